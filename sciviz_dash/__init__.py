@@ -1,0 +1,27 @@
+"""Label- and structure-aware embeddings of single-cell data."""
+
+from importlib import import_module
+from typing import Any
+
+# Names load on first use, so that `import sciviz_dash` is instant.
+_HOMES = {
+    "read": "data.readers",
+    "ReadError": "data.readers",
+    "SSPCA": "methods.sspca",
+    "SupCPM": "methods.supcpm",
+    "HSSLDA": "methods.hsslda",
+    "TopologicalPCA": "methods.tpca",
+}
+__all__ = [*_HOMES, "metrics"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "metrics":
+        return import_module(f"{__name__}.metrics")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,1 @@
+"""Analyses built on the methods: validation, markers, clustering, tuning, cell cycle."""

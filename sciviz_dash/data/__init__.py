@@ -1,0 +1,1 @@
+"""Reading, labelling and preprocessing: AnnData in and out."""

@@ -1,0 +1,1 @@
+"""Embedding methods as scikit-learn estimators, and their catalogue."""
