@@ -1,0 +1,37 @@
+"""Per-class summaries that the scores share."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+
+class Undefined(ValueError):
+    """The score has no meaning for these data; the message says why."""
+
+
+def encode(y: ArrayLike, at_least: int = 1) -> tuple[np.ndarray, int]:
+    """Labels as codes 0 … k−1, and k."""
+    classes, codes = np.unique(np.asarray(y), return_inverse=True)
+    if len(classes) < at_least:
+        raise Undefined(f"needs at least {at_least} classes")
+    return codes, len(classes)
+
+
+def class_means(X: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """The mean row of each class, for codes with no gaps."""
+    cells = np.arange(len(codes))
+    averaging = sparse.csr_array((1 / np.bincount(codes)[codes], (codes, cells)))
+    return averaging @ X
+
+
+def class_variances(X: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """The trace of each class's covariance."""
+    squares = np.square(X - class_means(X, codes)[codes]).sum(axis=1)
+    return np.bincount(codes, squares) / np.maximum(np.bincount(codes) - 1, 1)
+
+
+def seeded_rows(n: int, size: int) -> np.ndarray:
+    """All of n rows, or the same `size` of them on every call."""
+    if n <= size:
+        return np.arange(n)
+    return np.sort(np.random.default_rng(0).choice(n, size, replace=False))

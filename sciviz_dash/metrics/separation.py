@@ -1,0 +1,93 @@
+"""How far apart a picture draws the classes. Labels inflate these for a supervised picture."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
+from scipy.special import entr
+
+from sciviz_dash.metrics.classes import Undefined, class_means, encode, seeded_rows
+
+_DISTANCES_AT_ONCE = 2**21
+
+
+def csm(Z: ArrayLike, y: ArrayLike) -> float:
+    """The cluster separation measure, which is the Davies–Bouldin index. Lower is better."""
+    codes, _ = encode(y, at_least=2)
+    Z = np.asarray(Z)
+    centres = class_means(Z, codes)
+    spread = class_means(np.linalg.norm(Z - centres[codes], axis=1), codes)
+    gaps = cdist(centres, centres)
+    np.fill_diagonal(gaps, np.inf)
+    if not gaps.all():
+        raise Undefined("two classes have the same centre")
+    return float(((spread[:, None] + spread) / gaps).max(axis=1).mean())
+
+
+def silhouette(Z: ArrayLike, y: ArrayLike, *, max_cells: int = 3000) -> float:
+    """The mean silhouette width of up to `max_cells` seeded cells."""
+    from sklearn.metrics import silhouette_score
+
+    rows = seeded_rows(len(np.asarray(y)), max_cells)
+    codes, n_classes = encode(np.asarray(y)[rows], at_least=2)
+    if n_classes == len(rows):
+        raise Undefined("every class has one cell")
+    return float(silhouette_score(np.asarray(Z)[rows], codes))
+
+
+def pixel_grid_size(n_cells: int) -> int:
+    """Pixels a side: the paper's 100 from 10,000 cells, and coarser below.
+
+    On a fine grid few cells share a pixel, and even random labels look pure.
+    """
+    return int(np.clip(round(100 * (n_cells / 10_000) ** 0.75), 4, 100))
+
+
+def pce(Z: ArrayLike, y: ArrayLike, *, grid: int | None = None) -> float:
+    """Pixel class entropy on the first two axes: 1 − entropy / log k, over occupied pixels."""
+    codes, n_classes = encode(y, at_least=2)
+    plane = np.asarray(Z, dtype=float)[:, :2]
+    grid = grid or pixel_grid_size(len(plane))
+    span = np.ptp(plane, axis=0)
+    scaled = (plane - plane.min(axis=0)) / np.where(span > 0, span, 1)
+    pixels = np.minimum((scaled * grid).astype(int), grid - 1) @ grid ** np.arange(plane.shape[1])
+    counts = np.bincount(pixels * n_classes + codes, minlength=grid**2 * n_classes)
+    counts = counts.reshape(-1, n_classes)
+    counts = counts[counts.any(axis=1)]
+    entropy = entr(counts / counts.sum(axis=1, keepdims=True)).sum(axis=1)
+    return float(1 - entropy.mean() / np.log(n_classes))
+
+
+def rs_scores(
+    Z: ArrayLike, y: ArrayLike, *, max_cells: int = 5000
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's residue R and similarity S, both from 0 to 1.
+
+    R is its summed distance to other classes, over the largest such sum in its class.
+    S is the mean over its own class of 1 − distance / largest distance.
+    Past `max_cells`, distances go to a seeded sample of each class, weighted by its size.
+    """
+    codes, n_classes = encode(y, at_least=2)
+    Z = np.asarray(Z, dtype=float)
+    sizes = np.bincount(codes)
+    quotas = np.maximum(np.ceil(sizes * max_cells / len(Z)).astype(int), 20)
+    members = np.split(np.argsort(codes, kind="stable"), np.cumsum(sizes)[:-1])
+    samples = [
+        rows[seeded_rows(len(rows), quota)] for rows, quota in zip(members, quotas, strict=True)
+    ]
+    counts = np.array([len(rows) for rows in samples])
+    reference = Z[np.concatenate(samples)]
+
+    to_own, to_others, largest = np.empty(len(Z)), np.empty(len(Z)), 0.0
+    block = max(1, _DISTANCES_AT_ONCE // len(reference))
+    for start in range(0, len(Z), block):
+        rows = slice(start, start + block)
+        distances = cdist(Z[rows], reference)
+        largest = max(largest, distances.max())
+        means = np.add.reduceat(distances, np.cumsum(counts) - counts, axis=1) / counts
+        to_own[rows] = means[np.arange(len(means)), codes[rows]]
+        to_others[rows] = means @ sizes - to_own[rows] * sizes[codes[rows]]
+    if largest == 0:
+        raise Undefined("all cells are at one point")
+    peak = np.zeros(n_classes)
+    np.maximum.at(peak, codes, to_others)
+    return to_others / peak[codes], 1 - to_own / largest
