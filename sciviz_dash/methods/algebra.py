@@ -1,0 +1,130 @@
+"""Linear algebra that the methods share. Nothing here densifies a sparse matrix whole."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import linalg, sparse
+
+from .checks import Matrix
+from .parallel import by_rows, in_chunks, row_ranges
+
+_SPARSE_ROWS = 8192
+_BLOCK_VALUES = 1 << 22
+
+
+def product(X: Matrix, V: np.ndarray) -> np.ndarray:
+    """X·V in the precision of X. SciPy's sparse product has one thread, so share out its rows."""
+    V = np.ascontiguousarray(V, X.dtype)
+    if isinstance(X, np.ndarray) or X.shape[0] <= _SPARSE_ROWS:
+        return X @ V
+    return by_rows(lambda rows: _row_view(X, rows) @ V, X.shape[0], _SPARSE_ROWS)
+
+
+def transposed_product(X: Matrix, V: np.ndarray) -> np.ndarray:
+    """Xᵀ·V, summed over blocks of rows in double precision."""
+    V = V.astype(X.dtype, copy=False)
+
+    def block(rows: slice) -> np.ndarray:
+        return _row_view(X, rows).T @ V[rows]
+
+    n = X.shape[0]
+    if isinstance(X, np.ndarray):  # BLAS has threads of its own
+        return sum(map(block, row_ranges(n, _SPARSE_ROWS)), np.zeros(1))
+    return sum(in_chunks(block, n, _SPARSE_ROWS), np.zeros(1))
+
+
+def _row_view(X: Matrix, rows: slice) -> Matrix:
+    if isinstance(X, np.ndarray):
+        return X[rows]
+    starts = X.indptr[rows.start : rows.stop + 1]
+    held = slice(starts[0], starts[-1])
+    shape = (len(starts) - 1, X.shape[1])
+    return sparse.csr_array((X.data[held], X.indices[held], starts - starts[0]), shape=shape)
+
+
+def project(X: Matrix, mean: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    """(X − mean)·axes, without centring X."""
+    Z = product(X, axes)
+    Z -= (mean @ axes).astype(Z.dtype)
+    return Z
+
+
+def class_sums(X: Matrix, codes: np.ndarray, k: int) -> np.ndarray:
+    """The (k, p) sums of each class's rows, in double precision."""
+
+    def block(rows: slice) -> np.ndarray:
+        m = rows.stop - rows.start
+        members = sparse.csr_array((np.ones(m), (codes[rows], np.arange(m))), shape=(k, m))
+        sums = members @ _row_view(X, rows)
+        return sums if isinstance(sums, np.ndarray) else sums.toarray()
+
+    return sum(in_chunks(block, X.shape[0], 2 * _SPARSE_ROWS), np.zeros(1))
+
+
+def column_means(X: Matrix) -> np.ndarray:
+    if isinstance(X, np.ndarray):
+        return X.mean(axis=0, dtype=np.float64)
+    return transposed_product(X, np.ones(X.shape[0])) / X.shape[0]
+
+
+def squared_norms(X: Matrix, mean: np.ndarray) -> np.ndarray:
+    """‖x − mean‖² of each row."""
+
+    def block(rows: slice) -> np.ndarray:
+        part = _row_view(X, rows)
+        if isinstance(part, np.ndarray):
+            return ((part - mean) ** 2).sum(axis=1)
+        return part.power(2).sum(axis=1) - 2 * (part @ mean) + mean @ mean
+
+    return by_rows(block, X.shape[0], _SPARSE_ROWS)
+
+
+def gram(block_of: Callable[[slice], np.ndarray], n: int, p: int) -> np.ndarray:
+    """BᵀB of the n × p matrix B whose rows `block_of` makes on demand."""
+    total = np.zeros((p, p))
+    for rows in row_ranges(n, max(256, min(_SPARSE_ROWS, _BLOCK_VALUES // p))):
+        block = block_of(rows)
+        total += block.T @ block
+    return total
+
+
+def squared_distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """‖a − b‖² for every pair of rows. Centre both first, or rounding swamps near pairs."""
+    squares = A @ (-2 * B.T)
+    squares += np.einsum("ij,ij->i", A, A)[:, None]
+    squares += np.einsum("ij,ij->i", B, B)
+    return np.maximum(squares, 0, out=squares)
+
+
+def top_eigenpairs(S: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """The k largest eigenvalues of a symmetric matrix, falling, and their vectors as columns."""
+    m = len(S)
+    if m <= 128:
+        values, vectors = np.linalg.eigh(S)
+    else:
+        values, vectors = linalg.eigh(S, subset_by_index=(max(m - k, 0), m - 1))
+    return values[::-1][:k], vectors[:, ::-1][:, :k]
+
+
+def orthonormal(V: np.ndarray) -> np.ndarray:
+    """An orthonormal basis for the columns of a tall V, less those lost in rounding."""
+    for _ in range(2):  # the second pass removes the first one's rounding error
+        G = transposed_product(V, V)
+        lengths = np.sqrt(np.diag(G))
+        lengths[lengths == 0] = 1
+        values, vectors = np.linalg.eigh(G / np.outer(lengths, lengths))
+        kept = values > 10 * np.finfo(V.dtype).eps * values.max(initial=0)
+        V = product(V, vectors[:, kept] / np.sqrt(values[kept]) / lengths[:, None])
+    return V
+
+
+def signed(axes: np.ndarray) -> np.ndarray:
+    """Flip each column so that its largest entry is positive."""
+    largest = axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])]
+    return np.where(largest < 0, -axes, axes)
+
+
+def rotation(cross: np.ndarray) -> np.ndarray:
+    """The orthogonal R that brings Z·R closest to a reference, given cross = Zᵀ·reference."""
+    left, _, right = np.linalg.svd(cross)
+    return left @ right

@@ -1,0 +1,68 @@
+"""One thread pool for the work that releases the GIL: NumPy, SciPy and `nogil` kernels.
+
+Numba's own `parallel=True` is not used: its fallback threading layer aborts the process when two
+threads enter it at once, and the server's request threads do.
+"""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+from joblib import cpu_count
+
+T = TypeVar("T")
+
+N_THREADS = cpu_count()
+
+
+def _start_pool() -> None:
+    global _pool
+    _pool = ThreadPoolExecutor(N_THREADS, thread_name_prefix="kernel")
+
+
+_pool: ThreadPoolExecutor
+_start_pool()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_start_pool)  # a forked child has none of the threads
+
+
+def row_ranges(n: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, n)) for start in range(0, n, size)]
+
+
+def in_chunks(work: Callable[[slice], T], n: int, size: int) -> Iterator[T]:
+    """Yield `work(rows)` for each range of `size` rows, in order.
+
+    Ranges never depend on the number of threads, so neither do results. Few are queued at a time,
+    so that a long job cannot hold up a slider. `work` must not call this function itself.
+    """
+    ranges = row_ranges(n, size)
+    if len(ranges) == 1:
+        yield work(ranges[0])
+        return
+    queued = []
+    for rows in ranges:
+        queued.append(_pool.submit(work, rows))
+        if len(queued) > 2 * N_THREADS:
+            yield queued.pop(0).result()
+    for future in queued:
+        yield future.result()
+
+
+def by_rows(
+    work: Callable[[slice], np.ndarray],
+    n: int,
+    size: int,
+    progress: Callable[[float], None] | None = None,
+) -> np.ndarray:
+    """Stack the arrays that `work` makes of each range of rows."""
+    stacked = np.empty(0)
+    for rows, block in zip(row_ranges(n, size), in_chunks(work, n, size), strict=True):
+        if rows.start == 0:
+            stacked = np.empty((n, *block.shape[1:]), block.dtype)
+        stacked[rows] = block
+        if progress:
+            progress(rows.stop / n)
+    return stacked

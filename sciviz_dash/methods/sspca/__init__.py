@@ -1,0 +1,5 @@
+"""Semisupervised principal component analysis."""
+
+from .estimator import SSPCA
+
+__all__ = ["SSPCA"]

@@ -1,0 +1,148 @@
+"""The ssPCA estimator."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..algebra import class_sums, column_means, product, top_eigenpairs, transposed_product
+from ..base import Embedder
+from ..checks import Labels, require_choice, require_number
+from ..kernels import KERNELS, Kernel, fit_kernel, require_square
+from ..landmarks import choose_landmarks
+from ..parallel import by_rows
+from ..run import Run
+from .subspace import AlignedSolutions, Problem, krylov_basis
+
+_CHUNK_ROWS = 256
+
+
+@dataclass(frozen=True)
+class _Features:
+    """The map from cells to K·basis, where a kernel of None means that X is already K."""
+
+    kernel: Kernel | None
+    basis: np.ndarray
+
+    def __call__(
+        self, X: np.ndarray, progress: Callable[[float], None] | None = None
+    ) -> np.ndarray:
+        if (kernel := self.kernel) is None:
+            return product(X, self.basis)
+        basis = self.basis.astype(kernel.anchors.dtype)
+        return by_rows(lambda rows: kernel(X[rows]) @ basis, len(X), _CHUNK_ROWS, progress)
+
+
+@dataclass(frozen=True)
+class _Reduction:
+    """All that does not depend on λ. `cells` holds the fitted cells' centred features."""
+
+    features: _Features
+    mean: np.ndarray
+    cells: np.ndarray
+    solutions: AlignedSolutions
+    notes: list[str]
+
+
+class SSPCA(Embedder):
+    """Semisupervised PCA: Z = HKW, with W the top eigenvectors of (1−λ)·KHK + λ·KHYYᵀHK.
+
+    K is the kernel matrix, H centres and Y is one-hot. Z is turned so that it moves smoothly in λ.
+
+    Parameters
+    ----------
+    lam
+        The label weight λ, from 0 (variance alone) to 1 (labels alone).
+    kernel
+        "rbf", "linear", "poly" or "precomputed". With the last, X is an n × n similarity, and
+        `transform` takes the similarity of each new cell to each fitted one.
+    width
+        Multiplies the RBF's σ², the median squared distance.
+    degree
+        The polynomial kernel's degree.
+    n_landmarks
+        With more than twice this many cells, K has a column for only this many.
+    """
+
+    uses_labels = True
+    axis_prefix = "ssPC"
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        lam: float = 0.75,
+        kernel: str = "rbf",
+        width: float = 1.0,
+        degree: int = 2,
+        n_landmarks: int = 2000,
+        random_state: int = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.lam = lam
+        self.kernel = kernel
+        self.width = width
+        self.degree = degree
+        self.n_landmarks = n_landmarks
+        self.random_state = random_state
+
+    def _fit(self, X: np.ndarray, labels: Labels, run: Run) -> np.ndarray:
+        require_number("The label weight λ", self.lam, 0, 1)
+        require_choice("The kernel", self.kernel, (*KERNELS, "precomputed"))
+        require_number("The number of landmarks", self.n_landmarks, 10, whole=True)
+        settings = (self.kernel, self.width, self.degree, self.n_landmarks, self.random_state)
+        reduction = run.stage(
+            ("ssPCA subspace", self.n_components, *settings), lambda: self._reduce(X, labels, run)
+        )
+        W = reduction.solutions.at(self.lam)
+        self._features = _Features(reduction.features.kernel, reduction.features.basis @ W)
+        self._centre = reduction.mean @ W
+        self.notes_ += reduction.notes
+        return product(reduction.cells, W)
+
+    def _transform(self, X: np.ndarray) -> np.ndarray:
+        return self._features(X) - self._centre
+
+    def _reduce(self, X: np.ndarray, labels: Labels, run: Run) -> _Reduction:
+        n, k, notes = len(X), len(labels.classes), []
+        given = self.kernel == "precomputed"
+        exact = given or n <= 2 * self.n_landmarks
+        marks = choose_landmarks(labels.codes, n if exact else self.n_landmarks, self.random_state)
+        if given:
+            require_square(X)
+        kernel = None if given else fit_kernel(self.kernel, X[marks.rows], self.width, self.degree)
+        K = X if kernel is None else kernel(X[marks.rows])
+
+        # Each landmark counts `weights` times, which scales its row and column by the root.
+        root = np.sqrt(marks.weights).astype(K.dtype)
+        A = K - root**2 @ K / n
+        A *= root
+        A *= root[:, None]
+        A /= np.abs(A).max() or 1  # powers of A must not overflow
+        label_columns = class_sums(A * root[:, None], labels.codes[marks.rows], k).T
+        basis, converged = krylov_basis(
+            A,
+            label_columns,
+            self.n_components,
+            self.random_state,
+            lambda done: run.progress(done / 2, "Decomposing the kernel"),
+        )
+        if not converged:
+            notes.append("The kernel has little structure, so its leading axes are approximate.")
+
+        features = _Features(kernel, basis * root[:, None])
+        if exact:
+            cells = product(K, features.basis)
+        else:
+            cells = features(X, lambda done: run.progress((1 + done) / 2, "Placing cells"))
+            notes.append(f"The kernel compares every cell with {len(root):,} landmark cells.")
+        mean = column_means(cells)
+        cells -= mean.astype(cells.dtype)
+        sums = class_sums(cells, labels.codes, k)
+        sums -= np.outer(labels.counts / n, sums.sum(axis=0))
+        problem = Problem(transposed_product(cells, cells), sums.T @ sums)
+        variances = top_eigenpairs(problem.variance, self.n_components)[0]
+        s = int((variances > 1e-11 * variances[0]).sum())
+        if s == 0:
+            raise ValueError("This kernel sees all cells as alike: try a smaller width.")
+        return _Reduction(features, mean, cells, AlignedSolutions(problem, s), notes)

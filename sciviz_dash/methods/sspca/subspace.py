@@ -1,0 +1,97 @@
+"""A small subspace that holds the leading eigenvectors of ssPCA's matrix at every λ.
+
+With A = HK, that matrix is M = (1−λ)·AᵀA + λ·(AᵀY)(AᵀY)ᵀ. Its eigenvectors lie in the Krylov space
+of AᵀA that grows from the columns of AᵀY and a few random vectors.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..algebra import orthonormal, rotation, signed, top_eigenpairs
+
+_SPARE_VECTORS = 6
+_MAX_BLOCKS = 25
+_MAX_VECTORS = 600
+_TOLERANCE = 1e-5
+# Ratios of the label term to the variance term, from none to the limit λ → 1.
+_RATIOS = np.r_[0, np.geomspace(1e-2, 1e3, 26), 1e8]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """M within a basis: `variance` is its projected AᵀA, and `labels` its (AᵀY)(AᵀY)ᵀ."""
+
+    variance: np.ndarray
+    labels: np.ndarray
+
+    @property
+    def balance(self) -> float:
+        """The odds λ/(1−λ) at which the two terms weigh the same."""
+        variance = float(np.trace(self.variance))
+        return variance / max(float(np.trace(self.labels)), 1e-12 * variance)
+
+    def eigenpairs(self, ratio: float, s: int) -> tuple[np.ndarray, np.ndarray]:
+        return top_eigenpairs(self.variance + ratio * self.balance * self.labels, s)
+
+    def ratio(self, lam: float) -> float:
+        """Capped, so that at λ = 1 variance still chooses the axes beyond the labels' k − 1."""
+        return min(lam / max(1 - lam, 1e-300) / self.balance, _RATIOS[-1])
+
+
+def krylov_basis(
+    A: np.ndarray, label_columns: np.ndarray, s: int, seed: int, progress: Callable[[float], None]
+) -> tuple[np.ndarray, bool]:
+    """Grow an orthonormal basis until M's residual is small at all λ; say whether it got there."""
+
+    def variance_times(V: np.ndarray) -> np.ndarray:
+        return (A.T @ (A @ V.astype(A.dtype))).astype(np.float64)
+
+    m = len(A)
+    random = np.random.default_rng(seed).standard_normal((m, s + _SPARE_VECTORS))
+    basis = orthonormal(np.hstack([label_columns, A.T @ random.astype(A.dtype)]))
+    images = newest = variance_times(basis)
+    for step in range(_MAX_BLOCKS):
+        progress(step / _MAX_BLOCKS)
+        within = basis.T @ label_columns
+        problem = Problem(basis.T @ images, within @ within.T)
+        # The label columns are in the basis, so only the variance term leaves it.
+        outside = images - basis @ problem.variance
+        floor = 100 * np.finfo(A.dtype).eps * np.trace(problem.variance)
+        pairs = (problem.eigenpairs(ratio, s) for ratio in _RATIOS[::3])
+        if all(
+            (np.linalg.norm(outside @ W, axis=0) <= _TOLERANCE * values + floor).all()
+            for values, W in pairs
+        ):
+            return basis, True
+        fresh = orthonormal(outside[:, -newest.shape[1] :])
+        fresh -= basis @ (basis.T @ fresh)
+        fresh = orthonormal(fresh[:, np.linalg.norm(fresh, axis=0) > 0.5])[:, : m - len(within)]
+        if fresh.shape[1] == 0 or basis.shape[1] > _MAX_VECTORS:
+            return basis, fresh.shape[1] == 0
+        newest = variance_times(fresh)
+        basis, images = np.hstack([basis, fresh]), np.hstack([images, newest])
+    return basis, False
+
+
+class AlignedSolutions:
+    """Eigenvectors at any λ, turned so that the picture moves smoothly.
+
+    The reference is a fixed chain of solutions from λ = 1 down to 0, each turned to match the
+    last. One frame would not do: an axis at λ = 0 can be unrelated to every axis at λ = 1.
+    """
+
+    def __init__(self, problem: Problem, s: int) -> None:
+        self.problem, self.s = problem, s
+        self._frames = [signed(problem.eigenpairs(_RATIOS[-1], s)[1])]
+        for ratio in _RATIOS[-2::-1]:
+            self._frames.insert(0, self._turned(ratio, self._frames[0]))
+
+    def at(self, lam: float) -> np.ndarray:
+        ratio = self.problem.ratio(lam)
+        return self._turned(ratio, self._frames[np.searchsorted(_RATIOS, ratio)])
+
+    def _turned(self, ratio: float, reference: np.ndarray) -> np.ndarray:
+        W = self.problem.eigenpairs(ratio, self.s)[1]
+        return W @ rotation(W.T @ self.problem.variance @ reference)
