@@ -1,0 +1,168 @@
+"""The HSS-LDA estimator."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..checks import Labels, Matrix, dense, require_choice, require_number
+from ..landmarks import stratified_sample
+from ..run import Run
+from .axes import Axes, DiscriminantEmbedder, discriminants, filled
+from .cell_scores import CELL_SCORES, CellScorer, Score
+from .euclidean import EuclideanScorer
+from .moments import Moments, class_moments
+from .search import Curve, Scorer, search
+
+METRICS = ("euclidean", *CELL_SCORES)
+
+_UNCAPPED_FEATURES = 100
+_DEFAULT_CAP = 50
+_SHORTLIST = 50
+_CUSTOM_SCORE_CELLS = 10_000
+
+
+@dataclass(frozen=True)
+class _Search:
+    """A finished search. The curve's subsets index the features of `moments`."""
+
+    moments: Moments
+    curve: Curve
+    cap: int | None
+    notes: tuple[str, ...]
+
+
+class HSSLDA(DiscriminantEmbedder):
+    """LDA on the features that hybrid subset selection finds to separate the classes best.
+
+    Parameters
+    ----------
+    metric
+        "euclidean", "silhouette", "pce", "pixel_density", or a function of (Z, y) for which higher
+        is better. Z holds LD1 and LD2, or LD1 alone for two classes.
+    size
+        The number of features to use, clipped to the curve. None or 0 takes the elbow.
+    max_features
+        Where the search stops. By default it takes in all of up to 100 features, and otherwise 50.
+
+    Attributes
+    ----------
+    best_scores_, best_subsets_ : dict
+        For each size, the best score and its features. Pixel density is given as one minus the
+        overlap of the classes, so that higher is always better.
+    elbow_, peak_, size_ : int
+        The sizes at the curve's elbow, at its highest score, and in use.
+    cap_ : int or None
+        The size at which the search stopped short of all features.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        metric: str | Score = "euclidean",
+        size: int | None = None,
+        max_features: int | None = None,
+        random_state: int = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.metric = metric
+        self.size = size
+        self.max_features = max_features
+        self.random_state = random_state
+
+    def _fit(self, X: Matrix, labels: Labels, run: Run) -> np.ndarray:
+        if not callable(self.metric):
+            require_choice("The separation score", self.metric, METRICS)
+        if self.max_features is not None:
+            require_number("The largest number of features", self.max_features, 2, whole=True)
+        require_number("The number of features", self.size or 0, 0, whole=True)
+
+        found = self._search(X, labels, run)
+        curve, features = found.curve, found.moments.features
+        self.best_scores_ = dict(sorted(curve.scores.items()))
+        self.best_subsets_ = {n: features[list(curve.subsets[n])] for n in self.best_scores_}
+        self.elbow_, self.peak_, self.cap_ = curve.elbow, curve.peak, found.cap
+        self.size_ = int(np.clip(self.size or self.elbow_, min(curve.scores), max(curve.scores)))
+        self.notes_ += found.notes
+
+        axes = _aligned_axes(found, self.size_, self.n_components)
+        if len(features) == X.shape[1]:
+            return self._adopt(axes, X)
+        key = ("columns", features.tobytes())
+        return self._adopt(axes, run.stage(key, lambda: X[:, features]), features)
+
+    def _search(self, X: Matrix, labels: Labels, run: Run) -> _Search:
+        moments = class_moments(X, labels, self.random_state, run)
+
+        def euclidean() -> _Search:
+            return run.stage(
+                ("HSS", "euclidean", self.max_features, self.random_state),
+                lambda: self._explore(EuclideanScorer(moments), moments, (), run),
+            )
+
+        if self.metric == "euclidean":
+            return euclidean()
+        shortlist = euclidean() if len(moments.features) > _SHORTLIST else None
+        return run.stage(
+            ("HSS", self.metric, self.max_features, self.random_state),
+            lambda: self._explore_cells(X, labels, moments, shortlist, run),
+        )
+
+    def _explore_cells(
+        self, X: Matrix, labels: Labels, moments: Moments, shortlist: _Search | None, run: Run
+    ) -> _Search:
+        notes = []
+        if shortlist:
+            subsets = shortlist.curve.subsets
+            by_entry = list(dict.fromkeys(j for size in sorted(subsets) for j in subsets[size]))
+            moments = shortlist.moments.subset(np.sort(by_entry[:_SHORTLIST]))
+            notes.append(
+                f"The search kept to {len(moments.features)} features "
+                "shortlisted by the Euclidean score."
+            )
+        metric = self.metric
+        score, size = (metric, _CUSTOM_SCORE_CELLS) if callable(metric) else CELL_SCORES[metric]
+        rows = stratified_sample(labels.codes, size, self.random_state)
+        if len(rows) < X.shape[0]:
+            notes.append(f"Each set of features was scored on {len(rows):,} cells.")
+        if callable(metric):
+            y = labels.classes[labels.codes[rows]]
+        else:
+            rows = rows[np.argsort(labels.codes[rows], kind="stable")]
+            y = labels.codes[rows]
+        used = moments.features
+        cells = (dense(X[rows][:, used]) - moments.centre[used]) / moments.scale
+        # A user's function may not be safe to call from two threads.
+        scorer = CellScorer(moments, cells, y, score, threaded=not callable(metric))
+        found = self._explore(scorer, moments, tuple(notes), run)
+        return replace(found, cap=max(found.curve.scores)) if shortlist else found
+
+    def _explore(
+        self, scorer: Scorer, moments: Moments, notes: tuple[str, ...], run: Run
+    ) -> _Search:
+        p = len(moments.features)
+        cap = self.max_features or (p if p <= _UNCAPPED_FEATURES else _DEFAULT_CAP)
+        # As features near the number of cells, any labels at all become separable.
+        cap = min(cap, p, max(2, moments.degrees_of_freedom // 2))
+        curve = search(scorer, cap, lambda done: run.progress(0.2 + 0.8 * done, "Trying features"))
+        if cap < p:
+            notes += (f"The search stopped at {cap} of {p:,} features, which moves the elbow.",)
+        used = np.unique(np.concatenate(list(curve.subsets.values())))
+        subsets = {n: tuple(np.searchsorted(used, best)) for n, best in curve.subsets.items()}
+        renumbered = Curve(curve.scores, subsets)
+        return _Search(moments.subset(used), renumbered, cap if cap < p else None, notes)
+
+
+def _aligned_axes(found: _Search, size: int, s: int) -> Axes:
+    """The axes at `size`, each flipped to agree with the next size towards the elbow."""
+    elbow, previous = found.curve.elbow, None
+    step = 1 if size >= elbow else -1
+    for n in range(elbow, size + step, step):
+        subset = np.array(found.curve.subsets[n])
+        axes = filled(discriminants(found.moments.subset(subset)), s)
+        vectors = np.zeros((len(found.moments.features), s))
+        vectors[subset, : axes.vectors.shape[1]] = axes.vectors
+        if previous is not None:
+            vectors *= np.where((vectors * found.moments.total_times(previous)).sum(0) < 0, -1, 1)
+        previous = vectors
+    return replace(axes, vectors=vectors[subset, : axes.vectors.shape[1]])

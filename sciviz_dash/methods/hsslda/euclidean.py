@@ -1,0 +1,132 @@
+"""The smallest distance between two class means in LD1 and LD2, for many subsets at once.
+
+A subset's LDA is the eigenproblem of the k × k matrix G = Π^½·M·W⁻¹·Mᵀ·Π^½, and class c lies at
+√(λ/π_c)·a_c on the axis of eigenpair (λ, a). Adding or dropping a feature changes G by ±v·vᵀ.
+"""
+
+import numpy as np
+from numba import njit
+
+from .moments import Moments
+from .search import Subset
+
+_COPY = 1e-7  # the share of a feature's variance below which it only repeats those chosen
+
+
+class EuclideanScorer:
+    def __init__(self, moments: Moments) -> None:
+        self.n_features = len(moments.features)
+        self._moments, self._root = moments, np.sqrt(moments.priors)
+        self._means = moments.means.T * self._root
+        self._variances = np.diag(moments.within)
+
+    def best_pair(self) -> tuple[Subset, float]:
+        first, second = np.triu_indices(len(self._root), 1)
+        means, spread = self._moments.means, np.sqrt(self._variances)
+        gaps = np.ascontiguousarray(((means[first] - means[second]) / spread).T)
+        i, j, square = _best_pair(gaps, self._moments.within, spread)
+        return (i, j), float(np.sqrt(square))
+
+    def with_each(self, chosen: Subset, others: np.ndarray) -> np.ndarray:
+        whitener, whitened = self._whiten(chosen)
+        overlap = whitener @ self._moments.within[list(chosen)]
+        fresh = (self._variances - np.einsum("ij,ij->j", overlap, overlap))[others]
+        fresh[fresh < _COPY * self._variances[others]] = np.inf
+        v = (self._means - overlap.T @ whitened)[others] / np.sqrt(fresh)[:, None]
+        return self._scores(whitened, v, 1.0)
+
+    def without_each(self, chosen: Subset) -> np.ndarray:
+        whitener, whitened = self._whiten(chosen)
+        v = whitener.T @ whitened / np.linalg.norm(whitener, axis=0)[:, None]
+        return self._scores(whitened, v, -1.0)
+
+    def _whiten(self, chosen: Subset) -> tuple[np.ndarray, np.ndarray]:
+        rows = np.array(chosen)
+        whitener = np.linalg.inv(np.linalg.cholesky(self._moments.within[rows[:, None], rows]))
+        return whitener, whitener @ self._means[rows]
+
+    def _scores(self, whitened: np.ndarray, v: np.ndarray, sign: float) -> np.ndarray:
+        values, vectors = np.linalg.eigh(whitened.T @ whitened)
+        values, vectors = values[::-1].copy(), vectors[:, ::-1]
+        scores = np.empty(len(v))
+        _smallest_gaps(values, v @ vectors, sign, vectors / self._root[:, None], scores)
+        return scores
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def _best_pair(gaps: np.ndarray, within: np.ndarray, spread: np.ndarray) -> tuple[int, int, float]:
+    """Two features have only two axes, so their score is the least Mahalanobis distance."""
+    p, n_gaps = gaps.shape
+    best, best_i, best_j = -1.0, 0, p - 1
+    for i in range(p):
+        hardest = 0
+        for j in range(i + 1 if p > 1 else 0, p):
+            r = within[i, j] / (spread[i] * spread[j])
+            gain = 1 / (1 - r * r) if 1 - r * r > _COPY else 0.0
+            least = np.inf
+            for step in range(n_gaps):
+                # The classes that ruled out the last pair of features usually rule out this one.
+                g = (hardest + step) % n_gaps
+                square = gaps[i, g] ** 2 + gain * (gaps[j, g] - r * gaps[i, g]) ** 2
+                least = min(least, square)
+                if least <= best:
+                    hardest = g
+                    break
+            if least > best:
+                best, best_i, best_j = least, i, j
+    return best_i, best_j, best
+
+
+@njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
+def _smallest_gaps(
+    d: np.ndarray, Z: np.ndarray, sign: float, to_classes: np.ndarray, scores: np.ndarray
+) -> None:
+    """Score diag(d) + sign·z·zᵀ for each row z of Z, with d falling.
+
+    Each eigenvalue λ solves Σ z²/(λ − d) = sign between two neighbouring d, and its vector is
+    z/(λ − d). Bisecting its distance from the nearer d keeps that quotient accurate.
+    """
+    k = len(d)
+    poles, z, a, places = np.empty(k), np.empty(k), np.empty(k), np.zeros((2, k))
+    for row in range(len(Z)):
+        size = d[0] + 1e-100
+        for i in range(k):
+            size += Z[row, i] ** 2
+        for i in range(k):  # ties and zeros would leave no room between the poles
+            poles[i] = d[i] / size + 1e-14 * (k - i)
+            z[i] = Z[row, i] / np.sqrt(size)
+            z[i] = z[i] if abs(z[i]) > 1e-12 else 1e-12
+        for axis in range(min(2, k - 1)):
+            below = axis if sign > 0 else axis + 1
+            low = poles[below]
+            half = ((poles[below - 1] if below else low + 2.5) - low) / 2
+            middle = 0.0
+            for i in range(k):
+                middle += z[i] ** 2 / (low - poles[i] + half)
+            side = 1.0 if middle < sign or below == 0 else -1.0
+            origin = low if side > 0 else poles[below - 1]
+            near, far = 1e-42, half
+            for _ in range(40):
+                offset, total = np.sqrt(near * far), 0.0
+                for i in range(k):
+                    a[i] = z[i] / ((origin - poles[i]) + side * offset)
+                    total += z[i] * a[i]
+                if (total - sign) * side > 0:
+                    near = offset
+                else:
+                    far = offset
+            length = 0.0
+            for i in range(k):
+                length += a[i] ** 2
+            stretch = np.sqrt(max(origin + side * far, 0.0) * size / length)
+            for c in range(k):
+                place = 0.0
+                for i in range(k):
+                    place += to_classes[c, i] * a[i]
+                places[axis, c] = stretch * place
+        least = np.inf
+        for c in range(k):
+            for e in range(c):
+                across, up = places[0, c] - places[0, e], places[1, c] - places[1, e]
+                least = min(least, across**2 + up**2)
+        scores[row] = np.sqrt(least)

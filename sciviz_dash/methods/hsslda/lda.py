@@ -1,0 +1,38 @@
+"""Linear discriminant analysis on all features."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..checks import Labels, Matrix
+from ..run import Run
+from .axes import DiscriminantEmbedder, discriminants, filled
+from .moments import Moments, class_moments
+
+
+class LDA(DiscriminantEmbedder):
+    """Fisher's discriminants. With under two cells a feature, the covariance is shrunk."""
+
+    def __init__(self, n_components: int = 2, *, random_state: int = 0) -> None:
+        self.n_components = n_components
+        self.random_state = random_state
+
+    def _fit(self, X: Matrix, labels: Labels, run: Run) -> np.ndarray:
+        moments = class_moments(X, labels, self.random_state, run)
+        axes = run.stage(
+            ("LDA", self.n_components, self.random_state),
+            lambda: filled(discriminants(_shrunk(moments)), self.n_components),
+        )
+        return self._adopt(axes, X)
+
+
+def _shrunk(moments: Moments) -> Moments:
+    """Oracle approximating shrinkage (Chen et al. 2010), where the cells are too few."""
+    W, n, p = moments.within, moments.degrees_of_freedom, len(moments.features)
+    if n >= 2 * p:
+        return moments
+    level, square = np.trace(W) / p, np.mean(W**2)
+    weight = min((square + level**2) / max((n + 1) * (square - level**2 / p), 1e-300), 1.0)
+    note = f"Cells are few for so many features, so their covariance is shrunk by {weight:.0%}."
+    within = (1 - weight) * W + weight * level * np.eye(p)
+    return replace(moments, within=within, notes=(*moments.notes, note))

@@ -1,0 +1,100 @@
+"""Class means and one pooled covariance: all that the LDA of any subset of features needs."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ..algebra import class_sums, gram
+from ..checks import Labels, Matrix, dense
+from ..landmarks import choose_landmarks
+from ..run import Run
+
+_MAX_FEATURES = 5000
+_GRAM_PRODUCTS = 8e10  # n·p² beyond which the covariance comes from a sample of cells
+_FEWEST_CELLS = 20_000
+_RIDGE = 1e-9
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Moments of the usable `features`, each divided by its standard deviation, `scale`.
+
+    `means` (k, p) are centred on the grand mean, and `within` (p, p) is pooled over n − k.
+    `centre` is the grand mean of every column of X, in its own units.
+    """
+
+    features: np.ndarray
+    scale: np.ndarray
+    means: np.ndarray
+    within: np.ndarray
+    priors: np.ndarray
+    centre: np.ndarray
+    degrees_of_freedom: int
+    notes: tuple[str, ...]
+
+    def subset(self, chosen: np.ndarray) -> Self:
+        return replace(
+            self,
+            features=self.features[chosen],
+            scale=self.scale[chosen],
+            means=self.means[:, chosen],
+            within=self.within[np.ix_(chosen, chosen)],
+        )
+
+    def total_times(self, axes: np.ndarray) -> np.ndarray:
+        """The total covariance times `axes`."""
+        n = self.degrees_of_freedom + len(self.priors)
+        between = (self.means.T * self.priors) @ (self.means @ axes)
+        return self.within @ axes * (self.degrees_of_freedom / n) + between
+
+    def loadings(self, axes: np.ndarray) -> np.ndarray:
+        """Axes in the data's own units, with a row for every column of X."""
+        loadings = np.zeros((len(self.centre), axes.shape[1]))
+        loadings[self.features] = axes / self.scale[:, None]
+        return loadings
+
+
+def class_moments(X: Matrix, labels: Labels, seed: int, run: Run) -> Moments:
+    return run.stage(("class moments", seed), lambda: _measure(X, labels, seed, run))
+
+
+def _measure(X: Matrix, labels: Labels, seed: int, run: Run) -> Moments:
+    (n, p), k, notes = X.shape, len(labels.classes), []
+    if n == k:
+        raise ValueError("Every class has only one cell: choose labels that group the cells.")
+    priors = labels.counts / n
+    means = class_sums(X, labels.codes, k) / labels.counts[:, None]
+    centre = priors @ means
+    between = priors @ (means - centre) ** 2
+
+    size = max(_FEWEST_CELLS, int(_GRAM_PRODUCTS / min(p, _MAX_FEATURES) ** 2))
+    sample = choose_landmarks(labels.codes, size, seed)
+    cells, codes = X if size >= n else X[sample.rows], labels.codes[sample.rows]
+    if size < n:
+        notes.append(f"Variation within classes is estimated from {size:,} cells.")
+
+    features = np.arange(p)
+    if p > _MAX_FEATURES:
+        squares = sample.weights @ (cells * cells) / n - centre**2
+        features = np.sort(np.argsort(-between / np.maximum(squares, 1e-12))[:_MAX_FEATURES])
+        cells = cells[:, features]
+        notes.append(f"Only the {_MAX_FEATURES:,} features that differ most by class are used.")
+    own_means = means[:, features]
+
+    def deviations(rows: slice) -> np.ndarray:
+        run.progress(0.2 * rows.start / len(codes), "Measuring the classes")
+        block = own_means.take(codes[rows], axis=0)
+        np.subtract(dense(cells[rows]), block, out=block)
+        return block if size >= n else block * np.sqrt(sample.weights[rows, None])
+
+    within = gram(deviations, len(codes), len(features)) / (n - k)
+    scale = np.sqrt(np.diag(within) + between[features])
+    varies = scale > 1e-12 * np.abs(centre[features])
+    if not varies.any():
+        raise ValueError("All cells have the same values: choose features that vary.")
+    features, scale = features[varies], scale[varies]
+    within = within[np.ix_(varies, varies)] / np.outer(scale, scale)
+    within[np.diag_indices_from(within)] += _RIDGE  # copies of a feature stay solvable
+    means = (means - centre)[:, features] / scale
+    return Moments(features, scale, means, within, priors, centre, n - k, tuple(notes))

@@ -1,0 +1,150 @@
+"""Lay out the landmarks by gradient descent, and place any other cell among them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse.linalg import LinearOperator, eigsh
+
+from ..algebra import signed, top_eigenpairs
+from ..parallel import by_rows
+from .distances import CapacityDistances
+from .objective import TraceRatio, forces
+
+Progress = Callable[[float], None]
+
+_STEPS = 120
+_RATE = 0.5
+_MOMENTUM = 0.8
+_LONGEST_STEP = 1.0
+_PLACEMENT_STEPS = 12
+_PLACEMENT_ROWS = 1024
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """The landmarks, as far as they are independent of w, d and C."""
+
+    rows: np.ndarray
+    mass: np.ndarray
+    codes: np.ndarray
+    distances: CapacityDistances
+    log_distances: np.ndarray
+    start: np.ndarray
+
+
+def classical_mds(D: np.ndarray, mass: np.ndarray, s: int) -> np.ndarray:
+    """Coordinates of weighted points whose distances resemble D, with unit total variance."""
+    m, root = len(D), np.sqrt(mass)
+    G = D * D
+    G -= mass @ G
+    G -= (G @ mass)[:, None]
+    G *= -0.5 * root
+    G *= root[:, None]
+    noise = np.random.default_rng(0).standard_normal((m, s), np.float32)
+    if m <= 128 or not G.any():
+        values, vectors = top_eigenpairs(G, s)
+    else:
+        operator = LinearOperator(G.shape, G.__matmul__, dtype=G.dtype)
+        values, vectors = eigsh(operator, s, which="LA", v0=noise[:, 0], tol=1e-4, rng=0)
+        values, vectors = values[::-1], vectors[:, ::-1]
+    values = np.maximum(values, 1e-12)
+    return signed(vectors * np.sqrt(values / values.sum()) / root[:, None]).astype(np.float32)
+
+
+class Affinities:
+    """P ∝ D̃^−(1+d), with D̃ multiplied by C between classes. Rows hold u_j·p_ij."""
+
+    def __init__(self, geometry: Geometry, d: float, C: float) -> None:
+        self.geometry, self._exponent = geometry, -(1.0 + float(d))
+        own_class = np.arange(geometry.codes.max() + 1)[:, None] == geometry.codes
+        self._unlabelled = geometry.mass.copy()
+        self._labelled = (geometry.mass * np.where(own_class, 1, C**self._exponent)).astype("f4")
+        self.between = self.rows(geometry.log_distances, geometry.codes)
+        np.fill_diagonal(self.between, 0)
+        total = float((geometry.mass @ self.between).sum())
+        for weights in (self.between, self._labelled, self._unlabelled):
+            weights /= total
+
+    def rows(self, log_distances: np.ndarray, codes: np.ndarray | None) -> np.ndarray:
+        P = log_distances * self._exponent
+        np.exp(np.maximum(P, -40, out=P), out=P)  # denormal numbers are very slow
+        P *= self._unlabelled if codes is None else self._labelled[codes]
+        return P
+
+
+def gradient(Y: np.ndarray, P: np.ndarray, geometry: Geometry, w: float) -> np.ndarray:
+    field = forces(Y, P, Y, geometry.mass)
+    kl = field.kl_gradient(field.normaliser(geometry.mass))
+    if w == 0:
+        return kl
+    ratio = TraceRatio(Y, geometry.mass, geometry.codes)
+    return (1 - w) * kl + w * ratio.half_gradient(Y, geometry.codes)
+
+
+def descend(
+    Y: np.ndarray, P: np.ndarray, geometry: Geometry, w: float, steps: int, progress: Progress
+) -> np.ndarray:
+    """Gradient descent with momentum and a gain for each coordinate, as in t-SNE."""
+    velocity, gains = np.zeros_like(Y), np.ones_like(Y)
+    for step in range(steps):
+        if step % 20 == 0:
+            progress(step / steps)
+        slope = gradient(Y, P, geometry, w)
+        gains = np.where(slope * velocity < 0, gains + 0.2, np.maximum(gains * 0.8, 0.01))
+        velocity = _MOMENTUM * velocity - _RATE * gains * slope
+        # Where class means nearly coincide, T is too steep for any fixed rate.
+        Y = Y + np.clip(velocity, -_LONGEST_STEP, _LONGEST_STEP, out=velocity)
+    return Y - geometry.mass @ Y
+
+
+def phase_one(affinities: Affinities, progress: Progress) -> np.ndarray:
+    geometry, P = affinities.geometry, affinities.between
+    return descend(geometry.start, P, geometry, 0, _STEPS, progress)
+
+
+def phase_two(Y: np.ndarray, affinities: Affinities, w: float, progress: Progress) -> np.ndarray:
+    return descend(Y, affinities.between, affinities.geometry, float(w), _STEPS, progress)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The landmarks' positions Y, and the objective that they minimise."""
+
+    Y: np.ndarray
+    affinities: Affinities
+    w: float
+
+    def complete(self, X: np.ndarray, codes: np.ndarray, progress: Progress | None) -> np.ndarray:
+        """Positions of all the fitted cells."""
+        if len(X) == len(self.Y):
+            return self.Y
+        Z = self.place(X, codes, progress)
+        Z[self.affinities.geometry.rows] = self.Y
+        return Z
+
+    def place(
+        self, X: np.ndarray, codes: np.ndarray | None = None, progress: Progress | None = None
+    ) -> np.ndarray:
+        """Minimise each cell's own share of the objective. Without codes, no label term acts."""
+        geometry, Y = self.affinities.geometry, self.Y
+        distances, mass = geometry.distances, geometry.mass
+        normaliser = forces(Y, self.affinities.between, Y, mass).normaliser(mass)
+        ratio = TraceRatio(Y, mass, geometry.codes)
+
+        def place_rows(rows: slice) -> np.ndarray:
+            own = None if codes is None else codes[rows]
+            P = self.affinities.rows(distances.log_adjusted(distances.from_cells(X[rows])), own)
+            points = settled = Y[(P / mass).argmax(axis=1)]
+            for step in range(_PLACEMENT_STEPS):
+                field = forces(points, P, Y, mass)
+                slope, curvature = field.kl_gradient(normaliser), 4 * field.stiffness[:, None]
+                if own is not None and self.w > 0:
+                    slope = (1 - self.w) * slope + self.w * ratio.half_gradient(points, own)
+                    curvature = (1 - self.w) * curvature + self.w / ratio.between
+                # The curvature bounds the attraction's, so the step is safe; Nesterov speeds it.
+                stepped = points - np.clip(slope / (curvature + 1e-30), -2, 2)
+                points, settled = stepped + step / (step + 3) * (stepped - settled), stepped
+            return settled
+
+        return by_rows(place_rows, len(X), _PLACEMENT_ROWS, progress)

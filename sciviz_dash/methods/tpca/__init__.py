@@ -1,0 +1,7 @@
+"""Topological PCA, and the regularised PCAs that it generalises."""
+
+from .baselines import GLSPCA, RGLSPCA, SPCA
+from .estimator import TopologicalPCA
+from .filtration import Scale
+
+__all__ = ["GLSPCA", "RGLSPCA", "SPCA", "Scale", "TopologicalPCA"]

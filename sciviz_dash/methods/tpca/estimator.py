@@ -1,0 +1,198 @@
+"""The topological PCA estimator."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from ..algebra import product, rotation, squared_norms, transposed_product
+from ..base import Embedder
+from ..checks import Matrix, require_choice, require_number
+from ..linear import PrincipalComponents, principal_components
+from ..neighbours import APPROXIMATE_NOTE, is_approximate, nearest
+from ..parallel import by_rows
+from ..run import Run
+from .filtration import N_NEIGHBOURS, N_SCALES, Filtration, Scale, laplacian
+from .solver import Data, Descent, sparsity
+from .subspace import Subspace, smoothed_subspace
+
+FILTRATIONS = ("knn", "distance")
+DEFAULT_BETA = 0.0
+DEFAULT_GAMMA = 3.0
+
+_PCS = 50
+_FULL_SOLVE_CELLS = 12_000
+
+
+class RegularisedPCA(Embedder):
+    """The solver that topological PCA shares with its baselines."""
+
+    keeps_sparse = True
+    axis_prefix = "tPC"
+    robust: ClassVar[bool] = True
+
+    beta: float
+
+    def _solve(
+        self, X: Matrix, run: Run, graph: str, zeta: np.ndarray | None, gamma: float
+    ) -> np.ndarray:
+        require_number("The sparsity β", self.beta, 0, 1e6)
+        require_number("The graph weight γ", gamma, 0, 1e6)
+        pcs = principal_components(X, max(_PCS, self.n_components + 10), run)
+        (n, n_pcs), s = pcs.scores.shape, min(self.n_components, len(pcs.variances))
+        data = run.stage(("tPCA data", n_pcs, self.robust), lambda: self._data(X, pcs))
+        neighbours = run.stage(
+            ("tPCA neighbours", n_pcs),
+            lambda: nearest(
+                pcs.scores, N_NEIGHBOURS, progress=lambda f: run.progress(f / 2, "Linking cells")
+            ),
+        )
+        filtration = run.stage(("tPCA graph", n_pcs, graph), lambda: Filtration(graph, *neighbours))
+        subspace = run.stage(
+            ("tPCA subspace", n_pcs, graph, s, self.robust),
+            lambda: smoothed_subspace(
+                data, filtration, s, lambda f: run.progress(0.5 + f / 4, "Smoothing on the graph")
+            ),
+        )
+        self._pcs, self._filtration = pcs, filtration
+        self._zeta = filtration.default_zeta if zeta is None else zeta
+        self._radius = data.radius
+
+        # Units in which a weight of 1 rivals the weakest kept PC, whatever the data's scale.
+        strength = pcs.variances[s - 1] * (n - 1) / data.radius
+        self._beta = self.beta * strength * np.sqrt(s / n)
+        self._gamma = gamma * strength / (2 * filtration.mean_degree(filtration.default_zeta))
+        raw = 1 if self.robust else 2 * data.radius
+        self.raw_beta_, self.raw_gamma_ = float(raw * self._beta), float(raw * self._gamma)
+
+        Q, U, history = self._minimise(data, subspace, run)
+        self.objective_history_ = [raw * value for value in history]
+        turn = rotation(transposed_product(Q, subspace.start.Q))
+        self._Q, self._U = product(Q, turn), U @ turn
+        self.loadings_ = self._padded(pcs.components.T @ self._U)
+
+        self.notes_ += pcs.notes
+        if n_pcs < min(n - 1, X.shape[1]):
+            self.notes_.append(f"Features enter as their first {n_pcs} principal components.")
+        if is_approximate(pcs.scores):
+            self.notes_.append(APPROXIMATE_NOTE)
+        if n > _FULL_SOLVE_CELLS:
+            self.notes_.append(
+                f"Solved within {subspace.basis.shape[1]} graph-smoothed directions."
+            )
+        return self._Q
+
+    def _data(self, X: Matrix, pcs: PrincipalComponents) -> Data:
+        norms = np.maximum(squared_norms(X, pcs.mean), 0)
+        scores = pcs.scores.astype("f8" if len(norms) <= _FULL_SOLVE_CELLS else "f4", copy=False)
+        return Data(scores, _left_out(norms, scores), float(np.sqrt(norms).mean()), self.robust)
+
+    def _minimise(
+        self, data: Data, subspace: Subspace, run: Run
+    ) -> tuple[np.ndarray, np.ndarray, list[float]]:
+        B, C = subspace.basis, subspace.pca
+        roughness = self._gamma * subspace.laplacian(self._zeta)
+        descent = Descent(data, subspace.start, self._beta, np.sum(C * (roughness @ C)))
+        if run.draft:  # the first round's weights are PCA's, so its bound is ready
+            C, U = subspace.bound.lower(C, self._beta, roughness)
+            return product(B, C), U, descent.history
+
+        def progress(done: float) -> None:
+            run.progress(0.75 + done / 4, "Solving")
+
+        descent.in_basis(B, C, subspace.bound, roughness, progress)
+        if len(B) <= _FULL_SOLVE_CELLS:
+            PL = laplacian(self._filtration.adjacency(self._zeta).astype(np.float64))
+            descent.in_full(self._gamma * PL, progress)
+        return descent.state.Q, descent.state.U, descent.history
+
+    def _transform(self, X: Matrix) -> np.ndarray:
+        """Solve the condition that a fitted cell meets at the minimum, with the others held still.
+
+        (w·UᵀU + γd̄ + βv − γ·Qᵀ·PL·Q)·q = w·Uᵀx + (γd̄ + β·QᵀVQ)·q̄, where q̄ is the mean of its
+        neighbours, d̄ the mean degree, and w and v are the cell's weights at q̄.
+        """
+        Q, U, beta, gamma = self._Q, self._U, self._beta, self._gamma
+        x = self._pcs.transform(X)
+        neighbours, distances = nearest(self._pcs.scores, N_NEIGHBOURS, x)
+        links = self._filtration.link_weights(distances, self._zeta) + 1e-20
+        links /= links.sum(axis=1, keepdims=True)
+        mean = by_rows(lambda r: np.einsum("ij,ijk->ik", links[r], Q[neighbours[r]]), len(x), 4096)
+        left_out = _left_out(squared_norms(X, self._pcs.mean), x)
+        w = Data(x, left_out, self._radius, self.robust).loss(mean, U)[1]
+        v = sparsity(mean, len(Q))[1]
+
+        identity, degree = np.eye(Q.shape[1]), self._filtration.mean_degree(self._zeta)
+        PL = laplacian(self._filtration.adjacency(self._zeta).astype(Q.dtype))
+        # Axes rougher than the mean degree would make the system indefinite.
+        values, vectors = np.linalg.eigh(transposed_product(Q, product(PL, Q)))
+        smoothing = gamma * (vectors * np.maximum(degree - values, 0)) @ vectors.T
+        QVQ = transposed_product(Q, sparsity(Q, len(Q))[1][:, None] * Q)
+        right = w[:, None] * (x @ U) + mean @ (gamma * degree * identity + beta * QVQ)
+        fit = U.T @ U + 1e-12 * np.sum(U**2) * identity
+
+        def solve(rows: slice) -> np.ndarray:
+            left = w[rows, None, None] * fit + beta * v[rows, None, None] * identity + smoothing
+            return np.linalg.solve(left, right[rows, :, None])[..., 0]
+
+        return by_rows(solve, len(x), 1024)
+
+
+def _left_out(squared_norms: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    return np.maximum(squared_norms - np.einsum("ij,ij->i", scores, scores, dtype=np.float64), 0)
+
+
+class TopologicalPCA(RegularisedPCA):
+    """Q that minimises ‖X − QUᵀ‖₂,₁ + β‖Q‖₂,₁ + γ·tr(Qᵀ·PL·Q), with QᵀQ = I and PL = Σ ζₜ·Lᵗ.
+
+    X is centred, and Lᵗ is the Laplacian of the t-th neighbour graph. No labels are used.
+
+    Parameters
+    ----------
+    filtration
+        "knn" (8 graphs, of 1, 3, … 15 neighbours) or "distance" (7, of ever longer edges).
+    zeta
+        A weight for each graph, finest first; by default 1/t. "distance" ignores an eighth.
+    beta, gamma
+        The weights of sparsity and of the graph, relative to the data's scale.
+
+    Attributes
+    ----------
+    loadings_ : (p, n_components) array
+        U, so that X is close to Q·Uᵀ.
+    raw_beta_, raw_gamma_ : float
+        The weights as they enter the objective.
+    objective_history_ : list of float
+    """
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        filtration: str = "knn",
+        zeta: Sequence[float] | None = None,
+        beta: float = DEFAULT_BETA,
+        gamma: float = DEFAULT_GAMMA,
+        random_state: int = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.filtration = filtration
+        self.zeta = zeta
+        self.beta = beta
+        self.gamma = gamma
+        self.random_state = random_state
+
+    def scales(self) -> list[Scale]:
+        """The graph that each ζ weighs."""
+        return self._filtration.scales()
+
+    def _fit(self, X: Matrix, labels: None, run: Run) -> np.ndarray:
+        require_choice("The filtration", self.filtration, FILTRATIONS)
+        zeta, needed = None, N_SCALES[self.filtration]
+        if self.zeta is not None:
+            if np.shape(self.zeta) not in ((needed,), (N_SCALES["knn"],)):
+                raise ValueError(f"The {self.filtration} filtration needs {needed} ζ weights.")
+            for weight in self.zeta:
+                require_number("Each weight ζ", weight, 0, 1e6)
+            zeta = np.array(self.zeta, float)[:needed]
+        return self._solve(X, run, self.filtration, zeta, self.gamma)
