@@ -1,0 +1,115 @@
+"""What a column's name and values say about it: a class label, an id, or another annotation."""
+
+import re
+
+import pandas as pd
+
+MAX_CLASSES = 500
+
+_PREFIX = (
+    r"((true|known|given|author|authors|manual|predicted|pred|final|major|minor|broad|coarse|fine|"
+    r"main|bulk|original|orig|active|assigned|gated|cell|my|new|seurat|azimuth|singler|sub)_?)*"
+)
+_SUFFIX = r"s?(_?(ids?|names?|labels?|no|num|number|code|key)|_(l|level_?)?\d+|_(fine|coarse))?"
+
+
+def _named(words: str) -> re.Pattern[str]:
+    return re.compile(f"{_PREFIX}({words}){_SUFFIX}")
+
+
+# Best first. Names match whole, so that genes such as CLU, ID2 and TIMELESS never do.
+_LABELS = [
+    _named("label|lab|class|classe|target|truth|ground_?truth|outcome|response"),
+    _named("cell_?type|annotation|annot|cell_ontology_class|population|pop|lineage|subset|gate"),
+    _named("type|identity|(?<!orig_)ident|category|group|state|phenotype|species|cell_?line"),
+    re.compile(
+        r"(\w+_)?(meta_?|sub_?)?(cluster(s|ing)?|leiden|louvain|kmeans|phenograph|flowsom|snn_res)"
+        r"(_?(ids?|names?|labels?|no|number)|(_?(res|r|k)?_?\d+)+)?"
+    ),
+    _named(
+        "condition|treatment|stim|stimulation|genotype|disease|diagnosis|status|stage|phase|"
+        "cycle|cycle_phase|day|hour|week|time|time_?point|dose|tissue|organ|region|perturbation"
+    ),
+    _named(
+        "sample|batch|donor|patient|subject|individual|mouse|animal|replicate|experiment|"
+        "data_?set|library|plate|lane|run|file|orig_ident|sex|gender|age"
+    ),
+]
+_ID = re.compile(
+    r"|unnamed_\d+|id|index|idx|name|row|row_?(names?|id|number)|obs(_?(names?|id))?|level_0|"
+    r"index_level_\d|(cell|event|spot|object)s?(_?(ids?|names?|index|no|number|barcodes?))?|"
+    r"barcodes?(_?id)?"
+)
+_MEASURE = re.compile(
+    r"(log1p_)?(n_?(counts?|genes?|features?|umis?|reads)|num(ber)?_(of_)?(genes|umis?|reads)|"
+    r"total_(counts?|umis?|reads|features)|(pct|percent|percentage|frac|fraction)_\w+|"
+    r"(lib|library)_?size|size_?factors?|\w*pseudotime|(s|g2_?m|doublet|scrublet)_scores?|"
+    r"(is_|predicted_)?doublets?|mito_(ratio|frac|pct|percent)|well)(_\w+)?"
+)
+
+
+def plain(name: object) -> str:
+    """A column name without case or punctuation: "Cell Type" and "cell.type" give "cell_type"."""
+    return re.sub(r"[\W_]+", "_", str(name).lower()).strip("_")
+
+
+def label_rank(name: object) -> int | None:
+    """How strongly a name announces classes (0 is strongest), or None if it does not."""
+    key = plain(name)
+    return next((rank for rank, words in enumerate(_LABELS) if words.fullmatch(key)), None)
+
+
+def is_id_name(name: object) -> bool:
+    """Whether a column of this name identifies cells. A column with no name does."""
+    return bool(_ID.fullmatch(plain(name)))
+
+
+def is_annotation_name(name: object) -> bool:
+    """Whether a column of this name describes cells, rather than measuring a gene or marker."""
+    return is_id_name(name) or _is_measure(name) or label_rank(name) is not None
+
+
+def label_columns(obs: pd.DataFrame) -> list[str]:
+    """The columns that can serve as classes, best first."""
+    return [name for name, _ in _ranked(obs)]
+
+
+def guess_label(obs: pd.DataFrame) -> str | None:
+    """The column that most likely holds the classes, or None if none looks like it."""
+    return next((name for name, likely in _ranked(obs) if likely), None)
+
+
+def _is_measure(name: object) -> bool:
+    return bool(_MEASURE.fullmatch(plain(name)))
+
+
+def _ranked(obs: pd.DataFrame) -> list[tuple[str, bool]]:
+    """The usable columns in order, each with whether it is likely to be meant as a label."""
+    found = []
+    for name, column in obs.items():
+        rank, numeric = label_rank(name), pd.api.types.is_numeric_dtype(column)
+        if rank is None and re.search(r"cell_?type|annot|label|cluster", plain(name)):
+            rank = None if numeric else 2
+        n_classes = _count_classes(column, named=rank is not None)
+        if n_classes:
+            likely = rank is not None or not (numeric or _is_measure(name))
+            # Text under an unknown name beats a batch or a donor, which are seldom the question.
+            order = rank if rank is not None else len(_LABELS) - 1.5
+            found.append(((not likely, n_classes == 1, order, numeric), str(name), likely))
+    return [(name, likely) for _, name, likely in sorted(found, key=lambda item: item[0])]
+
+
+def _count_classes(column: pd.Series, *, named: bool) -> int:
+    """The number of classes in a column, or 0 if it holds ids or continuous values."""
+    values = column.dropna()
+    distinct = pd.Series(values.unique())
+    if not 0 < len(distinct) <= MAX_CLASSES:
+        return 0
+    repeats = len(values) / len(distinct)
+    if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
+        whole = bool((distinct % 1 == 0).all())
+        if _is_measure(column.name) or (repeats < 5 and not (named and whole)):
+            return 0
+    tiny = len(values) <= 10
+    enough = (repeats > 1 or tiny) if named else repeats >= 2
+    return len(distinct) if enough else 0

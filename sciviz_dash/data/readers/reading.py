@@ -1,0 +1,39 @@
+"""What the user asked of one reading, and the record of what it did."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sciviz_dash.data.readers.errors import ReadError, listed
+
+
+@dataclass
+class Reading:
+    asked: dict[str, str | None] = field(default_factory=dict)
+    annotations: Sequence[str] = ()
+    features: Sequence[str] = ()
+    format: str = ""
+    notes: list[str] = field(default_factory=list)
+    options: dict[str, Any] = field(default_factory=dict)
+    choices: dict[str, list[str]] = field(default_factory=dict)
+
+    def note(self, sentence: str) -> None:
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+
+    def choose(
+        self, option: str, among: Sequence[str], guess: str | None, question: str = ""
+    ) -> str:
+        """The value asked for, or else the guess. With neither, the user gets the question."""
+        choices = {option: list(among)}
+        value = self.asked.get(option) or guess
+        if value is None:
+            raise ReadError(f"{question} Set {option} to one of {listed(among)}.", choices)
+        if value not in among:
+            raise ReadError(f"“{value}” is not a choice for {option}: {listed(among)}.", choices)
+        self.options[option] = value
+        self.choices |= choices
+        return value
+
+    def record(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in ("format", "notes", "options", "choices")}
