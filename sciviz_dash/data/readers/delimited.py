@@ -1,7 +1,7 @@
 """CSV, TSV and other delimited text, parsed by Arrow in blocks."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TextIO
@@ -15,28 +15,29 @@ from sciviz_dash.data.readers.errors import ReadError, counted, listed
 from sciviz_dash.data.readers.grid import Grid, text
 from sciviz_dash.data.readers.header import find_header
 from sciviz_dash.data.readers.reading import Reading
-from sciviz_dash.data.readers.sources import Source
-from sciviz_dash.data.readers.text import find_delimiter, open_text, split
+from sciviz_dash.data.readers.text import find_delimiter, split
 
 _BLOCK = 1 << 22
 _LONGEST_LINE = 1 << 27
 
 
-def read_delimited(source: Source, reading: Reading, *, delimiter: str | None = None) -> Grid:
-    with open_text(source.path) as file:
-        head = dict(_head(file, source.name))
+def read_delimited(
+    name: str, open_file: Callable[[], TextIO], reading: Reading, delimiter: str | None = None
+) -> Grid:
+    with open_file() as file:
+        head = dict(_head(file, name))
     if not head:
-        raise ReadError(f"{source.name} is empty.")
+        raise ReadError(f"{name} is empty.")
     lines, places = list(head.values()), list(head)
     if re.match(r"\s*(<[!?a-zA-Z]|\{\s*\"|version https://git-lfs)", lines[0]):
         raise ReadError(
-            f"{source.name} is not a data table: it starts with {listed([lines[0].strip()])}. "
+            f"{name} is not a data table: it starts with {listed([lines[0].strip()])}. "
             "If it was downloaded, this may be the web page or pointer rather than the file."
         )
     delimiter = delimiter or find_delimiter(lines)
     reading.format = reading.format or {"\t": "TSV", ",": "CSV", ";": "CSV"}.get(delimiter, "Text")
     header = find_header([split(line, delimiter) for line in lines])
-    limits.check_shape(source.name, header.width, 0)
+    limits.check_shape(name, header.width, 0)
     if header.titles:
         titles = [line.strip(f"\n {delimiter}") for line in lines[: header.titles]]
         reading.note(
@@ -46,15 +47,14 @@ def read_delimited(source: Source, reading: Reading, *, delimiter: str | None = 
     skip = places[header.titles] + (header.names is not None)
     # Every block costs something per column, so wide tables get more than a few rows at a time.
     size = min(max(_BLOCK, 200 * len(lines[-1])), _LONGEST_LINE // 2)
-    body = _Body(source, reading, delimiter, names, skip, size)
+    body = _Body(name, open_file, reading, delimiter, names, skip, size)
     first = next(body.batches(), None)
     if first is None:
-        raise ReadError(f"{source.name} has a header but no rows of values below it.")
+        raise ReadError(f"{name} has a header but no rows of values below it.")
     columns = first[:2000].select(range(0, len(names), max(1, len(names) // 100))).columns
-    decimal = numbers.choose_decimal(pa.concat_arrays(columns), delimiter, source.name, reading)
-    whole = source.path.stat().st_size <= size
-    batches = (lambda: iter([first])) if whole else body.batches
-    return Grid(source.name, names, first, batches, decimal, has_header=header.names is not None)
+    decimal = numbers.choose_decimal(pa.concat_arrays(columns), delimiter, name, reading)
+    batches = (lambda: iter([first])) if body.is_single_block else body.batches
+    return Grid(name, names, first, batches, decimal, has_header=header.names is not None)
 
 
 def _head(file: TextIO, name: str) -> Iterator[tuple[int, str]]:
@@ -83,12 +83,15 @@ def _is_blank(line: str) -> bool:
 class _Body:
     """The rows below the header, every field as text."""
 
-    source: Source
+    name: str
+    open_file: Callable[[], TextIO]
     reading: Reading
     delimiter: str
     names: list[str]
     skip: int
     size: int
+    is_single_block: bool = False
+    bad: Any = None  # the row that stopped the parser
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         keys = [str(i) for i in range(len(self.names))]
@@ -106,7 +109,6 @@ class _Body:
             read = pa.csv.ReadOptions(
                 column_names=keys, block_size=len(data) + 1, use_threads=False
             )
-            self.bad: Any = None
             try:
                 table = pa.csv.read_csv(pa.py_buffer(data), read, parse, convert)
             except pa.ArrowInvalid as error:
@@ -117,10 +119,12 @@ class _Body:
 
     def _blocks(self) -> Iterator[str]:
         """Whole rows: a line break inside quotes does not end one."""
-        with open_text(self.source.path) as file:
+        with self.open_file() as file:
             for _ in islice(file, self.skip):
                 pass
-            while block := file.read(self.size) + file.readline(_LONGEST_LINE):
+            block = file.read(self.size)
+            self.is_single_block = len(block) < self.size
+            while block := block + file.readline(_LONGEST_LINE):
                 if '"' in block and block.count('"') % 2:
                     block = self._close_quote(block, file)
                 if self.delimiter == " ":
@@ -129,6 +133,7 @@ class _Body:
                 elif '"' in block and ' "' in block:
                     block = block.replace(f'{self.delimiter} "', f'{self.delimiter}"')
                 yield block
+                block = file.read(self.size)
 
     def _close_quote(self, block: str, file: TextIO) -> str:
         for line in islice(file, 100):
@@ -138,7 +143,7 @@ class _Body:
         opening = re.search(rf'(^|[\n{self.delimiter}])"[^"\n{self.delimiter}][^"]*\Z', block)
         if opening:
             raise ReadError(
-                f"In {self.source.name}, the quote at {listed(opening[0][1:].splitlines()[:1])} "
+                f"In {self.name}, the quote at {listed(opening[0][1:].splitlines()[:1])} "
                 "is never closed. The file may be truncated."
             )
         return block
@@ -155,11 +160,11 @@ class _Body:
 
     def _ragged(self) -> ReadError:
         start = self.bad.text[:200]
-        with open_text(self.source.path) as file:
+        with self.open_file() as file:
             found = (i for i, line in enumerate(file, 1) if line.rstrip("\n") == self.bad.text)
             number = next(found, None)
         return ReadError(
-            f"In {self.source.name}, {f'line {number:,}' if number else 'a line'} "
+            f"In {self.name}, {f'line {number:,}' if number else 'a line'} "
             f"({listed([start])}) has {counted(self.bad.actual_columns, 'field')} where the table "
             f"has {len(self.names):,}. The file may be truncated, or the line may need correcting."
         )
@@ -168,10 +173,10 @@ class _Body:
         """Without rows that are empty, only a remark, or the header again."""
         first = text(batch.column(0))
         blank, header = np.arange(len(batch)), np.arange(len(batch) if any(self.names) else 0)
-        for i, name in enumerate(self.names):
+        for i, heading in enumerate(self.names):
             if i:
                 blank = _holding(batch.column(i), blank, "")
-            header = _holding(batch.column(i), header, name)
+            header = _holding(batch.column(i), header, heading)
             if not len(blank) and not len(header):
                 return batch
         lone = dict(zip(blank, first.take(blank).to_pylist(), strict=True))

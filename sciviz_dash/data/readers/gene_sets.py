@@ -3,7 +3,7 @@
 from sciviz_dash.data.readers.errors import ReadError
 from sciviz_dash.data.readers.reading import Reading
 from sciviz_dash.data.readers.sources import PathLike, Source, opened_one
-from sciviz_dash.data.readers.text import open_text, split
+from sciviz_dash.data.readers.text import text_opener, split
 
 
 def read_gene_sets(path: PathLike) -> dict[str, list[str]]:
@@ -27,9 +27,13 @@ def read_gene_sets(path: PathLike) -> dict[str, list[str]]:
 
 
 def _rows(source: Source) -> list[list[str]]:
+    if source.kind == "excel":
+        from sciviz_dash.data.readers.excel import sheet_as_tsv
+
+        return [split(line, "\t") for line in sheet_as_tsv(source, Reading()).splitlines()]
     if source.kind != "text":
         raise ReadError(f"{source.name} is not a list of genes. Save it as CSV, Excel or GMT.")
-    with open_text(source.path) as file:
+    with text_opener(source.path)() as file:
         lines = file.readlines()
     # Sets differ in length, so rows need not split alike: the commonest mark is the delimiter.
     delimiter = max("\t;,", key="".join(lines[:100]).count)

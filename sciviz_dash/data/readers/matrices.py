@@ -26,11 +26,11 @@ class Blocks:
         self.filled += count
         if count < _SPARSE_BELOW * block.size:
             rows, columns = np.nonzero(filled)
-            data = _narrow(block[rows, columns])
+            data = narrow(block[rows, columns])
             self.blocks.append(sparse.csr_matrix((data, (rows, columns)), shape=block.shape))
             self.bytes += data.nbytes + 4 * count
         else:
-            self.blocks.append(_narrow(block))
+            self.blocks.append(narrow(block))
             self.bytes += self.blocks[-1].nbytes
         # Joining the blocks takes as much again.
         limits.check_memory(self.name, self.bytes)
@@ -46,8 +46,8 @@ class Blocks:
         return np.ascontiguousarray(matrix.T if transpose else matrix)
 
 
-def _narrow(values: np.ndarray) -> np.ndarray:
+def narrow(values: np.ndarray) -> np.ndarray:
     """As float32 if that changes no value, as with counts."""
     with np.errstate(over="ignore"):
-        narrow = values.astype(np.float32, copy=False)
-    return narrow if ((narrow == values) | (narrow != narrow)).all() else values
+        smaller = values.astype(np.float32, copy=False)
+    return smaller if ((smaller == values) | np.isnan(smaller)).all() else values

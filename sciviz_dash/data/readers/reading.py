@@ -35,5 +35,15 @@ class Reading:
         self.choices |= choices
         return value
 
+    def include(self, samples: dict[str, "Reading"]) -> None:
+        """Take over the samples' records. A note that is not true of all names its sample."""
+        self.format = ", ".join(dict.fromkeys(sample.format for sample in samples.values()))
+        for name, sample in samples.items():
+            for note in sample.notes:
+                of_all = all(note in other.notes for other in samples.values())
+                self.note(note if of_all else f"{name}: {note}")
+            self.options = sample.options | self.options
+            self.choices = sample.choices | self.choices
+
     def record(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in ("format", "notes", "options", "choices")}

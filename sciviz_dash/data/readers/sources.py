@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import os
+import re
 import shutil
 import stat
 import tarfile
@@ -47,13 +48,17 @@ class Source:
     path: Path
     name: str
     kind: str
-    folder: tuple[str, ...] = ()
-    found: bool = False  # in a folder or archive, rather than named by the user
+    folder: tuple[str, ...]  # the folders and archives that it was found in, if any
+    origin: Path  # the file that it was unpacked from, or itself
 
     @property
     def stem(self) -> str:
-        name = PurePosixPath(self.name)
-        return PurePosixPath(name.stem).stem if name.suffix[1:] in _DECOMPRESS else name.stem
+        return stem(self.name)
+
+
+def stem(name: str) -> str:
+    """A name without its extension, and without that of its compression."""
+    return re.sub(r"(?i)(?<=.)(\.[a-z][a-z0-9]{1,7})?(\.(gz|bz2|xz))?$", "", name, count=1)
 
 
 @contextmanager
@@ -106,6 +111,7 @@ class _Unpacker:
 
     def __init__(self, scratch: Path, reading: Reading) -> None:
         self.scratch, self.reading = scratch, reading
+        self.origin = scratch
         self.files = self.written = self.packed = 0
 
     def given(self, path: Path) -> Iterator[Source]:
@@ -120,8 +126,8 @@ class _Unpacker:
                 raise ReadError(f"{path.name} was not found.")
             self.packed += sum(file.stat().st_size for file, _ in files)
             limits.check_bytes(path.name, self.packed)
-            for file, parts in files:
-                yield from self._expand(file, parts, depth=0)
+            for self.origin, parts in files:
+                yield from self._expand(self.origin, parts, depth=0)
 
     def _expand(self, path: Path, parts: tuple[str, ...], depth: int) -> Iterator[Source]:
         name = parts[-1]
@@ -142,8 +148,12 @@ class _Unpacker:
                         stream.seek(0)
                         yield from self._expand(self._copy(stream, name), parts, depth + 1)
                         return
+            if kind == "mtx" and path.suffix[1:] in _DECOMPRESS:
+                # Browsers unpack a .gz and keep its name, which SciPy would believe.
+                with path.open("rb") as stream:
+                    path = self._copy(stream, name)
             if kind not in ("zip", "tar"):
-                yield Source(path, name, kind, parts[:-1], found=len(parts) > 1)
+                yield Source(path, name, kind, parts[:-1], self.origin)
                 return
             members = self._zip(path, name) if kind == "zip" else self._tar(path, name)
             copies = [(self._copy(stream, name), member) for member, stream in members]

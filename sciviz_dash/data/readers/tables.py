@@ -1,18 +1,26 @@
 """Open a table of any format as a grid."""
 
+from functools import partial
+from io import StringIO
+
+from sciviz_dash.data.readers.delimited import read_delimited
 from sciviz_dash.data.readers.errors import ReadError
 from sciviz_dash.data.readers.grid import Grid
 from sciviz_dash.data.readers.reading import Reading
 from sciviz_dash.data.readers.sources import Source
+from sciviz_dash.data.readers.text import text_opener
 
 
 def open_grid(source: Source, reading: Reading) -> Grid:
+    if source.kind == "text":
+        return read_delimited(source.name, text_opener(source.path), reading)
+    if source.kind == "excel":
+        from sciviz_dash.data.readers.excel import sheet_as_tsv
+
+        sheet = partial(StringIO, sheet_as_tsv(source, reading))
+        return read_delimited(source.name, sheet, reading, "\t")
     if source.kind == "parquet":
         from sciviz_dash.data.readers.parquet import read_parquet
 
         return read_parquet(source, reading)
-    from sciviz_dash.data.readers.delimited import read_delimited
-
-    if source.kind == "text":
-        return read_delimited(source, reading)
     raise ReadError(f"{source.name} is not a table. Save it as CSV, TSV, Excel or Parquet.")

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import TextIO
 
@@ -12,8 +13,8 @@ import charset_normalizer
 _DELIMITERS = "\t;,| "
 
 
-def open_text(path: Path) -> TextIO:
-    """The file in the encoding that its first accented text suggests."""
+def text_opener(path: Path) -> Callable[[], TextIO]:
+    """A way to open the file in the encoding that its first accented text suggests."""
     with path.open("rb") as file:
         blocks = iter(lambda: file.read(1 << 20), b"")
         sample = next((block for block in blocks if not block.isascii()), b"")
@@ -23,7 +24,7 @@ def open_text(path: Path) -> TextIO:
         sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100
     ).best()
     encoding = match.encoding if match else "latin_1"
-    return path.open(encoding="utf-8-sig" if encoding in ("utf_8", "ascii") else encoding)
+    return lambda: path.open(encoding="utf-8-sig" if encoding in ("utf_8", "ascii") else encoding)
 
 
 def find_delimiter(lines: list[str]) -> str:

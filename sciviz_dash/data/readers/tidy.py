@@ -79,6 +79,11 @@ def as_classes(column: pd.Series) -> pd.Series:
     return as_classes(text.astype("category"))
 
 
+def first_named(frame: pd.DataFrame, names: tuple[str, ...]) -> str | None:
+    """The column with the earliest of these names, in any spelling."""
+    return next((column for name in names for column in frame if plain(column) == name), None)
+
+
 def _usable(matrix: Any, name: str, *, convert: bool = True) -> Any:
     """A numeric ndarray or CSR matrix, copied only if it is neither."""
     if matrix.dtype.kind not in "biuf":
@@ -96,8 +101,7 @@ def _usable(matrix: Any, name: str, *, convert: bool = True) -> Any:
 
 def _name_features(var: pd.DataFrame, reading: Reading) -> None:
     """Index by unique symbols where a column has them, moving the ids to "gene_ids"."""
-    columns = {plain(column): column for column in var.columns}
-    column = next((columns[key] for key in SYMBOL_COLUMNS if key in columns), None)
+    column = first_named(var, (*SYMBOL_COLUMNS, "gene", "name"))
     ids = var.index.astype(str)
     if column is not None and ids[:1000].str.fullmatch(rf"{GENE_ID}|\d+").mean() > 0.5:
         symbols = var[column].astype(object).fillna("").astype(str).to_numpy()

@@ -1,0 +1,148 @@
+"""10x matrix folders: a Matrix Market file, with a list of barcodes and a list of features."""
+
+import filecmp
+import re
+from dataclasses import dataclass
+
+import pandas as pd
+from anndata import AnnData
+from scipy import sparse
+
+from sciviz_dash.data.readers.errors import ReadError, explained, listed
+from sciviz_dash.data.readers.matrices import narrow
+from sciviz_dash.data.readers.matrix_market import read_matrix, read_shape
+from sciviz_dash.data.readers.reading import Reading
+from sciviz_dash.data.readers.sources import Source
+from sciviz_dash.data.readers.text import text_opener
+from sciviz_dash.data.readers.tidy import assemble
+
+_ROLES = {"barcodes": "barcodes?|cells|cell_?(names|ids)", "features": "features?|genes?|peaks"}
+_ANY_ROLE = re.compile("|".join(["matrix|counts?", *_ROLES.values()]), re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Trio:
+    matrix: Source
+    barcodes: Source
+    features: Source
+
+
+def prefix(source: Source) -> str:
+    """What GEO puts before the standard name: "GSM1_liver" for GSM1_liver_matrix.mtx.gz."""
+    words = list(_ANY_ROLE.finditer(source.stem))
+    start, end = words[-1].span() if words else (0, 0)
+    return (source.stem[:start] + source.stem[end:]).strip("_.- ")
+
+
+def find_trio(matrix: Source, sources: list[Source]) -> Trio:
+    """The two lists that belong to a matrix."""
+    with explained(matrix.name, "a Matrix Market file"):
+        shape = read_shape(matrix)
+    texts = [source for source in sources if source.kind == "text"]
+    lists = {}
+    for role in _ROLES:
+        candidates = [text for text in texts if _role(text, by_content=len(texts) == 2) == role]
+        if not candidates:
+            raise ReadError(
+                f"{matrix.name} needs its {role} file ({role}.tsv). Give the matrix, barcodes and "
+                "features (or genes) files together, or their folder as a zip or tar."
+            )
+        lists[role] = _closest(matrix, shape, candidates)
+    return Trio(matrix, **lists)
+
+
+def read_tenx_mtx(trio: Trio, reading: Reading) -> AnnData:
+    reading.format = "10x matrix"
+    shape = read_shape(trio.matrix)
+    cells, genes = _read_list(trio.barcodes), _read_list(trio.features)
+    # Cell Ranger puts features in rows and writes no headers; other programs do otherwise.
+    fits = [
+        (in_rows, len(genes) - n_genes, len(cells) - n_cells)
+        for in_rows, (n_genes, n_cells) in ((True, shape), (False, shape[::-1]))
+        if {len(genes) - n_genes, len(cells) - n_cells} <= {0, 1}
+    ]
+    if not fits:
+        raise ReadError(
+            f"{trio.matrix.name} is {shape[0]:,} × {shape[1]:,}, but {trio.features.name} lists "
+            f"{len(genes):,} features and {trio.barcodes.name} {len(cells):,} cells. "
+            "They belong to different samples, or one is truncated."
+        )
+    in_rows, *headers = min(fits, key=lambda fit: sum(fit[1:]))
+    for frame, source, header in zip(
+        (genes, cells), (trio.features, trio.barcodes), headers, strict=True
+    ):
+        if header:
+            reading.note(f"Took {listed(frame.iloc[0])} in {source.name} for a header.")
+    if not in_rows:
+        reading.note("The matrix has its cells in rows.")
+    matrix = sparse.coo_matrix(read_matrix(trio.matrix))
+    matrix.data = narrow(matrix.data)
+    matrix = (matrix.T if in_rows else matrix).tocsr()
+    return assemble(matrix, _obs(cells, headers[1]), _var(genes[headers[0] :], reading))
+
+
+def _role(source: Source, *, by_content: bool) -> str | None:
+    words = [word[0] for word in _ANY_ROLE.finditer(source.stem)]
+    for word in words[-1:]:
+        for role, pattern in _ROLES.items():
+            if re.fullmatch(pattern, word, re.IGNORECASE):
+                return role
+    if not by_content:
+        return None
+    with text_opener(source.path)() as file:
+        return "barcodes" if re.search("[ACGT]{10}", file.read(200)) else "features"
+
+
+def _closest(matrix: Source, shape: tuple[int, int], candidates: list[Source]) -> Source:
+    tests = [
+        lambda other: other.folder == matrix.folder,
+        lambda other: prefix(other) == prefix(matrix),
+        lambda other: other.origin.parent == matrix.origin.parent,
+        lambda other: len(_read_list(other)) in shape,
+    ]
+    for test in tests:
+        if len(candidates) > 1:
+            candidates = list(filter(test, candidates)) or candidates
+    first, *others = candidates
+    if not all(filecmp.cmp(first.path, other.path, shallow=False) for other in others):
+        raise ReadError(
+            f"Several files could belong to {matrix.name}: {listed(c.name for c in candidates)}. "
+            "Put each sample in a zip of its own, or start its file names with the sample's name."
+        )
+    return first
+
+
+def _read_list(source: Source) -> pd.DataFrame:
+    with (
+        explained(source.name, "a list of barcodes or features"),
+        text_opener(source.path)() as file,
+    ):
+        first = file.readline()
+        file.seek(0)
+        delimiter = "," if "," in first and "\t" not in first else "\t"
+        return pd.read_csv(file, sep=delimiter, header=None, dtype=str, na_filter=False)
+
+
+def _without_row_numbers(frame: pd.DataFrame) -> pd.DataFrame:
+    first = frame.iloc[:, 0]
+    counts = frame.shape[1] > 1 and first.iloc[0] in ("0", "1") and first.str.isdigit().all()
+    return frame.iloc[:, 1:] if counts and (first.astype(int).diff()[1:] == 1).all() else frame
+
+
+def _obs(cells: pd.DataFrame, header: int) -> pd.DataFrame:
+    names = [
+        (header and name) or f"column {i + 1}" for i, name in enumerate(cells.iloc[0].to_list())
+    ]
+    obs = _without_row_numbers(cells[header:].set_axis(names, axis=1))
+    return obs.set_index(obs.columns[0]).rename_axis(None)
+
+
+def _var(genes: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """The columns are id, symbol and type, as far as they go."""
+    genes = _without_row_numbers(genes)
+    names = ["gene_ids", "symbol", "feature_types", "chromosome", "start", "end"]
+    if genes.shape[1] > len(names):
+        reading.note(f"Skipped the feature list's columns after the first {len(names)}.")
+    var = genes.iloc[:, : len(names)].set_axis(names[: genes.shape[1]], axis=1)
+    symbols = var.pop("symbol") if "symbol" in var else var["gene_ids"]
+    return var.set_axis(pd.Index(symbols.where(symbols != "", var["gene_ids"]).to_numpy()))
