@@ -30,7 +30,7 @@ def as_matrix(X: Any, *, keep_sparse: bool) -> Matrix:
         raise ValueError("Features must be numbers: leave out the columns of text.") from error
     if matrix.ndim != 2 or 0 in matrix.shape:
         raise ValueError("The data must be a table with a row per cell and a column per feature.")
-    values = matrix.data if sparse.issparse(matrix) else matrix
+    values = matrix if isinstance(matrix, np.ndarray) else matrix.data
     if not np.isfinite([values.min(initial=0), values.max(initial=0)]).all():
         raise ValueError(
             "The data hold missing (NaN) or infinite values: fill them in or drop those cells."

@@ -58,7 +58,7 @@ def search(scorer: Scorer, cap: int, progress: Callable[[float], None]) -> Curve
         to_beat = scores.max()
         chosen = curve.record((*chosen, others[scores.argmax()]), to_beat)
         visited.add(chosen)
-        while len(chosen) > 3:
+        while 3 < len(chosen) < cap:
             scores = scorer.without_each(chosen)
             smaller = [chosen[:i] + chosen[i + 1 :] for i in range(len(chosen))]
             scores[[subset in visited for subset in smaller]] = -np.inf

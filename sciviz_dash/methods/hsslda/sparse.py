@@ -41,7 +41,8 @@ def _sparse_axes(moments: Moments, s: int, n_features: int, run: Run) -> Axes:
     total[np.diag_indices_from(total)] += _RIDGE
     # Starting from the principal axes of the class means needs no random numbers.
     starts = np.linalg.svd(means * np.sqrt(priors)[:, None], full_matrices=False)[0].T
-    scores, found = np.ones((len(priors), 1)), []
+    scores = np.ones((len(priors), 1))
+    found: list[np.ndarray] = []
     for start in starts[: min(s, len(priors) - 1)]:
         run.progress(0.2 + 0.8 * len(found) / s, "Choosing features")
         theta, beta = start / np.sqrt(priors), np.zeros(len(total))
