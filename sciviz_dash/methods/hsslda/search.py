@@ -50,20 +50,18 @@ def search(scorer: Scorer, cap: int, progress: Callable[[float], None]) -> Curve
     """From the best pair, add the best feature, then drop any whose removal beats that step."""
     curve = Curve()
     chosen = curve.record(*scorer.best_pair())
-    visited = {chosen}
+    pruned: set[Subset] = set()
     while len(chosen) < cap:
         progress(max(curve.scores) / cap)
         others = np.delete(np.arange(scorer.n_features), chosen)
         scores = scorer.with_each(chosen, others)
         to_beat = scores.max()
         chosen = curve.record((*chosen, others[scores.argmax()]), to_beat)
-        visited.add(chosen)
-        while 3 < len(chosen) < cap:
+        while 3 < len(chosen) < cap and chosen not in pruned and len(pruned) < 60 * cap:
+            pruned.add(chosen)
             scores = scorer.without_each(chosen)
-            smaller = [chosen[:i] + chosen[i + 1 :] for i in range(len(chosen))]
-            scores[[subset in visited for subset in smaller]] = -np.inf
-            best = curve.record(smaller[scores.argmax()], scores.max())
+            smaller = curve.record(np.delete(chosen, scores.argmax()), scores.max())
             if scores.max() <= to_beat + 1e-9 * abs(to_beat):
                 break
-            visited.add(chosen := best)
+            chosen = smaller
     return curve
