@@ -20,6 +20,7 @@ from benchmarks.timing import Row, measure, print_rows
 from sciviz_dash import metrics
 from sciviz_dash.methods import neighbours
 from sciviz_dash.methods.hsslda import HSSLDA
+from sciviz_dash.methods.hsslda.euclidean import EuclideanScorer
 from sciviz_dash.methods.hsslda.search import search
 from sciviz_dash.methods.linear import principal_components
 from sciviz_dash.methods.parallel import N_THREADS
@@ -132,6 +133,8 @@ def lambda_step(final=False, sources=tuple(inputs.DENSE)):
 
 class RefittingScorer:
     """The Euclidean score the slow way: scikit-learn's LDA on the cells, once for each subset."""
+
+    patience = EuclideanScorer.patience
 
     def __init__(self, X, y):
         self.X, self.y, self.n_features = np.asarray(X, float), y, X.shape[1]

@@ -67,6 +67,8 @@ CELL_SCORES: dict[str, tuple[Score, int]] = {
 class CellScorer:
     """Applies `score` to the LD1 and LD2 of `cells`, which are in the units of `moments`."""
 
+    patience = 150
+
     def __init__(
         self, moments: Moments, cells: np.ndarray, y: np.ndarray, score: Score, *, threaded: bool
     ) -> None:

@@ -147,6 +147,8 @@ class HSSLDA(DiscriminantEmbedder):
         curve = search(scorer, cap, lambda done: run.progress(0.2 + 0.8 * done, "Trying features"))
         if cap < p:
             notes += (f"The search stopped at {cap} of {p:,} features, which moves the elbow.",)
+        if curve.cut_short:
+            notes += (f"After {scorer.patience:,} backward steps the search only added features.",)
         used = np.unique(np.concatenate(list(curve.subsets.values())))
         subsets = {n: tuple(np.searchsorted(used, best)) for n, best in curve.subsets.items()}
         renumbered = Curve(curve.scores, subsets)

@@ -6,6 +6,7 @@ A subset's LDA is the eigenproblem of the k × k matrix G = Π^½·M·W⁻¹·M�
 
 import numpy as np
 from numba import njit
+from scipy.linalg import lapack
 
 from .moments import Moments
 from .search import Subset
@@ -14,6 +15,8 @@ _COPY = 1e-7  # the share of a feature's variance below which it only repeats th
 
 
 class EuclideanScorer:
+    patience = 1500
+
     def __init__(self, moments: Moments) -> None:
         self.n_features = len(moments.features)
         self._moments, self._root = moments, np.sqrt(moments.priors)
@@ -42,7 +45,8 @@ class EuclideanScorer:
 
     def _whiten(self, chosen: Subset) -> tuple[np.ndarray, np.ndarray]:
         rows = np.array(chosen)
-        whitener = np.linalg.inv(np.linalg.cholesky(self._moments.within[rows[:, None], rows]))
+        factor = np.linalg.cholesky(self._moments.within.take(rows, 0).take(rows, 1))
+        whitener = lapack.dtrtri(factor, lower=True)[0]
         return whitener, whitener @ self._means[rows]
 
     def _scores(self, whitened: np.ndarray, v: np.ndarray, sign: float) -> np.ndarray:

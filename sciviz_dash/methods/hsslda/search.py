@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Protocol
 
 import numpy as np
@@ -10,9 +11,13 @@ Subset = tuple[int, ...]
 
 
 class Scorer(Protocol):
-    """Scores of the LDA on sets of features. Higher is better."""
+    """Scores of the LDA on sets of features. Higher is better.
+
+    `patience` is the number of backward steps that the search can afford at this score's cost.
+    """
 
     n_features: int
+    patience: int
 
     def best_pair(self) -> tuple[Subset, float]: ...
 
@@ -23,13 +28,17 @@ class Scorer(Protocol):
 
 @dataclass
 class Curve:
-    """The best score seen at each size, and the set that had it."""
+    """The best score seen at each size, and the set that had it.
+
+    `cut_short` says that the search ran out of backward steps, and only added features after that.
+    """
 
     scores: dict[int, float] = field(default_factory=dict)
     subsets: dict[int, Subset] = field(default_factory=dict)
+    cut_short: bool = False
 
     def record(self, features: Iterable[int], score: float) -> Subset:
-        subset = tuple(sorted(map(int, features)))
+        subset = tuple(sorted(features))
         if score > self.scores.get(len(subset), -np.inf):
             self.scores[len(subset)], self.subsets[len(subset)] = float(score), subset
         return subset
@@ -47,21 +56,34 @@ class Curve:
 
 
 def search(scorer: Scorer, cap: int, progress: Callable[[float], None]) -> Curve:
-    """From the best pair, add the best feature, then drop any whose removal beats that step."""
+    """From the best pair, add the best feature, then drop any whose removal beats that step.
+
+    Past the curve's peak every step forward starts a slide back, through exponentially many sets.
+    So each set is pruned only once, and pruning stops when the scorer's patience runs out.
+    """
     curve = Curve()
-    chosen = curve.record(*scorer.best_pair())
     pruned: set[Subset] = set()
-    while len(chosen) < cap:
+
+    @cache
+    def forward(chosen: Subset) -> tuple[Subset, float]:
         progress(max(curve.scores) / cap)
-        others = np.delete(np.arange(scorer.n_features), chosen)
+        others = np.array(sorted(set(range(scorer.n_features)).difference(chosen)))
         scores = scorer.with_each(chosen, others)
-        to_beat = scores.max()
-        chosen = curve.record((*chosen, others[scores.argmax()]), to_beat)
-        while 3 < len(chosen) < cap and chosen not in pruned and len(pruned) < 60 * cap:
+        best = scores.argmax()
+        return curve.record((*chosen, int(others[best])), scores[best]), scores[best]
+
+    chosen = curve.record(*scorer.best_pair())
+    while len(chosen) < cap:
+        chosen, to_beat = forward(chosen)
+        while 3 < len(chosen) < cap and chosen not in pruned:
+            if len(pruned) == scorer.patience:
+                curve.cut_short = True
+                break
             pruned.add(chosen)
             scores = scorer.without_each(chosen)
-            smaller = curve.record(np.delete(chosen, scores.argmax()), scores.max())
-            if scores.max() <= to_beat + 1e-9 * abs(to_beat):
+            best = scores.argmax()
+            smaller = curve.record(chosen[:best] + chosen[best + 1 :], scores[best])
+            if scores[best] <= to_beat + 1e-9 * abs(to_beat):
                 break
             chosen = smaller
     return curve
