@@ -1,17 +1,18 @@
 """Nearest neighbours: exact where that is cheap, from an inverted-file index otherwise."""
 
 from collections.abc import Callable
+from contextlib import closing
 
 import numpy as np
 
 from .landmarks import uniform_sample
-from .parallel import N_THREADS, row_ranges
+from .parallel import N_THREADS, in_chunks
 
 _TREE_FEATURES = 5
 _EXACT_CELLS = 12_000
 _CELLS_PER_LIST = 200
 _PROBED_LISTS = 8
-_QUERY_ROWS = 20_000
+_QUERY_ROWS = 1000
 
 APPROXIMATE_NOTE = "Neighbours come from an approximate search."
 
@@ -83,12 +84,17 @@ def _search_lists(
     squares = np.empty((len(queries), k), np.float32)
     indices = np.empty((len(queries), k), np.int32)
     by_list = np.argsort(probes[:, 0], kind="stable")  # queries that share lists share the cache
-    for batch in row_ranges(len(queries), _QUERY_ROWS):
+
+    def search_batch(batch: slice) -> float:
         rows = by_list[batch]
         found = ivf_tools.search_preassigned(index, queries[rows], k, probes[rows])
         squares[rows], indices[rows] = found
-        if progress:
-            progress(batch.stop / len(queries))
+        return batch.stop / len(queries)
+
+    with closing(in_chunks(search_batch, len(queries), _QUERY_ROWS)) as batches:
+        for done in batches:
+            if progress:
+                progress(done)
     if (short := indices[:, -1] < 0).any():  # their lists held fewer than k cells
         squares[short], indices[short] = faiss.knn(queries[short], points, k)
     return squares, indices

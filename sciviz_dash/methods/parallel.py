@@ -5,34 +5,57 @@ threads enter it at once, and the server's request threads do.
 """
 
 import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
 from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 
 N_THREADS = cpu_count()
 
 
-def _start_pool() -> None:
-    global _pool
-    _pool = ThreadPoolExecutor(N_THREADS, thread_name_prefix="kernel")
+class _Pool:
+    """The threads. While they have work BLAS keeps to one thread, or both would halve in speed."""
+
+    def __init__(self) -> None:
+        self.executor = ThreadPoolExecutor(N_THREADS, thread_name_prefix="kernel")
+        self._lock, self._users, self._limit = threading.Lock(), 0, ExitStack()
+        self._blas = ThreadpoolController().select(threading_layer="pthreads")
+
+    @contextmanager
+    def in_use(self) -> Iterator[ThreadPoolExecutor]:
+        with self._lock:
+            if self._users == 0:
+                self._limit.enter_context(self._blas.limit(limits=1))
+            self._users += 1
+        try:
+            yield self.executor
+        finally:
+            with self._lock:
+                self._users -= 1
+                if self._users == 0:
+                    self._limit.close()
 
 
-_pool: ThreadPoolExecutor
-_start_pool()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_start_pool)  # a forked child has none of the threads
+@cache
+def _pool_of(process_id: int) -> _Pool:
+    """A pool for each process, because a forked child has none of its parent's threads."""
+    return _Pool()
 
 
 def row_ranges(n: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, n)) for start in range(0, n, size)]
 
 
-def in_chunks(work: Callable[[slice], T], n: int, size: int) -> Iterator[T]:
+def in_chunks(work: Callable[[slice], T], n: int, size: int) -> Generator[T, None, None]:
     """Yield `work(rows)` for each range of `size` rows, in order.
 
     Ranges never depend on the number of threads, so neither do results. Few are queued at a time,
@@ -42,13 +65,14 @@ def in_chunks(work: Callable[[slice], T], n: int, size: int) -> Iterator[T]:
     if len(ranges) == 1:
         yield work(ranges[0])
         return
-    queued = []
-    for rows in ranges:
-        queued.append(_pool.submit(work, rows))
-        if len(queued) > 2 * N_THREADS:
-            yield queued.pop(0).result()
-    for future in queued:
-        yield future.result()
+    queued: deque[Future[T]] = deque()
+    with _pool_of(os.getpid()).in_use() as executor:
+        for rows in ranges:
+            queued.append(executor.submit(work, rows))
+            if len(queued) > 2 * N_THREADS:
+                yield queued.popleft().result()
+        for future in queued:
+            yield future.result()
 
 
 def by_rows(
@@ -59,10 +83,11 @@ def by_rows(
 ) -> np.ndarray:
     """Stack the arrays that `work` makes of each range of rows."""
     stacked = np.empty(0)
-    for rows, block in zip(row_ranges(n, size), in_chunks(work, n, size), strict=True):
-        if rows.start == 0:
-            stacked = np.empty((n, *block.shape[1:]), block.dtype)
-        stacked[rows] = block
-        if progress:
-            progress(rows.stop / n)
+    with closing(in_chunks(work, n, size)) as blocks:  # `progress` may raise, to cancel
+        for rows, block in zip(row_ranges(n, size), blocks, strict=True):
+            if rows.start == 0:
+                stacked = np.empty((n, *block.shape[1:]), block.dtype)
+            stacked[rows] = block
+            if progress:
+                progress(rows.stop / n)
     return stacked

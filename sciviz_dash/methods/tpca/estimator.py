@@ -22,6 +22,7 @@ DEFAULT_GAMMA = 3.0
 
 _PCS = 50
 _FULL_SOLVE_CELLS = 12_000
+_QUICK_COORDINATES = 4000  # up to here a draft can afford the whole solve
 
 
 class RegularisedPCA(Embedder):
@@ -93,7 +94,8 @@ class RegularisedPCA(Embedder):
         B, C = subspace.basis, subspace.pca
         roughness = self._gamma * subspace.laplacian(self._zeta)
         descent = Descent(data, subspace.start, self._beta, np.sum(C * (roughness @ C)))
-        if run.draft:  # the first round's weights are PCA's, so its bound is ready
+        if run.draft and len(B) * C.shape[1] > _QUICK_COORDINATES:
+            # One round only: its weights are PCA's, so its bound is ready.
             C, U = subspace.bound.lower(C, self._beta, roughness)
             return product(B, C), U, descent.history
 
