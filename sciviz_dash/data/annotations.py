@@ -59,6 +59,11 @@ def label_rank(name: object) -> int | None:
     return next((rank for rank, words in enumerate(_LABELS) if words.fullmatch(key)), None)
 
 
+def is_class_name(name: object) -> bool:
+    """Whether a name announces classes. Not so "sample", which in some tables names each row."""
+    return label_rank(name) not in (None, len(_LABELS) - 1)
+
+
 def is_id_name(name: object) -> bool:
     """Whether a column of this name identifies cells. A column with no name does."""
     return bool(_ID.fullmatch(plain(name)))
@@ -66,7 +71,8 @@ def is_id_name(name: object) -> bool:
 
 def is_annotation_name(name: object) -> bool:
     """Whether a column of this name describes cells, rather than measuring a gene or marker."""
-    return is_id_name(name) or _is_measure(name) or label_rank(name) is not None
+    qualified = re.search(r"_(id|label|batch|group|type)$", plain(name))  # "chip id"
+    return bool(qualified) or is_id_name(name) or _is_measure(name) or label_rank(name) is not None
 
 
 def label_columns(obs: pd.DataFrame) -> list[str]:
@@ -92,7 +98,7 @@ def _ranked(obs: pd.DataFrame) -> list[tuple[str, bool]]:
             rank = None if numeric else 2
         n_classes = _count_classes(column, named=rank is not None)
         if n_classes:
-            likely = rank is not None or not (numeric or _is_measure(name))
+            likely = rank is not None or not (_is_measure(name) or (numeric and obs.shape[1] > 1))
             # Text under an unknown name beats a batch or a donor, which are seldom the question.
             order = rank if rank is not None else len(_LABELS) - 1.5
             found.append(((not likely, n_classes == 1, order, numeric), str(name), likely))
@@ -107,7 +113,7 @@ def _count_classes(column: pd.Series, *, named: bool) -> int:
         return 0
     repeats = len(values) / len(distinct)
     if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
-        whole = bool((distinct % 1 == 0).all())
+        whole = bool((distinct == distinct.round()).all())
         if _is_measure(column.name) or (repeats < 5 and not (named and whole)):
             return 0
     tiny = len(values) <= 10

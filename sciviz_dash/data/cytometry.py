@@ -1,7 +1,7 @@
 """From the values stored in an FCS file to linear, compensated intensities.
 
-The reader leaves each source file's settings in ``uns["fcs"]``, under its position in
-``obs["sample"]``'s categories. Each holds one entry per feature: ``names``, ``decades`` and
+The reader leaves each source file's settings in ``uns[SETTINGS]``, with its ``sample`` if files
+were merged. They hold one entry per feature: ``names``, ``decades`` and
 ``offset`` ($PnE), ``range`` ($PnR) and ``gain`` ($PnG); and ``spillover`` over ``spillover_names``.
 """
 
@@ -10,11 +10,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
 from sciviz_dash.data.annotations import plain
+
+SETTINGS = "sciviz_fcs"
 
 _NOT_A_MARKER = re.compile(
     r"(time|hdr)(_\w+)?|(\w+_)?[vbruy]?(fsc|ssc|bsc)\d*(_\w+|[ahw])?|(fs|ss)(_\w+)?|"
@@ -31,7 +32,7 @@ def default_channels(names: Iterable[str]) -> np.ndarray:
 
 def instrument(adata: AnnData) -> Literal["mass", "flow"] | None:
     """The kind of cytometer that made the data, or None if it did not come from FCS files."""
-    files = adata.uns.get("fcs")
+    files = adata.uns.get(SETTINGS)
     if not files:
         return None
     return "mass" if any(settings["mass"] for settings in files.values()) else "flow"
@@ -39,7 +40,7 @@ def instrument(adata: AnnData) -> Literal["mass", "flow"] | None:
 
 def has_compensation(adata: AnnData) -> bool:
     """Whether any source file stores a spillover matrix that changes its values."""
-    return any("spillover" in settings for settings in adata.uns.get("fcs", {}).values())
+    return any("spillover" in settings for settings in adata.uns.get(SETTINGS, {}).values())
 
 
 def linear_values(adata: AnnData, *, compensate: bool = True) -> np.ndarray:
@@ -71,9 +72,9 @@ def linear_values(adata: AnnData, *, compensate: bool = True) -> np.ndarray:
 
 def _files(adata: AnnData) -> Iterator[tuple[Any, dict[str, Any]]]:
     """Each source file's rows and settings."""
-    files = adata.uns.get("fcs", {})
+    files = adata.uns.get(SETTINGS, {})
     for settings in files.values():
         if len(files) == 1:
             yield slice(None), settings
         else:
-            yield np.flatnonzero(pd.Series(adata.obs["sample"]) == settings["sample"]), settings
+            yield np.flatnonzero(adata.obs["sample"] == settings["sample"]), settings

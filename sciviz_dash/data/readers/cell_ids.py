@@ -1,5 +1,6 @@
 """Match the cell ids of a second file to the loaded cells, however each program spelled them."""
 
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -30,3 +31,11 @@ def locate(ids: pd.Index, adata: AnnData) -> np.ndarray:
         if (best >= 0).sum() >= min(len(ids), adata.n_obs):
             break
     return best
+
+
+def counts_rows(ids: pd.Index) -> bool:
+    """Whether the ids only number the rows, as pandas, R ("V1") and MATLAB ("Var1") do."""
+    if not re.fullmatch(r"(V|X|Var)?[01]", ids[0]):
+        return False
+    start = int(ids[0][-1])
+    return ids.equals(ids[0][:-1] + pd.RangeIndex(start, start + len(ids)).astype(str))

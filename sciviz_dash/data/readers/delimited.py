@@ -15,15 +15,21 @@ from sciviz_dash.data.readers.errors import ReadError, counted, listed
 from sciviz_dash.data.readers.grid import Grid, text
 from sciviz_dash.data.readers.header import find_header
 from sciviz_dash.data.readers.reading import Reading
-from sciviz_dash.data.readers.text import find_delimiter, split
+from sciviz_dash.data.readers.text import find_delimiter, normalised, split
 
 _BLOCK = 1 << 22
 _LONGEST_LINE = 1 << 27
 
 
 def read_delimited(
-    name: str, open_file: Callable[[], TextIO], reading: Reading, delimiter: str | None = None
+    name: str,
+    open_file: Callable[[], TextIO],
+    reading: Reading,
+    *,
+    from_sheet: bool = False,
+    labels: bool = False,
 ) -> Grid:
+    """Text `from_sheet` has tabs and decimal points. Of one column of `labels`, blanks are kept."""
     with open_file() as file:
         head = dict(_head(file, name))
     if not head:
@@ -34,10 +40,10 @@ def read_delimited(
             f"{name} is not a data table: it starts with {listed([lines[0].strip()])}. "
             "If it was downloaded, this may be the web page or pointer rather than the file."
         )
-    delimiter = delimiter or find_delimiter(lines)
+    delimiter = "\t" if from_sheet else find_delimiter(lines)
     reading.format = reading.format or {"\t": "TSV", ",": "CSV", ";": "CSV"}.get(delimiter, "Text")
     header = find_header([split(line, delimiter) for line in lines])
-    limits.check_shape(name, header.width, 0)
+    limits.check_shape(name, header.width, 0)  # as cells, the more generous limit
     if header.titles:
         titles = [line.strip(f"\n {delimiter}") for line in lines[: header.titles]]
         reading.note(
@@ -47,12 +53,13 @@ def read_delimited(
     skip = places[header.titles] + (header.names is not None)
     # Every block costs something per column, so wide tables get more than a few rows at a time.
     size = min(max(_BLOCK, 200 * len(lines[-1])), _LONGEST_LINE // 2)
-    body = _Body(name, open_file, reading, delimiter, names, skip, size)
+    body = _Body(name, open_file, reading, delimiter, names, skip, size, labels and len(names) == 1)
     first = next(body.batches(), None)
     if first is None:
         raise ReadError(f"{name} has a header but no rows of values below it.")
     columns = first[:2000].select(range(0, len(names), max(1, len(names) // 100))).columns
-    decimal = numbers.choose_decimal(pa.concat_arrays(columns), delimiter, name, reading)
+    ask = not (from_sheet or labels or delimiter == ",")
+    decimal = numbers.choose_decimal(columns, name, reading, ask=ask)
     batches = (lambda: iter([first])) if body.is_single_block else body.batches
     return Grid(name, names, first, batches, decimal, has_header=header.names is not None)
 
@@ -90,13 +97,17 @@ class _Body:
     names: list[str]
     skip: int
     size: int
+    keep_blanks: bool
     is_single_block: bool = False
     bad: Any = None  # the row that stopped the parser
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         keys = [str(i) for i in range(len(self.names))]
         parse = pa.csv.ParseOptions(
-            delimiter=self.delimiter, newlines_in_values=True, invalid_row_handler=self._odd_row
+            delimiter=self.delimiter,
+            newlines_in_values=True,
+            ignore_empty_lines=not self.keep_blanks,
+            invalid_row_handler=self._odd_row,
         )
         convert = pa.csv.ConvertOptions(
             column_types=dict.fromkeys(keys, pa.string()),
@@ -114,7 +125,7 @@ class _Body:
             except pa.ArrowInvalid as error:
                 raise self._ragged() if self.bad else error from None
             for batch in table.to_batches():
-                if len(batch := self._data_rows(batch)):
+                if len(batch := batch if self.keep_blanks else self._data_rows(batch)):
                     yield batch
 
     def _blocks(self) -> Iterator[str]:
@@ -132,7 +143,7 @@ class _Body:
                     block = block.replace(" \n", "\n")
                 elif '"' in block and ' "' in block:
                     block = block.replace(f'{self.delimiter} "', f'{self.delimiter}"')
-                yield block
+                yield normalised(block)
                 block = file.read(self.size)
 
     def _close_quote(self, block: str, file: TextIO) -> str:

@@ -14,6 +14,8 @@ from sciviz_dash.data.readers.merge import merge
 from sciviz_dash.data.readers.reading import Reading
 from sciviz_dash.data.readers.samples import TABLES, Sample, find_samples
 from sciviz_dash.data.readers.sources import PathLike, opened
+from sciviz_dash.data.readers.table import read_table
+from sciviz_dash.data.readers.tables import open_grid
 from sciviz_dash.data.readers.tenx_h5 import read_tenx_h5
 from sciviz_dash.data.readers.tenx_mtx import read_tenx_mtx
 from sciviz_dash.data.readers.tidy import tidy
@@ -71,8 +73,7 @@ def read(
     ReadError
         With a message for the user and, if an option would settle it, its ``choices``.
     """
-    single = isinstance(path_or_paths, str | os.PathLike)
-    paths: Sequence[PathLike] = [path_or_paths] if single else path_or_paths  # type: ignore
+    paths = [path_or_paths] if isinstance(path_or_paths, str | os.PathLike) else path_or_paths
     asked = {"features_in": features_in, "genome": genome, "sheet": sheet, "decimal": decimal}
     reading = Reading(asked, annotations, features)
     with opened(paths, reading) as sources:
@@ -83,7 +84,8 @@ def read(
     if len(parts) == 1:
         (adata,) = parts.values()
     else:
-        adata = tidy(merge(parts, reading), listed(parts), reading)
+        with explained(listed(parts), "one data set"):
+            adata = tidy(merge(parts, reading), listed(parts), reading)
     adata.uns["sciviz"] = reading.record()
     return adata
 
@@ -99,10 +101,6 @@ def _read_sample(sample: Sample, reading: Reading) -> AnnData:
         elif sample.kind == "fcs":
             adata = read_fcs(source, reading)
         elif sample.kind in TABLES:
-            # These load Arrow's parsers, which launching the app should not wait for.
-            from sciviz_dash.data.readers.table import read_table
-            from sciviz_dash.data.readers.tables import open_grid
-
             adata = read_table(open_grid(source, reading), reading)
         elif sample.kind == "rds":
             raise ReadError(_FROM_R.format(name=source.name))

@@ -5,6 +5,7 @@ import datetime
 import io
 import re
 import zipfile
+from collections.abc import Sequence
 
 from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
@@ -26,7 +27,9 @@ def sheet_as_tsv(source: Source, reading: Reading) -> str:
     except PasswordError as error:
         raise ReadError(f"{source.name} is protected by a password. Save it without.") from error
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    loaded = {sheet.name: book.get_sheet_by_name(sheet.name) for sheet in sheets}
+    loaded = {
+        sheet.name: book.get_sheet_by_name(sheet.name, load_merged_cells=False) for sheet in sheets
+    }
     sizes = {name: sheet.height * sheet.width for name, sheet in loaded.items() if sheet.height}
     if not sizes:
         raise ReadError(f"{source.name} is empty.")
@@ -47,7 +50,7 @@ def sheet_as_tsv(source: Source, reading: Reading) -> str:
     return text.getvalue()
 
 
-def _fields(row: list[object]) -> list[object]:
+def _fields(row: Sequence[object]) -> list[object]:
     """Excel has only floats, but gene 7157 is not gene 7157.0."""
     return [int(f) if type(f) is float and f.is_integer() else f for f in row]
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from sciviz_dash.data.cytometry import SETTINGS
 from sciviz_dash.data.readers import limits
 from sciviz_dash.data.readers.errors import ReadError, listed
 from sciviz_dash.data.readers.matrices import narrow
@@ -64,7 +65,7 @@ def read_fcs(source: Source, reading: Reading) -> AnnData:
     }
     obs = pd.DataFrame(index=pd.RangeIndex(len(values)))
     var = pd.DataFrame({"channel": channels}, index=names)
-    return assemble(values, obs, var, uns={"fcs": {"0": settings}})
+    return assemble(values, obs, var, uns={SETTINGS: {"0": settings}})
 
 
 def _bytes(

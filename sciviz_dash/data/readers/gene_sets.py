@@ -3,7 +3,7 @@
 from sciviz_dash.data.readers.errors import ReadError
 from sciviz_dash.data.readers.reading import Reading
 from sciviz_dash.data.readers.sources import PathLike, Source, opened_one
-from sciviz_dash.data.readers.text import text_opener, split
+from sciviz_dash.data.readers.text import split, text_opener
 
 
 def read_gene_sets(path: PathLike) -> dict[str, list[str]]:

@@ -37,7 +37,11 @@ class Grid:
 
     def annotation(self, column: pa.Array | pa.ChunkedArray) -> pd.Series:
         """A column for .obs or .var: numbers if all of it is, and otherwise classes."""
-        if not pa.types.is_string(column.type):
+        if pa.types.is_dictionary(column.type) or column.type in (
+            pa.bool_(),
+            pa.float32(),
+            pa.float64(),
+        ):
             return column.to_pandas()
         fields = text(column)
         distinct = fields.unique()

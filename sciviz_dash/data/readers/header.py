@@ -22,11 +22,12 @@ class Header:
 
 def find_header(rows: list[Row]) -> Header:
     """`rows` holds no empty row."""
+    last = [row for row in rows if not row[0].startswith("#")][-20:] or rows
     # Later rows break ties: they are the data.
-    width = Counter(len(row) for row in reversed(rows[-20:])).most_common(1)[0][0]
-    used = max(_span(row) for row in rows[-20:] if len(row) == width)
+    width = Counter(len(row) for row in reversed(last)).most_common(1)[0][0]
+    used = max(_span(row) for row in last if len(row) == width)
     start = 0
-    while start < len(rows) - 1 and _is_title(rows[start:], used):
+    while start < len(rows) - 1 and _is_title(rows[start : start + 3], used):
         start += 1
     first = [field.strip() for field in rows[start]]
     if len(first) == width - 1 and _span(first) < used:
@@ -50,27 +51,39 @@ def _has_numbers(row: Row) -> bool:
 
 
 def _is_known(name: str) -> bool:
-    return is_annotation_name(name) or is_feature_heading(name)
+    """Whether this is a usual heading. With a number, as in "cluster 1", it may be a value."""
+    usual = is_annotation_name(name) or is_feature_heading(name)
+    return usual and not any(map(str.isdigit, name))
+
+
+def _has_headings(row: Row) -> bool:
+    return _is_known(row[0]) or any(_is_known(field) for field in row[1:200] if field.strip())
 
 
 def _is_title(rows: list[Row], width: int) -> bool:
-    span = _span(rows[0])
-    if rows[0][0].startswith("#") and span != width:
+    row, below = rows[:2]
+    span = _span(row)
+    if span < width - 1 or (row[0].startswith("#") and span != width):
         return True
-    if 1 < width <= span:
+    # A row about as wide as the table is its header, unless the real one follows.
+    if _has_numbers(below):
         return False
-    if span < width - 1:
-        return True
-    # One field short is R's header, unless the real header follows or the row is padded.
-    if _has_numbers(rows[1]) or width > 4:
+    names = [field.strip() for field in below[:width]]
+    if len(set(names)) < len(names):
+        return False  # classes or units
+    if span == width > 1 and "" in row[1:span] and _is_known(below[0]):
+        return True  # names of groups of columns, with gaps between
+    prose = " " in "".join(row)
+    if _has_headings(row) or (width > 2 and not prose):
         return False
-    named = any(_is_known(field) for field in rows[1][: span + 1] if field or width > 1)
-    return named or (len(rows) > 2 and _has_numbers(rows[2]))
+    narrow = width <= 4 and (span != width or width == 1 or " " in row[0])
+    return _has_headings(below) or (narrow and len(rows) > 2 and _has_numbers(rows[2]))
 
 
 def _is_header(first: Row, body: list[Row]) -> bool:
     first, body = first[:200], [row[:200] for row in body]
-    top, below = _values(first), np.array([_values(row) for row in body])
+    top = _values(first)
+    below = _values([field for row in body for field in row]).reshape(len(body), -1)
     numeric = (~np.isnan(below)).mean(axis=0) > 0.5
     used = [any(row[i].strip() for row in body) for i in range(len(first))]
     labels = [name for i, name in enumerate(first) if used[i] and all(name != r[i] for r in body)]

@@ -22,6 +22,11 @@ def check_bytes(name: str, size: int) -> None:
         )
 
 
+def check_files(name: str, count: int) -> None:
+    if count > MAX_FILES:
+        raise ReadError(f"{name} holds more than {MAX_FILES:,} files. Choose the data files.")
+
+
 def check_shape(name: str, cells: int, features: int) -> None:
     for count, limit, what in (cells, MAX_CELLS, "cells"), (features, MAX_FEATURES, "features"):
         if count > limit:

@@ -21,7 +21,7 @@ class Blocks:
 
     def add(self, block: np.ndarray) -> None:
         filled = block != 0
-        count = np.count_nonzero(filled)
+        count = int(np.count_nonzero(filled))
         self.size += block.size
         self.filled += count
         if count < _SPARSE_BELOW * block.size:
@@ -41,13 +41,25 @@ class Blocks:
             matrix = sparse.vstack([sparse.csr_matrix(block) for block in blocks], format="csr")
             del blocks
             return matrix.T.tocsr() if transpose else matrix
-        matrix = np.vstack([b.toarray() if sparse.issparse(b) else b for b in blocks])
-        del blocks
-        return np.ascontiguousarray(matrix.T if transpose else matrix)
+        shape = (sum(block.shape[0] for block in blocks), blocks[0].shape[1])
+        dtype = np.result_type(*{block.dtype for block in blocks})
+        limits.check_memory(self.name, self.size * dtype.itemsize)
+        matrix = np.empty(shape, dtype, order="F" if transpose else "C")
+        end = len(matrix)
+        while blocks:  # each block is freed as soon as it is copied
+            block = blocks.pop()
+            matrix[end - block.shape[0] : end] = (
+                block.toarray() if sparse.issparse(block) else block
+            )
+            end -= block.shape[0]
+        return matrix.T if transpose else matrix
 
 
 def narrow(values: np.ndarray) -> np.ndarray:
     """As float32 if that changes no value, as with counts."""
     with np.errstate(over="ignore"):
-        smaller = values.astype(np.float32, copy=False)
-    return smaller if ((smaller == values) | np.isnan(smaller)).all() else values
+        for part in values[:10], values:  # the first few usually decide
+            smaller = part.astype(np.float32, copy=False)
+            if not ((smaller == part) | np.isnan(smaller)).all():
+                return values
+    return smaller

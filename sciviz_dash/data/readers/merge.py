@@ -8,6 +8,7 @@ import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
+from sciviz_dash.data.cytometry import SETTINGS
 from sciviz_dash.data.readers import limits
 from sciviz_dash.data.readers.errors import ReadError, counted, listed
 from sciviz_dash.data.readers.reading import Reading
@@ -18,11 +19,11 @@ _NAME = "The merged data"
 def merge(samples: dict[str, AnnData], reading: Reading) -> AnnData:
     """Keeps the features that every sample has: a value that was not measured is not a zero."""
     parts = list(samples.values())
-    if len({"fcs" in part.uns for part in parts}) > 1:
+    if len({SETTINGS in part.uns for part in parts}) > 1:
         raise ReadError("FCS files cannot be merged with other kinds of file. Load them apart.")
     limits.check_shape(_NAME, sum(part.n_obs for part in parts), 0)
     limits.check_memory(_NAME, sum(part.__sizeof__() for part in parts))
-    _align_names(parts, "channel" if "fcs" in parts[0].uns else "gene_ids")
+    _align_names(parts, "channel" if SETTINGS in parts[0].uns else "gene_ids", reading)
     names = _common([part.var_names for part in parts], "feature", reading)
     if not len(names):
         examples = "; ".join(f"{key} has {listed(p.var_names[:2])}" for key, p in samples.items())
@@ -49,13 +50,13 @@ def merge(samples: dict[str, AnnData], reading: Reading) -> AnnData:
     merged.obs = obs
     merged.uns = {key: value for key, value in merged.uns.items() if not key.endswith("_colors")}
     merged.uns |= palettes
-    if "fcs" in parts[0].uns:
-        merged.uns["fcs"] = _cytometer_settings(samples)
+    if SETTINGS in parts[0].uns:
+        merged.uns[SETTINGS] = _cytometer_settings(samples)
     reading.note(f"Merged {len(parts)} samples, named in the column “sample”: {listed(samples)}.")
     return merged
 
 
-def _align_names(parts: list[AnnData], key: str) -> None:
+def _align_names(parts: list[AnnData], key: str, reading: Reading) -> None:
     """Give a gene id one symbol everywhere, and a channel its marker where a file left it out."""
     if not all(key in part.var and part.var[key].is_unique for part in parts):
         return
@@ -68,9 +69,11 @@ def _align_names(parts: list[AnnData], key: str) -> None:
             for name, id_ in part.var[key].items()
         )
         if names.is_unique and not names.equals(part.var_names):
-            for settings in part.uns.get("fcs", {}).values():
+            for settings in part.uns.get(SETTINGS, {}).values():
                 for entry in {"names", "spillover_names"} & set(settings):
                     settings[entry] = names[part.var_names.get_indexer(settings[entry])].to_numpy()
+            renamed = part.var_names[part.var_names != names]
+            reading.note(f"Renamed {listed(renamed)} as in the other samples.")
             part.var_names = names
 
 
@@ -137,12 +140,12 @@ def _colours(parts: list[AnnData], obs: pd.DataFrame) -> dict[str, list[str]]:
 
 
 def _cytometer_settings(samples: dict[str, AnnData]) -> dict[str, dict[str, object]]:
-    if any(len(part.uns["fcs"]) > 1 for part in samples.values()):
+    if any(len(part.uns[SETTINGS]) > 1 for part in samples.values()):
         raise ReadError(
             "Data that was merged from FCS files cannot be merged again. Give the files."
         )
     return {
         str(i): {**settings, "sample": name}
         for i, (name, part) in enumerate(samples.items())
-        for settings in part.uns["fcs"].values()
+        for settings in part.uns[SETTINGS].values()
     }

@@ -8,8 +8,9 @@ from sciviz_dash.data.readers.reading import Reading
 
 _MISSING = pa.array(["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-", "--", ".", "?"])
 _NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
+_EITHER = r"^[+−-]?[1-9]\d{0,2}[.,]\d{3}$"
 # What may separate thousands, for each decimal mark.
-_GROUPING = {".": "[, '’\u00a0\u202f]", ",": "[. '’\u00a0\u202f]"}
+_GROUPING = {".": "[, '’\u202f]", ",": "[. '’\u202f]"}
 
 
 def parse(fields: pa.Array, decimal: str = ".") -> tuple[np.ndarray, np.ndarray]:
@@ -37,22 +38,27 @@ def parse(fields: pa.Array, decimal: str = ".") -> tuple[np.ndarray, np.ndarray]
     return _floats(pc.if_else(number, text, None))[codes], (~number & ~missing)[codes]
 
 
-def choose_decimal(fields: pa.Array, delimiter: str, name: str, reading: Reading) -> str:
-    """The decimal mark, from a sample of fields. "1,234" alone could be read either way."""
-    text = pc.utf8_trim_whitespace(fields.unique())
-    text = text.filter(_matches(text, r"^[+−-]?[\d.,' \x{a0}\x{202f}]*\d([eE][+-]?\d+)?$"))
-    either = _matches(text, r"^[+−-]?[1-9]\d{0,2}[.,]\d{3}$")
+def choose_decimal(columns: list[pa.Array], name: str, reading: Reading, *, ask: bool) -> str:
+    """The decimal mark, from a sample of columns. "1,234" alone could be read either way.
+
+    Without `ask`, such a comma separates thousands.
+    """
+    text = pc.utf8_trim_whitespace(pa.concat_arrays(columns).unique())
+    text = text.filter(_matches(text, r"^[+−-]?[\d.,' \x{202f}]*\d([eE][+-]?\d+)?$"))
+    either = _matches(text, _EITHER)
     points, commas = (
         (_matches(text, rf"^[^{mark}]*[{mark}]\d+([eE].*)?$") & ~either).sum() for mark in ".,"
     )
     guess: str | None = "," if commas > points else "."
-    # Between commas, or where a point is usual, only the unusual mark raises the question.
-    unusual = {",": "^$", ";": "[.,]"}.get(delimiter, ",")
-    doubtful = text.filter(either & _matches(text, unusual))
     question = ""
-    if len(doubtful) and not points and not commas:
-        guess = None
-        question = f"In {name}, “{doubtful[0]}” could have a decimal mark or a thousands separator."
+    if ask and either.any() and not points and not commas:
+        # A point is doubted only beside plain whole numbers, as in a column of counts.
+        mixed = any(
+            _matches(c, _EITHER).any() and _matches(c, r"^[1-9]\d*$").any() for c in columns
+        )
+        if mixed or (either & _matches(text, ",")).any():
+            guess, example = None, text.filter(either)[0]
+            question = f"In {name}, “{example}” may have a decimal mark or a thousands separator."
     decimal = reading.choose("decimal", [".", ","], guess, question)
     if decimal == ",":
         reading.note("Commas in numbers are read as decimal marks.")
@@ -64,4 +70,4 @@ def _floats(fields: pa.Array) -> np.ndarray:
 
 
 def _matches(text: pa.Array, pattern: str) -> np.ndarray:
-    return np.asarray(pc.match_substring_regex(text, pattern), dtype=bool)
+    return np.asarray(pc.match_substring_regex(text, pattern).fill_null(False), dtype=bool)

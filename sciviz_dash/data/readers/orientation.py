@@ -11,14 +11,15 @@ _FEATURE_HEADING = re.compile(
     r"(_?(ids?|names?|symbols?))?|(ensembl|entrez)(_?id)?|id_ref|accession|tracking_id"
 )
 _CELL = re.compile(
-    r".*[ACGT]{10,}.*|(?i:(cell|barcode|bc|event|sample|spot|well|obs|c|s)[ _.-]?\d+.*)|"
+    r".*[ACGT]{10,}.*|(?i:(cell|barcode|bc|event|sample|patient|donor|spot|well|obs|c|s)[ _.-]?\d+.*)|"
     r"(GSM|[SED]R[RXS])\d+.*|(.*[_.-])?[A-P][012]?\d"
 )
 _FEATURE = re.compile(
     rf"{GENE_ID}|(?i:(.*_)?(gene|feature|feat|marker|protein|peak|pc|g|f|m)[ _.-]?\d+|"
     # Large families, some of which any list of genes or markers includes.
     r"(\w+_)?((cd|il|rp[ls]|znf|zfp|slc|ccl|cxc[lr]|ccr|tmem|fam|col|krt|sox|linc|gm|atp|abc[a-g]|"
-    r"s100a|ms4a|igf|cyp|ercc-)\d[\w.-]*|(hla|mt)[-.]\w+|actb|gapdh|malat1|ki-?67|chr\w+[:_-]\d+.*))"
+    r"s100a|ms4a|igf|cyp|ercc-)\d[\w.-]*|(hla|mt)[-.]\w+|actb|gapdh|malat1|ki-?67|"
+    r"chr\w+[:_-]\d+.*))"
 )
 
 
@@ -35,7 +36,7 @@ def guess_features_in(
     *,
     named_rows: bool = True,
 ) -> str | None:
-    """ "rows", "columns" or, if nothing tells, None.
+    """Either "rows" or "columns", or None if nothing tells.
 
     `headings` name the columns of text, the row names' first; `column_names` those of numbers.
     """
@@ -49,11 +50,17 @@ def guess_features_in(
         is_id_name(headings[0]) and bool(re.search("cell|barcode|event", plain(headings[0])))
     )
     clue -= 2.5 * any(label_rank(name) is not None for name in headings)
-    clue -= any(label_rank(name) is not None for name in (*column_names[:5], *column_names[-5:]))
-    clue += 1.5 * any(label_rank(name) is not None for name in row_names[:5])
+    clue -= _has_labels(column_names)
+    clue += 1.5 * _has_labels(row_names)
     if abs(clue) < 0.25:
         return None
     return "rows" if clue > 0 else "columns"
+
+
+def _has_labels(names: Sequence[str]) -> bool:
+    """Whether a few names at either end announce classes; "sample_1", "sample_2", … do not."""
+    ends = {*names[:5], *names[-5:]}
+    return 0 < sum(label_rank(name) is not None for name in ends) <= len(ends) / 2
 
 
 def _likeness(names: Sequence[str]) -> float:

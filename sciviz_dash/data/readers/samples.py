@@ -76,16 +76,20 @@ def _kind(source: Source) -> str:
 
 def _without_copies(samples: list[Sample]) -> list[Sample]:
     """Cell Ranger writes each sample four times: raw and filtered, as HDF5 and as a folder."""
-    best: dict[tuple[str, ...], tuple[bool, bool]] = {}
-    ranked = []
+    copies: dict[object, list[Sample]] = {}
     for sample in samples:
         path = "/".join(sample.place)
         match = re.search(r"(filtered|raw)_(feature|gene)_bc", path)
-        key = (path[: match.start()],) if match else (path, str(len(ranked)))
-        rank = (bool(match) and match[1] == "raw", sample.kind == "mtx")  # type: ignore[index]
-        best[key] = min(rank, best.get(key, rank))
-        ranked.append((sample, key, rank))
-    return [sample for sample, key, rank in ranked if rank == best[key]]
+        # Files named one by one are all wanted, even under equal names.
+        key = path[: match.start()] if match and sample.source.folder else sample
+        copies.setdefault(key, []).append(sample)
+
+    def rank(sample: Sample) -> tuple[bool, bool]:
+        return bool(
+            re.search(r"raw_(feature|gene)_bc", "/".join(sample.place))
+        ), sample.kind == "mtx"
+
+    return [s for group in copies.values() for s in group if rank(s) == min(map(rank, group))]
 
 
 def _one_genome(samples: list[Sample], reading: Reading) -> list[Sample]:

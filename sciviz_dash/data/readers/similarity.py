@@ -4,16 +4,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import scipy.io
 from anndata import AnnData
 from scipy import sparse
 
 from sciviz_dash.data.readers import limits
-from sciviz_dash.data.readers.cell_ids import locate
+from sciviz_dash.data.readers.cell_ids import counts_rows, locate
 from sciviz_dash.data.readers.errors import ReadError, counted, listed
+from sciviz_dash.data.readers.grid import Grid, text
 from sciviz_dash.data.readers.hdf5 import open_hdf5
+from sciviz_dash.data.readers.matrix_market import read_matrix, read_shape
+from sciviz_dash.data.readers.numbers import parse
 from sciviz_dash.data.readers.reading import Reading
 from sciviz_dash.data.readers.sources import PathLike, Source, opened_one
+from sciviz_dash.data.readers.tables import open_grid
 
 
 def read_similarity(path: PathLike, adata: AnnData) -> np.ndarray:
@@ -40,8 +45,6 @@ def _from_array_file(source: Source, n: int) -> Any:
         _only({"": matrix.shape}, n, source.name)
         return matrix
     if source.kind == "mtx":
-        from sciviz_dash.data.readers.matrix_market import read_matrix, read_shape
-
         _only({"": read_shape(source)}, n, source.name)
         return read_matrix(source)
     with source.path.open("rb") as file:
@@ -70,52 +73,48 @@ def _only(shapes: dict[str, tuple[int, ...]], n: int, name: str) -> str:
 
 
 def _from_table(source: Source, adata: AnnData) -> np.ndarray:
-    from sciviz_dash.data.readers.grid import text
-    from sciviz_dash.data.readers.tables import open_grid
-
     grid = open_grid(source, Reading())
-    width = len(grid.columns)
-    blocks, first = [], []
-    for batch in grid.batches():
-        blocks.append(grid.numbers(batch, range(width))[0].astype(np.float32))
-        first += text(batch.column(0)).to_pylist()
-        if max(len(first), width) > limits.MAX_SIMILARITY_CELLS + 1:
-            raise ReadError(
-                f"{source.name} has over {limits.MAX_SIMILARITY_CELLS:,} rows or columns."
-            )
-    matrix = np.vstack(blocks)
-    header = grid.columns if grid.has_header else None
-    # A header of numbers looks like values; only the shape tells them apart.
-    if header and len(matrix) == width - 1 == adata.n_obs - 1 and source.kind != "parquet":
-        import pyarrow as pa
-
-        from sciviz_dash.data.readers.numbers import parse
-
-        matrix, header = np.vstack([parse(pa.array(header), grid.decimal)[0], matrix]), None
+    matrix, first_column = _values(grid)
+    header = grid.columns if grid.has_header else []
+    # A first row of whole numbers can pass for a header; only the shape tells.
+    top = parse(pa.array(header, pa.string()), grid.decimal)[0]
+    if np.isfinite(top).sum() == len(header) == adata.n_obs == len(matrix) + 1:
+        matrix, header = np.vstack([top, matrix]), []
+    row_ids: list[str] = []
+    if matrix.shape[1] == len(matrix) + 1:
+        matrix, row_ids, header = matrix[:, 1:], first_column, header[1:]
     rows = columns = None
-    if width == len(matrix) + 1:
-        matrix, rows, header = matrix[:, 1:], pd.Index(first), header and header[1:]
-    if matrix.shape[0] == matrix.shape[1]:
-        rows = _order(rows, adata, source.name) if rows is not None else None
-        if header and (rows is None or set(header) == set(first)):
-            columns = _order(pd.Index(header), adata, source.name)
-    if rows is None and columns is None:
-        _only({"": matrix.shape}, adata.n_obs, source.name)
+    if matrix.shape[1] == len(matrix):
+        rows, columns = (_order(pd.Index(ids), adata, grid.name) for ids in (row_ids, header))
+    # Ids on one side order both.
+    orders = [order for order in (rows, columns) if order is not None]
+    if not orders:
+        _only({"": matrix.shape}, adata.n_obs, grid.name)
         return matrix
-    return matrix[
-        np.ix_(*(rows if rows is not None else columns,), columns if columns is not None else rows)
-    ]  # type: ignore
+    return matrix[np.ix_(orders[0], orders[-1])]
+
+
+def _values(grid: Grid) -> tuple[np.ndarray, list[str]]:
+    """Every column as numbers, and the first as text."""
+    blocks, first_column = [], []
+    for batch in grid.batches():
+        first_column += text(batch.column(0)).to_pylist()
+        if max(len(first_column), len(grid.columns) - 1) > limits.MAX_SIMILARITY_CELLS:
+            raise ReadError(f"{grid.name} covers over {limits.MAX_SIMILARITY_CELLS:,} cells.")
+        blocks.append(grid.numbers(batch, range(len(grid.columns)))[0].astype(np.float32))
+    return np.vstack(blocks), first_column
 
 
 def _order(ids: pd.Index, adata: AnnData, name: str) -> np.ndarray | None:
-    """Where each cell is among the ids, or None if they only count, as "1" or "V1" do."""
+    """Where each cell is among the ids, or None if there are none or they only count."""
+    if not len(ids):
+        return None
     cells = locate(ids, adata)
     order = np.full(adata.n_obs, -1)
     order[cells[cells >= 0]] = np.flatnonzero(cells >= 0)
     if (order >= 0).all():
         return order
-    numbers = ids.str.replace(r"^(V|X|Var)", "", regex=True)
-    if any(numbers.equals(pd.RangeIndex(i, i + len(ids)).astype(str)) for i in (0, 1)):
+    if counts_rows(ids):
         return None
     absent = adata.obs_names[order < 0]
     raise ReadError(

@@ -22,6 +22,7 @@ import h5py
 from sciviz_dash.data.readers import limits
 from sciviz_dash.data.readers.errors import ReadError, explained, listed
 from sciviz_dash.data.readers.reading import Reading
+from sciviz_dash.data.readers.text import UTF16_MARKS
 
 PathLike = str | os.PathLike[str]
 
@@ -30,10 +31,10 @@ _DECOMPRESS: dict[str, Callable[..., Any]] = {"gz": gzip.open, "bz2": bz2.open, 
 _SIGNATURES = {
     "fcs": (b"FCS1.", b"FCS2.", b"FCS3."),
     "mtx": (b"%%matrixmarket",),
-    "parquet": (b"PAR1",),
+    "parquet": (b"PAR1\x15",),
     "npy": (b"\x93NUMPY",),
     "mat": (b"MATLAB 5.0", b"MATLAB 7.3"),
-    "rds": (b"X\n\0\0\0", b"B\n\2\0\0\0", b"B\n\3\0\0\0", b"A\n2\n", b"A\n3\n", b"RDX2", b"RDX3"),
+    "rds": (b"X\n\0\0\0", b"B\n\2\0\0\0", b"B\n\3\0\0\0", b"RDX2", b"RDX3"),
     "excel": (b"\xd0\xcf\x11\xe0",),
 }
 _MAX_DEPTH = 4
@@ -86,15 +87,15 @@ def _kind(path: Path) -> str:
             return kind
     if h5py.is_hdf5(path):
         return "hdf5"
-    kind = filetype.guess_extension(head) if head else None
+    kind = (head and filetype.guess_extension(head)) or "binary"
     if kind in ("zip", "xlsx", "ods"):
         with zipfile.ZipFile(path) as archive:
             workbook = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
             return "excel" if workbook & set(archive.namelist()) else "zip"
     # Some signatures are two letters, with which a header such as "BMP4,…" also starts.
-    binary = b"\0" in head and not head.startswith((b"\xff\xfe", b"\xfe\xff"))
+    binary = b"\0" in head and not head.startswith(UTF16_MARKS)
     if kind in (*_DECOMPRESS, "pdf") or binary:
-        return kind or "binary"
+        return kind
     return "text"
 
 
@@ -124,6 +125,7 @@ class _Unpacker:
                 files = [(path, (path.name,))]
             else:
                 raise ReadError(f"{path.name} was not found.")
+            limits.check_files(path.name, len(files))
             self.packed += sum(file.stat().st_size for file, _ in files)
             limits.check_bytes(path.name, self.packed)
             for self.origin, parts in files:
@@ -131,12 +133,8 @@ class _Unpacker:
 
     def _expand(self, path: Path, parts: tuple[str, ...], depth: int) -> Iterator[Source]:
         name = parts[-1]
-        self.files += 1
-        if depth > _MAX_DEPTH or self.files > limits.MAX_FILES:
-            raise ReadError(
-                f"{parts[0]} holds more than {limits.MAX_FILES:,} files, or archives within "
-                "archives. Unpack it and choose the data files."
-            )
+        if depth > _MAX_DEPTH:
+            raise ReadError(f"{parts[0]} holds archives within archives. Unpack it first.")
         with explained(name, "a compressed file"):
             kind = _kind(path)
             if kind in _DECOMPRESS:
@@ -186,6 +184,7 @@ class _Unpacker:
 
     def _copy(self, stream: IO[bytes], name: str) -> Path:
         self.files += 1
+        limits.check_files(name, self.files)
         target = self.scratch / str(self.files)
         with target.open("wb") as copy:
             while block := stream.read(1 << 22):

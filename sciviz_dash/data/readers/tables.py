@@ -11,14 +11,14 @@ from sciviz_dash.data.readers.sources import Source
 from sciviz_dash.data.readers.text import text_opener
 
 
-def open_grid(source: Source, reading: Reading) -> Grid:
+def open_grid(source: Source, reading: Reading, *, labels: bool = False) -> Grid:
     if source.kind == "text":
-        return read_delimited(source.name, text_opener(source.path), reading)
+        return read_delimited(source.name, text_opener(source.path), reading, labels=labels)
     if source.kind == "excel":
         from sciviz_dash.data.readers.excel import sheet_as_tsv
 
         sheet = partial(StringIO, sheet_as_tsv(source, reading))
-        return read_delimited(source.name, sheet, reading, "\t")
+        return read_delimited(source.name, sheet, reading, from_sheet=True, labels=labels)
     if source.kind == "parquet":
         from sciviz_dash.data.readers.parquet import read_parquet
 

@@ -2,12 +2,15 @@
 
 import filecmp
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
+from sciviz_dash.data.readers.cell_ids import counts_rows
 from sciviz_dash.data.readers.errors import ReadError, explained, listed
 from sciviz_dash.data.readers.matrices import narrow
 from sciviz_dash.data.readers.matrix_market import read_matrix, read_shape
@@ -16,7 +19,10 @@ from sciviz_dash.data.readers.sources import Source
 from sciviz_dash.data.readers.text import text_opener
 from sciviz_dash.data.readers.tidy import assemble
 
-_ROLES = {"barcodes": "barcodes?|cells|cell_?(names|ids)", "features": "features?|genes?|peaks"}
+_ROLES = {
+    "barcodes": "barcodes?|cells|cell_?(names|ids|metadata)",
+    "features": "features?|genes?|peaks",
+}
 _ANY_ROLE = re.compile("|".join(["matrix|counts?", *_ROLES.values()]), re.IGNORECASE)
 
 
@@ -40,14 +46,14 @@ def find_trio(matrix: Source, sources: list[Source]) -> Trio:
         shape = read_shape(matrix)
     texts = [source for source in sources if source.kind == "text"]
     lists = {}
-    for role in _ROLES:
+    for role, length in zip(("features", "barcodes"), shape, strict=True):
         candidates = [text for text in texts if _role(text, by_content=len(texts) == 2) == role]
         if not candidates:
             raise ReadError(
                 f"{matrix.name} needs its {role} file ({role}.tsv). Give the matrix, barcodes and "
                 "features (or genes) files together, or their folder as a zip or tar."
             )
-        lists[role] = _closest(matrix, shape, candidates)
+        lists[role] = _closest(matrix, length, candidates)
     return Trio(matrix, **lists)
 
 
@@ -78,7 +84,7 @@ def read_tenx_mtx(trio: Trio, reading: Reading) -> AnnData:
     matrix = sparse.coo_matrix(read_matrix(trio.matrix))
     matrix.data = narrow(matrix.data)
     matrix = (matrix.T if in_rows else matrix).tocsr()
-    return assemble(matrix, _obs(cells, headers[1]), _var(genes[headers[0] :], reading))
+    return assemble(matrix, _obs(cells, headers[1]), _var(genes, headers[0]))
 
 
 def _role(source: Source, *, by_content: bool) -> str | None:
@@ -93,12 +99,12 @@ def _role(source: Source, *, by_content: bool) -> str | None:
         return "barcodes" if re.search("[ACGT]{10}", file.read(200)) else "features"
 
 
-def _closest(matrix: Source, shape: tuple[int, int], candidates: list[Source]) -> Source:
+def _closest(matrix: Source, length: int, candidates: list[Source]) -> Source:
     tests = [
         lambda other: other.folder == matrix.folder,
         lambda other: prefix(other) == prefix(matrix),
         lambda other: other.origin.parent == matrix.origin.parent,
-        lambda other: len(_read_list(other)) in shape,
+        lambda other: len(_read_list(other)) == length,
     ]
     for test in tests:
         if len(candidates) > 1:
@@ -123,26 +129,25 @@ def _read_list(source: Source) -> pd.DataFrame:
         return pd.read_csv(file, sep=delimiter, header=None, dtype=str, na_filter=False)
 
 
-def _without_row_numbers(frame: pd.DataFrame) -> pd.DataFrame:
-    first = frame.iloc[:, 0]
-    counts = frame.shape[1] > 1 and first.iloc[0] in ("0", "1") and first.str.isdigit().all()
-    return frame.iloc[:, 1:] if counts and (first.astype(int).diff()[1:] == 1).all() else frame
+def _named(frame: pd.DataFrame, header: int, usual: tuple[str, ...] = ()) -> pd.DataFrame:
+    """A list with names for its columns, and without a column that only numbers its rows."""
+    if frame.shape[1] > 1 and len(frame) > header and counts_rows(pd.Index(frame[0][header:])):
+        frame = frame.iloc[:, 1:]
+    given = zip_longest(frame.iloc[0] if header else usual[: frame.shape[1]], range(frame.shape[1]))
+    return frame[header:].set_axis([name or f"column {i + 1}" for name, i in given], axis=1)
 
 
 def _obs(cells: pd.DataFrame, header: int) -> pd.DataFrame:
-    names = [
-        (header and name) or f"column {i + 1}" for i, name in enumerate(cells.iloc[0].to_list())
-    ]
-    obs = _without_row_numbers(cells[header:].set_axis(names, axis=1))
-    return obs.set_index(obs.columns[0]).rename_axis(None)
+    obs = _named(cells, header)
+    obs = obs.set_index(obs.columns[0]).rename_axis(None)
+    for key in obs:
+        with suppress(ValueError):
+            obs[key] = pd.to_numeric(obs[key])
+    return obs
 
 
-def _var(genes: pd.DataFrame, reading: Reading) -> pd.DataFrame:
-    """The columns are id, symbol and type, as far as they go."""
-    genes = _without_row_numbers(genes)
-    names = ["gene_ids", "symbol", "feature_types", "chromosome", "start", "end"]
-    if genes.shape[1] > len(names):
-        reading.note(f"Skipped the feature list's columns after the first {len(names)}.")
-    var = genes.iloc[:, : len(names)].set_axis(names[: genes.shape[1]], axis=1)
-    symbols = var.pop("symbol") if "symbol" in var else var["gene_ids"]
+def _var(genes: pd.DataFrame, header: int) -> pd.DataFrame:
+    var = _named(genes, header, ("gene_ids", "symbol", "feature_types"))
+    var = var.rename(columns={var.columns[0]: "gene_ids"})
+    symbols = var.pop(var.columns[1]) if var.shape[1] > 1 else var["gene_ids"]
     return var.set_axis(pd.Index(symbols.where(symbols != "", var["gene_ids"]).to_numpy()))

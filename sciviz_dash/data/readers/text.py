@@ -1,30 +1,37 @@
 """Text files: their encoding, and what separates their fields."""
 
+import codecs
 import csv
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import TextIO
 
-import charset_normalizer
-
+UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # In order of trust: commas and spaces also occur inside fields.
 _DELIMITERS = "\t;,| "
 
 
 def text_opener(path: Path) -> Callable[[], TextIO]:
-    """A way to open the file in the encoding that its first accented text suggests."""
+    """A way to open the file as UTF-16, UTF-8 or, failing those, as Windows saves it.
+
+    Statistical detectors are worse at this: they take a UTF-8 "TCRβ" for Windows text.
+    """
     with path.open("rb") as file:
-        blocks = iter(lambda: file.read(1 << 20), b"")
+        blocks = iter(lambda: file.read(1 << 20) + file.readline(1 << 20), b"")
         sample = next((block for block in blocks if not block.isascii()), b"")
-        if sample[:2] not in (b"\xff\xfe", b"\xfe\xff"):
-            sample = b"\n".join(re.findall(rb"[\x80-\xff]+.{0,9}", sample + file.readline(9))[:999])
-    match = charset_normalizer.from_bytes(
-        sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100
-    ).best()
-    encoding = match.encoding if match else "latin_1"
-    return lambda: path.open(encoding="utf-8-sig" if encoding in ("utf_8", "ascii") else encoding)
+    if sample.startswith(UTF16_MARKS):
+        encoding = "utf-16"
+    else:
+        encoding = "cp1252" if "\ufffd" in sample.decode(errors="replace")[:-1] else "utf-8-sig"
+    return lambda: path.open(encoding=encoding, errors="replace")
+
+
+def normalised(text: str) -> str:
+    """One spelling for accents and for spaces, so that names that look alike are alike."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\u00a0", " ")
 
 
 def find_delimiter(lines: list[str]) -> str:
@@ -32,12 +39,13 @@ def find_delimiter(lines: list[str]) -> str:
 
     csv.Sniffer cannot do this: it is misled by R's short header, by titles and by decimal commas.
     """
-    return max(_DELIMITERS, key=lambda delimiter: _agreement(lines, delimiter))
+    rows = [line for line in lines if not line.startswith("#")] or lines
+    return max(_DELIMITERS, key=lambda delimiter: _agreement(rows, delimiter))
 
 
 def split(line: str, delimiter: str) -> list[str]:
     line = line.strip() if delimiter == " " else line.rstrip("\n")
-    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    return next(csv.reader([normalised(line)], delimiter=delimiter, skipinitialspace=True), [])
 
 
 def _agreement(lines: list[str], delimiter: str) -> int:
@@ -45,6 +53,8 @@ def _agreement(lines: list[str], delimiter: str) -> int:
     width = Counter(reversed(widths)).most_common(1)[0][0]
     # One column of names such as "T cell" is not two columns.
     words = delimiter == " " and width < 4 and min(widths) == 1 and '" ' not in lines[-1]
-    if width == 1 or words:
+    # Nor is one column of numbers with decimal commas, under its single heading.
+    decimals = widths[0] == 1 and all(re.fullmatch(r"-?\d+(,\d+)?\s*", row) for row in lines[1:])
+    if width == 1 or words or decimals:
         return 0
     return sum(count > 1 and abs(count - width) <= 1 for count in widths[-20:] + widths[:1])

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 from anndata.utils import make_index_unique
+from natsort import natsorted
 from scipy import sparse
 
 from sciviz_dash.data.annotations import MAX_CLASSES, plain
@@ -74,9 +75,10 @@ def as_classes(column: pd.Series) -> pd.Series:
             column = column.cat.rename_categories(column.cat.categories.astype(object))
         return column.cat.remove_categories("") if "" in column.cat.categories else column
     text = column.astype(object).astype(str).where(column.notna(), "")
-    if text.nunique() > max(MAX_CLASSES, len(text) / 2):
+    names = text.unique()
+    if len(names) > max(MAX_CLASSES, len(text) / 2):
         return text
-    return as_classes(text.astype("category"))
+    return as_classes(text.astype(pd.CategoricalDtype(natsorted(names))))
 
 
 def first_named(frame: pd.DataFrame, names: tuple[str, ...]) -> str | None:
