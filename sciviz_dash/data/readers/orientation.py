@@ -11,7 +11,8 @@ _FEATURE_HEADING = re.compile(
     r"(_?(ids?|names?|symbols?))?|(ensembl|entrez)(_?id)?|id_ref|accession|tracking_id"
 )
 _CELL = re.compile(
-    r".*[ACGT]{10,}.*|(?i:(cell|barcode|bc|event|sample|patient|donor|spot|well|obs|c|s)[ _.-]?\d+.*)|"
+    r".*[ACGT]{10,}.*|(?i:(cell|barcode|bc|event|sample|patient|donor|spot|well|obs|c|s)"
+    r"[ _.-]?\d+.*)|"
     r"(GSM|[SED]R[RXS])\d+.*|(.*[_.-])?[A-P][012]?\d"
 )
 _FEATURE = re.compile(
