@@ -139,10 +139,14 @@ class RefittingScorer:
     def __init__(self, X, y):
         self.X, self.y, self.n_features = np.asarray(X, float), y, X.shape[1]
         self.score = cache(self._refit)
+        # Releases of scikit-learn differ on whether the scatter is over n or n − k.
+        lda = LinearDiscriminantAnalysis().fit(self.X, y)
+        errors = (lda.transform(self.X) - lda.transform(lda.means_)[y])[:, 0]
+        self._unit = np.sqrt(errors @ errors / (len(y) - len(lda.classes_)))
 
     def _refit(self, subset):
         lda = LinearDiscriminantAnalysis().fit(self.X[:, sorted(subset)], self.y)
-        return pdist(lda.transform(lda.means_)[:, :2]).min()
+        return pdist(lda.transform(lda.means_)[:, :2]).min() / self._unit
 
     def best_pair(self):
         pair = max(map(frozenset, combinations(range(self.n_features), 2)), key=self.score)

@@ -74,7 +74,9 @@ def squared_norms(X: Matrix, mean: np.ndarray) -> np.ndarray:
         part = _row_view(X, rows)
         if isinstance(part, np.ndarray):
             return ((part - mean) ** 2).sum(axis=1)
-        return part.power(2).sum(axis=1) - 2 * (part @ mean) + mean @ mean
+        # `power` would sort the indices in place, under other threads' feet.
+        squares = sparse.csr_array((part.data**2, part.indices, part.indptr), shape=part.shape)
+        return squares @ np.ones(len(mean)) - 2 * (part @ mean) + mean @ mean
 
     return by_rows(block, X.shape[0], _SPARSE_ROWS)
 
@@ -99,7 +101,7 @@ def squared_distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:
 def top_eigenpairs(S: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """The k largest eigenvalues of a symmetric matrix, falling, and their vectors as columns."""
     m = len(S)
-    if m <= 128:
+    if m <= max(256, 8 * k):
         values, vectors = np.linalg.eigh(S)
     else:
         values, vectors = linalg.eigh(S, subset_by_index=(max(m - k, 0), m - 1))

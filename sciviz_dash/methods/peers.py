@@ -290,7 +290,7 @@ class TSNE(_NeighbourEmbedder):
         return np.array(self._model)
 
     def _transform(self, X: np.ndarray) -> np.ndarray:
-        perplexity = min(5, self._model.affinities.perplexities[0])
+        perplexity = min(5, self.perplexity, (len(self.embedding_) - 1) // 3)
         with _quietly():
             return np.array(self._model.transform(self._prepared(X), perplexity=perplexity))
 

@@ -42,11 +42,13 @@ def filled(axes: Axes, s: int) -> Axes:
         # Principal components belong to the data's own units.
         left = (total - explained @ regression) * np.outer(moments.scale, moments.scale)
         values, V = top_eigenpairs(left, s - A.shape[1])
-        V = V * moments.scale[:, None]
+        V = signed(V) * moments.scale[:, None]
         V = V[:, values > 1e-7 * (V**2).sum(axis=0)]
         A = np.hstack([A, unit_within(V - A @ (regression @ V), moments)])
-    flips = np.sign((signed(moments.loadings(A))[moments.features] * A).sum(axis=0))
-    return Axes(moments, A * flips, axes.shares[:s])
+    # Later classes go right and up, which holds steady as the features change.
+    order = np.sqrt(np.arange(len(moments.priors)))
+    trend = (moments.priors * order) @ moments.means @ A
+    return Axes(moments, np.where(trend < -1e-9, -A, A), axes.shares[:s])
 
 
 def unit_within(A: np.ndarray, moments: Moments) -> np.ndarray:

@@ -27,12 +27,13 @@ class LDA(DiscriminantEmbedder):
 
 
 def _shrunk(moments: Moments) -> Moments:
-    """Oracle approximating shrinkage (Chen et al. 2010), where the cells are too few."""
+    """Oracle approximating shrinkage of the correlations, where the cells are too few."""
     W, n, p = moments.within, moments.degrees_of_freedom, len(moments.features)
     if n >= 2 * p:
         return moments
-    level, square = np.trace(W) / p, np.mean(W**2)
-    weight = min((square + level**2) / max((n + 1) * (square - level**2 / p), 1e-300), 1.0)
+    variances = np.diag(W)
+    square = np.mean(W**2 / np.outer(variances, variances))
+    weight = min((square + 1) / max((n + 1) * (square - 1 / p), 1e-300), 1.0)
     note = f"Cells are few for so many features, so their covariance is shrunk by {weight:.0%}."
-    within = (1 - weight) * W + weight * level * np.eye(p)
+    within = (1 - weight) * W + weight * np.diag(variances)
     return replace(moments, within=within, notes=(*moments.notes, note))

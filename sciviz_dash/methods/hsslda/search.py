@@ -38,7 +38,7 @@ class Curve:
     cut_short: bool = False
 
     def record(self, features: Iterable[int], score: float) -> Subset:
-        subset = tuple(sorted(features))
+        subset = tuple(sorted(set(features)))
         if score > self.scores.get(len(subset), -np.inf):
             self.scores[len(subset)], self.subsets[len(subset)] = float(score), subset
         return subset

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..algebra import class_sums, column_means, product, top_eigenpairs, transposed_product
+from ..algebra import class_sums, column_means, product, signed, transposed_product
 from ..base import Embedder
 from ..checks import Labels, require_choice, require_number
 from ..kernels import KERNELS, Kernel, fit_kernel, require_square
 from ..landmarks import choose_landmarks
+from ..linear import principal_components
 from ..parallel import by_rows
 from ..run import Run
-from .subspace import AlignedSolutions, Problem, krylov_basis
+from .subspace import AlignedSolutions, Problem, kernel_basis
 
 _CHUNK_ROWS = 256
 
@@ -104,45 +105,48 @@ class SSPCA(Embedder):
         return self._features(X) - self._centre
 
     def _reduce(self, X: np.ndarray, labels: Labels, run: Run) -> _Reduction:
-        n, k, notes = len(X), len(labels.classes), []
-        given = self.kernel == "precomputed"
-        exact = given or n <= 2 * self.n_landmarks
-        marks = choose_landmarks(labels.codes, n if exact else self.n_landmarks, self.random_state)
+        given, notes = self.kernel == "precomputed", []
         if given:
             require_square(X)
+        exact = given or len(X) <= 2 * self.n_landmarks
+        size = len(X) if exact else self.n_landmarks
+        marks = choose_landmarks(labels.codes, size, self.random_state)
         kernel = None if given else fit_kernel(self.kernel, X[marks.rows], self.width, self.degree)
         K = X if kernel is None else kernel(X[marks.rows])
 
-        # Each landmark counts `weights` times, which scales its row and column by the root.
-        root = np.sqrt(marks.weights).astype(K.dtype)
-        A = K - root**2 @ K / n
-        A *= root
-        A *= root[:, None]
-        A /= np.abs(A).max() or 1  # powers of A must not overflow
-        label_columns = class_sums(A * root[:, None], labels.codes[marks.rows], k).T
-        basis, converged = krylov_basis(
-            A,
-            label_columns,
+        basis, converged = kernel_basis(
+            K,
+            marks.weights,
+            labels.codes[marks.rows],
             self.n_components,
             self.random_state,
             lambda done: run.progress(done / 2, "Decomposing the kernel"),
         )
         if not converged:
             notes.append("The kernel has little structure, so its leading axes are approximate.")
-
-        features = _Features(kernel, basis * root[:, None])
+        features = _Features(kernel, basis)
         if exact:
-            cells = product(K, features.basis)
+            cells = product(K, basis)
         else:
             cells = features(X, lambda done: run.progress((1 + done) / 2, "Placing cells"))
-            notes.append(f"The kernel compares every cell with {len(root):,} landmark cells.")
+            notes.append(f"The kernel compares every cell with {len(K):,} landmark cells.")
         mean = column_means(cells)
         cells -= mean.astype(cells.dtype)
-        sums = class_sums(cells, labels.codes, k)
-        sums -= np.outer(labels.counts / n, sums.sum(axis=0))
+
+        sums = class_sums(cells, labels.codes, len(labels.classes))
+        sums -= np.outer(labels.counts / len(X), sums.sum(axis=0))
         problem = Problem(transposed_product(cells, cells), sums.T @ sums)
-        variances = top_eigenpairs(problem.variance, self.n_components)[0]
-        s = int((variances > 1e-11 * variances[0]).sum())
-        if s == 0:
+        anchor = self._anchor(problem, cells[marks.rows], None if given else X[marks.rows])
+        return _Reduction(features, mean, cells, AlignedSolutions(problem, anchor), notes)
+
+    def _anchor(self, problem: Problem, cells: np.ndarray, X: np.ndarray | None) -> np.ndarray:
+        """Face the principal components of X, so that a change of kernel flips nothing."""
+        variances, W = problem.eigenpairs(0, self.n_components)
+        W = W[:, variances > 1e-11 * variances[0]]
+        if W.size == 0:
             raise ValueError("This kernel sees all cells as alike: try a smaller width.")
-        return _Reduction(features, mean, cells, AlignedSolutions(problem, s), notes)
+        reference = signed(cells @ W)
+        if X is not None and np.ptp(X, axis=0).any():
+            scores = principal_components(X, W.shape[1]).scores
+            reference[:, : scores.shape[1]] = scores
+        return cells.T @ (reference / np.linalg.norm(reference, axis=0))

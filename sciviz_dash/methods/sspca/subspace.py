@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..algebra import orthonormal, rotation, signed, top_eigenpairs
+from ..algebra import orthonormal, rotation, top_eigenpairs
 
 _SPARE_VECTORS = 6
 _MAX_BLOCKS = 25
@@ -40,7 +40,29 @@ class Problem:
         return min(lam / max(1 - lam, 1e-300) / self.balance, _RATIOS[-1])
 
 
-def krylov_basis(
+def kernel_basis(
+    K: np.ndarray,
+    weights: np.ndarray,
+    codes: np.ndarray,
+    s: int,
+    seed: int,
+    progress: Callable[[float], None],
+) -> tuple[np.ndarray, bool]:
+    """Coefficients on the columns of K that span the subspace, and whether they converged.
+
+    Each cell counts `weights` times, which scales its row and column by the root of that.
+    """
+    root = np.sqrt(weights).astype(K.dtype)
+    A = K - root**2 @ K / float(weights.sum())
+    A *= root
+    A *= root[:, None]
+    A /= max(A.max(), -A.min()) or 1  # powers of A must not overflow
+    one_hot = root[:, None] * (codes[:, None] == np.arange(codes.max() + 1))
+    basis, converged = _krylov_basis(A, (A.T @ one_hot).astype(np.float64), s, seed, progress)
+    return basis * root[:, None], converged
+
+
+def _krylov_basis(
     A: np.ndarray, label_columns: np.ndarray, s: int, seed: int, progress: Callable[[float], None]
 ) -> tuple[np.ndarray, bool]:
     """Grow an orthonormal basis until M's residual is small at all λ; say whether it got there."""
@@ -78,20 +100,21 @@ def krylov_basis(
 class AlignedSolutions:
     """Eigenvectors at any λ, turned so that the picture moves smoothly.
 
-    The reference is a fixed chain of solutions from λ = 1 down to 0, each turned to match the
-    last. One frame would not do: an axis at λ = 0 can be unrelated to every axis at λ = 1.
+    The reference is a fixed chain of solutions from λ = 0 up to 1, each turned to match the last.
+    One frame would not do: an axis at λ = 0 can be unrelated to every axis at λ = 1. The first is
+    turned by `anchor`, the product of the cells' features with a picture that no setting moves.
     """
 
-    def __init__(self, problem: Problem, s: int) -> None:
-        self.problem, self.s = problem, s
-        self._frames = [signed(problem.eigenpairs(_RATIOS[-1], s)[1])]
-        for ratio in _RATIOS[-2::-1]:
-            self._frames.insert(0, self._turned(ratio, self._frames[0]))
+    def __init__(self, problem: Problem, anchor: np.ndarray) -> None:
+        self.problem = problem
+        self._anchors = [anchor]
+        for ratio in _RATIOS:
+            self._anchors.append(problem.variance @ self._turned(ratio, self._anchors[-1]))
 
     def at(self, lam: float) -> np.ndarray:
         ratio = self.problem.ratio(lam)
-        return self._turned(ratio, self._frames[np.searchsorted(_RATIOS, ratio)])
+        return self._turned(ratio, self._anchors[np.searchsorted(_RATIOS, ratio)])
 
-    def _turned(self, ratio: float, reference: np.ndarray) -> np.ndarray:
-        W = self.problem.eigenpairs(ratio, self.s)[1]
-        return W @ rotation(W.T @ self.problem.variance @ reference)
+    def _turned(self, ratio: float, anchor: np.ndarray) -> np.ndarray:
+        W = self.problem.eigenpairs(ratio, anchor.shape[1])[1]
+        return W @ rotation(W.T @ anchor)

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from ..algebra import signed, top_eigenpairs
+from ..algebra import rotation, signed, top_eigenpairs
+from ..landmarks import stratified_sample
 from ..parallel import by_rows
 from .distances import CapacityDistances
 from .objective import TraceRatio, forces
 
 Progress = Callable[[float], None]
 
-_STEPS = 120
+# Run much longer, T keeps falling only by flinging one class away and crowding the rest.
+_STEPS = 80
 _RATE = 0.5
 _MOMENTUM = 0.8
 _LONGEST_STEP = 1.0
@@ -23,14 +25,29 @@ _PLACEMENT_ROWS = 1024
 
 @dataclass(frozen=True)
 class Geometry:
-    """The landmarks, as far as they are independent of w, d and C."""
+    """The landmarks, as far as they are independent of w, d and C.
+
+    `rows` finds them among the cells, and `columns` among the landmarks of `distances`.
+    """
 
     rows: np.ndarray
     mass: np.ndarray
     codes: np.ndarray
     distances: CapacityDistances
     log_distances: np.ndarray
-    start: np.ndarray
+    columns: np.ndarray | slice
+
+    def thinned(self, size: int, seed: int) -> "Geometry":
+        """Fewer landmarks, which share out the mass of their classes."""
+        kept = stratified_sample(self.codes, size, seed)
+        codes = self.codes[kept]
+        mass = (np.bincount(self.codes, self.mass) / np.bincount(codes))[codes].astype(np.float32)
+        logs = self.log_distances[np.ix_(kept, kept)]
+        return Geometry(self.rows[kept], mass, codes, self.distances, logs, kept)
+
+    def log_distances_from(self, X: np.ndarray) -> np.ndarray:
+        D = np.ascontiguousarray(self.distances.from_cells(X)[:, self.columns])
+        return self.distances.log_adjusted(D)
 
 
 def classical_mds(D: np.ndarray, mass: np.ndarray, s: int) -> np.ndarray:
@@ -73,38 +90,29 @@ class Affinities:
         return P
 
 
-def gradient(Y: np.ndarray, P: np.ndarray, geometry: Geometry, w: float) -> np.ndarray:
-    field = forces(Y, P, Y, geometry.mass)
-    kl = field.kl_gradient(field.normaliser(geometry.mass))
+def gradient(Y: np.ndarray, affinities: Affinities, w: float) -> np.ndarray:
+    mass, codes = affinities.geometry.mass, affinities.geometry.codes
+    field = forces(Y, affinities.between, Y, mass)
+    kl = field.kl_gradient(field.normaliser(mass))
     if w == 0:
         return kl
-    ratio = TraceRatio(Y, geometry.mass, geometry.codes)
-    return (1 - w) * kl + w * ratio.half_gradient(Y, geometry.codes)
+    return (1 - w) * kl + w * TraceRatio(Y, mass, codes).half_gradient(Y, codes)
 
 
-def descend(
-    Y: np.ndarray, P: np.ndarray, geometry: Geometry, w: float, steps: int, progress: Progress
-) -> np.ndarray:
-    """Gradient descent with momentum and a gain for each coordinate, as in t-SNE."""
-    velocity, gains = np.zeros_like(Y), np.ones_like(Y)
-    for step in range(steps):
+def descend(start: np.ndarray, affinities: Affinities, w: float, progress: Progress) -> np.ndarray:
+    """Gradient descent with momentum and gains, as in t-SNE, then turned back to face `start`."""
+    Y, velocity, gains = start, np.zeros_like(start), np.ones_like(start)
+    for step in range(_STEPS):
         if step % 20 == 0:
-            progress(step / steps)
-        slope = gradient(Y, P, geometry, w)
+            progress(step / _STEPS)
+        slope = gradient(Y, affinities, w)
         gains = np.where(slope * velocity < 0, gains + 0.2, np.maximum(gains * 0.8, 0.01))
         velocity = _MOMENTUM * velocity - _RATE * gains * slope
         # Where class means nearly coincide, T is too steep for any fixed rate.
         Y = Y + np.clip(velocity, -_LONGEST_STEP, _LONGEST_STEP, out=velocity)
-    return Y - geometry.mass @ Y
-
-
-def phase_one(affinities: Affinities, progress: Progress) -> np.ndarray:
-    geometry, P = affinities.geometry, affinities.between
-    return descend(geometry.start, P, geometry, 0, _STEPS, progress)
-
-
-def phase_two(Y: np.ndarray, affinities: Affinities, w: float, progress: Progress) -> np.ndarray:
-    return descend(Y, affinities.between, affinities.geometry, float(w), _STEPS, progress)
+    mass = affinities.geometry.mass
+    Y = Y - mass @ Y
+    return Y @ rotation((Y.T * mass) @ start)
 
 
 @dataclass(frozen=True)
@@ -128,13 +136,13 @@ class Layout:
     ) -> np.ndarray:
         """Minimise each cell's own share of the objective. Without codes, no label term acts."""
         geometry, Y = self.affinities.geometry, self.Y
-        distances, mass = geometry.distances, geometry.mass
+        mass = geometry.mass
         normaliser = forces(Y, self.affinities.between, Y, mass).normaliser(mass)
         ratio = TraceRatio(Y, mass, geometry.codes)
 
         def place_rows(rows: slice) -> np.ndarray:
             own = None if codes is None else codes[rows]
-            P = self.affinities.rows(distances.log_adjusted(distances.from_cells(X[rows])), own)
+            P = self.affinities.rows(geometry.log_distances_from(X[rows]), own)
             points = settled = Y[(P / mass).argmax(axis=1)]
             for step in range(_PLACEMENT_STEPS):
                 field = forces(points, P, Y, mass)

@@ -14,6 +14,7 @@ from ..algebra import orthonormal, product, top_eigenpairs, transposed_product
 from ..parallel import row_ranges
 
 _INNER_STEPS = 6
+_SMALL_BASIS = 100  # beyond this an eigenproblem costs more than reweighting
 _ROUNDS = 8
 _REFINEMENTS = 60
 _TOLERANCE = 1e-6
@@ -96,7 +97,7 @@ class Bound:
         Replacing A by its largest eigenvalue bounds the bound, and leaves an eigenproblem.
         """
         top, penalty = np.linalg.eigvalsh(self.A)[-1], beta * self.S + roughness
-        for _ in range(_INNER_STEPS):
+        for _ in range(_INNER_STEPS if len(C) <= _SMALL_BASIS else 1):
             fit = C @ self._loadings(C).T
             target = fit + (self.G - self.A @ fit) / top
             C = top_eigenpairs(top * target @ target.T - penalty, C.shape[1])[1]

@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.spatial.distance import cdist, pdist
+from sklearn import decomposition
+from sklearn.neighbors import KNeighborsClassifier
+
+from sciviz_dash.methods import peers
+from sciviz_dash.methods.peers import (
+    NMF,
+    PHATE,
+    TSNE,
+    UMAP,
+    KernelPCA,
+    SupervisedPCA,
+    SupervisedUMAP,
+)
+
+from .helpers import assert_equal_up_to_sign, blobs, degrees_apart
+
+X, Y = blobs(160)
+SIMILARITY = np.exp(-cdist(X, X, "sqeuclidean") / np.median(pdist(X, "sqeuclidean")))
+
+
+def placed_accuracy(model, fitted, new):
+    classifier = KNeighborsClassifier().fit(model.fit_transform(fitted, Y[:120]), Y[:120])
+    return classifier.score(model.transform(new), Y[120:])
+
+
+def test_kernel_pca_equals_scikit_learns_and_its_landmarks_come_close(monkeypatch):
+    expected = decomposition.KernelPCA(2, kernel="precomputed").fit_transform(SIMILARITY)
+    assert_equal_up_to_sign(KernelPCA().fit_transform(X), expected, atol=1e-5)
+    monkeypatch.setattr(peers, "_KERNEL_LANDMARKS", 100)
+    model = KernelPCA().fit(X)
+    assert degrees_apart(model.embedding_, expected) < 10
+    assert "100 landmark" in model.notes_[0]
+
+
+def test_supervised_pca_follows_its_formula_and_fills_in_residual_pcs():
+    centred = X - X.mean(axis=0)
+    sums = centred.T @ np.eye(4)[Y]
+    expected = centred @ np.linalg.eigh(sums @ sums.T)[1][:, :-4:-1]
+    model = SupervisedPCA(4).fit(X, Y)
+    assert_equal_up_to_sign(model.embedding_[:, :3], expected, atol=1e-8)
+    assert model.axis_names_[2:] == ["SPC3", "Residual PC1"]
+    np.testing.assert_allclose(model.loadings_.T @ model.loadings_, np.eye(4), atol=1e-8)
+
+
+def test_nmf_recovers_a_product_and_handles_negative_values():
+    rng = np.random.default_rng(0)
+    parts = rng.random((50, 2)) @ rng.random((2, 9))
+    model = NMF().fit(parts)
+    np.testing.assert_allclose(model.embedding_ @ model.loadings_.T, parts, atol=0.03)
+    assert "shifted" in NMF().fit(X).notes_[0]
+    with pytest.raises(ValueError, match="zero or more"):
+        NMF().fit(sparse.csr_array(X))
+
+
+@pytest.mark.parametrize("model", [UMAP(), SupervisedUMAP(), TSNE(), TSNE(3)], ids=repr)
+def test_neighbour_methods_place_new_cells(model):
+    assert placed_accuracy(model, X[:120], X[120:]) > 0.75
+
+
+def test_phate_places_new_cells():
+    pytest.importorskip("phate")
+    assert placed_accuracy(PHATE(), X[:120], X[120:]) > 0.75
+
+
+@pytest.mark.parametrize("method", [UMAP, TSNE])
+def test_a_precomputed_matrix_is_a_similarity(method):
+    model = method(metric="precomputed")
+    assert placed_accuracy(model, SIMILARITY[:120, :120], SIMILARITY[120:, :120]) > 0.75
+
+
+@pytest.mark.parametrize("method", [UMAP, TSNE])
+def test_a_start_sets_the_orientation(method):
+    for start in (X[:, :2], -X[:, :2]):
+        assert np.corrcoef(method(init=start).fit_transform(X)[:, 0], start[:, 0])[0, 1] > 0.3
+    with pytest.raises(ValueError, match="a row per cell"):
+        method(init=X[:9, :2]).fit(X)
+
+
+@pytest.mark.parametrize("method", [UMAP, TSNE])
+def test_few_cells_lower_the_neighbourhood(method):
+    model = method().fit(X[:8])
+    assert "lowered" in model.notes_[0]
+    assert model.transform(X[8:11]).shape == (3, 2)

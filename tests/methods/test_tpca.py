@@ -1,0 +1,172 @@
+import json
+
+import anndata
+import numpy as np
+import pytest
+from scipy import linalg, sparse
+from scipy.sparse import csgraph
+from scipy.spatial.distance import cdist
+from sklearn.preprocessing import scale
+
+from benchmarks.methods import remembering
+from sciviz_dash import metrics
+from sciviz_dash.methods.linear import PCA
+from sciviz_dash.methods.tpca import GLSPCA, RGLSPCA, SPCA, TopologicalPCA
+
+from .helpers import blobs, degrees_apart, movement
+
+ZETA = (1, 0, 0.5, 0.2, 0, 1, 0.1, 0.3)
+
+
+def gaussian_graph(X):
+    D = cdist(X, X)
+    listed = neighbour_ranks(X) <= 15
+    np.fill_diagonal(listed, False)
+    return np.where(listed | listed.T, np.exp(-(D**2) / np.mean(D[listed] ** 2)), 0)
+
+
+def neighbour_ranks(X):
+    return cdist(X, X).argsort(axis=1).argsort(axis=1)
+
+
+def dense_graphs(X, filtration):
+    if filtration == "knn":
+        ranks = neighbour_ranks(X)
+        return [(np.minimum(ranks, ranks.T) <= k) & (ranks > 0) for k in range(1, 16, 2)]
+    W = gaussian_graph(X)
+    return [cut - 1e-9 <= W for cut in np.linspace(W.max(), W[W > 0].min(), 8)[1:]]
+
+
+def objective(X, Q, U, PL, beta, gamma):
+    norms = np.linalg.norm(X - Q @ U.T, axis=1).sum() + beta * np.linalg.norm(Q, axis=1).sum()
+    return norms + gamma * np.trace(Q.T @ PL @ Q)
+
+
+def dense_solve(X, PL, beta, gamma):
+    """Reweighting with a full eigendecomposition at every step, orthogonal to the constant."""
+    N = linalg.null_space(np.ones((1, len(X))))
+    Q = np.linalg.svd(X)[0][:, :2]
+    U = X.T @ Q
+    for _ in range(150):
+        w, v = (0.5 / np.linalg.norm(rows, axis=1) for rows in (X - Q @ U.T, Q))
+        target = Q @ U.T + (w / w.max())[:, None] * (X - Q @ U.T)
+        M = beta * np.diag(v) + gamma * PL - w.max() * target @ target.T
+        Q = N @ np.linalg.eigh(N.T @ M @ N)[1][:, :2]
+        U = target.T @ Q
+    return Q, U
+
+
+@pytest.mark.parametrize("filtration", ["knn", "distance"])
+@pytest.mark.parametrize(("beta", "gamma"), [(0, 0), (0, 1), (0.2, 3), (0, 100)])
+@pytest.mark.parametrize("p", [10, 70], ids=["all features", "50 PCs"])
+def test_agrees_with_a_dense_solve(filtration, beta, gamma, p):
+    X = blobs(90, p)[0]
+    X -= X.mean(axis=0)
+    model = TopologicalPCA(filtration=filtration, zeta=ZETA, beta=beta, gamma=gamma).fit(X)
+    graphs = dense_graphs(PCA(min(p, 50)).fit_transform(X), filtration)
+    PL = sum(z * csgraph.laplacian(1.0 * A) for z, A in zip(ZETA, graphs, strict=False))
+    terms = (PL, model.raw_beta_, model.raw_gamma_)
+    Q, U = dense_solve(X, *terms)
+    ours = objective(X, model.embedding_, model.loadings_, *terms)
+    assert model.objective_history_[-1] == pytest.approx(ours, rel=1e-4)
+    assert ours == pytest.approx(objective(X, Q, U, *terms), rel=1e-4)
+    assert degrees_apart(model.embedding_, Q) < 0.5
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_objective_never_rises_and_q_stays_orthonormal(seed):
+    rng = np.random.default_rng(seed)
+    s, X = int(rng.integers(1, 14)), blobs(150, 20, seed=seed)[0]
+    model = TopologicalPCA(s, zeta=rng.random(8), beta=rng.random(), gamma=10 ** rng.uniform(-1, 2))
+    Q = model.fit_transform(X)
+    assert len(model.objective_history_) > 2
+    assert (np.diff(model.objective_history_) <= 0).all()
+    np.testing.assert_allclose(Q.T @ Q, np.eye(s), atol=1e-6)
+    np.testing.assert_allclose(Q.sum(axis=0), 0, atol=1e-6)
+
+
+def test_reaches_the_authors_ari(shared):
+    case = json.loads((shared / "reference.json").read_text())["tpca"]
+    cells = anndata.read_h5ad(shared / case["input"])
+    X, y = sparse.csr_array(cells.X).toarray(), cells.obs.iloc[:, 0]
+    X = np.log1p(1e4 * X / X.sum(axis=1, keepdims=True))
+    X = X[:, X.var(axis=0) > np.quantile(X.var(axis=0), 0.25)]
+    kept = (y.map(y.value_counts()).astype(int) >= 15).to_numpy()
+    X, y, run = scale(X[kept].astype(float), axis=1), y[kept], remembering()
+    models = [TopologicalPCA(8, zeta=(1, 1, 1, 0, 1, 1, 1, 1), gamma=gamma) for gamma in (1, 10)]
+    pictures = [scale(model.fit_transform(X, run=run)) for model in models]
+    assert max(metrics.cluster_agreement(Z, y, starts=150)[0] for Z in pictures) >= 0.93
+
+
+@pytest.mark.parametrize("filtration", ["knn", "distance"])
+def test_scales_are_the_graphs_of_the_filtration(filtration):
+    X = blobs(90)[0]
+    scales = TopologicalPCA(filtration=filtration).fit(X).scales()
+    for found, A in zip(scales, dense_graphs(X, filtration), strict=True):
+        assert sorted(found.edges.tolist()) == np.argwhere(np.triu(A)).tolist()
+        assert found.n_pieces == csgraph.connected_components(A)[0]
+    assert scales[1].name.startswith("3 neighbours" if filtration == "knn" else "distance up to")
+
+
+def test_the_baselines_are_special_cases():
+    X = blobs(90)[0]
+    X -= X.mean(axis=0)
+    assert degrees_apart(SPCA(beta=0).fit_transform(X), PCA().fit_transform(X)) < 0.01
+    model = GLSPCA().fit(X)
+    M = model.raw_gamma_ * csgraph.laplacian(gaussian_graph(X)) - X @ X.T + 1e9 / len(X)
+    assert degrees_apart(model.embedding_, np.linalg.eigh(M)[1][:, :2]) < 0.1
+    no_graph = TopologicalPCA(zeta=np.zeros(8)).fit_transform(X)
+    assert degrees_apart(RGLSPCA(gamma=0).fit_transform(X), no_graph) < 0.1
+
+
+def test_beta_makes_the_rows_sparser():
+    X = blobs()[0]
+    norms = [np.linalg.norm(SPCA(beta=beta).fit_transform(X), axis=1).sum() for beta in (0, 0.5, 1)]
+    assert norms[0] > norms[1] > norms[2]
+
+
+def test_the_robust_loss_shrugs_off_an_outlier():
+    X = blobs(600)[0]
+    clean = PCA().fit_transform(X)[1:]
+    X[0, -1] += 80
+    robust, plain = (model(gamma=0).fit_transform(X)[1:] for model in (RGLSPCA, GLSPCA))
+    assert degrees_apart(robust, clean) < degrees_apart(plain, clean) / 3
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"gamma": 30}, {"beta": 0.3}, {"zeta": [0] * 8}, {"filtration": "distance"}]
+)
+def test_new_cells_land_near_a_refit(settings):
+    X = blobs(1000)[0]
+    placed = TopologicalPCA(**settings).fit(X[100:]).transform(X[:100])
+    assert movement(placed, TopologicalPCA(**settings).fit_transform(X)[:100]) < 0.1
+
+
+def test_a_graph_in_pieces_does_not_shrink_them_to_points():
+    rng = np.random.default_rng(0)
+    y = np.arange(900) % 9
+    X = 6 * rng.normal(size=(9, 20))[y] + rng.normal(size=(900, 20))
+    model = TopologicalPCA().fit(X)
+    assert model.scales()[-1].n_pieces == 9
+    spreads = [
+        Z[y == 0].std(axis=0) / Z.std(axis=0) for Z in (model.embedding_, PCA().fit_transform(X))
+    ]
+    assert (spreads[0] > spreads[1] / 3).all()
+
+
+def test_a_hundred_components():
+    X = blobs(250, 150)[0]
+    model = TopologicalPCA(100).fit(X)
+    assert model.loadings_.shape == (150, 100)
+    np.testing.assert_allclose(model.embedding_.T @ model.embedding_, np.eye(100), atol=1e-6)
+    assert movement(model.transform(X)[:, :3], model.embedding_[:, :3]) < 0.2
+
+
+@pytest.mark.parametrize("settings", [{"gamma": 0.3}, {"gamma": 30}, {"beta": 0.3}], ids=str)
+def test_a_draft_is_near_the_final_picture(settings):
+    X, memory = blobs(4000, 20)[0], {}
+    draft, final = (
+        TopologicalPCA(**settings).fit_transform(X, run=remembering(memory=memory, draft=draft))
+        for draft in (True, False)
+    )
+    assert 0 < movement(draft, final) < 0.08
