@@ -17,7 +17,7 @@ def product(X: Matrix, V: np.ndarray) -> np.ndarray:
     V = np.ascontiguousarray(V, X.dtype)
     if isinstance(X, np.ndarray) or X.shape[0] <= _SPARSE_ROWS:
         return X @ V
-    return by_rows(lambda rows: _row_view(X, rows) @ V, X.shape[0], _SPARSE_ROWS)
+    return by_rows(lambda rows: row_view(X, rows) @ V, X.shape[0], _SPARSE_ROWS)
 
 
 def transposed_product(X: Matrix, V: np.ndarray) -> np.ndarray:
@@ -25,7 +25,7 @@ def transposed_product(X: Matrix, V: np.ndarray) -> np.ndarray:
     V = V.astype(X.dtype, copy=False)
 
     def block(rows: slice) -> np.ndarray:
-        return _row_view(X, rows).T @ V[rows]
+        return row_view(X, rows).T @ V[rows]
 
     n = X.shape[0]
     if isinstance(X, np.ndarray):  # BLAS has threads of its own
@@ -33,7 +33,8 @@ def transposed_product(X: Matrix, V: np.ndarray) -> np.ndarray:
     return sum(in_chunks(block, n, _SPARSE_ROWS), np.zeros(1))
 
 
-def _row_view(X: Matrix, rows: slice) -> Matrix:
+def row_view(X: Matrix, rows: slice) -> Matrix:
+    """X[rows], without the scan of every entry that SciPy's slicing makes."""
     if isinstance(X, np.ndarray):
         return X[rows]
     starts = X.indptr[rows.start : rows.stop + 1]
@@ -55,7 +56,7 @@ def class_sums(X: Matrix, codes: np.ndarray, k: int) -> np.ndarray:
     def block(rows: slice) -> np.ndarray:
         m = rows.stop - rows.start
         members = sparse.csr_array((np.ones(m), (codes[rows], np.arange(m))), shape=(k, m))
-        sums = members @ _row_view(X, rows)
+        sums = members @ row_view(X, rows)
         return sums if isinstance(sums, np.ndarray) else sums.toarray()
 
     return sum(in_chunks(block, X.shape[0], 2 * _SPARSE_ROWS), np.zeros(1))
@@ -71,7 +72,7 @@ def squared_norms(X: Matrix, mean: np.ndarray) -> np.ndarray:
     """‖x − mean‖² of each row."""
 
     def block(rows: slice) -> np.ndarray:
-        part = _row_view(X, rows)
+        part = row_view(X, rows)
         if isinstance(part, np.ndarray):
             return ((part - mean) ** 2).sum(axis=1)
         # `power` would sort the indices in place, under other threads' feet.

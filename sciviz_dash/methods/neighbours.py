@@ -1,7 +1,9 @@
 """Nearest neighbours: exact where that is cheap, from an inverted-file index otherwise."""
 
+import math
 from collections.abc import Callable
 from contextlib import closing
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +14,7 @@ _TREE_FEATURES = 5
 _EXACT_CELLS = 12_000
 _CELLS_PER_LIST = 200
 _PROBED_LISTS = 8
+_FLAT_CENTRES = 1500
 _QUERY_ROWS = 1000
 
 APPROXIMATE_NOTE = "Neighbours come from an approximate search."
@@ -71,12 +74,10 @@ def _search_lists(
     import faiss
     from faiss.contrib import ivf_tools
 
-    n, p = points.shape
-    n_lists = n // _CELLS_PER_LIST
-    index = faiss.IndexIVFFlat(faiss.IndexFlatL2(p), p, n_lists)
-    index.cp.niter, index.cp.min_points_per_centroid = 4, 1
-    index.nprobe = _PROBED_LISTS
-    index.train(points[uniform_sample(n, 24 * n_lists)])
+    n_lists = len(points) // _CELLS_PER_LIST
+    index = _inverted_file(points.shape[1], n_lists)
+    index.max_codes = max(_PROBED_LISTS * _CELLS_PER_LIST, 4 * k)  # however uneven the lists are
+    index.train(points[uniform_sample(len(points), 24 * n_lists)])
     probes = index.quantizer.search(queries, _PROBED_LISTS)[1]
     homes = probes if queries is points else index.quantizer.search(points, 1)[1]
     ivf_tools.add_preassigned(index, points, np.ascontiguousarray(homes[:, 0]))
@@ -98,3 +99,15 @@ def _search_lists(
     if (short := indices[:, -1] < 0).any():  # their lists held fewer than k cells
         squares[short], indices[short] = faiss.knn(queries[short], points, k)
     return squares, indices
+
+
+def _inverted_file(p: int, n_lists: int) -> Any:
+    """An empty index. Many centres get an index of their own, so that a cell's cost stays level."""
+    import faiss
+
+    nested = n_lists > _FLAT_CENTRES
+    centres = _inverted_file(p, 2 * math.isqrt(n_lists)) if nested else faiss.IndexFlatL2(p)
+    index = faiss.IndexIVFFlat(centres, p, n_lists)
+    index.cp.niter, index.cp.min_points_per_centroid = 4, 1
+    index.nprobe = _PROBED_LISTS
+    return index

@@ -104,7 +104,7 @@ class RegularisedPCA(Embedder):
 
         descent.in_basis(B, C, subspace.bound, roughness, progress)
         if len(B) <= _FULL_SOLVE_CELLS:
-            PL = laplacian(self._filtration.adjacency(self._zeta).astype(np.float64))
+            PL = laplacian(self._filtration.adjacency(self._zeta, np.float64))
             descent.in_full(self._gamma * PL, progress)
         return descent.state.Q, descent.state.U, descent.history
 
@@ -125,7 +125,7 @@ class RegularisedPCA(Embedder):
         v = sparsity(mean, len(Q))[1]
 
         identity, degree = np.eye(Q.shape[1]), self._filtration.mean_degree(self._zeta)
-        PL = laplacian(self._filtration.adjacency(self._zeta).astype(Q.dtype))
+        PL = laplacian(self._filtration.adjacency(self._zeta, Q.dtype))
         # Axes rougher than the mean degree would make the system indefinite.
         values, vectors = np.linalg.eigh(transposed_product(Q, product(PL, Q)))
         smoothing = gamma * (vectors * np.maximum(degree - values, 0)) @ vectors.T

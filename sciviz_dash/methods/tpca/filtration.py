@@ -1,8 +1,11 @@
 """Nested neighbour graphs, and the weighted sum of their Laplacians, PL = Σ ζₜ·Lᵗ."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import sparse
 from scipy.sparse import csgraph
 
@@ -24,7 +27,7 @@ class Filtration:
 
     "knn" adds two neighbours a scale. "distance" adds edges from the strongest Gaussian weight
     down, in equal steps of weight. "gaussian" is the baselines' one graph, with those weights.
-    `layers[t]` is the adjacency of the edges that first appear at scale t.
+    A layer is the set of edges that first appear at one scale.
     """
 
     def __init__(self, kind: str, neighbours: np.ndarray, distances: np.ndarray) -> None:
@@ -37,11 +40,11 @@ class Filtration:
         values = self._gaussian(distances) if kind == "gaussian" else lives
         starts = np.arange(0, n * k + 1, k, dtype=np.int32)
         listed = sparse.csr_array((values.ravel(), neighbours.ravel(), starts), (n, n), copy=True)
-        graph = listed.maximum(listed.T.tocsr())
-        self.layers = [graph]
-        if kind != "gaussian":
-            self.layers = [_edges_with(graph, life) for life in range(self.n_scales, 0, -1)]
-        self._layer_degrees = np.array([layer.sum(dtype=np.float64) / n for layer in self.layers])
+        self._graph = graph = listed.maximum(listed.T.tocsr())
+        weighted = kind == "gaussian"
+        self._strengths = graph.data if weighted else np.ones(graph.nnz, np.int8)
+        self._edge_births = np.zeros(graph.nnz, np.int8) if weighted else self.n_scales - graph.data
+        self._layer_degrees = np.bincount(self._edge_births, self._strengths, self.n_scales) / n
 
     @property
     def default_zeta(self) -> np.ndarray:
@@ -50,10 +53,21 @@ class Filtration:
     def mean_degree(self, zeta: np.ndarray) -> float:
         return float(edge_weights(zeta) @ self._layer_degrees)
 
-    def adjacency(self, zeta: np.ndarray) -> sparse.csr_array:
-        weights = edge_weights(zeta).tolist()
-        terms = [weight * layer for weight, layer in zip(weights, self.layers, strict=True)]
-        return sum(terms[1:], terms[0])
+    def adjacency(self, zeta: np.ndarray, dtype: DTypeLike) -> sparse.csr_array:
+        """The weights in PL. The result shares this graph's indices, so it is only for reading."""
+        graph, weights = self._graph, edge_weights(zeta).astype(dtype)[self._edge_births]
+        weights *= self._strengths
+        return sparse.csr_array((weights, graph.indices, graph.indptr), graph.shape)
+
+    def layers(self, dtype: DTypeLike) -> Iterator[sparse.csr_array]:
+        """The upper triangle of each layer's adjacency, finest first."""
+        graph = self._graph
+        rows = np.repeat(np.arange(graph.shape[0], dtype=np.int32), np.diff(graph.indptr))
+        births = np.where(rows < graph.indices, self._edge_births, -1)
+        for t in range(self.n_scales):
+            kept = np.flatnonzero(births == t)
+            edges = (rows[kept], graph.indices[kept])
+            yield sparse.csr_array((self._strengths[kept].astype(dtype), edges), graph.shape)
 
     def link_weights(self, distances: np.ndarray, zeta: np.ndarray) -> np.ndarray:
         """The weights in PL of a cell's edges to neighbours at these rising distances."""
@@ -62,10 +76,9 @@ class Filtration:
         return edge_weights(zeta)[self._births(distances)]
 
     def scales(self) -> list[Scale]:
-        graph, scales = 0 * self.layers[0], []
-        for t, layer in enumerate(self.layers):
-            graph = graph + layer
-            edges = np.column_stack(sparse.triu(graph).nonzero())
+        scales = []
+        for t, graph in enumerate(accumulate(self.layers(np.float32))):
+            edges = np.column_stack(graph.nonzero())
             n_pieces = csgraph.connected_components(graph, directed=False, return_labels=False)
             scales.append(Scale(self._name(t), edges, int(n_pieces)))
         return scales
@@ -96,10 +109,3 @@ def edge_weights(zeta: np.ndarray) -> np.ndarray:
 
 def laplacian(adjacency: sparse.csr_array) -> sparse.csr_array:
     return sparse.diags_array(adjacency.sum(axis=1), format="csr") - adjacency
-
-
-def _edges_with(graph: sparse.csr_array, value: int) -> sparse.csr_array:
-    kept = np.flatnonzero(graph.data == value)
-    starts = np.searchsorted(kept, graph.indptr).astype(graph.indptr.dtype)
-    ones = np.ones(len(kept), np.float32)
-    return sparse.csr_array((ones, graph.indices[kept], starts), shape=graph.shape)

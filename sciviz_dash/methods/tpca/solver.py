@@ -133,9 +133,10 @@ class Descent:
     def in_full(self, penalty: sparse.csr_array, progress: Callable[[float], None]) -> None:
         """Search all of Q's space, along the gradient and the last step. `penalty` is γ·PL."""
         X, s = self.data.scores, self.state.Q.shape[1]
-        previous = self.state.Q
-        for step in range(_REFINEMENTS):
-            progress(step / _REFINEMENTS)
+        # With many components the steps are dear, and only the last few axes still move.
+        previous, steps = self.state.Q, int(np.clip(10 * _REFINEMENTS // s, 5, _REFINEMENTS))
+        for step in range(steps):
+            progress(step / steps)
             Q, U, w, v = self.state.Q, self.state.U, self.state.w[:, None], self.state.v[:, None]
             slope = w * (Q @ (U.T @ U) - X @ U) + self.beta * v * Q + penalty @ Q
             curvature = w * (U**2).sum(axis=0) + self.beta * v + penalty.diagonal()[:, None]

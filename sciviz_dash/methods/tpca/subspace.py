@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..algebra import column_means, orthonormal, product, transposed_product
-from .filtration import Filtration, edge_weights, laplacian
+from ..algebra import column_means, orthonormal, product, row_view, transposed_product
+from ..parallel import in_chunks
+from .filtration import Filtration, edge_weights
 from .solver import Bound, Data, State
 
 _SPARE_PCS = 6
@@ -31,28 +32,34 @@ def smoothed_subspace(
     data: Data, filtration: Filtration, s: int, progress: Callable[[float], None]
 ) -> Subspace:
     X = data.scores
-    adjacency = filtration.adjacency(filtration.default_zeta).astype(X.dtype)
-    degrees = np.maximum(adjacency.sum(axis=1), 1e-20)
-    # One step is V ← V − 0.9·D⁻¹·PL·V.
-    smoother = sparse.diags_array(0.9 / degrees) @ adjacency
+    adjacency = filtration.adjacency(filtration.default_zeta, X.dtype)
+    rates = 0.9 / np.maximum(adjacency.sum(axis=1), 1e-20)[:, None]
     kept_steps = (1, 2, 4, 8, 16) if s <= 10 else (2, 16)
     V = np.ascontiguousarray(X[:, : s + _SPARE_PCS])
     columns = [V]
     for step in range(1, kept_steps[-1] + 1):
         progress(step / kept_steps[-1])
-        V = 0.1 * V + product(smoother, V)
+        V = 0.1 * V + rates * product(adjacency, V)  # V − 0.9·D⁻¹·PL·V
         if step in kept_steps:
             columns.append(V)
     B = np.hstack(columns)
-    del columns
+    del columns, adjacency
     B -= column_means(B).astype(B.dtype)  # a constant axis has no roughness, and shows nothing
     B = orthonormal(B)
 
-    layers = [
-        transposed_product(B, product(laplacian(layer.astype(B.dtype, copy=False)), B))
-        for layer in filtration.layers
-    ]
+    layers = [_roughness(B, upper) for upper in filtration.layers(B.dtype)]
     left, _, right = np.linalg.svd(transposed_product(B, X[:, :s]), full_matrices=False)
     Q = product(B, left @ right)
     start = State.at(Q, transposed_product(X, Q), data)
     return Subspace(B, np.array(layers), left @ right, start, Bound.within(B, start, data))
+
+
+def _roughness(B: np.ndarray, upper: sparse.csr_array) -> np.ndarray:
+    """BᵀLB from half of the edges: it is H + Hᵀ, for H = Bᵀ(D/2 − upper)B."""
+    half_degrees = (upper.sum(axis=0) + upper.sum(axis=1))[:, None] / 2
+
+    def block(rows: slice) -> np.ndarray:
+        return B[rows].T @ (half_degrees[rows] * B[rows] - row_view(upper, rows) @ B)
+
+    H = sum(in_chunks(block, len(B), 4096), np.zeros(1))
+    return H + H.T
