@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.1.0"
+
 # Names load on first use, so that `import sciviz_dash` is instant.
 _HOMES = {
     "read": "data.readers",
@@ -11,6 +13,13 @@ _HOMES = {
     "SupCPM": "methods.supcpm",
     "HSSLDA": "methods.hsslda",
     "TopologicalPCA": "methods.tpca",
+    "held_out_accuracy": "analysis.validation",
+    "preprocess": "data.preprocess",
+    "cell_cycle": "analysis.cell_cycle",
+    "find_markers": "analysis.markers",
+    "tune": "analysis.tuning",
+    "reproduce": "workspace.reports",
+    "show": "ui.serving",
 }
 __all__ = [*_HOMES, "metrics"]
 

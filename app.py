@@ -1,0 +1,8 @@
+"""Start the dashboard from a checkout: `python app.py [FILE]`."""
+
+import sys
+
+from sciviz_dash.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,164 @@
+"""The scores that every picture gets, declared once with their help."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sciviz_dash import metrics
+from sciviz_dash.analysis.validation import neighbour_votes
+from sciviz_dash.methods.landmarks import stratified_sample
+from sciviz_dash.methods.run import Run
+
+MAX_CELLS = 10_000
+RS_CELLS = 3000
+
+
+class Scored:
+    """A picture Z of cells X with labels y, cut to the same seeded sample for every method."""
+
+    def __init__(
+        self, X: np.ndarray, Z: np.ndarray, y: np.ndarray, predicted: np.ndarray | None = None
+    ) -> None:
+        rows = stratified_sample(y + 1, MAX_CELLS)
+        self.X, self.Z = X[rows], Z[rows]
+        known = rows[y[rows] >= 0]
+        self.known_X, self.known_Z, self.y = X[known], Z[known], y[known]
+        self._predicted = None if predicted is None else predicted[known]
+
+    @cached_property
+    def agreement(self) -> tuple[float, float]:
+        return metrics.cluster_agreement(self.known_Z, self.y, starts=3)
+
+    @cached_property
+    def macro(self) -> tuple[float, float, float]:
+        if len(np.unique(self.y)) < 2:
+            raise metrics.Undefined("needs at least 2 classes")
+        predicted = self._predicted
+        if predicted is None:
+            predicted = _neighbours_class(self.known_Z, self.y)
+        return metrics.macro_scores(self.y, predicted)
+
+
+@dataclass(frozen=True)
+class Score:
+    """`inflated` scores rise for any labels that the method saw, even random ones."""
+
+    name: str
+    help: str
+    compute: Callable[[Scored], float]
+    inflated: bool = False
+    lower_is_better: bool = False
+
+    def bar(self, value: float) -> float:
+        """The value as a length for which longer is better."""
+        return 1 / (1 + value) if self.lower_is_better else value
+
+
+SCORES = {
+    "knc": Score(
+        "KNC",
+        "Share of each class's nearest classes that stay nearest",
+        lambda s: metrics.knc(s.known_X, s.known_Z, s.y),
+    ),
+    "knn": Score(
+        "KNN",
+        "Share of each cell's 10 nearest neighbours that stay nearest",
+        lambda s: metrics.knn(s.X, s.Z, max_cells=1000),
+    ),
+    "cpd": Score(
+        "CPD",
+        "Rank correlation of distances between cells, before and after",
+        lambda s: metrics.cpd(s.X, s.Z, max_pairs=50_000),
+    ),
+    "corv": Score(
+        "CorV",
+        "Rank correlation of the classes' spreads, before and after",
+        lambda s: metrics.corv(s.known_X, s.known_Z, s.y),
+    ),
+    "csm": Score(
+        "CSM",
+        "Class overlap; lower is better, so the bar is 1 / (1 + CSM)",
+        lambda s: metrics.csm(s.known_Z, s.y),
+        inflated=True,
+        lower_is_better=True,
+    ),
+    "silhouette": Score(
+        "Silhouette",
+        "How much nearer cells are to their own class than to the next",
+        lambda s: metrics.silhouette(s.known_Z, s.y, max_cells=1000),
+        inflated=True,
+    ),
+    "pce": Score(
+        "PCE",
+        "How purely each pixel of the plot holds one class",
+        lambda s: metrics.pce(s.known_Z, s.y),
+        inflated=True,
+    ),
+    "ari": Score(
+        "ARI",
+        "Agreement of k-means on the picture with the labels, 0 by chance",
+        lambda s: s.agreement[0],
+        inflated=True,
+    ),
+    "nmi": Score(
+        "NMI",
+        "Information that k-means on the picture shares with the labels",
+        lambda s: s.agreement[1],
+        inflated=True,
+    ),
+    "precision": Score(
+        "Precision",
+        "Of the cells that neighbours assign to a class, the share that belong",
+        lambda s: s.macro[0],
+        inflated=True,
+    ),
+    "recall": Score(
+        "Recall",
+        "Of each class's cells, the share that neighbours assign to it",
+        lambda s: s.macro[1],
+        inflated=True,
+    ),
+    "f1": Score(
+        "F1",
+        "Harmonic mean of precision and recall",
+        lambda s: s.macro[2],
+        inflated=True,
+    ),
+}
+
+
+def score_all(scored: Scored, run: Run | None = None) -> dict[str, float | str]:
+    """Each score's value, or the reason why it is not defined."""
+    results: dict[str, float | str] = {}
+    for key, score in SCORES.items():
+        if run:
+            run.progress(len(results) / len(SCORES), "Scoring")
+        try:
+            results[key] = score.compute(scored)
+        except metrics.Undefined as reason:
+            results[key] = str(reason)
+    return results
+
+
+@dataclass(frozen=True)
+class ResidueSimilarity:
+    rows: np.ndarray
+    residue: np.ndarray
+    similarity: np.ndarray
+    predicted: np.ndarray
+
+
+def residue_similarity(Z: np.ndarray, y: np.ndarray) -> ResidueSimilarity:
+    """The RS plot of up to RS_CELLS labelled cells, with the class their neighbours predict."""
+    rows = np.flatnonzero(y >= 0)
+    if len(np.unique(y[rows])) < 2:
+        raise ValueError("The RS plot needs at least two classes.")
+    rows = rows[stratified_sample(y[rows], RS_CELLS)]
+    residue, similarity = metrics.rs_scores(Z[rows], y[rows])
+    return ResidueSimilarity(rows, residue, similarity, _neighbours_class(Z[rows], y[rows]))
+
+
+def _neighbours_class(Z: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return neighbour_votes(Z, y, None, y.max() + 1).argmax(axis=1)

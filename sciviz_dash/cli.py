@@ -1,0 +1,146 @@
+"""`sciviz-dash` serves the dashboard, and `sciviz-dash embed` writes an embedding without it."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from sciviz_dash import __version__
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    embedding = arguments[:1] == ["embed"]
+    parser = _embed_parser() if embedding else _serve_parser()
+    options = parser.parse_args(arguments[embedding:])
+    try:
+        for path in options.files:
+            if not path.exists():
+                raise ValueError(f"There is no file or folder {path}.")
+        (_embed if embedding else _serve)(options)
+    except (ValueError, MemoryError, OSError) as error:
+        from sciviz_dash.workspace.jobs import explain
+
+        print(f"Error: {error if isinstance(error, OSError) else explain(error)}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _serve_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "sciviz-dash",
+        description="Explore single-cell data in the browser.",
+        epilog="To embed a file without a browser, see: sciviz-dash embed --help",
+    )
+    add = parser.add_argument
+    add("files", nargs="*", type=Path, metavar="FILE", help="data or a saved workspace to open")
+    add("--port", type=int, help="default: 8050, or any free port")
+    add("--host", default="127.0.0.1", help="any other address requires the printed token")
+    add("--no-browser", action="store_true", help="do not open a browser")
+    add(
+        "--storage",
+        type=Path,
+        default=os.environ.get("SCIVIZ_STORAGE"),
+        metavar="FOLDER",
+        help="where work is saved (default: $SCIVIZ_STORAGE, or your user data folder)",
+    )
+    add("--quota", type=float, default=50, metavar="GB", help="disk for each browser (default 50)")
+    add("--lessons", type=Path, action="append", default=[], metavar="FOLDER", help="more lessons")
+    add("--scheduler", metavar="ADDRESS", help="run auto-tune on this Dask cluster")
+    add("--version", action="version", version=__version__)
+    return parser
+
+
+def _embed_parser() -> argparse.ArgumentParser:
+    from sciviz_dash.methods import catalogue
+
+    methods = {key: entry for key, entry in catalogue.available().items() if entry.estimator}
+    listing = [
+        f"  {key:16}{' '.join(parameter.name for parameter in entry.parameters)}"
+        for key, entry in methods.items()
+    ]
+    parser = argparse.ArgumentParser(
+        "sciviz-dash embed",
+        description="Embed a file with the dashboard's default steps.",
+        epilog="\n".join(["methods and their parameters:", *listing]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("files", nargs="+", type=Path, metavar="FILE", help="a file, a 10x folder, or several")
+    add("--out", type=Path, required=True, help="OUT.csv or OUT.h5ad")
+    add("--method", default="sspca", choices=methods, metavar="NAME", help="default: sspca")
+    add("--label", metavar="COLUMN", help="the column of classes (default: guessed)")
+    add("--label-table", type=Path, metavar="FILE", help="annotations to join by cell id")
+    add("--similarity", type=Path, metavar="FILE", help="for --set kernel=precomputed")
+    add("--dimensions", type=int, default=2, metavar="N")
+    add("--seed", type=int, default=0, metavar="N")
+    for flag, meaning in (
+        ("--set", "a parameter of the method, such as lam=0.1"),
+        ("--step", "a preprocessing step, such as n_pcs=30 or kind=logged"),
+        ("--read", "a reading option, such as features_in=rows"),
+    ):
+        add(flag, type=_setting, action="append", default=[], metavar="NAME=VALUE", help=meaning)
+    return parser
+
+
+def _setting(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"“{text}” should be NAME=VALUE")
+    return name, value
+
+
+def _serve(options: argparse.Namespace) -> None:
+    from importlib.util import find_spec
+
+    from sciviz_dash.ui.serving import Dashboard
+    from sciviz_dash.workspace.registry import Registry
+
+    if options.scheduler and not find_spec("distributed"):
+        raise ValueError('--scheduler needs Dask. In the checkout, run: pip install ".[dask]"')
+    for folder in options.lessons:
+        if not folder.is_dir():
+            raise ValueError(f"There is no folder of lessons {folder}.")
+    registry = Registry(
+        options.storage,
+        paths=options.files,
+        quota=int(options.quota * 10**9),
+        dask_address=options.scheduler,
+        lesson_folders=options.lessons,
+    )
+    dashboard = Dashboard(registry, options.host, options.port)
+    print(f"SciViz Dash is running at {dashboard.url}", flush=True)
+    print(f"Work is saved in {registry.folder}. Press Ctrl+C to stop.", flush=True)
+    dashboard.run(browser=not options.no_browser)
+
+
+def _embed(options: argparse.Namespace) -> None:
+    from tqdm import tqdm
+
+    from sciviz_dash.methods.run import Run
+    from sciviz_dash.workspace.batch import embed_files
+
+    with tqdm(total=1, bar_format="{desc:36.36} {bar} {elapsed}", leave=False, disable=None) as bar:
+
+        def progress(fraction: float, message: str) -> None:
+            bar.set_description_str(message, refresh=message != bar.desc)
+            bar.update(fraction - bar.n)
+
+        report = embed_files(
+            options.files,
+            options.out,
+            method=options.method,
+            settings=dict(options.set),
+            label=options.label,
+            label_table=options.label_table,
+            similarity=options.similarity,
+            reading=dict(options.read),
+            steps=dict(options.step),
+            dimensions=options.dimensions,
+            seed=options.seed,
+            run=Run(progress=progress),
+        )
+    print(*report, f"Wrote {options.out}.", sep="\n", file=sys.stderr)

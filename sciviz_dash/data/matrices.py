@@ -1,0 +1,160 @@
+"""The matrices that a file holds, and the kinds of feature within one."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from scipy import sparse
+
+Matrix = Any  # a dense array or CSR
+
+_MODALITY_OF_TYPE = {"Gene Expression": "rna", "Antibody Capture": "protein", "Peaks": "peaks"}
+_PEAK_NAME = re.compile(r"^(chr)?\w{1,5}[:_-]\d{3,}[_-]\d{3,}$")
+
+
+@dataclass(frozen=True)
+class Block:
+    """Cells × features of one modality, with the features' names and ids."""
+
+    values: Matrix
+    names: pd.Index
+    ids: pd.Index
+
+    def columns(self, keep: np.ndarray) -> "Block":
+        if keep.all():
+            return self
+        return Block(self.values[:, np.flatnonzero(keep)], self.names[keep], self.ids[keep])
+
+
+def matrix_choices(adata: AnnData) -> dict[str, str]:
+    """Each matrix's key and its name on screen."""
+    choices = {"X": "Main matrix"}
+    if adata.raw is not None:
+        choices["raw"] = "Raw (.raw)"
+    choices |= {f"layers/{name}": f"Layer {name}" for name in adata.layers if name is not None}
+    return choices | {f"obsm/{name}": f"Space {name}" for name in stored_spaces(adata)}
+
+
+def stored_spaces(adata: AnnData) -> list[str]:
+    """The names of the numeric arrays in `.obsm` that could be drawn."""
+    return [name for name, space in adata.obsm.items() if _is_space(space)]
+
+
+def stored_pictures(adata: AnnData) -> dict[str, list[str]]:
+    """Embeddings in the file: a space in `.obsm`, or columns such as UMAP_1 and UMAP_2."""
+    pictures: dict[str, list[str]] = {name: [] for name in stored_spaces(adata)}
+    for column in adata.obs.select_dtypes("number"):
+        first = re.fullmatch(r"(umap|t-?sne|pca?|phate)([_. ]?)1", str(column), re.IGNORECASE)
+        if first and (second := f"{first[1]}{first[2]}2") in adata.obs:
+            pictures[first[1]] = [column, second]
+    return pictures
+
+
+def stored_picture(adata: AnnData, name: str) -> np.ndarray:
+    columns = stored_pictures(adata)[name]
+    return dense(adata.obs[columns] if columns else adata.obsm[name])
+
+
+def modality_choices(adata: AnnData, matrix: str) -> list[str]:
+    """Such as ["rna", "protein"]; the first is the default."""
+    found = set(_modalities(_var(adata, matrix)))
+    if _protein_key(adata) and not matrix.startswith("obsm/"):
+        found.add("protein")
+    return sorted(found, key=lambda name: (name != "rna", name))
+
+
+def block(adata: AnnData, matrix: str, modality: str) -> Block:
+    if matrix not in matrix_choices(adata):
+        raise ValueError(f"The file has no matrix “{matrix}”.")
+    var = _var(adata, matrix)
+    wanted = _modalities(var) == modality
+    if not wanted.any():
+        if modality == "protein" and (key := _protein_key(adata)):
+            return block(adata, f"obsm/{key}", "rna")
+        raise ValueError(f"The file has no {modality} features.")
+    group, _, name = matrix.partition("/")
+    holder = adata.raw if group == "raw" else adata
+    values = getattr(adata, group)[name] if name else holder.X
+    values = sparse.csr_matrix(values) if sparse.issparse(values) else np.asarray(values)
+    ids = pd.Index(var["gene_ids"].astype(str)) if "gene_ids" in var else var.index
+    return Block(values, var.index, ids).columns(wanted)
+
+
+def dense(values: Matrix) -> np.ndarray:
+    return np.asarray(values.toarray() if sparse.issparse(values) else values, dtype=np.float32)
+
+
+def stored_values(values: Matrix) -> np.ndarray:
+    """The numbers that a matrix really holds, without copying them."""
+    return values.data if sparse.issparse(values) else values
+
+
+def with_values(like: sparse.csr_matrix, data: np.ndarray) -> sparse.csr_matrix:
+    """New numbers in the same places, sharing the index arrays."""
+    return sparse.csr_matrix((data, like.indices, like.indptr), shape=like.shape)
+
+
+def column_moments(values: Matrix) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean and sample variance."""
+    n = values.shape[0]
+    if sparse.issparse(values):
+        from sklearn.utils.sparsefuncs import mean_variance_axis
+
+        mean, variance = mean_variance_axis(values, axis=0)
+    else:
+        mean, variance = values.mean(axis=0, dtype=float), values.var(axis=0, dtype=float)
+    return mean.astype(float), variance.astype(float) * n / max(n - 1, 1)
+
+
+def column_detections(values: Matrix) -> np.ndarray:
+    """In how many cells each feature is above zero."""
+    if not sparse.issparse(values):
+        return (values > 0).sum(axis=0)
+    detections = np.zeros(values.shape[1], dtype=int)
+    # In pieces, because bincount widens its input to 64 bits.
+    for start in range(0, values.nnz, 2**22):
+        piece = slice(start, start + 2**22)
+        present = values.indices[piece][values.data[piece] > 0]
+        detections += np.bincount(present, minlength=len(detections))
+    return detections
+
+
+def _is_space(space: Any) -> bool:
+    dtypes = space.dtypes if isinstance(space, pd.DataFrame) else [getattr(space, "dtype", object)]
+    numeric = all(map(pd.api.types.is_numeric_dtype, dtypes))
+    return numeric and len(space.shape) == 2 and space.shape[1] >= 2
+
+
+def _protein_key(adata: AnnData) -> str | None:
+    named = (key for key in stored_spaces(adata) if re.match("protein|adt", key, re.IGNORECASE))
+    return next(named, None)
+
+
+def _var(adata: AnnData, matrix: str) -> pd.DataFrame:
+    if matrix == "raw":
+        names = adata.raw.var_names.astype(str)
+        from anndata.utils import make_index_unique
+
+        return adata.raw.var.set_axis(make_index_unique(names))
+    if not matrix.startswith("obsm/"):
+        return adata.var
+    key = matrix.removeprefix("obsm/")
+    space = adata.obsm[key]
+    names = [f"{key} {axis + 1}" for axis in range(space.shape[1])]
+    listed = adata.uns.get("protein_names", ()) if key == _protein_key(adata) else ()
+    if isinstance(space, pd.DataFrame):
+        names = list(map(str, space.columns))
+    elif len(listed) == len(names):
+        names = list(map(str, listed))
+    return pd.DataFrame(index=names)
+
+
+def _modalities(var: pd.DataFrame) -> np.ndarray:
+    if "feature_types" in var:
+        types = var["feature_types"].astype(str)
+        return types.map(_MODALITY_OF_TYPE).fillna(types).to_numpy()
+    peaks = all(_PEAK_NAME.match(name) for name in var.index[:50])
+    return np.full(len(var), "peaks" if peaks else "rna")

@@ -1,0 +1,98 @@
+"""The one callback: perform the page's actions, then send what changed.
+
+The page keeps a single request in flight, and sends the latest events when it returns. While
+jobs run it asks again after each paint, so nothing is pushed and nothing backs up.
+"""
+
+from contextlib import suppress
+from typing import Any
+
+from sciviz_dash.ui import actions
+from sciviz_dash.ui.panels import cards
+from sciviz_dash.ui.plots import DRAWN_IN_A_DRAG, Plot
+from sciviz_dash.ui.refresh import Updates, refresh
+from sciviz_dash.workspace.jobs import explain
+from sciviz_dash.workspace.scene import NotReady, Scene, ready
+from sciviz_dash.workspace.workspace import Notice, Workspace
+
+_FRAME_SECONDS = 5
+_SETTLE_SECONDS = 0.25
+# These mean the same whatever the page showed when they were sent.
+_ANYWHERE = ("open_link", "open_sample", "announce", "dismiss", "undo", "redo", "drawer")
+
+
+def exchange(workspace: Workspace, request: dict[str, Any]) -> dict[str, Any]:
+    messages, updates = request.get("actions", []), Updates(request.get("shown", {}))
+    with workspace.lock:
+        current = request.get("work") == workspace.state.id
+        for message in messages:
+            if not message.get("draft"):
+                _guarded(workspace, _perform, message, current)
+        _guarded(workspace, Workspace.settle, 0)
+
+        revision = None
+        if current and len(messages) == 1 and messages[0].get("draft"):
+            _frame(Scene(workspace), messages[0], updates)
+        elif (revision := _revision(workspace)) != request.get("revision") or messages:
+            refresh(Scene(workspace), updates)
+            workspace.drop_unwanted()
+        download, link, workspace.download, workspace.link = (
+            workspace.download,
+            workspace.link,
+            None,
+            None,
+        )
+        return {
+            "number": request.get("number"),
+            "work": workspace.state.id,
+            "revision": revision,
+            "busy": revision != _revision(workspace) or not all(job.done for job in workspace.jobs),
+            "changes": updates.changes,
+            "download": download and f"download/{download.parent.name}",
+            "link": link,
+        }
+
+
+def _perform(workspace: Workspace, message: dict[str, Any], current: bool) -> None:
+    if not current and message["do"] not in _ANYWHERE and message.get("role") != "data":
+        raise ValueError(
+            "Another tab opened other data, so that was not done. This one shows it now."
+        )
+    if workspace.notice and message["do"] != "reread":
+        workspace.notice = None
+    actions.perform(Scene(workspace), message)
+    workspace.settle(_SETTLE_SECONDS)
+
+
+def _guarded(workspace: Workspace, work: Any, *arguments: Any) -> None:
+    """Whatever goes wrong becomes a message, and the work on screen stays."""
+    try:
+        work(workspace, *arguments)
+    except Exception as error:
+        workspace.notice = Notice(explain(error))
+
+
+def _frame(scene: Scene, message: dict[str, Any], updates: Updates) -> None:
+    """A picture for the middle of a drag. Nothing is committed until the slider is let go."""
+    index = message["card"]
+    arguments = {name: message.get(name) for name in ("name", "value", "part")}
+    state = actions.cards.set_parameter(scene, index, **arguments)
+    assert state
+    view = state.view(state.cards[index])
+    job = scene.workspace.draft(view)
+    with suppress(NotReady):
+        picture = ready(job, _FRAME_SECONDS)
+        updates.plot(Plot(scene, index, view, picture, DRAWN_IN_A_DRAG, draft=True))
+        if scene.screen.lesson or scene.screen.enlarged or scene.screen.presenting:
+            updates.put(f"equation-{index}", lambda: cards.equation(view))
+    job.cancel()
+
+
+def _revision(workspace: Workspace) -> str:
+    """Changes whenever the page would, so that an idle page costs almost nothing."""
+    jobs = tuple((id(job), job.done, job.message, round(job.fraction, 1)) for job in workspace.jobs)
+    notice = workspace.notice and workspace.notice.text
+    viewports = tuple(workspace.viewports.items())
+    return str(
+        hash((workspace.state, workspace.screen, workspace.edition, notice, viewports, jobs))
+    )

@@ -1,0 +1,59 @@
+"""Any colouring as a few groups, because one trace a colour draws far faster than one a point."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sciviz_dash.data.labels import Labels
+from sciviz_dash.ui.figures.style import ACCENT, RAMP, UNKNOWN
+
+
+@dataclass(frozen=True)
+class Groups:
+    """A code for each cell, with −1 for none. `span` is the range of a continuous colouring."""
+
+    title: str
+    codes: np.ndarray
+    names: tuple[str, ...]
+    colours: tuple[str, ...]
+    span: tuple[float, float] | None = None
+
+    def name(self, code: int) -> str:
+        return self.names[code] if code >= 0 else "No value" if self.span else "Unlabelled"
+
+    def colour(self, code: int) -> str:
+        return self.colours[code] if code >= 0 else UNKNOWN
+
+    def at(self, rows: np.ndarray) -> "Groups":
+        return replace(self, codes=self.codes[rows])
+
+    def layers(self) -> list[tuple[int, np.ndarray]]:
+        """Each code with its cells, in drawing order: rare classes or high values last."""
+        sizes = np.bincount(self.codes + 1)
+        members = np.split(np.argsort(self.codes, kind="stable"), np.cumsum(sizes)[:-1])
+        layers = [(code - 1, cells) for code, cells in enumerate(members) if len(cells)]
+        if self.span:
+            return layers
+        return sorted(layers, key=lambda layer: (layer[0] >= 0, -len(layer[1])))
+
+
+def by_labels(labels: Labels, rows: np.ndarray) -> Groups:
+    return Groups(labels.name, labels.codes[rows], labels.classes, labels.colours)
+
+
+def uniform(n: int) -> Groups:
+    return Groups("", np.zeros(n, dtype=np.int16), ("Cells",), (ACCENT,))
+
+
+def by_values(title: str, values: np.ndarray) -> Groups:
+    """Equal steps between percentiles, so that one outlier cannot wash out the rest."""
+    known = np.isfinite(values)
+    present = values[known] if known.any() else np.zeros(1)
+    low, high = np.quantile(present, [0.005, 0.995])
+    if low == high:
+        low, high = present.min(), present.max()
+    edges = np.linspace(low, high if high > low else low + 1, len(RAMP) + 1)
+    codes = np.where(known, np.digitize(values, edges[1:-1]), -1).astype(np.int16)
+    names = [f"{title} {a:.3g} to {b:.3g}" for a, b in zip(edges, edges[1:], strict=False)]
+    names[0], names[-1] = f"{title} under {edges[1]:.3g}", f"{title} over {edges[-2]:.3g}"
+    return Groups(title, codes, tuple(names), RAMP, (float(edges[0]), float(edges[-1])))

@@ -1,0 +1,84 @@
+"""Running the app under waitress, from the command line or from a notebook."""
+
+import logging
+import socket
+import threading
+import webbrowser
+from pathlib import Path
+from secrets import token_urlsafe
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from anndata import AnnData
+from waitress import create_server, wasyncore
+
+from sciviz_dash.ui.access import LOOPBACK
+from sciviz_dash.ui.app import LARGEST_REQUEST, create_app
+from sciviz_dash.workspace.registry import Registry
+from sciviz_dash.workspace.tables import write_h5ad
+
+DEFAULT_PORT = 8050
+
+
+class Dashboard:
+    """A server that is listening at `url`. Any host but this machine's own needs a token."""
+
+    def __init__(
+        self, registry: Registry, host: str = "127.0.0.1", port: int | None = None
+    ) -> None:
+        token = None if host in LOOPBACK else token_urlsafe(24)
+        listener = _listen(host, port)
+        # A short queue at the start of a class is no cause for alarm.
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+        self._server: Any = create_server(
+            create_app(registry, token).server,
+            sockets=[listener],
+            threads=40,
+            connection_limit=500,
+            max_request_body_size=LARGEST_REQUEST,
+            asyncore_use_poll=True,
+        )
+        name = socket.gethostname() if host in ("0.0.0.0", "::") else host
+        name = f"[{name}]" if ":" in name else name
+        self.url = f"http://{name}:{listener.getsockname()[1]}/" + f"?token={token}" * bool(token)
+        self.scratch: TemporaryDirectory[str] | None = None
+
+    def run(self, *, browser: bool) -> None:
+        if browser:
+            threading.Thread(target=webbrowser.open, args=(self.url,), daemon=True).start()
+        self._server.run()
+
+    def stop(self) -> None:
+        self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._server._map))
+        if self.scratch:
+            self.scratch.cleanup()
+
+    def __repr__(self) -> str:
+        return f"SciViz Dash at {self.url}"
+
+    def _repr_html_(self) -> str:
+        return f'<a href="{self.url}" target="_blank">Open SciViz Dash</a>'
+
+
+def show(
+    adata: AnnData, *, port: int | None = None, browser: bool = True, storage: Path | None = None
+) -> Dashboard:
+    """Open the dashboard on a copy of the data, and return at once. `.stop()` ends it."""
+    scratch = TemporaryDirectory(prefix="sciviz-")
+    path = Path(scratch.name, "notebook.h5ad")
+    write_h5ad(adata, path)
+    dashboard = Dashboard(Registry(storage, paths=[path]), port=port)
+    dashboard.scratch = scratch
+    threading.Thread(target=dashboard.run, kwargs={"browser": browser}, daemon=True).start()
+    return dashboard
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    """With no port named, the usual one if it is free, or else any."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, DEFAULT_PORT if port is None else port), family=family)
+    except OSError as error:
+        if port is None:
+            return _listen(host, 0)
+        raise ValueError(f"Cannot listen at {host}, port {port}: {error.strerror}.") from error
