@@ -76,9 +76,9 @@ def _search_lists(
 
     n_lists = len(points) // _CELLS_PER_LIST
     index = _inverted_file(points.shape[1], n_lists)
-    index.max_codes = max(_PROBED_LISTS * _CELLS_PER_LIST, 4 * k)  # however uneven the lists are
+    index.max_codes = max(index.nprobe * _CELLS_PER_LIST, 4 * k)  # however uneven the lists are
     index.train(points[uniform_sample(len(points), 24 * n_lists)])
-    probes = index.quantizer.search(queries, _PROBED_LISTS)[1]
+    probes = index.quantizer.search(queries, index.nprobe)[1]
     homes = probes if queries is points else index.quantizer.search(points, 1)[1]
     ivf_tools.add_preassigned(index, points, np.ascontiguousarray(homes[:, 0]))
 
@@ -109,5 +109,6 @@ def _inverted_file(p: int, n_lists: int) -> Any:
     centres = _inverted_file(p, 2 * math.isqrt(n_lists)) if nested else faiss.IndexFlatL2(p)
     index = faiss.IndexIVFFlat(centres, p, n_lists)
     index.cp.niter, index.cp.min_points_per_centroid = 4, 1
-    index.nprobe = _PROBED_LISTS
+    # Among so many cells, a near miss is as close as a true neighbour is among fewer.
+    index.nprobe = _PROBED_LISTS // 2 if nested else _PROBED_LISTS
     return index

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ..algebra import column_means, orthonormal, product, row_view, transposed_product
-from ..parallel import in_chunks
+from ..parallel import by_rows, in_chunks
 from .filtration import Filtration, edge_weights
 from .solver import Bound, Data, State
 
@@ -33,13 +33,13 @@ def smoothed_subspace(
 ) -> Subspace:
     X = data.scores
     adjacency = filtration.adjacency(filtration.default_zeta, X.dtype)
-    rates = 0.9 / np.maximum(adjacency.sum(axis=1), 1e-20)[:, None]
+    degrees = np.maximum(adjacency.sum(axis=1), 1e-20)[:, None]
     kept_steps = (1, 2, 4, 8, 16) if s <= 10 else (2, 16)
     V = np.ascontiguousarray(X[:, : s + _SPARE_PCS])
     columns = [V]
     for step in range(1, kept_steps[-1] + 1):
         progress(step / kept_steps[-1])
-        V = 0.1 * V + rates * product(adjacency, V)  # V − 0.9·D⁻¹·PL·V
+        V = _smoothed(V, adjacency, degrees)
         if step in kept_steps:
             columns.append(V)
     B = np.hstack(columns)
@@ -52,6 +52,15 @@ def smoothed_subspace(
     Q = product(B, left @ right)
     start = State.at(Q, transposed_product(X, Q), data)
     return Subspace(B, np.array(layers), left @ right, start, Bound.within(B, start, data))
+
+
+def _smoothed(V: np.ndarray, adjacency: sparse.csr_array, degrees: np.ndarray) -> np.ndarray:
+    """V − 0.9·D⁻¹·PL·V."""
+
+    def block(rows: slice) -> np.ndarray:
+        return 0.1 * V[rows] + 0.9 / degrees[rows] * (row_view(adjacency, rows) @ V)
+
+    return by_rows(block, len(V), 8192)
 
 
 def _roughness(B: np.ndarray, upper: sparse.csr_array) -> np.ndarray:
