@@ -5,6 +5,7 @@ import pytest
 from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_info
 
+from sciviz_dash.methods import neighbours
 from sciviz_dash.methods.landmarks import choose_landmarks, stratified_sample
 from sciviz_dash.methods.neighbours import is_approximate, nearest
 from sciviz_dash.methods.parallel import by_rows
@@ -34,7 +35,11 @@ def test_k_is_clipped_to_the_cells():
     assert nearest(blobs(4)[0], 15)[0].shape == (4, 3)
 
 
-def test_a_large_search_finds_most_true_neighbours():
+@pytest.mark.parametrize(
+    ("flat_centres", "recall"), [(1000, 0.9), (50, 0.8)], ids=["flat centres", "indexed centres"]
+)
+def test_a_large_search_finds_most_true_neighbours(monkeypatch, flat_centres, recall):
+    monkeypatch.setattr(neighbours, "_FLAT_CENTRES", flat_centres)
     X = blobs(15_000, 10)[0]
     assert is_approximate(X)
     truth = cdist(X[:300], X).argsort(axis=1)
@@ -42,7 +47,7 @@ def test_a_large_search_finds_most_true_neighbours():
         (nearest(X, 10)[0][:300], truth[:, 1:11]),
         (nearest(X, 10, X[:300])[0], truth[:, :10]),
     ]:
-        assert (found[:, :, None] == true[:, None]).sum() / true.size > 0.9
+        assert (found[:, :, None] == true[:, None]).sum() / true.size > recall
     assert nearest(X, 3000, X[:3])[0].min() >= 0
 
 
