@@ -109,6 +109,7 @@ def _inverted_file(p: int, n_lists: int) -> Any:
     centres = _inverted_file(p, 2 * math.isqrt(n_lists)) if nested else faiss.IndexFlatL2(p)
     index = faiss.IndexIVFFlat(centres, p, n_lists)
     index.cp.niter, index.cp.min_points_per_centroid = 4, 1
-    # Among so many cells, a near miss is as close as a true neighbour is among fewer.
-    index.nprobe = _PROBED_LISTS // 2 if nested else _PROBED_LISTS
+    index.nprobe = _PROBED_LISTS
+    if nested:  # among so many cells, a near miss is almost as close as a true neighbour
+        index.nprobe = centres.nprobe = _PROBED_LISTS // 2
     return index

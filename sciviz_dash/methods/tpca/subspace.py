@@ -34,12 +34,14 @@ def smoothed_subspace(
     X = data.scores
     adjacency = filtration.adjacency(filtration.default_zeta, X.dtype)
     degrees = np.maximum(adjacency.sum(axis=1), 1e-20)[:, None]
-    kept_steps = (1, 2, 4, 8, 16) if s <= 10 else (2, 16)
-    V = np.ascontiguousarray(X[:, : s + _SPARE_PCS])
+    kept_steps = (1, 2, 4, 6, 9) if s <= 10 else (2, 9)
+    V = previous = np.ascontiguousarray(X[:, : s + _SPARE_PCS])
     columns = [V]
     for step in range(1, kept_steps[-1] + 1):
         progress(step / kept_steps[-1])
-        V = _smoothed(V, adjacency, degrees)
+        # Momentum smooths as far in half of the passes over the graph, which are the cost.
+        ahead = V + (step - 1) / (step + 2) * (V - previous)
+        V, previous = _smoothed(ahead, adjacency, degrees), V
         if step in kept_steps:
             columns.append(V)
     B = np.hstack(columns)
