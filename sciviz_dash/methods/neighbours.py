@@ -106,7 +106,7 @@ def _inverted_file(p: int, n_lists: int) -> Any:
     import faiss
 
     nested = n_lists > _FLAT_CENTRES
-    centres = _inverted_file(p, 2 * math.isqrt(n_lists)) if nested else faiss.IndexFlatL2(p)
+    centres: Any = _inverted_file(p, 2 * math.isqrt(n_lists)) if nested else faiss.IndexFlatL2(p)
     index = faiss.IndexIVFFlat(centres, p, n_lists)
     index.cp.niter, index.cp.min_points_per_centroid = 4, 1
     index.nprobe = _PROBED_LISTS
