@@ -19,9 +19,12 @@ from benchmarks import inputs
 from benchmarks.timing import Row, measure, print_rows
 from sciviz_dash import metrics
 from sciviz_dash.methods import neighbours
+from sciviz_dash.methods.checks import as_labels
 from sciviz_dash.methods.hsslda import HSSLDA
 from sciviz_dash.methods.hsslda.euclidean import EuclideanScorer
+from sciviz_dash.methods.hsslda.moments import class_moments
 from sciviz_dash.methods.hsslda.search import search
+from sciviz_dash.methods.landmarks import uniform_sample
 from sciviz_dash.methods.linear import principal_components
 from sciviz_dash.methods.parallel import N_THREADS
 from sciviz_dash.methods.run import Run
@@ -159,6 +162,39 @@ class RefittingScorer:
         return np.array([self.score(frozenset(chosen) - {j}) for j in chosen])
 
 
+class RecordingScorer(EuclideanScorer):
+    """Keeps the score of every subset beyond the pairs that the search asks about."""
+
+    def __init__(self, X, y):
+        super().__init__(class_moments(X, as_labels(y, len(y)), 0, Run()))
+        self.seen = {}
+
+    def with_each(self, chosen, others):
+        scores = super().with_each(chosen, others)
+        self.seen.update(zip((frozenset(chosen) | {j} for j in others), scores, strict=True))
+        return scores
+
+    def without_each(self, chosen):
+        scores = super().without_each(chosen)
+        self.seen.update(zip((frozenset(chosen) - {j} for j in chosen), scores, strict=True))
+        return scores
+
+
+def _time_refitting(X, y, n_timed=500):
+    """The time to refit each subset once, scaled up from a sample: the whole takes many minutes.
+
+    Also the number of subsets, and the largest relative gap between the two ways' scores.
+    """
+    fast, slow = RecordingScorer(X, y), RefittingScorer(X, y)
+    search(fast, X.shape[1], lambda done: None)
+    subsets = list(fast.seen)
+    sample = [subsets[i] for i in uniform_sample(len(subsets), n_timed)]
+    pairs = measure(slow.best_pair)
+    rest = measure(lambda: [slow.score(subset) for subset in sample])
+    gap = np.abs(np.divide([fast.seen[subset] for subset in sample], rest.result) - 1).max()
+    return pairs.seconds + rest.seconds * len(subsets) / len(sample), len(subsets), gap
+
+
 def _time_search(X, y, metric, repeats):
     fit = HSSLDA(metric=metric).fit
     return measure(partial(fit, X, y), repeats=repeats, warm_up=partial(fit, X[:, :4], y))
@@ -168,11 +204,10 @@ def hss_search(final=False, sources=tuple(inputs.DENSE)):
     for source in sources:
         X, y = inputs.DENSE[source](10_000, 40, final=final)
         ours = _time_search(X, y, "euclidean", 9)
-        refit = measure(partial(search, RefittingScorer(X, y), 40, lambda done: None))
-        same = {n: tuple(s) for n, s in ours.result.best_subsets_.items()} == refit.result.subsets
-        quality = "the same subsets" if same else "different subsets"
-        work = f"HSS search, 10,000 × 40 {source}, against refitting LDA"
-        yield Row(work, ours.seconds, refit.seconds, 500, ours.peak, quality, sound=same)
+        refitting, n_subsets, gap = _time_refitting(X, y)
+        work = f"HSS search, 10,000 × 40 {source}, against refitting LDA (scaled up from a sample)"
+        quality = f"{n_subsets:,} subsets; scores within {gap:.0e}"
+        yield Row(work, ours.seconds, refitting, 500, ours.peak, quality, sound=gap < 1e-4)
 
         umap = time_peer(run_umap, X)
         for metric in ("silhouette", "pce", "pixel_density"):
