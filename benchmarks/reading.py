@@ -4,7 +4,6 @@ python -m benchmarks.reading [FORMAT ...]
 """
 
 import gzip
-import sys
 import tempfile
 import timeit
 from functools import partial
@@ -19,6 +18,7 @@ import scanpy
 import scipy.io
 from scipy import sparse
 
+from benchmarks.timing import Row
 from sciviz_dash.data.readers import read
 
 
@@ -126,16 +126,14 @@ def seconds(call):
     return min(timeit.repeat(call, number=1, repeat=3))
 
 
-def main(wanted):
-    print(f"{'format':10}{'cells':>9}{'read, s':>10}{'bare, s':>10}{'ratio':>8}")
+def reading(final):
     for write, sizes in FORMATS.items():
-        for cells in sizes if not wanted or write.__name__ in wanted else ():
+        for cells in sizes:
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder) / write.__name__
                 bare = seconds(write(path, cells))
                 ours = seconds(partial(read, path))
-            print(f"{write.__name__:10}{cells:9,}{ours:10.3f}{bare:10.3f}{ours / bare:8.2f}")
+            yield Row(f"Reading {write.__name__}, {cells:,} cells", ours, bare)
 
 
-if __name__ == "__main__":
-    main(sys.argv[1:])
+ROWS = {"reading": reading}

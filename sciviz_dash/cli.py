@@ -1,7 +1,6 @@
 """`sciviz-dash` serves the dashboard, and `sciviz-dash embed` writes an embedding without it."""
 
 import argparse
-import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -43,7 +42,6 @@ def _serve_parser() -> argparse.ArgumentParser:
     add(
         "--storage",
         type=Path,
-        default=os.environ.get("SCIVIZ_STORAGE"),
         metavar="FOLDER",
         help="where work is saved (default: $SCIVIZ_STORAGE, or your user data folder)",
     )

@@ -10,3 +10,35 @@ def shared():
     if not (folder / "reference.json").exists():
         pytest.skip("the reference data is not on this machine")
     return folder
+
+
+@pytest.fixture(scope="session")
+def caches():
+    """Shared by all tests, as by all users of a server, so that samples are fitted once."""
+    from sciviz_dash.workspace.cache import Caches
+
+    return Caches()
+
+
+@pytest.fixture
+def registry(tmp_path, caches):
+    from sciviz_dash.workspace.registry import Registry
+
+    registry = Registry(tmp_path / "storage")
+    registry.caches = caches
+    return registry
+
+
+@pytest.fixture
+def user(registry):
+    from tests.user import User
+
+    user = User(registry)
+    yield user
+    user.workspace.close()
+
+
+def pytest_setup_options():
+    from tests.browser.page import chrome_options
+
+    return chrome_options()

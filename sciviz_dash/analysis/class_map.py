@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from sciviz_dash.metrics.classes import class_means, class_variances
+from sciviz_dash.metrics.classes import as_codes, class_means, class_variances
 
 
 @dataclass(frozen=True)
@@ -14,8 +15,9 @@ class ClassMap:
     variances: np.ndarray
 
 
-def class_map(X: np.ndarray, y: np.ndarray, picture: np.ndarray) -> ClassMap:
+def class_map(X: np.ndarray, y: ArrayLike, picture: np.ndarray) -> ClassMap:
     """Classical MDS of the class means, turned to face the same way as the picture."""
+    y = as_codes(y)
     known = y >= 0
     classes, codes = np.unique(y[known], return_inverse=True)
     if len(classes) < 2:

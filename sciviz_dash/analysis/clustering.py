@@ -13,7 +13,8 @@ _NEIGHBOURS = 15
 _igraph_generator = threading.Lock()
 
 
-def cluster(X: np.ndarray, settings: Clustering) -> np.ndarray:
+def cluster(X: np.ndarray, settings: Clustering | None = None) -> np.ndarray:
+    settings = settings or Clustering()
     if settings.algorithm == "leiden":
         codes = _leiden(X, settings.resolution)
     else:

@@ -1,5 +1,6 @@
 """Search a method's parameters, and score the winner on cells that the search never saw."""
 
+import warnings
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -7,11 +8,15 @@ from typing import Any
 
 import numpy as np
 from cachetools import LRUCache
+from numpy.typing import ArrayLike
+from scipy import sparse
 
 from sciviz_dash.analysis.scores import SCORES, Scored, score_all
 from sciviz_dash.analysis.validation import Fold, fit_and_place, make_folds, neighbour_votes
 from sciviz_dash.methods.landmarks import stratified_sample
 from sciviz_dash.methods.run import Run
+from sciviz_dash.data.matrices import dense
+from sciviz_dash.metrics.classes import as_codes
 
 MAX_CELLS = 6000
 # Recall over held-out cells is held-out accuracy.
@@ -37,7 +42,7 @@ class Tuning:
 def tune(
     estimator: Any,
     X: Any,
-    y: np.ndarray,
+    y: ArrayLike,
     candidates: Sequence[Settings],
     *,
     target: str = "recall",
@@ -45,9 +50,10 @@ def tune(
     scheduler: str | None = None,
     run: Run | None = None,
 ) -> Tuning:
-    """Try each candidate's settings. y holds class codes; `reference` is the space to score in."""
+    """Try each candidate's settings. `reference` is the space to score in, if not X."""
     from joblib import Parallel, delayed
 
+    X, y = sparse.csr_matrix(X) if sparse.issparse(X) else np.asarray(X), as_codes(y)
     run, reference = run or Run(), X if reference is None else reference
     rows = np.flatnonzero(y >= 0)
     rows = rows[stratified_sample(y[rows], MAX_CELLS)]
@@ -70,6 +76,8 @@ def tune(
             evaluate(estimator, [candidates[at] for at in batch], X, y, reference, folds[0])
             for batch in batches
         )
+        # Closing the generator early is how a sweep is cancelled; joblib need not warn of it.
+        warnings.filterwarnings("ignore", ".*tasks which were still being processed|.*but not used")
         with closing(parallel(tasks)) as finished:
             for scores in finished:
                 results += scores
@@ -133,5 +141,5 @@ def _evaluate(
             results.append(dict.fromkeys(SCORES, str(impossible)))
             continue
         predicted = neighbour_votes(seen, y[fold.seen], hidden, y.max() + 1).argmax(axis=1)
-        results.append(score_all(Scored(reference[fold.hidden], hidden, y[fold.hidden], predicted)))
+        results.append(score_all(Scored(dense(reference[fold.hidden]), hidden, y[fold.hidden], predicted)))
     return results

@@ -25,8 +25,8 @@ PALETTE = (
 
 class Clustering(Record):
     algorithm: Literal["leiden", "kmeans"] = "leiden"
-    resolution: float = Field(0.8, gt=0, le=10)
-    n_clusters: int = Field(8, ge=2, le=100)
+    resolution: float = Field(default=0.8, gt=0, le=10)
+    n_clusters: int = Field(default=8, ge=2, le=100)
 
 
 class Labels(Record):

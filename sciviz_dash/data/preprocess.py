@@ -240,7 +240,7 @@ def _fit_part(
         steps.append("Weight rare peaks (TF-IDF)")
     elif recipe.scale:
         factor, ceiling = 1 / sd, mean + _CLIP_AT_SDS * sd
-        steps.append(f"Scale to unit variance, clip at {_CLIP_AT_SDS}")
+        steps.append(f"Scale, clipping at {_CLIP_AT_SDS} SD")
     elif recipe.percentile:
         top = np.quantile(matrices.dense(chosen.values), 0.999, axis=0)
         factor = 1 / np.where(top > 0, top, 1)
@@ -256,14 +256,14 @@ def _fit_part(
 
     run.progress(0.6, "Finding principal components")
     pcs = principal_components(named, recipe.n_pcs, run)
-    kept = np.ones(pcs.scores.shape[1], dtype=bool)
-    if recipe.kind == "peaks" and len(kept) > 2:
-        depth = np.log1p(quality.genes_detected(values))
-        kept = np.ptp(depth) == 0 or abs(np.corrcoef(depth, pcs.scores.T)[0, 1:]) < 0.75
-        kept = np.broadcast_to(kept, pcs.scores.shape[1])
+    kept = np.ones(len(pcs.variances), dtype=bool)
+    if recipe.kind == "peaks":
+        kept = selection.unrelated_to_depth(pcs.scores, quality.genes_detected(values))
         steps.append(f"{kept.sum()} LSI components, without {(~kept).sum()} that follow depth")
     else:
-        steps.append(f"{kept.sum()} principal components")
+        kept = selection.above_noise(pcs.variances) if recipe.trim_pcs else kept
+        trimmed = f", of {len(kept)} found" * (not kept.all())
+        steps.append(f"{kept.sum()} principal components{trimmed}")
     part = replace(part, pcs=pcs, kept_pcs=kept)
     return part, part.spaces(named, pcs.scores), logged, steps, dropped
 

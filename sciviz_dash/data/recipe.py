@@ -38,18 +38,19 @@ class Recipe(Record):
     matrix: str = "X"
     modality: str = "rna"
     kind: Kind = "plain"
-    min_counts: float = Field(0, ge=0)
-    min_genes: int = Field(0, ge=0)
-    max_mito: float = Field(100, ge=0, le=100)
+    min_counts: float = Field(default=0, ge=0)
+    min_genes: int = Field(default=0, ge=0)
+    max_mito: float = Field(default=100, ge=0, le=100)
     normalise: bool = False
     log: bool = False
     compensate: bool = False
-    cofactor: float = Field(0, ge=0)
+    cofactor: float = Field(default=0, ge=0)
     percentile: bool = False
     unticked: tuple[str, ...] = ()
-    n_genes: int = Field(0, ge=0)
+    n_genes: int = Field(default=0, ge=0)
     scale: bool = False
-    n_pcs: int = Field(0, ge=0, le=200)
+    n_pcs: int = Field(default=0, ge=0, le=200)
+    trim_pcs: bool = True
 
 
 def suggest(
@@ -76,7 +77,7 @@ def suggest(
             "compensate": cytometry.has_compensation(adata),
         }
     if n_features <= 2 * _PANEL_SIZE and kind not in COUNTED and matrix == "X":
-        channels = adata.var["channel"] if "channel" in adata.var else block.names
+        channels = adata.var.get("channel", block.names)
         ticked = cytometry.default_channels(list(channels))
         steps["unticked"] = tuple(block.names[~ticked]) if ticked.any() else ()
     return Recipe(matrix=matrix, modality=modality, kind=kind, **steps)
@@ -110,7 +111,9 @@ def guess_kind(adata: AnnData, matrix: str, modality: str) -> Kind:
         return "plain"
     if values.min() < 0:
         return "plain" if panel else "scaled"
-    if whole > 0.5 or (not panel and (values.max() > _LARGEST_LOG or _same_totals(rows))):
+    # Most of log2(1 + counts) is whole too, so whole numbers alone decide only if all are.
+    large = values.max() > _LARGEST_LOG and (whole > 0.5 or not panel)
+    if whole == 1 or large or (not panel and _same_totals(rows)):
         return modality if modality in ("protein", "peaks") else "counts"  # type: ignore[return-value]
     return "plain" if panel else "logged"
 

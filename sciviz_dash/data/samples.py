@@ -9,6 +9,17 @@ from anndata import AnnData, read_h5ad
 
 from sciviz_dash.data import simulations
 
+_SHORT_NAMES = {
+    "CD4+/CD25 T Reg": "Regulatory T",
+    "CD4+/CD45RA+/CD25- Naive T": "Naive CD4 T",
+    "CD4+/CD45RO+ Memory": "Memory CD4 T",
+    "CD8+ Cytotoxic T": "CD8 T",
+    "CD8+/CD45RA+ Naive Cytotoxic": "Naive CD8 T",
+    "CD14+ Monocyte": "Monocyte",
+    "CD19+ B": "B cell",
+    "CD56+ NK": "NK",
+}
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -24,6 +35,7 @@ def blood_cells() -> AnnData:
         stored = read_h5ad(str(path))
     adata = AnnData(stored.raw.X, obs=stored.obs, var=stored.var[[]])
     adata.obs = adata.obs.rename(columns={"bulk_labels": "cell type"})
+    adata.obs["cell type"] = adata.obs["cell type"].cat.rename_categories(_SHORT_NAMES)
     adata.obsm["X_umap"] = stored.obsm["X_umap"]
     return adata
 
@@ -31,7 +43,7 @@ def blood_cells() -> AnnData:
 SAMPLES = {
     "blood": Sample(
         "Blood cells",
-        "700 real blood cells from 10x Genomics (Zheng et al. 2017), as shipped with scanpy.",
+        "Real cells from 10x Genomics (Zheng et al. 2017), via scanpy. Type names are shortened.",
         blood_cells,
     ),
     "gaussians": Sample(
@@ -41,7 +53,7 @@ SAMPLES = {
     ),
     "tree": Sample(
         "Branching tree",
-        "Simulated after the ssPCA paper's tree: ten branches in 60 dimensions.",
+        "Simulated after the ssPCA paper's tree: ten branches, plus two nuisance axes.",
         simulations.branching_tree,
     ),
     "cytometry": Sample(

@@ -1,4 +1,4 @@
-"""Which features go into the methods."""
+"""Which features and components go into the methods."""
 
 import numpy as np
 import pandas as pd
@@ -32,3 +32,18 @@ def normalised_dispersion(mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
     dispersion = pd.Series(np.log(variance / mean))
     similar = dispersion.groupby(pd.cut(np.log1p(mean), 20), observed=True)
     return ((dispersion - similar.transform("mean")) / similar.transform("std")).fillna(1).values
+
+
+def above_noise(variances: np.ndarray) -> np.ndarray:
+    """The PCs that stand clear of the last one, and at least ten.
+
+    The rest add the same noise to every distance, which is all that ssPCA and supCPM see.
+    """
+    return (variances > 1.5 * variances[-1]) | (np.arange(len(variances)) < 10)
+
+
+def unrelated_to_depth(scores: np.ndarray, peaks_detected: np.ndarray) -> np.ndarray:
+    """The LSI components that do not merely measure how deeply each cell was sequenced."""
+    if np.ptp(peaks_detected) == 0 or scores.shape[1] <= 2:
+        return np.ones(scores.shape[1], dtype=bool)
+    return np.abs(np.corrcoef(np.log1p(peaks_detected), scores.T)[0, 1:]) < 0.75

@@ -113,7 +113,7 @@ _UMAP_PAPER = "UMAP: Uniform Manifold Approximation and Projection for Dimension
 METHODS = {
     "sspca": Method(
         "ssPCA",
-        "Kernel PCA that you can steer towards the labels.",
+        "Kernel PCA, steered towards the labels.",
         "sspca:SSPCA",
         (
             Slider(
@@ -136,7 +136,7 @@ METHODS = {
     ),
     "supcpm": Method(
         "supCPM",
-        "Separates the classes while keeping their sizes and distances.",
+        "Separates classes; keeps their sizes and gaps.",
         "supcpm:SupCPM",
         (
             Slider("w", "Label weight w", "Draws each class together.", 0.7, 0, 0.95),
@@ -150,7 +150,7 @@ METHODS = {
     ),
     "hsslda": Method(
         "HSS-LDA",
-        "Finds the few markers that best separate the classes.",
+        "Finds the few markers that separate best.",
         "hsslda:HSSLDA",
         (
             Choice(
@@ -184,7 +184,7 @@ METHODS = {
     ),
     "tpca": Method(
         "tPCA",
-        "PCA that keeps neighbours together at many scales, without labels.",
+        "Keeps neighbours together, without labels.",
         "tpca:TopologicalPCA",
         (
             Weights(
@@ -355,3 +355,10 @@ def lookup(key: str) -> Method:
     if key not in METHODS:
         raise ValueError(f"There is no method “{key}”. Choose from: {', '.join(available())}.")
     return METHODS[key]
+
+
+def estimator(key: str, **parameters: Any) -> Any:
+    """A new estimator for any method of the catalogue."""
+    if not lookup(key).estimator:
+        raise ValueError(f"“{key}” shows what the data holds, and has no estimator.")
+    return lookup(key).estimator_class(**parameters)

@@ -1,6 +1,7 @@
 """Per-class summaries that the scores share."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
@@ -15,6 +16,12 @@ def encode(y: ArrayLike, at_least: int = 1) -> tuple[np.ndarray, int]:
     if len(classes) < at_least:
         raise Undefined(f"needs at least {at_least} classes")
     return codes, len(classes)
+
+
+def as_codes(y: ArrayLike) -> np.ndarray:
+    """Labels as integers, with −1 for a missing one. Integers are taken to be such codes."""
+    values = np.asarray(y)
+    return values if values.dtype.kind == "i" else pd.Categorical(y).codes.astype(int)
 
 
 def class_means(X: np.ndarray, codes: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ def create_app(registry: Registry, token: str | None = None) -> Dash:
     installed, checkout = Path(__file__).parent / "assets", Path(__file__).parents[2] / "assets"
     app = Dash(
         __name__,
-        server=server,
+        server=server,  # type: ignore[arg-type]
         assets_folder=str(installed if installed.is_dir() else checkout),
         title="SciViz Dash",
         update_title=None,

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -107,8 +108,9 @@ def slider(
     extra: Any = None,
 ) -> html.Div:
     typed = text_box(f"{label}, typed", shown(value), action, kind="number")
-    top = html.Div([html.Span(label, className="label"), extra, typed], className="top")
-    return html.Div([top, track(label, stops, value, action, live)], className="slider", title=help)
+    top = html.Div([html.Span(label, className="label"), extra], className="top")
+    parts = [top, track(label, stops, value, action, live), typed]
+    return html.Div(parts, className="slider", title=help)
 
 
 def parameter_control(
@@ -171,6 +173,11 @@ def hint(words: Any, kind: str = "") -> html.P:
     return html.P(words, className=f"hint {kind}")
 
 
-def table(headings: Sequence[Any], rows: Sequence[Sequence[Any]]) -> html.Table:
-    head = html.Thead(html.Tr([html.Th(heading) for heading in headings]))
-    return html.Table([head, html.Tbody([html.Tr([html.Td(c) for c in cells]) for cells in rows])])
+def table(
+    headings: Sequence[Any], rows: Sequence[Sequence[Any]], clicks: Sequence[Action] = ()
+) -> html.Table:
+    body = [
+        html.Tr([html.Td(cell) for cell in cells], **attributes(click))
+        for cells, click in zip_longest(rows, clicks)
+    ]
+    return html.Table([html.Thead(html.Tr([html.Th(h) for h in headings])), html.Tbody(body)])

@@ -124,7 +124,7 @@ class Plot:
             self.scene.screen,
             self.scene.state.cards[self.index],
         )
-        traces = [
+        traces: list[object] = [
             *(self.view.data, state.labels, self.colouring, state.gene_sets, state.divisions),
             *(state.style, card.path, self.view.guest, self.picture.guests is None),
             *(self.view.method, self.view.axes, self.flat, len(self.overview), self.pixels),
@@ -168,9 +168,10 @@ class Plot:
         if self.facets:
             top, offsets = self.frame
             notes = [
-                style.note(*(top + offsets[code]), style.short(self.facets.name(code)))
+                style.note(x, y, style.short(self.facets.name(code)))
                 | {"yanchor": "bottom", "font": {"color": style.INK}}
                 for code in np.unique(self.facets.codes[rows])
+                for x, y in [top + offsets[code]]
             ]
         elif self.flat:
             if look.names:
@@ -216,7 +217,7 @@ class Plot:
         assert points is not None
         guest, rows = scene.result(scene.findings.adata, self.view.guest), scene.projected().rows
         groups = Groups("", np.zeros(len(rows), dtype=int), ("Second file",), (style.INK,))
-        if scene.labels and (column := scene.labels.column) in guest.obs:
+        if scene.labels and (column := scene.labels.column) and column in guest.obs:
             theirs = labelling.from_column(guest, column)
             known = dict(zip(scene.labels.classes, scene.labels.colours, strict=True))
             colours = tuple(known.get(name, style.INK) for name in theirs.classes)

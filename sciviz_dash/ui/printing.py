@@ -43,9 +43,10 @@ def save(exhibits: Sequence["Exhibit"], path: Path, kind: str) -> None:
     width = (3.4 * columns if columns > 1 else 5) + 1.7 * bool(keyed)
     with _one_at_a_time, matplotlib.rc_context(_SETTINGS):
         sheet = Figure(figsize=(width, 3.3 * rows if columns > 1 else 4.6), layout="constrained")
-        plots, keys = sheet, None
+        plots: Any = sheet
+        keys = None
         if keyed:
-            plots, keys = sheet.subfigures(1, 2, width_ratios=[width - 1.7, 1.7])  # type: ignore[assignment]
+            plots, keys = plots.subfigures(1, 2, width_ratios=[width - 1.7, 1.7])
         frames = np.ravel(plots.subfigures(rows, columns))
         for letter, exhibit, frame in zip("abcd", exhibits, frames, strict=False):
             title = f"{letter}  {exhibit.title}" if len(exhibits) > 1 else exhibit.title
@@ -179,13 +180,13 @@ def _annotate(axes: Any, note: dict[str, Any]) -> None:
     axes.annotate(
         _plain(note["text"]),
         at,
-        (0, note.get("yshift", 0) * _POINTS_PER_PIXEL),
+        tuple(note.get(shift, 0) * _POINTS_PER_PIXEL for shift in ("xshift", "yshift")),
         textcoords="offset points",
         ha=note.get("xanchor", "center"),
         va=note.get("yanchor", "center"),
         rotation=-note.get("textangle", 0),
         fontsize=6,
-        bbox=backing if "bgcolor" in note else None,
+        bbox=backing if "shadow" in note.get("font", {}) else None,
     )
 
 

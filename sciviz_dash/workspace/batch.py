@@ -42,13 +42,13 @@ def embed_files(
         path and out.samefile(path) for path in (*paths, label_table, similarity)
     ):
         raise ValueError(f"{out} is an input, and would be overwritten. Choose another name.")
-    card = Card(method=method, settings=settings, axes=tuple(range(dimensions)), seed=seed)
+    card = Card(method=method, settings=tuple(settings.items()), axes=tuple(range(dimensions)), seed=seed)
 
     pipeline = Pipeline(lambda file: Path(file.name))
     source = Source(
         files=tuple(File(name=str(path)) for path in paths),
         options=ReadOptions(**_parsed(reading)),
-        label_table=label_table and File(name=str(label_table)),
+        label_table=File(name=str(label_table)) if label_table else None,
     )
     adata = pipeline.adata(source, run)
     column = _column(label, adata.obs) if label else guess_label(adata.obs)
@@ -67,7 +67,7 @@ def embed_files(
         source=source,
         recipe=suggest(adata, **guesses).but(**changes),
         labels=labelling.from_column(adata, column) if column else None,
-        similarity=similarity and File(name=str(similarity)),
+        similarity=File(name=str(similarity)) if similarity else None,
     )
     view = state.view(card)
     features, picture = pipeline.features(view.data, run), pipeline.picture(view, run)

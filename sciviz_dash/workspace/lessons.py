@@ -22,7 +22,7 @@ class Move(Record):
     """The one move that a step invites: its words, and the settings of a card (from 1) it means."""
 
     text: str
-    card: int = Field(1, ge=1, le=MAX_CARDS)
+    card: int = Field(default=1, ge=1, le=MAX_CARDS)
     to: dict[str, Any] = Field(default_factory=dict)
 
 

@@ -1,5 +1,6 @@
 """A workspace for each browser, over caches and threads that all of them share."""
 
+import os
 import threading
 import time
 from collections.abc import Sequence
@@ -34,7 +35,8 @@ class Registry:
         dask_address: str | None = None,
         lesson_folders: Sequence[Path] = (),
     ) -> None:
-        self.folder = folder or user_data_path("sciviz-dash", appauthor=False)
+        default = os.environ.get("SCIVIZ_STORAGE") or user_data_path("sciviz-dash", appauthor=False)
+        self.folder = Path(folder or default)
         self.paths, self.quota, self.dask_address = paths, quota, dask_address
         self.lessons = lessons.load(*lesson_folders)
         self.caches, self.scheduler = Caches(), Scheduler()

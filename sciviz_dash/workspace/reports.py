@@ -21,7 +21,7 @@ from sciviz_dash.workspace.views import Configured, View
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "anndata")
 _SLOW_LIBRARIES = ("umap-learn", "openTSNE", "phate")
-_SCRIPT = '''"""Reproduces one SciViz Dash picture. Run it in the folder that holds the original files."""
+_SCRIPT = '''"""Reproduces a SciViz Dash picture. Run it beside the original files."""
 
 import sciviz_dash as sv
 
@@ -81,7 +81,7 @@ def methods_paragraph(view: View, picture: Picture, features: Features, labels: 
         *(f"{note}." for note in features.left_out),
         *picture.notes,
         *([f"Data: {SAMPLES[sample].source}"] if sample else []),
-        f"Software: SciViz Dash {__version__}, {_versions(_LIBRARIES + _SLOW_LIBRARIES * view.entry.slow)}.",
+        f"Software: {_versions(_LIBRARIES + _SLOW_LIBRARIES * view.entry.slow)}.",
         *(f"Please cite “{step.entry.paper}”." for step in (view, *view.links) if step.entry.paper),
     ]
     return " ".join(sentences)
@@ -108,7 +108,7 @@ def reproduce(view: Mapping[str, Any], folder: str | Path = ".") -> pd.DataFrame
 
 
 def _versions(libraries: tuple[str, ...]) -> str:
-    found = []
+    found = [f"SciViz Dash {__version__}"]
     for library in libraries:
         with suppress(PackageNotFoundError):
             found.append(f"{library} {version(library)}")

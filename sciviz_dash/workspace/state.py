@@ -1,4 +1,4 @@
-"""All that a user has chosen, as values: `State` is an undo step, and `Screen` is where they are."""
+"""What a user has chosen, as values: `State` is an undo step, and `Screen` is where they are."""
 
 from functools import lru_cache
 from secrets import token_hex
@@ -25,7 +25,7 @@ class Card(Configured):
     fitted_name: str = ""
     links: tuple[Link, ...] = ()
     links_as: Literal["input", "start"] = "input"
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
     searched: bytes | None = None
     colouring: str | None = None
     arrows: bool = False
@@ -33,8 +33,8 @@ class Card(Configured):
 
 
 class Style(Record):
-    size: float = Field(1, ge=0.3, le=3)
-    opacity: float = Field(0.8, ge=0.05, le=1)
+    size: float = Field(default=1, ge=0.3, le=3)
+    opacity: float = Field(default=0.8, ge=0.05, le=1)
     names: bool = True
     split_by: str | None = None
 
@@ -43,7 +43,7 @@ class Check(Record):
     """How cells are held out: whole groups of a column, and in how many folds."""
 
     groups: str | None = None
-    n_folds: int | None = Field(None, ge=2, le=10)
+    n_folds: int | None = Field(default=None, ge=2, le=10)
 
 
 class State(Record):
@@ -117,22 +117,22 @@ class State(Record):
 class Screen(Record):
     """`versus` is the class that markers are compared with; `sweep` names what tuning varies."""
 
-    focus: int = Field(0, ge=0, lt=MAX_CARDS)
+    focus: int = Field(default=0, ge=0, lt=MAX_CARDS)
     enlarged: bool = False
     tab: str = "rs"
     drawer: str | None = None
     combine: Literal["new", "add", "subtract"] = "new"
     presenting: bool = False
     lesson: str | None = None
-    step: int = Field(0, ge=0)
+    step: int = Field(default=0, ge=0)
     search: str = ""
     clustering: Clustering = Clustering()
     cluster_on: int | None = None
     versus: str | None = None
     marker_order: Literal["effect", "difference", "detected", "adjusted_p", "feature"] = "effect"
     marker_reversed: bool = False
-    rs_components: int = Field(0, ge=0, le=100)
-    graph_scale: int = Field(0, ge=0, le=7)
+    rs_components: int = Field(default=0, ge=0, le=100)
+    graph_scale: int = Field(default=0, ge=0, le=7)
     sweep: tuple[str, ...] = ()
     target: str = "recall"
     figure: str = "cards"

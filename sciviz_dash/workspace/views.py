@@ -20,7 +20,7 @@ class File(Record):
     """A file by its name and the SHA-256 of its content; never by a path."""
 
     name: str
-    digest: str = Field("0" * 64, pattern="^[0-9a-f]{64}$")
+    digest: str = Field(default="0" * 64, pattern="^[0-9a-f]{64}$")
 
 
 class ReadOptions(Record):
@@ -76,7 +76,7 @@ class Configured(Record):
 class Link(Configured):
     """A linear method whose components feed another, fitted to the labels or to a `column`."""
 
-    components: int = Field(10, ge=1, le=MAX_COMPONENTS)
+    components: int = Field(default=10, ge=1, le=MAX_COMPONENTS)
     column: str | None = None
 
 

@@ -137,7 +137,7 @@ class Workspace:
         return Document(state=self.state, screen=self.screen.but(drawer=None, search=""))
 
     def attempt(self, title: str, prepare: Callable[[Run], Finish]) -> None:
-        """Do something slow that may fail. Only if it succeeds does its `Finish` change anything."""
+        """Do something slow that may fail. Only on success does its `Finish` change anything."""
         if self.pending:
             raise ValueError(f"Still busy: {self.pending[0].lower()}. Wait for it, or cancel it.")
         self.pending = title, self._scheduler.submit(Job(prepare), "live", self.user, first=True)
@@ -154,7 +154,7 @@ class Workspace:
             self.notice = Notice(job.error or "")
 
     def ask(self, lane: Lane, task: Callable[..., T], *arguments: Hashable) -> Job[T]:
-        """The job for `task(*arguments, run)`, started if need be. It lives while it is asked for."""
+        """The job for `task(*arguments, run)`, started if need be, and kept while asked for."""
         key = (task.__name__, *arguments)
         self._wanted.add(key)
         if key not in self._jobs:

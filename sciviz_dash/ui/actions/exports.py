@@ -54,7 +54,7 @@ def export_script(scene: Scene) -> None:
 
 @action
 def export_methods(scene: Scene) -> None:
-    view, labels = scene.views[scene.screen.focus], scene.labels and scene.labels.name
+    view, labels = scene.views[scene.screen.focus], scene.labels.name if scene.labels else None
 
     def write(ready: Scene, path: Path) -> None:
         words = reports.methods_paragraph(view, ready.picture(view), ready.features, labels)

@@ -66,23 +66,17 @@ def markers(scene: Scene, panel: Panel) -> None:
         if tested or key != "adjusted_p"
     ]
     rows = [
-        html.Tr(
-            [
-                html.Td(cell)
-                for cell in (
-                    _colour_button(marker.Index),
-                    f"{marker.effect:.2f}",
-                    f"{marker.difference:.2f}",
-                    f"{marker.detected:.0%} / {marker.detected_in_others:.0%}",
-                    *([_p_value(marker.adjusted_p)] if tested else []),
-                )
-            ],
-            **attributes(do("colour_by", value=f"feature:{marker.Index}")),
-        )
+        [
+            _colour_button(marker.Index),
+            f"{marker.effect:.2f}",
+            f"{marker.difference:.2f}",
+            f"{marker.detected:.0%} / {marker.detected_in_others:.0%}",
+            *([_p_value(marker.adjusted_p)] if tested else []),
+        ]
         for marker in listed.itertuples()
     ]
-    head = html.Thead(html.Tr([html.Th(heading) for heading in headings]))
-    panel.body = [html.Table([head, html.Tbody(rows)])]
+    clicks = [do("colour_by", value=f"feature:{name}") for name in listed.index]
+    panel.body = [table(headings, rows, clicks)]
     panel.caption = f"The first {len(listed)} of {len(found):,} features; Export has all."
     if not tested:
         panel.caption += " No p-values, because this group was drawn from these same features."

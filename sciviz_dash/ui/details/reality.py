@@ -30,6 +30,11 @@ def _split_tools(scene: Scene) -> list[html.Div]:
     ]
 
 
+def _interval(estimate: validation.Estimate) -> list[object]:
+    reach = f"{100 * estimate.low:.0f}–{100 * estimate.high:.0f}"
+    return [f"{estimate.value:.0%}\u00a0", html.Small(reach)]
+
+
 def pairs(scene: Scene, panel: Panel) -> None:
     labels, index = scene.classes, scene.screen.focus
     panel.tools = [] if labels.derived else _split_tools(scene)
@@ -47,8 +52,11 @@ def pairs(scene: Scene, panel: Panel) -> None:
             significance.MAX_CELLS,
         )
         rows = [
-            pair(s.a, s.b, Outcome.HOLDS if s.supported else Outcome.NOT_SUPPORTED)
-            + [f"{s.gap:.1f}", f"up to {s.noise_gap:.1f}"]
+            [
+                *pair(s.a, s.b, Outcome.HOLDS if s.supported else Outcome.NOT_SUPPORTED),
+                f"{s.gap:.1f}",
+                f"up to {s.noise_gap:.1f}",
+            ]
             for s in scene.splits()
         ]
         panel.caption = (
@@ -61,8 +69,7 @@ def pairs(scene: Scene, panel: Panel) -> None:
             validation.MAX_CELLS,
         )
         rows = [
-            pair(p.a, p.b, p.outcome)
-            + [f"{e.value:.0%} ({e.low:.0%}–{e.high:.0%})" for e in (p.in_picture, p.in_features)]
+            [*pair(p.a, p.b, p.outcome), _interval(p.in_picture), _interval(p.in_features)]
             for p in scene.verdict(index).pairs
         ]
         panel.caption = (

@@ -97,5 +97,5 @@ def graphs(scene: Scene, panel: Panel) -> None:
     rows, points = drawn(scene, panel), picture.coordinates[:, :2]
     groups = groups_for(scene, scene.state.colouring).at(rows)
     figure = companion(scene, panel, points[rows], groups, size=4)
-    ends = points[picture.fitted][edges.T]
-    figure["data"].insert(0, style.line(*style.segments(*ends), "#8a94a6", 0.5, name="Edges"))
+    x, y = style.segments(*points[picture.fitted][edges.T])
+    figure["data"].insert(0, style.line(x, y, "#8a94a6", 0.5, name="Edges"))

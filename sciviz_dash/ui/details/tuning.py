@@ -48,6 +48,7 @@ def tuning(scene: Scene, panel: Panel) -> None:
         f" Searched on {MAX_CELLS:,} of the cells." * (len(scene.y) > MAX_CELLS)
     )
     panel.figure = charts.sweep(found, [names[name] for name in sweep.names], target)
-    words = f" {TARGETS[target]} is {reading} on {len(found.unseen):,} cells that the search never saw. "
+    unseen = f"{len(found.unseen):,} cells that the search never saw"
+    words = f" {TARGETS[target]} is {reading} on {unseen}. "
     apply = button("Apply the best", do("apply_candidate", value=found.best), kind="primary")
     panel.body = [html.P([html.Strong(f"Best: {settings}."), words, apply], className="summary")]

@@ -49,7 +49,11 @@ def rs_plot(
     return style.figure(
         traces,
         xaxis=style.axis(f"Residue R, {low[0]:g} to 1", **style.HIDDEN_AXIS, range=spans[0]),
-        yaxis=style.axis(f"Similarity S, {low[1]:g} to 1", **style.HIDDEN_AXIS, range=spans[1]),
+        yaxis=style.axis(
+            f"S, {low[1]:g} to 1" if shape > 1 else f"Similarity S, {low[1]:g} to 1",
+            **style.HIDDEN_AXIS,
+            range=spans[1],
+        ),
         font={"family": style.FONT, "size": 9, "color": style.MUTED},
         margin={"l": 18, "r": 2, "t": 2, "b": 18},
         shapes=frames,
@@ -159,6 +163,7 @@ def histogram(values: np.ndarray, cut: float | None, *, log: bool) -> Figure:
         xaxis=style.axis(**(ticks if log else {}), tickfont={"size": 9}, showgrid=False),
         yaxis={"visible": False, "fixedrange": True},
         bargap=0.05,
+        margin={"l": 4, "r": 4, "t": 2, "b": 16},
         height=64,
     )
 

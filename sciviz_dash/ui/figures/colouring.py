@@ -1,6 +1,7 @@
 """Any colouring as a few groups, because one trace a colour draws far faster than one a point."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -54,6 +55,6 @@ def by_values(title: str, values: np.ndarray) -> Groups:
         low, high = present.min(), present.max()
     edges = np.linspace(low, high if high > low else low + 1, len(RAMP) + 1)
     codes = np.where(known, np.digitize(values, edges[1:-1]), -1).astype(np.int16)
-    names = [f"{title} {a:.3g} to {b:.3g}" for a, b in zip(edges, edges[1:], strict=False)]
+    names = [f"{title} {a:.3g} to {b:.3g}" for a, b in pairwise(edges)]
     names[0], names[-1] = f"{title} under {edges[1]:.3g}", f"{title} over {edges[-2]:.3g}"
     return Groups(title, codes, tuple(names), RAMP, (float(edges[0]), float(edges[-1])))

@@ -12,6 +12,7 @@ from sciviz_dash.ui.figures.style import Figure
 Trace = dict[str, Any]
 _MOST_NAMED = 30
 _DIMMED = 0.1
+_HALO = "1px 1px 1px #fff, -1px -1px 1px #fff, 1px -1px 1px #fff, -1px 1px 1px #fff, 0 0 3px #fff"
 
 
 def point_size(n: int, scale: float = 1) -> float:
@@ -33,6 +34,8 @@ def point_traces(
 ) -> list[Trace]:
     """A trace for each colour. 3-D traces cannot mark points, so a selection splits them."""
     marker = {"size": point_size(len(points)), "opacity": 0.8} | marker
+    # Overlapping points add up to full strength, so classes also lose their colour.
+    unselected = {"opacity": _DIMMED} if groups.span else {"opacity": 0.35, "color": "#ccd1da"}
     traces = []
     for code, cells in groups.layers():
         name = style.text(groups.name(code))
@@ -41,7 +44,7 @@ def point_traces(
             dimmed = marker | {"opacity": _DIMMED}
             parts = [(cells[~selected[cells]], dimmed), (cells[selected[cells]], marker)]
         for part, look in parts:
-            trace = {"type": kind, "mode": "markers", "name": name, **xyz(points[part])}
+            trace: Trace = {"type": kind, "mode": "markers", "name": name, **xyz(points[part])}
             trace["marker"] = {"color": groups.colour(code)} | look
             trace["hovertemplate"] = f"{name}<extra></extra>"
             if cell_names is not None:
@@ -49,7 +52,7 @@ def point_traces(
                 trace["hovertemplate"] = f"<b>%{{text}}</b><br>{name}<extra></extra>"
             if kind != "scatter3d":
                 trace["selectedpoints"] = None if selected is None else selected[part].nonzero()[0]
-                trace["unselected"] = {"marker": {"opacity": _DIMMED}}
+                trace["unselected"] = {"marker": unselected}
             traces.append(trace)
     return traces
 
@@ -75,39 +78,47 @@ def plane(
     return style.figure(traces, xaxis=xaxis, yaxis=yaxis, margin=margin, **layout)
 
 
-def centres(points: np.ndarray, groups: Groups) -> dict[int, np.ndarray]:
-    """Each class's median, largest class first."""
-    return {code: np.median(points[cells], axis=0) for code, cells in groups.layers() if code >= 0}
-
-
 def class_names(
     points: np.ndarray, groups: Groups, pixels: tuple[int, int], font: int = 10
 ) -> list[dict[str, Any]]:
-    """Names at the class centres. One that would cover another moves a line, or stays away."""
+    """A name on each class, or beside one so tight that its name would hide it.
+
+    A name that finds no free place stays away; the legend still has it.
+    """
     if groups.span or not groups.title:
         return []
-    spans = np.maximum(np.ptp(points[:, :2], axis=0), 1e-9)
-    per_pixel = max(spans / pixels)
-    taken: list[tuple[float, float, float]] = []
+    per_pixel = max(np.maximum(np.ptp(points[:, :2], axis=0), 1e-9) / pixels)
+    # Boxes as centre and half-size, in pixels. Tight classes are obstacles to every name.
+    classes, taken = [], []
+    for code, cells in [layer for layer in groups.layers() if layer[0] >= 0][:_MOST_NAMED]:
+        low, centre, high = np.quantile(points[cells, :2] / per_pixel, [0.1, 0.5, 0.9], axis=0)
+        half = (high - low) / 2 + 3
+        classes.append((code, centre, half))
+        taken += [(centre, half)] * bool(half.max() < 1.4 * font)
     notes = []
-    for code, (x, y) in list(centres(points[:, :2], groups).items())[:_MOST_NAMED]:
-        reach = 0.3 * font * min(len(groups.names[code]), 18) + 2
-        for shift in (0, 1.4 * font, -1.4 * font):
-            at = (x / per_pixel, y / per_pixel + shift)
-            if all(abs(at[0] - u) > reach + r or abs(at[1] - v) > 1.35 * font for u, v, r in taken):
-                taken.append((*at, reach))
-                look = {"font": {"size": font, "color": style.INK}, "borderpad": 0, "yshift": shift}
-                words = style.short(groups.names[code])
-                notes.append(style.note(x, y, words, bgcolor="rgba(255,255,255,0.7)", **look))
+    look = {"size": font, "color": style.INK, "shadow": _HALO}
+    for code, centre, half in classes:
+        size = np.array([0.3 * font * min(len(groups.names[code]), 18) + 1, 0.65 * font])
+        step = size + np.minimum(half, 1.4 * font) + 1
+        for shift in step * np.array([(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0)]):
+            if all((np.abs(centre + shift - at) > size + reach).any() for at, reach in taken):
+                taken.append((centre + shift, size))
+                x, y = centre * per_pixel
+                moved = {"xshift": round(shift[0]), "yshift": round(shift[1])}
+                notes.append(style.note(x, y, style.short(groups.names[code]), font=look, **moved))
                 break
     return notes
 
 
 def centroid_path(points: np.ndarray, groups: Groups) -> Trace:
     """The class means joined in the classes' order."""
-    means = [points[groups.codes == code].mean(axis=0) for code in sorted(centres(points, groups))]
+    means = [
+        points[groups.codes == code].mean(axis=0)
+        for code in np.unique(groups.codes[groups.codes >= 0])
+    ]
     marker = {"size": 8, "color": style.INK}
-    path = style.line(*np.array(means).T[:2], style.INK, 2, mode="lines+markers", marker=marker)
+    x, y = np.array(means).T[:2]
+    path = style.line(x, y, style.INK, 2, mode="lines+markers", marker=marker)
     return path | {"name": "Class centres"}
 
 

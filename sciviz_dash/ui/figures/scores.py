@@ -30,7 +30,8 @@ class Bars:
 
 
 def metric_bars(cards: Sequence[Bars]) -> Figure:
-    traces, width = [], 0.8 / len(cards)
+    traces: list[dict[str, Any]] = []
+    width = 0.8 / len(cards)
     undefined: dict[int, int] = {}
     for number, card in enumerate(cards):
         name, held_out = style.text(card.name), card.held_out
@@ -126,7 +127,7 @@ def elbow_curve(facts: Mapping[str, Any], click: dict[str, Any]) -> Figure:
 def confusion_matrix(counts: np.ndarray, classes: Sequence[str], domain: list[float]) -> Figure:
     """Shaded by the share of each true class; on the second pair of axes, beside a scatter."""
     present = np.flatnonzero(counts.sum(axis=0) + counts.sum(axis=1))
-    counts, names = counts[np.ix_(present, present)], [classes[code] for code in present]
+    counts, names = counts[np.ix_(present, present)], [classes[at] for at in present.tolist()]
     cells = {
         "type": "heatmap",
         "z": counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
@@ -158,7 +159,7 @@ def confusion_matrix(counts: np.ndarray, classes: Sequence[str], domain: list[fl
 
 
 def sweep(tuning: Tuning, labels: Sequence[str], target: str) -> Figure:
-    """A curve for one parameter, a heat map for two. Each point's data is its candidate's number."""
+    """A curve for one parameter, a heat map for two. Each point carries its candidate's number."""
     names = list(tuning.candidates[0])
     values = [list(dict.fromkeys(c[name] for c in tuning.candidates)) for name in names]
     ticks = [style.named_ticks([_tick(value) for value in tried]) for tried in values]

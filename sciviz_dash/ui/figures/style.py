@@ -50,7 +50,7 @@ def blank() -> Figure:
 
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
     plain = {"gridcolor": "#f0f2f6", "zeroline": False, "automargin": True, "fixedrange": True}
-    return plain | {"title": {"text": title, "standoff": 4}} | options
+    return plain | {"title": {"text": title, "standoff": 4, "font": {"size": 11}}} | options
 
 
 def named_ticks(names: list[str]) -> dict[str, Any]:

@@ -59,7 +59,7 @@ def _raw_weights(scene: Scene, index: int) -> Any:
 
 
 def _plot(scene: Scene, index: int) -> html.Div:
-    card, parts = scene.state.cards[index], []
+    card, parts = scene.state.cards[index], list[Any]()
     if card.method != "features":
         parts.append(tick("Three dimensions", do("set_3d", card=index), len(card.axes) == 3))
     if "loadings" in card.entry.offers:
@@ -75,13 +75,13 @@ def _plot(scene: Scene, index: int) -> html.Div:
     if scene.labels:
         action = do("set_card", card=index, name="path")
         parts.append(tick("Join the class centres in order", action, card.path))
-    options = {"": "The same as all plots", **colouring_options(scene, card.colouring)}
+    colourings = {"": "The same as all plots", **colouring_options(scene, card.colouring)}
     recolour = do("set_card", card=index, name="colouring")
     by_feature = do("colour_card", card=index)
     return section(
         "Plot",
         *parts,
-        choice("Colour this card by", options, card.colouring, recolour),
+        choice("Colour this card by", colourings, card.colouring, recolour),
         text_box(
             "Colour this card by a feature", "", by_feature, "…or type a feature", data_submit=""
         ),

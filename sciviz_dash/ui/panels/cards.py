@@ -97,7 +97,7 @@ def main_controls(scene: Scene, index: int) -> list[Any]:
             markers = chosen_markers(scene, scene.picture(view))
         except NotReady:
             markers = []
-        words = [html.Strong(f"{len(markers)} markers: "), ", ".join(markers)] if markers else []
+        words: Any = markers and [html.Strong(f"{len(markers)} markers: "), ", ".join(markers)]
         inspect = do("inspect", card=index, tab="loadings")
         parts.append(button(html.Span(words or "…"), inspect, ", ".join(markers), "markers"))
     return parts
@@ -131,10 +131,13 @@ def judgement(scene: Scene, index: int) -> tuple[str, str, str]:
     tone, words = verdict.in_words(found, labels.classes)
     if scene.confounder:
         tone = "mixed" if tone == "good" else tone
-        words = f"Each class is one {scene.confounder}, so condition and batch cannot be told apart. {words}"
+        caveat = f"Each class is one {scene.confounder}: condition and batch cannot be told apart."
+        words = f"{caveat} {words}"
     figures = (
         f"Held-out {found.accuracy.value:.0%} · chance {found.chance:.0%} · "
         f"all features {found.full_accuracy.value:.0%}"
+        + f" ({scene.features.space_name})"
+        * ("features" not in scene.features.space_name)
     )
     return tone, figures, words
 
@@ -156,7 +159,8 @@ def verdict_line(scene: Scene, index: int) -> Any:
 def metric_bars(scene: Scene) -> Figure:
     cards = []
     for index, view in enumerate(scene.views):
-        scores, held_out = None, None
+        scores = None
+        held_out: verdict.Verdict | str | None = None
         try:
             scores = scene.scores(index)
             if scene.labels is None or scene.labels.derived:
@@ -166,7 +170,7 @@ def metric_bars(scene: Scene) -> Figure:
         except NotReady as waiting:
             held_out = waiting.job.error if scores else None
         inflated = view.sees_labels or bool(scene.labels and scene.labels.derived)
-        cards.append(charts.Bars(reports.title(view), inflated, scores, held_out))  # type: ignore[arg-type]
+        cards.append(charts.Bars(reports.title(view), inflated, scores, held_out))
     return charts.metric_bars(cards)
 
 

@@ -35,11 +35,11 @@ def legend(scene: Scene) -> list[Any]:
                 html.Span(groups.name(code), className="name"),
                 html.Span(f"{sizes[code + 1]:,}", className="count"),
             ],
-            do("select_class", colouring=source, code=int(code)),
+            do("select_class", colouring=source, code=code),
             f"Select {groups.name(code)}. Shift adds; Alt subtracts.",
             "entry",
         )
-        for code in sorted(np.flatnonzero(sizes) - 1, key=lambda code: code < 0)
+        for code in sorted((np.flatnonzero(sizes) - 1).tolist(), key=lambda code: code < 0)
     ]
     parts.append(html.Div(entries, className="entries"))
     if labels and labels.hidden:

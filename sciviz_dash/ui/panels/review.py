@@ -94,7 +94,7 @@ def _understood(scene: Scene) -> html.Div:
 
 
 def _filters(scene: Scene) -> html.Div:
-    recipe, parts = scene.state.recipe, []
+    recipe, parts = scene.state.recipe, list[Any]()
     if recipe.kind in COUNTED:
         whole = scene.data.but(
             cells=None, recipe=recipe.but(min_counts=0, min_genes=0, max_mito=100)
@@ -141,6 +141,9 @@ def _steps(scene: Scene) -> html.Div:
         amount("Variable features", "n_genes", "How many to keep; 0 keeps all."),
         switch("Scale to unit variance", "scale"),
         amount("Principal components", "n_pcs", "For distances and scores; 0 uses the features."),
+        switch("Keep only those above the noise, and at least 10", "trim_pcs")
+        if recipe.n_pcs
+        else None,
     )
 
 

@@ -18,7 +18,7 @@ def opens(label: str, drawer: str, help: str) -> html.Button:
 
 def data(scene: Scene) -> html.Div:
     sample = scene.state.source.sample
-    drop = [html.Strong("Drop files, or choose"), html.Small("h5ad, 10x, FCS, CSV, loom, Excel")]
+    drop = [html.Strong("Drop files, or choose"), html.Small("h5ad, 10x, FCS, CSV, loom…")]
     options = {"": None if sample else "Samples…"} | {key: s.title for key, s in SAMPLES.items()}
     return section(
         "Data",

@@ -77,7 +77,8 @@ def save(scene: Scene) -> list[Any]:
         section(
             "Stored for this browser",
             hint("Work is saved as it changes, on the computer that runs SciViz."),
-            *works or [html.P("Nothing yet.")],
+            *works,
+ None if works else html.P("Nothing yet."),
         ),
     ]
 

@@ -1,0 +1,28 @@
+"""Time SciViz Dash beside its peers, in one run: python -m benchmarks [--final] [row ...]"""
+
+import argparse
+import sys
+from functools import partial
+
+from benchmarks import browser, classroom, inputs, methods, pipeline, reading
+from benchmarks.timing import print_rows
+
+
+def main():
+    others = pipeline.ROWS | reading.ROWS | browser.ROWS | classroom.ROWS
+    names = [*methods.ROWS, *others]
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("rows", nargs="*", help=f"any of {', '.join(names)}; by default all")
+    parser.add_argument("--final", action="store_true", help="use the inputs kept from tuning")
+    parser.add_argument("--input", choices=inputs.DENSE, help="give the methods only this input")
+    options = parser.parse_args()
+    if unknown := set(options.rows) - set(names):
+        parser.error(f"no such row: {', '.join(unknown)}")
+    sources = (options.input,) if options.input else tuple(inputs.DENSE)
+    every = {name: partial(row, sources=sources) for name, row in methods.ROWS.items()} | others
+    rows = (row for name in options.rows or names for row in every[name](options.final))
+    return 0 if print_rows(rows) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

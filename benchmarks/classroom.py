@@ -1,0 +1,137 @@
+"""Thirty users drag sliders, while one uploads a large file and another runs a long job."""
+
+import time
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import psutil
+import requests
+
+from benchmarks import files
+from benchmarks.timing import Row
+
+USERS, SECONDS = 30, 300
+_SAMPLES = ("blood", "tree", "cytometry", "gaussians")
+_SLIDERS = ((0, "lam", 1), (1, "w", 0.95), (3, "gamma", 30))
+_PIECE = 2**24
+
+
+class Client:
+    """A page's side of the exchange, over HTTP."""
+
+    def __init__(self, url):
+        self.url, self.http = url, requests.Session()
+        self.http.trust_env = False
+        self.http.get(url).raise_for_status()
+        self.page, self.regions = {"shown": {}}, {}
+        self.send()
+
+    def send(self, *actions):
+        value = self.page | {"actions": actions}
+        call = {
+            "output": "reply.data",
+            "outputs": {"id": "reply", "property": "data"},
+            "inputs": [{"id": "request", "property": "data", "value": value}],
+        }
+        response = self.http.post(f"{self.url}_dash-update-component", json=call, timeout=120)
+        response.raise_for_status()
+        reply = response.json()["response"]["reply"]["data"]
+        self.page |= {"work": reply["work"], "revision": reply["revision"]}
+        for change in reply["changes"]:
+            self.page["shown"][f"{change['id']}.{change['prop']}"] = change["key"]
+            self.regions[change["id"]] = change["value"]
+        assert "notice error" not in str(self.regions["messages"]), self.regions["messages"]
+        return reply
+
+    def wait_for_pictures(self):
+        while self.regions["messages"] or any(
+            "stale" in self.regions[f"card-{at}"] for at in range(4)
+        ):
+            time.sleep(0.3)
+            self.send()
+
+
+def student(url, number, deadline, latencies):
+    """Drag for about two seconds, let go, look at the result for a while, and repeat."""
+    rng, sample = np.random.default_rng(number), _SAMPLES[number % len(_SAMPLES)]
+    time.sleep(number / 3)
+    client = Client(url)
+    client.send({"do": "open_sample", "value": sample})
+    client.wait_for_pictures()
+    while time.monotonic() < deadline:
+        card, name, top = _SLIDERS[rng.integers(len(_SLIDERS))]
+        move, until = {"do": "set_parameter", "card": card, "name": name}, time.monotonic() + 2
+        while (start := time.monotonic()) < until:
+            reply = client.send(move | {"value": top * rng.random(), "draft": True})
+            assert [change["id"] for change in reply["changes"]] == [f"plot-{card}"], "no frame"
+            latencies[number].append(time.monotonic() - start)
+            time.sleep(0.1)
+        value = round(top * rng.uniform(0.1, 1), 2)
+        client.send(move | {"value": value})
+        client.wait_for_pictures()
+        latencies["release"].append(time.monotonic() - start)
+        assert f"'value': '{value:g}'" in str(client.regions[f"controls-{card}"]), "mixed up"
+        assert f"'data-value': '{sample}'" in str(client.regions["data"]), "mixed up"
+        time.sleep(rng.uniform(1, 5))
+
+
+def uploader(url, path):
+    client, size, start = Client(url), path.stat().st_size, time.monotonic()
+    with path.open("rb") as content:
+        for offset in range(0, size, _PIECE):
+            query = {"id": "1", "name": path.name, "size": size, "offset": offset}
+            reply = client.http.post(f"{url}upload", params=query, data=content.read(_PIECE)).json()
+    client.send({"do": "uploaded", "role": "data", "files": [reply["file"]]})
+    client.wait_for_pictures()
+    assert "100,000 cells" in str(client.regions["summary"])
+    return time.monotonic() - start
+
+
+def long_job(url, deadline):
+    client = Client(url)
+    client.send({"do": "show", "focus": 3, "sweep": ["zeta", "gamma"]}, {"do": "tune"})
+    while time.monotonic() < deadline and client.send()["busy"]:
+        time.sleep(0.5)
+
+
+def classroom(final):
+    with TemporaryDirectory() as folder, files.app(folder) as (process, url):
+        large, latencies, memory = (
+            files.counts_file(folder, 100_000, 4000, final),
+            defaultdict(list),
+            [],
+        )
+        deadline, server = time.monotonic() + SECONDS, psutil.Process(process.pid)
+        with ThreadPoolExecutor(USERS + 2) as pool:
+            students = [pool.submit(student, url, at, deadline, latencies) for at in range(USERS)]
+            others = [pool.submit(uploader, url, large), pool.submit(long_job, url, deadline)]
+            while time.monotonic() < deadline:
+                time.sleep(1)
+                memory.append(server.memory_info().rss)
+        errors = [repr(error) for future in students + others if (error := future.exception())]
+        for worker in server.children(recursive=True):
+            worker.kill()
+    frames = [latencies[number] for number in range(USERS)]
+    everyone, counts = np.concatenate(frames), [len(own) for own in frames]
+    by_minute = [max(minute) for minute in np.array_split(memory, SECONDS // 60)]
+    yield Row(
+        f"A slider frame among {USERS} users, median",
+        float(np.median(everyone)),
+        peak_memory=max(memory),
+        quality=f"95% within {np.quantile(everyone, 0.95):.2f} s; {min(counts)} to {max(counts)} "
+        f"frames a user; {len(errors)} errors {sorted(set(errors)) or ''}",
+        sound=not errors and min(counts) > np.median(counts) / 4,
+    )
+    yield Row(
+        "Letting go to the final picture, median",
+        float(np.median(latencies["release"])),
+        quality="GB by minute: " + ", ".join(f"{size / 1e9:.2f}" for size in by_minute),
+        sound=by_minute[-1] < 1.1 * max(by_minute[:-1]),
+    )
+    if not others[0].exception():
+        yield Row("Meanwhile, uploading 100,000 × 4,000 counts to four plots", others[0].result())
+
+
+ROWS = {"classroom": classroom}

@@ -1,0 +1,210 @@
+"""Driving the dashboard as a user does, and reading back what is drawn."""
+
+import json
+import os
+import shutil
+import time
+from pathlib import Path
+
+import numpy as np
+from selenium.common.exceptions import StaleElementReferenceException
+from selenium.webdriver import ActionChains, Chrome, ChromeOptions, Keys
+from selenium.webdriver.support.select import Select
+from selenium.webdriver.support.wait import WebDriverWait
+
+_BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+_PLOT = "document.querySelector(`#${arguments[0]} .js-plotly-plot`)"
+
+
+def chrome_options():
+    """The Chromium on PATH, with software WebGL, and with nothing fetched from outside."""
+    os.environ.update(SE_OFFLINE="true", SE_AVOID_STATS="true")
+    if driver := shutil.which("chromedriver"):
+        os.environ["SE_CHROMEDRIVER"] = driver
+    options = ChromeOptions()
+    options.binary_location = next(filter(None, map(shutil.which, _BROWSERS)), "")
+    for flag in (
+        *("headless=new", "use-angle=swiftshader", "enable-unsafe-swiftshader", "disable-quic"),
+        *("disable-background-networking", "disable-component-update", "disable-sync"),
+        *("no-first-run", "disable-dev-shm-usage"),
+    ):
+        options.add_argument(f"--{flag}")
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
+    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+    return options
+
+
+class Page:
+    def __init__(self, downloads, driver=None):
+        self.driver = driver or Chrome(chrome_options())
+        self.downloads = Path(downloads)
+        self.driver.execute_cdp_cmd(
+            "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(downloads)}
+        )
+        self.resize(1440, 900)
+
+    def resize(self, width, height):
+        metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+
+    def visit(self, url):
+        self.driver.get(url)
+        self.until(lambda: self.js("return window.sciviz?.page.work"))
+        return self.settle()
+
+    def js(self, script, *arguments):
+        return self.driver.execute_script(script, *arguments)
+
+    def until(self, condition, seconds=240):
+        wait = WebDriverWait(self.driver, seconds, 0.04, [StaleElementReferenceException])
+        return wait.until(lambda _: condition())
+
+    def settle(self):
+        """Wait until no request, upload or job is under way."""
+        quiet = """const p = window.sciviz.page;
+            const uploading = document.querySelector('.uploading');
+            return !(p.busy || p.inFlight || p.queue.length || uploading)"""
+        self.until(lambda: self.js(quiet) and (time.sleep(0.12) or self.js(quiet)))
+        return self
+
+    def all(self, css):
+        return self.driver.find_elements("css selector", css)
+
+    def one(self, css):
+        return self.until(lambda: next((e for e in self.all(css) if e.is_displayed()), None), 20)
+
+    def text(self, css):
+        return " ".join(element.get_attribute("textContent") for element in self.all(css))
+
+    def button(self, words, within="body"):
+        """The visible button whose text or name is these words, or else starts with them."""
+        script = """const [words, within] = arguments;
+            const name = (b) => (b.ariaLabel ?? b.textContent).trim();
+            const seen = [...document.querySelectorAll(`${within} button`)]
+                .filter((b) => b.offsetParent);
+            return seen.find((b) => name(b) === words)
+                ?? seen.find((b) => name(b).startsWith(words))"""
+        return self.until(lambda: self.js(script, words, within), 20)
+
+    def press(self, words, within="body", *, holding=None):
+        button = self.button(words, within)
+        if holding:
+            ActionChains(self.driver).key_down(holding).click(button).key_up(holding).perform()
+        else:
+            button.click()
+        return self.settle()
+
+    def choose(self, menu, option, within="body"):
+        Select(self.one(f'{within} select[aria-label="{menu}"]')).select_by_visible_text(option)
+        return self.settle()
+
+    def chosen(self, menu, within="body"):
+        return Select(self.one(f'{within} select[aria-label="{menu}"]')).first_selected_option.text
+
+    def input(self, name, within="body"):
+        script = """return [...document.querySelectorAll(`${arguments[1]} label`)]
+            .find((label) => label.textContent === arguments[0])?.querySelector('input')"""
+        return self.until(lambda: self.js(script, name, within), 20)
+
+    def type(self, name, value, within="body"):
+        box = self.input(name, within)
+        box.send_keys(Keys.CONTROL, "a")
+        box.send_keys(str(value), Keys.ENTER)
+        return self.settle()
+
+    def key(self, key):
+        ActionChains(self.driver).send_keys(key).perform()
+        return self.settle()
+
+    def hold_slider(self, name, fraction, within="body"):
+        """Put the handle at a fraction of its track, and keep the button down."""
+        track = self.input(name, within)
+        size, chain = track.size, ActionChains(self.driver, duration=0)
+        along = round((fraction - 0.5) * (max(size.values()) - 8))
+        offset = (along, 0) if size["width"] > size["height"] else (0, -along)
+        chain.move_to_element_with_offset(track, *offset).click_and_hold().perform()
+        return self
+
+    def let_go(self):
+        ActionChains(self.driver).release().perform()
+        return self.settle()
+
+    def upload(self, *paths, role="data"):
+        """Give files to the picker, as the system's file dialog would."""
+        self.js("document.getElementById('picker').dataset.role = arguments[0]", role)
+        self.all("#picker")[0].send_keys("\n".join(map(str, paths)))
+        return self.settle()
+
+    def download(self, words, within=".drawer"):
+        before = set(self.downloads.glob("*"))
+        self.press(words, within)
+        assert not self.text(".toast.error")
+
+        def finished():
+            fresh = set(self.downloads.glob("[!.]*")) - before
+            return next((path for path in fresh if path.suffix != ".crdownload"), None)
+
+        return self.until(finished, 30)
+
+    def traces(self, graph):
+        script = f"""return JSON.stringify(({_PLOT}?._fullData ?? []).map((t) => ({{
+            name: t.name, type: t.type, text: t.text, selected: t.selectedpoints,
+            customdata: t.customdata, colour: t.marker?.color, size: t.marker?.size,
+            hatch: t.marker?.pattern?.shape, symbol: t.marker?.symbol,
+            x: Array.from(t.x ?? []), y: Array.from(t.y ?? []), z: Array.from(t.z ?? []) }})))"""
+        return json.loads(self.js(script, graph))
+
+    def points(self, card):
+        traces = self.traces(f"plot-{card}")
+        return np.vstack([np.column_stack([t["x"], t["y"]]) for t in traces]).astype(float)
+
+    def lit(self, card):
+        """The names of the cells that a plot shows as selected."""
+        traces = self.traces(f"plot-{card}")
+        return {t["text"][at] for t in traces for at in t.get("selected") or ()}
+
+    def annotations(self, graph):
+        return self.js(f"return ({_PLOT}.layout.annotations ?? []).map((a) => a.text)", graph)
+
+    def pixel(self, graph, x, y, axes=""):
+        script = f"""const plot = {_PLOT}, box = plot.getBoundingClientRect();
+            const [, x, y, n] = arguments;
+            const {{ [`xaxis${{n}}`]: h, [`yaxis${{n}}`]: v }} = plot._fullLayout;
+            return [box.left + h._offset + h.l2p(x), box.top + v._offset + v.l2p(y)]"""
+        return self.js(script, graph, float(x), float(y), axes)
+
+    def mouse(self, kind, x, y, **options):
+        event = {"type": f"mouse{kind}", "x": x, "y": y, "button": "left", "clickCount": 1}
+        self.driver.execute_cdp_cmd("Input.dispatchMouseEvent", event | options)
+
+    def hover_at(self, graph, x, y, axes=""):
+        at = self.pixel(graph, x, y, axes)
+        for nudge in (1, 0):
+            self.mouse("Moved", at[0] + nudge, at[1], button="none")
+            time.sleep(0.15)
+        return at
+
+    def click_at(self, graph, x, y, axes=""):
+        at = self.hover_at(graph, x, y, axes)
+        self.mouse("Pressed", *at)
+        self.mouse("Released", *at)
+        return self.settle()
+
+    def lasso(self, graph, corners, *, shift=False, alt=False):
+        path, keys = [self.pixel(graph, *corner) for corner in corners], 8 * shift + alt
+        self.mouse("Moved", *path[0], button="none")
+        self.mouse("Pressed", *path[0], modifiers=keys)
+        for at in path[1:]:
+            self.mouse("Moved", *at, buttons=1, modifiers=keys)
+            time.sleep(0.06)
+        self.mouse("Released", *path[-1], modifiers=keys)
+        time.sleep(0.3)
+        return self.settle()
+
+    def errors(self):
+        return [entry["message"] for entry in self.driver.get_log("browser")]
+
+    def screenshot(self, path):
+        self.driver.save_screenshot(str(path))
+        return self

@@ -1,0 +1,199 @@
+import numpy as np
+import pytest
+from selenium.webdriver import Keys
+
+import sciviz_dash as sv
+from sciviz_dash.data import samples
+from tests import data
+
+
+def around(points, margin=0.05):
+    (left, bottom), (right, top) = points.min(axis=0) - margin, points.max(axis=0) + margin
+    return [(left, bottom), (right, bottom), (right, top), (left, top)]
+
+
+def test_the_opening_screen_has_four_pictures_and_fits_without_scrolling(page):
+    assert [len(page.points(card)) for card in range(4)] == [700] * 4
+    bars = [trace for trace in page.traces("scores") if trace["type"] == "bar"]
+    assert [bar["name"] for bar in bars] == ["ssPCA", "supCPM", "HSS-LDA", "tPCA"]
+    assert all(len(bar["y"]) == 13 and None not in bar["y"] for bar in bars)
+    assert [any(bar["hatch"]) for bar in bars] == [True, True, True, False]
+    for card, bar in enumerate(bars):
+        assert f"Held-out {bar['y'][0]:.0%} · chance 10%" in page.text(f"#verdict-{card}")
+    assert sum(len(trace["x"]) for trace in page.traces("details-plot")) == 700
+    assert len(page.annotations("details-plot")) == 10
+    assert (
+        page.js("const m = document.querySelector('main'); return m.scrollHeight - m.clientHeight")
+        == 0
+    )
+    fetched = page.js("return performance.getEntriesByType('resource').map((entry) => entry.name)")
+    assert fetched and all(name.startswith("http://127.0.0.1:") for name in fetched)
+
+    adata = samples.blood_cells()
+    expected = sv.SSPCA().fit_transform(sv.preprocess(adata).spaces.reduced, adata.obs["cell type"])
+    names = [name for trace in page.traces("plot-0") for name in trace["text"]]
+    expected = expected[adata.obs_names.get_indexer(names)]
+    np.testing.assert_allclose(
+        page.points(0), expected / np.sqrt(expected.var(axis=0).sum()), atol=1e-3
+    )
+
+
+def test_every_slider_moves_its_picture_while_it_is_held(page):
+    sliders = [(0, "Label weight λ", 0.2), (1, "Label weight w", 0.2), (1, "Near focus d", 0.8)]
+    sliders += [(1, "Class gap C", 0.8), (3, "Graph weight γ", 0.75), (3, "Sparsity β", 0.8)]
+    sliders += [(3, f"ζ {scale}", 0.1 if scale == 1 else 0.95) for scale in range(1, 9)]
+    for card, name, fraction in sliders:
+        before, other = page.points(card), page.points(2)
+        page.hold_slider(name, fraction, f"#card-{card}")
+        page.until(lambda: np.abs(page.points(card) - before).max() > 1e-4, 30)  # noqa: B023
+        assert not page.all(f"#verdict-{card} button")[0].is_displayed()
+        page.let_go()
+        after = page.points(card)
+        assert all(np.corrcoef(before[:, axis], after[:, axis])[0, 1] > 0.5 for axis in (0, 1)), (
+            name
+        )
+        np.testing.assert_array_equal(page.points(2), other)
+
+
+def test_typed_values_arrow_keys_undo_and_refusals(page):
+    first = page.points(1)
+    page.type("Label weight w, typed", 0.2)
+    typed = page.points(1)
+    assert np.abs(typed - first).max() > 0.01
+    page.input("Label weight w").send_keys(Keys.RIGHT)
+    page.settle().key(Keys.RIGHT)
+    assert page.input("Label weight w, typed").get_attribute("value") == "0.22"
+    page.key(Keys.LEFT).key(Keys.LEFT)
+    np.testing.assert_array_equal(page.points(1), typed)
+    page.type("Label weight w, typed", "7")
+    assert "Label weight w must be a number from 0 to 0.95" in page.text(".toast.error")
+    assert page.input("Label weight w, typed").get_attribute("value") == "0.2"
+    for _ in range(5):
+        page.press("Undo")
+    np.testing.assert_array_equal(page.points(1), first)
+    assert page.input("Label weight w").get_attribute("value") == "70"
+    np.testing.assert_array_equal(page.press("Redo").points(1), typed)
+
+
+def test_a_lasso_lights_the_same_cells_everywhere_and_survives_a_slider(page, tmp_path):
+    page.upload(data.saved(data.table(1800), tmp_path / "panel.csv"))
+    assert "1,800 cells × 6 features · 3 classes" in page.text("#summary")
+    traces = {trace["name"]: trace for trace in page.traces("plot-1")}
+    assert traces["B"]["type"] == "scattergl"
+    place = {name: np.column_stack([trace["x"], trace["y"]]) for name, trace in traces.items()}
+    page.lasso("plot-1", around(place["B"]))
+    b_cells = {f"c{at}" for at in range(0, 1800, 3)}
+    assert [page.lit(card) for card in range(4)] == [b_cells] * 4
+    page.hold_slider("Label weight w", 0.1).let_go()
+    assert [page.lit(card) for card in range(4)] == [b_cells] * 4
+    page.press("Undo").lasso("plot-1", around(place["T"]), shift=True)
+    assert "1,200 cells" in page.text("#selection") and "50%" in page.text("#selection")
+    page.lasso("plot-1", around(place["T"]), alt=True)
+    assert page.lit(0) == b_cells
+    page.key(Keys.ESCAPE)
+    assert page.lit(1) == set()
+    page.hover_at("plot-1", *place["NK"][0])
+    page.js("document.querySelector('#plot-1 [data-title=\"Box Select\"]').click()")
+    page.lasso("plot-1", around(place["NK"])[::2])
+    assert page.lit(3) == {f"c{at}" for at in range(1, 1800, 3)}
+
+
+def test_hover_names_the_cell(page):
+    trace = page.traces("plot-0")[0]
+    at = int(np.argmax(trace["x"]))
+    page.hover_at("plot-0", trace["x"][at], trace["y"][at])
+    assert page.text("#plot-0 .hovertext") == trace["text"][at] + trace["name"]
+
+
+def test_a_click_on_the_elbow_curve_shows_that_size(page):
+    page.choose("Samples", "Cytometry panel")
+    before, [curve, _] = page.points(2), page.traces("elbow-2")
+    assert {"elbow"} <= {word for note in page.annotations("elbow-2") for word in note.split(", ")}
+    page.click_at("elbow-2", curve["x"][7], curve["y"][7])
+    assert page.traces("elbow-2")[1]["x"] == [9]
+    assert page.text("#controls-2 .markers").startswith("9 markers: ")
+    assert np.abs(page.points(2) - before).max() > 0.01
+    for metric in ("Silhouette", "Pixel entropy", "Pixel density"):
+        page.choose("Separation score", metric)
+        assert page.traces("elbow-2")[0]["y"] != curve["y"]
+        curve = page.traces("elbow-2")[0]
+
+
+def test_a_bad_file_is_named_and_the_work_stays(page, tmp_path):
+    before = page.points(0)
+    whole = data.saved(data.counts(), tmp_path / "whole.h5ad").read_bytes()
+    (tmp_path / "cut.h5ad").write_bytes(whole[: len(whole) // 2])
+    page.upload(tmp_path / "cut.h5ad")
+    assert "cut.h5ad" in page.text(".toast.error") and str(tmp_path) not in page.text(".toast")
+    np.testing.assert_array_equal(page.points(0), before)
+    (tmp_path / "ambiguous.csv").write_text(
+        "CD3;CD4;label\n"
+        + "".join(f"1,{400 + at};2,{100 + at * at % 97};{'ab'[at % 2]}\n" for at in range(40))
+    )
+    page.upload(tmp_path / "ambiguous.csv").press("Decimal: ,", ".toast")
+    assert "40 cells × 2 features" in page.text("#summary")
+
+
+def test_the_review_changes_steps_and_filters(page, tmp_path):
+    adata = data.counts()
+    adata.layers["logged"] = adata.X.log1p()
+    page.upload(data.saved(adata, tmp_path / "counts.h5ad"))
+    assert "Normalise to 10,000 counts a cell" in page.text("#features")
+    page.press("Review and change").type("Fewest counts a cell", 200)
+    kept = int((adata.X.sum(axis=1) >= 200).sum())
+    assert len(page.points(0)) == kept < 300 and len(page.all(".histogram .bars")) == 3
+    assert f"Left out {300 - kept} cells under 200 counts" in page.text("#features")
+    page.type("Fewest counts a cell", 10**6)
+    assert "0 remain" in page.text(".toast.error") and len(page.points(0)) == kept
+    page.choose("Input", "Layer logged")
+    assert page.chosen("Kind of values") == "Log values" and "Normalise" not in page.text(
+        "#features"
+    )
+    page.type("Use only these", "ms4a1, GENE10, GENE20").press("GENE20", ".drawer")
+    assert "Use 2 of 240 features" in page.text("#features")
+    page.press("Close").choose("Labels", "donor")
+    assert {trace["name"] for trace in page.traces("plot-3")} == {"d0", "d1", "d2", "d3"}
+
+
+def test_cards_come_and_go_and_show_3d_gates_and_stored_embeddings(page):
+    page.press("supCPM", "#methods").press("HSS-LDA", "#methods")
+    assert sum(card.is_displayed() for card in page.all(".card")) == 2
+    page.choose("Compare with", "From the file").choose("Compare with", "Two features")
+    stored = samples.blood_cells().obsm["X_umap"][:, 0]
+    assert np.corrcoef(np.sort(page.points(2)[:, 0]), np.sort(stored))[0, 1] > 0.99999
+    page.type("Across", "cd79a").type("Up", "NKG7")
+    cd79a = samples.blood_cells()[:, "CD79A"].X.toarray().ravel()
+    np.testing.assert_allclose(np.sort(page.points(3)[:, 0]), np.sort(cd79a))
+    page.press("More settings", "#card-0").press("Three dimensions")
+    assert sum(len(trace["z"]) for trace in page.traces("plot-0")) == 700
+    page.choose("Colour this card by", "phase").press("Close")
+    assert {trace["name"] for trace in page.traces("plot-0")} == {"G1", "S", "G2M"}
+    assert len(page.traces("plot-1")) == 10 and "Coloured by phase" in page.text("#notes-0")
+    page.press("B cell", "#legend")
+    assert sum(len(trace["z"]) for trace in page.traces("plot-0")[1::2]) == 95
+    size, width = page.traces("plot-1")[0]["size"], np.ptp(page.points(1)[:, 0])
+    page.press("Appearance").type("Point size, typed", 2).choose("Split each plot by", "phase")
+    assert page.traces("plot-1")[0]["size"] == pytest.approx(2 * size, abs=0.11)
+    assert set(page.annotations("plot-1")) == {"G1", "S", "G2M"}
+    assert np.ptp(page.points(1)[:, 0]) > 1.5 * width
+
+
+def test_a_large_file_is_drawn_in_part_but_selected_and_exported_whole(page, tmp_path):
+    page.upload(data.saved(data.table(90_000), tmp_path / "large.csv"))
+    page.press("HSS-LDA", "#methods").press("supCPM", "#methods").press("tPCA", "#methods")
+    assert "Drawing 30,000 of 90,000 cells" in page.text("#notes-0")
+    [b] = [trace for trace in page.traces("plot-0") if trace["name"] == "B"]
+    corners = around(np.column_stack([b["x"], b["y"]]))
+    page.lasso("plot-0", corners)
+    count = int(page.text("#selection .total").split()[0].replace(",", ""))
+    assert count == pytest.approx(30_000, abs=100)
+    (left, bottom), (right, top) = corners[::2]
+    zoom = {"xaxis.range": [left, right], "yaxis.range": [bottom, top]}
+    page.js(
+        "Plotly.relayout(document.querySelector('#plot-0 .js-plotly-plot'), arguments[0])", zoom
+    )
+    page.until(
+        lambda: max(len(trace["x"]) for trace in page.traces("plot-0")) > 1.4 * len(b["x"]), 30
+    )
+    exported = page.settle().press("Export").download("Coordinates and labels")
+    assert len(exported.read_text().splitlines()) == 90_001

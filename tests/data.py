@@ -1,0 +1,46 @@
+"""Small data sets with known answers, made afresh by the tests."""
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from scipy import sparse
+
+TYPES = ("B", "NK", "T")
+
+
+def counts(n=300, genes=240, seed=0):
+    """Raw counts of three types. Genes 0–9 mark B, 10–19 NK and 20–29 T; the first is MS4A1."""
+    rng = np.random.default_rng(seed)
+    codes = np.arange(n) % 3
+    rates = np.tile(np.random.default_rng(0).gamma(1, 0.8, genes) + 0.1, (n, 1))
+    for code in range(3):
+        rates[:, 10 * code : 10 * code + 10] = np.where(codes == code, 8, 0.2)[:, None]
+    values = rng.poisson(rates * rng.lognormal(0, 0.3, (n, 1))).astype(np.float32)
+    names = ["MS4A1", *(f"GENE{at}" for at in range(1, genes - 2)), "MT-CO1", "MT-ND1"]
+    obs = {
+        "cell_type": pd.Categorical.from_codes(codes, TYPES),
+        "donor": pd.Categorical([f"d{at // 3 % 4}" for at in range(n)]),
+    }
+    return AnnData(
+        sparse.csr_matrix(values),
+        pd.DataFrame(obs, index=[f"c{at}" for at in range(n)]),
+        pd.DataFrame({"gene_ids": [f"ENSG{at:011}" for at in range(genes)]}, index=names),
+    )
+
+
+def table(n=150, classes=TYPES, seed=0):
+    """Six ready-to-use markers; the first few each mark one class."""
+    rng = np.random.default_rng(seed)
+    codes = np.arange(n) % len(classes)
+    values = rng.normal(size=(n, 6)) + 6 * (codes[:, None] == np.arange(6))
+    frame = pd.DataFrame(values.round(3), columns=[f"CD{at + 1}" for at in range(6)])
+    frame.insert(0, "cell_id", [f"c{at}" for at in range(n)])
+    return frame.assign(label=np.array(classes)[codes])
+
+
+def saved(data, path):
+    if isinstance(data, AnnData):
+        data.write_h5ad(path)
+    else:
+        data.to_csv(path, index=False)
+    return path

@@ -1,0 +1,90 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import anndata
+import numpy as np
+import pandas as pd
+import pytest
+
+import sciviz_dash as sv
+from sciviz_dash.cli import main
+from tests import data
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def table(tmp_path):
+    return data.saved(data.table(), tmp_path / "panel.csv")
+
+
+def embed(*arguments):
+    return main(["embed", *map(str, arguments)])
+
+
+def test_embed_equals_the_estimator(table, tmp_path):
+    out = tmp_path / "out.csv"
+    assert (
+        embed(table, "--label", "LABEL", "--method", "sspca", "--set", "lam=0.1", "--out", out) == 0
+    )
+    frame = data.table()
+    expected = sv.SSPCA(lam=0.1).fit_transform(frame.filter(like="CD"), frame.label)
+    found = pd.read_csv(out)
+    assert list(found) == ["cell", "label", "sspca_1", "sspca_2"]
+    np.testing.assert_allclose(found[["sspca_1", "sspca_2"]], expected, atol=1e-4)
+
+
+def test_embed_writes_h5ad_and_reports_its_steps(tmp_path, capsys):
+    source, out = data.saved(data.counts(), tmp_path / "counts.h5ad"), tmp_path / "out.h5ad"
+    options = ["--method", "tpca", "--dimensions", 5, "--step", "min_counts=200"]
+    assert embed(source, *options, "--out", out) == 0
+    assert anndata.read_h5ad(out).obsm["X_tpca"].shape == (300, 5)
+    assert "cells under 200 counts" in capsys.readouterr().err
+
+
+def test_a_numeric_label_with_any_name_never_becomes_a_feature(tmp_path):
+    frame = data.table().assign(label=lambda t: t.index % 3).rename(columns={"label": "xq"})
+    source, out = data.saved(frame, tmp_path / "t.csv"), tmp_path / "out.h5ad"
+    assert embed(source, "--label", "xq", "--out", out) == 0
+    assert "xq" not in anndata.read_h5ad(out).var_names
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--label", "nope"], "There is no column “nope”"),
+        (["--set", "lam=2"], "must be a number from 0 to 1"),
+        (["--set", "w=2"], "It has: lam, kernel"),
+        (["--step", "n_pcs=-1"], "n pcs"),
+        (["--step", "kind=odd"], "kind"),
+        (["--out", "panel.csv"], "would be overwritten"),
+        (["--out", "out.txt"], ".csv or .h5ad"),
+    ],
+)
+def test_mistakes_get_one_clear_line(table, monkeypatch, capsys, options, message):
+    monkeypatch.chdir(table.parent)
+    before = table.read_bytes()
+    assert embed(table, "--out", "out.csv", *options) == 1
+    assert message in capsys.readouterr().err
+    assert table.read_bytes() == before and not Path("out.csv").exists()
+
+
+@pytest.mark.parametrize("name", ["cytometry.csv", "counts.h5ad"])
+def test_the_sample_files_embed(name, tmp_path):
+    assert (
+        embed(ROOT / "sample_data" / name, "--method", "hsslda", "--out", tmp_path / "o.csv") == 0
+    )
+    assert pd.read_csv(tmp_path / "o.csv").notna().all(axis=None)
+
+
+def test_the_python_interface_imports_neither_dash_nor_umap():
+    code = "import sys, sciviz_dash as sv; sv.read, sv.SSPCA, sv.SupCPM, sv.held_out_accuracy; "
+    code += "print({'dash', 'umap', 'scanpy', 'plotly'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "set()\n"
+
+
+def test_the_layers_hold():
+    linter = Path(sys.executable).with_name("lint-imports")
+    result = subprocess.run([linter, "--no-cache"], cwd=ROOT, capture_output=True, text=True)
+    assert result.returncode == 0 and "2 kept" in result.stdout, result.stdout

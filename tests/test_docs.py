@@ -1,0 +1,51 @@
+"""The examples in the docs run."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from sciviz_dash.cli import main
+from sciviz_dash.workspace import lessons
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)
+
+
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "sample_data", tmp_path / "sample_data")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SCIVIZ_STORAGE", str(tmp_path / "storage"))
+    return tmp_path
+
+
+def test_the_python_examples(checkout):
+    names = {}
+    exec("\n".join(blocks("python.md", "python") + blocks("formats.md", "python")), names)
+    assert names["chained"].shape == names["Z"].shape == (120, 2)
+
+
+def test_the_command_line_examples(checkout):
+    [commands] = blocks("python.md", "sh")
+    for command in commands.splitlines():
+        words = shlex.split(command)
+        assert main(words[1:]) == 0
+        Path(words[-1]).unlink()
+
+
+def test_the_lesson_example(tmp_path):
+    (tmp_path / "mine.toml").write_text(*blocks("lessons.md", "toml"), "utf-8")
+    assert lessons.load(tmp_path)["mine"].steps[0].move.to == {"C": 2.0}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
