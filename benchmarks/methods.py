@@ -1,7 +1,5 @@
 """Time the four methods beside their peers: python -m benchmarks.methods [--final] [row ...]"""
 
-import argparse
-import sys
 import warnings
 from functools import cache, partial
 from itertools import combinations
@@ -16,7 +14,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.neighbors import KNeighborsClassifier
 
 from benchmarks import inputs
-from benchmarks.timing import Row, measure, print_rows
+from benchmarks.timing import Row, measure
 from sciviz_dash import metrics
 from sciviz_dash.methods import neighbours
 from sciviz_dash.methods.checks import as_labels
@@ -292,20 +290,3 @@ ROWS = {
     row.__name__: row
     for row in (small, lambda_step, hss_search, hss_genes, quality, million, large)
 }
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", help=f"any of {', '.join(ROWS)}; by default all")
-    parser.add_argument("--final", action="store_true", help="use the inputs kept from tuning")
-    parser.add_argument("--input", choices=inputs.DENSE, help="use only this input")
-    options = parser.parse_args()
-    if unknown := set(options.rows) - set(ROWS):
-        parser.error(f"no such row: {', '.join(unknown)}")
-    sources = (options.input,) if options.input else tuple(inputs.DENSE)
-    rows = (row for name in options.rows or ROWS for row in ROWS[name](options.final, sources))
-    return 0 if print_rows(rows) else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -1,7 +1,4 @@
-"""Reading time for each format, as a ratio to the bare library call.
-
-python -m benchmarks.reading [FORMAT ...]
-"""
+"""Reading time for each format, beside the bare library call."""
 
 import gzip
 import tempfile

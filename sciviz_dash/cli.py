@@ -124,7 +124,7 @@ def _embed(options: argparse.Namespace) -> None:
     with tqdm(total=1, bar_format="{desc:36.36} {bar} {elapsed}", leave=False, disable=None) as bar:
 
         def progress(fraction: float, message: str) -> None:
-            bar.set_description_str(message, refresh=message != bar.desc)
+            bar.set_description_str(message)
             bar.update(fraction - bar.n)
 
         report = embed_files(

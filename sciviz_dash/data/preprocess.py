@@ -264,6 +264,7 @@ def _fit_part(
         kept = selection.above_noise(pcs.variances) if recipe.trim_pcs else kept
         trimmed = f", of {len(kept)} found" * (not kept.all())
         steps.append(f"{kept.sum()} principal components{trimmed}")
+    dropped += [note.rstrip(".") for note in pcs.notes]
     part = replace(part, pcs=pcs, kept_pcs=kept)
     return part, part.spaces(named, pcs.scores), logged, steps, dropped
 

@@ -80,7 +80,7 @@ _DISTANCE = Choice(
     {"euclidean": "Euclidean", "geodesic": "Geodesic"},
 )
 _BETA = Slider(
-    "beta", "Sparsity β", "Pulls poorly fitted cells to the centre.", 0.0, 0, 10, logarithmic
+    "beta", "Sparsity β", "Pulls poorly fitted cells to the centre.", 0.0, 0, 0.8
 )
 _GAMMA = Slider(
     "gamma", "Graph weight γ", "How hard neighbours pull together.", 3.0, 0, 100, logarithmic
@@ -251,7 +251,7 @@ METHODS = {
         "sPCA",
         "tPCA's baseline with sparsity and no graph.",
         "tpca:SPCA",
-        (_BETA,),
+        (replace(_BETA, default=0.3),),
         space="named",
         offers=("loadings",),
         paper=_TPCA_PAPER,

@@ -226,5 +226,6 @@ def _fit(
     """Returns only arrays and numbers, so that a worker's libraries stay in the worker."""
     embedding = estimator.fit(X, y, run=run).embedding_
     placed = [None if cells is None else estimator.transform(cells) for cells in others]
-    facts = {name: getattr(estimator, name) for name in _FACTS + extra if hasattr(estimator, name)}
+    facts = {name: getattr(estimator, name) for name in _FACTS if hasattr(estimator, name)}
+    facts |= {name: getattr(estimator, name) for name in extra}
     return embedding, placed, {name: f() if callable(f) else f for name, f in facts.items()}
