@@ -1,4 +1,4 @@
-"""Time the four methods beside their peers: python -m benchmarks.methods [--final] [row ...]"""
+"""Time the four methods beside their peers."""
 
 import warnings
 from functools import cache, partial

@@ -1,8 +1,10 @@
 """`sciviz-dash` serves the dashboard, and `sciviz-dash embed` writes an embedding without it."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 from sciviz_dash import __version__
@@ -91,9 +93,17 @@ def _setting(text: str) -> tuple[str, str]:
     return name, value
 
 
-def _serve(options: argparse.Namespace) -> None:
-    from importlib.util import find_spec
+def _let_idle_threads_sleep() -> None:
+    """BLAS and OpenMP threads spin while they wait, which starves a server's other jobs.
 
+    Both read these settings once, so call this before NumPy is imported.
+    """
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+
+
+def _serve(options: argparse.Namespace) -> None:
+    _let_idle_threads_sleep()
     from sciviz_dash.ui.serving import Dashboard
     from sciviz_dash.workspace.registry import Registry
 
@@ -112,6 +122,9 @@ def _serve(options: argparse.Namespace) -> None:
     dashboard = Dashboard(registry, options.host, options.port)
     print(f"SciViz Dash is running at {dashboard.url}", flush=True)
     print(f"Work is saved in {registry.folder}. Press Ctrl+C to stop.", flush=True)
+    # A kernel thread that wants the GIL back would otherwise wait 5 ms behind each request.
+    sys.setswitchinterval(0.0005)
+    registry.warm_up()
     dashboard.run(browser=not options.no_browser)
 
 

@@ -21,12 +21,15 @@ def caches():
 
 
 @pytest.fixture
-def registry(tmp_path, caches):
+def registry(tmp_path, caches, caplog):
     from sciviz_dash.workspace.registry import Registry
 
     registry = Registry(tmp_path / "storage")
     registry.caches = caches
-    return registry
+    yield registry
+    # The app survives unexpected failures by logging them; a test must not.
+    failures = [r for r in caplog.get_records("call") if r.name.startswith("sciviz_dash")]
+    assert [record.exc_info for record in failures] == []
 
 
 @pytest.fixture

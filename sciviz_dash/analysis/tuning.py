@@ -13,9 +13,9 @@ from scipy import sparse
 
 from sciviz_dash.analysis.scores import SCORES, Scored, score_all
 from sciviz_dash.analysis.validation import Fold, fit_and_place, make_folds, neighbour_votes
+from sciviz_dash.data.matrices import dense
 from sciviz_dash.methods.landmarks import stratified_sample
 from sciviz_dash.methods.run import Run
-from sciviz_dash.data.matrices import dense
 from sciviz_dash.metrics.classes import as_codes
 
 MAX_CELLS = 6000
@@ -141,5 +141,7 @@ def _evaluate(
             results.append(dict.fromkeys(SCORES, str(impossible)))
             continue
         predicted = neighbour_votes(seen, y[fold.seen], hidden, y.max() + 1).argmax(axis=1)
-        results.append(score_all(Scored(dense(reference[fold.hidden]), hidden, y[fold.hidden], predicted)))
+        results.append(
+            score_all(Scored(dense(reference[fold.hidden]), hidden, y[fold.hidden], predicted))
+        )
     return results

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from importlib.util import find_spec
 from pkgutil import resolve_name
 from typing import Any, Literal
@@ -79,9 +80,7 @@ _DISTANCE = Choice(
     "euclidean",
     {"euclidean": "Euclidean", "geodesic": "Geodesic"},
 )
-_BETA = Slider(
-    "beta", "Sparsity β", "Pulls poorly fitted cells to the centre.", 0.0, 0, 0.8
-)
+_BETA = Slider("beta", "Sparsity β", "Pulls poorly fitted cells to the centre.", 0.0, 0, 0.8)
 _GAMMA = Slider(
     "gamma", "Graph weight γ", "How hard neighbours pull together.", 3.0, 0, 100, logarithmic
 )
@@ -342,12 +341,17 @@ METHODS = {
 HEADLINE = ("sspca", "supcpm", "hsslda", "tpca")
 
 
+@cache
+def _installed(module: str) -> bool:
+    return find_spec(module) is not None
+
+
 def available() -> dict[str, Method]:
     """The methods whose libraries are installed."""
     return {
         key: method
         for key, method in METHODS.items()
-        if not method.requires or find_spec(method.requires)
+        if not method.requires or _installed(method.requires)
     }
 
 

@@ -7,7 +7,7 @@ A score that is not defined for the data raises `Undefined`, which gives the rea
 from sciviz_dash.metrics.agreement import cluster_agreement, macro_scores
 from sciviz_dash.metrics.classes import Undefined
 from sciviz_dash.metrics.geometry import corv, cpd, knc, knn
-from sciviz_dash.metrics.separation import csm, pce, pixel_grid_size, rs_scores, silhouette
+from sciviz_dash.metrics.separation import csm, pce, pixel_counts, rs_scores, silhouette
 
 __all__ = [
     "Undefined",
@@ -19,7 +19,7 @@ __all__ = [
     "knn",
     "macro_scores",
     "pce",
-    "pixel_grid_size",
+    "pixel_counts",
     "rs_scores",
     "silhouette",
 ]

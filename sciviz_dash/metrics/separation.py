@@ -42,17 +42,20 @@ def pixel_grid_size(n_cells: int) -> int:
     return int(np.clip(round(100 * (n_cells / 10_000) ** 0.75), 4, 100))
 
 
+def pixel_counts(Z: np.ndarray, codes: np.ndarray, grid: int | None = None) -> np.ndarray:
+    """The cells of each class (columns) in each occupied pixel (rows) of the first two axes."""
+    grid, k, pixels = grid or pixel_grid_size(len(Z)), codes.max() + 1, np.zeros(len(Z), np.intp)
+    for axis in Z.T[:2]:
+        bins = (axis - axis.min()) * (grid / (np.ptp(axis) or 1))
+        pixels = pixels * grid + np.minimum(bins.astype(np.intp), grid - 1)
+    counts = np.bincount(pixels * k + codes, minlength=grid**2 * k).reshape(-1, k)
+    return counts[counts.any(axis=1)]
+
+
 def pce(Z: ArrayLike, y: ArrayLike, *, grid: int | None = None) -> float:
     """Pixel class entropy on the first two axes: 1 − entropy / log k, over occupied pixels."""
     codes, n_classes = encode(y, at_least=2)
-    plane = np.asarray(Z, dtype=float)[:, :2]
-    grid = grid or pixel_grid_size(len(plane))
-    span = np.ptp(plane, axis=0)
-    scaled = (plane - plane.min(axis=0)) / np.where(span > 0, span, 1)
-    pixels = np.minimum((scaled * grid).astype(int), grid - 1) @ grid ** np.arange(plane.shape[1])
-    counts = np.bincount(pixels * n_classes + codes, minlength=grid**2 * n_classes)
-    counts = counts.reshape(-1, n_classes)
-    counts = counts[counts.any(axis=1)]
+    counts = pixel_counts(np.asarray(Z, dtype=float), codes, grid)
     entropy = entr(counts / counts.sum(axis=1, keepdims=True)).sum(axis=1)
     return float(1 - entropy.mean() / np.log(n_classes))
 

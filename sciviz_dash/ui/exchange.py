@@ -10,7 +10,7 @@ from typing import Any
 from sciviz_dash.ui import actions
 from sciviz_dash.ui.panels import cards
 from sciviz_dash.ui.plots import DRAWN_IN_A_DRAG, Plot
-from sciviz_dash.ui.refresh import Updates, refresh
+from sciviz_dash.ui.refresh import Updates, refresh, refresh_progress
 from sciviz_dash.workspace.jobs import explain
 from sciviz_dash.workspace.scene import NotReady, Scene, ready
 from sciviz_dash.workspace.workspace import Notice, Workspace
@@ -25,17 +25,22 @@ def exchange(workspace: Workspace, request: dict[str, Any]) -> dict[str, Any]:
     messages, updates = request.get("actions", []), Updates(request.get("shown", {}))
     with workspace.lock:
         current = request.get("work") == workspace.state.id
+        if not updates.shown:
+            workspace.viewports.clear()  # A page that has just loaded is not zoomed.
         for message in messages:
             if not message.get("draft"):
                 _guarded(workspace, _perform, message, current)
         _guarded(workspace, Workspace.settle, 0)
 
-        revision = None
+        revision = _revision(workspace)
         if current and len(messages) == 1 and messages[0].get("draft"):
             _frame(Scene(workspace), messages[0], updates)
-        elif (revision := _revision(workspace)) != request.get("revision") or messages:
+            revision = ""
+        elif messages or revision != request.get("revision"):
             refresh(Scene(workspace), updates)
             workspace.drop_unwanted()
+        elif not all(job.done for job in workspace.jobs):
+            refresh_progress(Scene(workspace), updates)
         download, link, workspace.download, workspace.link = (
             workspace.download,
             workspace.link,
@@ -89,10 +94,9 @@ def _frame(scene: Scene, message: dict[str, Any], updates: Updates) -> None:
 
 
 def _revision(workspace: Workspace) -> str:
-    """Changes whenever the page would, so that an idle page costs almost nothing."""
-    jobs = tuple((id(job), job.done, job.message, round(job.fraction, 1)) for job in workspace.jobs)
+    """Changes whenever more than a progress bar would, so that waiting costs almost nothing."""
+    finished = tuple(id(job) for job in workspace.jobs if job.done)
     notice = workspace.notice and workspace.notice.text
     viewports = tuple(workspace.viewports.items())
-    return str(
-        hash((workspace.state, workspace.screen, workspace.edition, notice, viewports, jobs))
-    )
+    parts = (workspace.state, workspace.screen, workspace.edition, notice, viewports, finished)
+    return str(hash(parts))

@@ -100,7 +100,8 @@ class Plot:
     def viewport(self) -> tuple[float, ...] | None:
         partial = len(self.overview) < len(self.picture.coordinates)
         zoomable = partial and self.flat and not self.draft
-        return self.scene.workspace.viewports.get(self.index) if zoomable else None
+        frame, box = self.scene.workspace.viewports.get(self.index, ("", None))
+        return box if zoomable and frame == frame_key(self.scene, self.view) else None
 
     @cached_property
     def rows(self) -> np.ndarray:
@@ -188,7 +189,7 @@ class Plot:
             ticks=self.view.method == "features",
             annotations=notes,
             dragmode="lasso",
-            uirevision=str(hash((self.view.data, self.view.method, self.view.axes, look.split_by))),
+            uirevision=frame_key(scene, self.view),
             selectionrevision=str(hash(scene.state.selection)),
             meta={
                 "lasso": {"do": "lasso", "card": self.index},
@@ -233,6 +234,11 @@ class Plot:
             symbol="diamond",
             opacity=0.95,
         )
+
+
+def frame_key(scene: Scene, view: View) -> str:
+    """A zoom lasts as long as this stays the same."""
+    return str(hash((view.data, view.method, view.axes, scene.state.style.split_by)))
 
 
 def plot_of(scene: Scene, index: int, limit: int | None = DRAWN_AT_REST) -> Plot:

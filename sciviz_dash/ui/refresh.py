@@ -1,8 +1,9 @@
 """Bringing a page up to date: the page says what it shows, and gets only what has changed."""
 
+import logging
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -42,6 +43,17 @@ _CARD_REGIONS: dict[str, Callable[[Scene, int], Any]] = {
 }
 
 
+@contextmanager
+def _when_possible() -> Iterator[None]:
+    """One part that is not ready, or fails, must not keep the rest of the page from the user."""
+    try:
+        yield
+    except NotReady:
+        pass
+    except Exception:
+        logging.getLogger(__name__).exception("A part of the page could not be drawn")
+
+
 class Updates:
     """`shown` maps "id.property" to the key of what the page has there."""
 
@@ -50,7 +62,7 @@ class Updates:
 
     def put(self, region: str, make: Callable[[], Any], prop: str = "children") -> None:
         """Send a value if it differs. One that is not ready leaves the old one in place."""
-        with suppress(NotReady):
+        with _when_possible():
             value = make()
             key = zlib.crc32(to_json_plotly(value).encode())
             if self.shown.get(f"{region}.{prop}") != key:
@@ -81,10 +93,10 @@ class Updates:
 def refresh(scene: Scene, updates: Updates) -> None:
     screen, n_cards = scene.screen, len(scene.views)
     # Every picture is asked for before any is waited for, so that they are fitted together.
-    with suppress(NotReady):
+    with _when_possible():
         for view in scene.views:
             scene.picture_job(view)
-    with suppress(NotReady):
+    with _when_possible():
         scene.tuning()  # A sweep goes on while another tab is open.
 
     modes = [name for name in ("enlarged", "presenting", "lesson") if getattr(screen, name)]
@@ -92,7 +104,7 @@ def refresh(scene: Scene, updates: Updates) -> None:
     for index in range(MAX_CARDS):
         updates.put(f"card-{index}", partial(cards.classes, scene, index), "className")
     for index, view in enumerate(scene.views):
-        with suppress(NotReady):
+        with _when_possible():
             updates.plot(plot_of(scene, index))
         updates.put(f"elbow-slot-{index}", partial(_elbow, scene, index))
         updates.put(f"equation-{index}", partial(cards.equation, view))
@@ -110,6 +122,15 @@ def refresh(scene: Scene, updates: Updates) -> None:
     updates.put("details-body", lambda: panel.body)
     if panel.figure:
         updates.put("details-plot", lambda: for_the_wire(panel.figure), "figure")
+
+
+def refresh_progress(scene: Scene, updates: Updates) -> None:
+    """Only the progress bars, since a whole refresh would take time from the jobs themselves."""
+    updates.put("messages", partial(progress.messages, scene))
+    for index in range(len(scene.views)):
+        updates.put(f"status-{index}", partial(cards.status, scene, index))
+    if details.current(scene) == "tuning":
+        updates.put("details-body", lambda: details.panel(scene).body)
 
 
 def _elbow(scene: Scene, index: int) -> Any:

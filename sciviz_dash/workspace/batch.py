@@ -42,7 +42,9 @@ def embed_files(
         path and out.samefile(path) for path in (*paths, label_table, similarity)
     ):
         raise ValueError(f"{out} is an input, and would be overwritten. Choose another name.")
-    card = Card(method=method, settings=tuple(settings.items()), axes=tuple(range(dimensions)), seed=seed)
+    card = Card(
+        method=method, settings=tuple(settings.items()), axes=tuple(range(dimensions)), seed=seed
+    )
 
     pipeline = Pipeline(lambda file: Path(file.name))
     source = Source(

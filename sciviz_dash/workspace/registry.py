@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -12,7 +13,9 @@ from sciviz_dash.methods.run import Run
 from sciviz_dash.workspace import lessons, opening
 from sciviz_dash.workspace.cache import Caches
 from sciviz_dash.workspace.document import Document
-from sciviz_dash.workspace.jobs import Scheduler
+from sciviz_dash.workspace.jobs import Job, Scheduler
+from sciviz_dash.workspace.pipeline import Pipeline
+from sciviz_dash.workspace.state import MAX_CARDS
 from sciviz_dash.workspace.storage import Storage
 from sciviz_dash.workspace.views import Source
 from sciviz_dash.workspace.workspace import Notice, Workspace
@@ -51,6 +54,17 @@ class Registry:
                 self._workspaces[user] = self._start(user)
             self._workspaces[user].last_used = time.monotonic()
             return self._workspaces[user]
+
+    def warm_up(self) -> None:
+        """Fit the opening screen while the browser is still loading the page."""
+        pipeline = Pipeline(Storage(self.folder, 0).locate, self.caches)
+
+        def fit(card: int, run: Run) -> None:
+            state = opening.first_state(pipeline, OPENING_SAMPLE, run)
+            pipeline.picture(state.view(state.cards[card]), run)
+
+        for card in range(MAX_CARDS):
+            self.scheduler.submit(Job(partial(fit, card)), "live", "warm-up")
 
     def _start(self, user: str) -> Workspace:
         storage = Storage(self.folder / user, self.quota)

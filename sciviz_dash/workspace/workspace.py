@@ -72,7 +72,7 @@ class Workspace:
         self.link: str | None = None
         self.sweep: Sweep | None = None
         self.download: Path | None = None
-        self.viewports: dict[int, tuple[float, ...]] = {}
+        self.viewports: dict[int, tuple[str, tuple[float, ...] | None]] = {}
         self.unsaved = False
         self.last_used = time.monotonic()
         self.edition = 0
@@ -140,6 +140,7 @@ class Workspace:
         """Do something slow that may fail. Only on success does its `Finish` change anything."""
         if self.pending:
             raise ValueError(f"Still busy: {self.pending[0].lower()}. Wait for it, or cancel it.")
+        self.edition += 1
         self.pending = title, self._scheduler.submit(Job(prepare), "live", self.user, first=True)
 
     def settle(self, seconds: float | None = 0) -> None:

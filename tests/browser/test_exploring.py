@@ -12,7 +12,7 @@ def names(page, card=0):
 def test_noise_is_called_noise_whether_labelled_or_clustered(page):
     page.choose("Samples", "Pure noise")
     assert all("not supported" in page.text(f"#verdict-{card}") for card in range(4))
-    page.press("✕", "#verdict-1").press("Shuffled labels")
+    page.press("Shuffled", "#verdict-1")
     twin = [np.column_stack([trace["x"], trace["y"]]) for trace in page.traces("details-plot")]
     spread = np.vstack(twin).std(axis=0).sum()
     assert len(twin) == 4 and all(cloud.std(axis=0).sum() < spread / 4 for cloud in twin)
@@ -22,7 +22,7 @@ def test_noise_is_called_noise_whether_labelled_or_clustered(page):
 
 
 def test_held_out_cells_confusion_matrix_and_donor_split(page):
-    page.choose("Samples", "Cytometry panel").choose("More details", "Held-out cells")
+    page.choose("Samples", "Cytometry panel").press("Held-out", "#verdict-0")
     *landed, matrix = page.traces("details-plot")
     assert matrix["type"] == "heatmap" and sum(t["symbol"] == "diamond" for t in landed) == 5
     page.click_at("details-plot", 1, 1, axes="2")

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 from numba import njit
 
-from ...metrics import pce, pixel_grid_size
+from ...metrics import pce, pixel_counts
 from ..parallel import by_rows
 from .axes import discriminants
 from .moments import Moments
@@ -46,12 +46,7 @@ def _sum_distances(x: np.ndarray, y: np.ndarray, ends: np.ndarray, sums: np.ndar
 
 def pixel_separation(Z: np.ndarray, codes: np.ndarray) -> float:
     """One minus the pixel density: Σ min(share of class a, share of class b), averaged on pairs."""
-    grid, k, pixels = pixel_grid_size(len(Z)), codes.max() + 1, np.zeros(len(Z), np.intp)
-    for axis in Z.T:
-        bins = (axis - axis.min()) * (grid / (np.ptp(axis) or 1))
-        pixels = pixels * grid + np.minimum(bins.astype(np.intp), grid - 1)
-    counts = np.bincount(pixels * k + codes, minlength=grid**2 * k).reshape(-1, k)
-    shares = np.sort(counts[counts.any(axis=1)] / np.bincount(codes), axis=1)
+    k, shares = codes.max() + 1, np.sort(pixel_counts(Z, codes) / np.bincount(codes), axis=1)
     # The i-th smallest share in a pixel is the minimum of k − 1 − i pairs.
     return 1 - float(shares.sum(axis=0) @ np.arange(k)[::-1]) / (k * (k - 1) / 2)
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from sciviz_dash.ui.actions.registry import action, optional
+from sciviz_dash.ui.plots import frame_key
 from sciviz_dash.workspace import opening
 from sciviz_dash.workspace.document import Document
 from sciviz_dash.workspace.scene import Scene
@@ -78,7 +79,10 @@ def zoom(scene: Scene, card: int, box: list[float] | None = None) -> None:
     scene.workspace.viewports.pop(card, None)
     if box and card < len(scene.views):
         left, right, bottom, top = map(float, box)
-        scene.workspace.viewports[card] = (left, right, bottom, top)
+        scene.workspace.viewports[card] = (
+            frame_key(scene, scene.views[card]),
+            (left, right, bottom, top),
+        )
 
 
 @action

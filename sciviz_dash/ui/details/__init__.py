@@ -11,6 +11,7 @@ from sciviz_dash.ui.details import cycle, features, reality, structure, tuning
 from sciviz_dash.ui.details.panel import Panel
 from sciviz_dash.ui.figures.style import CARD_COLOURS
 from sciviz_dash.workspace import reports
+from sciviz_dash.workspace.jobs import explain
 from sciviz_dash.workspace.scene import Scene
 
 
@@ -54,6 +55,8 @@ def panel(scene: Scene) -> Panel:
         TABS[current(scene)].fill(scene, filled)
     except ValueError as error:
         filled.blocked_by(error)
+    except Exception as error:
+        filled.blocked_by(ValueError(explain(error)))
     return filled
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from dash import html
 
-from sciviz_dash.ui.controls import attributes, button, choice, do, table, tick
+from sciviz_dash.ui.controls import button, choice, do, table, tick
 from sciviz_dash.ui.details.panel import Panel
 from sciviz_dash.ui.figures import classes as charts
 from sciviz_dash.ui.figures import style

@@ -74,6 +74,7 @@ def pairs(scene: Scene, panel: Panel) -> None:
         ]
         panel.caption = (
             "Cells are hidden, the method is refitted, and they are placed without their labels. "
+            f"“All features” is the same test on the {scene.features.space_name}. "
             "A pair holds up if its whole interval is above 50%. If these labels were clustered "
             "from these features, say so under Edit classes."
         )

@@ -136,8 +136,6 @@ def judgement(scene: Scene, index: int) -> tuple[str, str, str]:
     figures = (
         f"Held-out {found.accuracy.value:.0%} · chance {found.chance:.0%} · "
         f"all features {found.full_accuracy.value:.0%}"
-        + f" ({scene.features.space_name})"
-        * ("features" not in scene.features.space_name)
     )
     return tone, figures, words
 
@@ -153,7 +151,15 @@ def verdict_line(scene: Scene, index: int) -> Any:
     lines = [html.Strong(figures), html.Span(words)]
     inspect = do("inspect", card=index, tab="verdict")
     sign = html.Span(_SIGNS[tone], className="sign")
-    return button([sign, html.Span(lines, className="lines")], inspect, words, tone)
+    evidence = [
+        button(name, inspect | {"tab": tab}, help, "link")
+        for name, tab, help in (
+            ("Shuffled", "shuffled", "The same picture from labels dealt at random"),
+            ("Held-out", "held_out", "Where the hidden cells landed"),
+        )
+    ]
+    line = button([sign, html.Span(lines, className="lines")], inspect, words, tone)
+    return [line, html.Div(evidence, className="evidence")]
 
 
 def metric_bars(scene: Scene) -> Figure:

@@ -69,7 +69,9 @@ def _understood(scene: Scene) -> html.Div:
             options, action = {v: v for v in values}, do("read_option", name=option)
             parts.append(choice(_OPTIONS[option], options, about["options"].get(option), action))
     if about.get("options", {}).get("features_in") == "columns":
-        numeric = adata.obs.select_dtypes("number").columns
+        numeric = adata.obs.select_dtypes("number").columns.drop(
+            scene.labels.column if scene.labels else None, errors="ignore"
+        )
         moves = {
             "": "Choose a column…",
             "Use as a feature": {f"features:{name}": name for name in numeric},

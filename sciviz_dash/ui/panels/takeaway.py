@@ -78,7 +78,7 @@ def save(scene: Scene) -> list[Any]:
             "Stored for this browser",
             hint("Work is saved as it changes, on the computer that runs SciViz."),
             *works,
- None if works else html.P("Nothing yet."),
+            None if works else html.P("Nothing yet."),
         ),
     ]
 
