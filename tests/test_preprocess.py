@@ -12,7 +12,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import sciviz_dash as sv
 from sciviz_dash.data import labels, matrices, simulations
-from sciviz_dash.data.preprocess import preprocess, project
+from sciviz_dash.data.preprocess import preprocess
+from sciviz_dash.data.projection import project
 from sciviz_dash.data.recipe import JOINED, suggest
 from tests import data
 

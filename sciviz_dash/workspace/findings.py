@@ -17,8 +17,8 @@ from sciviz_dash.analysis.tuning import Tuning, tune
 from sciviz_dash.analysis.verdict import Verdict, judge
 from sciviz_dash.data import labels as labelling
 from sciviz_dash.data import matrices, quality, readers
+from sciviz_dash.data.features import Features
 from sciviz_dash.data.labels import Clustering
-from sciviz_dash.data.preprocess import Features
 from sciviz_dash.data.recipe import JOINED
 from sciviz_dash.data.records import pack, unpack, unpack_mask
 from sciviz_dash.methods.landmarks import stratified_sample

@@ -10,7 +10,9 @@ from anndata import AnnData
 
 from sciviz_dash.data import labels as labelling
 from sciviz_dash.data import matrices, readers
-from sciviz_dash.data.preprocess import Features, Projected, preprocess, project
+from sciviz_dash.data.features import Features
+from sciviz_dash.data.preprocess import preprocess
+from sciviz_dash.data.projection import Projected, project
 from sciviz_dash.data.records import unpack, unpack_mask
 from sciviz_dash.data.samples import SAMPLES
 from sciviz_dash.methods.run import Run

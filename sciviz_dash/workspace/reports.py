@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from sciviz_dash import __version__
-from sciviz_dash.data.preprocess import Features
+from sciviz_dash.data.features import Features
 from sciviz_dash.data.records import unpack
 from sciviz_dash.data.samples import SAMPLES
 from sciviz_dash.methods.parameters import Choice
