@@ -99,6 +99,15 @@ def test_real_clusters_are_found_and_supported():
     assert cluster(X, Clustering(resolution=6)).max() > found.max()
 
 
+def test_a_real_split_is_supported_even_when_both_sides_are_cut_too_finely():
+    X = np.random.default_rng(0).normal(size=(1200, 10)).astype(np.float32)
+    X[:600, 0] += 8
+    settings = Clustering(algorithm="kmeans", n_clusters=6)
+    y = cluster(X, settings)
+    [split] = [split for split in significance.check_splits(X, y, settings) if split.supported]
+    assert (split.a in y[:600]) != (split.b in y[:600])
+
+
 def test_markers_agree_with_scipy():
     adata = data.counts()
     expression, group = sv.preprocess(adata).expression, (adata.obs.cell_type == "B").to_numpy()

@@ -8,12 +8,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse.csgraph import minimum_spanning_tree
+from scipy.spatial.distance import cdist
 
 from sciviz_dash.analysis.clustering import cluster
-from sciviz_dash.analysis.verdict import name_pairs, nearest_pairs
+from sciviz_dash.analysis.verdict import name_pairs
 from sciviz_dash.data.labels import Clustering
 from sciviz_dash.methods.landmarks import stratified_sample
 from sciviz_dash.methods.run import Run
+from sciviz_dash.metrics.classes import class_means
 
 MAX_CELLS = 3000
 _SIMULATIONS = 12
@@ -38,7 +41,7 @@ class Split:
 def check_splits(
     X: np.ndarray, y: np.ndarray, settings: Clustering | None = None, run: Run | None = None
 ) -> list[Split]:
-    """Judge each class against its nearest. A split must beat two kinds of noise.
+    """Judge each pair of neighbouring classes. A split must beat two kinds of noise.
 
     One population like the two classes together, cut in two, shows what overfitting gives.
     One like all the cells, clustered with `settings`, shows what cutting it many times gives.
@@ -52,7 +55,7 @@ def check_splits(
     X, y = X[rows], y[rows]
     run.progress(0, "Clustering simulated noise")
     overall = _noise_gap(X, settings or _kmeans(min(n_classes, 100)), run)
-    pairs, splits = nearest_pairs(X, y), []
+    pairs, splits = _spanning_pairs(X, y), []
     for number, (a, b) in enumerate(pairs):
         run.progress((number + 1) / (len(pairs) + 1), "Clustering simulated noise")
         local = _noise_gap(X[(y == a) | (y == b)], _kmeans(2), Run())
@@ -68,6 +71,18 @@ def in_words(splits: list[Split], classes: Sequence[str]) -> tuple[str, str]:
     if len(failing) == len(splits):
         return "bad", "Not supported: clustering pure noise gives splits as sharp as these."
     return "mixed", f"Not supported: {name_pairs(failing, classes)}. The other splits are."
+
+
+def _spanning_pairs(X: np.ndarray, y: np.ndarray) -> list[tuple[int, int]]:
+    """The minimum spanning tree of the class means.
+
+    It joins each class to its nearest, and also bridges groups that were each cut too finely.
+    """
+    classes, codes = np.unique(y, return_inverse=True)
+    means = class_means(X, codes)
+    # SciPy reads a zero as no edge; a constant added to all leaves the tree as it is.
+    ends = minimum_spanning_tree(np.triu(cdist(means, means) + 1, 1)).nonzero()
+    return [(int(classes[a]), int(classes[b])) for a, b in zip(*ends, strict=True)]
 
 
 def _kmeans(n_clusters: int) -> Clustering:
@@ -91,6 +106,6 @@ def _noise_gap(X: np.ndarray, settings: Clustering, run: Run) -> float:
         run.progress(0, "Clustering simulated noise")
         noise = (rng.normal(size=(len(X), len(spreads))) * spreads).astype(np.float32)
         codes = cluster(noise, settings)
-        pairs = nearest_pairs(noise, codes)
-        sharpest.append(max(_gap(noise[codes == a], noise[codes == b]) for a, b in pairs))
+        gaps = (_gap(noise[codes == a], noise[codes == b]) for a, b in _spanning_pairs(noise, codes))
+        sharpest.append(max(gaps, default=0))
     return float(np.mean(sharpest) + _STANDARD_DEVIATIONS * np.std(sharpest, ddof=1))

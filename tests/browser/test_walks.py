@@ -99,8 +99,11 @@ def test_real_blood_cells_from_clusters_to_supported_sub_clusters(shared, page):
     assert "CD3D" in [cell.text for cell in page.all("#details-body td:first-child")][:5]
     page.press("Re-embed").press("Find clusters", "#labels").press("Find clusters", ".drawer")
     assert len(page.points(0)) == pytest.approx(1450, abs=150)
-    verdicts = page.press("Close").press("Is it real?").text("#details-body table")
-    assert "Sub-cluster" in verdicts and "holds up" in verdicts and "not supported" in verdicts
+    fine = page.press("Is it real?").text("#details-body table")
+    assert "Sub-cluster" in fine and "not supported" in fine
+    assert "holds up" in page.type("Resolution, typed", 0.2).text("#details-body table")
+    smaller = min(page.traces("plot-0"), key=lambda trace: len(trace["x"]))
+    assert (truth[smaller["text"]] == "CD8 T").mean() > 0.75
 
 
 def test_real_cytometry_draws_the_authors_markers(shared, page):

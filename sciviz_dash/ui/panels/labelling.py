@@ -33,7 +33,8 @@ def clusters(scene: Scene) -> list[Any]:
         html.P(f"{len(set(scene.y.tolist()))} clusters.") if labels and labels.clustering else None,
         hint(
             "Clusters become a new set of labels; the file's own stay as they are. Clustering "
-            "splits even pure noise, so each card says which splits are sharper than that."
+            "splits even pure noise, so each card says which splits are sharper than that. "
+            "If they are not, ask for fewer clusters."
         ),
     ]
 
