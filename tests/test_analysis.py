@@ -26,7 +26,7 @@ def arrays(adata):
 def judged(estimator, X, y):
     folds = validation.make_folds(y)
     picture = validation.hold_out(lambda f: validation.fit_and_place(estimator, X, y, f), y, folds)
-    full = validation.hold_out(lambda f: (X[f.seen], X[f.hidden]), y, folds)
+    full = [validation.hold_out_as_is(X, y, folds)]
     return verdict.judge(picture, full, X, y.max() + 1)
 
 

@@ -106,6 +106,8 @@ def _noise_gap(X: np.ndarray, settings: Clustering, run: Run) -> float:
         run.progress(0, "Clustering simulated noise")
         noise = (rng.normal(size=(len(X), len(spreads))) * spreads).astype(np.float32)
         codes = cluster(noise, settings)
-        gaps = (_gap(noise[codes == a], noise[codes == b]) for a, b in _spanning_pairs(noise, codes))
+        gaps = (
+            _gap(noise[codes == a], noise[codes == b]) for a, b in _spanning_pairs(noise, codes)
+        )
         sharpest.append(max(gaps, default=0))
     return float(np.mean(sharpest) + _STANDARD_DEVIATIONS * np.std(sharpest, ddof=1))

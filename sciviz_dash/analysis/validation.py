@@ -137,6 +137,11 @@ def hold_out(
     return HeldOut(np.concatenate([fold.hidden for fold in folds]), placements, y.max() + 1)
 
 
+def hold_out_as_is(X: np.ndarray, y: np.ndarray, folds: list[Fold]) -> HeldOut:
+    """The same test in a space that needs no fitting."""
+    return hold_out(lambda fold: (X[fold.seen], X[fold.hidden]), y, folds)
+
+
 def fit_and_place(
     estimator: Any, X: Any, y: np.ndarray, fold: Fold, **fit_options: Any
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,6 @@
 """From held-out results to a judgement of each pair of classes, and a line in plain words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
@@ -48,8 +48,11 @@ def nearest_pairs(X: np.ndarray, y: np.ndarray) -> list[tuple[int, int]]:
     return _unordered(classes, classes[gaps.argmin(axis=1)])
 
 
-def judge(picture: HeldOut, full: HeldOut, X: np.ndarray, n_classes: int) -> Verdict:
-    """Judge each class against its nearest in X, and the one that the picture mistakes it for."""
+def judge(picture: HeldOut, full: Sequence[HeldOut], X: np.ndarray, n_classes: int) -> Verdict:
+    """Judge each class against its nearest in X, and the one that the picture mistakes it for.
+
+    `full` is the same test in one or more spaces of all the features; the best of them counts.
+    """
     confusion = picture.confusion
     sizes = confusion.sum(axis=1)
     mistakes = confusion * (sizes > 0) * (1 - np.eye(len(sizes)))
@@ -59,7 +62,10 @@ def judge(picture: HeldOut, full: HeldOut, X: np.ndarray, n_classes: int) -> Ver
         candidates |= set(nearest_pairs(X[picture.rows], picture.truth))
     pairs = []
     for a, b in sorted(candidates):
-        here, there = picture.pair_accuracy(a, b), full.pair_accuracy(a, b)
+        here, there = (
+            picture.pair_accuracy(a, b),
+            _best(space.pair_accuracy(a, b) for space in full),
+        )
         if here.low > 0.5:
             outcome = Outcome.HOLDS
         elif there.low > 0.5:
@@ -69,7 +75,8 @@ def judge(picture: HeldOut, full: HeldOut, X: np.ndarray, n_classes: int) -> Ver
             outcome = Outcome.TOO_FEW if few else Outcome.NOT_SEPARABLE
         pairs.append(Pair(a, b, outcome, here, there))
     pairs.sort(key=lambda pair: pair.in_picture.value)
-    return Verdict(picture, picture.accuracy(), full.accuracy(), 1 / n_classes, pairs)
+    overall = _best(space.accuracy() for space in full)
+    return Verdict(picture, picture.accuracy(), overall, 1 / n_classes, pairs)
 
 
 def in_words(verdict: Verdict, classes: Sequence[str]) -> tuple[str, str]:
@@ -90,6 +97,10 @@ def in_words(verdict: Verdict, classes: Sequence[str]) -> tuple[str, str]:
 def name_pairs(pairs: Sequence[tuple[int, int]], classes: Sequence[str]) -> str:
     named = "; ".join(f"{classes[a]} vs {classes[b]}" for a, b in pairs[:3])
     return named + (f" and {len(pairs) - 3} more" if len(pairs) > 3 else "")
+
+
+def _best(estimates: Iterable[Estimate]) -> Estimate:
+    return max(estimates, key=lambda estimate: estimate.value)
 
 
 def _unordered(first: np.ndarray, second: np.ndarray) -> list[tuple[int, int]]:

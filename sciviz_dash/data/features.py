@@ -78,6 +78,13 @@ class Features:
             return f"{width} features"
         return f"{width} {'LSI components' if self.parts[0].recipe.kind == 'peaks' else 'PCs'}"
 
+    @property
+    def untrimmed(self) -> np.ndarray | None:
+        """All the PCs found, where fewer were kept: a weak difference may lie in the others."""
+        [part, *others] = self.parts
+        trimmed = part.pcs is not None and part.recipe.kind != "peaks" and not part.kept_pcs.all()
+        return part.pcs.scores if trimmed and not others else None
+
     def values_of(self, name: str) -> np.ndarray:
         column = self.expression.names.get_loc(self.find(name))
         return matrices.dense(self.expression.values[:, column]).ravel()

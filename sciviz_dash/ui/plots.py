@@ -175,12 +175,14 @@ class Plot:
                 for x, y in [top + offsets[code]]
             ]
         elif self.flat:
-            if look.names:
-                notes = scatter.class_names(points, groups, self.pixels, 13 if large else 10)
+            arrows = card.arrows and "loadings_" in self.picture.facts
+            if look.names and not arrows:
+                font = 10 + 3 * large + (self.pixels[1] > 400)
+                notes = scatter.class_names(points, groups, self.pixels, font)
             if card.path and scene.labels and (scene.y[rows] >= 0).any():
                 classes = colouring.by_labels(scene.labels, scene.features.rows[rows])
                 traces.append(scatter.centroid_path(points, classes) | {"type": kind})
-            if card.arrows and "loadings_" in self.picture.facts:
+            if arrows:
                 loadings = self.picture.facts["loadings_"][:, list(self.view.axes)]
                 notes += scatter.loading_arrows(points, loadings, scene.features.names)
         return scatter.plane(

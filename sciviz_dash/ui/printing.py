@@ -186,7 +186,8 @@ def _annotate(axes: Any, note: dict[str, Any]) -> None:
         va=note.get("yanchor", "center"),
         rotation=-note.get("textangle", 0),
         fontsize=6,
-        bbox=backing if "shadow" in note.get("font", {}) else None,
+        color=note.get("font", {}).get("color", style.INK),
+        bbox=backing if "bgcolor" in note else None,
     )
 
 

@@ -102,10 +102,10 @@ class Findings(Pipeline):
     @_cached
     def _held_out_in_features(
         self, data: Input, labels: bytes, check: Check, searched: bytes | None, run: Run
-    ) -> validation.HeldOut:
-        X, folds = self.space(data, run), self.folds(data, labels, check, searched, run)
-        y = self.codes(data, labels, run)
-        return validation.hold_out(lambda fold: (X[fold.seen], X[fold.hidden]), y, folds)
+    ) -> list[validation.HeldOut]:
+        features, folds = self.features(data, run), self.folds(data, labels, check, searched, run)
+        spaces = [X for X in (features.spaces.reduced, features.untrimmed) if X is not None]
+        return [validation.hold_out_as_is(X, codes_in(features, labels), folds) for X in spaces]
 
     @_cached
     def splits(

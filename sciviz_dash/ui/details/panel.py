@@ -29,7 +29,7 @@ class Panel:
 
 
 def pixels(scene: Scene) -> tuple[int, int]:
-    return (420, 450) if scene.screen.enlarged else (400, 110)
+    return (440, 450) if scene.screen.enlarged else (400, 110)
 
 
 def drawn(scene: Scene, panel: Panel) -> np.ndarray:
@@ -43,7 +43,7 @@ def companion(
     scene: Scene, panel: Panel, points: np.ndarray, groups: colouring.Groups, **options: Any
 ) -> Figure:
     """Fill the panel with a second picture of the cells."""
-    names = scatter.class_names(points, groups, pixels(scene))
+    names = scatter.class_names(points, groups, pixels(scene), 10 + scene.screen.enlarged)
     traces = scatter.point_traces(points, groups, **options)
     panel.figure, panel.legend = scatter.plane(traces, annotations=names), groups
     return panel.figure

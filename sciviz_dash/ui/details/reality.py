@@ -46,6 +46,8 @@ def pairs(scene: Scene, panel: Panel) -> None:
         holds = outcome is Outcome.HOLDS
         return [name, html.Span(outcome.value, className="good" if holds else "mixed")]
 
+    every = scene.features.untrimmed
+    wider = "" if every is None else f" or on all {every.shape[1]}, whichever does better"
     if labels.derived:
         headings, most = (
             ["Neighbouring classes", "Verdict", "Gap", "Noise gives"],
@@ -74,7 +76,7 @@ def pairs(scene: Scene, panel: Panel) -> None:
         ]
         panel.caption = (
             "Cells are hidden, the method is refitted, and they are placed without their labels. "
-            f"“All features” is the same test on the {scene.features.space_name}. "
+            f"“All features” is the same test on the {scene.features.space_name}{wider}. "
             "A pair holds up if its whole interval is above 50%. If these labels were clustered "
             "from these features, say so under Edit classes."
         )

@@ -12,7 +12,6 @@ from sciviz_dash.ui.figures.style import Figure
 Trace = dict[str, Any]
 _MOST_NAMED = 30
 _DIMMED = 0.1
-_HALO = "1px 1px 1px #fff, -1px -1px 1px #fff, 1px -1px 1px #fff, -1px 1px 1px #fff, 0 0 3px #fff"
 
 
 def point_size(n: int, scale: float = 1) -> float:
@@ -96,7 +95,7 @@ def class_names(
         classes.append((code, centre, half))
         taken += [(centre, half)] * bool(half.max() < 1.4 * font)
     notes = []
-    look = {"size": font, "color": style.INK, "shadow": _HALO}
+    backing = {"bgcolor": "rgba(255,255,255,0.78)", "borderpad": 0}
     for code, centre, half in classes:
         size = np.array([0.3 * font * min(len(groups.names[code]), 18) + 1, 0.65 * font])
         step = size + np.minimum(half, 1.4 * font) + 1
@@ -105,7 +104,9 @@ def class_names(
                 taken.append((centre + shift, size))
                 x, y = centre * per_pixel
                 moved = {"xshift": round(shift[0]), "yshift": round(shift[1])}
-                notes.append(style.note(x, y, style.short(groups.names[code]), font=look, **moved))
+                look = {"size": font, "color": style.darker(groups.colour(code))}
+                words = style.short(groups.names[code])
+                notes.append(style.note(x, y, words, font=look, **moved, **backing))
                 break
     return notes
 
@@ -130,14 +131,21 @@ def loading_arrows(
     middle = points[:, :2].mean(axis=0)
     reach = np.quantile(np.linalg.norm(points[:, :2] - middle, axis=1), 0.9)
     notes = []
-    for feature in np.argsort(-lengths)[: min(top, np.count_nonzero(lengths))]:
+    for feature in np.argsort(-lengths)[: min(top, np.sum(lengths > lengths.max() / 5))]:
         x, y = middle + reach * loadings[feature, :2] / lengths.max()
         tail = {"ax": float(middle[0]), "ay": float(middle[1]), "axref": "x", "ayref": "y"}
         arrow = {"showarrow": True, "arrowhead": 2, "arrowwidth": 1.2, "arrowcolor": style.INK}
         anchor = "left" if x > middle[0] else "right"
         notes.append(style.note(x, y, "", **arrow, **tail))
         notes.append(
-            style.note(x, y, style.short(names[feature]), xanchor=anchor, font={"color": style.INK})
+            style.note(
+                x,
+                y,
+                style.short(names[feature]),
+                xanchor=anchor,
+                font={"color": style.INK},
+                bgcolor="rgba(255,255,255,0.78)",
+            )
         )
     return notes
 

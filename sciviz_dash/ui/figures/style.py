@@ -30,6 +30,11 @@ def short(name: str, length: int = 18) -> str:
     return text(name if len(name) <= length else f"{name[: half - 1]}…{name[-half:]}")
 
 
+def darker(colour: str) -> str:
+    """A class's colour, dark enough to read as text."""
+    return "#" + bytes(int(0.6 * part) for part in bytes.fromhex(colour[1:])).hex()
+
+
 def figure(traces: list[dict[str, Any]], **layout: Any) -> Figure:
     defaults = {
         "font": {"family": FONT, "size": 11, "color": MUTED},
