@@ -21,8 +21,17 @@ window.sciviz = (() => {
     page.inFlight = true;
     const { shown, work, revision } = page;
     const actions = page.queue.splice(0).map((entry) => entry.action);
-    setProps("request", { data: { number: ++page.number, actions, shown: { ...shown }, work, revision } });
+    page.sizes = graphSizes();
+    const data = { number: ++page.number, actions, shown: { ...shown }, sizes: page.sizes, work, revision };
+    setProps("request", { data });
     timer = setTimeout(() => watch(page.number, Date.now()), SILENCE_MS);
+  }
+
+  // The server spaces the class names for the room that each plot really has.
+  function graphSizes() {
+    const graphs = [...document.querySelectorAll(".plot, #details-plot")].filter((graph) => graph.clientHeight);
+    const coarse = (length) => 20 * Math.floor(length / 20);
+    return Object.fromEntries(graphs.map((graph) => [graph.id, [graph.clientWidth, graph.clientHeight].map(coarse)]));
   }
 
   // A failed callback gives no reply, so silence is checked against a route that always answers.
@@ -61,6 +70,7 @@ window.sciviz = (() => {
     if (reply.link) offerLink(`${location.origin}${location.pathname}#view=${reply.link}`);
     painted().then(() => {
       page.inFlight = false;
+      page.busy ||= JSON.stringify(page.sizes) !== JSON.stringify(graphSizes());
       page.afterPaint.forEach((listener) => listener(reply));
       if (page.queue.length) pump();
       else if (!page.inFlight) timer = setTimeout(pump, page.busy ? BUSY_MS : IDLE_MS);
@@ -97,7 +107,7 @@ window.sciviz = (() => {
   }
 
   window.addEventListener("hashchange", start);
-  window.addEventListener("focus", () => page.number && pump());
+  for (const type of ["focus", "resize"]) window.addEventListener(type, () => page.number && pump());
   window.dash_clientside = { ...window.dash_clientside, sciviz: { receive: (reply) => void receive(reply) } };
   return { page, send, pump, forget };
 })();

@@ -42,7 +42,7 @@
   // Plotly has changed what looks selected, so the server must say again what is.
   function forgetSelection(plot) {
     const region = `${plot.closest(".dash-graph").id}.figure`, keys = page.shown[region];
-    page.shown[region] = Array.isArray(keys) ? [keys[0], keys[1], null] : null;
+    page.shown[region] = Array.isArray(keys) ? keys.with(2, null) : null;
     page.revision = null;
   }
 

@@ -163,7 +163,7 @@ def test_cycling_cells_give_back_their_angle(seed):
 
 
 def test_a_file_without_cycle_genes_is_told_so():
-    with pytest.raises(ValueError, match="Only 0 genes of phase G1/S"):
+    with pytest.raises(ValueError, match="Too few genes of phase G1/S"):
         sv.cell_cycle(sv.preprocess(data.counts()).expression)
 
 

@@ -35,6 +35,7 @@ def test_figures_are_vectors_with_their_legend_and_parameters(awkward):
     svg = awkward.export("export_figure", what="cards", kind="svg")
     assert "<image" not in svg.read_text() and svg.read_text().count("<use") >= 3 * 300
     assert all(part in words(svg) for part in (AWKWARD[2], AWKWARD[0], "Label weight λ = 0.75"))
+    assert "Held-out" in words(svg) and "GENE" in words(svg)
     awkward.do("colour_by", value="feature:GENE1")
     pdf = awkward.export("export_figure", what="card:1", kind="pdf").read_bytes()
     assert pdf.startswith(b"%PDF") and b"/Subtype /Image" not in pdf

@@ -12,7 +12,7 @@ CANDIDATES = [{"lam": lam} for lam in (0, 1e-4, 0.5)]
 
 @pytest.fixture(scope="module")
 def tree():
-    adata = simulations.branching_tree()
+    adata = simulations.branching_tree(nuisance=1.6)
     return adata.X, adata.obs["label"].cat.codes.to_numpy().astype(int)
 
 

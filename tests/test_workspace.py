@@ -131,6 +131,21 @@ def test_a_single_class_and_too_few_cells_are_explained(user, tmp_path):
     assert "at least 3 cells" in user.notice and user.state == before
 
 
+def test_clusters_of_very_sparse_unrelated_counts_are_not_supported(user, tmp_path):
+    adata, rng = data.counts(900, 100), np.random.default_rng(0)
+    adata.X = rng.poisson(rng.gamma(0.3, 0.3, 100), adata.shape).astype(np.float32)
+    user.upload(data.saved(adata, tmp_path / "shallow.h5ad")).do("find_clusters")
+    splits = user.scene.splits()
+    assert len(splits) > 5 and not any(split.supported for split in splits)
+
+
+def test_a_modality_that_is_not_used_is_named(user, tmp_path):
+    adata = data.counts()
+    adata.var["feature_types"] = np.repeat(["Gene Expression", "Antibody Capture"], [223, 17])
+    user.upload(data.saved(adata, tmp_path / "cite.h5ad"))
+    assert "17 protein features are not in use" in user.scene.features.left_out[0]
+
+
 def test_sub_clustering_keeps_the_names_of_other_cells(counts):
     counts.select("T")
     counts.do("re_embed")

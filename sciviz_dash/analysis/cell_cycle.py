@@ -40,8 +40,8 @@ def cell_cycle(
     found = members.sum(axis=0)
     if found.min() < _FEWEST_GENES:
         raise ValueError(
-            f"Only {found.min()} genes of phase {list(gene_sets)[found.argmin()]} are in this "
-            "file. Add your own gene sets, with the names that the file uses."
+            f"Too few genes of phase {list(gene_sets)[found.argmin()]} are in this file "
+            f"({found.min()}). Add your own gene sets, with the names that the file uses."
         )
     levels = np.asarray(expression.values @ (members / found).astype(np.float32))
     scores = (levels - levels.mean(axis=0)) / np.maximum(levels.std(axis=0), 1e-12)

@@ -4,7 +4,7 @@ Labels made from the features pass a held-out test by construction. So, after Si
 al. 2008), each split is compared with the same clustering of simulated Gaussian populations.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,12 +14,14 @@ from scipy.spatial.distance import cdist
 from sciviz_dash.analysis.clustering import cluster
 from sciviz_dash.analysis.verdict import name_pairs
 from sciviz_dash.data.labels import Clustering
+from sciviz_dash.data.matrices import Matrix, dense
 from sciviz_dash.methods.landmarks import stratified_sample
+from sciviz_dash.methods.linear import principal_components
 from sciviz_dash.methods.run import Run
 from sciviz_dash.metrics.classes import class_means
 
 MAX_CELLS = 3000
-_SIMULATIONS = 12
+_SIMULATIONS, _SHUFFLES = 12, 4
 _STANDARD_DEVIATIONS = 3.0
 _FEWEST_CELLS = 3
 
@@ -39,12 +41,18 @@ class Split:
 
 
 def check_splits(
-    X: np.ndarray, y: np.ndarray, settings: Clustering | None = None, run: Run | None = None
+    X: np.ndarray,
+    y: np.ndarray,
+    settings: Clustering | None = None,
+    run: Run | None = None,
+    *,
+    genes: Matrix = None,
 ) -> list[Split]:
-    """Judge each pair of neighbouring classes. A split must beat two kinds of noise.
+    """Judge each pair of neighbouring classes. A split must beat every kind of noise.
 
     One population like the two classes together, cut in two, shows what overfitting gives.
     One like all the cells, clustered with `settings`, shows what cutting it many times gives.
+    Shuffled `genes` show what sparse counts give, which fall into clumps of their own accord.
     """
     run = run or Run()
     rows = np.flatnonzero(y >= 0)
@@ -53,12 +61,13 @@ def check_splits(
         raise ValueError("Checking a separation needs at least two classes.")
     rows = rows[stratified_sample(y[rows], MAX_CELLS)]
     X, y = X[rows], y[rows]
-    run.progress(0, "Clustering simulated noise")
-    overall = _noise_gap(X, settings or _kmeans(min(n_classes, 100)), run)
+    settings = settings or _kmeans(min(n_classes, 100))
+    overall = _noise_gap(_gaussians_like(X), settings, run)
+    if genes is not None:
+        overall = max(overall, _noise_gap(_shuffles_of(genes[rows], X.shape[1]), settings, run))
     pairs, splits = _spanning_pairs(X, y), []
-    for number, (a, b) in enumerate(pairs):
-        run.progress((number + 1) / (len(pairs) + 1), "Clustering simulated noise")
-        local = _noise_gap(X[(y == a) | (y == b)], _kmeans(2), Run())
+    for a, b in pairs:
+        local = _noise_gap(_gaussians_like(X[(y == a) | (y == b)]), _kmeans(2), run)
         splits.append(Split(a, b, _gap(X[y == a], X[y == b]), max(overall, local)))
     return sorted(splits, key=lambda split: split.gap - split.noise_gap)
 
@@ -70,7 +79,7 @@ def in_words(splits: list[Split], classes: Sequence[str]) -> tuple[str, str]:
         return "good", "Supported: every split is sharper than clustered noise."
     if len(failing) == len(splits):
         return "bad", "Not supported: clustering pure noise gives splits as sharp as these."
-    return "mixed", f"Not supported: {name_pairs(failing, classes)}. The other splits are."
+    return "mixed", f"Not supported: {name_pairs(failing, classes)}."
 
 
 def _spanning_pairs(X: np.ndarray, y: np.ndarray) -> list[tuple[int, int]]:
@@ -98,16 +107,29 @@ def _gap(first: np.ndarray, second: np.ndarray) -> float:
     return float(axis @ axis / max(spread, 1e-12))
 
 
-def _noise_gap(X: np.ndarray, settings: Clustering, run: Run) -> float:
-    """An upper bound on the sharpest split of a Gaussian with X's size and covariance."""
+def _gaussians_like(X: np.ndarray) -> Iterator[np.ndarray]:
+    """Single populations with X's size and covariance."""
     spreads = np.linalg.svd(X - X.mean(axis=0), compute_uv=False) / np.sqrt(len(X) - 1)
-    rng, sharpest = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
     for _ in range(_SIMULATIONS):
+        yield (rng.normal(size=(len(X), len(spreads))) * spreads).astype(np.float32)
+
+
+def _shuffles_of(genes: Matrix, n_pcs: int) -> Iterator[np.ndarray]:
+    """The PCs of the same values with each gene dealt out afresh, so that no two are related."""
+    rng, values = np.random.default_rng(0), dense(genes)
+    for _ in range(_SHUFFLES):
+        yield principal_components(rng.permuted(values, axis=0), n_pcs).scores
+
+
+def _noise_gap(populations: Iterator[np.ndarray], settings: Clustering, run: Run) -> float:
+    """An upper bound on the widest gap that clustering finds in such populations."""
+    widest = []
+    for noise in populations:
         run.progress(0, "Clustering simulated noise")
-        noise = (rng.normal(size=(len(X), len(spreads))) * spreads).astype(np.float32)
         codes = cluster(noise, settings)
-        gaps = (
-            _gap(noise[codes == a], noise[codes == b]) for a, b in _spanning_pairs(noise, codes)
+        pairs = _spanning_pairs(noise, codes)
+        widest.append(
+            max((_gap(noise[codes == a], noise[codes == b]) for a, b in pairs), default=0)
         )
-        sharpest.append(max(gaps, default=0))
-    return float(np.mean(sharpest) + _STANDARD_DEVIATIONS * np.std(sharpest, ddof=1))
+    return float(np.mean(widest) + _STANDARD_DEVIATIONS * np.std(widest, ddof=1))

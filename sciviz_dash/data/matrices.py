@@ -58,12 +58,16 @@ def stored_picture(adata: AnnData, name: str) -> np.ndarray:
     return dense(adata.obs[columns] if columns else adata.obsm[name])
 
 
+def modality_sizes(adata: AnnData, matrix: str) -> dict[str, int]:
+    """The number of features of each modality, such as "rna" and "protein"; the default first."""
+    sizes = pd.Series(_modalities(_var(adata, matrix))).value_counts().to_dict()
+    if (key := _protein_key(adata)) and not matrix.startswith("obsm/"):
+        sizes.setdefault("protein", adata.obsm[key].shape[1])
+    return {name: sizes[name] for name in sorted(sizes, key=lambda name: (name != "rna", name))}
+
+
 def modality_choices(adata: AnnData, matrix: str) -> list[str]:
-    """Such as ["rna", "protein"]; the first is the default."""
-    found = set(_modalities(_var(adata, matrix)))
-    if _protein_key(adata) and not matrix.startswith("obsm/"):
-        found.add("protein")
-    return sorted(found, key=lambda name: (name != "rna", name))
+    return list(modality_sizes(adata, matrix))
 
 
 def block(adata: AnnData, matrix: str, modality: str) -> Block:

@@ -31,7 +31,12 @@ def preprocess(
     if recipe.modality == JOINED:
         protein = suggest(adata, matrix=recipe.matrix, modality="protein")
         recipes = [recipe.but(modality="rna"), protein.but(unticked=recipe.unticked)]
-    blocks, left_out = [], []
+    blocks, used = [], [own.modality for own in recipes]
+    left_out = [
+        f"{size:,} {name} features are not in use; change the modality to use them"
+        for name, size in matrices.modality_sizes(adata, recipe.matrix).items()
+        if name not in used
+    ]
     for own in recipes:
         block, cells, notes = expression.usable(adata, own, cells)
         blocks.append(block)
@@ -78,7 +83,8 @@ def _fit_part(
     linear = expression.depth_normalised(values, recipe)
     keep = ~block.names.isin(recipe.unticked)
     if not keep.all():
-        steps.append(f"Use {keep.sum():,} of {len(keep):,} features")
+        without = f", without {', '.join(block.names[~keep])}" if (~keep).sum() <= 6 else ""
+        steps.append(f"Use {keep.sum():,} of {len(keep):,} features{without}")
     if 0 < recipe.n_genes < keep.sum():
         run.progress(0.3, "Finding variable genes")
         ranks = np.where(keep, selection.interest(linear, recipe), -np.inf)

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import distribution
 
 from anndata import AnnData, read_h5ad
@@ -53,8 +54,13 @@ SAMPLES = {
     ),
     "tree": Sample(
         "Branching tree",
-        "Simulated after the ssPCA paper's tree: ten branches, plus two nuisance axes.",
+        "Simulated after the ssPCA paper's tree: ten branches in 60 dimensions.",
         simulations.branching_tree,
+    ),
+    "nuisance": Sample(
+        "Tree with nuisance",
+        "Simulated: the same tree, hidden by strong variation that is unrelated to it.",
+        partial(simulations.branching_tree, nuisance=1.6),
     ),
     "cytometry": Sample(
         "Cytometry panel",

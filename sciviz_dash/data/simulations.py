@@ -29,10 +29,10 @@ def nine_gaussians(n_cells: int = 3600, seed: int = 0) -> AnnData:
     return _labelled(np.vstack(blocks), labels)
 
 
-def branching_tree(seed: int = 0) -> AnnData:
+def branching_tree(seed: int = 0, *, nuisance: float = 0) -> AnnData:
     """Ten branches in 60 dimensions, after the artificial tree in the ssPCA paper.
 
-    Two strong axes unrelated to the branches are added, which gives λ something to remove.
+    `nuisance` adds two axes unrelated to the branches, which gives λ something to remove.
     """
     rng = np.random.default_rng(seed)
     parents = [None, 0, 0, 1, 1, 2, 2, 3, 5, 5]
@@ -44,9 +44,9 @@ def branching_tree(seed: int = 0) -> AnnData:
         tips.append(start + 4 * direction)
         blocks.append(start + rng.uniform(0, 4, size=(144, 1)) * direction)
     values = np.vstack(blocks) + rng.normal(scale=0.7, size=(1440, 60))
-    nuisance = rng.normal(scale=1.6, size=(10, 144, 2))
-    nuisance -= nuisance.mean(axis=1, keepdims=True)
-    values += nuisance.reshape(-1, 2) @ np.tile([[1, -1, 1, -1, 0, 0], [1, 1, -1, -1, 0, 0]], 10)
+    unrelated = rng.normal(scale=nuisance, size=(10, 144, 2))
+    unrelated -= unrelated.mean(axis=1, keepdims=True)
+    values += unrelated.reshape(-1, 2) @ np.tile([[1, -1, 1, -1, 0, 0], [1, 1, -1, -1, 0, 0]], 10)
     return _labelled(values, np.repeat([f"Branch {number}" for number in range(1, 11)], 144))
 
 

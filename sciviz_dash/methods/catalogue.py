@@ -61,6 +61,9 @@ class Method:
         known = ", ".join(parameter.name for parameter in self.parameters) or "none"
         raise ValueError(f"{self.name} has no parameter “{name}”. It has: {known}.")
 
+    def in_use(self, values: Mapping[str, Any]) -> list[Parameter]:
+        return [p for p in self.parameters if not p.only_with or p.only_with in values.items()]
+
     def settings(self, given: Mapping[str, Any]) -> dict[str, Value]:
         """Every parameter's value: the given ones checked, and the rest at their defaults."""
         defaults = {parameter.name: parameter.default for parameter in self.parameters}
@@ -71,7 +74,14 @@ _KERNELS = {"rbf": "RBF", "linear": "Linear", "poly": "Polynomial"}
 _SIMILARITY = {"precomputed": "Uploaded similarity"}
 _KERNEL = Choice("kernel", "Kernel", "How the likeness of two cells is measured.", "rbf", _KERNELS)
 _WIDTH = Slider(
-    "width", "RBF width", "Times the median squared distance.", 1.0, 0.05, 20, logarithmic
+    "width",
+    "RBF width",
+    "Times the median squared distance.",
+    1.0,
+    0.05,
+    20,
+    logarithmic,
+    only_with=("kernel", "rbf"),
 )
 _DISTANCE = Choice(
     "metric",
@@ -100,10 +110,13 @@ _SSPCA_PAPER = (
     "Visualizing Single-Cell RNA-seq Data with Semisupervised Principal Component Analysis"
 )
 _SUPCPM_PAPER = (
-    "Supervised capacity preserving mapping: a clustering guided visualization method for "
-    "scRNA-seq data"
+    "Zhai et al., Supervised capacity preserving mapping: a clustering guided visualization "
+    "method for scRNA-seq data"
 )
-_HSS_PAPER = "Supervised dimensionality reduction for exploration of single-cell data by HSS-LDA"
+_HSS_PAPER = (
+    "Amouzgar et al., Supervised dimensionality reduction for exploration of single-cell data "
+    "by HSS-LDA"
+)
 _TPCA_PAPER = (
     "k-Nearest-Neighbors Induced Topological PCA for Single Cell RNA-Sequence Data Analysis"
 )
@@ -127,7 +140,15 @@ METHODS = {
             replace(_KERNEL, options=_KERNELS | _SIMILARITY),
             replace(_WIDTH, folded=True),
             Slider(
-                "degree", "Degree", "Of the polynomial kernel.", 2, 1, 5, whole=True, folded=True
+                "degree",
+                "Degree",
+                "Of the polynomial kernel.",
+                2,
+                1,
+                5,
+                whole=True,
+                folded=True,
+                only_with=("kernel", "poly"),
             ),
         ),
         equation="top eigenvectors of (1 − {lam})·KHK + {lam}·KHYYᵀHK",
@@ -144,7 +165,7 @@ METHODS = {
             replace(_DISTANCE, folded=True),
         ),
         offers=("phases",),
-        equation="min (1 − {w})·KL(P‖Q) + {w}·T/2,  P ∝ D^−(1 + {d}),  D × {C} between classes",
+        equation="min (1 − {w})·KL(P‖Q) + {w}·T/2,  P ∝ 1/D¹⁺ᵈ,  d = {d},  C = {C}",
         paper=_SUPCPM_PAPER,
     ),
     "hsslda": Method(

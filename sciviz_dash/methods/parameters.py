@@ -12,13 +12,17 @@ Value = int | float | str | tuple[float, ...]
 
 @dataclass(frozen=True)
 class Parameter:
-    """`name` is the estimator's argument. A `folded` parameter is kept behind the card's menu."""
+    """`name` is the estimator's argument. A `folded` parameter is kept behind the card's menu.
+
+    `only_with` is another parameter's name and the one value of it for which this one matters.
+    """
 
     name: str
     label: str
     help: str
     default: Any
     folded: bool = field(default=False, kw_only=True)
+    only_with: tuple[str, str] | None = field(default=None, kw_only=True)
 
     def checked(self, value: Any) -> Value:
         return str(value)

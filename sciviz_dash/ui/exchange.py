@@ -25,6 +25,7 @@ def exchange(workspace: Workspace, request: dict[str, Any]) -> dict[str, Any]:
     messages, updates = request.get("actions", []), Updates(request.get("shown", {}))
     with workspace.lock:
         current = request.get("work") == workspace.state.id
+        workspace.sizes = {graph: tuple(size) for graph, size in request.get("sizes", {}).items()}
         if not updates.shown:
             workspace.viewports.clear()  # A page that has just loaded is not zoomed.
         for message in messages:
@@ -97,6 +98,6 @@ def _revision(workspace: Workspace) -> str:
     """Changes whenever more than a progress bar would, so that waiting costs almost nothing."""
     finished = tuple(id(job) for job in workspace.jobs if job.done)
     notice = workspace.notice and workspace.notice.text
-    viewports = tuple(workspace.viewports.items())
+    viewports = (*workspace.viewports.items(), *workspace.sizes.items())
     parts = (workspace.state, workspace.screen, workspace.edition, notice, viewports, finished)
     return str(hash(parts))

@@ -21,6 +21,7 @@ DRAWN_AT_REST, DRAWN_IN_A_DRAG = 30_000, 10_000
 MAX_FACETS = 16
 # Below this, SVG draws as fast as WebGL and starts much faster.
 _LARGEST_SVG = 1500
+_PRINTED = (290, 270)
 
 
 def groups_for(scene: Scene, key: str) -> Groups:
@@ -119,7 +120,7 @@ class Plot:
 
     @property
     def keys(self) -> list[str]:
-        """What its traces, its coordinates and its selection each depend on."""
+        """What its traces, its coordinates and its selection each depend on, and its file."""
         state, screen, card = (
             self.scene.state,
             self.scene.screen,
@@ -128,22 +129,21 @@ class Plot:
         traces: list[object] = [
             *(self.view.data, state.labels, self.colouring, state.gene_sets, state.divisions),
             *(state.style, card.path, self.view.guest, self.picture.guests is None),
-            *(self.view.method, self.view.axes, self.flat, len(self.overview), self.pixels),
+            *(self.view.method, self.view.axes, self.flat, len(self.overview), self.roomy),
             screen.presenting,
         ]
         if self.viewport or not self.flat:
             traces += [self.viewport, self.viewport and self.view, state.selection]
-        parts = (tuple(traces), (self.view, self.draft, card.arrows), state.selection)
-        return [str(hash(part)) for part in parts]
+        parts = (tuple(traces), (self.view, self.draft, card.arrows, self.pixels), state.selection)
+        return [str(hash(part)) for part in (*parts, state.source)]
+
+    @property
+    def roomy(self) -> bool:
+        return self.scene.screen.enlarged or len(self.scene.state.cards) <= 2
 
     @property
     def pixels(self) -> tuple[int, int]:
-        """About how large the plot is, for spacing the class names."""
-        if self.limit is None:
-            return 380, 330
-        n_cards = 1 if self.scene.screen.enlarged else len(self.scene.state.cards)
-        width = 270 if "elbow" in self.view.entry.offers else 400
-        return (width, 185) if n_cards > 2 else (width, 420)
+        return _PRINTED if self.limit is None else pixels_of(self.scene, f"plot-{self.index}")
 
     def figure(self) -> Figure:
         scene, rows, look = self.scene, self.rows, self.scene.state.style
@@ -151,7 +151,7 @@ class Plot:
         points, groups = self.points(rows), groups_for(scene, self.colouring).at(rows)
         n = len(self.picture.coordinates)
         kind = "scatter3d" if not self.flat else "scattergl" if n > _LARGEST_SVG else "scatter"
-        zoom = look.size * (1.4 if large else 1) * (1.2 if self.pixels[1] > 400 else 0.9)
+        zoom = look.size * (1.4 if large else 1) * (1.2 if self.roomy else 0.9)
         size = scatter.point_size(n, zoom * (1 if self.flat else 0.6))
         named = not self.draft or n <= DRAWN_IN_A_DRAG
         traces = scatter.point_traces(
@@ -177,7 +177,7 @@ class Plot:
         elif self.flat:
             arrows = card.arrows and "loadings_" in self.picture.facts
             if look.names and not arrows:
-                font = 10 + 3 * large + (self.pixels[1] > 400)
+                font = 10 + 3 * large + (self.roomy)
                 notes = scatter.class_names(points, groups, self.pixels, font)
             if card.path and scene.labels and (scene.y[rows] >= 0).any():
                 classes = colouring.by_labels(scene.labels, scene.features.rows[rows])
@@ -187,7 +187,7 @@ class Plot:
                 notes += scatter.loading_arrows(points, loadings, scene.features.names)
         return scatter.plane(
             traces,
-            axis_titles(self.view, self.picture),
+            axis_titles(self.view, self.picture) or self.picture.axis_names * (self.limit is None),
             ticks=self.view.method == "features",
             annotations=notes,
             dragmode="lasso",
@@ -236,6 +236,12 @@ class Plot:
             symbol="diamond",
             opacity=0.95,
         )
+
+
+def pixels_of(scene: Scene, graph: str) -> tuple[int, int]:
+    """About how much of a graph on the page its points cover, for spacing names."""
+    width, height = scene.workspace.sizes.get(graph) or (400, 200)
+    return max(int(0.88 * width) - 20, 50), max(int(0.88 * height) - 20, 50)
 
 
 def frame_key(scene: Scene, view: View) -> str:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from sciviz_dash.ui.sheets import Exhibit
 
 _POINTS_PER_PIXEL = 0.6
+_KEY_INCHES = 1.25
 # Editable text in both formats, and no reading of users' dollar signs as mathematics.
 _SETTINGS: Any = {
     "svg.fonttype": "none",
@@ -40,21 +41,27 @@ def save(exhibits: Sequence["Exhibit"], path: Path, kind: str) -> None:
     columns = min(len(exhibits), 2)
     rows = -(-len(exhibits) // columns)
     keyed = {e.groups.title: e.groups for e in exhibits if e.groups and e.groups.title}
-    width = (3.4 * columns if columns > 1 else 5) + 1.7 * bool(keyed)
+    # A journal's two columns are 183 mm wide.
+    width = 7.2 if columns > 1 else 3.6 + _KEY_INCHES * bool(keyed)
+    captions = [
+        [line for part in exhibit.caption.split("\n") for line in textwrap.wrap(part, 60)]
+        for exhibit in exhibits
+    ]
+    depth = max(map(len, captions))
     with _one_at_a_time, matplotlib.rc_context(_SETTINGS):
-        sheet = Figure(figsize=(width, 3.3 * rows if columns > 1 else 4.6), layout="constrained")
+        sheet = Figure(figsize=(width, (3 + 0.1 * depth) * rows), layout="constrained")
         plots: Any = sheet
         keys = None
         if keyed:
-            plots, keys = plots.subfigures(1, 2, width_ratios=[width - 1.7, 1.7])
+            plots, keys = plots.subfigures(1, 2, width_ratios=[width - _KEY_INCHES, _KEY_INCHES])
         frames = np.ravel(plots.subfigures(rows, columns))
-        for letter, exhibit, frame in zip("abcd", exhibits, frames, strict=False):
+        for letter, exhibit, lines, frame in zip("abcd", exhibits, captions, frames, strict=False):
             title = f"{letter}  {exhibit.title}" if len(exhibits) > 1 else exhibit.title
             frame.suptitle(title, x=0.02, ha="left", fontsize=9, fontweight="bold")
-            caption = textwrap.fill(exhibit.caption, 68 if columns > 1 else 100)
-            _draw(frame, exhibit.figure).set_title(
-                caption, loc="left", fontsize=6, color=style.MUTED
-            )
+            # Captions of one depth give plots of one size.
+            caption = "\n".join(lines + [" "] * (depth - len(lines)))
+            axes = _draw(frame, exhibit.figure)
+            axes.set_title(caption, loc="left", fontsize=5.5, color=style.MUTED)
         if keys:
             for groups, frame in zip(
                 keyed.values(), np.ravel(keys.subfigures(len(keyed))), strict=True
@@ -201,7 +208,7 @@ def _legend(frame: Any, groups: Groups) -> None:
         return
     codes = np.unique(groups.codes)
     dots = [Line2D([], [], marker="o", ls="", ms=4, color=groups.colour(code)) for code in codes]
-    names = [textwrap.fill(groups.name(code), 26) for code in codes]
+    names = [textwrap.fill(groups.name(code), 20) for code in codes]
     options = {"frameon": False, "loc": "center left", "alignment": "left", "handletextpad": 0.1}
     axes.legend(
         dots, names, title=groups.title, ncols=1 + len(codes) // 35, **options

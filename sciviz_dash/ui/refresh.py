@@ -11,11 +11,12 @@ from dash import Patch
 from plotly.io.json import to_json_plotly
 
 from sciviz_dash.ui import details, layout
-from sciviz_dash.ui.figures.style import for_the_wire
+from sciviz_dash.ui.figures.style import blank, for_the_wire
 from sciviz_dash.ui.panels import cards, drawers, header, legend, progress, sidebar
 from sciviz_dash.ui.plots import Plot, plot_of
 from sciviz_dash.workspace.scene import NotReady, Scene
 from sciviz_dash.workspace.state import MAX_CARDS
+from sciviz_dash.workspace.views import Source
 
 _REGIONS: dict[str, Callable[[Scene], Any]] = {
     "summary": header.summary,
@@ -89,6 +90,15 @@ class Updates:
                 value["layout"][name]["title"] = figure["layout"][name]["title"]
         self.changes.append({"id": region, "prop": "figure", "key": keys, "value": value})
 
+    def clear_if_from_elsewhere(self, index: int, source: Source) -> None:
+        """An old picture stays, dimmed, until the next is ready; but not one of another file."""
+        keys = self.shown.get(f"plot-{index}.figure")
+        if keys and keys[-1] != str(hash(source)):
+            self.changes.append(
+                {"id": f"plot-{index}", "prop": "figure", "key": None, "value": blank()}
+            )
+            self.put(f"elbow-slot-{index}", lambda: None)
+
 
 def refresh(scene: Scene, updates: Updates) -> None:
     screen, n_cards = scene.screen, len(scene.views)
@@ -105,7 +115,10 @@ def refresh(scene: Scene, updates: Updates) -> None:
         updates.put(f"card-{index}", partial(cards.classes, scene, index), "className")
     for index, view in enumerate(scene.views):
         with _when_possible():
-            updates.plot(plot_of(scene, index))
+            try:
+                updates.plot(plot_of(scene, index))
+            except NotReady:
+                updates.clear_if_from_elsewhere(index, scene.state.source)
         updates.put(f"elbow-slot-{index}", partial(_elbow, scene, index))
         updates.put(f"equation-{index}", partial(cards.equation, view))
         for name, fill in _CARD_REGIONS.items():

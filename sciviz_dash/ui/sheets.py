@@ -1,6 +1,7 @@
 """Plots gathered for export, with their titles, parameters and legend."""
 
 import html
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,7 +38,8 @@ def exhibits(scene: Scene, what: str) -> list[Exhibit]:
         return [Exhibit("Elbow curve", caption, cards.elbow(scene, int(number)) or style.blank())]
     if kind == "scores":
         figure = cards.metric_bars(scene)
-        figure["layout"]["showlegend"] = True
+        del figure["layout"]["legend"]
+        figure["data"] = [trace | {"showlegend": True} for trace in figure["data"]]
         caption = f"Against {scene.features.space_name}. Hatched scores are inflated by the labels."
         return [Exhibit("Scores", caption, figure)]
     panel, view, tab = details.panel(scene), scene.views[scene.screen.focus], details.current(scene)
@@ -59,11 +61,14 @@ def write(scene: Scene, what: str, kind: str, path: Path) -> None:
 
 def _card(scene: Scene, index: int) -> Exhibit:
     plot = plot_of(scene, index, limit=None)
-    settings = reports.parameters(reports.as_fitted(plot.view, plot.picture))
-    caption = " ".join([settings + "." * bool(settings), *plot.picture.notes]).strip()
-    return Exhibit(
-        reports.title(plot.view), caption, plot.figure(), groups_for(scene, plot.colouring)
-    )
+    view, picture = plot.view, plot.picture
+    lines = [reports.parameters(reports.as_fitted(view, picture))]
+    if "elbow" in view.entry.offers:
+        lines[0] += f": {', '.join(cards.chosen_markers(scene, picture))}"
+    with suppress(ValueError):  # There may be no labels to judge.
+        lines.append(cards.judgement(scene, index)[1])
+    caption = "\n".join(filter(None, lines))
+    return Exhibit(reports.title(view), caption, plot.figure(), groups_for(scene, plot.colouring))
 
 
 def _page(title: str, shown: list[Exhibit]) -> str:
@@ -88,7 +93,9 @@ def _page(title: str, shown: list[Exhibit]) -> str:
     columns = int(np.ceil(np.sqrt(len(shown))))
     return (
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{html.escape(title)}</title>'
-        '<link rel="icon" href="data:,"><style>body{font:14px system-ui;color:#1d2430;margin:24px}'
+        '<link rel="icon" href="data:,"><style>'
+        "body{font:14px system-ui;color:#1d2430;margin:24px}"
+        "p{white-space:pre-line}"
         f"main{{display:grid;gap:24px;grid-template-columns:repeat({columns},minmax(0,1fr))}}</style>"
         f"<h1>{html.escape(title)}</h1><main>{''.join(parts)}</main></html>"
     )

@@ -83,7 +83,7 @@ def embed_files(
             additions[state.labels.name] = state.labels.as_categorical()
         tables.write_csv(tables.coordinates_table(additions, features.rows, {method: picture}), out)
     notes = list(map(str, adata.uns.get("sciviz", {}).get("notes", ())))
-    return [*notes, reports.methods_paragraph(view, picture, features, column)]
+    return [*notes, reports.methods_paragraph(view, picture, features, state.labels)]
 
 
 def _column(name: str, obs: pd.DataFrame) -> str:

@@ -111,8 +111,9 @@ class Findings(Pipeline):
     def splits(
         self, data: Input, labels: bytes, settings: Clustering | None, run: Run
     ) -> list[significance.Split]:
-        y = self.codes(data, labels, run)
-        return significance.check_splits(self.space(data, run), y, settings, run)
+        y, spaces = self.codes(data, labels, run), self.features(data, run).spaces
+        genes = spaces.named if data.recipe.kind in ("counts", "logged") else None
+        return significance.check_splits(spaces.reduced, y, settings, run, genes=genes)
 
     @_cached
     def residue_similarity(self, view: View, labels: bytes, run: Run) -> ResidueSimilarity:

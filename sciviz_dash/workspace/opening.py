@@ -52,7 +52,12 @@ def open_document(
         try:
             document = load(run)
         except ReadError as error:
-            notice = Notice(str(error), source=source, choices=error.choices)
+            notice = Notice(
+                str(error),
+                "question" if error.choices else "error",
+                source=source,
+                choices=error.choices,
+            )
             return lambda: setattr(workspace, "notice", notice)
         require_sound(workspace.findings, document.state, run)
 

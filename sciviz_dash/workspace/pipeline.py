@@ -198,7 +198,9 @@ def _roles(view: View, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.nda
     y = np.zeros(len(rows), dtype=int)
     if view.entry.uses_labels:
         if view.labels is None:
-            raise ValueError(f"{view.entry.name} needs labels. Choose a column, or find clusters.")
+            raise ValueError(
+                f"{view.entry.name} needs labels. Find clusters, or choose some under Labels."
+            )
         y = unpack(view.labels)[rows].astype(int)
         fitted = fitted & (y >= 0)
         if view.shuffled:

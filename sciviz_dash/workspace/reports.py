@@ -12,6 +12,7 @@ import pandas as pd
 
 from sciviz_dash import __version__
 from sciviz_dash.data.features import Features
+from sciviz_dash.data.labels import Labels
 from sciviz_dash.data.records import unpack
 from sciviz_dash.data.samples import SAMPLES
 from sciviz_dash.methods.parameters import Choice
@@ -50,7 +51,7 @@ def title(view: View) -> str:
 def parameters(step: Configured, *, every: bool = False) -> str:
     """Such as "Label weight λ = 0.75". Folded parameters at their defaults need `every`."""
     parts = []
-    for parameter in step.entry.parameters:
+    for parameter in step.entry.in_use(step.values):
         value = step.values[parameter.name]
         if every or not parameter.folded or value != parameter.default:
             text = parameter.options[value] if isinstance(parameter, Choice) else shown(value)
@@ -65,14 +66,16 @@ def as_fitted(view: View, picture: Picture) -> View:
     return view.with_values({"size": picture.facts["size_"]})
 
 
-def methods_paragraph(view: View, picture: Picture, features: Features, labels: str | None) -> str:
+def methods_paragraph(
+    view: View, picture: Picture, features: Features, labels: Labels | None
+) -> str:
     sample = view.data.source.sample
     steps = "; ".join(step[0].lower() + step[1:] for step in features.steps)
     settings = parameters(as_fitted(view, picture), every=True)
     sentences = [
         f"{len(features.rows):,} cells were embedded in {len(view.axes)} dimensions with "
         f"{title(view)} ({settings + ', ' if settings else ''}seed {view.seed})"
-        + (f", using the labels “{labels}”." if view.sees_labels else ", without labels."),
+        + (f", using {_origin(labels)}." if labels and view.sees_labels else ", without labels."),
         *(
             f"{link.entry.name}: {parameters(link, every=True) or 'defaults'}."
             for link in view.links
@@ -82,7 +85,7 @@ def methods_paragraph(view: View, picture: Picture, features: Features, labels: 
         *picture.notes,
         *([f"Data: {SAMPLES[sample].source}"] if sample else []),
         f"Software: {_versions(_LIBRARIES + _SLOW_LIBRARIES * view.entry.slow)}.",
-        *(f"Please cite “{step.entry.paper}”." for step in (view, *view.links) if step.entry.paper),
+        *(f"Please cite: {step.entry.paper}." for step in (view, *view.links) if step.entry.paper),
     ]
     return " ".join(sentences)
 
@@ -105,6 +108,15 @@ def reproduce(view: Mapping[str, Any], folder: str | Path = ".") -> pd.DataFrame
     picture = pipeline.picture(parsed, run)
     cells = names[pipeline.features(parsed.data, run).rows].rename("cell")
     return pd.DataFrame(picture.coordinates, cells, picture.axis_names)
+
+
+def _origin(labels: Labels) -> str:
+    words, made = f"the labels “{labels.name}”", labels.clustering
+    if made is None:
+        return words + ", which were derived from the same features" * labels.derived
+    if made.algorithm == "leiden":
+        return f"{words}, from Leiden clustering at resolution {made.resolution:g}"
+    return f"{words}, from k-means with {made.n_clusters} clusters"
 
 
 def _versions(libraries: tuple[str, ...]) -> str:

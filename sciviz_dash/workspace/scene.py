@@ -79,7 +79,7 @@ class Scene:
     @property
     def classes(self) -> Labels:
         if self.labels is None:
-            raise ValueError("This needs labels. Choose a column, or find clusters.")
+            raise ValueError("This needs labels. Find clusters, or choose some under Labels.")
         return self.labels
 
     @cached_property

@@ -79,6 +79,8 @@ class State(Record):
         if self.source.sample:
             return SAMPLES[self.source.sample].title
         first, *others = self.source.files
+        if len(others) == 2 and any("matrix.mtx" in file.name for file in self.source.files):
+            return "10x matrix"
         return first.name + (f" and {len(others)} more" if others else "")
 
     @property

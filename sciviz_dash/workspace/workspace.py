@@ -73,6 +73,7 @@ class Workspace:
         self.sweep: Sweep | None = None
         self.download: Path | None = None
         self.viewports: dict[int, tuple[str, tuple[float, ...] | None]] = {}
+        self.sizes: dict[str, tuple[int, ...]] = {}
         self.unsaved = False
         self.last_used = time.monotonic()
         self.edition = 0

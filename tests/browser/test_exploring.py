@@ -76,14 +76,13 @@ def test_markers_search_and_editing_classes(page, tmp_path):
         "#details"
     )
     page.type("Name the selection", "Mine")
-    assert names(page)["Mine"] == drawn and "tested against clustered noise" in page.text(
-        "#verdict-0"
-    )
+    assert names(page)["Mine"] == drawn and "beat clustered noise" in page.text("#verdict-0")
 
 
 def test_partly_labelled_cells_a_label_table_and_a_second_file(page, tmp_path):
     whole = data.table(300)
     page.upload(data.saved(whole.drop(columns="label"), tmp_path / "values.csv"))
+    assert page.traces("plot-0") == [] and page.traces("elbow-2") == []
     assert "needs labels" in page.text("#status-0") and len(page.points(3)) == 300
     page.press("More files").upload(
         data.saved(whole[["cell_id", "label"]][149::-1], tmp_path / "labels.csv"),

@@ -26,7 +26,7 @@ def test_a_similarity_matrix_replaces_the_kernel(page, tmp_path):
 
 
 def test_playing_a_slider_animates_it_and_plots_the_scores(page):
-    page.choose("Samples", "Branching tree")
+    page.choose("Samples", "Tree with nuisance")
     for card, name in enumerate(["Label weight λ", "Label weight w"]):
         before, seen = page.points(card), set()
         page.button(f"Play {name}").click()
@@ -63,10 +63,10 @@ def test_class_map_phases_loadings_and_graphs(page):
     assert "fitted on phase G1" in page.text("#head-2")
 
     page.press("Close").press("All cards").press("Enlarge", "#card-3").press("Graphs")
-    pieces = [int(b.text.split()[1]) for b in page.all("#details-tools button")]
+    pieces = [int(b.text.split()[2]) for b in page.all("#details-tools button")]
     assert len(pieces) == 8 and pieces == sorted(pieces, reverse=True) and pieces[0] > pieces[-1]
     fine = len(page.traces("details-plot")[0]["x"])
-    assert len(page.press("ζ3").traces("details-plot")[0]["x"]) > 3 * fine
+    assert len(page.press("Graph 3").traces("details-plot")[0]["x"]) > 3 * fine
     flat = page.press("RS plot").traces("details-plot")
     assert (
         page.choose("Computed on", "100 components").traces("details-plot")[0]["x"] != flat[0]["x"]

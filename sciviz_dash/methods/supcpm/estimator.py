@@ -6,11 +6,13 @@ import numpy as np
 
 from ..base import Embedder
 from ..checks import Labels, require_choice, require_number
+from ..neighbours import nearest
 from ..run import Run
 from .distances import METRICS
 from .stages import Stages, Weights
 
 _DEFAULTS = Weights(w=0.7, d=2.0, C=1.3)
+_NEIGHBOURS = 10
 _UNSUPERVISED = Weights(w=0.0, d=1.0, C=1.0)
 
 
@@ -113,3 +115,11 @@ class SupCPM(CPM):
             self.notes_.append(f"A draft, from {len(self._layout.Y):,} landmark cells.")
             return Z
         return self._solve(stages, self._weights)
+
+    def _transform(self, X: np.ndarray) -> np.ndarray:
+        """A new cell has no label, so it is moved as the label terms moved its neighbours."""
+        fitted = self._fitted.X
+        neighbours = nearest(fitted, min(_NEIGHBOURS, len(fitted)), X)[0]
+        rows, where = np.unique(neighbours, return_inverse=True)
+        moves = self.embedding_[rows] - self._layout.place(fitted[rows], fitted_rows=rows)
+        return self._layout.place(X) + moves[where.reshape(neighbours.shape)].mean(axis=1)

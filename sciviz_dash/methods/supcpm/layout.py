@@ -132,9 +132,17 @@ class Layout:
         return Z
 
     def place(
-        self, X: np.ndarray, codes: np.ndarray | None = None, progress: Progress | None = None
+        self,
+        X: np.ndarray,
+        codes: np.ndarray | None = None,
+        progress: Progress | None = None,
+        *,
+        fitted_rows: np.ndarray | None = None,
     ) -> np.ndarray:
-        """Minimise each cell's own share of the objective. Without codes, no label term acts."""
+        """Minimise each cell's own share of the objective. Without codes, no label term acts.
+
+        `fitted_rows` says which fitted cells these are, so that a landmark cannot attract itself.
+        """
         geometry, Y = self.affinities.geometry, self.Y
         mass = geometry.mass
         normaliser = forces(Y, self.affinities.between, Y, mass).normaliser(mass)
@@ -143,6 +151,8 @@ class Layout:
         def place_rows(rows: slice) -> np.ndarray:
             own = None if codes is None else codes[rows]
             P = self.affinities.rows(geometry.log_distances_from(X[rows]), own)
+            if fitted_rows is not None:
+                P[fitted_rows[rows, None] == geometry.rows] = 0
             points = settled = Y[(P / mass).argmax(axis=1)]
             for step in range(_PLACEMENT_STEPS):
                 field = forces(points, P, Y, mass)

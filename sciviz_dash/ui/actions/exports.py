@@ -15,7 +15,8 @@ from sciviz_dash.workspace.workspace import Finish
 def _download(scene: Scene, ending: str, write: Callable[[Scene, Path], Any]) -> None:
     """`write` gets a scene that works out whatever is not ready yet."""
     workspace = scene.workspace
-    stem = scene.state.title.split(".")[0] or "sciviz"
+    several = len(scene.state.source.files) > 1
+    stem = "sciviz" if several else scene.state.title.split(".")[0]
 
     def prepare(run: Run) -> Finish:
         path = workspace.storage.new_export(f"{stem[:80]}{ending}")
@@ -27,8 +28,18 @@ def _download(scene: Scene, ending: str, write: Callable[[Scene, Path], Any]) ->
 
 @action
 def export_figure(scene: Scene, what: str, kind: str) -> None:
-    ending = f" {what.replace(':', ' ')}.{kind}"
+    name, _, card = what.partition(":")
+    if name == "card":
+        name = reports.title(scene.views[int(card)])
+    ending = f" {name}.{kind}"
     _download(scene, ending, lambda ready, path: sheets.write(ready, what, kind, path))
+
+
+@action
+def choose_figure(scene: Scene, value: str) -> None:
+    """The script and the methods paragraph follow the plot that is chosen."""
+    card = value.partition(":")[2]
+    scene.workspace.show(figure=value, focus=card or scene.screen.focus)
 
 
 @action
@@ -54,7 +65,7 @@ def export_script(scene: Scene) -> None:
 
 @action
 def export_methods(scene: Scene) -> None:
-    view, labels = scene.views[scene.screen.focus], scene.labels.name if scene.labels else None
+    view, labels = scene.views[scene.screen.focus], scene.labels
 
     def write(ready: Scene, path: Path) -> None:
         words = reports.methods_paragraph(view, ready.picture(view), ready.features, labels)

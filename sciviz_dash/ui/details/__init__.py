@@ -63,22 +63,26 @@ def panel(scene: Scene) -> Panel:
 def tabs(scene: Scene) -> list[Any]:
     screen, chosen = scene.screen, current(scene)
     titles = {key: tab.title for key, tab in offered(scene).items()}
-    first = list(titles) if screen.enlarged else list(titles)[:_IN_THE_DOCK]
+    roomy = screen.enlarged and not screen.presenting
+    first = list(titles) if roomy else list(titles)[:_IN_THE_DOCK]
     buttons = [
         button(
             titles[key], do("show", tab=key), kind="tab", aria_pressed=str(key == chosen).lower()
         )
         for key in first
     ]
-    if screen.enlarged:
+    if roomy:
         return buttons
     cards = {at: reports.title(view) for at, view in enumerate(scene.views)}
     more = {"": "More"} | {key: title for key, title in titles.items() if key not in first}
+    menu = select("More details", more, None if chosen in first else chosen, do("inspect"))
+    if screen.enlarged:
+        return [*buttons, menu]
     return [
         swatch(CARD_COLOURS[screen.focus]),
         select("Card to inspect", cards, screen.focus, do("show", name="focus")),
         *buttons,
-        select("More details", more, None if chosen in first else chosen, do("inspect")),
+        menu,
         icon("⤢", do("show", enlarged=True), "Enlarge beside the card"),
     ]
 

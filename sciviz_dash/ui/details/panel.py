@@ -8,6 +8,7 @@ import numpy as np
 from sciviz_dash.ui.figures import colouring, scatter
 from sciviz_dash.ui.figures.style import Figure
 from sciviz_dash.ui.panels.progress import obstacle
+from sciviz_dash.ui.plots import pixels_of
 from sciviz_dash.workspace.scene import Scene
 
 # The details panel draws SVG, to leave the WebGL contexts to the cards.
@@ -29,7 +30,7 @@ class Panel:
 
 
 def pixels(scene: Scene) -> tuple[int, int]:
-    return (440, 450) if scene.screen.enlarged else (400, 110)
+    return pixels_of(scene, "details-plot")
 
 
 def drawn(scene: Scene, panel: Panel) -> np.ndarray:

@@ -7,6 +7,7 @@ from dash import html
 
 from sciviz_dash.analysis import significance, validation
 from sciviz_dash.analysis.verdict import Outcome
+from sciviz_dash.methods.algebra import rotation
 from sciviz_dash.methods.landmarks import stratified_sample
 from sciviz_dash.ui.controls import button, choice, do, table
 from sciviz_dash.ui.details.panel import DRAWN, Panel, companion, drawn
@@ -115,13 +116,18 @@ def held_out(scene: Scene, panel: Panel) -> None:
         + "). Click a square to select its cells."
         + " These labels came from the features, so this proves nothing." * labels.derived
     )
+    # A refit may come out mirrored or turned; only the drawing is turned back to face the card.
+    card = scene.picture(scene.views[index]).coordinates[found.rows[: len(fold.hidden)], :2]
+    turn = rotation((fold.hidden[:, :2] - fold.hidden[:, :2].mean(axis=0)).T @ card)
     groups, traces = groups_for(scene, "labels"), []
     for points, y, look in (
         (fold.seen, fold.seen_y, {"opacity": 0.18}),
         (fold.hidden, fold.hidden_y, {"opacity": 0.95, "symbol": "diamond"}),
     ):
         rows = stratified_sample(y, DRAWN // 2)
-        traces += scatter.point_traces(points[rows, :2], replace(groups, codes=y[rows]), **look)
+        traces += scatter.point_traces(
+            points[rows, :2] @ turn, replace(groups, codes=y[rows]), **look
+        )
     landed = scatter.plane(traces, meta={"click": do("select_confused")})
     matrix = charts.confusion_matrix(found.confusion, labels.classes, [0, 0.45])
     landed["layout"]["yaxis"]["domain"] = [0.48, 1]

@@ -1,6 +1,7 @@
 """Tabs on a picture's structure: the RS plot, the class map, phase 1, and tPCA's graphs."""
 
 import numpy as np
+from dash import html
 
 from sciviz_dash.analysis.scores import ResidueSimilarity
 from sciviz_dash.methods.landmarks import uniform_sample
@@ -46,9 +47,10 @@ def rs_plot(scene: Scene, panel: Panel) -> None:
         scene.y,
         scene.classes,
         rs_shape(scene),
+        pixels(scene)[0],
         cell_names=cell_names(scene, rs.rows),
         selected=None if scene.selected is None else scene.selected[rs.rows],
-        size=4.5 if scene.screen.enlarged else 3,
+        size=5.5 if scene.screen.enlarged else 3,
     )
 
 
@@ -70,6 +72,10 @@ def phase_one(scene: Scene, panel: Panel) -> None:
     companion(scene, panel, early[np.cumsum(fitted)[rows] - 1, :2], groups)
 
 
+def _pieces(count: int) -> str:
+    return f"{count:,} piece{'s' * (count != 1)}"
+
+
 def graphs(scene: Scene, panel: Panel) -> None:
     view = scene.views[scene.screen.focus]
     picture = scene.picture(view)
@@ -79,9 +85,9 @@ def graphs(scene: Scene, panel: Panel) -> None:
     chosen = min(scene.screen.graph_scale, len(scales) - 1)
     panel.tools = [
         button(
-            f"ζ{at + 1}: {scale.n_pieces:,}",
+            [f"Graph {at + 1} ", html.Small(_pieces(scale.n_pieces))],
             do("show", graph_scale=at),
-            f"{scale.name}: {scale.n_pieces:,} connected pieces",
+            scale.name,
             aria_pressed=str(at == chosen).lower(),
         )
         for at, scale in enumerate(scales)
@@ -91,7 +97,7 @@ def graphs(scene: Scene, panel: Panel) -> None:
     part = f"{len(edges):,} of " * (len(edges) < len(scale.edges))
     panel.caption = (
         f"ζ{chosen + 1} = {view.values['zeta'][chosen]:.2g} weighs the graph of {scale.name}: "
-        f"{scale.n_pieces:,} connected piece{'s' * (scale.n_pieces != 1)}, "
+        f"{_pieces(scale.n_pieces)}, "
         f"{part}{len(scale.edges):,} edges drawn."
     )
     rows, points = drawn(scene, panel), picture.coordinates[:, :2]

@@ -25,7 +25,7 @@ def rs_points(rs: ResidueSimilarity, y: np.ndarray, shape: float) -> tuple[np.nd
 
 
 def rs_plot(
-    rs: ResidueSimilarity, y: np.ndarray, labels: Labels, shape: float, **options: Any
+    rs: ResidueSimilarity, y: np.ndarray, labels: Labels, shape: float, width: int, **options: Any
 ) -> Figure:
     """A facet for each true class, coloured by the class that each cell's neighbours predict."""
     points, corners = rs_points(rs, y, shape)
@@ -38,7 +38,7 @@ def rs_plot(
         | {"x0": x - 0.03, "x1": x + 1.03, "y0": top - 0.04, "y1": top + 1.04}
         for x, top in corners.tolist()
     ]
-    room = int(np.clip(70 // len(np.unique(corners[:, 0])), 6, 28))
+    room = int(np.clip(width // 5.7 // len(np.unique(corners[:, 0])), 6, 28))
     titles = [
         style.note(x + 0.5, top + 1.02, style.short(labels.classes[code], room), yanchor="bottom")
         | {"font": {"size": 10, "color": style.INK}, "borderpad": 0}

@@ -66,7 +66,12 @@ def plane(
             f"{name}axis": {"title": {"text": title.get("text")}, "showticklabels": False}
             for name, title in zip("xyz", titles, strict=True)
         }
-        scene = {"aspectmode": "data", "dragmode": "orbit", **axes}
+        scene = {
+            "camera": {"eye": dict.fromkeys("xyz", 1.5)},
+            "aspectmode": "data",
+            "dragmode": "orbit",
+            **axes,
+        }
         return style.figure(traces, **layout | {"scene": scene, "dragmode": "orbit"})
     look = style.axis(fixedrange=False) if ticks else style.HIDDEN_AXIS
     xaxis, yaxis = ({**look, "title": title | {"font": {"size": 10}}} for title in titles[:2])

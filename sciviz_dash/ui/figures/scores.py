@@ -61,6 +61,7 @@ def metric_bars(cards: Sequence[Bars]) -> Figure:
                 "marker": {"color": style.CARD_COLOURS[number], "pattern": pattern},
                 "hovertext": hovers,
                 "hoverinfo": "text",
+                "showlegend": False,
             }
         )
     lowest = min(np.nanmin(np.append(trace["y"], 0)) for trace in traces)
@@ -71,7 +72,7 @@ def metric_bars(cards: Sequence[Bars]) -> Figure:
             ("All features", verdict.full_accuracy.value, "solid"),
         ):
             traces.append(style.line([-0.5, 0.5], [level] * 2, style.INK, dash=dash, name=name))
-    ticks = ["<b>Held-<br>out</b>", *(_TICKS.get(key, score.name) for key, score in SCORES.items())]
+    ticks = ["<b>Held<br>out</b>", *(_TICKS.get(key, score.name) for key, score in SCORES.items())]
     return style.figure(
         traces,
         xaxis=style.axis(
@@ -80,6 +81,18 @@ def metric_bars(cards: Sequence[Bars]) -> Figure:
         yaxis=style.axis(range=[float(lowest), 1.02], tickvals=[-0.5, 0, 0.5, 1]),
         barmode="overlay",
         hovermode="x",
+        showlegend=True,
+        legend={
+            "orientation": "h",
+            "x": 0.1,
+            "y": 0,
+            "yref": "container",
+            "yanchor": "bottom",
+            "font": {"size": 9},
+            "itemclick": False,
+            "itemdoubleclick": False,
+            "bgcolor": "rgba(0,0,0,0)",
+        },
         annotations=[
             style.note(at, 0.05, "not defined", textangle=-90, yanchor="bottom")
             for at, count in undefined.items()
@@ -98,15 +111,15 @@ def elbow_curve(facts: Mapping[str, Any], click: dict[str, Any]) -> Figure:
     ring = {"size": 10, "color": style.ACCENT}
     current = style.line([chosen], [scores[chosen]], style.ACCENT, mode="markers", marker=ring)
     marks: dict[int, list[str]] = {}
-    for word in ("elbow", "peak", "cap"):
-        if facts[f"{word}_"] in scores:
-            marks.setdefault(facts[f"{word}_"], []).append(word)
+    for fact, word in (("elbow_", "elbow"), ("peak_", "peak"), ("cap_", "limit")):
+        if facts[fact] in scores:
+            marks.setdefault(facts[fact], []).append(word)
     notes = [
         style.note(
             size,
             scores[size],
             ", ".join(words),
-            yshift=-12 if "elbow" in words or words == ["cap"] else 10,
+            yshift=-12 if "elbow" in words or words == ["limit"] else 10,
             xanchor="right" if size > 0.7 * sizes[-1] else "left" if "elbow" in words else "center",
             font={"size": 10},
         )

@@ -30,11 +30,16 @@ def settings(scene: Scene) -> list[Any]:
     entry = scene.state.cards[index].entry
     folded = [
         html.Div([cards.control(scene, index, parameter), html.Small(parameter.help)])
-        for parameter in entry.parameters
+        for parameter in entry.in_use(scene.state.cards[index].values)
         if parameter.folded
     ]
     return [
-        section(entry.name, hint(entry.summary), *folded, _raw_weights(scene, index)),
+        section(
+            "Method",
+            html.P([html.Strong(f"{entry.name}. "), entry.summary]),
+            *folded,
+            _raw_weights(scene, index),
+        ),
         _plot(scene, index),
         _fit(scene, index) if entry.estimator else None,
         _chain(scene, index) if "start" in entry.offers else None,

@@ -90,7 +90,7 @@ def control(scene: Scene, index: int, parameter: Parameter, playable: bool = Fal
 
 def main_controls(scene: Scene, index: int) -> list[Any]:
     view = scene.views[index]
-    parameters = [parameter for parameter in view.entry.parameters if not parameter.folded]
+    parameters = [parameter for parameter in view.entry.in_use(view.values) if not parameter.folded]
     parts = [control(scene, index, p, playable=at == 0) for at, p in enumerate(parameters)]
     if "elbow" in view.entry.offers:
         try:
@@ -125,8 +125,10 @@ def judgement(scene: Scene, index: int) -> tuple[str, str, str]:
     """The tone, the figures and the verdict in words."""
     labels = scene.classes
     if labels.derived:
-        tone, words = significance.in_words(scene.splits(), labels.classes)
-        return tone, "Labels from these features, so tested against clustered noise", words
+        splits = scene.splits()
+        tone, words = significance.in_words(splits, labels.classes)
+        passed = sum(split.supported for split in splits)
+        return tone, f"{passed} of {len(splits)} splits beat clustered noise", words
     found = scene.verdict(index)
     tone, words = verdict.in_words(found, labels.classes)
     if scene.confounder:
@@ -183,12 +185,13 @@ def metric_bars(scene: Scene) -> Figure:
 def metrics_caption(scene: Scene) -> list[Any]:
     n = len(scene.features.rows)
     sample = f", estimated from {MAX_CELLS:,} cells" if n > MAX_CELLS else ", estimated" * (n > 316)
+    words = f"against {scene.features.space_name}{sample}; higher is better"
     return [
         html.H2("Scores"),
-        html.Span(f"against {scene.features.space_name}{sample}. Longer is better."),
+        html.Span(words, className="about", title=words),
         html.Span(
             [html.Span(className="hatch"), "inflated by labels"],
             className="key",
-            title="On Held-out, the dotted line is chance and the solid line is all features.",
+            title="A method that sees the labels raises these scores, even for random labels.",
         ),
     ]

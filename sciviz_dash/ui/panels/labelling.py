@@ -13,7 +13,7 @@ _RESOLUTIONS = [step / 20 for step in range(1, 61)]
 
 def clusters(scene: Scene) -> list[Any]:
     settings, labels = scene.screen.clustering, scene.labels
-    spaces = {"": f"The features ({scene.features.space_name})"}
+    spaces = {"": f"The {scene.features.space_name}"}
     spaces |= {str(at): f"The {reports.title(view)} picture" for at, view in enumerate(scene.views)}
     if settings.algorithm == "leiden":
         label, name, stops = "Resolution", "resolution", _RESOLUTIONS

@@ -54,11 +54,12 @@ def features(scene: Scene) -> html.Div:
     steps, recipe = scene.features.steps, scene.state.recipe
     matrix = matrices.matrix_choices(scene.adata)[recipe.matrix]
     read_as = KINDS[recipe.kind] + ("" if recipe.matrix == "X" else f" ({matrix})")
-    notes = [*scene.adata.uns.get("sciviz", {}).get("notes", ()), *scene.features.left_out]
+    notes = list(scene.adata.uns.get("sciviz", {}).get("notes", ()))
     return section(
         "Features",
         html.Ul([html.Li(step) for step in (read_as, *steps)], className="steps"),
-        *(hint(str(note), "caution") for note in notes[-3:]),
+        *(hint(note, "caution") for note in scene.features.left_out),
+        *(hint(str(note)) for note in notes[-3:]),
         hint(f"{len(notes) - 3} more notes in the review.", "caution") if len(notes) > 3 else None,
         opens("Review and change", "review", "What was understood, the filters and the steps"),
     )

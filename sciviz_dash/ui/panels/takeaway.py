@@ -29,7 +29,7 @@ def export(scene: Scene) -> list[Any]:
     return [
         section(
             "Figure",
-            choice("Plot", figures, chosen, do("show", name="figure")),
+            choice("Plot", figures, chosen, do("choose_figure")),
             row(*(button(k.upper(), do("export_figure", what=chosen, kind=k)) for k in _FORMATS)),
             hint("Every cell is drawn, with the legend and parameters. HTML stays interactive."),
         ),
