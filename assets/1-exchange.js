@@ -21,9 +21,16 @@ window.sciviz = (() => {
     page.inFlight = true;
     const { shown, work, revision } = page;
     const actions = page.queue.splice(0).map((entry) => entry.action);
-    page.sizes = graphSizes();
+    const frame = actions.length === 1 && actions[0].draft;
+    if (!frame) page.sizes = graphSizes();
     const data = { number: ++page.number, actions, shown: { ...shown }, sizes: page.sizes, work, revision };
-    setProps("request", { data });
+    // A callback wakes every component on the page several times, which is a third of a frame's time.
+    if (frame) {
+      const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(data) };
+      fetch("frame", request).then((response) => response.json()).then(receive, () => {});
+    } else {
+      setProps("request", { data });
+    }
     timer = setTimeout(() => watch(page.number, Date.now()), SILENCE_MS);
   }
 
@@ -70,7 +77,7 @@ window.sciviz = (() => {
     if (reply.link) offerLink(`${location.origin}${location.pathname}#view=${reply.link}`);
     painted().then(() => {
       page.inFlight = false;
-      page.busy ||= JSON.stringify(page.sizes) !== JSON.stringify(graphSizes());
+      page.busy ||= !page.held && JSON.stringify(page.sizes) !== JSON.stringify(graphSizes());
       page.afterPaint.forEach((listener) => listener(reply));
       if (page.queue.length) pump();
       else if (!page.inFlight) timer = setTimeout(pump, page.busy ? BUSY_MS : IDLE_MS);

@@ -36,8 +36,16 @@
     input.setAttribute("aria-valuetext", value);
     page.held = true;
     if (!("live" in holder.dataset)) return;
-    document.body.dataset.dragging = action.card;
+    hideScoresOf(action.card);
     send({ ...action, value, draft: true }, holder.dataset.action);
+  }
+
+  function hideScoresOf(card) {
+    const parts = [`#verdict-${card}`, `#scores .bars:nth-of-type(${card + 1})`];
+    if (document.querySelector(`#card-${card}.focused`)) {
+      parts.push(":is(.tab-rs, .tab-verdict, .tab-held_out, .tab-shuffled, .tab-loadings) > .content");
+    }
+    for (const part of parts) document.querySelector(part)?.toggleAttribute("data-outdated", true);
   }
 
   function release() {
@@ -130,7 +138,9 @@
   }
 
   page.afterPaint.push((reply) => {
-    if (!page.held && reply.revision) delete document.body.dataset.dragging;
+    if (!page.held && reply.revision) {
+      for (const part of document.querySelectorAll("[data-outdated]")) part.removeAttribute("data-outdated");
+    }
     matchServer();
     followDrawer();
     if (page.pickFirstOf && !page.queue.length) {

@@ -35,6 +35,6 @@ def move(step):
     return patch
 
 
-server = create_server(app.server, host="127.0.0.1", port=0)
+server = create_server(app.server, host="127.0.0.1", port=0, threads=16)
 print(f"http://127.0.0.1:{server.effective_port}/", flush=True)
 server.run()

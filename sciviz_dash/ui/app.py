@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from dash import ClientsideFunction, Dash, Input, Output
-from flask import Flask, abort, g, request, send_file
+from flask import Flask, Response, abort, g, request, send_file
+from plotly.io.json import to_json_plotly
 
 from sciviz_dash.ui import access
 from sciviz_dash.ui.exchange import exchange
@@ -43,6 +44,11 @@ def create_app(registry: Registry, token: str | None = None) -> Dash:
         return exchange(registry.workspace(g.user), message)
 
     app.clientside_callback(ClientsideFunction("sciviz", "receive"), Input("reply", "data"))
+
+    @server.post("/frame")
+    def frame() -> Response:
+        """The same exchange for the frames of a drag, without the cost of a callback."""
+        return Response(to_json_plotly(answer(request.get_json())), mimetype="application/json")
 
     @server.post("/upload")
     def upload() -> Any:

@@ -73,7 +73,7 @@ def plane(
             **axes,
         }
         return style.figure(traces, **layout | {"scene": scene, "dragmode": "orbit"})
-    look = style.axis(fixedrange=False) if ticks else style.HIDDEN_AXIS
+    look = (style.axis(fixedrange=False) if ticks else style.HIDDEN_AXIS) | {"type": "linear"}
     xaxis, yaxis = ({**look, "title": title | {"font": {"size": 10}}} for title in titles[:2])
     if not ticks:
         yaxis["scaleanchor"] = "x"
