@@ -4,6 +4,7 @@ import logging
 import socket
 import threading
 import webbrowser
+from importlib import import_module
 from pathlib import Path
 from secrets import token_urlsafe
 from tempfile import TemporaryDirectory
@@ -18,6 +19,7 @@ from sciviz_dash.workspace.registry import Registry
 from sciviz_dash.workspace.tables import write_h5ad
 
 DEFAULT_PORT = 8050
+_QUIET_SECONDS = 6
 
 
 class Dashboard:
@@ -46,6 +48,10 @@ class Dashboard:
     def run(self, *, browser: bool) -> None:
         if browser:
             threading.Thread(target=webbrowser.open, args=(self.url,), daemon=True).start()
+        # The first lasso would otherwise wait half a second for this.
+        preload = threading.Timer(_QUIET_SECONDS, import_module, ["matplotlib.path"])
+        preload.daemon = True
+        preload.start()
         self._server.run()
 
     def stop(self) -> None:

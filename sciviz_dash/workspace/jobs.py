@@ -12,11 +12,12 @@ from pydantic import ValidationError
 from sciviz_dash.methods.run import Cancelled, Run
 
 T = TypeVar("T")
-Lane = Literal["live", "scores", "slow", "sweeps"]
+Lane = Literal["frames", "live", "scores", "slow", "sweeps"]
 # Threads in each lane, and how many of them one user may hold.
 _LANES: dict[Lane, tuple[int, int]] = {
+    "frames": (4, 1),
     "live": (10, 5),
-    "scores": (3, 1),
+    "scores": (2, 1),
     "slow": (2, 1),
     "sweeps": (1, 1),
 }

@@ -178,7 +178,7 @@ class Workspace:
         """A quick frame for the middle of a drag."""
         self._last_drag = time.monotonic()
         job = Job(lambda run: self.findings.picture(view, replace(run, draft=True)))
-        return self._scheduler.submit(job, "live", self.user, first=True)
+        return self._scheduler.submit(job, "frames", self.user)
 
     @property
     def jobs(self) -> list[Job[Any]]:
