@@ -45,6 +45,13 @@ def test_the_nine_gaussians_score_far_above_chance(estimator):
     assert sv.held_out_accuracy(estimator, adata.X, adata.obs["label"]) > 2.5 / 9
 
 
+def test_supcpm_places_hidden_cells_in_their_class_despite_many_noisy_features():
+    rng, y = np.random.default_rng(0), np.arange(800) % 8
+    X = 5 * np.eye(8, 60)[y] + rng.normal(size=(800, 60))
+    found = judged(sv.SupCPM(), X, y)
+    assert found.accuracy.value > found.full_accuracy.value - 0.1 > 0.8
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_only_a_gaussian_halved_at_random_is_flagged(seed):
     X, y = arrays(simulations.nine_gaussians(1800, seed))

@@ -42,14 +42,14 @@ def save(exhibits: Sequence["Exhibit"], path: Path, kind: str) -> None:
     rows = -(-len(exhibits) // columns)
     keyed = {e.groups.title: e.groups for e in exhibits if e.groups and e.groups.title}
     # A journal's two columns are 183 mm wide.
-    width = 7.2 if columns > 1 else 3.6 + _KEY_INCHES * bool(keyed)
+    width, height = (7.2, 3) if columns > 1 else (4.8, 3.6)
     captions = [
         [line for part in exhibit.caption.split("\n") for line in textwrap.wrap(part, 60)]
         for exhibit in exhibits
     ]
     depth = max(map(len, captions))
     with _one_at_a_time, matplotlib.rc_context(_SETTINGS):
-        sheet = Figure(figsize=(width, (3 + 0.1 * depth) * rows), layout="constrained")
+        sheet = Figure(figsize=(width, (height + 0.1 * depth) * rows), layout="constrained")
         plots: Any = sheet
         keys = None
         if keyed:

@@ -38,8 +38,8 @@ def exhibits(scene: Scene, what: str) -> list[Exhibit]:
         return [Exhibit("Elbow curve", caption, cards.elbow(scene, int(number)) or style.blank())]
     if kind == "scores":
         figure = cards.metric_bars(scene)
-        del figure["layout"]["legend"]
-        figure["data"] = [trace | {"showlegend": True} for trace in figure["data"]]
+        notes = [note for note in figure["layout"]["annotations"] if "xref" not in note]
+        figure["layout"] |= {"showlegend": True, "annotations": notes}
         caption = f"Against {scene.features.space_name}. Hatched scores are inflated by the labels."
         return [Exhibit("Scores", caption, figure)]
     panel, view, tab = details.panel(scene), scene.views[scene.screen.focus], details.current(scene)

@@ -136,6 +136,15 @@ class Page:
         self.all("#picker")[0].send_keys("\n".join(map(str, paths)))
         return self.settle()
 
+    def drop(self, *paths):
+        """Drag files or folders from the desktop onto the page."""
+        dragged = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+        for kind in ("dragEnter", "dragOver", "drop"):
+            event = {"type": kind, "x": 100, "y": 100, "data": dragged}
+            self.driver.execute_cdp_cmd("Input.dispatchDragEvent", event)
+        time.sleep(0.5)
+        return self.settle()
+
     def download(self, words, within=".drawer"):
         before = set(self.downloads.glob("*"))
         self.press(words, within)

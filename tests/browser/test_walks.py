@@ -36,7 +36,7 @@ def test_an_immunologist_gets_a_small_panel_and_a_figure(page, tmp_path):
         with paths[-1].open("wb") as target:
             channels = ["Time", *(f"FL{at}-A" for at in range(len(PANEL)))]
             create_fcs(target, events.ravel().tolist(), channels, ["", *PANEL])
-    page.upload(*paths)
+    page.drop(*paths)
     assert "Arcsinh, cofactor 150" in page.text("#features")
     panel = set(page.text("#controls-2 .markers").split(": ")[1].split(", "))
     assert {"CD25", "CD69", "Ki67"} <= panel and len(panel) <= 4
@@ -49,10 +49,12 @@ def test_an_immunologist_gets_a_small_panel_and_a_figure(page, tmp_path):
 
 def test_an_analyst_names_cell_types_and_gets_an_h5ad_back(page, tmp_path):
     adata = data.counts(450)
-    io.mmwrite(tmp_path / "matrix.mtx", adata.X.T.astype(int))
-    (tmp_path / "barcodes.tsv").write_text("\n".join(adata.obs_names))
-    (tmp_path / "genes.tsv").write_text("\n".join(adata.var["gene_ids"] + "\t" + adata.var_names))
-    page.upload(*(tmp_path / name for name in ("matrix.mtx", "barcodes.tsv", "genes.tsv")))
+    folder = tmp_path / "filtered_feature_bc_matrix"
+    folder.mkdir()
+    io.mmwrite(folder / "matrix.mtx", adata.X.T.astype(int))
+    (folder / "barcodes.tsv").write_text("\n".join(adata.obs_names))
+    (folder / "genes.tsv").write_text("\n".join(adata.var["gene_ids"] + "\t" + adata.var_names))
+    assert "10x matrix 450 cells × 240 genes" in page.drop(folder).text("#summary > *")
     page.press("Find clusters", "#card-0")
     for gene, name in [("MS4A1", "B"), ("GENE10", "NK"), ("GENE20", "T")]:
         shades = marked_cluster(page, gene)

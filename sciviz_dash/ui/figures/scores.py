@@ -16,6 +16,17 @@ from sciviz_dash.workspace.reports import shown
 _HELD_OUT_HELP = "Balanced accuracy of cells placed without their labels"
 _TICKS = {"silhouette": "Silh.", "precision": "Prec."}
 _HEAT = [[0, "#f4f7fc"], [1, "#5b8be6"]]
+_LINE_KEY = style.note(
+    0.09,
+    0,
+    "┈ chance   ― all features",
+    xref="paper",
+    yref="paper",
+    xanchor="left",
+    yanchor="top",
+    yshift=-14,
+    font={"size": 10},
+)
 _ALWAYS_SWEPT = ("recall", "cpd", "knc", "ari", "nmi", "f1")
 
 
@@ -61,7 +72,6 @@ def metric_bars(cards: Sequence[Bars]) -> Figure:
                 "marker": {"color": style.CARD_COLOURS[number], "pattern": pattern},
                 "hovertext": hovers,
                 "hoverinfo": "text",
-                "showlegend": False,
             }
         )
     lowest = min(np.nanmin(np.append(trace["y"], 0)) for trace in traces)
@@ -81,23 +91,12 @@ def metric_bars(cards: Sequence[Bars]) -> Figure:
         yaxis=style.axis(range=[float(lowest), 1.02], tickvals=[-0.5, 0, 0.5, 1]),
         barmode="overlay",
         hovermode="x",
-        showlegend=True,
-        legend={
-            "orientation": "h",
-            "x": 0.1,
-            "y": 0,
-            "yref": "container",
-            "yanchor": "bottom",
-            "font": {"size": 9},
-            "itemclick": False,
-            "itemdoubleclick": False,
-            "bgcolor": "rgba(0,0,0,0)",
-        },
         annotations=[
             style.note(at, 0.05, "not defined", textangle=-90, yanchor="bottom")
             for at, count in undefined.items()
             if count == len(cards)
-        ],
+        ]
+        + [_LINE_KEY] * bool(verdicts),
     )
 
 
