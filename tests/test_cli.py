@@ -31,6 +31,7 @@ def test_embed_equals_the_estimator(table, tmp_path):
     frame = data.table()
     expected = sv.SSPCA(lam=0.1).fit_transform(frame.filter(like="CD"), frame.label)
     found = pd.read_csv(out)
+    assert out.read_bytes().isascii()
     assert list(found) == ["cell", "label", "sspca_1", "sspca_2"]
     np.testing.assert_allclose(found[["sspca_1", "sspca_2"]], expected, atol=1e-4)
 

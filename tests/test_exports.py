@@ -62,7 +62,9 @@ def test_no_cell_of_any_table_is_a_formula(awkward):
             fields = [field for row in csv.reader(text) for field in row]
         risky = [field for field in fields if field.startswith(("=", "+", "-", "@"))]
         assert len(fields) > 20 and np.isfinite(np.array(risky, dtype=float)).all()
-    table = pd.read_csv(awkward.export("export_table", what="cells"), index_col="cell")
+    path = awkward.export("export_table", what="cells")
+    assert path.read_text("utf-8").startswith("\ufeff")
+    table = pd.read_csv(path, index_col="cell")
     np.testing.assert_allclose(table[["supcpm_1", "supcpm_2"]], awkward.coordinates(1), rtol=1e-6)
     assert (
         set(table["cell_type"]) == {"'" + AWKWARD[0], *AWKWARD[1:]} and table.selected.sum() == 100

@@ -146,6 +146,12 @@ def test_a_modality_that_is_not_used_is_named(user, tmp_path):
     assert "17 protein features are not in use" in user.scene.features.left_out[0]
 
 
+def test_a_large_file_is_clustered_in_a_worker(user, tmp_path):
+    user.upload(data.saved(data.table(18_000), tmp_path / "large.csv"))
+    user.do("find_clusters", name="resolution", value=0.05)
+    assert np.bincount(user.state.labels.codes) == pytest.approx([6000] * 3, abs=20)
+
+
 def test_sub_clustering_keeps_the_names_of_other_cells(counts):
     counts.select("T")
     counts.do("re_embed")

@@ -163,7 +163,7 @@ class Plot:
             size=size,
             opacity=look.opacity * (0.35 if self.picture.guests is not None else 1),
         )
-        if self.picture.guests is not None:
+        if self.picture.guests is not None and not self.facets:
             traces += self._guests(kind, size)
         notes = []
         if self.facets:
@@ -208,7 +208,9 @@ class Plot:
             groups = groups_for(self.scene, own)
             span = " ({:.3g} light to {:.3g} dark)".format(*groups.span) if groups.span else ""
             notes.insert(0, f"Coloured by {groups.title}{span}.")
-        if self.picture.guests is not None:
+        if self.picture.guests is not None and self.facets:
+            notes.insert(0, "The second file is hidden while the plot is split.")
+        elif self.picture.guests is not None:
             count = len(self.picture.guests)
             part = f", {self.limit:,} of {count:,} drawn" if count > (self.limit or count) else ""
             notes.insert(0, f"◆ second file{part}.")

@@ -34,8 +34,8 @@ class Cache:
                 value, _ = self._entries.get(key, (_MISSING, 0))
             if value is _MISSING:
                 value = compute()
-                # One huge result must fit beside its companions, or each would evict the other.
-                size = min(size_of(value), int(self._entries.maxsize) // 4)
+                # A huge file must fit beside its features, or each would evict the other.
+                size = min(size_of(value), int(0.45 * self._entries.maxsize))
                 with self._lock:
                     self._entries[key] = (value, size)
             return value

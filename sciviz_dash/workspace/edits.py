@@ -11,9 +11,13 @@ from sciviz_dash.data.records import pack, unpack_mask
 from sciviz_dash.methods.parameters import Pick
 from sciviz_dash.methods.run import Run
 from sciviz_dash.workspace.findings import Findings
+from sciviz_dash.workspace.processes import in_process
 from sciviz_dash.workspace.scene import Scene
 from sciviz_dash.workspace.state import MAX_CARDS, Card, State
 from sciviz_dash.workspace.views import Link
+
+# igraph holds the GIL, so a long Leiden run in this process would freeze every page.
+_CLUSTERED_IN_PLACE = 15_000
 
 
 def select(state: State, cells: np.ndarray, combine: str) -> State:
@@ -57,7 +61,10 @@ def with_clusters(
     space = findings.space(state.data, run)
     if card is not None:
         space = findings.picture(state.view(state.cards[card]), run).coordinates
-    found = cluster(space, settings)
+    if len(space) > _CLUSTERED_IN_PLACE:
+        found = in_process(cluster, space, settings, run=run, message="Clustering")
+    else:
+        found = cluster(space, settings)
 
     name, prefix = "Clusters", "Cluster"
     classes: list[str] = []

@@ -22,13 +22,16 @@ _FORMULA = r"^(?=\s*[=+\-@]|[\t\r])(?![+-]?\d+\.?\d*$)"
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     import pyarrow
-    from pyarrow import csv
+    from pyarrow import compute, csv
 
     table = table.reset_index(allow_duplicates=True)
     columns = [pyarrow.array(_inert(column), from_pandas=True) for _, column in table.items()]
     names = _inert(table.columns.to_series().astype(str)).tolist()
+    texts = [pyarrow.array(names), *(c for c in columns if pyarrow.types.is_string(c.type))]
+    plain = all(compute.all(compute.string_is_ascii(text), min_count=0).as_py() for text in texts)
     with atomically(path) as temporary, temporary.open("wb") as target:
-        target.write("\ufeff".encode())  # Without this mark, Excel garbles accents.
+        # Without this mark Excel garbles accents; with it, some scripts misread the first name.
+        target.write(b"" if plain else "\ufeff".encode())
         csv.write_csv(pyarrow.table(columns, names=names), target)
 
 
