@@ -65,14 +65,16 @@ def rs_plot(
 
 def class_map(found: ClassMap, labels: Labels, pixels: tuple[int, int]) -> Figure:
     """Each circle's area follows its class's variance."""
-    widths = 0.13 * pixels[1] * np.sqrt(found.variances / max(found.variances.max(), 1e-12))
+    widths = np.clip(0.13 * pixels[1], 18, 56) * np.sqrt(
+        found.variances / max(found.variances.max(), 1e-12)
+    )
     names = [style.text(labels.classes[code]) for code in found.classes]
     circles = {
         "type": "scatter",
         "mode": "markers",
         **scatter.xyz(found.positions),
         "marker": {
-            "size": np.clip(widths, 4, 60).tolist(),
+            "size": np.maximum(widths, 3).tolist(),
             "color": [labels.colours[code] for code in found.classes],
             "opacity": 0.75,
         },
