@@ -65,8 +65,8 @@ def student(url, number, deadline, latencies):
         move, until = {"do": "set_parameter", "card": card, "name": name}, time.monotonic() + 2
         while (start := time.monotonic()) < until:
             reply = client.send(move | {"value": top * rng.random(), "draft": True})
-            assert [change["id"] for change in reply["changes"]] == [f"plot-{card}"], "no frame"
-            latencies[number].append(time.monotonic() - start)
+            assert all(change["id"] == f"plot-{card}" for change in reply["changes"]), "mixed up"
+            latencies[number if reply["changes"] else "skipped"].append(time.monotonic() - start)
             time.sleep(0.1)
         value = round(top * rng.uniform(0.1, 1), 2)
         client.send(move | {"value": value})
@@ -121,8 +121,9 @@ def classroom(final):
         float(np.median(everyone)),
         peak_memory=max(memory),
         quality=f"95% within {np.quantile(everyone, 0.95):.2f} s; {min(counts)} to {max(counts)} "
-        f"frames a user; {len(errors)} errors {sorted(set(errors)) or ''}",
-        sound=not errors and min(counts) > np.median(counts) / 4,
+        f"frames a user; {len(latencies['skipped'])} skipped as too slow; "
+        f"{len(errors)} errors {sorted(set(errors)) or ''}",
+        sound=not errors and not latencies["skipped"] and min(counts) > np.median(counts) / 4,
     )
     yield Row(
         "Letting go to the final picture, median",

@@ -5,8 +5,10 @@ import sys
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest import mock
 
 import numpy as np
+from scipy import sparse
 
 import sciviz_dash as sv
 from benchmarks import files, inputs
@@ -31,6 +33,10 @@ def metric_bars(final):
 
 def first_picture(final):
     import scanpy as sc
+    from pynndescent import PyNNDescentTransformer
+
+    def as_matrix(search, X, find=PyNNDescentTransformer.fit_transform):
+        return sparse.csr_matrix(find(search, X))
 
     def ours(adata):
         sv.SSPCA().fit(sv.preprocess(adata).spaces.reduced, adata.obs["label"])
@@ -42,7 +48,9 @@ def first_picture(final):
         sc.pp.highly_variable_genes(adata, n_top_genes=2000, subset=True)
         sc.pp.scale(adata, max_value=10)
         sc.pp.pca(adata)
-        sc.pp.neighbors(adata)
+        # scanpy 1.11 cannot read the sparse arrays that newer pynndescent returns.
+        with mock.patch.object(PyNNDescentTransformer, "fit_transform", as_matrix):
+            sc.pp.neighbors(adata)
         sc.tl.umap(adata)
 
     # Large enough that scanpy compiles its approximate search before it is timed.

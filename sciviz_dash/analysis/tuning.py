@@ -1,5 +1,6 @@
 """Search a method's parameters, and score the winner on cells that the search never saw."""
 
+import os
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -96,12 +97,18 @@ def _first_fold(y: np.ndarray, rows: np.ndarray) -> Fold:
     return Fold(rows[fold.seen], rows[fold.hidden])
 
 
+def _yield_to_sliders() -> None:
+    """A sweep takes every core, so its workers run at a lower priority."""
+    if hasattr(os, "nice"):
+        os.nice(5)
+
+
 @contextmanager
 def _workers(scheduler: str | None) -> Iterator[None]:
     from joblib import parallel_config
 
     if scheduler is None:
-        with parallel_config("loky"):
+        with parallel_config("loky", initializer=_yield_to_sliders):
             yield
         return
     from distributed import Client
