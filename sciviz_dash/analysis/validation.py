@@ -1,7 +1,7 @@
 """Held-out accuracy: can cells placed without their labels be classified in the picture?"""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from scipy import sparse
 
 from sciviz_dash.methods.landmarks import stratified_sample
 from sciviz_dash.methods.neighbours import nearest
+from sciviz_dash.methods.parallel import row_ranges
 
 MAX_CELLS = 20_000
 _ENOUGH_HIDDEN = 700
@@ -178,14 +179,12 @@ def held_out_accuracy(
 def predict_unlabelled(space: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Labels for all cells, and the winning share of the vote (NaN where already labelled)."""
     known, codes, confidence = y >= 0, y.copy(), np.full(len(y), np.nan)
-    for rows in _pieces(np.flatnonzero(~known)):
+    unknown = np.flatnonzero(~known)
+    for piece in row_ranges(len(unknown), 200_000):
+        rows = unknown[piece]
         votes = neighbour_votes(space[known], y[known], space[rows], y.max() + 1)
         codes[rows], confidence[rows] = votes.argmax(axis=1), votes.max(axis=1)
     return codes, confidence
-
-
-def _pieces(rows: np.ndarray, size: int = 200_000) -> Iterator[np.ndarray]:
-    return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
 def _dealt(y: np.ndarray, groups: np.ndarray | None, n_folds: int) -> np.ndarray:

@@ -4,14 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..metrics.classes import uniform_sample as uniform_sample
+
 _CLASS_FLOOR = 20
-
-
-def uniform_sample(n: int, size: int, seed: int = 0) -> np.ndarray:
-    """Sorted indices of `size` of n cells, or of all."""
-    if size >= n:
-        return np.arange(n)
-    return np.sort(np.random.default_rng(seed).choice(n, size, replace=False))
 
 
 def stratified_sample(y: np.ndarray, size: int, seed: int = 0) -> np.ndarray:

@@ -37,8 +37,8 @@ def class_variances(X: np.ndarray, codes: np.ndarray) -> np.ndarray:
     return np.bincount(codes, squares) / np.maximum(np.bincount(codes) - 1, 1)
 
 
-def seeded_rows(n: int, size: int) -> np.ndarray:
-    """All of n rows, or the same `size` of them on every call."""
-    if n <= size:
+def uniform_sample(n: int, size: int, seed: int = 0) -> np.ndarray:
+    """Sorted indices of `size` of n cells, or of all."""
+    if size >= n:
         return np.arange(n)
-    return np.sort(np.random.default_rng(0).choice(n, size, replace=False))
+    return np.sort(np.random.default_rng(seed).choice(n, size, replace=False))

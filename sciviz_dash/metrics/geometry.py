@@ -10,7 +10,7 @@ from sciviz_dash.metrics.classes import (
     class_means,
     class_variances,
     encode,
-    seeded_rows,
+    uniform_sample,
 )
 
 
@@ -26,7 +26,7 @@ def knn(X: ArrayLike, Z: ArrayLike, k: int = 10, *, max_cells: int = 3000) -> fl
     X, Z = np.asarray(X), np.asarray(Z)
     if len(X) <= k:
         raise Undefined(f"needs more than {k} cells")
-    rows = seeded_rows(len(X), max_cells)
+    rows = uniform_sample(len(X), max_cells)
     before, after = _neighbours(X, rows, k), _neighbours(Z, rows, k)
     return float((before[:, :, None] == after[:, None, :]).sum() / before.size)
 

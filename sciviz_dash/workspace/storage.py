@@ -41,9 +41,6 @@ class Storage:
             raise ValueError(f"{file.name} is no longer stored here. Please add it again.")
         return path
 
-    def holds(self, file: File) -> bool:
-        return self._path(file).is_file()
-
     def require_room(self, name: str, size: int) -> None:
         if size > MAX_BYTES:
             raise ValueError(f"{name} is {in_bytes(size)}; the limit is {in_bytes(MAX_BYTES)}.")
