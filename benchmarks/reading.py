@@ -16,7 +16,7 @@ import scipy.io
 from scipy import sparse
 
 from benchmarks.timing import Row
-from sciviz_dash.data.readers import read
+from sciviz_dash.io import read
 
 
 def counts(cells, genes=5000):

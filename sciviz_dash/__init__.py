@@ -7,15 +7,15 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `import sciviz_dash` is instant.
 _HOMES = {
-    "read": "data.readers",
-    "ReadError": "data.readers",
+    "read": "io",
+    "ReadError": "io",
     "SSPCA": "methods.sspca",
     "SupCPM": "methods.supcpm",
     "HSSLDA": "methods.hsslda",
     "TopologicalPCA": "methods.tpca",
     "held_out_accuracy": "analysis.validation",
-    "preprocess": "data.preprocess",
-    "suggest": "data.recipe",
+    "preprocess": "steps.preprocess",
+    "suggest": "steps.recipe",
     "estimator": "methods.catalogue",
     "cluster": "analysis.clustering",
     "class_map": "analysis.class_map",

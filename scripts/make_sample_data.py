@@ -4,7 +4,7 @@ from pathlib import Path
 
 from scipy import sparse
 
-from sciviz_dash.data import simulations
+from sciviz_dash.dataset import simulations
 
 folder = Path(__file__).parents[1] / "sample_data"
 

@@ -11,8 +11,8 @@ from sciviz_dash.analysis.cell_cycle import trend
 from sciviz_dash.analysis.class_map import class_map
 from sciviz_dash.analysis.clustering import cluster
 from sciviz_dash.analysis.markers import correlated_features
-from sciviz_dash.data import simulations
-from sciviz_dash.data.labels import Clustering
+from sciviz_dash.dataset import simulations
+from sciviz_dash.dataset.labels import Clustering
 from tests import data
 
 METHODS = [sv.SSPCA(), sv.SupCPM(), sv.HSSLDA(), sv.TopologicalPCA()]

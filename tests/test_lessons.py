@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from sciviz_dash.analysis.verdict import Outcome
-from sciviz_dash.data.simulations import INFORMATIVE_MARKERS
+from sciviz_dash.dataset.simulations import INFORMATIVE_MARKERS
 from sciviz_dash.ui.details.structure import residue_similarity
 from sciviz_dash.ui.panels.cards import chosen_markers
 from sciviz_dash.workspace import lessons

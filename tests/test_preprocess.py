@@ -11,10 +11,10 @@ from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 import sciviz_dash as sv
-from sciviz_dash.data import labels, matrices, simulations
-from sciviz_dash.data.preprocess import preprocess
-from sciviz_dash.data.projection import project
-from sciviz_dash.data.recipe import JOINED, suggest
+from sciviz_dash.dataset import labels, matrices, simulations
+from sciviz_dash.steps.preprocess import preprocess
+from sciviz_dash.steps.projection import project
+from sciviz_dash.steps.recipe import JOINED, suggest
 from tests import data
 
 

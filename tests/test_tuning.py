@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import sciviz_dash as sv
-from sciviz_dash.data import simulations
+from sciviz_dash.dataset import simulations
 from sciviz_dash.methods.run import Cancelled, Run
 
 CANDIDATES = [{"lam": lam} for lam in (0, 1e-4, 0.5)]

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from scipy.spatial import ConvexHull
 
-from sciviz_dash.data.records import pack
 from sciviz_dash.methods import catalogue
 from sciviz_dash.methods.run import Run
+from sciviz_dash.records import pack
 from sciviz_dash.ui import details
 from sciviz_dash.workspace.cache import Cache, Caches
 from sciviz_dash.workspace.findings import Findings

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from sciviz_dash.data.gene_sets import cell_cycle_genes
-from sciviz_dash.data.matrices import Block
+from sciviz_dash.dataset.gene_sets import cell_cycle_genes
+from sciviz_dash.dataset.matrices import Block
 
 _FEWEST_GENES = 3
 

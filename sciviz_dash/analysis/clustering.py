@@ -5,7 +5,7 @@ import threading
 
 import numpy as np
 
-from sciviz_dash.data.labels import Clustering
+from sciviz_dash.dataset.labels import Clustering
 from sciviz_dash.methods.neighbours import nearest
 
 _NEIGHBOURS = 15

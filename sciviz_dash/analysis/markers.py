@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
-from sciviz_dash.data import matrices
-from sciviz_dash.data.matrices import Block, Matrix
+from sciviz_dash.dataset import matrices
+from sciviz_dash.dataset.matrices import Block, Matrix
 
 _VALUES_AT_ONCE = 2**22
 

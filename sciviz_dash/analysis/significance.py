@@ -13,8 +13,8 @@ from scipy.spatial.distance import cdist
 
 from sciviz_dash.analysis.clustering import cluster
 from sciviz_dash.analysis.verdict import name_pairs
-from sciviz_dash.data.labels import Clustering
-from sciviz_dash.data.matrices import Matrix, dense
+from sciviz_dash.dataset.labels import Clustering
+from sciviz_dash.dataset.matrices import Matrix, dense
 from sciviz_dash.methods.landmarks import stratified_sample
 from sciviz_dash.methods.linear import principal_components
 from sciviz_dash.methods.run import Run

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from sciviz_dash.analysis.scores import SCORES, Scored, score_all
 from sciviz_dash.analysis.validation import Fold, fit_and_place, make_folds, neighbour_votes
-from sciviz_dash.data.matrices import dense
+from sciviz_dash.dataset.matrices import dense
 from sciviz_dash.methods.landmarks import stratified_sample
 from sciviz_dash.methods.run import Run
 from sciviz_dash.metrics.classes import as_codes

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sciviz_dash.data import labels as labelling
-from sciviz_dash.data.records import unpack
+from sciviz_dash.dataset import labels as labelling
 from sciviz_dash.methods.landmarks import stratified_sample
+from sciviz_dash.records import unpack
 from sciviz_dash.ui.figures import colouring, scatter, style
 from sciviz_dash.ui.figures.colouring import Groups
 from sciviz_dash.ui.figures.style import Figure

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from sciviz_dash.data import labels as labelling
-from sciviz_dash.data.annotations import guess_label
-from sciviz_dash.data.recipe import suggest
+from sciviz_dash.dataset import labels as labelling
+from sciviz_dash.io.annotations import guess_label
 from sciviz_dash.methods.run import Run
+from sciviz_dash.steps.recipe import suggest
 from sciviz_dash.workspace import reports, tables
 from sciviz_dash.workspace.pipeline import Pipeline
 from sciviz_dash.workspace.state import Card, State

@@ -6,7 +6,7 @@ import zlib
 
 from pydantic import ValidationError
 
-from sciviz_dash.data.records import Record
+from sciviz_dash.records import Record
 from sciviz_dash.workspace.state import Screen, State
 
 FORMAT = 1

@@ -4,12 +4,12 @@ import numpy as np
 
 from sciviz_dash.analysis.clustering import cluster
 from sciviz_dash.analysis.validation import predict_unlabelled
-from sciviz_dash.data import labels as labelling
-from sciviz_dash.data import matrices
-from sciviz_dash.data.labels import Clustering, Labels
-from sciviz_dash.data.records import pack, unpack_mask
+from sciviz_dash.dataset import labels as labelling
+from sciviz_dash.dataset import matrices
+from sciviz_dash.dataset.labels import Clustering, Labels
 from sciviz_dash.methods.parameters import Pick
 from sciviz_dash.methods.run import Run
+from sciviz_dash.records import pack, unpack_mask
 from sciviz_dash.workspace.findings import Findings
 from sciviz_dash.workspace.processes import in_process
 from sciviz_dash.workspace.scene import Scene

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from sciviz_dash import io as readers
 from sciviz_dash.analysis import significance, validation
 from sciviz_dash.analysis.cell_cycle import CellCycle, cell_cycle
 from sciviz_dash.analysis.class_map import ClassMap, class_map
@@ -15,14 +16,15 @@ from sciviz_dash.analysis.markers import correlated_features, find_markers
 from sciviz_dash.analysis.scores import ResidueSimilarity, Scored, residue_similarity, score_all
 from sciviz_dash.analysis.tuning import Tuning, tune
 from sciviz_dash.analysis.verdict import Verdict, judge
-from sciviz_dash.data import labels as labelling
-from sciviz_dash.data import matrices, quality, readers
-from sciviz_dash.data.features import Features
-from sciviz_dash.data.labels import Clustering
-from sciviz_dash.data.recipe import JOINED
-from sciviz_dash.data.records import pack, unpack, unpack_mask
+from sciviz_dash.dataset import labels as labelling
+from sciviz_dash.dataset import matrices
+from sciviz_dash.dataset.labels import Clustering
 from sciviz_dash.methods.landmarks import stratified_sample
 from sciviz_dash.methods.run import Run
+from sciviz_dash.records import pack, unpack, unpack_mask
+from sciviz_dash.steps import quality
+from sciviz_dash.steps.features import Features
+from sciviz_dash.steps.recipe import JOINED
 from sciviz_dash.workspace.pipeline import Picture, Pipeline
 from sciviz_dash.workspace.state import Check
 from sciviz_dash.workspace.views import File, Input, View

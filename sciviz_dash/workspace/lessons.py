@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import Field, ValidationError, field_validator
 
-from sciviz_dash.data.records import Record
-from sciviz_dash.data.samples import SAMPLES
+from sciviz_dash.dataset.samples import SAMPLES
 from sciviz_dash.methods.run import Run
+from sciviz_dash.records import Record
 from sciviz_dash.workspace import edits, opening
 from sciviz_dash.workspace.document import Document
 from sciviz_dash.workspace.findings import Findings

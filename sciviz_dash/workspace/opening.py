@@ -6,13 +6,13 @@ from secrets import token_hex
 from shutil import make_archive
 from tempfile import TemporaryDirectory
 
-from sciviz_dash.data import labels as labelling
-from sciviz_dash.data.annotations import guess_label
-from sciviz_dash.data.readers import ReadError
-from sciviz_dash.data.recipe import suggest
-from sciviz_dash.data.records import unpack
-from sciviz_dash.data.samples import SAMPLES
+from sciviz_dash.dataset import labels as labelling
+from sciviz_dash.dataset.samples import SAMPLES
+from sciviz_dash.io import ReadError
+from sciviz_dash.io.annotations import guess_label
 from sciviz_dash.methods.run import Run
+from sciviz_dash.records import unpack
+from sciviz_dash.steps.recipe import suggest
 from sciviz_dash.workspace import archive
 from sciviz_dash.workspace.document import Document
 from sciviz_dash.workspace.pipeline import Pipeline

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 from anndata import AnnData
 
-from sciviz_dash.data import labels as labelling
-from sciviz_dash.data import matrices, readers
-from sciviz_dash.data.features import Features
-from sciviz_dash.data.preprocess import preprocess
-from sciviz_dash.data.projection import Projected, project
-from sciviz_dash.data.records import unpack, unpack_mask
-from sciviz_dash.data.samples import SAMPLES
+from sciviz_dash import io as readers
+from sciviz_dash.dataset import labels as labelling
+from sciviz_dash.dataset import matrices
+from sciviz_dash.dataset.samples import SAMPLES
 from sciviz_dash.methods.run import Run
+from sciviz_dash.records import unpack, unpack_mask
+from sciviz_dash.steps.features import Features
+from sciviz_dash.steps.preprocess import preprocess
+from sciviz_dash.steps.projection import Projected, project
 from sciviz_dash.workspace.cache import Caches
 from sciviz_dash.workspace.processes import in_process
 from sciviz_dash.workspace.views import File, Input, Link, Source, View

@@ -11,12 +11,12 @@ from typing import Any
 import pandas as pd
 
 from sciviz_dash import __version__
-from sciviz_dash.data.features import Features
-from sciviz_dash.data.labels import Labels
-from sciviz_dash.data.records import unpack
-from sciviz_dash.data.samples import SAMPLES
+from sciviz_dash.dataset.labels import Labels
+from sciviz_dash.dataset.samples import SAMPLES
 from sciviz_dash.methods.parameters import Choice
 from sciviz_dash.methods.run import Run
+from sciviz_dash.records import unpack
+from sciviz_dash.steps.features import Features
 from sciviz_dash.workspace.pipeline import Picture, Pipeline
 from sciviz_dash.workspace.views import Configured, View
 

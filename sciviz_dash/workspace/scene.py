@@ -10,13 +10,13 @@ from anndata import AnnData
 from sciviz_dash.analysis.significance import Split
 from sciviz_dash.analysis.tuning import Tuning
 from sciviz_dash.analysis.verdict import Verdict
-from sciviz_dash.data import labels as labelling
-from sciviz_dash.data.annotations import label_columns
-from sciviz_dash.data.features import Features
-from sciviz_dash.data.labels import Labels
-from sciviz_dash.data.projection import Projected
-from sciviz_dash.data.records import pack, unpack_mask
+from sciviz_dash.dataset import labels as labelling
+from sciviz_dash.dataset.labels import Labels
+from sciviz_dash.io.annotations import label_columns
 from sciviz_dash.methods.run import Run
+from sciviz_dash.records import pack, unpack_mask
+from sciviz_dash.steps.features import Features
+from sciviz_dash.steps.projection import Projected
 from sciviz_dash.workspace.findings import codes_in
 from sciviz_dash.workspace.jobs import Job, Lane
 from sciviz_dash.workspace.pipeline import Picture

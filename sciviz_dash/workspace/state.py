@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from sciviz_dash.data.labels import Clustering, Labels
-from sciviz_dash.data.recipe import Recipe
-from sciviz_dash.data.records import Record, pack, unpack, unpack_mask
-from sciviz_dash.data.samples import SAMPLES
+from sciviz_dash.dataset.labels import Clustering, Labels
+from sciviz_dash.dataset.samples import SAMPLES
 from sciviz_dash.methods.catalogue import HEADLINE
+from sciviz_dash.records import Record, pack, unpack, unpack_mask
+from sciviz_dash.steps.recipe import Recipe
 from sciviz_dash.workspace.views import Axes, Configured, File, Input, Link, Source, View
 
 MAX_CARDS = 4

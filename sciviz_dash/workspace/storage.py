@@ -12,7 +12,7 @@ from pathlib import Path
 from secrets import token_hex
 from typing import IO
 
-from sciviz_dash.data.readers import MAX_BYTES
+from sciviz_dash.io import MAX_BYTES
 from sciviz_dash.workspace.document import Document
 from sciviz_dash.workspace.views import File
 

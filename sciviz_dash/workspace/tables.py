@@ -9,8 +9,8 @@ import pandas as pd
 from anndata import AnnData
 
 from sciviz_dash.analysis.scores import SCORES
-from sciviz_dash.data.labels import Labels, unused_name
-from sciviz_dash.data.records import unpack, unpack_mask
+from sciviz_dash.dataset.labels import Labels, unused_name
+from sciviz_dash.records import unpack, unpack_mask
 from sciviz_dash.workspace.pipeline import Picture
 from sciviz_dash.workspace.scene import NotReady, Scene
 from sciviz_dash.workspace.storage import atomically

@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from sciviz_dash.data.recipe import Recipe
-from sciviz_dash.data.records import Record
 from sciviz_dash.methods import catalogue
 from sciviz_dash.methods.parameters import Value
+from sciviz_dash.records import Record
+from sciviz_dash.steps.recipe import Recipe
 
 MAX_COMPONENTS = 100
 Axes = Annotated[

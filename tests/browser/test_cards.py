@@ -3,7 +3,7 @@ import pytest
 from selenium.webdriver import Keys
 
 import sciviz_dash as sv
-from sciviz_dash.data import samples
+from sciviz_dash.dataset import samples
 from tests import data
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from sciviz_dash.data import simulations
+from sciviz_dash.dataset import simulations
 from tests import data
 
 

@@ -9,7 +9,7 @@ from flowio import create_fcs
 from scipy import io
 from selenium.webdriver import Keys
 
-from sciviz_dash.data.simulations import PANEL
+from sciviz_dash.dataset.simulations import PANEL
 from tests import data
 
 

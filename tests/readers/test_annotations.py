@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sciviz_dash.data.annotations import MAX_CLASSES, guess_label, label_columns
+from sciviz_dash.io.annotations import MAX_CLASSES, guess_label, label_columns
 
 N = 3000
 COLUMNS = {

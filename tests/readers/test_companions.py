@@ -7,7 +7,7 @@ import scipy.io
 from anndata import AnnData
 from scipy import sparse
 
-from sciviz_dash.data.readers import (
+from sciviz_dash.io import (
     MAX_SIMILARITY_CELLS,
     ReadError,
     read_gene_sets,

@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from sciviz_dash.data import cytometry
-from sciviz_dash.data.annotations import guess_label
-from sciviz_dash.data.readers import ReadError, read
+from sciviz_dash.io import ReadError, cytometry, read
+from sciviz_dash.io.annotations import guess_label
 
 EVENTS = np.array([[10.0, 200], [30, 40], [0, 512]])
 SPILL = "2,B,A,1,0.25,0.5,1"

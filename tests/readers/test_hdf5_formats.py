@@ -8,7 +8,7 @@ import pytest
 from anndata import AnnData
 from scipy import sparse
 
-from sciviz_dash.data.readers import ReadError, read
+from sciviz_dash.io import ReadError, read
 
 
 @pytest.fixture

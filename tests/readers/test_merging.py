@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from sciviz_dash.data.readers import ReadError, read
+from sciviz_dash.io import ReadError, read
 
 
 def test_samples_are_matched_by_gene_and_keep_their_annotations(cells, tmp_path, notes):

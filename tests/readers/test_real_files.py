@@ -4,8 +4,8 @@ import anndata
 import numpy as np
 import pytest
 
-from sciviz_dash.data.annotations import guess_label
-from sciviz_dash.data.readers import read
+from sciviz_dash.io import read
+from sciviz_dash.io.annotations import guess_label
 
 
 @pytest.mark.parametrize("kind", ["h5ad", "tenx_h5", "tenx_mtx", "loom", "fcs", "table"])
@@ -36,7 +36,7 @@ def test_labelled_sets_open_with_their_label(shared):
 def test_linear_values_agree_with_flowio(shared):
     import flowio
 
-    from sciviz_dash.data.cytometry import linear_values
+    from sciviz_dash.io.cytometry import linear_values
 
     path = shared / "formats/fcs/FACSCalibur_Sample_Well_A02.fcs"
     np.testing.assert_allclose(linear_values(read(path)), flowio.FlowData(path).as_array(), 1e-5)

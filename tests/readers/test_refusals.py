@@ -11,7 +11,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from sciviz_dash.data.readers import MAX_BYTES, MAX_CELLS, ReadError, limits, read
+from sciviz_dash.io import MAX_BYTES, MAX_CELLS, ReadError, limits, read
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from sciviz_dash.data.annotations import guess_label
-from sciviz_dash.data.readers import ReadError, delimited, read
+from sciviz_dash.io import ReadError, delimited, read
+from sciviz_dash.io.annotations import guess_label
 
 
 def as_r_writes(frame):

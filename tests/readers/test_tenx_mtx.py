@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sciviz_dash.data.readers import ReadError, read
+from sciviz_dash.io import ReadError, read
 
 
 @pytest.mark.parametrize("given", ["files", "folder", "zip", "tar", "gztar"])

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from sciviz_dash.data.records import pack, unpack_mask
 from sciviz_dash.methods.parameters import Pick
+from sciviz_dash.records import pack, unpack_mask
 from sciviz_dash.ui.actions.registry import action, optional
 from sciviz_dash.ui.details.tuning import swept
 from sciviz_dash.workspace import edits

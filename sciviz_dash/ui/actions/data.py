@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
-from sciviz_dash.data import labels as labelling
-from sciviz_dash.data.annotations import guess_label, label_columns
-from sciviz_dash.data.recipe import suggest
-from sciviz_dash.data.records import pack
+from sciviz_dash.dataset import labels as labelling
+from sciviz_dash.io.annotations import guess_label, label_columns
 from sciviz_dash.methods.parameters import Choice
 from sciviz_dash.methods.run import Run
+from sciviz_dash.records import pack
+from sciviz_dash.steps.recipe import suggest
 from sciviz_dash.ui.actions.registry import action
 from sciviz_dash.workspace import opening
 from sciviz_dash.workspace.registry import OPENING_SAMPLE

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sciviz_dash.data import labels as labelling
+from sciviz_dash.dataset import labels as labelling
 from sciviz_dash.ui.actions.registry import action, optional
 from sciviz_dash.workspace import edits, opening
 from sciviz_dash.workspace.scene import Scene

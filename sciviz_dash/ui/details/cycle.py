@@ -1,7 +1,7 @@
 """The cell-cycle tab: cyclical LDA above, and trends along pseudotime below."""
 
 from sciviz_dash.analysis.cell_cycle import trend
-from sciviz_dash.data.labels import palette
+from sciviz_dash.dataset.labels import palette
 from sciviz_dash.ui.controls import button, choice, do, upload
 from sciviz_dash.ui.details.panel import Panel, companion, drawn
 from sciviz_dash.ui.figures import style

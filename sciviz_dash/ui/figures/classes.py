@@ -7,7 +7,7 @@ import numpy as np
 
 from sciviz_dash.analysis.class_map import ClassMap
 from sciviz_dash.analysis.scores import ResidueSimilarity
-from sciviz_dash.data.labels import Labels
+from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.ui.figures import scatter, style
 from sciviz_dash.ui.figures.colouring import Groups
 from sciviz_dash.ui.figures.style import Figure

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from sciviz_dash.data.labels import Labels
+from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.ui.figures.style import ACCENT, RAMP, UNKNOWN
 
 

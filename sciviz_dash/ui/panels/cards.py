@@ -6,7 +6,7 @@ from dash import html
 
 from sciviz_dash.analysis import significance, verdict
 from sciviz_dash.analysis.scores import MAX_CELLS
-from sciviz_dash.data import matrices
+from sciviz_dash.dataset import matrices
 from sciviz_dash.methods.parameters import Parameter, Pick
 from sciviz_dash.ui import controls
 from sciviz_dash.ui.controls import button, do, icon, select, swatch

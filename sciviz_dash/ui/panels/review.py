@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from dash import dcc, html
 
-from sciviz_dash.data import cytometry, matrices
-from sciviz_dash.data.readers import MAX_SIMILARITY_CELLS
-from sciviz_dash.data.recipe import COUNTED, CYTOMETRY, JOINED, KINDS
+from sciviz_dash.dataset import matrices
+from sciviz_dash.io import MAX_SIMILARITY_CELLS, cytometry
+from sciviz_dash.steps.recipe import COUNTED, CYTOMETRY, JOINED, KINDS
 from sciviz_dash.ui.controls import (
     GRAPH_CONFIG,
     button,

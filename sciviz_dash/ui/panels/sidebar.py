@@ -4,10 +4,10 @@ from typing import Any
 
 from dash import html
 
-from sciviz_dash.data import matrices
-from sciviz_dash.data.recipe import KINDS
-from sciviz_dash.data.samples import SAMPLES
+from sciviz_dash.dataset import matrices
+from sciviz_dash.dataset.samples import SAMPLES
 from sciviz_dash.methods import catalogue
+from sciviz_dash.steps.recipe import KINDS
 from sciviz_dash.ui.controls import button, do, hint, row, section, select, text_box, tick, upload
 from sciviz_dash.workspace.scene import Scene
 

@@ -1,1 +1,0 @@
-"""Reading, labelling and preprocessing: AnnData in and out."""

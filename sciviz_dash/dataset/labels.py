@@ -1,0 +1,170 @@
+"""A class for each cell, and the edits that users make to it. Every edit returns a new value."""
+
+import re
+from collections.abc import Sequence
+from itertools import count
+from typing import Annotated, Literal
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from natsort import natsorted
+from pydantic import Field
+
+from sciviz_dash.io.annotations import MAX_CLASSES
+from sciviz_dash.records import Record, pack, unpack
+
+UNLABELLED = -1
+# Okabe and Ito's and Paul Tol's colour-blind-safe schemes, then darker and lighter relatives.
+PALETTE = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#332288", "#999933"),
+    *("#882255", "#44aa99", "#aa4499", "#117733", "#ddcc77", "#cc6677", "#6699cc", "#663333"),
+    *("#225555", "#ee8866", "#bbcc33", "#555555"),
+)
+
+
+class Clustering(Record):
+    algorithm: Literal["leiden", "kmeans"] = "leiden"
+    resolution: float = Field(default=0.8, gt=0, le=10)
+    n_clusters: int = Field(default=8, ge=2, le=100)
+
+
+class Labels(Record):
+    """`derived` labels were clustered or drawn from the features, so they predict themselves.
+
+    `column` names the file's column while the labels still equal it. `confidence` is a packed
+    percentage for each predicted cell.
+    """
+
+    name: str
+    classes: tuple[str, ...]
+    colours: tuple[Annotated[str, Field(pattern="^#[0-9a-f]{6}$")], ...]
+    packed: bytes
+    derived: bool = False
+    clustering: Clustering | None = None
+    column: str | None = None
+    edited: bool = False
+    hidden: tuple[int, ...] = ()
+    confidence: bytes | None = None
+
+    @property
+    def codes(self) -> np.ndarray:
+        """Each cell's position in `classes`, or UNLABELLED."""
+        return unpack(self.packed)
+
+    def as_categorical(self) -> pd.Categorical:
+        return pd.Categorical.from_codes(self.codes, self.classes)
+
+    def with_class(self, name: str, cells: np.ndarray) -> "Labels":
+        """The cells of a mask moved to the named class, which is made if it is new."""
+        members = self.codes[cells]
+        whole = members.min() >= 0 and np.array_equal(np.isin(self.codes, members), cells)
+        if whole:
+            # Naming whole classes draws no new boundary, so it is only a merge.
+            labels = self
+            for old in [self.classes[code] for code in np.unique(members)]:
+                labels = labels.renamed(labels.classes.index(old), name)
+            return labels
+        name = _checked(name)
+        classes, colours = self.classes, self.colours
+        if name not in classes:
+            spare = [colour for colour in PALETTE if colour not in colours]
+            classes, colours = (*classes, name), (*colours, *(spare or palette(1))[:1])
+        codes = np.where(cells, classes.index(name), self.codes)
+        return self.but(classes=classes, colours=colours, derived=True).with_codes(codes)
+
+    def renamed(self, code: int, name: str) -> "Labels":
+        """One class under a new name. Taking another class's name merges it into that class."""
+        name = _checked(name)
+        if name in self.classes:
+            target = self.classes.index(name)
+            return self.with_codes(np.where(self.codes == code, target, self.codes))
+        classes = (*self.classes[:code], name, *self.classes[code + 1 :])
+        return self.but(classes=classes, column=None)
+
+    def with_codes(self, codes: np.ndarray) -> "Labels":
+        """New codes for the same classes; a class left with no cell goes."""
+        kept = np.flatnonzero(np.bincount(codes[codes >= 0], minlength=len(self.classes)))
+        if len(kept) > MAX_CLASSES:
+            raise ValueError(f"There can be at most {MAX_CLASSES} classes.")
+        renumber = np.full(len(self.classes) + 1, UNLABELLED)
+        renumber[kept] = np.arange(len(kept))
+        return self.but(
+            classes=tuple(self.classes[code] for code in kept),
+            colours=tuple(self.colours[code] for code in kept),
+            hidden=tuple(int(renumber[code]) for code in self.hidden if code in kept),
+            packed=pack(renumber[codes]),
+            column=None,
+        )
+
+
+def palette(n: int) -> tuple[str, ...]:
+    """n distinct colours; past the palette, hues a golden angle apart."""
+    from colorsys import hls_to_rgb
+
+    extra = (
+        hls_to_rgb(step * 0.618034 % 1, 0.35 + 0.12 * (step % 3), 0.6)
+        for step in range(max(0, n - len(PALETTE)))
+    )
+    hexes = ("#" + "".join(f"{round(255 * part):02x}" for part in rgb) for rgb in extra)
+    return (*PALETTE, *hexes)[:n]
+
+
+def from_codes(name: str, classes: Sequence[str], codes: np.ndarray) -> Labels:
+    labels = Labels(name=name, classes=tuple(classes), colours=palette(len(classes)), packed=b"")
+    return labels.with_codes(codes)
+
+
+def from_column(adata: AnnData, column: str) -> Labels:
+    """An annotation column as labels, in the file's class order and colours where it has them."""
+    if column not in adata.obs:
+        known = ", ".join(map(str, adata.obs.columns)) or "none"
+        raise ValueError(f"There is no column “{column}”. The annotation columns are: {known}.")
+    values = adata.obs[column]
+    if not isinstance(values.dtype, pd.CategoricalDtype):
+        values = values.astype("category")
+        values = values.cat.reorder_categories(natsorted(values.cat.categories))
+    if values.nunique() > MAX_CLASSES:
+        raise ValueError(
+            f"“{column}” has {values.nunique():,} different values; labels can have {MAX_CLASSES}."
+        )
+    classes = [_as_text(value) for value in values.cat.categories]
+    labels = Labels(name=column, classes=tuple(classes), colours=palette(len(classes)), packed=b"")
+    stored = _stored_colours(adata, column)
+    if len(stored) >= len(classes):
+        labels = labels.but(colours=stored[: len(classes)])
+    marked = column in adata.uns.get("sciviz_derived_labels", ())
+    return labels.with_codes(values.cat.codes.to_numpy()).but(
+        column=column, derived=marked or bool(_CLUSTER_COLUMN.search(column))
+    )
+
+
+def unused_name(wanted: str, taken: Sequence[str], joint: str = " ") -> str:
+    candidates = (wanted if number == 1 else f"{wanted}{joint}{number}" for number in count(1))
+    return next(name for name in candidates if name not in taken)
+
+
+def is_batch_column(name: str) -> bool:
+    return bool(re.search("sample|donor|patient|batch|file|plate|ident$", name, re.IGNORECASE))
+
+
+_CLUSTER_COLUMN = re.compile(r"leiden|louvain|k-?means|seurat_clusters|_snn_res", re.IGNORECASE)
+
+
+def _stored_colours(adata: AnnData, column: str) -> tuple[str, ...]:
+    stored = [str(colour) for colour in np.ravel(adata.uns.get(f"{column}_colors", []))]
+    if not stored:
+        return ()
+    from matplotlib.colors import is_color_like, to_hex
+
+    return tuple(map(to_hex, stored)) if all(map(is_color_like, stored)) else ()
+
+
+def _as_text(value: object) -> str:
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def _checked(name: str) -> str:
+    if not name.strip():
+        raise ValueError("Type a name for the class first.")
+    return name.strip()

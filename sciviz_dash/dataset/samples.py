@@ -1,0 +1,80 @@
+"""The data sets that open with one click."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import distribution
+
+from anndata import AnnData, read_h5ad
+
+from sciviz_dash.dataset import simulations
+
+_SHORT_NAMES = {
+    "CD4+/CD25 T Reg": "Regulatory T",
+    "CD4+/CD45RA+/CD25- Naive T": "Naive CD4 T",
+    "CD4+/CD45RO+ Memory": "Memory CD4 T",
+    "CD8+ Cytotoxic T": "CD8 T",
+    "CD8+/CD45RA+ Naive Cytotoxic": "Naive CD8 T",
+    "CD14+ Monocyte": "Monocyte",
+    "CD19+ B": "B cell",
+    "CD56+ NK": "NK",
+}
+
+
+@dataclass(frozen=True)
+class Sample:
+    title: str
+    source: str
+    make: Callable[[], AnnData]
+
+
+def blood_cells() -> AnnData:
+    """Read from scanpy's folder, because importing scanpy would double the launch time."""
+    path = distribution("scanpy").locate_file("scanpy/datasets/10x_pbmc68k_reduced.h5ad")
+    with warnings.catch_warnings(action="ignore"):
+        stored = read_h5ad(str(path))
+    adata = AnnData(stored.raw.X, obs=stored.obs, var=stored.var[[]])
+    adata.obs = adata.obs.rename(columns={"bulk_labels": "cell type"})
+    adata.obs["cell type"] = adata.obs["cell type"].cat.rename_categories(_SHORT_NAMES)
+    adata.obsm["X_umap"] = stored.obsm["X_umap"]
+    return adata
+
+
+SAMPLES = {
+    "blood": Sample(
+        "Blood cells",
+        "Real cells from 10x Genomics (Zheng et al. 2017), via scanpy. Type names are shortened.",
+        blood_cells,
+    ),
+    "gaussians": Sample(
+        "Nine Gaussians",
+        "Simulated as in the supCPM paper: three families of three, of known size and spacing.",
+        simulations.nine_gaussians,
+    ),
+    "tree": Sample(
+        "Branching tree",
+        "Simulated after the ssPCA paper's tree: ten branches in 60 dimensions.",
+        simulations.branching_tree,
+    ),
+    "nuisance": Sample(
+        "Tree with nuisance",
+        "Simulated: the same tree, hidden by strong variation that is unrelated to it.",
+        partial(simulations.branching_tree, nuisance=1.6),
+    ),
+    "cytometry": Sample(
+        "Cytometry panel",
+        f"Simulated. Only {', '.join(simulations.INFORMATIVE_MARKERS)} differ between types.",
+        simulations.cytometry_panel,
+    ),
+    "noise": Sample(
+        "Pure noise",
+        "Simulated: one cloud of random numbers, with labels dealt at random.",
+        simulations.pure_noise,
+    ),
+    "cycle": Sample(
+        "Cycling cells",
+        "Simulated counts in which the genes of each cell-cycle phase peak in turn.",
+        simulations.cycling_cells,
+    ),
+}

@@ -1,0 +1,25 @@
+"""Read single-cell files as they come from instruments and programs, one module per format."""
+
+from sciviz_dash.io.dispatch import read
+from sciviz_dash.io.errors import ReadError
+from sciviz_dash.io.gene_sets import read_gene_sets
+from sciviz_dash.io.label_table import read_label_table
+from sciviz_dash.io.limits import (
+    MAX_BYTES,
+    MAX_CELLS,
+    MAX_FEATURES,
+    MAX_SIMILARITY_CELLS,
+)
+from sciviz_dash.io.similarity import read_similarity
+
+__all__ = [
+    "MAX_BYTES",
+    "MAX_CELLS",
+    "MAX_FEATURES",
+    "MAX_SIMILARITY_CELLS",
+    "ReadError",
+    "read",
+    "read_gene_sets",
+    "read_label_table",
+    "read_similarity",
+]

@@ -1,0 +1,73 @@
+"""Excel and OpenDocument workbooks. A sheet is written out as text, and read as any other."""
+
+import csv
+import datetime
+import io
+import re
+import zipfile
+from collections.abc import Sequence
+
+from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+
+from sciviz_dash.io import limits
+from sciviz_dash.io.errors import ReadError, counted
+from sciviz_dash.io.reading import Reading
+from sciviz_dash.io.sources import Source
+
+_CELL_BYTES = 100  # in the parser, then as a Python object, then as text
+
+
+def sheet_as_tsv(source: Source, reading: Reading) -> str:
+    reading.format = "Excel"
+    if zipfile.is_zipfile(source.path):
+        _check_size(source)
+    try:
+        with source.path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+    except PasswordError as error:
+        raise ReadError(f"{source.name} is protected by a password. Save it without.") from error
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    loaded = {
+        sheet.name: book.get_sheet_by_name(sheet.name, load_merged_cells=False) for sheet in sheets
+    }
+    sizes = {name: sheet.height * sheet.width for name, sheet in loaded.items() if sheet.height}
+    if not sizes:
+        raise ReadError(f"{source.name} is empty.")
+    visible = {sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible}
+    largest = max(sizes, key=lambda name: (name in visible, sizes[name]))
+    name = reading.choose("sheet", list(sizes), largest)
+    if len(sizes) > 1:
+        reading.note(f"Of {len(sizes)} sheets, only “{name}” is read.")
+
+    rows = loaded[name].to_python()
+    if dates := sum(isinstance(f, datetime.date) for f in (*rows[0], *(row[0] for row in rows))):
+        reading.note(
+            f"Found {counted(dates, 'date')} among the names. "
+            "Excel turns genes such as SEPT2 and MARCH1 into dates."
+        )
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(map(_fields, rows))
+    return text.getvalue()
+
+
+def _fields(row: Sequence[object]) -> list[object]:
+    """Excel has only floats, but gene 7157 is not gene 7157.0."""
+    return [int(f) if type(f) is float and f.is_integer() else f for f in row]
+
+
+def _check_size(source: Source) -> None:
+    """The parser allocates each sheet's whole rectangle, even for one cell in a far corner."""
+    with zipfile.ZipFile(source.path) as archive:
+        limits.check_memory(source.name, 2 * sum(item.file_size for item in archive.infolist()))
+        cells = 0
+        for item in archive.namelist():
+            if "worksheets/" in item:
+                xml = archive.read(item)
+                letters = set(re.findall(rb" r=[\"']([A-Z]+)\d", xml))
+                rows = set(re.findall(rb" r=[\"'][A-Z]*(\d+)[\"'][^>/]*>", xml))
+                cells += max(map(_column, letters), default=0) * max(map(int, rows), default=0)
+    limits.check_memory(source.name, _CELL_BYTES * cells)
+
+
+def _column(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))

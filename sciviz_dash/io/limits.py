@@ -1,0 +1,58 @@
+"""How much can be read. Readers check what a file claims before they allocate for it."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from sciviz_dash.io.errors import ReadError
+
+MAX_BYTES = 50 * 10**9
+MAX_CELLS = 20_000_000
+MAX_FEATURES = 2_000_000
+MAX_SIMILARITY_CELLS = 10_000
+MAX_FILES = 10_000
+
+
+def check_bytes(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise ReadError(
+            f"{name} is too large: it holds {_gigabytes(size)} or more, and the limit is "
+            f"{_gigabytes(MAX_BYTES)}. Export a subset of the cells."
+        )
+
+
+def check_files(name: str, count: int) -> None:
+    if count > MAX_FILES:
+        raise ReadError(f"{name} holds more than {MAX_FILES:,} files. Choose the data files.")
+
+
+def check_shape(name: str, cells: int, features: int) -> None:
+    for count, limit, what in (cells, MAX_CELLS, "cells"), (features, MAX_FEATURES, "features"):
+        if count > limit:
+            raise ReadError(
+                f"{name} is too large: it has {count:,} {what}, and the limit is {limit:,}. "
+                f"Export a subset of the {what}."
+            )
+
+
+def check_memory(name: str, size: float) -> None:
+    free = free_memory()
+    if size > free:
+        raise ReadError(
+            f"{name} is too large for this computer: it needs {_gigabytes(size)} of memory, and "
+            f"{_gigabytes(free)} is free. Export a subset of the cells, or close other programs."
+        )
+
+
+def free_memory() -> int:
+    free = psutil.virtual_memory().available
+    # In a container psutil sees the host's memory, but the container's limit is what kills.
+    with suppress(OSError, ValueError):
+        limit = int(Path("/sys/fs/cgroup/memory.max").read_text())
+        free = min(free, limit - psutil.Process().memory_info().rss)
+    return free
+
+
+def _gigabytes(size: float) -> str:
+    return f"{size / 1e9:,.1f} GB"

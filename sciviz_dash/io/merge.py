@@ -1,0 +1,151 @@
+"""Several samples as one data set, with a "sample" column."""
+
+import warnings
+
+import anndata
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from scipy import sparse
+
+from sciviz_dash.io import limits
+from sciviz_dash.io.cytometry import SETTINGS
+from sciviz_dash.io.errors import ReadError, counted, listed
+from sciviz_dash.io.reading import Reading
+
+_NAME = "The merged data"
+
+
+def merge(samples: dict[str, AnnData], reading: Reading) -> AnnData:
+    """Keeps the features that every sample has: a value that was not measured is not a zero."""
+    parts = list(samples.values())
+    if len({SETTINGS in part.uns for part in parts}) > 1:
+        raise ReadError("FCS files cannot be merged with other kinds of file. Load them apart.")
+    limits.check_shape(_NAME, sum(part.n_obs for part in parts), 0)
+    limits.check_memory(_NAME, sum(part.__sizeof__() for part in parts))
+    _align_names(parts, "channel" if SETTINGS in parts[0].uns else "gene_ids", reading)
+    names = _common([part.var_names for part in parts], "feature", reading)
+    if not len(names):
+        examples = "; ".join(f"{key} has {listed(p.var_names[:2])}" for key, p in samples.items())
+        raise ReadError(
+            f"These files have no features in common, so cannot be merged ({examples[:400]}). "
+            "If one of them holds labels, load the data first and add it as a label table."
+        )
+    _common([pd.Index(part.layers) for part in parts], "layer", reading)
+    _common([pd.Index(part.obsm) for part in parts], "stored embedding", reading)
+    _common([pd.Index([".raw"] if part.raw else []) for part in parts], "matrix", reading)
+    if graphs := {key for part in parts for key in part.obsp}:
+        reading.note(f"Skipped the samples' own neighbour graphs: {listed(sorted(graphs))}.")
+
+    obs = _obs(samples, reading)
+    palettes = _colours(parts, obs)
+    any_sparse = any(sparse.issparse(part.X) for part in parts)
+    for part in parts:
+        part.obs = part.obs[[]]
+        if any_sparse and not sparse.issparse(part.X):
+            part.X = sparse.csr_matrix(part.X)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # repeated ids and lone .raw have notes
+        merged = anndata.concat(parts, join="inner", merge="first", uns_merge="same")
+    merged.obs = obs
+    merged.uns = {key: value for key, value in merged.uns.items() if not key.endswith("_colors")}
+    merged.uns |= palettes
+    if SETTINGS in parts[0].uns:
+        merged.uns[SETTINGS] = _cytometer_settings(samples)
+    reading.note(f"Merged {len(parts)} samples, named in the column “sample”: {listed(samples)}.")
+    return merged
+
+
+def _align_names(parts: list[AnnData], key: str, reading: Reading) -> None:
+    """Give a gene id one symbol everywhere, and a channel its marker where a file left it out."""
+    if not all(key in part.var and part.var[key].is_unique for part in parts):
+        return
+    known: dict[str, str] = {}
+    for part in reversed(parts):
+        known |= {id_: name for name, id_ in part.var[key].items() if name != id_}
+    for part in parts:
+        names = pd.Index(
+            known.get(id_, name) if key == "gene_ids" or name == id_ else name
+            for name, id_ in part.var[key].items()
+        )
+        if names.is_unique and not names.equals(part.var_names):
+            for settings in part.uns.get(SETTINGS, {}).values():
+                for entry in {"names", "spillover_names"} & set(settings):
+                    settings[entry] = names[part.var_names.get_indexer(settings[entry])].to_numpy()
+            renamed = part.var_names[part.var_names != names]
+            reading.note(f"Renamed {listed(renamed)} as in the other samples.")
+            part.var_names = names
+
+
+def _common(names: list[pd.Index], noun: str, reading: Reading) -> pd.Index:
+    counts = names[0].append(names[1:]).value_counts(sort=False)
+    if len(lost := counts.index[counts < len(names)]):
+        reading.note(
+            f"Skipped {counted(len(lost), noun)} that not every sample has: {listed(lost)}."
+        )
+    return counts.index[counts == len(names)]
+
+
+def _obs(samples: dict[str, AnnData], reading: Reading) -> pd.DataFrame:
+    frames = [part.obs for part in samples.values()]
+    columns = dict.fromkeys(key for frame in frames for key in frame)
+    obs = pd.DataFrame(
+        {key: _column(frames, key) for key in columns}, index=range(sum(map(len, frames)))
+    )
+    if "sample" in obs:
+        name = "original_sample"
+        while name in obs:
+            name = f"original_{name}"
+        obs = obs.rename(columns={"sample": name})
+        reading.note(f"The files' own column “sample” is now “{name}”.")
+    codes = np.repeat(range(len(frames)), [len(frame) for frame in frames])
+    obs.insert(0, "sample", pd.Categorical.from_codes(codes, list(samples)))
+    ids = frames[0].index.append([frame.index for frame in frames[1:]])
+    if not ids.is_unique:
+        ids = ids + "_" + obs["sample"].to_numpy()
+        reading.note("Cell ids repeat between samples, so each ends with its sample's name.")
+    return obs.set_axis(ids.rename(None))
+
+
+def _column(frames: list[pd.DataFrame], key: str) -> pd.Series:
+    """One annotation across the samples, missing where a sample lacks it."""
+    starts = np.cumsum([0, *map(len, frames)])
+    pieces = [
+        frame[key].set_axis(range(start, start + len(frame)))
+        for frame, start in zip(frames, starts, strict=False)
+        if key in frame
+    ]
+    if any(piece.dtype == "category" for piece in pieces):
+        if len({getattr(p.dtype, "categories", p).dtype for p in pieces}) > 1:
+            pieces = [piece.astype("string").astype(object) for piece in pieces]
+        pieces = [piece.astype("category") for piece in pieces]
+        order = dict.fromkeys(name for piece in pieces for name in piece.cat.categories)
+        kind = pd.CategoricalDtype(list(order), all(piece.cat.ordered for piece in pieces))
+        pieces = [piece.cat.set_categories(kind.categories, kind.ordered) for piece in pieces]
+    return pd.concat(pieces).reindex(range(starts[-1]))
+
+
+def _colours(parts: list[AnnData], obs: pd.DataFrame) -> dict[str, list[str]]:
+    """Each stored palette that covers all the merged classes, in their new order."""
+    palettes = {}
+    for key in obs.select_dtypes("category").columns.drop("sample"):
+        colours: dict[str, str] = {}
+        for part in reversed(parts):
+            if key in part.obs and part.obs[key].dtype == "category":
+                stored = part.uns.get(f"{key}_colors", ())
+                colours |= zip(part.obs[key].cat.categories, stored, strict=False)
+        if all(name in colours for name in obs[key].cat.categories):
+            palettes[f"{key}_colors"] = [colours[name] for name in obs[key].cat.categories]
+    return palettes
+
+
+def _cytometer_settings(samples: dict[str, AnnData]) -> dict[str, dict[str, object]]:
+    if any(len(part.uns[SETTINGS]) > 1 for part in samples.values()):
+        raise ReadError(
+            "Data that was merged from FCS files cannot be merged again. Give the files."
+        )
+    return {
+        str(i): {**settings, "sample": name}
+        for i, (name, part) in enumerate(samples.items())
+        for settings in part.uns[SETTINGS].values()
+    }

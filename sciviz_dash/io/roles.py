@@ -1,0 +1,68 @@
+"""Which of a table's columns, or rows, describe cells or genes rather than hold measurements."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from sciviz_dash.io.annotations import is_annotation_name, plain
+from sciviz_dash.io.cytometry import default_channels
+from sciviz_dash.io.orientation import is_feature_heading
+
+PANEL = 100  # a table no wider than this is a panel of markers, unless its names say otherwise
+
+_MAP = re.compile(
+    r"(x_)?(\w+_)?(umap|t_?sne|opt_?sne|vi_?sne|phate|diffmap)(_?\d+|_?[xyz])(_\d)?|"
+    r"[xyz]_(centroid|coord|position|pos)|(centroid|coord|position|pos|spatial)_[xyz]"
+)
+_EDGE = 50
+_SHORT = re.compile(r"[a-z]{1,4}(_\d+)?")
+_COMPONENT = re.compile(r"(x_)?pca?_?\d+")
+_GENE_FACT = re.compile(
+    r"(gene_|transcript_|effective_)?(length|chr|chrom|chromosome|start|end|strand|biotype|"
+    r"description)"
+)
+
+
+def describing_cells(names: Sequence[str]) -> set[int]:
+    """Among the names of numeric columns, the positions of those that are annotations."""
+    keys = [plain(name) for name in names]
+    found = {i for i, key in enumerate(keys) if key and is_annotation_name(key)}
+    # Amid a long list of genes, a short name is one too: the fly's "run", the worm's "age-1".
+    found -= {i for i in found if _EDGE < i < len(keys) - _EDGE and _SHORT.fullmatch(keys[i])}
+    times = {i for i in found if keys[i] == "time"}
+    if times and not default_channels(n for i, n in enumerate(names) if i not in found).all():
+        found -= times  # beside scatter channels, it is the cytometer's clock
+    maps = {i for i, key in enumerate(keys) if _MAP.fullmatch(key)}
+    if "x" in keys and "y" in keys and len(keys) - len(found) > 5:
+        maps |= {i for i, key in enumerate(keys) if key in ("x", "y", "z")}
+    components = {i for i, key in enumerate(keys) if _COMPONENT.fullmatch(key)}
+    # Coordinates are the features of a table that has little else.
+    if len(keys) > len(found | maps):
+        found |= maps
+    if len(keys) - len(found) > 2 * len(components):
+        found |= components
+    return found
+
+
+def describing_features(names: Sequence[str]) -> set[int]:
+    """The same for a table with features in rows, whose first columns may describe the genes."""
+    return {
+        i
+        for i, name in enumerate(names[:20])
+        if is_feature_heading(name) or _GENE_FACT.fullmatch(plain(name))
+    }
+
+
+def class_numbers(values: np.ndarray) -> set[int]:
+    """A first or last column of a few whole numbers, when all the others hold fractions."""
+    if values.shape[1] < 3:
+        return set()
+    whole = np.flatnonzero(~(values[:2000] > np.floor(values[:2000])).any(axis=0))
+    if len(whole) != 1 or whole[0] not in (0, values.shape[1] - 1):
+        return set()
+    column = values[:, whole[0]]
+    classes, sizes = np.unique(column[~np.isnan(column)], return_counts=True)
+    few = 2 <= len(classes) <= min(30, len(column) / 5) and np.isin(classes, range(-1, 1000)).all()
+    # A marker that is nearly always zero is still a marker.
+    return {int(whole[0])} if few and sizes.max() < 0.9 * len(column) else set()

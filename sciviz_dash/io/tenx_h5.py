@@ -1,0 +1,55 @@
+"""Cell Ranger's HDF5 matrices: version 2, with a group per genome, and version 3 onwards."""
+
+import h5py
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from scipy import sparse
+
+from sciviz_dash.io import hdf5, limits
+from sciviz_dash.io.reading import Reading
+from sciviz_dash.io.sources import Source
+from sciviz_dash.io.tidy import assemble
+
+_V2 = {"gene_names": "name", "genes": "gene_ids"}
+_V3 = {"name": "name", "id": "gene_ids", "feature_type": "feature_types", "genome": "genome"}
+
+
+def matrix_groups(file: h5py.File) -> list[str]:
+    parts = {"barcodes", "data", "indices", "indptr", "shape"}
+    return [key for key, item in file.items() if isinstance(item, h5py.Group) and parts <= {*item}]
+
+
+def choose_genome(genomes: list[str], name: str, reading: Reading) -> str:
+    """Version 2 keeps each genome's cells apart, so one has to be picked."""
+    if len(genomes) == 1:
+        return genomes[0]
+    genome = reading.choose("genome", genomes, None, f"{name} holds several genomes.")
+    reading.note(f"Of {len(genomes)} genomes, only “{genome}” is read.")
+    return genome
+
+
+def read_tenx_h5(source: Source, file: h5py.File, reading: Reading) -> AnnData:
+    reading.format = "10x HDF5"
+    group = file[choose_genome(matrix_groups(file), source.name, reading)]
+    hdf5.check_fits(source.name, group)
+    n_features, n_cells = map(int, group["shape"][()])
+    limits.check_shape(source.name, n_cells, n_features)
+    # Stored as features × cells by column, which is cells × features by row.
+    index_type = np.int32 if group["data"].size < 2**31 else np.int64
+    parts = (
+        group["data"][()],
+        *(group[key].astype(index_type)[()] for key in ("indices", "indptr")),
+    )
+    matrix = sparse.csr_matrix(parts, shape=(n_cells, n_features))
+    matrix.check_format(full_check=True)
+
+    table, columns = (group["features"], _V3) if "features" in group else (group, _V2)
+    var = pd.DataFrame({to: hdf5.values(table[key]) for key, to in columns.items() if key in table})
+    var = var.set_index("name").rename_axis(None)
+    genomes = sorted(set(var.get("genome", ())) - {""})
+    if len(genomes) > 1 and (genome := reading.choose("genome", ["all", *genomes], "all")) != "all":
+        keep = var["genome"].isin([genome, ""]).to_numpy()  # antibodies have no genome
+        matrix, var = matrix[:, keep], var[keep]
+        reading.note(f"Skipped {(~keep).sum():,} genes of genomes other than “{genome}”.")
+    return assemble(matrix, pd.DataFrame(index=hdf5.values(group["barcodes"])), var)

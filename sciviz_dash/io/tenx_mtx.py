@@ -1,0 +1,153 @@
+"""10x matrix folders: a Matrix Market file, with a list of barcodes and a list of features."""
+
+import filecmp
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import zip_longest
+
+import pandas as pd
+from anndata import AnnData
+from scipy import sparse
+
+from sciviz_dash.io.cell_ids import counts_rows
+from sciviz_dash.io.errors import ReadError, explained, listed
+from sciviz_dash.io.matrices import narrow
+from sciviz_dash.io.matrix_market import read_matrix, read_shape
+from sciviz_dash.io.reading import Reading
+from sciviz_dash.io.sources import Source
+from sciviz_dash.io.text import text_opener
+from sciviz_dash.io.tidy import assemble
+
+_ROLES = {
+    "barcodes": "barcodes?|cells|cell_?(names|ids|metadata)",
+    "features": "features?|genes?|peaks",
+}
+_ANY_ROLE = re.compile("|".join(["matrix|counts?", *_ROLES.values()]), re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Trio:
+    matrix: Source
+    barcodes: Source
+    features: Source
+
+
+def prefix(source: Source) -> str:
+    """What GEO puts before the standard name: "GSM1_liver" for GSM1_liver_matrix.mtx.gz."""
+    words = list(_ANY_ROLE.finditer(source.stem))
+    start, end = words[-1].span() if words else (0, 0)
+    return (source.stem[:start] + source.stem[end:]).strip("_.- ")
+
+
+def find_trio(matrix: Source, sources: list[Source]) -> Trio:
+    """The two lists that belong to a matrix."""
+    with explained(matrix.name, "a Matrix Market file"):
+        shape = read_shape(matrix)
+    texts = [source for source in sources if source.kind == "text"]
+    lists = {}
+    for role, length in zip(("features", "barcodes"), shape, strict=True):
+        candidates = [text for text in texts if _role(text, by_content=len(texts) == 2) == role]
+        if not candidates:
+            raise ReadError(
+                f"{matrix.name} needs its {role} file ({role}.tsv). Give the matrix, barcodes and "
+                "features (or genes) files together, or their folder as a zip or tar."
+            )
+        lists[role] = _closest(matrix, length, candidates)
+    return Trio(matrix, **lists)
+
+
+def read_tenx_mtx(trio: Trio, reading: Reading) -> AnnData:
+    reading.format = "10x matrix"
+    shape = read_shape(trio.matrix)
+    cells, genes = _read_list(trio.barcodes), _read_list(trio.features)
+    # Cell Ranger puts features in rows and writes no headers; other programs do otherwise.
+    fits = [
+        (in_rows, len(genes) - n_genes, len(cells) - n_cells)
+        for in_rows, (n_genes, n_cells) in ((True, shape), (False, shape[::-1]))
+        if {len(genes) - n_genes, len(cells) - n_cells} <= {0, 1}
+    ]
+    if not fits:
+        raise ReadError(
+            f"{trio.matrix.name} is {shape[0]:,} × {shape[1]:,}, but {trio.features.name} lists "
+            f"{len(genes):,} features and {trio.barcodes.name} {len(cells):,} cells. "
+            "They belong to different samples, or one is truncated."
+        )
+    in_rows, *headers = min(fits, key=lambda fit: sum(fit[1:]))
+    for frame, source, header in zip(
+        (genes, cells), (trio.features, trio.barcodes), headers, strict=True
+    ):
+        if header:
+            reading.note(f"Took {listed(frame.iloc[0])} in {source.name} for a header.")
+    if not in_rows:
+        reading.note("The matrix has its cells in rows.")
+    matrix = sparse.coo_matrix(read_matrix(trio.matrix))
+    matrix.data = narrow(matrix.data)
+    matrix = (matrix.T if in_rows else matrix).tocsr()
+    return assemble(matrix, _obs(cells, headers[1]), _var(genes, headers[0]))
+
+
+def _role(source: Source, *, by_content: bool) -> str | None:
+    words = [word[0] for word in _ANY_ROLE.finditer(source.stem)]
+    for word in words[-1:]:
+        for role, pattern in _ROLES.items():
+            if re.fullmatch(pattern, word, re.IGNORECASE):
+                return role
+    if not by_content:
+        return None
+    with text_opener(source.path)() as file:
+        return "barcodes" if re.search("[ACGT]{10}", file.read(200)) else "features"
+
+
+def _closest(matrix: Source, length: int, candidates: list[Source]) -> Source:
+    tests = [
+        lambda other: other.folder == matrix.folder,
+        lambda other: prefix(other) == prefix(matrix),
+        lambda other: other.origin.parent == matrix.origin.parent,
+        lambda other: len(_read_list(other)) == length,
+    ]
+    for test in tests:
+        if len(candidates) > 1:
+            candidates = list(filter(test, candidates)) or candidates
+    first, *others = candidates
+    if not all(filecmp.cmp(first.path, other.path, shallow=False) for other in others):
+        raise ReadError(
+            f"Several files could belong to {matrix.name}: {listed(c.name for c in candidates)}. "
+            "Put each sample in a zip of its own, or start its file names with the sample's name."
+        )
+    return first
+
+
+def _read_list(source: Source) -> pd.DataFrame:
+    with (
+        explained(source.name, "a list of barcodes or features"),
+        text_opener(source.path)() as file,
+    ):
+        first = file.readline()
+        file.seek(0)
+        delimiter = "," if "," in first and "\t" not in first else "\t"
+        return pd.read_csv(file, sep=delimiter, header=None, dtype=str, na_filter=False)
+
+
+def _named(frame: pd.DataFrame, header: int, usual: tuple[str, ...] = ()) -> pd.DataFrame:
+    """A list with names for its columns, and without a column that only numbers its rows."""
+    if frame.shape[1] > 1 and len(frame) > header and counts_rows(pd.Index(frame[0][header:])):
+        frame = frame.iloc[:, 1:]
+    given = zip_longest(frame.iloc[0] if header else usual[: frame.shape[1]], range(frame.shape[1]))
+    return frame[header:].set_axis([name or f"column {i + 1}" for name, i in given], axis=1)
+
+
+def _obs(cells: pd.DataFrame, header: int) -> pd.DataFrame:
+    obs = _named(cells, header)
+    obs = obs.set_index(obs.columns[0]).rename_axis(None)
+    for key in obs:
+        with suppress(ValueError):
+            obs[key] = pd.to_numeric(obs[key])
+    return obs
+
+
+def _var(genes: pd.DataFrame, header: int) -> pd.DataFrame:
+    var = _named(genes, header, ("gene_ids", "symbol", "feature_types"))
+    var = var.rename(columns={var.columns[0]: "gene_ids"})
+    symbols = var.pop(var.columns[1]) if var.shape[1] > 1 else var["gene_ids"]
+    return var.set_axis(pd.Index(symbols.where(symbols != "", var["gene_ids"]).to_numpy()))
