@@ -1,19 +1,41 @@
 """The scikit-learn contract that every embedding method shares."""
 
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, Self, TypeVar, cast, dataclass_transform
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from sciviz_dash.errors import UserError
+
 from .algebra import project
-from .checks import Matrix, as_labels, as_matrix, require_number, require_varied
+from .checks import Matrix, as_labels, as_matrix, require_varied
+from .extras import Extra, Loadings
+from .parameters import SIMILARITY, Parameter, Range
 from .run import Run
 
+T = TypeVar("T")
+E = TypeVar("E", bound=Extra)
 
+_LARGEST_SEED = 2**31 - 1
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+def with_settings(cls: type[T]) -> type[T]:
+    """Write an estimator's `__init__`, with a keyword argument for each annotated attribute."""
+    return dataclass(kw_only=True, eq=False, repr=False)(cls)
+
+
+def setting(parameter: Parameter) -> Any:
+    """An argument that has the parameter's default, and that `fit` checks against its range."""
+    return field(default=parameter.default, metadata={"parameter": parameter})
+
+
+@with_settings
 class Embedder(TransformerMixin, BaseEstimator):
-    """Base of the methods. A subclass stores its parameters and writes `_fit` and `_transform`.
+    """Base of the methods. A subclass lists its settings and writes `_fit` and `_transform`.
 
     Attributes
     ----------
@@ -27,30 +49,48 @@ class Embedder(TransformerMixin, BaseEstimator):
     uses_labels: ClassVar[bool] = False
     keeps_sparse: ClassVar[bool] = False
     axis_prefix: ClassVar[str] = "Axis "
+    extras: ClassVar[tuple[type[Extra], ...]] = ()
+    most_components: ClassVar[float] = np.inf
 
-    n_components: int
-    random_state: int
+    n_components: int = field(default=2, kw_only=False)
+    random_state: int | None = 0
+
+    @property
+    def takes_similarity(self) -> bool:
+        """Whether X is a cell-by-cell similarity, with a column for each fitted cell."""
+        return SIMILARITY in [v for v in self.get_params(deep=False).values() if isinstance(v, str)]
 
     def fit(self, X: Any, y: Any = None, *, run: Run | None = None) -> Self:
         """Embed the rows of X. A `run` that remembers stages makes a refit cheap."""
         run = run or Run()
-        require_number("The number of components", self.n_components, 1, whole=True)
-        require_number("The seed", self.random_state, 0, 2**31 - 1, whole=True)
+        self._check_settings()
+        fresh = self.random_state is None
+        self._seed = (
+            int(np.random.randint(_LARGEST_SEED)) if fresh else cast(int, self.random_state)
+        )
         cells = run.stage(
             ("checked cells", self.keeps_sparse),
             lambda: require_varied(as_matrix(X, keep_sparse=self.keeps_sparse)),
         )
         n, self.n_features_in_ = cells.shape
         if n <= self.n_components:
-            raise ValueError(
+            raise UserError(
                 f"{self.n_components} components need more than {n} cells: "
                 "use more cells or fewer components."
+            )
+        if self.takes_similarity and n != self.n_features_in_:
+            raise UserError(
+                "A similarity matrix needs a row and a column for every cell, "
+                f"but this one is {n:,} × {self.n_features_in_:,}."
             )
         labels = None
         if self.uses_labels:
             labels = run.stage(("checked labels",), lambda: as_labels(y, n))
             self.classes_ = labels.classes
-        self._columns = list(X.columns) if hasattr(X, "columns") else None
+        if hasattr(X, "columns"):
+            self.feature_names_in_ = np.asarray(X.columns, object)
+        else:
+            self.__dict__.pop("feature_names_in_", None)
         self.notes_: list[str] = []
         self.axis_names_ = [f"{self.axis_prefix}{i + 1}" for i in range(self.n_components)]
 
@@ -70,20 +110,48 @@ class Embedder(TransformerMixin, BaseEstimator):
         check_is_fitted(self, "embedding_")
         cells = as_matrix(X, keep_sparse=self.keeps_sparse)
         if cells.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"The new cells have {cells.shape[1]:,} features, "
-                f"but the fitted cells had {self.n_features_in_:,}."
+            raise UserError(
+                f"X has {cells.shape[1]} features, but {type(self).__name__} "
+                f"is expecting {self.n_features_in_} features as input."
             )
-        if self._columns and list(getattr(X, "columns", self._columns)) != self._columns:
-            raise ValueError("The new cells must have the fitted features, in the same order.")
+        self._require_fitted_names(getattr(X, "columns", None))
         return self._coordinates(self._transform(cells))
 
+    def extra(self, kind: type[E]) -> E:
+        """One of the `extras` of the fitted method."""
+        check_is_fitted(self, "embedding_")
+        if kind not in self.extras:
+            raise LookupError(f"{type(self).__name__} does not offer {kind.__name__}.")
+        return cast(E, self._extra(kind))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The axes' names, which head the columns after `set_output(transform="pandas")`."""
+        check_is_fitted(self, "embedding_")
+        self._require_fitted_names(input_features)
+        return np.asarray(self.axis_names_, object)
+
     def _fit(self, X: Any, labels: Any, run: Run) -> np.ndarray:
-        """Return the embedding. `labels` is a `Labels` if the method uses them."""
+        """Return the embedding. `labels` are `EncodedLabels` if used. Seed from `self._seed`."""
         raise NotImplementedError
 
     def _transform(self, X: Any) -> np.ndarray:
         raise NotImplementedError
+
+    def _extra(self, kind: type[Extra]) -> Extra:
+        """Make the extra of this kind, which is one of `extras`."""
+        raise NotImplementedError
+
+    def _check_settings(self) -> None:
+        Range(1, self.most_components, True).require("The number of components", self.n_components)
+        if self.random_state is not None:
+            Range(0, _LARGEST_SEED, whole=True).require("The seed", self.random_state)
+        for argument in fields(cast(Any, self)):
+            if "parameter" in argument.metadata:
+                argument.metadata["parameter"].require(getattr(self, argument.name))
+
+    def _require_fitted_names(self, names: Any) -> None:
+        if names is not None and list(names) != list(getattr(self, "feature_names_in_", names)):
+            raise UserError("The new cells must have the fitted features, in the same order.")
 
     def _padded(self, columns: np.ndarray) -> np.ndarray:
         """A copy with a column per component, so that no caller can alter a shared stage."""
@@ -91,7 +159,7 @@ class Embedder(TransformerMixin, BaseEstimator):
 
     def _coordinates(self, Z: np.ndarray) -> np.ndarray:
         if not np.isfinite(Z).all():
-            raise ValueError(
+            raise UserError(
                 "The values are too extreme for these settings: "
                 "log-transform or scale the data, or return to the default settings."
             )
@@ -101,10 +169,8 @@ class Embedder(TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = self.uses_labels
         tags.input_tags.sparse = True
-        tags.input_tags.pairwise = "precomputed" in (
-            getattr(self, "kernel", None),
-            getattr(self, "metric", None),
-        )
+        tags.input_tags.pairwise = self.takes_similarity
+        tags.transformer_tags.preserves_dtype = []
         return tags
 
 
@@ -112,9 +178,13 @@ class LinearEmbedder(Embedder):
     """A method whose picture is (X − `mean_`) · `loadings_`, with a row of loadings per feature."""
 
     keeps_sparse = True
+    extras: ClassVar[tuple[type[Extra], ...]] = (Loadings,)
 
     mean_: np.ndarray
     loadings_: np.ndarray
 
     def _transform(self, X: Matrix) -> np.ndarray:
         return project(X, self.mean_, self.loadings_)
+
+    def _extra(self, kind: type[Extra]) -> Extra:
+        return Loadings(self.loadings_)

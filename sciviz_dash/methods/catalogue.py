@@ -7,18 +7,11 @@ from importlib.util import find_spec
 from pkgutil import resolve_name
 from typing import Any, Literal
 
-from sciviz_dash.methods.parameters import (
-    Choice,
-    Parameter,
-    Pick,
-    Slider,
-    Value,
-    Weights,
-    even_label_weight,
-    logarithmic,
-)
+from sciviz_dash.errors import UserError
 
-Offer = Literal["loadings", "elbow", "phases", "graphs", "start"]
+from . import settings
+from .extras import Extra
+from .parameters import SIMILARITY, Choice, Parameter, Pick, Value
 
 
 @dataclass(frozen=True)
@@ -29,6 +22,10 @@ class Method:
         "module:Class" within `sciviz_dash.methods`; empty for a picture read from the data.
     space
         "named" features, so that loadings mean something, or the "reduced" space of PCs.
+    takes_start
+        The estimator's `init` takes another picture to start from.
+    refittable
+        The picture can be made again without some cells, and so be judged on them.
     slow
         Fits cannot be interrupted, so they run in a process that can be killed.
     equation
@@ -40,7 +37,8 @@ class Method:
     estimator: str
     parameters: tuple[Parameter, ...] = ()
     space: Literal["named", "reduced"] = "reduced"
-    offers: tuple[Offer, ...] = ()
+    takes_start: bool = False
+    refittable: bool = True
     slow: bool = False
     equation: str = ""
     paper: str = ""
@@ -54,12 +52,29 @@ class Method:
     def uses_labels(self) -> bool:
         return bool(self.estimator) and self.estimator_class.uses_labels
 
+    def offers(self, kind: type[Extra]) -> bool:
+        return bool(self.estimator) and kind in self.estimator_class.extras
+
+    def takes_similarity(self, values: Mapping[str, Any]) -> bool:
+        """Whether, at these values, the input is a cell-by-cell matrix."""
+        return any(values.get(choice.name) == SIMILARITY for choice in self._similarity_choices())
+
+    def with_similarity(self, values: Mapping[str, Any], wanted: bool) -> dict[str, Value]:
+        """What changes when a matrix is added or removed. A folded choice waits to be chosen."""
+        choices = self._similarity_choices()
+        if wanted:
+            return {choice.name: SIMILARITY for choice in choices if not choice.folded}
+        return {c.name: c.default for c in choices if values.get(c.name) == SIMILARITY}
+
+    def _similarity_choices(self) -> list[Choice]:
+        return [p for p in self.parameters if isinstance(p, Choice) and SIMILARITY in p.options]
+
     def parameter(self, name: str) -> Parameter:
         for parameter in self.parameters:
             if parameter.name == name:
                 return parameter
         known = ", ".join(parameter.name for parameter in self.parameters) or "none"
-        raise ValueError(f"{self.name} has no parameter “{name}”. It has: {known}.")
+        raise UserError(f"{self.name} has no parameter “{name}”. It has: {known}.")
 
     def in_use(self, values: Mapping[str, Any]) -> list[Parameter]:
         return [p for p in self.parameters if not p.only_with or p.only_with in values.items()]
@@ -70,42 +85,6 @@ class Method:
         return defaults | {name: self.parameter(name).checked(given[name]) for name in given}
 
 
-_KERNELS = {"rbf": "RBF", "linear": "Linear", "poly": "Polynomial"}
-_SIMILARITY = {"precomputed": "Uploaded similarity"}
-_KERNEL = Choice("kernel", "Kernel", "How the likeness of two cells is measured.", "rbf", _KERNELS)
-_WIDTH = Slider(
-    "width",
-    "RBF width",
-    "Times the median squared distance.",
-    1.0,
-    0.05,
-    20,
-    logarithmic,
-    only_with=("kernel", "rbf"),
-)
-_DISTANCE = Choice(
-    "metric",
-    "Distance",
-    "Straight lines suit noisy data; paths through neighbours suit clean data.",
-    "euclidean",
-    {"euclidean": "Euclidean", "geodesic": "Geodesic"},
-)
-_BETA = Slider("beta", "Sparsity β", "Pulls poorly fitted cells to the centre.", 0.0, 0, 0.8)
-_GAMMA = Slider(
-    "gamma", "Graph weight γ", "How hard neighbours pull together.", 3.0, 0, 100, logarithmic
-)
-_INPUT = Choice(
-    "metric",
-    "Distances from",
-    "The features, or a cell-by-cell similarity matrix that you upload.",
-    "euclidean",
-    {"euclidean": "Features"} | _SIMILARITY,
-    folded=True,
-)
-_UMAP = (
-    Slider("n_neighbors", "Neighbours", "More gives a wider view.", 15, 2, 200, logarithmic, True),
-    Slider("min_dist", "Least distance", "How tightly points may pack.", 0.1, 0, 1),
-)
 _SSPCA_PAPER = (
     "Visualizing Single-Cell RNA-seq Data with Semisupervised Principal Component Analysis"
 )
@@ -128,28 +107,10 @@ METHODS = {
         "Kernel PCA, steered towards the labels.",
         "sspca:SSPCA",
         (
-            Slider(
-                "lam",
-                "Label weight λ",
-                "From variance alone (0) to labels alone (1).",
-                0.75,
-                0,
-                1,
-                even_label_weight,
-            ),
-            replace(_KERNEL, options=_KERNELS | _SIMILARITY),
-            replace(_WIDTH, folded=True),
-            Slider(
-                "degree",
-                "Degree",
-                "Of the polynomial kernel.",
-                2,
-                1,
-                5,
-                whole=True,
-                folded=True,
-                only_with=("kernel", "poly"),
-            ),
+            settings.LAM,
+            settings.KERNEL_OR_SIMILARITY,
+            replace(settings.WIDTH, folded=True),
+            settings.DEGREE,
         ),
         equation="top eigenvectors of (1 − {lam})·KHK + {lam}·KHYYᵀHK",
         paper=_SSPCA_PAPER,
@@ -159,12 +120,11 @@ METHODS = {
         "Separates classes; keeps their sizes and gaps.",
         "supcpm:SupCPM",
         (
-            Slider("w", "Label weight w", "Draws each class together.", 0.7, 0, 0.95),
-            Slider("d", "Near focus d", "Higher trusts long distances less.", 2.0, 1, 5),
-            Slider("C", "Class gap C", "Stretches distances between classes.", 1.3, 1, 3),
-            replace(_DISTANCE, folded=True),
+            settings.LABEL_WEIGHT,
+            settings.NEAR_FOCUS,
+            settings.CLASS_GAP,
+            replace(settings.DISTANCE, folded=True),
         ),
-        offers=("phases",),
         equation="min (1 − {w})·KL(P‖Q) + {w}·T/2,  P ∝ 1/D¹⁺ᵈ,  d = {d},  C = {C}",
         paper=_SUPCPM_PAPER,
     ),
@@ -172,33 +132,8 @@ METHODS = {
         "HSS-LDA",
         "Finds the few markers that separate best.",
         "hsslda:HSSLDA",
-        (
-            Choice(
-                "metric",
-                "Separation score",
-                "What the search for markers tries to improve.",
-                "euclidean",
-                {
-                    "euclidean": "Euclidean",
-                    "silhouette": "Silhouette",
-                    "pce": "Pixel entropy",
-                    "pixel_density": "Pixel density",
-                },
-            ),
-            Slider(
-                "size",
-                "Markers",
-                "How many to keep; 0 takes the elbow.",
-                0,
-                0,
-                500,
-                logarithmic,
-                whole=True,
-                folded=True,
-            ),
-        ),
+        (settings.SEPARATION, settings.MARKERS),
         space="named",
-        offers=("loadings", "elbow"),
         equation="max between / within variance, on the {size} markers of best {metric} score",
         paper=_HSS_PAPER,
     ),
@@ -206,32 +141,8 @@ METHODS = {
         "tPCA",
         "Keeps neighbours together, without labels.",
         "tpca:TopologicalPCA",
-        (
-            Weights(
-                "zeta",
-                "Scale weights ζ",
-                "The pull of each neighbour graph, from finest to coarsest.",
-                tuple(1 / t for t in range(1, 9)),
-                {
-                    "1/t": tuple(1 / t for t in range(1, 9)),
-                    "Finest": (1.0,) + (0.0,) * 7,
-                    "Coarsest": (0.0,) * 6 + (1.0, 1.0),
-                    "Equal": (1.0,) * 8,
-                },
-            ),
-            _GAMMA,
-            _BETA,
-            Choice(
-                "filtration",
-                "Filtration",
-                "Grow the graphs by more neighbours, or by longer edges.",
-                "knn",
-                {"knn": "Nearest neighbours", "distance": "Distance"},
-                folded=True,
-            ),
-        ),
+        (settings.ZETA, settings.GAMMA, settings.BETA, settings.FILTRATION),
         space="named",
-        offers=("loadings", "graphs"),
         equation="min ‖X − QUᵀ‖₂,₁ + {beta}·‖Q‖₂,₁ + {gamma}·tr(Qᵀ·ΣζₜLᵗ·Q),  ζ = {zeta}",
         paper=_TPCA_PAPER,
     ),
@@ -240,73 +151,62 @@ METHODS = {
         "The directions of greatest variance.",
         "linear:PCA",
         space="named",
-        offers=("loadings",),
         equation="top eigenvectors of XᵀHX",
     ),
     "kernel_pca": Method(
-        "Kernel PCA", "PCA of the cells' likenesses.", "peers:KernelPCA", (_KERNEL, _WIDTH)
+        "Kernel PCA",
+        "PCA of the cells' likenesses.",
+        "peers:KernelPCA",
+        (settings.KERNEL, settings.WIDTH),
     ),
     "supervised_pca": Method(
         "Supervised PCA",
         "The directions that depend most on the labels.",
         "peers:SupervisedPCA",
         space="named",
-        offers=("loadings",),
     ),
     "cpm": Method(
-        "CPM", "supCPM without the labels.", "supcpm:CPM", (_DISTANCE,), paper=_SUPCPM_PAPER
+        "CPM", "supCPM without the labels.", "supcpm:CPM", (settings.DISTANCE,), paper=_SUPCPM_PAPER
     ),
-    "lda": Method(
-        "LDA", "Discriminants on all features.", "hsslda:LDA", space="named", offers=("loadings",)
-    ),
+    "lda": Method("LDA", "Discriminants on all features.", "hsslda:LDA", space="named"),
     "sparse_lda": Method(
         "Sparse LDA",
         "Discriminants with a penalty that zeroes most features.",
         "hsslda:SparseLDA",
-        (Slider("n_features", "Features", "How many each axis may use.", 20, 1, 200, whole=True),),
+        (settings.FEATURES_PER_AXIS,),
         space="named",
-        offers=("loadings",),
     ),
     "spca": Method(
         "sPCA",
         "tPCA's baseline with sparsity and no graph.",
         "tpca:SPCA",
-        (replace(_BETA, default=0.3),),
+        (settings.SPCA_BETA,),
         space="named",
-        offers=("loadings",),
         paper=_TPCA_PAPER,
     ),
     "glspca": Method(
         "gLSPCA",
         "sPCA with one neighbour graph.",
         "tpca:GLSPCA",
-        (_GAMMA, _BETA),
+        (settings.GAMMA, settings.BETA),
         space="named",
-        offers=("loadings",),
         paper=_TPCA_PAPER,
     ),
     "rglspca": Method(
         "RgLSPCA",
         "gLSPCA that resists outliers.",
         "tpca:RGLSPCA",
-        (_GAMMA, _BETA),
+        (settings.GAMMA, settings.BETA),
         space="named",
-        offers=("loadings",),
         paper=_TPCA_PAPER,
     ),
-    "nmf": Method(
-        "NMF",
-        "Cells as sums of non-negative parts.",
-        "peers:NMF",
-        space="named",
-        offers=("loadings",),
-    ),
+    "nmf": Method("NMF", "Cells as sums of non-negative parts.", "peers:NMF", space="named"),
     "umap": Method(
         "UMAP",
         "Keeps neighbours; sizes and gaps mean little.",
         "peers:UMAP",
-        (*_UMAP, _INPUT),
-        offers=("start",),
+        (settings.NEIGHBOURS, settings.MIN_DIST, settings.DISTANCES_FROM),
+        takes_start=True,
         slow=True,
         paper=_UMAP_PAPER,
     ),
@@ -314,8 +214,8 @@ METHODS = {
         "Supervised UMAP",
         "UMAP that cuts links between classes.",
         "peers:SupervisedUMAP",
-        (*_UMAP, Slider("target_weight", "Label weight", "Trust in the labels.", 0.5, 0, 1)),
-        offers=("start",),
+        (settings.NEIGHBOURS, settings.MIN_DIST, settings.TARGET_WEIGHT),
+        takes_start=True,
         slow=True,
         paper=_UMAP_PAPER,
     ),
@@ -323,11 +223,8 @@ METHODS = {
         "t-SNE",
         "Keeps neighbours; sizes and gaps mean little.",
         "peers:TSNE",
-        (
-            Slider("perplexity", "Perplexity", "Neighbours heeded.", 30.0, 2, 200, logarithmic),
-            _INPUT,
-        ),
-        offers=("start",),
+        (settings.PERPLEXITY, settings.DISTANCES_FROM),
+        takes_start=True,
         slow=True,
         paper="Visualizing Data using t-SNE",
     ),
@@ -335,10 +232,7 @@ METHODS = {
         "PHATE",
         "Follows trajectories and branches.",
         "peers:PHATE",
-        (
-            Slider("knn", "Neighbours", "The reach of one step.", 5, 2, 50, whole=True),
-            Slider("decay", "Decay", "How sharply that reach ends.", 40, 2, 100, whole=True),
-        ),
+        (settings.REACH, settings.DECAY),
         slow=True,
         requires="phate",
         paper="Visualizing structure and transitions in high-dimensional biological data",
@@ -357,6 +251,7 @@ METHODS = {
         "An embedding that the file already holds.",
         "",
         (Pick("name", "Embedding", "As stored in the file.", "", "picture"),),
+        refittable=False,
     ),
 }
 HEADLINE = ("sspca", "supcpm", "hsslda", "tpca")
@@ -364,26 +259,22 @@ HEADLINE = ("sspca", "supcpm", "hsslda", "tpca")
 
 @cache
 def _installed(module: str) -> bool:
-    return find_spec(module) is not None
+    return not module or find_spec(module) is not None
 
 
 def available() -> dict[str, Method]:
     """The methods whose libraries are installed."""
-    return {
-        key: method
-        for key, method in METHODS.items()
-        if not method.requires or _installed(method.requires)
-    }
+    return {key: method for key, method in METHODS.items() if _installed(method.requires)}
 
 
 def lookup(key: str) -> Method:
     if key not in METHODS:
-        raise ValueError(f"There is no method “{key}”. Choose from: {', '.join(available())}.")
+        raise UserError(f"There is no method “{key}”. Choose from: {', '.join(available())}.")
     return METHODS[key]
 
 
 def estimator(key: str, **parameters: Any) -> Any:
     """A new estimator for any method of the catalogue."""
     if not lookup(key).estimator:
-        raise ValueError(f"“{key}” shows what the data holds, and has no estimator.")
+        raise UserError(f"“{key}” shows what the data holds, and has no estimator.")
     return lookup(key).estimator_class(**parameters)

@@ -1,18 +1,22 @@
-"""Input checks whose messages a biologist can act on."""
+"""Input checks. Slips that only Python can make are worded as scikit-learn's checks expect."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
+from sciviz_dash.errors import UserError
+
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
 
+class NotNumbers(UserError, TypeError):
+    """A TypeError too, which is what scikit-learn's conventions ask for."""
+
+
 @dataclass(frozen=True)
-class Labels:
+class EncodedLabels:
     """Labels as codes 0 … k−1 into `classes`, with the number of cells in each class."""
 
     codes: np.ndarray
@@ -24,15 +28,19 @@ def as_matrix(X: Any, *, keep_sparse: bool) -> Matrix:
     """Return X as finite floats with cells in rows, copying only when it must."""
     try:
         matrix = sparse.csr_array(X) if sparse.issparse(X) else np.asarray(X)
-        if matrix.dtype not in (np.float32, np.float64):
+        if matrix.dtype not in (np.float32, np.float64) and matrix.dtype.kind != "c":
             matrix = matrix.astype(np.float32 if sparse.issparse(X) else np.float64)
     except (TypeError, ValueError) as error:
-        raise ValueError("Features must be numbers: leave out the columns of text.") from error
-    if matrix.ndim != 2 or 0 in matrix.shape:
-        raise ValueError("The data must be a table with a row per cell and a column per feature.")
+        raise NotNumbers("The X argument must be free of strings: give only numbers.") from error
+    if matrix.dtype.kind == "c":
+        raise UserError("Complex data not supported: give real numbers.")
+    if matrix.ndim != 2 or matrix.shape[0] == 0:
+        raise UserError("Reshape your data to have a row per cell and a column per feature.")
+    if (shape := matrix.shape)[1] == 0:
+        raise UserError(f"There are 0 feature(s) ({shape=}) while a minimum of 1 is required.")
     values = matrix if isinstance(matrix, np.ndarray) else matrix.data
     if not np.isfinite([values.min(initial=0), values.max(initial=0)]).all():
-        raise ValueError(
+        raise UserError(
             "The data hold missing (NaN) or infinite values: fill them in or drop those cells."
         )
     return matrix if keep_sparse else dense(matrix)
@@ -42,43 +50,29 @@ def dense(X: Matrix) -> np.ndarray:
     return X if isinstance(X, np.ndarray) else X.toarray()
 
 
-def as_labels(y: Any, n_cells: int) -> Labels:
+def as_labels(y: Any, n_cells: int) -> EncodedLabels:
     if y is None:
-        raise ValueError("This method needs a label for every cell: choose a label column.")
+        raise UserError("This method needs a label for every cell (y should be a 1d array).")
     y = np.asarray(y)
     if y.shape != (n_cells,):
-        raise ValueError(f"There are {n_cells:,} cells but {y.size:,} labels: give one per cell.")
+        raise UserError(f"There are {n_cells:,} cells but {y.size:,} labels: give one per cell.")
     try:
         classes, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
         complete = all(label is not None and label == label for label in classes)
     except TypeError:
         complete = False
     if not complete:
-        raise ValueError("Some labels are missing or mix text with numbers: label every cell.")
+        raise UserError("Some labels are missing or mix text with numbers: label every cell.")
     if len(classes) < 2:
-        raise ValueError("All cells have the same label: this method needs at least two classes.")
-    return Labels(codes, classes, counts)
+        raise UserError("All cells have the same label: this method needs at least two classes.")
+    return EncodedLabels(codes, classes, counts)
 
 
 def require_varied(X: Matrix) -> Matrix:
-    """Refuse data in which every cell is a copy of the first."""
+    """Refuse data in which no cell differs from the first."""
+    if X.shape[0] == 1:
+        raise UserError("One cell makes no picture (n_samples=1): use more cells.")
     first, step = dense(X[:1]), 256
     if all((dense(X[i : i + step]) == first).all() for i in range(0, X.shape[0], step)):
-        raise ValueError("All cells have the same values: choose features that vary.")
+        raise UserError("All cells have the same values: choose features that vary.")
     return X
-
-
-def require_number(
-    name: str, value: Any, low: float, high: float = np.inf, *, whole: bool = False
-) -> None:
-    if not (
-        isinstance(value, Integral if whole else Real) and low <= float(value) <= high
-    ) or np.isinf(float(value)):
-        span = f"from {low:g} to {high:g}" if np.isfinite(high) else f"of at least {low:g}"
-        kind = "a whole number" if whole else "a number"
-        raise ValueError(f"{name} must be {kind} {span}, not {value!r}.")
-
-
-def require_choice(name: str, value: Any, choices: Collection[str]) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(choices)}; not {value!r}.")

@@ -6,9 +6,7 @@ import numpy as np
 from scipy.spatial.distance import squareform
 
 from .algebra import squared_distances
-from .checks import require_choice, require_number
-
-KERNELS = ("rbf", "linear", "poly")
+from .settings import DEGREE, WIDTH
 
 
 @dataclass(frozen=True)
@@ -33,11 +31,12 @@ class Kernel:
         return np.exp(np.maximum(K, -40, out=K), out=K)
 
 
-def fit_kernel(name: str, anchors: np.ndarray, width: float = 1.0, degree: int = 2) -> Kernel:
+def fit_kernel(
+    name: str, anchors: np.ndarray, width: float, degree: int = DEGREE.default
+) -> Kernel:
     """Scale a kernel to the data: by the median squared distance, or the mean squared norm."""
-    require_choice("The kernel", name, KERNELS)
-    require_number("The kernel width", width, 1e-4)
-    require_number("The degree", degree, 1, 10, whole=True)
+    WIDTH.require(width)
+    DEGREE.require(degree)
     if name != "rbf":
         # Only distances can be centred, and a large offset needs double precision.
         anchors = anchors.astype(np.float64)
@@ -49,11 +48,3 @@ def fit_kernel(name: str, anchors: np.ndarray, width: float = 1.0, degree: int =
     # Where most cells are copies of one, the median is only rounding.
     scale = max(np.median(squares), 1e-3 * squares.mean()) or 1.0
     return Kernel(name, anchors, origin, float(width * scale), degree)
-
-
-def require_square(similarity: np.ndarray) -> None:
-    if similarity.shape[0] != similarity.shape[1]:
-        raise ValueError(
-            "A similarity matrix needs a row and a column for every cell, "
-            f"but this one is {similarity.shape[0]:,} × {similarity.shape[1]:,}."
-        )

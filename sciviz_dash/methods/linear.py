@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sciviz_dash.errors import UserError
+
 from .algebra import (
     column_means,
     gram,
@@ -87,7 +89,7 @@ def _leading_axes(X: Matrix, mean: np.ndarray, k: int) -> np.ndarray:
     rounding = max(10 * np.finfo(precision).eps, 1e-12)
     vectors = vectors[:, values > rounding * values[0]].astype(np.float64)
     if vectors.size == 0:
-        raise ValueError("All cells have the same values: choose features that vary.")
+        raise UserError("All cells have the same values: choose features that vary.")
     if p <= n:
         return vectors
     axes = _centred_transpose_times(X, mean, vectors)
@@ -98,10 +100,6 @@ class PCA(LinearEmbedder):
     """Principal component analysis, the baseline. `explained_variance_` has a value per axis."""
 
     axis_prefix = "PC"
-
-    def __init__(self, n_components: int = 2, *, random_state: int = 0) -> None:
-        self.n_components = n_components
-        self.random_state = random_state
 
     def _fit(self, X: Matrix, labels: None, run: Run) -> np.ndarray:
         pcs = principal_components(X, self.n_components, run)

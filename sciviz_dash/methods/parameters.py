@@ -3,11 +3,43 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Any
+from numbers import Integral, Real
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from sciviz_dash.errors import UserError
+
 Value = int | float | str | tuple[float, ...]
+
+SIMILARITY = "precomputed"  # the option with which X is a cell-by-cell similarity, not features
+
+
+class Range(NamedTuple):
+    low: float
+    high: float = np.inf
+    whole: bool = False
+
+    def require(self, name: str, value: Any) -> None:
+        is_number = isinstance(value, Integral if self.whole else Real)
+        if not (is_number and self.low <= value <= self.high and value < np.inf):
+            raise self.refusal(name, value)
+
+    def parse(self, name: str, typed: Any) -> float:
+        """The number that someone typed, with either decimal mark."""
+        try:
+            number = float(str(typed).replace(",", "."))
+        except ValueError:
+            number = np.nan
+        if not self.low <= number <= self.high or (self.whole and not number.is_integer()):
+            raise self.refusal(name, typed)
+        return int(number) if self.whole else number
+
+    def refusal(self, name: str, value: Any) -> UserError:
+        kind = "whole number" if self.whole else "number"
+        bounded = self.high < np.inf
+        span = f"from {self.low:g} to {self.high:g}" if bounded else f"of at least {self.low:g}"
+        return UserError(f"{name} must be a {kind} {span}, not “{value}”.")
 
 
 @dataclass(frozen=True)
@@ -25,14 +57,16 @@ class Parameter:
     only_with: tuple[str, str] | None = field(default=None, kw_only=True)
 
     def checked(self, value: Any) -> Value:
+        """The value that a control or the command line gave, if the app allows it."""
         return str(value)
+
+    def require(self, value: Any) -> None:
+        """Refuse a value that the estimator cannot work with."""
+        self.checked(value)
 
     def grid(self, size: int, cells_per_class: float) -> list[Value]:
         """The values for a sweep to try; about `size` of them where that is a choice."""
         return []
-
-
-Scale = Callable[["Slider", float], np.ndarray]
 
 
 def linear(slider: "Slider", cells_per_class: float) -> np.ndarray:
@@ -54,13 +88,19 @@ def even_label_weight(slider: "Slider", cells_per_class: float) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Slider(Parameter):
+    """A track from `low` to `high`. In Python the estimator takes the `legal` range, if wider."""
+
     low: float
     high: float
-    scale: Scale = linear
+    scale: Callable[["Slider", float], np.ndarray] = linear
     whole: bool = False
+    legal: Range | None = None
 
     def checked(self, value: Any) -> Value:
-        return _number(self.label, value, self.low, self.high, self.whole)
+        return Range(self.low, self.high, self.whole).parse(self.label, value)
+
+    def require(self, value: Any) -> None:
+        (self.legal or Range(self.low, self.high, self.whole)).require(self.label, value)
 
     def stops(self, cells_per_class: float) -> list[float]:
         """The values along the slider's track, at even spacing."""
@@ -78,12 +118,12 @@ class Choice(Parameter):
     options: Mapping[str, str]
 
     def checked(self, value: Any) -> Value:
-        if value not in self.options:
-            raise ValueError(f"{self.label} must be one of: {', '.join(self.options)}.")
+        if not isinstance(value, str) or value not in self.options:
+            raise UserError(f"{self.label} must be one of: {', '.join(self.options)}.")
         return value
 
     def grid(self, size: int, cells_per_class: float) -> list[Value]:
-        return [option for option in self.options if option != "precomputed"]
+        return [option for option in self.options if option != SIMILARITY]
 
 
 @dataclass(frozen=True)
@@ -91,12 +131,13 @@ class Weights(Parameter):
     """Several weights from 0 to 1, set one by one or from a preset."""
 
     presets: Mapping[str, tuple[float, ...]]
+    symbol: str
 
     def checked(self, value: Any) -> Value:
         values = value.split(",") if isinstance(value, str) else value
         if np.shape(values) != (len(self.default),):
-            raise ValueError(f"{self.label} needs {len(self.default)} weights.")
-        return tuple(_number(self.label, weight, 0, 1) for weight in values)
+            raise UserError(f"{self.label} needs {len(self.default)} weights.")
+        return tuple(Range(0, 1).parse(self.label, weight) for weight in values)
 
     def grid(self, size: int, cells_per_class: float) -> list[Value]:
         """The tPCA paper's search: every scale either on or off."""
@@ -108,14 +149,3 @@ class Pick(Parameter):
     """One of the names that the data offers: a "feature", or a stored "picture"."""
 
     among: str
-
-
-def _number(label: str, value: Any, low: float, high: float, whole: bool = False) -> float:
-    try:
-        number = float(str(value).replace(",", "."))
-    except ValueError:
-        number = np.nan
-    if not low <= number <= high or (whole and not number.is_integer()):
-        kind = "whole number" if whole else "number"
-        raise ValueError(f"{label} must be a {kind} from {low:g} to {high:g}, not “{value}”.")
-    return int(number) if whole else number

@@ -5,49 +5,45 @@ from typing import Any
 
 import numpy as np
 
+from sciviz_dash.errors import UserError
+
+from . import settings
 from .algebra import class_sums, project, signed
-from .base import Embedder, LinearEmbedder
-from .checks import Labels, Matrix, as_matrix, require_number
-from .kernels import fit_kernel, require_square
+from .base import Embedder, LinearEmbedder, setting, with_settings
+from .checks import EncodedLabels, Matrix, as_matrix
+from .extras import Extra, Loadings
+from .kernels import fit_kernel
 from .landmarks import uniform_sample
 from .linear import principal_components
 from .parallel import N_THREADS, by_rows
+from .parameters import SIMILARITY, Range
 from .run import Run
 
 _KERNEL_LANDMARKS = 3000
 _NMF_CELLS = 20_000
 
 
+@with_settings
 class KernelPCA(Embedder):
     """Kernel PCA, with the kernels of `SSPCA`."""
 
     axis_prefix = "kPC"
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        *,
-        kernel: str = "rbf",
-        width: float = 1.0,
-        random_state: int = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.kernel = kernel
-        self.width = width
-        self.random_state = random_state
+    kernel: str = setting(settings.KERNEL)
+    width: float = settings.WIDTH.default
 
     def _fit(self, X: np.ndarray, labels: None, run: Run) -> np.ndarray:
         from sklearn import decomposition
 
-        anchors = X[uniform_sample(len(X), _KERNEL_LANDMARKS, self.random_state)]
+        anchors = X[uniform_sample(len(X), _KERNEL_LANDMARKS, self._seed)]
         if len(anchors) < len(X):
             self.notes_.append(f"The axes come from {len(anchors):,} landmark cells.")
         self._kernel = fit_kernel(self.kernel, anchors, self.width)
         self._model = decomposition.KernelPCA(
             self.n_components,
-            kernel="precomputed",
+            kernel=SIMILARITY,
             eigen_solver="randomized",
-            random_state=self.random_state,
+            random_state=self._seed,
         ).fit(self._kernel(anchors).astype(np.float64))
         self._flips = np.ones(self.n_components)
         Z = self._transform(X)
@@ -67,11 +63,7 @@ class SupervisedPCA(LinearEmbedder):
     uses_labels = True
     axis_prefix = "SPC"
 
-    def __init__(self, n_components: int = 2, *, random_state: int = 0) -> None:
-        self.n_components = n_components
-        self.random_state = random_state
-
-    def _fit(self, X: Matrix, labels: Labels, run: Run) -> np.ndarray:
+    def _fit(self, X: Matrix, labels: EncodedLabels, run: Run) -> np.ndarray:
         s, sums = self.n_components, class_sums(X, labels.codes, len(labels.classes))
         self.mean_ = sums.sum(axis=0) / X.shape[0]
         axes = _row_space(sums - np.outer(labels.counts, self.mean_), len(labels.classes) - 1)
@@ -96,10 +88,7 @@ class NMF(Embedder):
 
     keeps_sparse = True
     axis_prefix = "Factor "
-
-    def __init__(self, n_components: int = 2, *, random_state: int = 0) -> None:
-        self.n_components = n_components
-        self.random_state = random_state
+    extras = (Loadings,)
 
     def _fit(self, X: Matrix, labels: None, run: Run) -> np.ndarray:
         from sklearn import decomposition
@@ -107,11 +96,11 @@ class NMF(Embedder):
         self._floor = np.minimum(X.min(axis=0), 0) if isinstance(X, np.ndarray) else np.zeros(1)
         if self._floor.any():
             self.notes_.append("Features with negative values were shifted to start at zero.")
-        rows = uniform_sample(X.shape[0], _NMF_CELLS, self.random_state)
+        rows = uniform_sample(X.shape[0], _NMF_CELLS, self._seed)
         if len(rows) < X.shape[0]:
             self.notes_.append(f"The factors come from {len(rows):,} cells.")
         s = min(self.n_components, X.shape[1])
-        self._model = decomposition.NMF(s, init="nndsvda", random_state=self.random_state)
+        self._model = decomposition.NMF(s, init="nndsvda", random_state=self._seed)
         with _quietly():
             self._model.fit(self._non_negative(X[rows]))
         self.loadings_ = self._padded(self._model.components_.T)
@@ -123,28 +112,31 @@ class NMF(Embedder):
                 self._non_negative(X).astype(self._model.components_.dtype)
             )
 
+    def _extra(self, kind: type[Extra]) -> Extra:
+        return Loadings(self.loadings_)
+
     def _non_negative(self, X: Matrix) -> Matrix:
         if isinstance(X, np.ndarray) or self._floor.any():
             return np.maximum(X - self._floor, 0)
         if X.data.min(initial=0) < 0:
-            raise ValueError("NMF needs values of zero or more: use data that were not centred.")
+            raise UserError("NMF needs values of zero or more: use data that were not centred.")
         return X
 
 
+@with_settings
 class _NeighbourEmbedder(Embedder):
     """What UMAP and t-SNE share: a start, and a similarity matrix in place of features."""
 
-    metric: str
-    init: np.ndarray | None
+    metric: str = settings.DISTANCES_FROM.default  # or any other that the library knows
+    init: np.ndarray | None = None
 
     def _prepared(self, X: np.ndarray, *, fitting: bool = False) -> np.ndarray:
         """Features as they are; similarities as distances, from 0 at the most alike to 1."""
         if fitting and len(X) < self.n_components + 3:
-            raise ValueError(f"This method needs at least {self.n_components + 3} cells.")
-        if self.metric != "precomputed":
+            raise UserError(f"This method needs at least {self.n_components + 3} cells.")
+        if not self.takes_similarity:
             return X
         if fitting:
-            require_square(X)
             self._most_alike, self._span = X.max(), np.ptp(X)
             X = (X + X.T) / 2
             np.fill_diagonal(X, self._most_alike)
@@ -155,9 +147,9 @@ class _NeighbourEmbedder(Embedder):
             return None
         start = np.array(as_matrix(self.init, keep_sparse=False)[:, : self.n_components], float)
         if start.shape != (n, self.n_components):
-            raise ValueError(f"The start needs a row per cell and {self.n_components} columns.")
+            raise UserError(f"The start needs a row per cell and {self.n_components} columns.")
         # Neither library can open out a flat axis, or part cells that start at one point.
-        noise = np.random.default_rng(self.random_state).standard_normal(start.shape)
+        noise = np.random.default_rng(self._seed).standard_normal(start.shape)
         return start + 1e-4 * (start.std() or 1) * noise
 
     def _at_most(self, value: float, limit: float, name: str) -> Any:
@@ -166,31 +158,16 @@ class _NeighbourEmbedder(Embedder):
         return min(value, limit)
 
 
+@with_settings
 class UMAP(_NeighbourEmbedder):
     """UMAP, from umap-learn. With metric="precomputed", X is a cell-by-cell similarity."""
 
     axis_prefix = "UMAP"
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        *,
-        n_neighbors: int = 15,
-        min_dist: float = 0.1,
-        metric: str = "euclidean",
-        init: np.ndarray | None = None,
-        random_state: int = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.n_neighbors = n_neighbors
-        self.min_dist = min_dist
-        self.metric = metric
-        self.init = init
-        self.random_state = random_state
+    n_neighbors: int = setting(settings.NEIGHBOURS)
+    min_dist: float = setting(settings.MIN_DIST)
 
-    def _fit(self, X: np.ndarray, labels: Labels | None, run: Run) -> np.ndarray:
-        require_number("The number of neighbours", self.n_neighbors, 2, whole=True)
-        require_number("The minimum distance", self.min_dist, 0, 1)
+    def _fit(self, X: np.ndarray, labels: EncodedLabels | None, run: Run) -> np.ndarray:
         X, start = self._prepared(X, fitting=True), self._start(len(X))
         run.progress(0, "Running UMAP")
         with _quietly():
@@ -202,7 +179,7 @@ class UMAP(_NeighbourEmbedder):
                 min_dist=self.min_dist,
                 metric=self.metric,
                 init="spectral" if start is None else start,
-                random_state=self.random_state,
+                random_state=self._seed,
                 **self._supervision(),
             )
             return self._model.fit_transform(X, None if labels is None else labels.codes)
@@ -215,65 +192,33 @@ class UMAP(_NeighbourEmbedder):
             return self._model.transform(self._prepared(X))
 
 
+@with_settings
 class SupervisedUMAP(UMAP):
     """UMAP whose graph also heeds the labels, by `target_weight` from 0 to 1."""
 
     uses_labels = True
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        *,
-        n_neighbors: int = 15,
-        min_dist: float = 0.1,
-        metric: str = "euclidean",
-        init: np.ndarray | None = None,
-        target_weight: float = 0.5,
-        random_state: int = 0,
-    ) -> None:
-        super().__init__(
-            n_components,
-            n_neighbors=n_neighbors,
-            min_dist=min_dist,
-            metric=metric,
-            init=init,
-            random_state=random_state,
-        )
-        self.target_weight = target_weight
+    target_weight: float = setting(settings.TARGET_WEIGHT)
 
     def _supervision(self) -> dict[str, float]:
-        require_number("The label weight", self.target_weight, 0, 1)
         return {"target_weight": self.target_weight}
 
 
+@with_settings
 class TSNE(_NeighbourEmbedder):
     """t-SNE, from openTSNE. With metric="precomputed", X is a cell-by-cell similarity."""
 
     axis_prefix = "t-SNE"
+    most_components = 3
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        *,
-        perplexity: float = 30,
-        metric: str = "euclidean",
-        init: np.ndarray | None = None,
-        random_state: int = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.perplexity = perplexity
-        self.metric = metric
-        self.init = init
-        self.random_state = random_state
+    perplexity: float = setting(settings.PERPLEXITY)
 
     def _fit(self, X: np.ndarray, labels: None, run: Run) -> np.ndarray:
         import openTSNE
 
-        require_number("The number of components", self.n_components, 1, 3, whole=True)
-        require_number("The perplexity", self.perplexity, 1)
         X, start = self._prepared(X, fitting=True), self._start(len(X))
         fallback = "pca" if X.shape[1] >= self.n_components else "random"
-        fallback = "spectral" if self.metric == "precomputed" else fallback
+        fallback = "spectral" if self.takes_similarity else fallback
         run.progress(0, "Running t-SNE")
         with _quietly():
             self._model = openTSNE.TSNE(
@@ -285,7 +230,7 @@ class TSNE(_NeighbourEmbedder):
                 else openTSNE.initialization.rescale(start),
                 negative_gradient_method="bh" if self.n_components == 3 else "auto",
                 n_jobs=N_THREADS,
-                random_state=self.random_state,
+                random_state=self._seed,
             ).fit(X)
         return np.array(self._model)
 
@@ -295,33 +240,28 @@ class TSNE(_NeighbourEmbedder):
             return np.array(self._model.transform(self._prepared(X), perplexity=perplexity))
 
 
+@with_settings
 class PHATE(Embedder):
     """PHATE, from the optional `phate` package."""
 
     axis_prefix = "PHATE"
 
-    def __init__(
-        self, n_components: int = 2, *, knn: int = 5, decay: int = 40, random_state: int = 0
-    ) -> None:
-        self.n_components = n_components
-        self.knn = knn
-        self.decay = decay
-        self.random_state = random_state
+    knn: int = setting(settings.REACH)
+    decay: float = setting(settings.DECAY)
 
     def _fit(self, X: np.ndarray, labels: None, run: Run) -> np.ndarray:
-        require_number("The number of neighbours", self.knn, 1, len(X) - 2, whole=True)
-        require_number("The decay", self.decay, 1)
+        Range(1, len(X) - 2, whole=True).require("The number of neighbours", self.knn)
         run.progress(0, "Running PHATE")
         with _quietly():
             try:
                 import phate
             except ImportError as error:
-                raise ValueError("PHATE is not installed: run `pip install phate`.") from error
+                raise UserError("PHATE is not installed: run `pip install phate`.") from error
             self._model = phate.PHATE(
                 self.n_components,
                 knn=self.knn,
                 decay=self.decay,
-                random_state=self.random_state,
+                random_state=self._seed,
                 verbose=0,
             )
             Z = self._model.fit_transform(X)

@@ -5,8 +5,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from sciviz_dash.errors import UserError
 
-class Undefined(ValueError):
+
+class Undefined(UserError):
     """The score has no meaning for these data; the message says why."""
 
 

@@ -15,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.methods import remembering
+from sciviz_dash.errors import UserError
 from sciviz_dash.methods.hsslda import HSSLDA, LDA, SparseLDA
 from sciviz_dash.methods.linear import PCA
 from sciviz_dash.methods.peers import NMF, KernelPCA, SupervisedPCA
@@ -134,7 +135,7 @@ def test_the_units_of_the_data_do_not_matter(estimator, factor):
     ],
 )
 def test_impossible_cells_are_refused_plainly(estimator, cells, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(UserError, match=message):
         clone(estimator).fit(cells, Y[: len(cells)])
 
 
@@ -150,7 +151,7 @@ def test_impossible_cells_are_refused_plainly(estimator, cells, message):
     ],
 )
 def test_impossible_labels_are_refused_plainly(estimator, labels, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(UserError, match=message):
         clone(estimator).fit(X, labels)
 
 
@@ -161,17 +162,17 @@ def test_impossible_labels_are_refused_plainly(estimator, labels, message):
         (SSPCA(lam=1.5), "λ"),
         (SSPCA(lam=np.nan), "λ"),
         (SSPCA(width=0), "width"),
-        (SSPCA(kernel="cosine"), "kernel"),
+        (SSPCA(kernel="cosine"), "Kernel"),
         (SSPCA(kernel="precomputed"), "a row and a column"),
         (SupCPM(4), "components"),
         (SupCPM(w=-0.1), "weight w"),
-        (SupCPM(d=0), "freedom"),
-        (SupCPM(C=0.5), "stretch"),
-        (SupCPM(metric="cosine"), "distance"),
-        (HSSLDA(metric="best"), "separation score"),
+        (SupCPM(d=0), "focus d"),
+        (SupCPM(C=0.5), "gap C"),
+        (SupCPM(metric="cosine"), "Distance"),
+        (HSSLDA(metric="best"), "Separation score"),
         (HSSLDA(metric=lambda Z, y: np.nan), "finite"),
-        (HSSLDA(size=-1), "features"),
-        (SparseLDA(n_features=0), "features"),
+        (HSSLDA(size=-1), "Markers"),
+        (SparseLDA(n_features=0), "Features"),
         (TopologicalPCA(gamma=-1), "γ"),
         (TopologicalPCA(beta="much"), "β"),
         (TopologicalPCA(zeta=[1, 2]), "8 ζ"),
@@ -179,7 +180,7 @@ def test_impossible_labels_are_refused_plainly(estimator, labels, message):
     ],
 )
 def test_settings_out_of_range_are_named(estimator, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(UserError, match=message):
         estimator.fit(X, Y)
 
 
@@ -187,9 +188,9 @@ def test_new_cells_must_have_the_fitted_features():
     table = pd.DataFrame(X, columns=list("abcdef"))
     with pytest.raises(NotFittedError):
         PCA().transform(table)
-    with pytest.raises(ValueError, match="had 6"):
+    with pytest.raises(UserError, match="expecting 6"):
         PCA().fit(table).transform(X[:, :3])
-    with pytest.raises(ValueError, match="same order"):
+    with pytest.raises(UserError, match="same order"):
         PCA().fit(table).transform(table[list("fedcba")])
 
 

@@ -15,7 +15,7 @@ from sciviz_dash.methods.checks import as_labels
 from sciviz_dash.methods.hsslda import HSSLDA, LDA, SparseLDA, moments
 from sciviz_dash.methods.hsslda.cell_scores import CELL_SCORES, pixel_separation, silhouette
 from sciviz_dash.methods.hsslda.euclidean import EuclideanScorer
-from sciviz_dash.methods.hsslda.search import Curve, search
+from sciviz_dash.methods.hsslda.search import BestBySize, search
 from sciviz_dash.methods.run import Run
 
 from .helpers import assert_equal_up_to_sign, blobs, degrees_apart
@@ -134,8 +134,8 @@ def test_shuffled_labels_clearly_worsen_a_pixel_score(metric, n):
 
 
 def test_the_elbow_is_farthest_from_the_chord_and_ties_go_to_the_larger_set():
-    assert Curve({2: 0.0, 3: 0.8, 4: 0.9, 5: 1.0}).elbow == 3
-    assert Curve({2: 0.0, 3: 2.0, 4: 3.0, 5: 3.0}).elbow == 4
+    assert BestBySize({2: 0.0, 3: 0.8, 4: 0.9, 5: 1.0}).elbow == 3
+    assert BestBySize({2: 0.0, 3: 2.0, 4: 3.0, 5: 3.0}).elbow == 4
 
 
 def test_size_is_clipped_to_a_capped_curve():

@@ -5,6 +5,7 @@ from scipy.spatial.distance import cdist, pdist
 from sklearn import decomposition
 from sklearn.neighbors import KNeighborsClassifier
 
+from sciviz_dash.errors import UserError
 from sciviz_dash.methods import peers
 from sciviz_dash.methods.peers import (
     NMF,
@@ -52,7 +53,7 @@ def test_nmf_recovers_a_product_and_handles_negative_values():
     model = NMF().fit(parts)
     np.testing.assert_allclose(model.embedding_ @ model.loadings_.T, parts, atol=0.03)
     assert "shifted" in NMF().fit(X).notes_[0]
-    with pytest.raises(ValueError, match="zero or more"):
+    with pytest.raises(UserError, match="zero or more"):
         NMF().fit(sparse.csr_array(X))
 
 
@@ -76,7 +77,7 @@ def test_a_precomputed_matrix_is_a_similarity(method):
 def test_a_start_sets_the_orientation(method):
     for start in (X[:, :2], -X[:, :2]):
         assert np.corrcoef(method(init=start).fit_transform(X)[:, 0], start[:, 0])[0, 1] > 0.3
-    with pytest.raises(ValueError, match="a row per cell"):
+    with pytest.raises(UserError, match="a row per cell"):
         method(init=X[:9, :2]).fit(X)
 
 

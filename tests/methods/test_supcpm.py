@@ -12,7 +12,7 @@ from sciviz_dash.methods.run import Run
 from sciviz_dash.methods.supcpm import CPM, SupCPM
 from sciviz_dash.methods.supcpm.distances import CapacityDistances
 from sciviz_dash.methods.supcpm.layout import gradient
-from sciviz_dash.methods.supcpm.stages import Stages, Weights
+from sciviz_dash.methods.supcpm.stages import ObjectiveWeights, Stages
 
 from .helpers import blobs, movement
 
@@ -52,7 +52,7 @@ def test_geodesics_follow_a_curve_and_bridge_a_gap_at_twice_its_length():
 @pytest.mark.parametrize("n", [30, 200], ids=["all cells", "weighted landmarks"])
 def test_the_gradient_matches_finite_differences(s, w, n):
     X, y = blobs(n)
-    weights = Weights(w, 2.5, 1.4)
+    weights = ObjectiveWeights(w, 2.5, 1.4)
     affinities = Stages(X, y, Run(), weights, "euclidean", s, 30, 0).layout(weights).affinities
     u, codes = affinities.geometry.mass.astype(float), affinities.geometry.codes
     pairs = ~np.eye(30, dtype=bool)

@@ -7,6 +7,7 @@ import numpy as np
 from ..algebra import project, signed, top_eigenpairs
 from ..base import LinearEmbedder
 from ..checks import Matrix
+from ..extras import Extra, Loadings
 from .moments import Moments
 
 
@@ -65,6 +66,9 @@ class DiscriminantEmbedder(LinearEmbedder):
     def get_support(self, indices: bool = False) -> np.ndarray:
         """A mask of the features that the axes use, or their indices."""
         return np.flatnonzero(self._support) if indices else self._support.copy()
+
+    def _extra(self, kind: type[Extra]) -> Extra:
+        return Loadings(self.loadings_, self.explained_variance_ratio_)
 
     def _adopt(self, axes: Axes, X: Matrix, columns: np.ndarray | None = None) -> np.ndarray:
         """Keep the axes and return the picture. X may hold only the `columns` that matter."""

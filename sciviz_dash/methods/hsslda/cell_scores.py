@@ -6,6 +6,8 @@ from itertools import combinations
 import numpy as np
 from numba import njit
 
+from sciviz_dash.errors import UserError
+
 from ...metrics import pce, pixel_counts
 from ..parallel import by_rows
 from .axes import discriminants
@@ -88,7 +90,7 @@ class CellScorer:
 
         scores = by_rows(score_rows, len(subsets), 4 if self._threaded else len(subsets))
         if not np.isfinite(scores).all():
-            raise ValueError("The separation score must return a finite number for every picture.")
+            raise UserError("The separation score must return a finite number for every picture.")
         return scores
 
     def _score_one(self, subset: np.ndarray) -> float:

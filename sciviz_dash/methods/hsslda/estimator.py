@@ -4,16 +4,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..checks import Labels, Matrix, dense, require_choice, require_number
+from .. import settings
+from ..base import with_settings
+from ..checks import EncodedLabels, Matrix, dense
+from ..extras import Elbow, Extra, Loadings
 from ..landmarks import stratified_sample
+from ..parameters import Range
 from ..run import Run
 from .axes import Axes, DiscriminantEmbedder, discriminants, filled
 from .cell_scores import CELL_SCORES, CellScorer, Score
 from .euclidean import EuclideanScorer
 from .moments import Moments, class_moments
-from .search import Curve, Scorer, search
-
-METRICS = ("euclidean", *CELL_SCORES)
+from .search import BestBySize, Scorer, search
 
 _UNCAPPED_FEATURES = 100
 _DEFAULT_CAP = 50
@@ -26,11 +28,12 @@ class _Search:
     """A finished search. The curve's subsets index the features of `moments`."""
 
     moments: Moments
-    curve: Curve
+    curve: BestBySize
     cap: int | None
     notes: tuple[str, ...]
 
 
+@with_settings
 class HSSLDA(DiscriminantEmbedder):
     """LDA on the features that hybrid subset selection finds to separate the classes best.
 
@@ -55,27 +58,18 @@ class HSSLDA(DiscriminantEmbedder):
         The size at which the search stopped short of all features.
     """
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        *,
-        metric: str | Score = "euclidean",
-        size: int | None = None,
-        max_features: int | None = None,
-        random_state: int = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.metric = metric
-        self.size = size
-        self.max_features = max_features
-        self.random_state = random_state
+    extras = (Loadings, Elbow)
 
-    def _fit(self, X: Matrix, labels: Labels, run: Run) -> np.ndarray:
+    metric: str | Score = settings.SEPARATION.default
+    size: int | None = None
+    max_features: int | None = None
+
+    def _fit(self, X: Matrix, labels: EncodedLabels, run: Run) -> np.ndarray:
         if not callable(self.metric):
-            require_choice("The separation score", self.metric, METRICS)
+            settings.SEPARATION.require(self.metric)
         if self.max_features is not None:
-            require_number("The largest number of features", self.max_features, 2, whole=True)
-        require_number("The number of features", self.size or 0, 0, whole=True)
+            Range(2, whole=True).require("The largest number of features", self.max_features)
+        settings.MARKERS.require(self.size or 0)
 
         found = self._search(X, labels, run)
         curve, features = found.curve, found.moments.features
@@ -91,12 +85,20 @@ class HSSLDA(DiscriminantEmbedder):
         key = ("columns", features.tobytes())
         return self._adopt(axes, run.stage(key, lambda: X[:, features]), features)
 
-    def _search(self, X: Matrix, labels: Labels, run: Run) -> _Search:
-        moments = class_moments(X, labels, self.random_state, run)
+    def _extra(self, kind: type[Extra]) -> Extra:
+        if kind is not Elbow:
+            return super()._extra(kind)
+        subsets = {size: tuple(best.tolist()) for size, best in self.best_subsets_.items()}
+        return Elbow(
+            dict(self.best_scores_), subsets, self.size_, self.elbow_, self.peak_, self.cap_
+        )
+
+    def _search(self, X: Matrix, labels: EncodedLabels, run: Run) -> _Search:
+        moments = class_moments(X, labels, self._seed, run)
 
         def euclidean() -> _Search:
             return run.stage(
-                ("HSS", "euclidean", self.max_features, self.random_state),
+                ("HSS", "euclidean", self.max_features, self._seed),
                 lambda: self._explore(EuclideanScorer(moments), moments, (), run),
             )
 
@@ -104,12 +106,17 @@ class HSSLDA(DiscriminantEmbedder):
             return euclidean()
         shortlist = euclidean() if len(moments.features) > _SHORTLIST else None
         return run.stage(
-            ("HSS", self.metric, self.max_features, self.random_state),
+            ("HSS", self.metric, self.max_features, self._seed),
             lambda: self._explore_cells(X, labels, moments, shortlist, run),
         )
 
     def _explore_cells(
-        self, X: Matrix, labels: Labels, moments: Moments, shortlist: _Search | None, run: Run
+        self,
+        X: Matrix,
+        labels: EncodedLabels,
+        moments: Moments,
+        shortlist: _Search | None,
+        run: Run,
     ) -> _Search:
         notes = []
         if shortlist:
@@ -122,7 +129,7 @@ class HSSLDA(DiscriminantEmbedder):
             )
         metric = self.metric
         score, size = (metric, _CUSTOM_SCORE_CELLS) if callable(metric) else CELL_SCORES[metric]
-        rows = stratified_sample(labels.codes, size, self.random_state)
+        rows = stratified_sample(labels.codes, size, self._seed)
         if len(rows) < X.shape[0]:
             notes.append(f"Each set of features was scored on {len(rows):,} cells.")
         if callable(metric):
@@ -143,7 +150,7 @@ class HSSLDA(DiscriminantEmbedder):
         p = len(moments.features)
         cap = self.max_features or (p if p <= _UNCAPPED_FEATURES else _DEFAULT_CAP)
         # As features near the number of cells, any labels at all become separable.
-        cap = min(cap, p, max(2, moments.degrees_of_freedom // 2))
+        cap = int(min(cap, p, max(2, moments.degrees_of_freedom // 2)))
         curve = search(scorer, cap, lambda done: run.progress(0.2 + 0.8 * done, "Trying features"))
         if cap < p:
             notes += (f"The search stopped at {cap} of {p:,} features, which moves the elbow.",)
@@ -151,7 +158,7 @@ class HSSLDA(DiscriminantEmbedder):
             notes += (f"After {scorer.patience:,} backward steps the search only added features.",)
         used = np.unique(np.concatenate(list(curve.subsets.values())))
         subsets = {n: tuple(np.searchsorted(used, best)) for n, best in curve.subsets.items()}
-        renumbered = Curve(curve.scores, subsets)
+        renumbered = BestBySize(curve.scores, subsets)
         return _Search(moments.subset(used), renumbered, cap if cap < p else None, notes)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..checks import Labels, Matrix
+from ..checks import EncodedLabels, Matrix
 from ..run import Run
 from .axes import DiscriminantEmbedder, discriminants, filled
 from .moments import Moments, class_moments
@@ -13,14 +13,10 @@ from .moments import Moments, class_moments
 class LDA(DiscriminantEmbedder):
     """Fisher's discriminants. With under two cells a feature, the covariance is shrunk."""
 
-    def __init__(self, n_components: int = 2, *, random_state: int = 0) -> None:
-        self.n_components = n_components
-        self.random_state = random_state
-
-    def _fit(self, X: Matrix, labels: Labels, run: Run) -> np.ndarray:
-        moments = class_moments(X, labels, self.random_state, run)
+    def _fit(self, X: Matrix, labels: EncodedLabels, run: Run) -> np.ndarray:
+        moments = class_moments(X, labels, self._seed, run)
         axes = run.stage(
-            ("LDA", self.n_components, self.random_state),
+            ("LDA", self.n_components, self._seed),
             lambda: filled(discriminants(_shrunk(moments)), self.n_components),
         )
         return self._adopt(axes, X)

@@ -5,8 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from sciviz_dash.errors import UserError
+
 from ..algebra import class_sums, gram
-from ..checks import Labels, Matrix, dense
+from ..checks import EncodedLabels, Matrix, dense
 from ..landmarks import choose_landmarks
 from ..run import Run
 
@@ -55,14 +57,14 @@ class Moments:
         return loadings
 
 
-def class_moments(X: Matrix, labels: Labels, seed: int, run: Run) -> Moments:
+def class_moments(X: Matrix, labels: EncodedLabels, seed: int, run: Run) -> Moments:
     return run.stage(("class moments", seed), lambda: _measure(X, labels, seed, run))
 
 
-def _measure(X: Matrix, labels: Labels, seed: int, run: Run) -> Moments:
+def _measure(X: Matrix, labels: EncodedLabels, seed: int, run: Run) -> Moments:
     (n, p), k, notes = X.shape, len(labels.classes), []
     if n == k:
-        raise ValueError("Every class has only one cell: choose labels that group the cells.")
+        raise UserError("Every class has only one cell: choose labels that group the cells.")
     priors = labels.counts / n
     means = class_sums(X, labels.codes, k) / labels.counts[:, None]
     centre = priors @ means
@@ -92,7 +94,7 @@ def _measure(X: Matrix, labels: Labels, seed: int, run: Run) -> Moments:
     scale = np.sqrt(np.diag(within) + between[features])
     varies = scale > 1e-12 * np.abs(centre[features])
     if not varies.any():
-        raise ValueError("All cells have the same values: choose features that vary.")
+        raise UserError("All cells have the same values: choose features that vary.")
     features, scale = features[varies], scale[varies]
     within = within[np.ix_(varies, varies)] / np.outer(scale, scale)
     within[np.diag_indices_from(within)] += _RIDGE  # copies of a feature stay solvable

@@ -27,7 +27,7 @@ class Scorer(Protocol):
 
 
 @dataclass
-class Curve:
+class BestBySize:
     """The best score seen at each size, and the set that had it.
 
     `cut_short` says that the search ran out of backward steps, and only added features after that.
@@ -55,13 +55,13 @@ class Curve:
         return int(sizes[np.argmax(gaps >= gaps.max() - 1e-12 * np.abs(scores).max())])
 
 
-def search(scorer: Scorer, cap: int, progress: Callable[[float], None]) -> Curve:
+def search(scorer: Scorer, cap: int, progress: Callable[[float], None]) -> BestBySize:
     """From the best pair, add the best feature, then drop any whose removal beats that step.
 
     Past the curve's peak every step forward starts a slide back, through exponentially many sets.
     So each set is pruned only once, and pruning stops when the scorer's patience runs out.
     """
-    curve = Curve()
+    curve = BestBySize()
     pruned: set[Subset] = set()
 
     @cache

@@ -4,7 +4,11 @@ import warnings
 
 import numpy as np
 
-from ..checks import Labels, Matrix, require_number
+from sciviz_dash.errors import UserError
+
+from .. import settings
+from ..base import setting, with_settings
+from ..checks import EncodedLabels, Matrix
 from ..run import Run
 from .axes import Axes, DiscriminantEmbedder, discriminants, filled, unit_within
 from .moments import Moments, class_moments
@@ -13,21 +17,16 @@ _RIDGE = 1e-3
 _ROUNDS = 10
 
 
+@with_settings
 class SparseLDA(DiscriminantEmbedder):
     """LDA with an elastic-net penalty that leaves each discriminant at most `n_features`."""
 
-    def __init__(
-        self, n_components: int = 2, *, n_features: int = 20, random_state: int = 0
-    ) -> None:
-        self.n_components = n_components
-        self.n_features = n_features
-        self.random_state = random_state
+    n_features: int = setting(settings.FEATURES_PER_AXIS)
 
-    def _fit(self, X: Matrix, labels: Labels, run: Run) -> np.ndarray:
-        require_number("The number of features", self.n_features, 1, whole=True)
-        moments = class_moments(X, labels, self.random_state, run)
+    def _fit(self, X: Matrix, labels: EncodedLabels, run: Run) -> np.ndarray:
+        moments = class_moments(X, labels, self._seed, run)
         axes = run.stage(
-            ("sparse LDA", self.n_components, self.n_features, self.random_state),
+            ("sparse LDA", self.n_components, self.n_features, self._seed),
             lambda: _sparse_axes(moments, self.n_components, self.n_features, run),
         )
         return self._adopt(axes, X)
@@ -59,7 +58,7 @@ def _sparse_axes(moments: Moments, s: int, n_features: int, run: Run) -> Axes:
             scores = np.column_stack([scores, used])
             found.append(beta)
     if not found:
-        raise ValueError("The classes have the same mean in every feature.")
+        raise UserError("The classes have the same mean in every feature.")
     B = np.column_stack(found)
     chosen = np.flatnonzero(B.any(axis=1))
     moments, B = moments.subset(chosen), B[chosen]

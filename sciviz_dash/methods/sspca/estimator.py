@@ -5,13 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sciviz_dash.errors import UserError
+
+from .. import settings
 from ..algebra import class_sums, column_means, product, signed, transposed_product
-from ..base import Embedder
-from ..checks import Labels, require_choice, require_number
-from ..kernels import KERNELS, Kernel, fit_kernel, require_square
+from ..base import Embedder, setting, with_settings
+from ..checks import EncodedLabels
+from ..kernels import Kernel, fit_kernel
 from ..landmarks import choose_landmarks
 from ..linear import principal_components
 from ..parallel import by_rows
+from ..parameters import Range
 from ..run import Run
 from .subspace import AlignedSolutions, Problem, kernel_basis
 
@@ -45,6 +49,7 @@ class _Reduction:
     notes: list[str]
 
 
+@with_settings
 class SSPCA(Embedder):
     """Semisupervised PCA: Z = HKW, with W the top eigenvectors of (1−λ)·KHK + λ·KHYYᵀHK.
 
@@ -68,32 +73,17 @@ class SSPCA(Embedder):
     uses_labels = True
     axis_prefix = "ssPC"
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        *,
-        lam: float = 0.75,
-        kernel: str = "rbf",
-        width: float = 1.0,
-        degree: int = 2,
-        n_landmarks: int = 2000,
-        random_state: int = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.lam = lam
-        self.kernel = kernel
-        self.width = width
-        self.degree = degree
-        self.n_landmarks = n_landmarks
-        self.random_state = random_state
+    lam: float = setting(settings.LAM)
+    kernel: str = setting(settings.KERNEL_OR_SIMILARITY)
+    width: float = settings.WIDTH.default
+    degree: int = settings.DEGREE.default
+    n_landmarks: int = 2000
 
-    def _fit(self, X: np.ndarray, labels: Labels, run: Run) -> np.ndarray:
-        require_number("The label weight λ", self.lam, 0, 1)
-        require_choice("The kernel", self.kernel, (*KERNELS, "precomputed"))
-        require_number("The number of landmarks", self.n_landmarks, 10, whole=True)
-        settings = (self.kernel, self.width, self.degree, self.n_landmarks, self.random_state)
+    def _fit(self, X: np.ndarray, labels: EncodedLabels, run: Run) -> np.ndarray:
+        Range(10, whole=True).require("The number of landmarks", self.n_landmarks)
+        key = (self.kernel, self.width, self.degree, self.n_landmarks, self._seed)
         reduction = run.stage(
-            ("ssPCA subspace", self.n_components, *settings), lambda: self._reduce(X, labels, run)
+            ("ssPCA subspace", self.n_components, *key), lambda: self._reduce(X, labels, run)
         )
         W = reduction.solutions.at(self.lam)
         self._features = _Features(reduction.features.kernel, reduction.features.basis @ W)
@@ -104,13 +94,11 @@ class SSPCA(Embedder):
     def _transform(self, X: np.ndarray) -> np.ndarray:
         return self._features(X) - self._centre
 
-    def _reduce(self, X: np.ndarray, labels: Labels, run: Run) -> _Reduction:
-        given, notes = self.kernel == "precomputed", []
-        if given:
-            require_square(X)
+    def _reduce(self, X: np.ndarray, labels: EncodedLabels, run: Run) -> _Reduction:
+        given, notes = self.takes_similarity, []
         exact = given or len(X) <= 2 * self.n_landmarks
         size = len(X) if exact else self.n_landmarks
-        marks = choose_landmarks(labels.codes, size, self.random_state)
+        marks = choose_landmarks(labels.codes, size, self._seed)
         kernel = None if given else fit_kernel(self.kernel, X[marks.rows], self.width, self.degree)
         K = X if kernel is None else kernel(X[marks.rows])
 
@@ -119,7 +107,7 @@ class SSPCA(Embedder):
             marks.weights,
             labels.codes[marks.rows],
             self.n_components,
-            self.random_state,
+            self._seed,
             lambda done: run.progress(done / 2, "Decomposing the kernel"),
         )
         if not converged:
@@ -144,7 +132,7 @@ class SSPCA(Embedder):
         variances, W = problem.eigenpairs(0, self.n_components)
         W = W[:, variances > 1e-11 * variances[0]]
         if W.size == 0:
-            raise ValueError("This kernel sees all cells as alike: try a smaller width.")
+            raise UserError("This kernel sees all cells as alike: try a smaller width.")
         reference = signed(cells @ W)
         if X is not None and np.ptp(X, axis=0).any():
             scores = principal_components(X, W.shape[1]).scores

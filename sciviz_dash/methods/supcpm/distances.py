@@ -6,8 +6,6 @@ from scipy.sparse import csgraph
 
 from ..algebra import squared_distances
 
-METRICS = ("euclidean", "geodesic")
-
 _GRAPH_NEIGHBOURS = 7
 _DIMENSION_NEIGHBOURS = 9
 _SOFTENING_QUANTILE = 0.01

@@ -4,58 +4,52 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..base import Embedder
-from ..checks import Labels, require_choice, require_number
+from .. import settings
+from ..base import Embedder, setting, with_settings
+from ..checks import EncodedLabels
+from ..extras import Extra, PhaseOne
 from ..neighbours import nearest
+from ..parameters import Range
 from ..run import Run
-from .distances import METRICS
-from .stages import Stages, Weights
+from .stages import ObjectiveWeights, Stages
 
-_DEFAULTS = Weights(w=0.7, d=2.0, C=1.3)
+_DEFAULTS = ObjectiveWeights(
+    settings.LABEL_WEIGHT.default, settings.NEAR_FOCUS.default, settings.CLASS_GAP.default
+)
 _NEIGHBOURS = 10
-_UNSUPERVISED = Weights(w=0.0, d=1.0, C=1.0)
+_UNSUPERVISED = ObjectiveWeights(w=0.0, d=1.0, C=1.0)
 
 
+@with_settings
 class CPM(Embedder):
     """Capacity preserving mapping: supCPM with d = 1, C = 1 and no labels."""
 
     axis_prefix = "CPM"
+    most_components = 3
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        *,
-        metric: str = "euclidean",
-        n_landmarks: int = 1024,
-        random_state: int = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.metric = metric
-        self.n_landmarks = n_landmarks
-        self.random_state = random_state
+    metric: str = setting(settings.DISTANCE)
+    n_landmarks: int = 1024
 
-    def _fit(self, X: np.ndarray, labels: Labels | None, run: Run) -> np.ndarray:
+    def _fit(self, X: np.ndarray, labels: EncodedLabels | None, run: Run) -> np.ndarray:
         stages = self._stages(X, np.zeros(len(X), np.intp), _UNSUPERVISED, run)
         return self._solve(stages, _UNSUPERVISED)
 
     def _transform(self, X: np.ndarray) -> np.ndarray:
         return self._layout.place(X)
 
-    def _stages(self, X: np.ndarray, codes: np.ndarray, home: Weights, run: Run) -> Stages:
-        require_number("The number of components", self.n_components, 1, 3, whole=True)
-        require_choice("The distance", self.metric, METRICS)
-        require_number("The number of landmarks", self.n_landmarks, 10, whole=True)
+    def _stages(self, X: np.ndarray, codes: np.ndarray, home: ObjectiveWeights, run: Run) -> Stages:
+        Range(10, whole=True).require("The number of landmarks", self.n_landmarks)
         size = len(X) if len(X) <= 2 * self.n_landmarks else self.n_landmarks
-        settings = (self.metric, self.n_components, size, self.random_state)
-        return Stages(X, codes, run, home, *settings)
+        return Stages(X, codes, run, home, self.metric, self.n_components, size, self._seed)
 
-    def _solve(self, stages: Stages, weights: Weights) -> np.ndarray:
+    def _solve(self, stages: Stages, weights: ObjectiveWeights) -> np.ndarray:
         self._layout = stages.layout(weights)
         if (m := len(self._layout.Y)) < len(stages.X):
             self.notes_.append(f"{m:,} landmark cells were laid out, and the rest placed by them.")
         return stages.picture(weights, self._layout)
 
 
+@with_settings
 class SupCPM(CPM):
     """Supervised capacity preserving mapping.
 
@@ -78,36 +72,23 @@ class SupCPM(CPM):
 
     uses_labels = True
     axis_prefix = "supCPM"
+    extras = (PhaseOne,)
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        *,
-        w: float = _DEFAULTS.w,
-        d: float = _DEFAULTS.d,
-        C: float = _DEFAULTS.C,
-        metric: str = "euclidean",
-        n_landmarks: int = 1024,
-        random_state: int = 0,
-    ) -> None:
-        super().__init__(
-            n_components, metric=metric, n_landmarks=n_landmarks, random_state=random_state
-        )
-        self.w = w
-        self.d = d
-        self.C = C
+    w: float = setting(settings.LABEL_WEIGHT)
+    d: float = setting(settings.NEAR_FOCUS)
+    C: float = setting(settings.CLASS_GAP)
 
     @property
     def phase_one_(self) -> np.ndarray:
         """The (n, n_components) picture before phase 2, computed when it is asked for."""
         return self._fitted.picture(self._weights._replace(w=0)).copy()
 
-    def _fit(self, X: np.ndarray, labels: Labels | None, run: Run) -> np.ndarray:
+    def _extra(self, kind: type[Extra]) -> Extra:
+        return PhaseOne(self.phase_one_)
+
+    def _fit(self, X: np.ndarray, labels: EncodedLabels | None, run: Run) -> np.ndarray:
         assert labels is not None
-        require_number("The label weight w", self.w, 0, 1)
-        require_number("The degrees of freedom d", self.d, 0.1, 20)
-        require_number("The stretch between classes C", self.C, 1, 100)
-        self._weights = Weights(float(self.w), float(self.d), float(self.C))
+        self._weights = ObjectiveWeights(float(self.w), float(self.d), float(self.C))
         stages = self._stages(X, labels.codes, _DEFAULTS, run)
         self._fitted = replace(stages, run=Run())  # a run's callbacks cannot be pickled
         if run.draft and stages.needs_draft:

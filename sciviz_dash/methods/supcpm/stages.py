@@ -21,7 +21,7 @@ T = TypeVar("T")
 _DRAFT_LANDMARKS = 512
 
 
-class Weights(NamedTuple):
+class ObjectiveWeights(NamedTuple):
     w: float
     d: float
     C: float
@@ -32,7 +32,7 @@ class Stages:
     X: np.ndarray
     codes: np.ndarray
     run: Run
-    home: Weights
+    home: ObjectiveWeights
     metric: str
     s: int
     n_landmarks: int
@@ -42,7 +42,7 @@ class Stages:
     def needs_draft(self) -> bool:
         return self.n_landmarks > 1.5 * _DRAFT_LANDMARKS
 
-    def layout(self, weights: Weights, *, few: bool = False) -> Layout:
+    def layout(self, weights: ObjectiveWeights, *, few: bool = False) -> Layout:
         """The landmarks' positions at these weights, or those of a `few` of them."""
         every = self._stage(("geometry",), self._measure)
         start = self._stage(("start",), lambda: self._settle(every))
@@ -60,7 +60,7 @@ class Stages:
             Y = phase(Y, weights.w, self._progress(0.35, 0.5, "Separating the classes"))
         return Layout(Y, affinities, weights.w)
 
-    def picture(self, weights: Weights, layout: Layout | None = None) -> np.ndarray:
+    def picture(self, weights: ObjectiveWeights, layout: Layout | None = None) -> np.ndarray:
         progress = self._progress(0.5, 1, "Placing cells")
 
         def complete() -> np.ndarray:
@@ -68,7 +68,7 @@ class Stages:
 
         return self._stage(("picture", *weights), complete)
 
-    def draft(self, weights: Weights) -> tuple[Layout, np.ndarray]:
+    def draft(self, weights: ObjectiveWeights) -> tuple[Layout, np.ndarray]:
         """The home picture, moved as a few landmarks move between the two settings."""
         before, after = self.layout(self.home, few=True), self.layout(weights, few=True)
         own = after.affinities.geometry.codes

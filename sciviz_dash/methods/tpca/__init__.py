@@ -2,6 +2,5 @@
 
 from .baselines import GLSPCA, RGLSPCA, SPCA
 from .estimator import TopologicalPCA
-from .filtration import Scale
 
-__all__ = ["GLSPCA", "RGLSPCA", "SPCA", "Scale", "TopologicalPCA"]
+__all__ = ["GLSPCA", "RGLSPCA", "SPCA", "TopologicalPCA"]

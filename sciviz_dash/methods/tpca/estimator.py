@@ -5,40 +5,40 @@ from typing import ClassVar
 
 import numpy as np
 
+from sciviz_dash.errors import UserError
+
+from .. import settings
 from ..algebra import product, rotation, squared_norms, transposed_product
-from ..base import Embedder
-from ..checks import Matrix, require_choice, require_number
+from ..base import Embedder, setting, with_settings
+from ..checks import Matrix
+from ..extras import Extra, Graphs, Loadings, NeighbourGraph, RawWeights
 from ..linear import PrincipalComponents, principal_components
 from ..neighbours import APPROXIMATE_NOTE, is_approximate, nearest
 from ..parallel import by_rows
 from ..run import Run
-from .filtration import N_NEIGHBOURS, N_SCALES, Filtration, Scale, laplacian
+from .filtration import N_NEIGHBOURS, N_SCALES, Filtration, laplacian
 from .solver import Data, Descent, sparsity
 from .subspace import Subspace, smoothed_subspace
-
-FILTRATIONS = ("knn", "distance")
-DEFAULT_BETA = 0.0
-DEFAULT_GAMMA = 3.0
 
 _PCS = 50
 _FULL_SOLVE_CELLS = 12_000
 _QUICK_COORDINATES = 4000  # up to here a draft can afford the whole solve
 
 
+@with_settings
 class RegularisedPCA(Embedder):
     """The solver that topological PCA shares with its baselines."""
 
     keeps_sparse = True
     axis_prefix = "tPC"
+    extras: ClassVar[tuple[type[Extra], ...]] = (Loadings, RawWeights)
     robust: ClassVar[bool] = True
 
-    beta: float
+    beta: float = setting(settings.BETA)
 
     def _solve(
         self, X: Matrix, run: Run, graph: str, zeta: np.ndarray | None, gamma: float
     ) -> np.ndarray:
-        require_number("The sparsity β", self.beta, 0, 1e6)
-        require_number("The graph weight γ", gamma, 0, 1e6)
         pcs = principal_components(X, max(_PCS, self.n_components + 10), run)
         (n, n_pcs), s = pcs.scores.shape, min(self.n_components, len(pcs.variances))
         data = run.stage(("tPCA data", n_pcs, self.robust), lambda: self._data(X, pcs))
@@ -83,6 +83,13 @@ class RegularisedPCA(Embedder):
             )
         return self._Q
 
+    def _extra(self, kind: type[Extra]) -> Extra:
+        if kind is Graphs:
+            return Graphs(tuple(self._filtration.scales()))
+        if kind is RawWeights:
+            return RawWeights(self.raw_beta_, self.raw_gamma_)
+        return Loadings(self.loadings_)
+
     def _data(self, X: Matrix, pcs: PrincipalComponents) -> Data:
         norms = np.maximum(squared_norms(X, pcs.mean), 0)
         scores = pcs.scores.astype("f8" if len(norms) <= _FULL_SOLVE_CELLS else "f4", copy=False)
@@ -106,7 +113,7 @@ class RegularisedPCA(Embedder):
         if len(B) <= _FULL_SOLVE_CELLS:
             PL = laplacian(self._filtration.adjacency(self._zeta, np.float64))
             descent.in_full(self._gamma * PL, progress)
-        return descent.state.Q, descent.state.U, descent.history
+        return descent.solution.Q, descent.solution.U, descent.history
 
     def _transform(self, X: Matrix) -> np.ndarray:
         """Solve the condition that a fitted cell meets at the minimum, with the others held still.
@@ -144,6 +151,7 @@ def _left_out(squared_norms: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return np.maximum(squared_norms - np.einsum("ij,ij->i", scores, scores, dtype=np.float64), 0)
 
 
+@with_settings
 class TopologicalPCA(RegularisedPCA):
     """Q that minimises ‖X − QUᵀ‖₂,₁ + β‖Q‖₂,₁ + γ·tr(Qᵀ·PL·Q), with QᵀQ = I and PL = Σ ζₜ·Lᵗ.
 
@@ -167,34 +175,22 @@ class TopologicalPCA(RegularisedPCA):
     objective_history_ : list of float
     """
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        *,
-        filtration: str = "knn",
-        zeta: Sequence[float] | None = None,
-        beta: float = DEFAULT_BETA,
-        gamma: float = DEFAULT_GAMMA,
-        random_state: int = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.filtration = filtration
-        self.zeta = zeta
-        self.beta = beta
-        self.gamma = gamma
-        self.random_state = random_state
+    extras = (Loadings, RawWeights, Graphs)
 
-    def scales(self) -> list[Scale]:
+    filtration: str = setting(settings.FILTRATION)
+    zeta: Sequence[float] | None = None
+    gamma: float = setting(settings.GAMMA)
+
+    def scales(self) -> list[NeighbourGraph]:
         """The graph that each ζ weighs."""
         return self._filtration.scales()
 
     def _fit(self, X: Matrix, labels: None, run: Run) -> np.ndarray:
-        require_choice("The filtration", self.filtration, FILTRATIONS)
         zeta, needed = None, N_SCALES[self.filtration]
         if self.zeta is not None:
             if np.shape(self.zeta) not in ((needed,), (N_SCALES["knn"],)):
-                raise ValueError(f"The {self.filtration} filtration needs {needed} ζ weights.")
+                raise UserError(f"The {self.filtration} filtration needs {needed} ζ weights.")
             for weight in self.zeta:
-                require_number("Each weight ζ", weight, 0, 1e6)
+                settings.PENALTY_RANGE.require("Each weight ζ", weight)
             zeta = np.array(self.zeta, float)[:needed]
         return self._solve(X, run, self.filtration, zeta, self.gamma)

@@ -1,7 +1,6 @@
 """Nested neighbour graphs, and the weighted sum of their Laplacians, PL = Σ ζₜ·Lᵗ."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import accumulate
 
 import numpy as np
@@ -9,17 +8,11 @@ from numpy.typing import DTypeLike
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from ..extras import NeighbourGraph
+from ..settings import ZETA
+
 N_NEIGHBOURS = 15
 N_SCALES = {"knn": 8, "distance": 7, "gaussian": 1}
-
-
-@dataclass(frozen=True)
-class Scale:
-    """One graph of a filtration: its (m, 2) `edges` and its number of connected pieces."""
-
-    name: str
-    edges: np.ndarray
-    n_pieces: int
 
 
 class Filtration:
@@ -48,7 +41,7 @@ class Filtration:
 
     @property
     def default_zeta(self) -> np.ndarray:
-        return 1 / np.arange(1, self.n_scales + 1)
+        return np.array(ZETA.default[: self.n_scales])
 
     def mean_degree(self, zeta: np.ndarray) -> float:
         return float(edge_weights(zeta) @ self._layer_degrees)
@@ -75,12 +68,12 @@ class Filtration:
             return zeta[0] * self._gaussian(distances)
         return edge_weights(zeta)[self._births(distances)]
 
-    def scales(self) -> list[Scale]:
+    def scales(self) -> list[NeighbourGraph]:
         scales = []
         for t, graph in enumerate(accumulate(self.layers(np.float32))):
             edges = np.column_stack(graph.nonzero())
             n_pieces = csgraph.connected_components(graph, directed=False, return_labels=False)
-            scales.append(Scale(self._name(t), edges, int(n_pieces)))
+            scales.append(NeighbourGraph(self._name(t), edges, int(n_pieces)))
         return scales
 
     def _name(self, t: int) -> str:
@@ -88,7 +81,7 @@ class Filtration:
             weight = self._strongest - (t + 1) / self.n_scales * (self._strongest - self._weakest)
             return f"distance up to {np.sqrt(-self._width * np.log(max(weight, 1e-30))):.3g}"
         count = N_NEIGHBOURS if self.kind == "gaussian" else 2 * t + 1
-        return f"{count} neighbour{'s' * (count > 1)}"
+        return f"{count} neighbours" if count > 1 else "1 neighbour"
 
     def _gaussian(self, distances: np.ndarray) -> np.ndarray:
         return np.exp(-np.minimum(distances**2 / self._width, 40))

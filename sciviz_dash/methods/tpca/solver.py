@@ -54,7 +54,7 @@ def _norm_and_weights(squares: np.ndarray) -> tuple[float, np.ndarray]:
 
 
 @dataclass(frozen=True)
-class State:
+class Solution:
     """A point (Q, U), its two norms, and the cell weights w and v that bound them there."""
 
     Q: np.ndarray
@@ -65,7 +65,7 @@ class State:
     v: np.ndarray
 
     @classmethod
-    def at(cls, Q: np.ndarray, U: np.ndarray, data: Data) -> "State":
+    def at(cls, Q: np.ndarray, U: np.ndarray, data: Data) -> "Solution":
         (loss, w), (norm, v) = data.loss(Q, U), sparsity(Q, len(Q))
         return cls(Q, U, loss, norm, w, v)
 
@@ -79,14 +79,14 @@ class Bound:
     S: np.ndarray
 
     @classmethod
-    def within(cls, B: np.ndarray, state: State, data: Data) -> "Bound":
+    def within(cls, B: np.ndarray, solution: Solution, data: Data) -> "Bound":
         b = B.shape[1]
         A, G, S = np.zeros((b, b)), np.zeros((b, data.scores.shape[1])), np.zeros((b, b))
         for rows in row_ranges(len(B), 4096):
-            weighted = B[rows].T * state.w[rows].astype(B.dtype)
+            weighted = B[rows].T * solution.w[rows].astype(B.dtype)
             A += weighted @ B[rows]
             G += weighted @ data.scores[rows]
-            S += (B[rows].T * state.v[rows].astype(B.dtype)) @ B[rows]
+            S += (B[rows].T * solution.v[rows].astype(B.dtype)) @ B[rows]
         return cls(A, G, S)
 
     def lower(
@@ -108,10 +108,10 @@ class Bound:
 
 
 class Descent:
-    """The best state so far, and the objective after each accepted step."""
+    """The best solution so far, and the objective after each accepted step."""
 
-    def __init__(self, data: Data, start: State, beta: float, roughness: float) -> None:
-        self.data, self.state, self.beta = data, start, beta
+    def __init__(self, data: Data, start: Solution, beta: float, roughness: float) -> None:
+        self.data, self.solution, self.beta = data, start, beta
         self.history = [start.loss + beta * start.norm + roughness]
 
     def in_basis(
@@ -128,16 +128,21 @@ class Descent:
             C, U = bound.lower(C, self.beta, roughness)
             if self._try(product(B, C), U, np.sum(C * (roughness @ C))) < 10 * _TOLERANCE:
                 return
-            bound = Bound.within(B, self.state, self.data)
+            bound = Bound.within(B, self.solution, self.data)
 
     def in_full(self, penalty: sparse.csr_array, progress: Callable[[float], None]) -> None:
         """Search all of Q's space, along the gradient and the last step. `penalty` is γ·PL."""
-        X, s = self.data.scores, self.state.Q.shape[1]
+        X, s = self.data.scores, self.solution.Q.shape[1]
         # With many components the steps are dear, and only the last few axes still move.
-        previous, steps = self.state.Q, int(np.clip(10 * _REFINEMENTS // s, 5, _REFINEMENTS))
+        previous, steps = self.solution.Q, int(np.clip(10 * _REFINEMENTS // s, 5, _REFINEMENTS))
         for step in range(steps):
             progress(step / steps)
-            Q, U, w, v = self.state.Q, self.state.U, self.state.w[:, None], self.state.v[:, None]
+            Q, U, w, v = (
+                self.solution.Q,
+                self.solution.U,
+                self.solution.w[:, None],
+                self.solution.v[:, None],
+            )
             slope = w * (Q @ (U.T @ U) - X @ U) + self.beta * v * Q + penalty @ Q
             curvature = w * (U**2).sum(axis=0) + self.beta * v + penalty.diagonal()[:, None]
             fresh = np.hstack([(slope - Q @ (Q.T @ slope)) / curvature, previous])
@@ -146,7 +151,7 @@ class Descent:
                 fresh = orthonormal(fresh[:, np.linalg.norm(fresh, axis=0) > 1e-7])
             B = np.hstack([Q, fresh])
             roughness = transposed_product(B, penalty @ B)
-            bound = Bound.within(B, self.state, self.data)
+            bound = Bound.within(B, self.solution, self.data)
             C, U = bound.lower(np.eye(B.shape[1], s), self.beta, roughness)
             previous = Q
             if self._try(B @ C, U, np.sum(C * (roughness @ C))) < _TOLERANCE / 10:
@@ -154,10 +159,10 @@ class Descent:
 
     def _try(self, Q: np.ndarray, U: np.ndarray, roughness: float) -> float:
         """Accept the point if it is better, and return the share by which the objective fell."""
-        state = State.at(Q, U, self.data)
-        value = state.loss + self.beta * state.norm + float(roughness)
+        solution = Solution.at(Q, U, self.data)
+        value = solution.loss + self.beta * solution.norm + float(roughness)
         fall = 1 - value / self.history[-1]
         if fall > 0:
-            self.state = state
+            self.solution = solution
             self.history.append(value)
         return fall

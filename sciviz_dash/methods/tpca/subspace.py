@@ -9,7 +9,7 @@ from scipy import sparse
 from ..algebra import column_means, orthonormal, product, row_view, transposed_product
 from ..parallel import by_rows, in_chunks
 from .filtration import Filtration, edge_weights
-from .solver import Bound, Data, State
+from .solver import Bound, Data, Solution
 
 _SPARE_PCS = 6
 
@@ -21,7 +21,7 @@ class Subspace:
     basis: np.ndarray
     layers: np.ndarray
     pca: np.ndarray
-    start: State
+    start: Solution
     bound: Bound
 
     def laplacian(self, zeta: np.ndarray) -> np.ndarray:
@@ -52,7 +52,7 @@ def smoothed_subspace(
     layers = [_roughness(B, upper) for upper in filtration.layers(B.dtype)]
     left, _, right = np.linalg.svd(transposed_product(B, X[:, :s]), full_matrices=False)
     Q = product(B, left @ right)
-    start = State.at(Q, transposed_product(X, Q), data)
+    start = Solution.at(Q, transposed_product(X, Q), data)
     return Subspace(B, np.array(layers), left @ right, start, Bound.within(B, start, data))
 
 

@@ -1,0 +1,79 @@
+"""What a fitted method can give beside its picture: see `Embedder.extra`."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+
+class Extra:
+    """Arrays and numbers only, so that it pickles. A `costly` one takes real work to make."""
+
+    costly: ClassVar[bool] = False
+
+
+@dataclass(frozen=True)
+class Loadings(Extra):
+    """`weights` is features × components. `shares` of the between-class variance are LDA's."""
+
+    weights: np.ndarray
+    shares: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Elbow(Extra):
+    """The best score and features at each size. `HSSLDA` describes the four sizes."""
+
+    scores: dict[int, float]
+    subsets: dict[int, tuple[int, ...]]
+    size: int
+    elbow: int
+    peak: int
+    cap: int | None
+
+    @property
+    def chosen(self) -> tuple[int, ...]:
+        return self.subsets[self.size]
+
+
+@dataclass(frozen=True)
+class RawWeights(Extra):
+    """β and γ as they enter the objective, in the data's own units."""
+
+    beta: float
+    gamma: float
+
+
+@dataclass(frozen=True)
+class PhaseOne(Extra):
+    """supCPM's picture before the label weight acts."""
+
+    costly = True
+    coordinates: np.ndarray
+
+
+@dataclass(frozen=True)
+class NeighbourGraph:
+    """One scale of a filtration: its (m, 2) `edges` and its number of connected pieces."""
+
+    name: str
+    edges: np.ndarray
+    n_pieces: int
+
+
+@dataclass(frozen=True)
+class Graphs(Extra):
+    costly = True
+    scales: tuple[NeighbourGraph, ...]
+
+
+@dataclass(frozen=True)
+class Curve(Extra):
+    """A line chart of any method's own, which the app shows as a details tab."""
+
+    title: str
+    x_title: str
+    y_title: str
+    x: np.ndarray
+    y: np.ndarray
+    caption: str = ""

@@ -1,0 +1,101 @@
+"""The catalogue, and the extras that its methods offer."""
+
+import pickle
+import subprocess
+import sys
+from dataclasses import FrozenInstanceError, fields
+
+import numpy as np
+import pytest
+
+from sciviz_dash.errors import UserError
+from sciviz_dash.methods.catalogue import METHODS, estimator
+from sciviz_dash.methods.extras import Elbow, Extra, Graphs, Loadings, PhaseOne, RawWeights
+
+from .helpers import blobs
+
+X, Y = blobs(120, 6)
+OFFERS = {
+    Loadings: "hsslda tpca pca supervised_pca lda sparse_lda spca glspca rglspca nmf",
+    Elbow: "hsslda",
+    RawWeights: "tpca spca glspca rglspca",
+    PhaseOne: "supcpm",
+    Graphs: "tpca",
+}
+
+
+@pytest.mark.parametrize("kind", OFFERS)
+def test_a_method_gives_the_extras_that_it_offers(kind):
+    keys = [key for key, method in METHODS.items() if method.offers(kind)]
+    assert keys == OFFERS[kind].split()
+    for key in keys:
+        extra = estimator(key).fit(X, Y).extra(kind)
+        assert type(pickle.loads(pickle.dumps(extra))) is kind
+        with pytest.raises(FrozenInstanceError):
+            setattr(extra, fields(extra)[0].name, None)
+
+
+def test_extras_hold_what_the_fitted_attributes_do():
+    hss = estimator("hsslda", size=3).fit(X, Y)
+    elbow = hss.extra(Elbow)
+    assert elbow.chosen == tuple(hss.get_support(indices=True))
+    assert {type(feature) for feature in elbow.chosen} == {int}
+    assert (elbow.scores, elbow.size, elbow.elbow) == (hss.best_scores_, 3, hss.elbow_)
+    np.testing.assert_array_equal(hss.extra(Loadings).shares, hss.explained_variance_ratio_)
+    tpca = estimator("tpca", beta=0.2).fit(X)
+    assert tpca.extra(RawWeights) == RawWeights(tpca.raw_beta_, tpca.raw_gamma_)
+    assert tpca.extra(Loadings).weights.shape == (6, 2)
+    assert [scale.name for scale in tpca.extra(Graphs).scales[:2]] == [
+        "1 neighbour",
+        "3 neighbours",
+    ]
+    supcpm = estimator("supcpm").fit(X, Y)
+    np.testing.assert_array_equal(supcpm.extra(PhaseOne).coordinates, supcpm.phase_one_)
+    assert {kind for kind in Extra.__subclasses__() if kind.costly} == {PhaseOne, Graphs}
+    with pytest.raises(LookupError, match="does not offer Elbow"):
+        tpca.extra(Elbow)
+
+
+@pytest.mark.parametrize("key", [key for key, method in METHODS.items() if method.estimator])
+def test_an_estimator_has_the_catalogues_defaults_and_takes_its_whole_range(key):
+    own = estimator(key).get_params()
+    for parameter in METHODS[key].parameters:
+        # For these two, None in Python means what the catalogue's default does.
+        unset = parameter.name in ("size", "zeta")
+        assert own[parameter.name] == (None if unset else parameter.default)
+        for value in parameter.grid(5, 30):
+            parameter.require(value)
+
+
+def test_python_takes_values_beyond_a_sliders_track():
+    assert estimator("supcpm", w=1, d=0.5, C=10).fit_transform(X, Y).shape == (120, 2)
+    with pytest.raises(UserError, match=r"from 0 to 0\.95"):
+        METHODS["supcpm"].settings({"w": 1})
+
+
+def test_sspca_takes_a_new_similarity_at_once_and_every_method_lets_go_of_one():
+    sspca = METHODS["sspca"]
+    umap = METHODS["umap"]
+    assert sspca.with_similarity(sspca.settings({}), True) == {"kernel": "precomputed"}
+    assert sspca.with_similarity({"kernel": "precomputed"}, False) == {"kernel": "rbf"}
+    assert sspca.with_similarity({"kernel": "poly"}, False) == {}
+    assert umap.with_similarity(umap.settings({}), True) == {}
+    assert umap.with_similarity({"metric": "precomputed"}, False) == {"metric": "euclidean"}
+    assert umap.takes_similarity({"metric": "precomputed"})
+    assert not umap.takes_similarity(umap.settings({}))
+    assert not METHODS["features"].takes_similarity({"x": "precomputed"})
+    assert estimator("tsne", metric="precomputed").takes_similarity
+    assert not estimator("tsne", init=X).takes_similarity
+
+
+def test_which_methods_take_a_start_or_cannot_be_refitted():
+    for key, method in METHODS.items():
+        assert method.refittable == (key != "stored")
+        has_init = bool(method.estimator) and "init" in estimator(key).get_params()
+        assert method.takes_start == has_init
+
+
+def test_the_catalogue_loads_without_the_numerical_libraries():
+    code = "import sys, sciviz_dash.methods.catalogue; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"scipy", "sklearn", "numba", "pandas"} & set(loaded)
