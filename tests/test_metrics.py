@@ -1,13 +1,19 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
+from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 from sklearn.metrics import davies_bouldin_score
+from threadpoolctl import threadpool_info
 
 from sciviz_dash import metrics
+from sciviz_dash.errors import UserError
+from sciviz_dash.methods.parallel import by_rows, in_chunks
+from sciviz_dash.metrics.kmeans import kmeans
 
 
 def blobs(seed, n=300):
@@ -88,3 +94,44 @@ def test_macro_scores_on_a_worked_example():
     precision, recall, f1 = metrics.macro_scores([0, 0, 0, 1], [0, 0, 1, 1])
     assert (precision, recall) == pytest.approx((0.75, 5 / 6))
     assert f1 == pytest.approx(2 / (1 / precision + 1 / recall))
+
+
+def test_kmeans_is_scikit_learns_and_refuses_more_clusters_than_cells():
+    X = blobs(0)[0]
+    expected = KMeans(7, n_init=3, random_state=0).fit_predict(X)
+    np.testing.assert_array_equal(kmeans(X, 7, starts=3), expected)
+    with pytest.raises(UserError, match="4 cells cannot make 7 clusters"):
+        kmeans(X[:4], 7, starts=3)
+
+
+WIDE, CLASSES = make_blobs(400, 20, centers=5, random_state=0)
+
+
+def blas_threads():
+    return [blas["num_threads"] for blas in threadpool_info() if blas["user_api"] == "blas"]
+
+
+@pytest.mark.parametrize("score", [metrics.cluster_agreement, metrics.knn])
+def test_scores_beside_our_own_pool_give_blas_its_threads_back(score):
+    arguments = (WIDE, WIDE if score is metrics.knn else CLASSES)
+    jobs = [
+        lambda: score(*arguments),
+        lambda: by_rows(lambda rows: WIDE[rows] @ WIDE.T, len(WIDE), 20),
+    ] * 2
+    score(*arguments)  # loads its libraries
+    before = blas_threads()
+    with ThreadPoolExecutor(4) as threads:
+        for _ in range(8):
+            list(threads.map(lambda job: job(), jobs))
+            assert blas_threads() == before
+
+
+def test_blas_gets_its_threads_back_when_the_first_in_is_not_the_last_out():
+    before = blas_threads()
+    first, second = (in_chunks(lambda rows: rows, 2, 1) for _ in range(2))
+    with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as another:
+        one.submit(next, first).result()
+        another.submit(next, second).result()
+        one.submit(first.close).result()
+        another.submit(second.close).result()
+        assert blas_threads() == before

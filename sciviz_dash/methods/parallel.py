@@ -5,50 +5,20 @@ threads enter it at once, and the server's request threads do.
 """
 
 import os
-import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
-from functools import cache
+from collections.abc import Callable, Generator
+from concurrent.futures import Future
+from contextlib import closing
 from typing import TypeVar
 
 import numpy as np
 from joblib import cpu_count
-from threadpoolctl import ThreadpoolController
+
+from ..metrics.blas import one_blas_thread, pool
 
 T = TypeVar("T")
 
 N_THREADS = cpu_count()
-
-
-class _Pool:
-    """The threads. While they have work BLAS keeps to one thread, or both would halve in speed."""
-
-    def __init__(self) -> None:
-        self.executor = ThreadPoolExecutor(N_THREADS, thread_name_prefix="kernel")
-        self._lock, self._users, self._limit = threading.Lock(), 0, ExitStack()
-        self._blas = ThreadpoolController().select(threading_layer="pthreads")
-
-    @contextmanager
-    def in_use(self) -> Iterator[ThreadPoolExecutor]:
-        with self._lock:
-            if self._users == 0:
-                self._limit.enter_context(self._blas.limit(limits=1))
-            self._users += 1
-        try:
-            yield self.executor
-        finally:
-            with self._lock:
-                self._users -= 1
-                if self._users == 0:
-                    self._limit.close()
-
-
-@cache
-def _pool_of(process_id: int) -> _Pool:
-    """A pool for each process, because a forked child has none of its parent's threads."""
-    return _Pool()
 
 
 def row_ranges(n: int, size: int) -> list[slice]:
@@ -66,7 +36,8 @@ def in_chunks(work: Callable[[slice], T], n: int, size: int) -> Generator[T, Non
         yield work(ranges[0])
         return
     queued: deque[Future[T]] = deque()
-    with _pool_of(os.getpid()).in_use() as executor:
+    executor = pool("kernel", N_THREADS, os.getpid())
+    with one_blas_thread():  # or the pool and BLAS would both halve in speed
         for rows in ranges:
             queued.append(executor.submit(work, rows))
             if len(queued) > 2 * N_THREADS:

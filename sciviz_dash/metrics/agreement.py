@@ -1,23 +1,18 @@
 """How well clustering or classifying a picture recovers the labels (the tPCA paper's scores)."""
 
-import warnings
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sciviz_dash.metrics.classes import encode
+from sciviz_dash.metrics.kmeans import kmeans
 
 
 def cluster_agreement(Z: ArrayLike, y: ArrayLike, *, starts: int = 10) -> tuple[float, float]:
     """ARI and NMI between the labels and k-means on Z, with one cluster a class."""
-    from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
     from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
     codes, n_classes = encode(y, at_least=2)
-    # Fewer distinct points than classes is a poor score, not a fault.
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        clusters = KMeans(n_classes, n_init=starts, random_state=0).fit_predict(np.asarray(Z))
+    clusters = kmeans(np.asarray(Z), n_classes, starts=starts)
     return adjusted_rand_score(codes, clusters), normalized_mutual_info_score(codes, clusters)
 
 

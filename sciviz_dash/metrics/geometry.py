@@ -5,13 +5,8 @@ from numpy.typing import ArrayLike
 from scipy.spatial.distance import pdist
 from scipy.stats import rankdata
 
-from sciviz_dash.metrics.classes import (
-    Undefined,
-    class_means,
-    class_variances,
-    encode,
-    uniform_sample,
-)
+from .blas import one_blas_thread
+from .classes import Undefined, class_means, class_variances, encode, uniform_sample
 
 
 def knc(X: ArrayLike, Z: ArrayLike, y: ArrayLike, k: int | None = None) -> float:
@@ -54,7 +49,8 @@ def _neighbours(space: np.ndarray, rows: np.ndarray, k: int) -> np.ndarray:
     from sklearn.neighbors import NearestNeighbors
 
     search = NearestNeighbors(n_neighbors=k + 1).fit(space)
-    found = search.kneighbors(space[rows], return_distance=False)
+    with one_blas_thread():
+        found = search.kneighbors(space[rows], return_distance=False)
     # Among duplicates a cell need not come first in its own list.
     others_first = np.argsort(found == rows[:, None], axis=1, kind="stable")
     return np.take_along_axis(found, others_first[:, :k], axis=1)
