@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 from itertools import combinations
 
 import numpy as np
@@ -195,3 +196,28 @@ def test_a_sample_of_cells_or_features_gives_nearly_the_same_axes(monkeypatch, l
     model = LDA().fit(X, y)
     assert len(model.notes_) == 1
     assert np.corrcoef(pdist(model.embedding_[:500]), pdist(exact[:500]))[0, 1] > 0.97
+
+
+@pytest.mark.parametrize("metric", ["euclidean", *CELL_SCORES])
+def test_memory_does_not_grow_with_pairs_of_classes_times_features(metric):
+    X, y = blobs(900, 300, 150)
+    X = X.astype(np.float32)
+    model = HSSLDA(metric=metric, max_features=2)
+    model.fit(X[:, :2], y)  # compiling takes memory of its own
+    tracemalloc.start()
+    try:
+        model.fit(X, y)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    one_gap_each = 8 * 300 * (150 * 149 // 2)
+    assert peak < one_gap_each / 2
+
+
+@pytest.mark.parametrize("k", [2, 5, 60])
+def test_the_best_pair_is_that_of_trying_them_all(k):
+    X, y = blobs(600, 9, k)
+    pair, score = euclidean_scorer(X, y).best_pair()
+    expected_pair, expected_score = RefittingScorer(X, y).best_pair()
+    assert set(pair) == set(expected_pair)
+    assert score == pytest.approx(expected_score, rel=1e-6)

@@ -24,10 +24,8 @@ class EuclideanScorer:
         self._variances = np.diag(moments.within)
 
     def best_pair(self) -> tuple[Subset, float]:
-        first, second = np.triu_indices(len(self._root), 1)
-        means, spread = self._moments.means, np.sqrt(self._variances)
-        gaps = np.ascontiguousarray(((means[first] - means[second]) / spread).T)
-        i, j, square = _best_pair(gaps, self._moments.within, spread)
+        means = np.ascontiguousarray(self._moments.means.T)
+        i, j, square = _best_pair(means, self._moments.within, np.sqrt(self._variances))
         return (i, j), float(np.sqrt(square))
 
     def with_each(self, chosen: Subset, others: np.ndarray) -> np.ndarray:
@@ -58,27 +56,37 @@ class EuclideanScorer:
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
-def _best_pair(gaps: np.ndarray, within: np.ndarray, spread: np.ndarray) -> tuple[int, int, float]:
-    """Two features have only two axes, so their score is the least Mahalanobis distance."""
-    p, n_gaps = gaps.shape
-    best, best_i, best_j = -1.0, 0, p - 1
+def _best_pair(means: np.ndarray, within: np.ndarray, spread: np.ndarray) -> tuple[int, int, float]:
+    """Two features have only two axes, so their score is the least Mahalanobis distance.
+
+    Pairs of classes are too many to store. In the order of one feature, only near ones matter.
+    """
+    p, k = means.shape
+    best = -1.0
+    pair = (0, p - 1)
     for i in range(p):
+        order = np.argsort(means[i])
         hardest = 0
         for j in range(i + 1 if p > 1 else 0, p):
             r = within[i, j] / (spread[i] * spread[j])
             gain = 1 / (1 - r * r) if 1 - r * r > _COPY else 0.0
             least = np.inf
-            for step in range(n_gaps):
+            for step in range(k):
                 # The classes that ruled out the last pair of features usually rule out this one.
-                g = (hardest + step) % n_gaps
-                square = gaps[i, g] ** 2 + gain * (gaps[j, g] - r * gaps[i, g]) ** 2
-                least = min(least, square)
+                a = (hardest + step) % k
+                for b in range(a + 1, k):
+                    across = (means[i, order[a]] - means[i, order[b]]) / spread[i]
+                    if across**2 >= least:
+                        break
+                    up = (means[j, order[a]] - means[j, order[b]]) / spread[j]
+                    least = min(least, across**2 + gain * (up - r * across) ** 2)
                 if least <= best:
-                    hardest = g
+                    hardest = a
                     break
             if least > best:
-                best, best_i, best_j = least, i, j
-    return best_i, best_j, best
+                best = least
+                pair = (i, j)
+    return pair[0], pair[1], best
 
 
 @njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
