@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Self, TypeVar, cast, dataclass_transform
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -63,15 +64,11 @@ class Embedder(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None, *, run: Run | None = None) -> Self:
         """Embed the rows of X. A `run` that remembers stages makes a refit cheap."""
         run = run or Run()
-        self._check_settings()
-        fresh = self.random_state is None
-        self._seed = (
-            int(np.random.randint(_LARGEST_SEED)) if fresh else cast(int, self.random_state)
-        )
         cells = run.stage(
             ("checked cells", self.keeps_sparse),
             lambda: require_varied(as_matrix(X, keep_sparse=self.keeps_sparse)),
         )
+        self._read_settings()
         n, self.n_features_in_ = cells.shape
         if n <= self.n_components:
             raise UserError(
@@ -94,7 +91,8 @@ class Embedder(TransformerMixin, BaseEstimator):
         self.notes_: list[str] = []
         self.axis_names_ = [f"{self.axis_prefix}{i + 1}" for i in range(self.n_components)]
 
-        Z = self._fit(cells, labels, run)
+        with config_context(transform_output="default"):  # so that libraries give us arrays
+            Z = self._fit(cells, labels, run)
         if (filled := Z.shape[1]) < self.n_components:
             flat = range(filled, self.n_components)
             self.axis_names_[filled:] = [f"Axis {i + 1} (flat)" for i in flat]
@@ -115,7 +113,8 @@ class Embedder(TransformerMixin, BaseEstimator):
                 f"is expecting {self.n_features_in_} features as input."
             )
         self._require_fitted_names(getattr(X, "columns", None))
-        return self._coordinates(self._transform(cells))
+        with config_context(transform_output="default"):
+            return self._coordinates(self._transform(cells))
 
     def extra(self, kind: type[E]) -> E:
         """One of the `extras` of the fitted method."""
@@ -141,10 +140,11 @@ class Embedder(TransformerMixin, BaseEstimator):
         """Make the extra of this kind, which is one of `extras`."""
         raise NotImplementedError
 
-    def _check_settings(self) -> None:
+    def _read_settings(self) -> None:
         Range(1, self.most_components, True).require("The number of components", self.n_components)
-        if self.random_state is not None:
-            Range(0, _LARGEST_SEED, whole=True).require("The seed", self.random_state)
+        seed = self.random_state
+        self._seed = np.random.randint(_LARGEST_SEED) if seed is None else seed
+        Range(0, _LARGEST_SEED, whole=True).require("The seed", self._seed)
         for argument in fields(cast(Any, self)):
             if "parameter" in argument.metadata:
                 argument.metadata["parameter"].require(getattr(self, argument.name))

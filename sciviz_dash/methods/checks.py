@@ -10,6 +10,9 @@ from sciviz_dash.errors import UserError
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
+ALL_ALIKE = "All cells have the same values: choose features that vary."
+_EXTREME = 1e15  # beyond this, or its inverse, sums of squares do not fit in single precision
+
 
 class NotNumbers(UserError, TypeError):
     """A TypeError too, which is what scikit-learn's conventions ask for."""
@@ -39,10 +42,11 @@ def as_matrix(X: Any, *, keep_sparse: bool) -> Matrix:
     if (shape := matrix.shape)[1] == 0:
         raise UserError(f"There are 0 feature(s) ({shape=}) while a minimum of 1 is required.")
     values = matrix if isinstance(matrix, np.ndarray) else matrix.data
-    if not np.isfinite([values.min(initial=0), values.max(initial=0)]).all():
-        raise UserError(
-            "The data hold missing (NaN) or infinite values: fill them in or drop those cells."
-        )
+    largest = np.abs([values.min(initial=0), values.max(initial=0)]).max()
+    if not np.isfinite(largest):
+        raise UserError("The data hold missing (NaN) or infinite values: fill or drop those cells.")
+    if largest > _EXTREME:
+        raise UserError("The values are too large to work with: log-transform or scale the data.")
     return matrix if keep_sparse else dense(matrix)
 
 
@@ -74,5 +78,8 @@ def require_varied(X: Matrix) -> Matrix:
         raise UserError("One cell makes no picture (n_samples=1): use more cells.")
     first, step = dense(X[:1]), 256
     if all((dense(X[i : i + step]) == first).all() for i in range(0, X.shape[0], step)):
-        raise UserError("All cells have the same values: choose features that vary.")
+        raise UserError(ALL_ALIKE)
+    values = X if isinstance(X, np.ndarray) else X.data
+    if np.abs(first).max() < 1 / _EXTREME and max(values.max(), -values.min()) < 1 / _EXTREME:
+        raise UserError("The values are too small to work with: scale the data.")
     return X

@@ -15,7 +15,7 @@ from .algebra import (
     transposed_product,
 )
 from .base import LinearEmbedder
-from .checks import Matrix, as_matrix, dense
+from .checks import ALL_ALIKE, Matrix, as_matrix, dense
 from .landmarks import uniform_sample
 from .run import Run
 
@@ -89,7 +89,7 @@ def _leading_axes(X: Matrix, mean: np.ndarray, k: int) -> np.ndarray:
     rounding = max(10 * np.finfo(precision).eps, 1e-12)
     vectors = vectors[:, values > rounding * values[0]].astype(np.float64)
     if vectors.size == 0:
-        raise UserError("All cells have the same values: choose features that vary.")
+        raise UserError(ALL_ALIKE)
     if p <= n:
         return vectors
     axes = _centred_transpose_times(X, mean, vectors)

@@ -1,9 +1,13 @@
 """Established methods to compare against, from their own libraries, which load on first use."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+from scipy.sparse.linalg import ArpackError
 
 from sciviz_dash.errors import UserError
 
@@ -16,7 +20,7 @@ from .kernels import fit_kernel
 from .landmarks import uniform_sample
 from .linear import principal_components
 from .parallel import N_THREADS, by_rows
-from .parameters import SIMILARITY, Range
+from .parameters import SIMILARITY
 from .run import Run
 
 _KERNEL_LANDMARKS = 3000
@@ -101,13 +105,13 @@ class NMF(Embedder):
             self.notes_.append(f"The factors come from {len(rows):,} cells.")
         s = min(self.n_components, X.shape[1])
         self._model = decomposition.NMF(s, init="nndsvda", random_state=self._seed)
-        with _quietly():
+        with _library_call():
             self._model.fit(self._non_negative(X[rows]))
         self.loadings_ = self._padded(self._model.components_.T)
         return self._transform(X)
 
     def _transform(self, X: Matrix) -> np.ndarray:
-        with _quietly():
+        with _library_call():
             return self._model.transform(
                 self._non_negative(X).astype(self._model.components_.dtype)
             )
@@ -152,11 +156,6 @@ class _NeighbourEmbedder(Embedder):
         noise = np.random.default_rng(self._seed).standard_normal(start.shape)
         return start + 1e-4 * (start.std() or 1) * noise
 
-    def _at_most(self, value: float, limit: float, name: str) -> Any:
-        if value > limit:
-            self.notes_.append(f"With so few cells, {name} was lowered to {limit:g}.")
-        return min(value, limit)
-
 
 @with_settings
 class UMAP(_NeighbourEmbedder):
@@ -170,25 +169,22 @@ class UMAP(_NeighbourEmbedder):
     def _fit(self, X: np.ndarray, labels: EncodedLabels | None, run: Run) -> np.ndarray:
         X, start = self._prepared(X, fitting=True), self._start(len(X))
         run.progress(0, "Running UMAP")
-        with _quietly():
+        with _library_call():
             import umap
 
-            self._model = umap.UMAP(
-                n_components=self.n_components,
-                n_neighbors=self._at_most(self.n_neighbors, len(X) - 1, "the neighbour count"),
-                min_dist=self.min_dist,
-                metric=self.metric,
+            self._model = umap.UMAP(**self.get_params())  # our settings have umap-learn's names
+            self._model.set_params(
+                n_neighbors=_at_most(self, self.n_neighbors, len(X) - 1, "the neighbour count"),
                 init="spectral" if start is None else start,
                 random_state=self._seed,
-                **self._supervision(),
             )
-            return self._model.fit_transform(X, None if labels is None else labels.codes)
-
-    def _supervision(self) -> dict[str, float]:
-        return {}
+            Z = self._model.fit_transform(X, None if labels is None else labels.codes)
+        if labels and np.isnan(Z).any():
+            raise UserError("Some cells have no neighbour in their class: lower the label weight.")
+        return Z
 
     def _transform(self, X: np.ndarray) -> np.ndarray:
-        with _quietly():
+        with _library_call():
             return self._model.transform(self._prepared(X))
 
 
@@ -199,9 +195,6 @@ class SupervisedUMAP(UMAP):
     uses_labels = True
 
     target_weight: float = setting(settings.TARGET_WEIGHT)
-
-    def _supervision(self) -> dict[str, float]:
-        return {"target_weight": self.target_weight}
 
 
 @with_settings
@@ -217,27 +210,32 @@ class TSNE(_NeighbourEmbedder):
         import openTSNE
 
         X, start = self._prepared(X, fitting=True), self._start(len(X))
-        fallback = "pca" if X.shape[1] >= self.n_components else "random"
-        fallback = "spectral" if self.takes_similarity else fallback
+        initialization: Any = "pca" if X.shape[1] >= self.n_components else "random"
+        if start is not None:
+            initialization = openTSNE.initialization.rescale(start)
+        elif self.takes_similarity:
+            initialization = "spectral"
         run.progress(0, "Running t-SNE")
-        with _quietly():
+        with _library_call():
             self._model = openTSNE.TSNE(
                 self.n_components,
-                perplexity=self._at_most(self.perplexity, (len(X) - 1) // 3, "the perplexity"),
+                perplexity=_at_most(self, self.perplexity, (len(X) - 1) // 3, "the perplexity"),
                 metric=self.metric,
-                initialization=fallback
-                if start is None
-                else openTSNE.initialization.rescale(start),
+                initialization=initialization,
                 negative_gradient_method="bh" if self.n_components == 3 else "auto",
                 n_jobs=N_THREADS,
                 random_state=self._seed,
             ).fit(X)
-        return np.array(self._model)
+        Z = np.array(self._model)
+        # openTSNE moves the middle of its picture to the origin before it places new cells.
+        self._middle = (Z.max(axis=0) + Z.min(axis=0)) / 2
+        return Z
 
     def _transform(self, X: np.ndarray) -> np.ndarray:
         perplexity = min(5, self.perplexity, (len(self.embedding_) - 1) // 3)
-        with _quietly():
-            return np.array(self._model.transform(self._prepared(X), perplexity=perplexity))
+        with _library_call():
+            placed = self._model.transform(self._prepared(X), perplexity=perplexity)
+        return np.array(placed) + self._middle
 
 
 @with_settings
@@ -250,16 +248,17 @@ class PHATE(Embedder):
     decay: float = setting(settings.DECAY)
 
     def _fit(self, X: np.ndarray, labels: None, run: Run) -> np.ndarray:
-        Range(1, len(X) - 2, whole=True).require("The number of neighbours", self.knn)
+        if find_spec("phate") is None:
+            raise UserError("PHATE is not installed: run `pip install phate`.")
+        if len(X) < 3:
+            raise UserError("This method needs at least 3 cells.")
         run.progress(0, "Running PHATE")
-        with _quietly():
-            try:
-                import phate
-            except ImportError as error:
-                raise UserError("PHATE is not installed: run `pip install phate`.") from error
+        with _library_call():
+            import phate
+
             self._model = phate.PHATE(
                 self.n_components,
-                knn=self.knn,
+                knn=_at_most(self, self.knn, len(X) - 2, "the neighbour count"),
                 decay=self.decay,
                 random_state=self._seed,
                 verbose=0,
@@ -270,10 +269,24 @@ class PHATE(Embedder):
         return Z
 
     def _transform(self, X: np.ndarray) -> np.ndarray:
-        with _quietly():
+        with _library_call():
             return self._model.transform(X)
 
 
-def _quietly() -> warnings.catch_warnings:
-    """The libraries warn about their own tuning, which a user here cannot act on."""
-    return warnings.catch_warnings(action="ignore")
+@contextmanager
+def _library_call() -> Iterator[None]:
+    """The libraries warn about their own tuning, and refuse odd data in their own terms."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except UserError:
+        raise
+    except (ValueError, ArithmeticError, ArpackError) as error:
+        advice = "try other settings, more cells or another method"
+        raise UserError(f"This method could not lay out these cells: {advice}.") from error
+
+
+def _at_most(model: Embedder, value: float, limit: float, name: str) -> Any:
+    if value > limit:
+        model.notes_.append(f"With so few cells, {name} was lowered to {limit:g}.")
+    return min(value, limit)

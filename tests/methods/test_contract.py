@@ -129,6 +129,8 @@ def test_the_units_of_the_data_do_not_matter(estimator, factor):
         (np.where(X > 5, np.nan, X), "missing"),
         (np.where(X > 5, np.inf, X), "infinite"),
         (np.ones_like(X), "same values"),
+        (X * 1e25, "too large"),
+        ((X * 1e-30).astype(np.float32), "too small"),
         (X[:2], "more cells"),
         (X[:, 0], "a row per cell"),
         (pd.DataFrame({"name": ["cell"] * 120, "CD4": X[:, 0]}), "numbers"),

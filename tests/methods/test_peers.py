@@ -1,12 +1,16 @@
+import anndata
 import numpy as np
 import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
 from sklearn import decomposition
+from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods import peers
+from sciviz_dash.methods.linear import PCA
 from sciviz_dash.methods.peers import (
     NMF,
     PHATE,
@@ -59,7 +63,12 @@ def test_nmf_recovers_a_product_and_handles_negative_values():
 
 @pytest.mark.parametrize("model", [UMAP(), SupervisedUMAP(), TSNE(), TSNE(3)], ids=repr)
 def test_neighbour_methods_place_new_cells(model):
-    assert placed_accuracy(model, X[:120], X[120:]) > 0.75
+    # Enough new cells that one of them does not decide the outcome.
+    cells, labels = blobs(700)
+    classifier = KNeighborsClassifier().fit(
+        model.fit_transform(cells[:300], labels[:300]), labels[:300]
+    )
+    assert classifier.score(model.transform(cells[300:]), labels[300:]) > 0.75
 
 
 def test_phate_places_new_cells():
@@ -86,3 +95,36 @@ def test_few_cells_lower_the_neighbourhood(method):
     model = method().fit(X[:8])
     assert "lowered" in model.notes_[0]
     assert model.transform(X[8:11]).shape == (3, 2)
+
+
+def test_tsne_recovers_held_out_mixtures(shared):
+    cells = anndata.read_h5ad(shared / "data" / "rnamix_celseq2.h5ad")
+    counts = sparse.csr_array(cells.X).toarray()
+    logs = np.log1p(1e4 * counts / counts.sum(axis=1, keepdims=True))
+    pcs = PCA(10).fit_transform(logs[:, np.argsort(logs.var(axis=0))[-2000:]])
+    model = make_pipeline(TSNE(), KNeighborsClassifier(15))
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    assert cross_val_score(model, pcs, cells.obs["label"], cv=folds).mean() > 0.9
+
+
+@pytest.mark.parametrize("method", [UMAP, TSNE])
+def test_a_similarity_takes_a_pca_start_and_places_new_cells(method):
+    model = method(metric="precomputed", init=PCA().fit_transform(X[:120]))
+    assert placed_accuracy(model, SIMILARITY[:120, :120], SIMILARITY[120:, :120]) > 0.75
+
+
+@pytest.mark.parametrize("method", [UMAP, TSNE])
+def test_a_librarys_refusal_is_put_in_our_words(method):
+    with pytest.raises(UserError, match="could not lay out these cells"):
+        method(metric="no such metric").fit(X)
+
+
+def test_supervised_umap_says_when_the_labels_cut_a_cell_off():
+    lone = np.r_[9, Y[1:]]
+    with pytest.raises(UserError, match="lower the label weight"):
+        SupervisedUMAP(target_weight=1).fit(X, lone)
+
+
+def test_few_cells_lower_phates_neighbourhood():
+    pytest.importorskip("phate")
+    assert "lowered to 4" in PHATE().fit(X[:6]).notes_[0]

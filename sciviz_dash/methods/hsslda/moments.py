@@ -8,7 +8,7 @@ import numpy as np
 from sciviz_dash.errors import UserError
 
 from ..algebra import class_sums, gram
-from ..checks import EncodedLabels, Matrix, dense
+from ..checks import ALL_ALIKE, EncodedLabels, Matrix, dense
 from ..landmarks import choose_landmarks
 from ..run import Run
 
@@ -94,7 +94,7 @@ def _measure(X: Matrix, labels: EncodedLabels, seed: int, run: Run) -> Moments:
     scale = np.sqrt(np.diag(within) + between[features])
     varies = scale > 1e-12 * np.abs(centre[features])
     if not varies.any():
-        raise UserError("All cells have the same values: choose features that vary.")
+        raise UserError(ALL_ALIKE)
     features, scale = features[varies], scale[varies]
     within = within[np.ix_(varies, varies)] / np.outer(scale, scale)
     within[np.diag_indices_from(within)] += _RIDGE  # copies of a feature stay solvable
