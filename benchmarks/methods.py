@@ -138,7 +138,9 @@ class RefittingScorer:
     patience = EuclideanScorer.patience
 
     def __init__(self, X, y):
-        self.X, self.y, self.n_features = np.asarray(X, float), y, X.shape[1]
+        self.X = np.asarray(X, float)
+        self.y = y
+        self.n_features = X.shape[1]
         self.score = cache(self._refit)
         # Releases of scikit-learn differ on whether the scatter is over n or n − k.
         lda = LinearDiscriminantAnalysis().fit(self.X, y)
@@ -183,7 +185,8 @@ def _time_refitting(X, y, n_timed=500):
 
     Also the number of subsets, and the largest relative gap between the two ways' scores.
     """
-    fast, slow = RecordingScorer(X, y), RefittingScorer(X, y)
+    fast = RecordingScorer(X, y)
+    slow = RefittingScorer(X, y)
     search(fast, X.shape[1], lambda done: None)
     subsets = list(fast.seen)
     sample = [subsets[i] for i in uniform_sample(len(subsets), n_timed)]

@@ -24,7 +24,9 @@ def blobs(seed, n=300):
 def test_the_authors_embeddings_get_the_authors_scores(shared):
     for case in json.loads((shared / "reference.json").read_text())["supcpm"]["cases"]:
         table = pd.read_csv(shared / case["input"])
-        y, X, Z = table.pop("label"), table, pd.read_csv(shared / case["embedding"])
+        y = table.pop("label")
+        X = table
+        Z = pd.read_csv(shared / case["embedding"])
         scores = {
             "knc": metrics.knc(X, Z, y, k=case["knc_k"]),
             "knn": metrics.knn(X, Z),
@@ -52,7 +54,8 @@ def test_csm_is_the_davies_bouldin_index(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_rs_scores_follow_the_papers_equations(seed):
     _, Z, y = blobs(seed)
-    D, same = cdist(Z, Z), y[:, None] == y
+    D = cdist(Z, Z)
+    same = y[:, None] == y
     residue = (D * ~same).sum(axis=1)
     R, S = metrics.rs_scores(Z, y)
     np.testing.assert_allclose(R, residue / (residue * same).max(axis=1))

@@ -76,7 +76,8 @@ def require_varied(X: Matrix) -> Matrix:
     """Refuse data in which no cell differs from the first."""
     if X.shape[0] == 1:
         raise UserError("One cell makes no picture (n_samples=1): use more cells.")
-    first, step = dense(X[:1]), 256
+    first = dense(X[:1])
+    step = 256
     if all((dense(X[i : i + step]) == first).all() for i in range(0, X.shape[0], step)):
         raise UserError(ALL_ALIKE)
     values = X if isinstance(X, np.ndarray) else X.data

@@ -108,7 +108,8 @@ def _inverted_file(p: int, n_lists: int) -> Any:
     nested = n_lists > _FLAT_CENTRES
     centres: Any = _inverted_file(p, 2 * math.isqrt(n_lists)) if nested else faiss.IndexFlatL2(p)
     index = faiss.IndexIVFFlat(centres, p, n_lists)
-    index.cp.niter, index.cp.min_points_per_centroid = 4, 1
+    index.cp.niter = 4
+    index.cp.min_points_per_centroid = 1
     index.nprobe = _PROBED_LISTS
     if nested:  # among so many cells, a near miss is almost as close as a true neighbour
         index.nprobe = centres.nprobe = _PROBED_LISTS // 2

@@ -68,7 +68,8 @@ class SupervisedPCA(LinearEmbedder):
     axis_prefix = "SPC"
 
     def _fit(self, X: Matrix, labels: EncodedLabels, run: Run) -> np.ndarray:
-        s, sums = self.n_components, class_sums(X, labels.codes, len(labels.classes))
+        s = self.n_components
+        sums = class_sums(X, labels.codes, len(labels.classes))
         self.mean_ = sums.sum(axis=0) / X.shape[0]
         axes = _row_space(sums - np.outer(labels.counts, self.mean_), len(labels.classes) - 1)
         axes = axes[:, :s]
@@ -141,7 +142,8 @@ class _NeighbourEmbedder(Embedder):
         if not self.takes_similarity:
             return X
         if fitting:
-            self._most_alike, self._span = X.max(), np.ptp(X)
+            self._most_alike = X.max()
+            self._span = np.ptp(X)
             X = (X + X.T) / 2
             np.fill_diagonal(X, self._most_alike)
         return np.maximum(self._most_alike - X, 0) / self._span
@@ -167,7 +169,8 @@ class UMAP(_NeighbourEmbedder):
     min_dist: float = setting(settings.MIN_DIST)
 
     def _fit(self, X: np.ndarray, labels: EncodedLabels | None, run: Run) -> np.ndarray:
-        X, start = self._prepared(X, fitting=True), self._start(len(X))
+        start = self._start(len(X))
+        X = self._prepared(X, fitting=True)
         run.progress(0, "Running UMAP")
         with _library_call():
             import umap
@@ -209,7 +212,8 @@ class TSNE(_NeighbourEmbedder):
     def _fit(self, X: np.ndarray, labels: None, run: Run) -> np.ndarray:
         import openTSNE
 
-        X, start = self._prepared(X, fitting=True), self._start(len(X))
+        start = self._start(len(X))
+        X = self._prepared(X, fitting=True)
         initialization: Any = "pca" if X.shape[1] >= self.n_components else "random"
         if start is not None:
             initialization = openTSNE.initialization.rescale(start)

@@ -18,17 +18,20 @@ def knc(X: ArrayLike, Z: ArrayLike, y: ArrayLike, k: int | None = None) -> float
 
 def knn(X: ArrayLike, Z: ArrayLike, k: int = 10, *, max_cells: int = 3000) -> float:
     """The share of each cell's k nearest neighbours kept, averaged over up to `max_cells`."""
-    X, Z = np.asarray(X), np.asarray(Z)
+    X = np.asarray(X)
+    Z = np.asarray(Z)
     if len(X) <= k:
         raise Undefined(f"needs more than {k} cells")
     rows = uniform_sample(len(X), max_cells)
-    before, after = _neighbours(X, rows, k), _neighbours(Z, rows, k)
+    before = _neighbours(X, rows, k)
+    after = _neighbours(Z, rows, k)
     return float((before[:, :, None] == after[:, None, :]).sum() / before.size)
 
 
 def cpd(X: ArrayLike, Z: ArrayLike, *, max_pairs: int = 1_000_000) -> float:
     """The Spearman correlation of pairwise distances, over up to `max_pairs` seeded pairs."""
-    X, Z = np.asarray(X), np.asarray(Z)
+    X = np.asarray(X)
+    Z = np.asarray(Z)
     n = len(X)
     if n * (n - 1) // 2 <= max_pairs:
         return _spearman(pdist(X), pdist(Z), "distances")

@@ -44,7 +44,9 @@ def pixel_grid_size(n_cells: int) -> int:
 
 def pixel_counts(Z: np.ndarray, codes: np.ndarray, grid: int | None = None) -> np.ndarray:
     """The cells of each class (columns) in each occupied pixel (rows) of the first two axes."""
-    grid, k, pixels = grid or pixel_grid_size(len(Z)), codes.max() + 1, np.zeros(len(Z), np.intp)
+    grid = grid or pixel_grid_size(len(Z))
+    k = codes.max() + 1
+    pixels = np.zeros(len(Z), np.intp)
     for axis in Z.T[:2]:
         bins = (axis - axis.min()) * (grid / (np.ptp(axis) or 1))
         pixels = pixels * grid + np.minimum(bins.astype(np.intp), grid - 1)
@@ -80,7 +82,9 @@ def rs_scores(
     counts = np.array([len(rows) for rows in samples])
     reference = Z[np.concatenate(samples)]
 
-    to_own, to_others, largest = np.empty(len(Z)), np.empty(len(Z)), 0.0
+    to_own = np.empty(len(Z))
+    to_others = np.empty(len(Z))
+    largest = 0.0
     block = max(1, _DISTANCES_AT_ONCE // len(reference))
     for start in range(0, len(Z), block):
         rows = slice(start, start + block)

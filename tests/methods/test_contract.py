@@ -206,7 +206,8 @@ def test_axes_that_the_data_cannot_fill_are_flat_and_say_so():
 @supervised
 def test_held_out_noise_scores_at_chance(estimator):
     rng = np.random.default_rng(0)
-    noise, labels = rng.normal(size=(900, 24)), rng.integers(3, size=900)
+    noise = rng.normal(size=(900, 24))
+    labels = rng.integers(3, size=900)
     model = clone(estimator).fit(noise[:100], labels[:100])
     classifier = KNeighborsClassifier().fit(model.embedding_, labels[:100])
     predicted = classifier.predict(model.transform(noise[100:]))
@@ -245,7 +246,8 @@ def test_a_slider_moves_the_picture_without_flips(estimator, name, values, seed)
 @sliders
 def test_the_picture_does_not_depend_on_the_way_there(estimator, name, values):
     cells, labels = blobs(2100)
-    memory, last = {}, values[-1:]
+    memory = {}
+    last = values[-1:]
     for draft in (True, False):
         path = drag(
             estimator, name, values[:2], cells, labels, remembering(memory=memory, draft=draft)

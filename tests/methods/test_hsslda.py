@@ -25,7 +25,8 @@ from .helpers import assert_equal_up_to_sign, blobs, degrees_apart
 def planted(n=600, p=12):
     """Four classes that differ only in features 2 and 7."""
     rng = np.random.default_rng(0)
-    X, y = rng.normal(size=(n, p)), np.arange(n) % 4
+    X = rng.normal(size=(n, p))
+    y = np.arange(n) % 4
     X[:, [2, 7]] += 3.5 * np.c_[y % 2, y // 2]
     return X, y
 
@@ -82,7 +83,8 @@ def test_updates_are_exact_for_features_that_carry_no_signal():
     X, y = planted(200, 8)
     X -= pd.DataFrame(X).groupby(y).transform("mean").to_numpy()
     X[:, :2] += np.c_[y % 2, 2 * (y // 2)]
-    fast, slow = euclidean_scorer(X, y), RefittingScorer(X, y)
+    fast = euclidean_scorer(X, y)
+    slow = RefittingScorer(X, y)
     others = np.arange(3, 8)
     np.testing.assert_allclose(
         fast.with_each((0, 1, 2), others), slow.with_each((0, 1, 2), others), rtol=1e-6
@@ -130,7 +132,8 @@ def test_pixel_density_is_the_mean_overlap_of_class_pairs():
 @pytest.mark.parametrize("n", [200, 700, 10_000])
 def test_shuffled_labels_clearly_worsen_a_pixel_score(metric, n):
     X, y = planted(n)
-    score, shuffled = CELL_SCORES[metric][0], np.random.default_rng(0).permutation(y)
+    score = CELL_SCORES[metric][0]
+    shuffled = np.random.default_rng(0).permutation(y)
     assert score(X[:, [2, 7]], y) > score(X[:, [2, 7]], shuffled) + 0.25
 
 
@@ -159,7 +162,8 @@ def test_two_classes_are_plotted_against_the_leading_residual_pc():
     X, y = blobs(k=2)
     model = LDA().fit(X, y)
     assert model.axis_names_ == ["LD1", "Residual PC1"]
-    first, centred = model.embedding_[:, :1], X - X.mean(axis=0)
+    first = model.embedding_[:, :1]
+    centred = X - X.mean(axis=0)
     residual = centred - first @ np.linalg.lstsq(first, centred)[0]
     assert degrees_apart(model.embedding_[:, 1:], np.linalg.svd(residual)[0][:, :1]) < 1e-3
 

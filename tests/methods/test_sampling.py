@@ -80,7 +80,8 @@ def test_cancelling_stops_the_chunks_and_gives_blas_its_threads_back():
     def cancel(done):
         raise Cancelled
 
-    before, started = threadpool_info(), []
+    before = threadpool_info()
+    started = []
     with pytest.raises(Cancelled):
         by_rows(lambda rows: started.append(rows) or np.zeros(1), 10_000, 1, cancel)
     assert len(started) < 1000

@@ -15,7 +15,8 @@ def kernel_matrix(X, kernel, width=1.0):
 
 
 def dense_sspca(K, y, lam, s=2):
-    H, Y = np.eye(len(K)) - 1 / len(K), np.eye(y.max() + 1)[y]
+    H = np.eye(len(K)) - 1 / len(K)
+    Y = np.eye(y.max() + 1)[y]
     M = (1 - lam) * K @ H @ K + lam * K @ H @ Y @ Y.T @ H @ K
     return K @ np.linalg.eigh(M)[1][:, : -s - 1 : -1]
 

@@ -21,9 +21,11 @@ def adjusted_distances(X, s):
     """D̃ pair by pair, with the running maximum taken literally."""
     D = pdist(X) / np.ptp(X)
     near = np.sort(squareform(D), axis=1)[:, 1:10]
-    a, b = np.median(near), near.max()
+    a = np.median(near)
+    b = near.max()
     m = np.clip(np.log(np.mean(b >= D) / np.mean(a >= D)) / np.log(b / a), s, 10 * (s - 1))
-    B, order = np.hypot(np.quantile(D, 0.01), D), np.argsort(D)
+    B = np.hypot(np.quantile(D, 0.01), D)
+    order = np.argsort(D)
     excess = np.maximum(B ** (np.where(b >= D, m, s) / s) - B, 0)
     B[order] += np.maximum.accumulate(excess[order])
     return B
@@ -54,7 +56,8 @@ def test_the_gradient_matches_finite_differences(s, w, n):
     X, y = blobs(n)
     weights = ObjectiveWeights(w, 2.5, 1.4)
     affinities = Stages(X, y, Run(), weights, "euclidean", s, 30, 0).layout(weights).affinities
-    u, codes = affinities.geometry.mass.astype(float), affinities.geometry.codes
+    u = affinities.geometry.mass.astype(float)
+    codes = affinities.geometry.codes
     pairs = ~np.eye(30, dtype=bool)
     stretched = np.exp(affinities.geometry.log_distances) * np.where(
         codes[:, None] == codes, 1, 1.4
@@ -78,7 +81,9 @@ def test_the_gradient_matches_finite_differences(s, w, n):
 def test_is_as_good_as_the_authors_program(shared, number):
     case = json.loads((shared / "reference.json").read_text())["supcpm"]["cases"][number]
     table = pd.read_csv(shared / case["input"])
-    y, X, theirs = table.pop("label"), table.to_numpy(), case["scores"]
+    y = table.pop("label")
+    X = table.to_numpy()
+    theirs = case["scores"]
     Z = SupCPM(**{name: case[name] for name in ("w", "d", "C", "metric")}).fit_transform(X, y)
     assert metrics.knc(X, Z, y, k=case["knc_k"]) >= theirs["knc"] - 0.12
     assert metrics.knn(X, Z) >= theirs["knn"] - 0.05

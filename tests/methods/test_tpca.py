@@ -76,7 +76,8 @@ def test_agrees_with_a_dense_solve(filtration, beta, gamma, p):
 @pytest.mark.parametrize("seed", range(12))
 def test_the_objective_never_rises_and_q_stays_orthonormal(seed):
     rng = np.random.default_rng(seed)
-    s, X = int(rng.integers(1, 14)), blobs(150, 20, seed=seed)[0]
+    s = int(rng.integers(1, 14))
+    X = blobs(150, 20, seed=seed)[0]
     model = TopologicalPCA(s, zeta=rng.random(8), beta=rng.random(), gamma=10 ** rng.uniform(-1, 2))
     Q = model.fit_transform(X)
     assert len(model.objective_history_) > 2
@@ -88,11 +89,14 @@ def test_the_objective_never_rises_and_q_stays_orthonormal(seed):
 def test_reaches_the_authors_ari(shared):
     case = json.loads((shared / "reference.json").read_text())["tpca"]
     cells = anndata.read_h5ad(shared / case["input"])
-    X, y = sparse.csr_array(cells.X).toarray(), cells.obs.iloc[:, 0]
+    X = sparse.csr_array(cells.X).toarray()
+    y = cells.obs.iloc[:, 0]
     X = np.log1p(1e4 * X / X.sum(axis=1, keepdims=True))
     X = X[:, X.var(axis=0) > np.quantile(X.var(axis=0), 0.25)]
     kept = (y.map(y.value_counts()).astype(int) >= 15).to_numpy()
-    X, y, run = scale(X[kept].astype(float), axis=1), y[kept], remembering()
+    X = scale(X[kept].astype(float), axis=1)
+    y = y[kept]
+    run = remembering()
     models = [TopologicalPCA(8, zeta=(1, 1, 1, 0, 1, 1, 1, 1), gamma=gamma) for gamma in (1, 10)]
     pictures = [scale(model.fit_transform(X, run=run)) for model in models]
     assert max(metrics.cluster_agreement(Z, y, starts=150)[0] for Z in pictures) >= 0.93
@@ -164,7 +168,8 @@ def test_a_hundred_components():
 
 @pytest.mark.parametrize("settings", [{"gamma": 0.3}, {"gamma": 30}, {"beta": 0.3}], ids=str)
 def test_a_draft_is_near_the_final_picture(settings):
-    X, memory = blobs(4000, 20)[0], {}
+    X = blobs(4000, 20)[0]
+    memory = {}
     draft, final = (
         TopologicalPCA(**settings).fit_transform(X, run=remembering(memory=memory, draft=draft))
         for draft in (True, False)

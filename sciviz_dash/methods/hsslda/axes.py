@@ -35,7 +35,8 @@ def discriminants(moments: Moments) -> Axes:
 
 def filled(axes: Axes, s: int) -> Axes:
     """Up to s axes: the discriminants, then the principal components of what they leave."""
-    moments, A = axes.moments, axes.vectors[:, :s]
+    moments = axes.moments
+    A = axes.vectors[:, :s]
     if A.shape[1] < min(s, len(A)):
         total = moments.total_times(np.eye(len(A)))
         explained = total @ A
@@ -72,9 +73,12 @@ class DiscriminantEmbedder(LinearEmbedder):
 
     def _adopt(self, axes: Axes, X: Matrix, columns: np.ndarray | None = None) -> np.ndarray:
         """Keep the axes and return the picture. X may hold only the `columns` that matter."""
-        moments, n_found, n_axes = axes.moments, len(axes.shares), axes.vectors.shape[1]
+        moments = axes.moments
+        n_found = len(axes.shares)
+        n_axes = axes.vectors.shape[1]
         loadings = moments.loadings(axes.vectors)
-        self.mean_, self.loadings_ = moments.centre, self._padded(loadings)
+        self.mean_ = moments.centre
+        self.loadings_ = self._padded(loadings)
         self._support = np.isin(np.arange(len(loadings)), moments.features)
         self.explained_variance_ratio_ = self._padded(axes.shares[None])[0]
         self.axis_names_[n_found:n_axes] = [f"Residual PC{i + 1}" for i in range(n_axes - n_found)]

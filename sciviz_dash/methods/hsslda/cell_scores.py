@@ -36,11 +36,13 @@ def silhouette(Z: np.ndarray, codes: np.ndarray) -> float:
 def _sum_distances(x: np.ndarray, y: np.ndarray, ends: np.ndarray, sums: np.ndarray) -> None:
     start = 0
     for c in range(len(ends)):
-        xs, ys = x[start : ends[c]], y[start : ends[c]]
+        xs = x[start : ends[c]]
+        ys = y[start : ends[c]]
         for i in range(len(x)):
             total = np.float32(0)
             for j in range(len(xs)):
-                dx, dy = x[i] - xs[j], y[i] - ys[j]
+                dx = x[i] - xs[j]
+                dy = y[i] - ys[j]
                 total += np.sqrt(dx * dx + dy * dy)
             sums[i, c] = total
         start = ends[c]
@@ -48,7 +50,8 @@ def _sum_distances(x: np.ndarray, y: np.ndarray, ends: np.ndarray, sums: np.ndar
 
 def pixel_separation(Z: np.ndarray, codes: np.ndarray) -> float:
     """One minus the pixel density: Σ min(share of class a, share of class b), averaged on pairs."""
-    k, shares = codes.max() + 1, np.sort(pixel_counts(Z, codes) / np.bincount(codes), axis=1)
+    k = codes.max() + 1
+    shares = np.sort(pixel_counts(Z, codes) / np.bincount(codes), axis=1)
     # The i-th smallest share in a pixel is the minimum of k − 1 − i pairs.
     return 1 - float(shares.sum(axis=0) @ np.arange(k)[::-1]) / (k * (k - 1) / 2)
 
@@ -70,8 +73,11 @@ class CellScorer:
         self, moments: Moments, cells: np.ndarray, y: np.ndarray, score: Score, *, threaded: bool
     ) -> None:
         self.n_features = len(moments.features)
-        self._moments, self._columns, self._y = moments, np.ascontiguousarray(cells.T), y
-        self._score, self._threaded = score, threaded
+        self._moments = moments
+        self._columns = np.ascontiguousarray(cells.T)
+        self._y = y
+        self._score = score
+        self._threaded = threaded
 
     def best_pair(self) -> tuple[Subset, float]:
         pairs = list(combinations(range(self.n_features), min(2, self.n_features)))

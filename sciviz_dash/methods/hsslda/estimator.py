@@ -72,10 +72,13 @@ class HSSLDA(DiscriminantEmbedder):
         settings.MARKERS.require(self.size or 0)
 
         found = self._search(X, labels, run)
-        curve, features = found.curve, found.moments.features
+        curve = found.curve
+        features = found.moments.features
         self.best_scores_ = dict(sorted(curve.scores.items()))
         self.best_subsets_ = {n: features[list(curve.subsets[n])] for n in self.best_scores_}
-        self.elbow_, self.peak_, self.cap_ = curve.elbow, curve.peak, found.cap
+        self.elbow_ = curve.elbow
+        self.peak_ = curve.peak
+        self.cap_ = found.cap
         self.size_ = int(np.clip(self.size or self.elbow_, min(curve.scores), max(curve.scores)))
         self.notes_ += found.notes
 
@@ -164,7 +167,8 @@ class HSSLDA(DiscriminantEmbedder):
 
 def _aligned_axes(found: _Search, size: int, s: int) -> Axes:
     """The axes at `size`, each flipped to agree with the next size towards the elbow."""
-    elbow, previous = found.curve.elbow, None
+    elbow = found.curve.elbow
+    previous = None
     step = 1 if size >= elbow else -1
     for n in range(elbow, size + step, step):
         subset = np.array(found.curve.subsets[n])

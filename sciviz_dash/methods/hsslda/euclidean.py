@@ -19,7 +19,8 @@ class EuclideanScorer:
 
     def __init__(self, moments: Moments) -> None:
         self.n_features = len(moments.features)
-        self._moments, self._root = moments, np.sqrt(moments.priors)
+        self._moments = moments
+        self._root = np.sqrt(moments.priors)
         self._means = moments.means.T * self._root
         self._variances = np.diag(moments.within)
 
@@ -49,7 +50,8 @@ class EuclideanScorer:
 
     def _scores(self, whitened: np.ndarray, v: np.ndarray, sign: float) -> np.ndarray:
         values, vectors = np.linalg.eigh(whitened.T @ whitened)
-        values, vectors = values[::-1].copy(), vectors[:, ::-1]
+        values = values[::-1].copy()
+        vectors = vectors[:, ::-1]
         scores = np.empty(len(v))
         _smallest_gaps(values, v @ vectors, sign, vectors / self._root[:, None], scores)
         return scores
@@ -99,7 +101,10 @@ def _smallest_gaps(
     z/(λ − d). Bisecting its distance from the nearer d keeps that quotient accurate.
     """
     k = len(d)
-    poles, z, a, places = np.empty(k), np.empty(k), np.empty(k), np.zeros((2, k))
+    poles = np.empty(k)
+    z = np.empty(k)
+    a = np.empty(k)
+    places = np.zeros((2, k))
     for row in range(len(Z)):
         size = d[0] + 1e-100
         for i in range(k):
@@ -117,9 +122,11 @@ def _smallest_gaps(
                 middle += z[i] ** 2 / (low - poles[i] + half)
             side = 1.0 if middle < sign or below == 0 else -1.0
             origin = low if side > 0 else poles[below - 1]
-            near, far = 1e-42, half
+            near = 1e-42
+            far = half
             for _ in range(40):
-                offset, total = np.sqrt(near * far), 0.0
+                offset = np.sqrt(near * far)
+                total = 0.0
                 for i in range(k):
                     a[i] = z[i] / ((origin - poles[i]) + side * offset)
                     total += z[i] * a[i]
@@ -139,6 +146,7 @@ def _smallest_gaps(
         least = np.inf
         for c in range(k):
             for e in range(c):
-                across, up = places[0, c] - places[0, e], places[1, c] - places[1, e]
+                across = places[0, c] - places[0, e]
+                up = places[1, c] - places[1, e]
                 least = min(least, across**2 + up**2)
         scores[row] = np.sqrt(least)

@@ -24,7 +24,9 @@ class LDA(DiscriminantEmbedder):
 
 def _shrunk(moments: Moments) -> Moments:
     """Oracle approximating shrinkage of the correlations, where the cells are too few."""
-    W, n, p = moments.within, moments.degrees_of_freedom, len(moments.features)
+    W = moments.within
+    n = moments.degrees_of_freedom
+    p = len(moments.features)
     if n >= 2 * p:
         return moments
     variances = np.diag(W)

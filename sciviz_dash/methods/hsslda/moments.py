@@ -62,7 +62,9 @@ def class_moments(X: Matrix, labels: EncodedLabels, seed: int, run: Run) -> Mome
 
 
 def _measure(X: Matrix, labels: EncodedLabels, seed: int, run: Run) -> Moments:
-    (n, p), k, notes = X.shape, len(labels.classes), []
+    n, p = X.shape
+    k = len(labels.classes)
+    notes = []
     if n == k:
         raise UserError("Every class has only one cell: choose labels that group the cells.")
     priors = labels.counts / n
@@ -72,7 +74,8 @@ def _measure(X: Matrix, labels: EncodedLabels, seed: int, run: Run) -> Moments:
 
     size = max(_FEWEST_CELLS, int(_GRAM_PRODUCTS / min(p, _MAX_FEATURES) ** 2))
     sample = choose_landmarks(labels.codes, size, seed)
-    cells, codes = X if size >= n else X[sample.rows], labels.codes[sample.rows]
+    cells = X if size >= n else X[sample.rows]
+    codes = labels.codes[sample.rows]
     if size < n:
         notes.append(f"Variation within classes is estimated from {size:,} cells.")
 
@@ -95,7 +98,8 @@ def _measure(X: Matrix, labels: EncodedLabels, seed: int, run: Run) -> Moments:
     varies = scale > 1e-12 * np.abs(centre[features])
     if not varies.any():
         raise UserError(ALL_ALIKE)
-    features, scale = features[varies], scale[varies]
+    features = features[varies]
+    scale = scale[varies]
     within = within[np.ix_(varies, varies)] / np.outer(scale, scale)
     within[np.diag_indices_from(within)] += _RIDGE  # copies of a feature stay solvable
     means = (means - centre)[:, features] / scale

@@ -40,7 +40,8 @@ class BestBySize:
     def record(self, features: Iterable[int], score: float) -> Subset:
         subset = tuple(sorted(set(features)))
         if score > self.scores.get(len(subset), -np.inf):
-            self.scores[len(subset)], self.subsets[len(subset)] = float(score), subset
+            self.scores[len(subset)] = float(score)
+            self.subsets[len(subset)] = subset
         return subset
 
     @property

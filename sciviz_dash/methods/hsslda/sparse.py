@@ -34,7 +34,8 @@ class SparseLDA(DiscriminantEmbedder):
 
 def _sparse_axes(moments: Moments, s: int, n_features: int, run: Run) -> Axes:
     """Alternate between class scores θ and their elastic-net regression β on the features."""
-    priors, means = moments.priors, moments.means
+    priors = moments.priors
+    means = moments.means
     n = moments.degrees_of_freedom + len(priors)
     total = moments.within * (moments.degrees_of_freedom / n) + (means.T * priors) @ means
     total[np.diag_indices_from(total)] += _RIDGE
@@ -44,13 +45,15 @@ def _sparse_axes(moments: Moments, s: int, n_features: int, run: Run) -> Axes:
     found: list[np.ndarray] = []
     for start in starts[: min(s, len(priors) - 1)]:
         run.progress(0.2 + 0.8 * len(found) / s, "Choosing features")
-        theta, beta = start / np.sqrt(priors), np.zeros(len(total))
+        theta = start / np.sqrt(priors)
+        beta = np.zeros(len(total))
         for _ in range(_ROUNDS):
             theta = theta - scores @ (scores.T @ (priors * theta))
             if (length := np.sqrt(priors @ theta**2)) < 1e-9:
                 break
             used = theta / length
-            previous, beta = beta, _lasso(total, means.T @ (priors * used), n_features)
+            previous = beta
+            beta = _lasso(total, means.T @ (priors * used), n_features)
             theta = means @ beta
             if np.allclose(beta, previous, atol=1e-4):
                 break
@@ -61,7 +64,8 @@ def _sparse_axes(moments: Moments, s: int, n_features: int, run: Run) -> Axes:
         raise UserError("The classes have the same mean in every feature.")
     B = np.column_stack(found)
     chosen = np.flatnonzero(B.any(axis=1))
-    moments, B = moments.subset(chosen), B[chosen]
+    moments = moments.subset(chosen)
+    B = B[chosen]
     B = unit_within(B, moments)
     between = priors @ (moments.means @ B) ** 2
     order = np.argsort(-between)

@@ -95,7 +95,8 @@ class SSPCA(Embedder):
         return self._features(X) - self._centre
 
     def _reduce(self, X: np.ndarray, labels: EncodedLabels, run: Run) -> _Reduction:
-        given, notes = self.takes_similarity, []
+        given = self.takes_similarity
+        notes = []
         exact = given or len(X) <= 2 * self.n_landmarks
         size = len(X) if exact else self.n_landmarks
         marks = choose_landmarks(labels.codes, size, self._seed)

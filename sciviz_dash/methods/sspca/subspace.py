@@ -93,7 +93,8 @@ def _krylov_basis(
         if fresh.shape[1] == 0 or basis.shape[1] > _MAX_VECTORS:
             return basis, fresh.shape[1] == 0
         newest = variance_times(fresh)
-        basis, images = np.hstack([basis, fresh]), np.hstack([images, newest])
+        basis = np.hstack([basis, fresh])
+        images = np.hstack([images, newest])
     return basis, False
 
 

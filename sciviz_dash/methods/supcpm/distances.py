@@ -19,7 +19,8 @@ class CapacityDistances:
     """
 
     def __init__(self, landmarks: np.ndarray, value_range: float, metric: str, s: int) -> None:
-        self._origin, self._unit = landmarks.mean(axis=0), value_range
+        self._origin = landmarks.mean(axis=0)
+        self._unit = value_range
         self._landmarks = self._scaled(landmarks)
         D = np.sqrt(squared_distances(self._landmarks, self._landmarks))
         np.fill_diagonal(D, 0)
@@ -32,7 +33,8 @@ class CapacityDistances:
         self._softening = float(softening)
         k = min(_DIMENSION_NEIGHBOURS, len(D) - 1)
         near = np.sort(np.partition(self.between, k, axis=1)[:, : k + 1], axis=1)[:, 1:]
-        typical, reach = float(np.median(near)), float(near.max())
+        typical = float(np.median(near))
+        reach = float(near.max())
         dimension = float(s)
         if 0 < typical < reach:
             dimension = np.log(np.mean(pairs <= reach) / np.mean(pairs <= typical))
@@ -69,14 +71,16 @@ class CapacityDistances:
 
 def _shortest_paths(D: np.ndarray) -> np.ndarray:
     """Paths in the neighbour graph. Two pieces are joined by their closest pair, twice as long."""
-    m, k = len(D), min(_GRAPH_NEIGHBOURS, len(D) - 1)
+    m = len(D)
+    k = min(_GRAPH_NEIGHBOURS, len(D) - 1)
     lengths = np.maximum(D, 1e-9)  # a length of zero would mean no edge
     edges = np.zeros_like(D)
     near = np.argpartition(D, k, axis=1)[:, : k + 1]
     np.put_along_axis(edges, near, np.take_along_axis(lengths, near, axis=1), axis=1)
     n_pieces, piece = csgraph.connected_components(sparse.csr_array(edges), directed=False)
     for a in range(n_pieces - 1):
-        inside, later = np.flatnonzero(piece == a), np.flatnonzero(piece > a)
+        inside = np.flatnonzero(piece == a)
+        later = np.flatnonzero(piece > a)
         gaps = lengths[np.ix_(inside, later)]
         by_gap = np.argsort(gaps.min(axis=0), kind="stable")
         ends = by_gap[np.unique(piece[later[by_gap]], return_index=True)[1]]

@@ -28,7 +28,8 @@ def carry(
 
 def _affine(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """The (s + 1, s) least-squares map. With few landmarks it tends to a plain rescaling."""
-    a, b = before - before.mean(axis=0), after - after.mean(axis=0)
+    a = before - before.mean(axis=0)
+    b = after - after.mean(axis=0)
     spread = float((a**2).sum()) + 1e-12
     ridge = spread / len(a) ** 2 * np.eye(a.shape[1])
     rescaling = np.sqrt(((b**2).sum() + 1e-12) / spread)

@@ -52,7 +52,8 @@ class Geometry:
 
 def classical_mds(D: np.ndarray, mass: np.ndarray, s: int) -> np.ndarray:
     """Coordinates of weighted points whose distances resemble D, with unit total variance."""
-    m, root = len(D), np.sqrt(mass)
+    m = len(D)
+    root = np.sqrt(mass)
     G = D * D
     G -= mass @ G
     G -= (G @ mass)[:, None]
@@ -64,7 +65,8 @@ def classical_mds(D: np.ndarray, mass: np.ndarray, s: int) -> np.ndarray:
     else:
         operator = LinearOperator(G.shape, G.__matmul__, dtype=G.dtype)
         values, vectors = eigsh(operator, s, which="LA", v0=noise[:, 0], tol=1e-4, rng=0)
-        values, vectors = values[::-1], vectors[:, ::-1]
+        values = values[::-1]
+        vectors = vectors[:, ::-1]
     values = np.maximum(values, 1e-12)
     return signed(vectors * np.sqrt(values / values.sum()) / root[:, None]).astype(np.float32)
 
@@ -73,7 +75,8 @@ class Affinities:
     """P ∝ D̃^−(1+d), with D̃ multiplied by C between classes. Rows hold u_j·p_ij."""
 
     def __init__(self, geometry: Geometry, d: float, C: float) -> None:
-        self.geometry, self._exponent = geometry, -(1.0 + float(d))
+        self.geometry = geometry
+        self._exponent = -(1.0 + float(d))
         own_class = np.arange(geometry.codes.max() + 1)[:, None] == geometry.codes
         self._unlabelled = geometry.mass.copy()
         self._labelled = (geometry.mass * np.where(own_class, 1, C**self._exponent)).astype("f4")
@@ -91,7 +94,8 @@ class Affinities:
 
 
 def gradient(Y: np.ndarray, affinities: Affinities, w: float) -> np.ndarray:
-    mass, codes = affinities.geometry.mass, affinities.geometry.codes
+    mass = affinities.geometry.mass
+    codes = affinities.geometry.codes
     field = forces(Y, affinities.between, Y, mass)
     kl = field.kl_gradient(field.normaliser(mass))
     if w == 0:
@@ -101,7 +105,9 @@ def gradient(Y: np.ndarray, affinities: Affinities, w: float) -> np.ndarray:
 
 def descend(start: np.ndarray, affinities: Affinities, w: float, progress: Progress) -> np.ndarray:
     """Gradient descent with momentum and gains, as in t-SNE, then turned back to face `start`."""
-    Y, velocity, gains = start, np.zeros_like(start), np.ones_like(start)
+    Y = start
+    velocity = np.zeros_like(start)
+    gains = np.ones_like(start)
     for step in range(_STEPS):
         if step % 20 == 0:
             progress(step / _STEPS)
@@ -143,7 +149,8 @@ class Layout:
 
         `fitted_rows` says which fitted cells these are, so that a landmark cannot attract itself.
         """
-        geometry, Y = self.affinities.geometry, self.Y
+        geometry = self.affinities.geometry
+        Y = self.Y
         mass = geometry.mass
         normaliser = forces(Y, self.affinities.between, Y, mass).normaliser(mass)
         ratio = TraceRatio(Y, mass, geometry.codes)
@@ -156,13 +163,15 @@ class Layout:
             points = settled = Y[(P / mass).argmax(axis=1)]
             for step in range(_PLACEMENT_STEPS):
                 field = forces(points, P, Y, mass)
-                slope, curvature = field.kl_gradient(normaliser), 4 * field.stiffness[:, None]
+                slope = field.kl_gradient(normaliser)
+                curvature = 4 * field.stiffness[:, None]
                 if own is not None and self.w > 0:
                     slope = (1 - self.w) * slope + self.w * ratio.half_gradient(points, own)
                     curvature = (1 - self.w) * curvature + self.w / ratio.between
                 # The curvature bounds the attraction's, so the step is safe; Nesterov speeds it.
                 stepped = points - np.clip(slope / (curvature + 1e-30), -2, 2)
-                points, settled = stepped + step / (step + 3) * (stepped - settled), stepped
+                points = stepped + step / (step + 3) * (stepped - settled)
+                settled = stepped
             return settled
 
         return by_rows(place_rows, len(X), _PLACEMENT_ROWS, progress)

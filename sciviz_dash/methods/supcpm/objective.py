@@ -49,9 +49,12 @@ def _sum_forces(
     for i in range(points.shape[1]):
         pull_x = pull_y = pull_z = push_x = push_y = push_z = stiffness = closeness = np.float32(0)
         for j in range(Y.shape[1]):
-            dx, dy, dz = points[0, i] - Y[0, j], points[1, i] - Y[1, j], points[2, i] - Y[2, j]
+            dx = points[0, i] - Y[0, j]
+            dy = points[1, i] - Y[1, j]
+            dz = points[2, i] - Y[2, j]
             k = one / (one + dx * dx + dy * dy + dz * dz)
-            attraction, weighted_k = weighted_p[i, j] * k, mass[j] * k
+            attraction = weighted_p[i, j] * k
+            weighted_k = mass[j] * k
             repulsion = weighted_k * k
             pull_x += attraction * dx
             pull_y += attraction * dy
@@ -61,9 +64,14 @@ def _sum_forces(
             push_z += repulsion * dz
             stiffness += attraction
             closeness += weighted_k
-        sums[i, 0], sums[i, 1], sums[i, 2] = pull_x, pull_y, pull_z
-        sums[i, 3], sums[i, 4], sums[i, 5] = push_x, push_y, push_z
-        sums[i, 6], sums[i, 7] = stiffness, closeness
+        sums[i, 0] = pull_x
+        sums[i, 1] = pull_y
+        sums[i, 2] = pull_z
+        sums[i, 3] = push_x
+        sums[i, 4] = push_y
+        sums[i, 5] = push_z
+        sums[i, 6] = stiffness
+        sums[i, 7] = closeness
 
 
 class TraceRatio:

@@ -70,7 +70,8 @@ class Stages:
 
     def draft(self, weights: ObjectiveWeights) -> tuple[Layout, np.ndarray]:
         """The home picture, moved as a few landmarks move between the two settings."""
-        before, after = self.layout(self.home, few=True), self.layout(weights, few=True)
+        before = self.layout(self.home, few=True)
+        after = self.layout(weights, few=True)
         own = after.affinities.geometry.codes
         return after, carry(self.picture(self.home), self.codes, before.Y, after.Y, own)
 

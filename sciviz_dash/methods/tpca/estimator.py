@@ -40,7 +40,8 @@ class RegularisedPCA(Embedder):
         self, X: Matrix, run: Run, graph: str, zeta: np.ndarray | None, gamma: float
     ) -> np.ndarray:
         pcs = principal_components(X, max(_PCS, self.n_components + 10), run)
-        (n, n_pcs), s = pcs.scores.shape, min(self.n_components, len(pcs.variances))
+        n, n_pcs = pcs.scores.shape
+        s = min(self.n_components, len(pcs.variances))
         data = run.stage(("tPCA data", n_pcs, self.robust), lambda: self._data(X, pcs))
         neighbours = run.stage(
             ("tPCA neighbours", n_pcs),
@@ -55,7 +56,8 @@ class RegularisedPCA(Embedder):
                 data, filtration, s, lambda f: run.progress(0.5 + f / 4, "Smoothing on the graph")
             ),
         )
-        self._pcs, self._filtration = pcs, filtration
+        self._pcs = pcs
+        self._filtration = filtration
         self._zeta = filtration.default_zeta if zeta is None else zeta
         self._radius = data.radius
 
@@ -64,12 +66,14 @@ class RegularisedPCA(Embedder):
         self._beta = self.beta * strength * np.sqrt(s / n)
         self._gamma = gamma * strength / (2 * filtration.mean_degree(filtration.default_zeta))
         raw = 1 if self.robust else 2 * data.radius
-        self.raw_beta_, self.raw_gamma_ = float(raw * self._beta), float(raw * self._gamma)
+        self.raw_beta_ = float(raw * self._beta)
+        self.raw_gamma_ = float(raw * self._gamma)
 
         Q, U, history = self._minimise(data, subspace, run)
         self.objective_history_ = [raw * value for value in history]
         turn = rotation(transposed_product(Q, subspace.start.Q))
-        self._Q, self._U = product(Q, turn), U @ turn
+        self._Q = product(Q, turn)
+        self._U = U @ turn
         self.loadings_ = self._padded(pcs.components.T @ self._U)
 
         self.notes_ += pcs.notes
@@ -98,7 +102,8 @@ class RegularisedPCA(Embedder):
     def _minimise(
         self, data: Data, subspace: Subspace, run: Run
     ) -> tuple[np.ndarray, np.ndarray, list[float]]:
-        B, C = subspace.basis, subspace.pca
+        B = subspace.basis
+        C = subspace.pca
         roughness = self._gamma * subspace.laplacian(self._zeta)
         descent = Descent(data, subspace.start, self._beta, np.sum(C * (roughness @ C)))
         if run.draft and len(B) * C.shape[1] > _QUICK_COORDINATES:
@@ -121,7 +126,10 @@ class RegularisedPCA(Embedder):
         (w·UᵀU + γd̄ + βv − γ·Qᵀ·PL·Q)·q = w·Uᵀx + (γd̄ + β·QᵀVQ)·q̄, where q̄ is the mean of its
         neighbours, d̄ the mean degree, and w and v are the cell's weights at q̄.
         """
-        Q, U, beta, gamma = self._Q, self._U, self._beta, self._gamma
+        Q = self._Q
+        U = self._U
+        beta = self._beta
+        gamma = self._gamma
         x = self._pcs.transform(X)
         neighbours, distances = nearest(self._pcs.scores, N_NEIGHBOURS, x)
         links = self._filtration.link_weights(distances, self._zeta) + 1e-20
@@ -131,7 +139,8 @@ class RegularisedPCA(Embedder):
         w = Data(x, left_out, self._radius, self.robust).loss(mean, U)[1]
         v = sparsity(mean, len(Q))[1]
 
-        identity, degree = np.eye(Q.shape[1]), self._filtration.mean_degree(self._zeta)
+        identity = np.eye(Q.shape[1])
+        degree = self._filtration.mean_degree(self._zeta)
         PL = laplacian(self._filtration.adjacency(self._zeta, Q.dtype))
         # Axes rougher than the mean degree would make the system indefinite.
         values, vectors = np.linalg.eigh(transposed_product(Q, product(PL, Q)))
@@ -186,7 +195,8 @@ class TopologicalPCA(RegularisedPCA):
         return self._filtration.scales()
 
     def _fit(self, X: Matrix, labels: None, run: Run) -> np.ndarray:
-        zeta, needed = None, N_SCALES[self.filtration]
+        zeta = None
+        needed = N_SCALES[self.filtration]
         if self.zeta is not None:
             if np.shape(self.zeta) not in ((needed,), (N_SCALES["knn"],)):
                 raise UserError(f"The {self.filtration} filtration needs {needed} ζ weights.")

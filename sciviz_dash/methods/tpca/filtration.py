@@ -24,7 +24,8 @@ class Filtration:
     """
 
     def __init__(self, kind: str, neighbours: np.ndarray, distances: np.ndarray) -> None:
-        self.kind, self.n_scales = kind, N_SCALES[kind]
+        self.kind = kind
+        self.n_scales = N_SCALES[kind]
         self._width = float(np.mean(distances**2)) or 1.0
         self._weakest, self._strongest = self._gaussian(np.r_[distances.max(), distances.min()])
         n, k = neighbours.shape
@@ -48,7 +49,8 @@ class Filtration:
 
     def adjacency(self, zeta: np.ndarray, dtype: DTypeLike) -> sparse.csr_array:
         """The weights in PL. The result shares this graph's indices, so it is only for reading."""
-        graph, weights = self._graph, edge_weights(zeta).astype(dtype)[self._edge_births]
+        graph = self._graph
+        weights = edge_weights(zeta).astype(dtype)[self._edge_births]
         weights *= self._strengths
         return sparse.csr_array((weights, graph.indices, graph.indptr), graph.shape)
 

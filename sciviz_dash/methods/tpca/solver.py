@@ -66,7 +66,8 @@ class Solution:
 
     @classmethod
     def at(cls, Q: np.ndarray, U: np.ndarray, data: Data) -> "Solution":
-        (loss, w), (norm, v) = data.loss(Q, U), sparsity(Q, len(Q))
+        loss, w = data.loss(Q, U)
+        norm, v = sparsity(Q, len(Q))
         return cls(Q, U, loss, norm, w, v)
 
 
@@ -81,7 +82,9 @@ class Bound:
     @classmethod
     def within(cls, B: np.ndarray, solution: Solution, data: Data) -> "Bound":
         b = B.shape[1]
-        A, G, S = np.zeros((b, b)), np.zeros((b, data.scores.shape[1])), np.zeros((b, b))
+        A = np.zeros((b, b))
+        G = np.zeros((b, data.scores.shape[1]))
+        S = np.zeros((b, b))
         for rows in row_ranges(len(B), 4096):
             weighted = B[rows].T * solution.w[rows].astype(B.dtype)
             A += weighted @ B[rows]
@@ -96,7 +99,8 @@ class Bound:
 
         Replacing A by its largest eigenvalue bounds the bound, and leaves an eigenproblem.
         """
-        top, penalty = np.linalg.eigvalsh(self.A)[-1], beta * self.S + roughness
+        top = np.linalg.eigvalsh(self.A)[-1]
+        penalty = beta * self.S + roughness
         for _ in range(_INNER_STEPS if len(C) <= _SMALL_BASIS else 1):
             fit = C @ self._loadings(C).T
             target = fit + (self.G - self.A @ fit) / top
@@ -111,7 +115,9 @@ class Descent:
     """The best solution so far, and the objective after each accepted step."""
 
     def __init__(self, data: Data, start: Solution, beta: float, roughness: float) -> None:
-        self.data, self.solution, self.beta = data, start, beta
+        self.data = data
+        self.solution = start
+        self.beta = beta
         self.history = [start.loss + beta * start.norm + roughness]
 
     def in_basis(
@@ -132,17 +138,17 @@ class Descent:
 
     def in_full(self, penalty: sparse.csr_array, progress: Callable[[float], None]) -> None:
         """Search all of Q's space, along the gradient and the last step. `penalty` is γ·PL."""
-        X, s = self.data.scores, self.solution.Q.shape[1]
+        X = self.data.scores
+        s = self.solution.Q.shape[1]
         # With many components the steps are dear, and only the last few axes still move.
-        previous, steps = self.solution.Q, int(np.clip(10 * _REFINEMENTS // s, 5, _REFINEMENTS))
+        previous = self.solution.Q
+        steps = int(np.clip(10 * _REFINEMENTS // s, 5, _REFINEMENTS))
         for step in range(steps):
             progress(step / steps)
-            Q, U, w, v = (
-                self.solution.Q,
-                self.solution.U,
-                self.solution.w[:, None],
-                self.solution.v[:, None],
-            )
+            Q = self.solution.Q
+            U = self.solution.U
+            w = self.solution.w[:, None]
+            v = self.solution.v[:, None]
             slope = w * (Q @ (U.T @ U) - X @ U) + self.beta * v * Q + penalty @ Q
             curvature = w * (U**2).sum(axis=0) + self.beta * v + penalty.diagonal()[:, None]
             fresh = np.hstack([(slope - Q @ (Q.T @ slope)) / curvature, previous])

@@ -41,7 +41,8 @@ def smoothed_subspace(
         progress(step / kept_steps[-1])
         # Momentum smooths as far in half of the passes over the graph, which are the cost.
         ahead = V + (step - 1) / (step + 2) * (V - previous)
-        V, previous = _smoothed(ahead, adjacency, degrees), V
+        previous = V
+        V = _smoothed(ahead, adjacency, degrees)
         if step in kept_steps:
             columns.append(V)
     B = np.hstack(columns)
