@@ -9,8 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from sciviz_dash.errors import UserError
-
+from ..errors import UserError
 from .algebra import project
 from .checks import Matrix, as_labels, as_matrix, require_varied
 from .extras import Extra, Loadings

@@ -7,8 +7,7 @@ from importlib.util import find_spec
 from pkgutil import resolve_name
 from typing import Any, Literal
 
-from sciviz_dash.errors import UserError
-
+from ..errors import UserError
 from . import settings
 from .extras import Extra
 from .parameters import SIMILARITY, Choice, Parameter, Pick, Value
@@ -101,159 +100,62 @@ _TPCA_PAPER = (
 )
 _UMAP_PAPER = "UMAP: Uniform Manifold Approximation and Projection for Dimension Reduction"
 
+# fmt: off
 METHODS = {
-    "sspca": Method(
-        "ssPCA",
-        "Kernel PCA, steered towards the labels.",
-        "sspca:SSPCA",
-        (
-            settings.LAM,
-            settings.KERNEL_OR_SIMILARITY,
-            replace(settings.WIDTH, folded=True),
-            settings.DEGREE,
-        ),
-        equation="top eigenvectors of (1 − {lam})·KHK + {lam}·KHYYᵀHK",
-        paper=_SSPCA_PAPER,
-    ),
-    "supcpm": Method(
-        "supCPM",
-        "Separates classes; keeps their sizes and gaps.",
-        "supcpm:SupCPM",
-        (
-            settings.LABEL_WEIGHT,
-            settings.NEAR_FOCUS,
-            settings.CLASS_GAP,
-            replace(settings.DISTANCE, folded=True),
-        ),
+    "sspca": Method("ssPCA", "Kernel PCA, steered towards the labels.", "sspca:SSPCA",
+        (settings.LAM, settings.KERNEL_OR_SIMILARITY, replace(settings.WIDTH, folded=True),
+         settings.DEGREE),
+        equation="top eigenvectors of (1 − {lam})·KHK + {lam}·KHYYᵀHK", paper=_SSPCA_PAPER),
+    "supcpm": Method("supCPM", "Separates classes; keeps their sizes and gaps.", "supcpm:SupCPM",
+        (settings.LABEL_WEIGHT, settings.NEAR_FOCUS, settings.CLASS_GAP,
+         replace(settings.DISTANCE, folded=True)),
         equation="min (1 − {w})·KL(P‖Q) + {w}·T/2,  P ∝ 1/D¹⁺ᵈ,  d = {d},  C = {C}",
-        paper=_SUPCPM_PAPER,
-    ),
-    "hsslda": Method(
-        "HSS-LDA",
-        "Finds the few markers that separate best.",
-        "hsslda:HSSLDA",
-        (settings.SEPARATION, settings.MARKERS),
-        space="named",
+        paper=_SUPCPM_PAPER),
+    "hsslda": Method("HSS-LDA", "Finds the few markers that separate best.", "hsslda:HSSLDA",
+        (settings.SEPARATION, settings.MARKERS), space="named",
         equation="max between / within variance, on the {size} markers of best {metric} score",
-        paper=_HSS_PAPER,
-    ),
-    "tpca": Method(
-        "tPCA",
-        "Keeps neighbours together, without labels.",
-        "tpca:TopologicalPCA",
-        (settings.ZETA, settings.GAMMA, settings.BETA, settings.FILTRATION),
-        space="named",
+        paper=_HSS_PAPER),
+    "tpca": Method("tPCA", "Keeps neighbours together, without labels.", "tpca:TopologicalPCA",
+        (settings.ZETA, settings.GAMMA, settings.BETA, settings.FILTRATION), space="named",
         equation="min ‖X − QUᵀ‖₂,₁ + {beta}·‖Q‖₂,₁ + {gamma}·tr(Qᵀ·ΣζₜLᵗ·Q),  ζ = {zeta}",
-        paper=_TPCA_PAPER,
-    ),
-    "pca": Method(
-        "PCA",
-        "The directions of greatest variance.",
-        "linear:PCA",
-        space="named",
-        equation="top eigenvectors of XᵀHX",
-    ),
-    "kernel_pca": Method(
-        "Kernel PCA",
-        "PCA of the cells' likenesses.",
-        "peers:KernelPCA",
-        (settings.KERNEL, settings.WIDTH),
-    ),
-    "supervised_pca": Method(
-        "Supervised PCA",
-        "The directions that depend most on the labels.",
-        "peers:SupervisedPCA",
-        space="named",
-    ),
-    "cpm": Method(
-        "CPM", "supCPM without the labels.", "supcpm:CPM", (settings.DISTANCE,), paper=_SUPCPM_PAPER
-    ),
+        paper=_TPCA_PAPER),
+    "pca": Method("PCA", "The directions of greatest variance.", "linear:PCA",
+        space="named", equation="top eigenvectors of XᵀHX"),
+    "kernel_pca": Method("Kernel PCA", "PCA of the cells' likenesses.", "peers:KernelPCA",
+        (settings.KERNEL, settings.WIDTH)),
+    "supervised_pca": Method("Supervised PCA", "The directions that depend most on the labels.",
+        "peers:SupervisedPCA", space="named"),
+    "cpm": Method("CPM", "supCPM without the labels.", "supcpm:CPM",
+        (settings.DISTANCE,), paper=_SUPCPM_PAPER),
     "lda": Method("LDA", "Discriminants on all features.", "hsslda:LDA", space="named"),
-    "sparse_lda": Method(
-        "Sparse LDA",
-        "Discriminants with a penalty that zeroes most features.",
-        "hsslda:SparseLDA",
-        (settings.FEATURES_PER_AXIS,),
-        space="named",
-    ),
-    "spca": Method(
-        "sPCA",
-        "tPCA's baseline with sparsity and no graph.",
-        "tpca:SPCA",
-        (settings.SPCA_BETA,),
-        space="named",
-        paper=_TPCA_PAPER,
-    ),
-    "glspca": Method(
-        "gLSPCA",
-        "sPCA with one neighbour graph.",
-        "tpca:GLSPCA",
-        (settings.GAMMA, settings.BETA),
-        space="named",
-        paper=_TPCA_PAPER,
-    ),
-    "rglspca": Method(
-        "RgLSPCA",
-        "gLSPCA that resists outliers.",
-        "tpca:RGLSPCA",
-        (settings.GAMMA, settings.BETA),
-        space="named",
-        paper=_TPCA_PAPER,
-    ),
+    "sparse_lda": Method("Sparse LDA", "Discriminants with a penalty that zeroes most features.",
+        "hsslda:SparseLDA", (settings.FEATURES_PER_AXIS,), space="named"),
+    "spca": Method("sPCA", "tPCA's baseline with sparsity and no graph.", "tpca:SPCA",
+        (settings.SPCA_BETA,), space="named", paper=_TPCA_PAPER),
+    "glspca": Method("gLSPCA", "sPCA with one neighbour graph.", "tpca:GLSPCA",
+        (settings.GAMMA, settings.BETA), space="named", paper=_TPCA_PAPER),
+    "rglspca": Method("RgLSPCA", "gLSPCA that resists outliers.", "tpca:RGLSPCA",
+        (settings.GAMMA, settings.BETA), space="named", paper=_TPCA_PAPER),
     "nmf": Method("NMF", "Cells as sums of non-negative parts.", "peers:NMF", space="named"),
-    "umap": Method(
-        "UMAP",
-        "Keeps neighbours; sizes and gaps mean little.",
-        "peers:UMAP",
-        (settings.NEIGHBOURS, settings.MIN_DIST, settings.DISTANCES_FROM),
-        takes_start=True,
-        slow=True,
-        paper=_UMAP_PAPER,
-    ),
-    "supervised_umap": Method(
-        "Supervised UMAP",
-        "UMAP that cuts links between classes.",
-        "peers:SupervisedUMAP",
-        (settings.NEIGHBOURS, settings.MIN_DIST, settings.TARGET_WEIGHT),
-        takes_start=True,
-        slow=True,
-        paper=_UMAP_PAPER,
-    ),
-    "tsne": Method(
-        "t-SNE",
-        "Keeps neighbours; sizes and gaps mean little.",
-        "peers:TSNE",
-        (settings.PERPLEXITY, settings.DISTANCES_FROM),
-        takes_start=True,
-        slow=True,
-        paper="Visualizing Data using t-SNE",
-    ),
-    "phate": Method(
-        "PHATE",
-        "Follows trajectories and branches.",
-        "peers:PHATE",
-        (settings.REACH, settings.DECAY),
-        slow=True,
-        requires="phate",
-        paper="Visualizing structure and transitions in high-dimensional biological data",
-    ),
-    "features": Method(
-        "Two features",
-        "One feature against another, for gating.",
-        "",
-        (
-            Pick("x", "Across", "A feature's name.", "", "feature"),
-            Pick("y", "Up", "A feature's name.", "", "feature"),
-        ),
-    ),
-    "stored": Method(
-        "From the file",
-        "An embedding that the file already holds.",
-        "",
-        (Pick("name", "Embedding", "As stored in the file.", "", "picture"),),
-        refittable=False,
-    ),
+    "umap": Method("UMAP", "Keeps neighbours; sizes and gaps mean little.", "peers:UMAP",
+        (settings.NEIGHBOURS, settings.MIN_DIST, settings.DISTANCES_FROM), takes_start=True,
+        slow=True, paper=_UMAP_PAPER),
+    "supervised_umap": Method("Supervised UMAP", "UMAP that cuts links between classes.",
+        "peers:SupervisedUMAP", (settings.NEIGHBOURS, settings.MIN_DIST, settings.TARGET_WEIGHT),
+        takes_start=True, slow=True, paper=_UMAP_PAPER),
+    "tsne": Method("t-SNE", "Keeps neighbours; sizes and gaps mean little.", "peers:TSNE",
+        (settings.PERPLEXITY, settings.DISTANCES_FROM), takes_start=True, slow=True,
+        paper="Visualizing Data using t-SNE"),
+    "phate": Method("PHATE", "Follows trajectories and branches.", "peers:PHATE",
+        (settings.REACH, settings.DECAY), slow=True, requires="phate",
+        paper="Visualizing structure and transitions in high-dimensional biological data"),
+    "features": Method("Two features", "One feature against another, for gating.", "",
+        (Pick("x", "Across", "A feature's name.", "", "feature"),
+         Pick("y", "Up", "A feature's name.", "", "feature"))),
+    "stored": Method("From the file", "An embedding that the file already holds.", "",
+        (Pick("name", "Embedding", "As stored in the file.", "", "picture"),), refittable=False),
 }
+# fmt: on
 HEADLINE = ("sspca", "supcpm", "hsslda", "tpca")
 
 

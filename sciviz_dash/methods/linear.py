@@ -4,16 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sciviz_dash.errors import UserError
-
-from .algebra import (
-    column_means,
-    gram,
-    project,
-    signed,
-    top_eigenpairs,
-    transposed_product,
-)
+from ..errors import UserError
+from .algebra import column_means, gram, project, signed, top_eigenpairs, transposed_product
 from .base import LinearEmbedder
 from .checks import ALL_ALIKE, Matrix, as_matrix, dense
 from .landmarks import uniform_sample

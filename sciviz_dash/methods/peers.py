@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse.linalg import ArpackError
 
-from sciviz_dash.errors import UserError
-
+from ..errors import UserError
 from . import settings
 from .algebra import class_sums, project, signed
 from .base import Embedder, LinearEmbedder, setting, with_settings
@@ -44,10 +43,7 @@ class KernelPCA(Embedder):
             self.notes_.append(f"The axes come from {len(anchors):,} landmark cells.")
         self._kernel = fit_kernel(self.kernel, anchors, self.width)
         self._model = decomposition.KernelPCA(
-            self.n_components,
-            kernel=SIMILARITY,
-            eigen_solver="randomized",
-            random_state=self._seed,
+            self.n_components, kernel=SIMILARITY, eigen_solver="randomized", random_state=self._seed
         ).fit(self._kernel(anchors).astype(np.float64))
         self._flips = np.ones(self.n_components)
         Z = self._transform(X)

@@ -4,61 +4,31 @@ from dataclasses import replace
 
 from .parameters import SIMILARITY, Choice, Range, Slider, Weights, even_label_weight, logarithmic
 
+# A table, laid out by hand: each entry's words, then its default and range.
+# fmt: off
+
 # ssPCA and kernel PCA
-LAM = Slider(
-    "lam",
-    "Label weight λ",
-    "From variance alone (0) to labels alone (1).",
-    0.75,
-    0,
-    1,
-    even_label_weight,
-)
+LAM = Slider("lam", "Label weight λ", "From variance alone (0) to labels alone (1).",
+    0.75, 0, 1, even_label_weight)
 _KERNELS = {"rbf": "RBF", "linear": "Linear", "poly": "Polynomial"}
 _UPLOADED = {SIMILARITY: "Uploaded similarity"}
 KERNEL = Choice("kernel", "Kernel", "How the likeness of two cells is measured.", "rbf", _KERNELS)
 KERNEL_OR_SIMILARITY = replace(KERNEL, options=_KERNELS | _UPLOADED)
-WIDTH = Slider(
-    "width",
-    "RBF width",
-    "Times the median squared distance.",
-    1.0,
-    0.05,
-    20,
-    logarithmic,
-    legal=Range(1e-4),
-    only_with=("kernel", "rbf"),
-)
-DEGREE = Slider(
-    "degree",
-    "Degree",
-    "Of the polynomial kernel.",
-    2,
-    1,
-    5,
-    whole=True,
-    legal=Range(1, 10, whole=True),
-    folded=True,
-    only_with=("kernel", "poly"),
-)
+WIDTH = Slider("width", "RBF width", "Times the median squared distance.",
+    1.0, 0.05, 20, logarithmic, legal=Range(1e-4), only_with=("kernel", "rbf"))
+DEGREE = Slider("degree", "Degree", "Of the polynomial kernel.",
+    2, 1, 5, whole=True, legal=Range(1, 10, whole=True), folded=True, only_with=("kernel", "poly"))
 
 # supCPM and CPM
-LABEL_WEIGHT = Slider(
-    "w", "Label weight w", "Draws each class together.", 0.7, 0, 0.95, legal=Range(0, 1)
-)
-NEAR_FOCUS = Slider(
-    "d", "Near focus d", "Higher trusts long distances less.", 2.0, 1, 5, legal=Range(0.1, 20)
-)
-CLASS_GAP = Slider(
-    "C", "Class gap C", "Stretches distances between classes.", 1.3, 1, 3, legal=Range(1, 100)
-)
-DISTANCE = Choice(
-    "metric",
-    "Distance",
-    "Straight lines suit noisy data; paths through neighbours suit clean data.",
-    "euclidean",
-    {"euclidean": "Euclidean", "geodesic": "Geodesic"},
-)
+LABEL_WEIGHT = Slider("w", "Label weight w", "Draws each class together.",
+    0.7, 0, 0.95, legal=Range(0, 1))
+NEAR_FOCUS = Slider("d", "Near focus d", "Higher trusts long distances less.",
+    2.0, 1, 5, legal=Range(0.1, 20))
+CLASS_GAP = Slider("C", "Class gap C", "Stretches distances between classes.",
+    1.3, 1, 3, legal=Range(1, 100))
+DISTANCE = Choice("metric", "Distance",
+    "Straight lines suit noisy data; paths through neighbours suit clean data.", "euclidean",
+    {"euclidean": "Euclidean", "geodesic": "Geodesic"})
 
 # The LDA family
 _SCORES = {
@@ -67,35 +37,12 @@ _SCORES = {
     "pce": "Pixel entropy",
     "pixel_density": "Pixel density",
 }
-SEPARATION = Choice(
-    "metric",
-    "Separation score",
-    "What the search for markers tries to improve.",
-    "euclidean",
-    _SCORES,
-)
-MARKERS = Slider(
-    "size",
-    "Markers",
-    "How many to keep; 0 takes the elbow.",
-    0,
-    0,
-    500,
-    logarithmic,
-    whole=True,
-    legal=Range(0, whole=True),
-    folded=True,
-)
-FEATURES_PER_AXIS = Slider(
-    "n_features",
-    "Features",
-    "How many each axis may use.",
-    20,
-    1,
-    200,
-    whole=True,
-    legal=Range(1, whole=True),
-)
+SEPARATION = Choice("metric", "Separation score", "What the search for markers tries to improve.",
+    "euclidean", _SCORES)
+MARKERS = Slider("size", "Markers", "How many to keep; 0 takes the elbow.",
+    0, 0, 500, logarithmic, whole=True, legal=Range(0, whole=True), folded=True)
+FEATURES_PER_AXIS = Slider("n_features", "Features", "How many each axis may use.",
+    20, 1, 200, whole=True, legal=Range(1, whole=True))
 
 # Topological PCA and its baselines
 PENALTY_RANGE = Range(0, 1e6)
@@ -105,71 +52,29 @@ _PRESETS = {
     "Coarsest": (0.0,) * 6 + (1.0, 1.0),
     "Equal": (1.0,) * 8,
 }
-ZETA = Weights(
-    "zeta",
-    "Scale weights ζ",
-    "The pull of each neighbour graph, from finest to coarsest.",
-    _PRESETS["1/t"],
-    _PRESETS,
-    symbol="ζ",
-)
-GAMMA = Slider(
-    "gamma",
-    "Graph weight γ",
-    "How hard neighbours pull together.",
-    3.0,
-    0,
-    100,
-    logarithmic,
-    legal=PENALTY_RANGE,
-)
-BETA = Slider(
-    "beta",
-    "Sparsity β",
-    "Pulls poorly fitted cells to the centre.",
-    0.0,
-    0,
-    0.8,
-    legal=PENALTY_RANGE,
-)
+ZETA = Weights("zeta", "Scale weights ζ",
+    "The pull of each neighbour graph, from finest to coarsest.", _PRESETS["1/t"], _PRESETS,
+    symbol="ζ")
+GAMMA = Slider("gamma", "Graph weight γ", "How hard neighbours pull together.",
+    3.0, 0, 100, logarithmic, legal=PENALTY_RANGE)
+BETA = Slider("beta", "Sparsity β", "Pulls poorly fitted cells to the centre.",
+    0.0, 0, 0.8, legal=PENALTY_RANGE)
 SPCA_BETA = replace(BETA, default=0.3)
-FILTRATION = Choice(
-    "filtration",
-    "Filtration",
-    "Grow the graphs by more neighbours, or by longer edges.",
-    "knn",
-    {"knn": "Nearest neighbours", "distance": "Distance"},
-    folded=True,
-)
+FILTRATION = Choice("filtration", "Filtration",
+    "Grow the graphs by more neighbours, or by longer edges.", "knn",
+    {"knn": "Nearest neighbours", "distance": "Distance"}, folded=True)
 
 # UMAP, t-SNE and PHATE
-DISTANCES_FROM = Choice(
-    "metric",
-    "Distances from",
-    "The features, or a cell-by-cell similarity matrix that you upload.",
-    "euclidean",
-    {"euclidean": "Features"} | _UPLOADED,
-    folded=True,
-)
-NEIGHBOURS = Slider(
-    "n_neighbors",
-    "Neighbours",
-    "More gives a wider view.",
-    15,
-    2,
-    200,
-    logarithmic,
-    whole=True,
-    legal=Range(2, whole=True),
-)
+DISTANCES_FROM = Choice("metric", "Distances from",
+    "The features, or a cell-by-cell similarity matrix that you upload.", "euclidean",
+    {"euclidean": "Features"} | _UPLOADED, folded=True)
+NEIGHBOURS = Slider("n_neighbors", "Neighbours", "More gives a wider view.",
+    15, 2, 200, logarithmic, whole=True, legal=Range(2, whole=True))
 MIN_DIST = Slider("min_dist", "Least distance", "How tightly points may pack.", 0.1, 0, 1)
 TARGET_WEIGHT = Slider("target_weight", "Label weight", "Trust in the labels.", 0.5, 0, 1)
-PERPLEXITY = Slider(
-    "perplexity", "Perplexity", "Neighbours heeded.", 30.0, 2, 200, logarithmic, legal=Range(1)
-)
-REACH = Slider(
-    "knn", "Neighbours", "The reach of one step.", 5, 2, 50, whole=True, legal=Range(1, whole=True)
-)
-DECAY = Slider(
-    "decay", "Decay", "How sharply that reach ends.", 40, 2, 100, whole=True, legal=Range(1)
-)
+PERPLEXITY = Slider("perplexity", "Perplexity", "Neighbours heeded.",
+    30.0, 2, 200, logarithmic, legal=Range(1))
+REACH = Slider("knn", "Neighbours", "The reach of one step.",
+    5, 2, 50, whole=True, legal=Range(1, whole=True))
+DECAY = Slider("decay", "Decay", "How sharply that reach ends.",
+    40, 2, 100, whole=True, legal=Range(1))

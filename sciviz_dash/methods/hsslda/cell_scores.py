@@ -6,8 +6,7 @@ from itertools import combinations
 import numpy as np
 from numba import njit
 
-from sciviz_dash.errors import UserError
-
+from ...errors import UserError
 from ...metrics import pce, pixel_counts
 from ..parallel import by_rows
 from .axes import discriminants

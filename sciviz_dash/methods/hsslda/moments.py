@@ -5,8 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from sciviz_dash.errors import UserError
-
+from ...errors import UserError
 from ..algebra import class_sums, gram
 from ..checks import ALL_ALIKE, EncodedLabels, Matrix, dense
 from ..landmarks import choose_landmarks

@@ -4,8 +4,7 @@ import warnings
 
 import numpy as np
 
-from sciviz_dash.errors import UserError
-
+from ...errors import UserError
 from .. import settings
 from ..base import setting, with_settings
 from ..checks import EncodedLabels, Matrix

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sciviz_dash.errors import UserError
-
+from ...errors import UserError
 from .. import settings
 from ..algebra import class_sums, column_means, product, signed, transposed_product
 from ..base import Embedder, setting, with_settings

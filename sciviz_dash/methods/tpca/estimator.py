@@ -5,8 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from sciviz_dash.errors import UserError
-
+from ...errors import UserError
 from .. import settings
 from ..algebra import product, rotation, squared_norms, transposed_product
 from ..base import Embedder, setting, with_settings
