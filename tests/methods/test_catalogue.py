@@ -1,16 +1,20 @@
 """The catalogue, and the extras that its methods offer."""
 
 import pickle
+import re
 import subprocess
 import sys
 from dataclasses import FrozenInstanceError, fields
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from sciviz_dash import methods
 from sciviz_dash.errors import UserError
+from sciviz_dash.methods import catalogue
 from sciviz_dash.methods.catalogue import METHODS, estimator
-from sciviz_dash.methods.extras import Elbow, Extra, Graphs, Loadings, PhaseOne, RawWeights
+from sciviz_dash.methods.extras import Curve, Elbow, Extra, Graphs, Loadings, PhaseOne, RawWeights
 
 from .helpers import blobs
 
@@ -99,3 +103,20 @@ def test_the_catalogue_loads_without_the_numerical_libraries():
     code = "import sys, sciviz_dash.methods.catalogue; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"scipy", "sklearn", "numba", "pandas"} & set(loaded)
+
+
+def test_the_documented_new_method_works_and_gives_its_curve(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "add-a-method.md").read_text(encoding="utf-8")
+    module, entry = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    (tmp_path / "isomap.py").write_text(module, encoding="utf-8")
+    monkeypatch.setattr(methods, "__path__", [*methods.__path__, str(tmp_path)])
+    monkeypatch.setattr(catalogue, "METHODS", dict(METHODS))
+    exec(entry, dict(vars(catalogue)))
+
+    assert catalogue.lookup("isomap").offers(Curve)
+    model = estimator("isomap", n_neighbors=50).fit(X)
+    curve = model.extra(Curve)
+    assert (curve.title, len(curve.x)) == ("Spectrum", 10)
+    np.testing.assert_allclose(curve.y[:2], (model.embedding_**2).sum(axis=0))
+    with pytest.raises(UserError, match="from 5 to 50"):
+        estimator("isomap", n_neighbors=0).fit(X)
