@@ -62,6 +62,7 @@ def test_rs_scores_follow_the_papers_equations(seed):
     np.testing.assert_allclose(S, ((1 - D / D.max()) * same).sum(axis=1) / same.sum(axis=1))
 
 
+@pytest.mark.slow
 def test_sampled_scores_are_within_their_stated_error():
     X, Z, y = blobs(0, n=4000)
     assert metrics.cpd(X, Z, max_pairs=50_000) == pytest.approx(
@@ -114,6 +115,7 @@ def blas_threads():
     return [blas["num_threads"] for blas in threadpool_info() if blas["user_api"] == "blas"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("score", [metrics.cluster_agreement, metrics.knn])
 def test_scores_beside_our_own_pool_give_blas_its_threads_back(score):
     arguments = (WIDE, WIDE if score is metrics.knn else CLASSES)

@@ -6,6 +6,8 @@ import pytest
 from benchmarks import inputs
 from benchmarks.methods import METHODS, exact_and_approximate, rare_class_offset
 
+pytestmark = pytest.mark.slow
+
 APPROXIMATE = ["ssPCA", "supCPM", "tPCA"]
 
 

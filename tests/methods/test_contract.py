@@ -203,6 +203,7 @@ def test_axes_that_the_data_cannot_fill_are_flat_and_say_so():
     assert "only 2" in model.notes_[0]
 
 
+@pytest.mark.slow
 @supervised
 def test_held_out_noise_scores_at_chance(estimator):
     rng = np.random.default_rng(0)
@@ -235,6 +236,7 @@ def drag(estimator, name, values, cells, labels, run):
     return [model.fit_transform(cells, labels, run=run) for model in settings]
 
 
+@pytest.mark.slow
 @sliders
 @pytest.mark.parametrize("seed", range(4))
 def test_a_slider_moves_the_picture_without_flips(estimator, name, values, seed):
@@ -243,6 +245,7 @@ def test_a_slider_moves_the_picture_without_flips(estimator, name, values, seed)
     assert movement(frames[0], frames[-1]) > 1e-3
 
 
+@pytest.mark.slow
 @sliders
 def test_the_picture_does_not_depend_on_the_way_there(estimator, name, values):
     cells, labels = blobs(2100)
@@ -281,6 +284,7 @@ def test_a_fit_can_be_cancelled_part_way(estimator):
         clone(estimator).fit(*blobs(4500), run=Run(progress=stop_late))
 
 
+@pytest.mark.slow
 def test_fits_on_several_threads_agree_with_one():
     cells, labels = blobs(4500)
     estimators = [SSPCA(), SupCPM(), HSSLDA(), TopologicalPCA()]

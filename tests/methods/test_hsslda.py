@@ -91,6 +91,7 @@ def test_updates_are_exact_for_features_that_carry_no_signal():
     )
 
 
+@pytest.mark.slow
 def test_a_search_on_a_falling_curve_ends_and_says_how():
     model = HSSLDA().fit(*simulated(100_000))
     assert list(model.best_scores_) == list(range(2, 51))
@@ -189,6 +190,7 @@ def test_sparse_lda_keeps_few_features_and_tends_to_lda():
     assert degrees_apart(SparseLDA().fit_transform(X, y), LDA().fit_transform(X, y)) < 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "limits", [{"_GRAM_PRODUCTS": 0, "_FEWEST_CELLS": 3000}, {"_MAX_FEATURES": 150}], ids=str
 )

@@ -61,6 +61,7 @@ def test_nmf_recovers_a_product_and_handles_negative_values():
         NMF().fit(sparse.csr_array(X))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [UMAP(), SupervisedUMAP(), TSNE(), TSNE(3)], ids=repr)
 def test_neighbour_methods_place_new_cells(model):
     # Enough new cells that one of them does not decide the outcome.
@@ -71,17 +72,20 @@ def test_neighbour_methods_place_new_cells(model):
     assert classifier.score(model.transform(cells[300:]), labels[300:]) > 0.75
 
 
+@pytest.mark.slow
 def test_phate_places_new_cells():
     pytest.importorskip("phate")
     assert placed_accuracy(PHATE(), X[:120], X[120:]) > 0.75
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [UMAP, TSNE])
 def test_a_precomputed_matrix_is_a_similarity(method):
     model = method(metric="precomputed")
     assert placed_accuracy(model, SIMILARITY[:120, :120], SIMILARITY[120:, :120]) > 0.75
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [UMAP, TSNE])
 def test_a_start_sets_the_orientation(method):
     for start in (X[:, :2], -X[:, :2]):
@@ -90,6 +94,7 @@ def test_a_start_sets_the_orientation(method):
         method(init=X[:9, :2]).fit(X)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [UMAP, TSNE])
 def test_few_cells_lower_the_neighbourhood(method):
     model = method().fit(X[:8])
@@ -97,6 +102,7 @@ def test_few_cells_lower_the_neighbourhood(method):
     assert model.transform(X[8:11]).shape == (3, 2)
 
 
+@pytest.mark.slow
 def test_tsne_recovers_held_out_mixtures(shared):
     cells = anndata.read_h5ad(shared / "data" / "rnamix_celseq2.h5ad")
     counts = sparse.csr_array(cells.X).toarray()
@@ -107,24 +113,28 @@ def test_tsne_recovers_held_out_mixtures(shared):
     assert cross_val_score(model, pcs, cells.obs["label"], cv=folds).mean() > 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [UMAP, TSNE])
 def test_a_similarity_takes_a_pca_start_and_places_new_cells(method):
     model = method(metric="precomputed", init=PCA().fit_transform(X[:120]))
     assert placed_accuracy(model, SIMILARITY[:120, :120], SIMILARITY[120:, :120]) > 0.75
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [UMAP, TSNE])
 def test_a_librarys_refusal_is_put_in_our_words(method):
     with pytest.raises(UserError, match="could not lay out these cells"):
         method(metric="no such metric").fit(X)
 
 
+@pytest.mark.slow
 def test_supervised_umap_says_when_the_labels_cut_a_cell_off():
     lone = np.r_[9, Y[1:]]
     with pytest.raises(UserError, match="lower the label weight"):
         SupervisedUMAP(target_weight=1).fit(X, lone)
 
 
+@pytest.mark.slow
 def test_few_cells_lower_phates_neighbourhood():
     pytest.importorskip("phate")
     assert "lowered to 4" in PHATE().fit(X[:6]).notes_[0]

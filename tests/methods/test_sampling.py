@@ -35,6 +35,7 @@ def test_k_is_clipped_to_the_cells():
     assert nearest(blobs(4)[0], 15)[0].shape == (4, 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flat_centres", "recall"), [(1000, 0.9), (50, 0.8)], ids=["flat centres", "indexed centres"]
 )

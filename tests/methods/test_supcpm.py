@@ -77,6 +77,7 @@ def test_the_gradient_matches_finite_differences(s, w, n):
     np.testing.assert_allclose(u[:, None] * gradient(Y, affinities, w), expected, atol=2e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", range(4))
 def test_is_as_good_as_the_authors_program(shared, number):
     case = json.loads((shared / "reference.json").read_text())["supcpm"]["cases"][number]
@@ -111,6 +112,7 @@ def test_a_placed_cell_lands_where_it_would_have_been_laid_out():
     assert movement(model.transform(X), model.embedding_) < 0.05
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", [{"w": 0.2}, {"w": 0.95}, {"d": 3.5}, {"C": 2.2}], ids=str)
 def test_a_draft_is_near_the_final_picture(change):
     X, y = blobs(3000)

@@ -56,6 +56,7 @@ def dense_solve(X, PL, beta, gamma):
     return Q, U
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("filtration", ["knn", "distance"])
 @pytest.mark.parametrize(("beta", "gamma"), [(0, 0), (0, 1), (0.2, 3), (0, 100)])
 @pytest.mark.parametrize("p", [10, 70], ids=["all features", "50 PCs"])
@@ -86,6 +87,7 @@ def test_the_objective_never_rises_and_q_stays_orthonormal(seed):
     np.testing.assert_allclose(Q.sum(axis=0), 0, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_reaches_the_authors_ari(shared):
     case = json.loads((shared / "reference.json").read_text())["tpca"]
     cells = anndata.read_h5ad(shared / case["input"])
