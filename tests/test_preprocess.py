@@ -12,6 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import sciviz_dash as sv
 from sciviz_dash.dataset import labels, matrices, simulations
+from sciviz_dash.errors import UserError
 from sciviz_dash.steps.preprocess import preprocess
 from sciviz_dash.steps.projection import project
 from sciviz_dash.steps.recipe import JOINED, suggest
@@ -128,9 +129,9 @@ def test_a_second_file_goes_through_the_first_files_steps():
     placed = project(features, reordered)
     np.testing.assert_allclose(placed.spaces.reduced, features.spaces.reduced[:40], atol=1e-3)
     assert project(features, adata[:, 2:].copy()).missing == ["MS4A1", "GENE1"]
-    with pytest.raises(ValueError, match="only 100 of the 240 features"):
+    with pytest.raises(UserError, match="only 100 of the 240 features"):
         project(features, adata[:, :100].copy())
-    with pytest.raises(ValueError, match="Log values"):
+    with pytest.raises(UserError, match="Log values"):
         project(features, with_values(adata, adata.X.log1p()))
 
 
@@ -171,6 +172,7 @@ def test_a_layer_raw_or_a_stored_space_can_be_the_input():
     np.testing.assert_allclose(found, adata.obsm["X_harmony"], atol=1e-6)
 
 
+@pytest.mark.slow
 def test_a_sparse_matrix_is_never_made_dense():
     rng = np.random.default_rng(0)
     X = sparse.random(20_000, 20_000, 0.04, "csr", np.float32, rng, lambda n: rng.integers(1, 5, n))
@@ -187,7 +189,7 @@ def test_features_are_found_by_symbol_or_id():
     features = preprocess(data.counts())
     assert features.search("gene2")[:2] == ["GENE2", "GENE20"]
     assert features.find("ensg00000000000") == features.find(" ms4a1") == "MS4A1"
-    with pytest.raises(ValueError, match="Did you mean MS4A1"):
+    with pytest.raises(UserError, match="Did you mean MS4A1"):
         features.find("MS4")
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,10 @@ import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
+from sciviz_dash.errors import UserError
+
 Matrix = Any  # a dense array or CSR
+JOINED = "rna+protein"
 
 _MODALITY_OF_TYPE = {"Gene Expression": "rna", "Antibody Capture": "protein", "Peaks": "peaks"}
 _PEAK_NAME = re.compile(r"^(chr)?\w{1,5}[:_-]\d{3,}[_-]\d{3,}$")
@@ -27,6 +31,15 @@ class Block:
         if keep.all():
             return self
         return Block(self.values[:, np.flatnonzero(keep)], self.names[keep], self.ids[keep])
+
+    def rows(self, keep: np.ndarray) -> "Block":
+        if keep.all():
+            return self
+        return Block(self.values[np.flatnonzero(keep)], self.names, self.ids)
+
+    @cached_property
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        return column_moments(self.values)
 
 
 def matrix_choices(adata: AnnData) -> dict[str, str]:
@@ -54,7 +67,9 @@ def stored_pictures(adata: AnnData) -> dict[str, list[str]]:
 
 
 def stored_picture(adata: AnnData, name: str) -> np.ndarray:
-    columns = stored_pictures(adata)[name]
+    columns = stored_pictures(adata).get(name)
+    if columns is None:
+        raise UserError(f"The file has no picture “{name}”.")
     return dense(adata.obs[columns] if columns else adata.obsm[name])
 
 
@@ -71,14 +86,14 @@ def modality_choices(adata: AnnData, matrix: str) -> list[str]:
 
 
 def block(adata: AnnData, matrix: str, modality: str) -> Block:
-    if matrix not in matrix_choices(adata):
-        raise ValueError(f"The file has no matrix “{matrix}”.")
+    """One modality of one matrix. Of RNA and protein joined, this is the RNA."""
     var = _var(adata, matrix)
+    modality = "rna" if modality == JOINED else modality
     wanted = _modalities(var) == modality
     if not wanted.any():
         if modality == "protein" and (key := _protein_key(adata)):
             return block(adata, f"obsm/{key}", "rna")
-        raise ValueError(f"The file has no {modality} features.")
+        raise UserError(f"The file has no {modality} features.")
     group, _, name = matrix.partition("/")
     holder = adata.raw if group == "raw" else adata
     values = getattr(adata, group)[name] if name else holder.X
@@ -101,6 +116,14 @@ def with_values(like: sparse.csr_matrix, data: np.ndarray) -> sparse.csr_matrix:
     return sparse.csr_matrix((data, like.indices, like.indptr), shape=like.shape)
 
 
+def total_counts(values: Matrix) -> np.ndarray:
+    return values @ np.ones(values.shape[1], dtype=np.float32)
+
+
+def genes_detected(values: Matrix) -> np.ndarray:
+    return values.count_nonzero(axis=1) if sparse.issparse(values) else (values != 0).sum(axis=1)
+
+
 def column_moments(values: Matrix) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean and sample variance."""
     n = values.shape[0]
@@ -109,7 +132,8 @@ def column_moments(values: Matrix) -> tuple[np.ndarray, np.ndarray]:
 
         mean, variance = mean_variance_axis(values, axis=0)
     else:
-        mean, variance = values.mean(axis=0, dtype=float), values.var(axis=0, dtype=float)
+        mean = values.mean(axis=0, dtype=float)
+        variance = values.var(axis=0, dtype=float)
     return mean.astype(float), variance.astype(float) * n / max(n - 1, 1)
 
 
@@ -138,6 +162,8 @@ def _protein_key(adata: AnnData) -> str | None:
 
 
 def _var(adata: AnnData, matrix: str) -> pd.DataFrame:
+    if matrix not in matrix_choices(adata):
+        raise UserError(f"The file has no matrix “{matrix}”.")
     if matrix == "raw":
         names = adata.raw.var_names.astype(str)
         from anndata.utils import make_index_unique

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,8 @@ from scipy import sparse
 
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Block, Matrix
+from sciviz_dash.errors import UserError
+from sciviz_dash.steps.base import Step, StepData
 from sciviz_dash.steps.recipe import Recipe
 
 
@@ -20,46 +21,30 @@ class Spaces:
     named: Matrix
     reduced: np.ndarray
 
+    @classmethod
+    def of(cls, data: StepData) -> "Spaces":
+        named = data.block.values
+        return cls(named, matrices.dense(named) if data.reduced is None else data.reduced)
+
 
 @dataclass(frozen=True)
-class Part:
-    """One modality's fitted steps, which can be repeated on another file."""
+class FittedSteps:
+    """One modality's steps, which can be repeated on another file.
+
+    `chosen` has the features in use, with their means as its values.
+    """
 
     recipe: Recipe
+    steps: list[Step]
     chosen: Block
-    mean: np.ndarray
-    factor: np.ndarray
-    ceiling: np.ndarray
-    pcs: Any = None
-    kept_pcs: Any = None
-
-    def weighted(self, values: Matrix) -> Matrix:
-        """Scaled but not centred, so that sparse stays sparse; the methods centre."""
-        if not sparse.issparse(values):
-            return np.minimum(values, self.ceiling) * self.factor
-        data = np.minimum(values.data, self.ceiling[values.indices])
-        data *= self.factor[values.indices]
-        return matrices.with_values(values, data)
-
-    def spaces(self, named: Matrix, scores: np.ndarray | None = None) -> Spaces:
-        if self.pcs is None:
-            return Spaces(named, matrices.dense(named))
-        scores = self.pcs.transform(named) if scores is None else scores
-        reduced = np.ascontiguousarray(scores[:, self.kept_pcs], dtype=np.float32)
-        return Spaces(reduced if self.recipe.kind == "peaks" else named, reduced)
-
-    @property
-    def names(self) -> pd.Index:
-        if self.recipe.kind == "peaks" and self.pcs is not None:
-            return pd.Index([f"LSI {axis + 1}" for axis in np.flatnonzero(self.kept_pcs)])
-        return self.chosen.names
 
 
 @dataclass(frozen=True)
 class Features:
     """`rows` are the file's cells that remain; every matrix here has one row for each.
 
-    `expression` holds every feature after normalising, for colours and markers.
+    `expression` holds every feature after normalising, for colours and markers. `untrimmed` has
+    all the PCs found, where fewer were kept: a weak difference may lie in the others.
     """
 
     rows: np.ndarray
@@ -68,22 +53,15 @@ class Features:
     names: pd.Index
     steps: list[str]
     left_out: list[str]
-    parts: list[Part]
+    space_name: str
+    untrimmed: np.ndarray | None
+    parts: list[FittedSteps]
     balance: list[float]
 
     @property
-    def space_name(self) -> str:
-        width = self.spaces.reduced.shape[1]
-        if all(part.pcs is None for part in self.parts):
-            return f"{width} features"
-        return f"{width} {'LSI components' if self.parts[0].recipe.kind == 'peaks' else 'PCs'}"
-
-    @property
-    def untrimmed(self) -> np.ndarray | None:
-        """All the PCs found, where fewer were kept: a weak difference may lie in the others."""
-        [part, *others] = self.parts
-        trimmed = part.pcs is not None and part.recipe.kind != "peaks" and not part.kept_pcs.all()
-        return part.pcs.scores if trimmed and not others else None
+    def chosen_names(self) -> pd.Index:
+        """The first modality's features in use. Unlike `names`, these are never components."""
+        return self.parts[0].chosen.names
 
     def values_of(self, name: str) -> np.ndarray:
         column = self.expression.names.get_loc(self.find(name))
@@ -91,7 +69,8 @@ class Features:
 
     def find(self, text: str) -> str:
         """The feature with this symbol or id, in any letter case."""
-        text, ids = text.strip(), self.expression.ids
+        text = text.strip()
+        ids = self.expression.ids
         if text in self.expression.names:
             return text
         close = self.search(text, 3)
@@ -101,7 +80,7 @@ class Features:
         ):
             return close[0]
         suggestion = f" Did you mean {', '.join(close)}?" if close else ""
-        raise ValueError(f"There is no feature “{text}”.{suggestion}")
+        raise UserError(f"There is no feature “{text}”.{suggestion}")
 
     def search(self, text: str, limit: int = 8) -> list[str]:
         """Features whose symbol or id holds the text: exact matches first, then prefixes."""
@@ -115,8 +94,8 @@ class Features:
 
     @cached_property
     def _searchable(self) -> list[tuple[str, str, str]]:
-        names, ids = self.expression.names, self.expression.ids
-        return list(zip(names.str.lower(), ids.str.lower(), names, strict=True))
+        names = self.expression.names
+        return list(zip(names.str.lower(), self.expression.ids.str.lower(), names, strict=True))
 
 
 def join(spaces: list[Spaces], balance: list[float]) -> Spaces:

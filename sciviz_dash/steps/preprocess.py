@@ -8,14 +8,14 @@ from anndata import AnnData
 from scipy import sparse
 
 from sciviz_dash.dataset import matrices
-from sciviz_dash.dataset.matrices import Block
-from sciviz_dash.methods.linear import principal_components
+from sciviz_dash.dataset.matrices import JOINED, Block
+from sciviz_dash.errors import UserError
 from sciviz_dash.methods.run import Run
-from sciviz_dash.steps import expression, quality, selection
-from sciviz_dash.steps.features import Features, Part, Spaces, join, side_by_side
-from sciviz_dash.steps.recipe import JOINED, Recipe, suggest
+from sciviz_dash.steps.base import Stage, Step, StepData
+from sciviz_dash.steps.features import Features, FittedSteps, Spaces, join, side_by_side
+from sciviz_dash.steps.recipe import Recipe, suggest
 
-_CLIP_AT_SDS = 10
+_LARGEST_DENSE = 2**28
 
 
 def preprocess(
@@ -23,121 +23,121 @@ def preprocess(
     recipe: Recipe | None = None,
     *,
     cells: np.ndarray | None = None,
+    labels: np.ndarray | None = None,
     run: Run | None = None,
 ) -> Features:
-    """Features for the cells of a mask (by default all), by a recipe (by default the guess)."""
-    recipe, run = recipe or suggest(adata), run or Run()
-    run.progress(0.05, "Checking the cells")
-    recipes = [recipe]
-    if recipe.modality == JOINED:
-        protein = suggest(adata, matrix=recipe.matrix, modality="protein")
-        recipes = [recipe.but(modality="rna"), protein.but(unticked=recipe.unticked)]
-    blocks, used = [], [own.modality for own in recipes]
+    """Features for the cells of a mask (by default all), by a recipe (by default the guess).
+
+    `labels` has a class code for each of the file's cells, or −1, for the steps that see labels.
+    """
+    run = run or Run()
+    recipes = _by_modality(adata, recipe or suggest(adata))
+    if len(recipes) > 1:
+        # Remembered stages belong to the named features, which joining will replace.
+        run = Run(progress=run.progress)
     left_out = [
         f"{size:,} {name} features are not in use; change the modality to use them"
-        for name, size in matrices.modality_sizes(adata, recipe.matrix).items()
-        if name not in used
+        for name, size in matrices.modality_sizes(adata, recipes[0].matrix).items()
+        if name not in [own.modality for own in recipes]
     ]
-    for own in recipes:
-        block, cells, notes = expression.usable(adata, own, cells)
-        blocks.append(block)
-        left_out += notes
-    assert cells is not None
-    rows = np.flatnonzero(cells)
-    if len(rows) < 3:
-        reasons = "".join(f" {note}." for note in left_out)
-        raise ValueError(f"A picture needs at least 3 cells, and {len(rows)} remain.{reasons}")
 
-    # Remembered stages belong to the named features, which joining or LSI will replace.
-    own_run = run if len(recipes) == 1 and recipe.kind != "peaks" else Run(progress=run.progress)
-    fitted = [
-        _fit_part(adata, block, rows, own, own_run)
-        for block, own in zip(blocks, recipes, strict=True)
-    ]
-    parts, spaces, logged, steps, dropped = map(list, zip(*fitted, strict=True))
+    # A cell has to pass the filters of every modality before any is fitted.
+    run.progress(0.05, "Checking the cells")
+    keep = np.ones(adata.n_obs, dtype=bool) if cells is None else cells
+    filtered = []
+    for own in recipes:
+        steps = own.steps()
+        data = replace(StepData.of(adata, own.matrix, own.modality), keep=keep, run=run)
+        data = _fit(steps, data, labels, Stage.CELLS)
+        keep = data.keep
+        left_out += data.left_out
+        filtered.append((own, steps, data))
+    if keep.sum() < 3:
+        reasons = "".join(f" {note}." for note in left_out)
+        raise UserError(f"A picture needs at least 3 cells, and {keep.sum()} remain.{reasons}")
+
+    run.progress(0.15, "Normalising")
+    labels = None if labels is None else labels[keep]
+    parts = []
+    results = []
+    for own, steps, data in filtered:
+        data = replace(data, block=data.block.rows(keep), keep=keep, left_out=())
+        data = _fit(steps, data, labels, Stage.LINEAR, Stage.CHOOSE, Stage.LOG)
+        data = _only_chosen(data)
+        parts.append(FittedSteps(own, steps, replace(data.block, values=data.block.moments[0])))
+        results.append(_fit(steps, data, labels, Stage.WEIGH, Stage.REDUCE))
+    return _gathered(parts, results, left_out)
+
+
+def _by_modality(adata: AnnData, recipe: Recipe) -> list[Recipe]:
+    if recipe.modality != JOINED:
+        return [recipe]
+    protein = suggest(adata, matrix=recipe.matrix, modality="protein")
+    return [recipe.but(modality="rna"), protein.but(unticked=recipe.unticked)]
+
+
+def _fit(steps: list[Step], data: StepData, labels: np.ndarray | None, *stages: Stage) -> StepData:
+    for step in steps:
+        if step.stage in stages:
+            if step.sees_labels and labels is None:
+                raise UserError("One of the steps needs labels. Choose some, or switch it off.")
+            data = step.fit(replace(data, labels=labels if step.sees_labels else None))
+    return data
+
+
+def _only_chosen(data: StepData) -> StepData:
+    """Set all the features aside as the expression, and go on with the chosen ones that vary."""
+    if not data.chosen.any():
+        raise UserError("No feature is left to use. Tick at least one.")
+    chosen = data.block.columns(data.chosen)
+    mean, variance = chosen.moments
+    varies = variance > 1e-12 * np.maximum(mean**2, 1e-12)
+    if not varies.any():
+        raise UserError("Every feature has the same value in all of these cells.")
+    if not varies.all():
+        data = data.noting(f"Left out {(~varies).sum():,} of the features for being constant")
+    return replace(data, expression=data.block, block=chosen.columns(varies), chosen=varies[varies])
+
+
+def _gathered(parts: list[FittedSteps], results: list[StepData], left_out: list[str]) -> Features:
+    for data in results:
+        size = np.prod(data.block.values.shape, dtype=float)
+        if data.reduced is None and sparse.issparse(data.block.values) and size > _LARGEST_DENSE:
+            raise UserError("This many cells and features need principal components. Set some.")
+    spaces = [Spaces.of(data) for data in results]
     spreads = [float(np.sqrt(space.reduced.var(axis=0).sum())) for space in spaces]
     balance = [spreads[0] / spread for spread in spreads]
-    if len(parts) > 1:
-        steps[1] = [f"Protein: {step.lower()}" for step in steps[1]] + ["Join with equal weight"]
+    joined = join(spaces, balance)
+    axis_name = next((data.axis_name for data in results if data.reduced is not None), "features")
+    steps = _described(parts[0])
+    for protein in parts[1:]:
+        steps += [f"Protein: {step.lower()}" for step in _described(protein)]
+        steps.append("Join with equal weight")
+    expressions = [data.expression for data in results if data.expression]
     return Features(
-        rows=rows,
+        rows=np.flatnonzero(results[0].keep),
         expression=Block(
-            side_by_side([block.values for block in logged]),
-            _joined_names([block.names for block in logged]),
-            _joined_names([block.ids for block in logged]),
+            side_by_side([block.values for block in expressions]),
+            _joined_names([block.names for block in expressions]),
+            _joined_names([block.ids for block in expressions]),
         ),
-        spaces=join(spaces, balance),
-        names=_joined_names([part.names for part in parts]),
-        steps=[step for lines in steps for step in lines],
-        left_out=left_out + [note for lines in dropped for note in lines],
+        spaces=joined,
+        names=_joined_names([data.block.names for data in results]),
+        steps=steps,
+        left_out=left_out + [note for data in results for note in data.left_out],
+        space_name=f"{joined.reduced.shape[1]} {axis_name}",
+        untrimmed=results[0].untrimmed if len(results) == 1 else None,
         parts=parts,
         balance=balance,
     )
 
 
-def _fit_part(
-    adata: AnnData, block: Block, rows: np.ndarray, recipe: Recipe, run: Run
-) -> tuple[Part, Spaces, Block, list[str], list[str]]:
-    steps, dropped = expression.describe(adata, recipe), []
-    values = block.values if len(rows) == adata.n_obs else block.values[rows]
-    run.progress(0.15, "Normalising")
-    linear = expression.depth_normalised(values, recipe)
-    keep = ~block.names.isin(recipe.unticked)
-    if not keep.all():
-        without = f", without {', '.join(block.names[~keep])}" if (~keep).sum() <= 6 else ""
-        steps.append(f"Use {keep.sum():,} of {len(keep):,} features{without}")
-    if 0 < recipe.n_genes < keep.sum():
-        run.progress(0.3, "Finding variable genes")
-        ranks = np.where(keep, selection.interest(linear, recipe), -np.inf)
-        keep &= np.isin(np.arange(len(keep)), np.argsort(-ranks, kind="stable")[: recipe.n_genes])
-        best = "commonest peaks" if recipe.kind == "peaks" else "most variable genes"
-        steps.append(f"Keep the {keep.sum():,} {best}")
-    logged = replace(block, values=expression.compressed(linear, recipe))
-    if not keep.any():
-        raise ValueError("No feature is left to use. Tick at least one.")
-
-    chosen = logged.columns(keep)
-    mean, variance = matrices.column_moments(chosen.values)
-    varies = variance > 1e-12 * np.maximum(mean**2, 1e-12)
-    if not varies.any():
-        raise ValueError("Every feature has the same value in all of these cells.")
-    if not varies.all():
-        dropped.append(f"Left out {(~varies).sum():,} of the features for being constant")
-    chosen, mean, sd = chosen.columns(varies), mean[varies], np.sqrt(variance[varies])
-
-    factor, ceiling = np.ones(len(sd)), np.full(len(sd), np.inf)
-    if recipe.kind == "peaks":
-        factor = np.log1p(len(rows) / np.maximum(matrices.column_detections(chosen.values), 1))
-        steps.append("Weight rare peaks (TF-IDF)")
-    elif recipe.scale:
-        factor, ceiling = 1 / sd, mean + _CLIP_AT_SDS * sd
-        steps.append(f"Scale, clipping at {_CLIP_AT_SDS} SD")
-    elif recipe.percentile:
-        top = np.quantile(matrices.dense(chosen.values), 0.999, axis=0)
-        factor = 1 / np.where(top > 0, top, 1)
-        steps.append("Scale to the 99.9th percentile")
-    part = Part(
-        recipe, replace(chosen, values=None), mean, *np.array([factor, ceiling], dtype=np.float32)
+def _described(part: FittedSteps) -> list[str]:
+    """Features are chosen on a linear scale, but by custom that is told after the log."""
+    told = sorted(
+        part.steps, key=lambda step: step.stage not in (Stage.CELLS, Stage.LINEAR, Stage.LOG)
     )
-    named = part.weighted(chosen.values)
-    if not recipe.n_pcs:
-        if sparse.issparse(named) and np.prod(named.shape, dtype=float) > 2**28:
-            raise ValueError("This many cells and features need principal components. Set some.")
-        return part, part.spaces(named), logged, steps, dropped
-
-    run.progress(0.6, "Finding principal components")
-    pcs = principal_components(named, recipe.n_pcs, run)
-    kept = np.ones(len(pcs.variances), dtype=bool)
-    if recipe.kind == "peaks":
-        kept = selection.unrelated_to_depth(pcs.scores, quality.genes_detected(values))
-        steps.append(f"{kept.sum()} LSI components, without {(~kept).sum()} that follow depth")
-    else:
-        kept = selection.above_noise(pcs.variances) if recipe.trim_pcs else kept
-        trimmed = f", of {len(kept)} found" * (not kept.all())
-        steps.append(f"{kept.sum()} principal components{trimmed}")
-    dropped += [note.rstrip(".") for note in pcs.notes]
-    part = replace(part, pcs=pcs, kept_pcs=kept)
-    return part, part.spaces(named, pcs.scores), logged, steps, dropped
+    return [line for step in told for line in step.describe()]
 
 
 def _joined_names(names: list[pd.Index]) -> pd.Index:

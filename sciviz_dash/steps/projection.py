@@ -1,6 +1,6 @@
 """A second file through the steps that were fitted on the first."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,9 +8,10 @@ from anndata import AnnData
 
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Block
-from sciviz_dash.steps import expression
-from sciviz_dash.steps.features import Features, Spaces, join, side_by_side
-from sciviz_dash.steps.recipe import COUNTED, KINDS, Recipe, guess_kind
+from sciviz_dash.errors import UserError
+from sciviz_dash.steps.base import Stage, StepData
+from sciviz_dash.steps.features import Features, FittedSteps, Spaces, join, side_by_side
+from sciviz_dash.steps.kinds import guess_kind, require_alike
 
 
 @dataclass(frozen=True)
@@ -23,44 +24,62 @@ class Projected:
 
 def project(features: Features, other: AnnData) -> Projected:
     """Another file through the same fitted steps. Missing features take their fitted mean."""
-    cells, blocks, left_out = None, [], []
+    keep = np.ones(other.n_obs, dtype=bool)
+    filtered = []
     for part in features.parts:
-        recipe = _recipe_for(other, part.recipe)
-        block, cells, notes = expression.usable(other, recipe, cells)
-        blocks.append(block)
-        left_out += notes
-    assert cells is not None
-    if not cells.any():
-        raise ValueError("No cell of the second file passes the first file's filters.")
-    spaces, missing = [], []
-    for part, block in zip(features.parts, blocks, strict=True):
-        linear = expression.depth_normalised(block.values[np.flatnonzero(cells)], part.recipe)
-        values = expression.compressed(linear, part.recipe)
-        found = _match(part.chosen, block)
-        if (found < 0).mean() > 0.5:
-            raise ValueError(
-                f"The second file has only {(found >= 0).sum():,} of the {len(found):,} features "
-                f"in use. It lacks, for example, {', '.join(part.chosen.names[found < 0][:5])}."
-            )
-        missing += list(part.chosen.names[found < 0])
-        fill = np.tile(part.mean[found < 0].astype(np.float32), (values.shape[0], 1))
-        found[found < 0] = values.shape[1] + np.arange(fill.shape[1])
-        spaces.append(part.spaces(part.weighted(side_by_side([values, fill])[:, found])))
-    return Projected(np.flatnonzero(cells), join(spaces, features.balance), missing, left_out)
-
-
-def _recipe_for(other: AnnData, recipe: Recipe) -> Recipe:
-    """The first file's recipe, once the second is known to hold the same kind of values."""
-    if recipe.matrix not in matrices.matrix_choices(other):
-        recipe = recipe.but(matrix="X")
-    kind = guess_kind(other, recipe.matrix, recipe.modality)
-    raw = (*COUNTED, "mass", "flow")
-    if (kind in raw) != (recipe.kind in raw) or {kind, recipe.kind} == {"logged", "scaled"}:
-        raise ValueError(
-            f"The second file holds “{KINDS[kind]}” and the first “{KINDS[recipe.kind]}”, "
-            "so the same steps cannot be applied to both."
+        data = _apply(part, replace(_start(part, other), keep=keep), Stage.CELLS)
+        keep = data.keep
+        filtered.append(data)
+    if not keep.any():
+        raise UserError("No cell of the second file passes the first file's filters.")
+    spaces = []
+    missing = []
+    for part, data in zip(features.parts, filtered, strict=True):
+        data = replace(data, block=data.block.rows(keep), keep=keep)
+        data = _apply(part, data, Stage.LINEAR, Stage.LOG)
+        block, absent = _same_features(part.chosen, data.block)
+        missing += absent
+        data = replace(
+            data, expression=data.block, block=block, chosen=np.ones(len(block.names), bool)
         )
-    return recipe
+        spaces.append(Spaces.of(_apply(part, data, Stage.WEIGH, Stage.REDUCE)))
+    left_out = [note for data in filtered for note in data.left_out]
+    return Projected(np.flatnonzero(keep), join(spaces, features.balance), missing, left_out)
+
+
+def _start(part: FittedSteps, other: AnnData) -> StepData:
+    """The second file's values, once it is known that the same steps can take them."""
+    for step in part.steps:
+        if not step.places_new_cells:
+            name = "; ".join(step.describe()) or "one of the steps"
+            raise UserError(f"A second file cannot be placed after “{name}”. Switch that step off.")
+    recipe = part.recipe
+    matrix = recipe.matrix if recipe.matrix in matrices.matrix_choices(other) else "X"
+    require_alike(recipe.kind, guess_kind(other, matrix, recipe.modality))
+    return StepData.of(other, matrix, recipe.modality)
+
+
+def _apply(part: FittedSteps, data: StepData, *stages: Stage) -> StepData:
+    for step in part.steps:
+        if step.stage in stages:
+            data = step.apply(data)
+    return data
+
+
+def _same_features(chosen: Block, offered: Block) -> tuple[Block, list[str]]:
+    """The chosen features of the second file, and the names of those that it lacks."""
+    found = _match(chosen, offered)
+    absent = found < 0
+    if absent.mean() > 0.5:
+        raise UserError(
+            f"The second file has only {(~absent).sum():,} of the {len(found):,} features "
+            f"in use. It lacks, for example, {', '.join(chosen.names[absent][:5])}."
+        )
+    n_cells, n_features = offered.values.shape
+    means = np.tile(chosen.values[absent].astype(np.float32), (n_cells, 1))
+    found[absent] = n_features + np.arange(absent.sum())
+    values = side_by_side([offered.values, means])[:, found]
+    return replace(chosen, values=values), list(chosen.names[absent])
 
 
 def _match(wanted: Block, offered: Block) -> np.ndarray:

@@ -1,0 +1,40 @@
+"""Components of peaks. Single peaks say too little, so these also replace the named features."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sciviz_dash.dataset.matrices import Block, genes_detected
+from sciviz_dash.methods.run import Run
+from sciviz_dash.steps.base import StepData
+from sciviz_dash.steps.components import LeadingComponents
+
+
+class Lsi(LeadingComponents):
+    kinds = ("peaks",)
+
+    def suggest(self, data: StepData) -> dict[str, Any]:
+        return {"n_pcs": 30}
+
+    def fit(self, data: StepData) -> StepData:
+        # Remembered stages belong to the named features, which these components will replace.
+        return super().fit(replace(data, run=Run(progress=data.run.progress)))
+
+    def describe(self) -> list[str]:
+        return [f"{self.kept.sum()} LSI components, without {(~self.kept).sum()} that follow depth"]
+
+    def _worth_keeping(self, data: StepData) -> np.ndarray:
+        """The components that do not merely measure how deeply each cell was sequenced."""
+        depth = genes_detected((data.expression or data.block).values)
+        scores = self.pcs.scores
+        if np.ptp(depth) == 0 or scores.shape[1] <= 2:
+            return np.ones(scores.shape[1], dtype=bool)
+        return np.abs(np.corrcoef(np.log1p(depth), scores.T)[0, 1:]) < 0.75
+
+    def _with_scores(self, data: StepData, scores: np.ndarray) -> StepData:
+        data = super()._with_scores(data, scores)
+        names = pd.Index([f"LSI {axis + 1}" for axis in np.flatnonzero(self.kept)])
+        block = Block(data.reduced, names, names)
+        return replace(data, block=block, axis_name="LSI components", untrimmed=None)

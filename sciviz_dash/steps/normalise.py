@@ -1,0 +1,44 @@
+"""Make cells comparable, however deeply each was sequenced."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sciviz_dash.dataset import matrices
+from sciviz_dash.errors import UserError
+from sciviz_dash.steps.base import Setting, Stage, Step, StepData
+from sciviz_dash.steps.kinds import COUNTED
+
+COUNTS_PER_CELL = 10_000
+
+
+class NormaliseDepth(Step):
+    """Runs even when unticked, to make the float32 copy that the log then overwrites."""
+
+    stage = Stage.LINEAR
+    kinds = COUNTED
+    normalise = Setting("Normalise each cell's depth", False)
+
+    def is_on(self) -> bool:
+        return True
+
+    def suggest(self, data: StepData) -> dict[str, Any]:
+        # A handful of genes says nothing about a cell's depth.
+        return {"normalise": len(data.block.names) >= 20 or self.kind != "counts"}
+
+    def apply(self, data: StepData) -> StepData:
+        if np.min(matrices.stored_values(data.block.values), initial=0) < 0:
+            raise UserError("These values cannot be counts, because some are negative.")
+        if self.kind == "protein":  # CentreCells normalises these, after the log
+            return data.with_values(matrices.dense(data.block.values).copy())
+        counts = sparse.csr_matrix(data.block.values)
+        totals = matrices.total_counts(counts) if self.normalise else COUNTS_PER_CELL
+        factors = np.broadcast_to(COUNTS_PER_CELL / np.maximum(totals, 1e-9), counts.shape[0])
+        scaled = np.repeat(factors.astype(np.float32), np.diff(counts.indptr))
+        scaled *= counts.data
+        return data.with_values(matrices.with_values(counts, scaled))
+
+    def describe(self) -> list[str]:
+        done = self.normalise and self.kind != "protein"
+        return [f"Normalise to {COUNTS_PER_CELL:,} counts a cell"] if done else []
