@@ -18,7 +18,8 @@ INFORMATIVE_MARKERS = PANEL[:6]
 def nine_gaussians(n_cells: int = 3600, seed: int = 0) -> AnnData:
     """The supCPM paper's three families of three, where the largest clusters are the tightest."""
     rng = np.random.default_rng(seed)
-    blocks, labels = [], []
+    blocks = []
+    labels = []
     for family, (share, spread, shift) in enumerate([(6, 1, 5), (4, 1.5, 10), (2, 2, 15)]):
         for member in range(3):
             block = rng.normal(scale=spread, size=(n_cells * share // 36, 50))

@@ -85,6 +85,17 @@ def guess_label(obs: pd.DataFrame) -> str | None:
     return next((name for name, likely in _ranked(obs) if likely), None)
 
 
+def oversized_columns(obs: pd.DataFrame) -> dict[str, int]:
+    """The columns that would be labels but for having too many classes, with how many."""
+    sizes = {}
+    for name, column in obs.items():
+        named = label_rank(name) is not None
+        # Many different numbers under an unknown name are a measurement.
+        if named or not (pd.api.types.is_numeric_dtype(column) or is_id_name(name)):
+            sizes[str(name)] = count_classes(column, named=named)
+    return {name: size for name, size in sizes.items() if size > MAX_CLASSES}
+
+
 def _is_measure(name: object) -> bool:
     return bool(_MEASURE.fullmatch(plain(name)))
 
@@ -93,11 +104,12 @@ def _ranked(obs: pd.DataFrame) -> list[tuple[str, bool]]:
     """The usable columns in order, each with whether it is likely to be meant as a label."""
     found = []
     for name, column in obs.items():
-        rank, numeric = label_rank(name), pd.api.types.is_numeric_dtype(column)
+        rank = label_rank(name)
+        numeric = pd.api.types.is_numeric_dtype(column)
         if rank is None and re.search(r"cell_?type|annot|label|cluster", plain(name)):
             rank = None if numeric else 2
-        n_classes = _count_classes(column, named=rank is not None)
-        if n_classes:
+        n_classes = count_classes(column, named=rank is not None)
+        if 0 < n_classes <= MAX_CLASSES:
             likely = rank is not None or not (_is_measure(name) or (numeric and obs.shape[1] > 1))
             # Text under an unknown name beats a batch or a donor, which are seldom the question.
             order = rank if rank is not None else len(_LABELS) - 1.5
@@ -105,16 +117,17 @@ def _ranked(obs: pd.DataFrame) -> list[tuple[str, bool]]:
     return [(name, likely) for _, name, likely in sorted(found, key=lambda item: item[0])]
 
 
-def _count_classes(column: pd.Series, *, named: bool) -> int:
+def count_classes(column: pd.Series, *, named: bool) -> int:
     """The number of classes in a column, or 0 if it holds ids or continuous values."""
     values = column.dropna()
     distinct = pd.Series(values.unique())
-    if not 0 < len(distinct) <= MAX_CLASSES:
+    if distinct.empty:
         return 0
     repeats = len(values) / len(distinct)
     if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
         whole = bool((distinct == distinct.round()).all())
-        if _is_measure(column.name) or (repeats < 5 and not (named and whole)):
+        continuous = not whole and len(distinct) > MAX_CLASSES
+        if continuous or _is_measure(column.name) or (repeats < 5 and not (named and whole)):
             return 0
     tiny = len(values) <= 10
     enough = (repeats > 1 or tiny) if named else repeats >= 2

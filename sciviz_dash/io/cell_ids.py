@@ -5,7 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from anndata import AnnData
+
+from sciviz_dash.io.errors import ReadError
+from sciviz_dash.io.reading import Reading
 
 _SPELLINGS: list[Callable[[pd.Index], pd.Index]] = [
     lambda ids: ids,
@@ -17,20 +19,34 @@ _SPELLINGS: list[Callable[[pd.Index], pd.Index]] = [
     ),
     # Some programs drop the "-1" that Cell Ranger puts after each barcode.
     lambda ids: ids.str.replace(r"(?<=[ACGT]{8})[-._]1$", "", regex=True),
+    # Cell 7 may be written "007", or "7.0" in a column of floats.
+    lambda ids: ids.str.replace(r"^0*(\d+)(\.0+)?$", r"\1", regex=True),
 ]
 
 
-def locate(ids: pd.Index, adata: AnnData) -> np.ndarray:
+def locate(ids: pd.Index, cell_ids: pd.Index) -> np.ndarray:
     """Each id's position among the cells, or -1, by the plainest spelling that finds the most."""
     best = np.full(len(ids), -1)
     for spell in _SPELLINGS:
-        cells = spell(adata.obs_names)
+        cells = spell(cell_ids)
         if cells.is_unique:
             found = cells.get_indexer(spell(ids))
             best = max(best, found, key=lambda positions: (positions >= 0).sum())
-        if (best >= 0).sum() >= min(len(ids), adata.n_obs):
+        if (best >= 0).sum() >= min(len(ids), len(cell_ids)):
             break
     return best
+
+
+def require_yes_to_position(name: str, reading: Reading) -> None:
+    """Nothing can show that two files are in the same order, so the user has to say so."""
+    if not reading.asked.get("join"):
+        raise ReadError(
+            f"{name} has no ids that match the cells. If it has the cells in the same order as "
+            "the data, join it by position: --read join=position on the command line, or "
+            'join="position" in Python.',
+            {"join": ["position"]},
+        )
+    reading.choose("join", ["position"], None)
 
 
 def counts_rows(ids: pd.Index) -> bool:

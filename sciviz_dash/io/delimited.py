@@ -15,10 +15,9 @@ from sciviz_dash.io.errors import ReadError, counted, listed
 from sciviz_dash.io.grid import Grid, text
 from sciviz_dash.io.header import find_header
 from sciviz_dash.io.reading import Reading
-from sciviz_dash.io.text import find_delimiter, normalised, split
+from sciviz_dash.io.text import LONGEST_LINE, checked_lines, find_delimiter, normalised, split
 
 _BLOCK = 1 << 22
-_LONGEST_LINE = 1 << 27
 
 
 def read_delimited(
@@ -34,7 +33,8 @@ def read_delimited(
         head = dict(_head(file, name))
     if not head:
         raise ReadError(f"{name} is empty.")
-    lines, places = list(head.values()), list(head)
+    lines = list(head.values())
+    places = list(head)
     if re.match(r"\s*(<[!?a-zA-Z]|\{\s*\"|version https://git-lfs)", lines[0]):
         raise ReadError(
             f"{name} is not a data table: it starts with {listed([lines[0].strip()])}. "
@@ -43,7 +43,7 @@ def read_delimited(
     delimiter = "\t" if from_sheet else find_delimiter(lines)
     reading.format = reading.format or {"\t": "TSV", ",": "CSV", ";": "CSV"}.get(delimiter, "Text")
     header = find_header([split(line, delimiter) for line in lines])
-    limits.check_shape(name, header.width, 0)  # as cells, the more generous limit
+    limits.check_columns(name, header.width)
     if header.titles:
         titles = [line.strip(f"\n {delimiter}") for line in lines[: header.titles]]
         reading.note(
@@ -52,7 +52,7 @@ def read_delimited(
     names = header.names or [""] * header.width
     skip = places[header.titles] + (header.names is not None)
     # Every block costs something per column, so wide tables get more than a few rows at a time.
-    size = min(max(_BLOCK, 200 * len(lines[-1])), _LONGEST_LINE // 2)
+    size = min(max(_BLOCK, 200 * len(lines[-1])), LONGEST_LINE // 2)
     body = _Body(name, open_file, reading, delimiter, names, skip, size, labels and len(names) == 1)
     first = next(body.batches(), None)
     if first is None:
@@ -66,17 +66,18 @@ def read_delimited(
 
 def _head(file: TextIO, name: str) -> Iterator[tuple[int, str]]:
     """The first lines that hold something, with their positions."""
-    count = size = comments = 0
-    for place, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), "")):
-        if len(line) == _LONGEST_LINE:
-            raise ReadError(f"{name} is not a data table: line {place + 1} never ends.")
+    count = 0
+    size = 0
+    comments = 0
+    for place, line in enumerate(checked_lines(file, name)):
         if _is_blank(line):
             continue
         # Comments can run to many lines, so do not count towards the sample.
-        if line.startswith("#") and comments < 1000:
+        if line.startswith("#") and comments < 1000 and len(line) < 1 << 20:
             comments += 1
         else:
-            count, size = count + 1, size + len(line)
+            count += 1
+            size += len(line)
         yield place, line
         if count >= 50 or (count >= 6 and size > 1 << 18):
             return
@@ -135,7 +136,7 @@ class _Body:
                 pass
             block = file.read(self.size)
             self.is_single_block = len(block) < self.size
-            while block := block + file.readline(_LONGEST_LINE):
+            while block := block + file.readline(LONGEST_LINE):
                 if '"' in block and block.count('"') % 2:
                     block = self._close_quote(block, file)
                 if self.delimiter == " ":
@@ -147,7 +148,7 @@ class _Body:
                 block = file.read(self.size)
 
     def _close_quote(self, block: str, file: TextIO) -> str:
-        for line in islice(file, 100):
+        for line in islice(checked_lines(file, self.name), 100):
             block += line
             if line.count('"') % 2:
                 return block
@@ -172,7 +173,8 @@ class _Body:
     def _ragged(self) -> ReadError:
         start = self.bad.text[:200]
         with self.open_file() as file:
-            found = (i for i, line in enumerate(file, 1) if line.rstrip("\n") == self.bad.text)
+            lines = enumerate(checked_lines(file, self.name), 1)
+            found = (i for i, line in lines if line.rstrip("\n") == self.bad.text)
             number = next(found, None)
         return ReadError(
             f"In {self.name}, {f'line {number:,}' if number else 'a line'} "
@@ -183,7 +185,8 @@ class _Body:
     def _data_rows(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         """Without rows that are empty, only a remark, or the header again."""
         first = text(batch.column(0))
-        blank, header = np.arange(len(batch)), np.arange(len(batch) if any(self.names) else 0)
+        blank = np.arange(len(batch))
+        header = np.arange(len(batch) if any(self.names) else 0)
         for i, heading in enumerate(self.names):
             if i:
                 blank = _holding(batch.column(i), blank, "")

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 
 from anndata import AnnData
 
-from sciviz_dash.io.errors import ReadError, explained, listed
+from sciviz_dash.io.annotations import guess_label
+from sciviz_dash.io.errors import NoMeasurements, ReadError, explained, listed
 from sciviz_dash.io.fcs import read_fcs
 from sciviz_dash.io.h5ad import read_h5ad
 from sciviz_dash.io.hdf5 import open_hdf5
+from sciviz_dash.io.label_table import add_label_table
 from sciviz_dash.io.loom import read_loom
 from sciviz_dash.io.merge import merge
 from sciviz_dash.io.reading import Reading
-from sciviz_dash.io.samples import TABLES, Sample, find_samples
+from sciviz_dash.io.samples import TABLES, SampleFiles, find_samples
 from sciviz_dash.io.sources import PathLike, opened
 from sciviz_dash.io.table import read_table
 from sciviz_dash.io.tables import open_grid
@@ -47,13 +49,15 @@ def read(
     decimal: str | None = None,
     annotations: Sequence[str] = (),
     features: Sequence[str] = (),
+    join: str | None = None,
 ) -> AnnData:
     """Read a file, a folder or several of them: cells in rows, values as stored.
 
     Parameters
     ----------
     path_or_paths
-        Several samples are merged, and named in ``obs["sample"]``.
+        Several samples are merged, and named in ``obs["sample"]``. A label table among them is
+        joined to their cells.
     features_in
         "rows" or "columns", for a table. By default the names on each decide.
     genome, sheet
@@ -62,6 +66,8 @@ def read(
         The decimal mark of a text table, "." or ",".
     annotations, features
         Table columns that go to ``.obs``, or to ``X``, whatever they look like.
+    join
+        "position" allows a label table that has no matching cell ids to be joined in order.
 
     Returns
     -------
@@ -75,22 +81,50 @@ def read(
     """
     paths = [path_or_paths] if isinstance(path_or_paths, str | os.PathLike) else path_or_paths
     asked = {"features_in": features_in, "genome": genome, "sheet": sheet, "decimal": decimal}
-    reading = Reading(asked, annotations, features)
+    reading = Reading({**asked, "join": join}, annotations, features)
     with opened(paths, reading) as sources:
         samples = find_samples(sources, reading)
         readings = {name: Reading(asked, annotations, features) for name in samples}
-        parts = {name: _read_sample(sample, readings[name]) for name, sample in samples.items()}
-    reading.include(readings)
-    if len(parts) == 1:
-        (adata,) = parts.values()
-    else:
-        with explained(listed(parts), "one data set"):
-            adata = tidy(merge(parts, reading), listed(parts), reading)
+        parts = _read_data(samples, readings)
+        reading.include({name: readings[name] for name in parts})
+        if len(parts) == 1:
+            (adata,) = parts.values()
+        else:
+            with explained(listed(parts), "one data set"):
+                adata = tidy(merge(parts, reading), listed(parts), reading)
+        for name, sample in samples.items():
+            if name not in parts:
+                add_label_table(sample.source, adata, reading)
     adata.uns["sciviz"] = reading.record()
     return adata
 
 
-def _read_sample(sample: Sample, reading: Reading) -> AnnData:
+def _read_data(samples: dict[str, SampleFiles], readings: dict[str, Reading]) -> dict[str, AnnData]:
+    """Every sample, but for those that turn out to be label tables."""
+    parts = {}
+    refusals = []
+    for name, sample in samples.items():
+        try:
+            parts[name] = _read_sample(sample, readings[name])
+        except NoMeasurements as refusal:
+            refusals.append(refusal)
+    if not parts:
+        raise refusals[0]
+    widest = max(parts.values(), key=lambda part: part.n_vars)
+    return {
+        name: part
+        for name, part in parts.items()
+        if samples[name].kind not in TABLES or not _only_labels(part, widest)
+    }
+
+
+def _only_labels(table: AnnData, data: AnnData) -> bool:
+    """In a label table, numbers under a heading such as "No." pass for a few features."""
+    few = 2 * table.n_vars <= data.n_vars and not table.var_names.isin(data.var_names).any()
+    return few and guess_label(table.obs) is not None
+
+
+def _read_sample(sample: SampleFiles, reading: Reading) -> AnnData:
     source = sample.source
     with explained(source.name, _DESCRIPTIONS.get(sample.kind, "a table")):
         if sample.trio:

@@ -14,6 +14,10 @@ class ReadError(UserError):
         self.choices = choices or {}
 
 
+class NoMeasurements(ReadError):
+    """A table holds only annotations. Beside other files, it is their label table."""
+
+
 @contextmanager
 def explained(name: str, kind: str) -> Iterator[None]:
     """Turn a parser's failure into a ReadError. Its own words may hold paths, so are left out."""

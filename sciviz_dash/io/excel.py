@@ -12,12 +12,12 @@ from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, Shee
 from sciviz_dash.io import limits
 from sciviz_dash.io.errors import ReadError, counted
 from sciviz_dash.io.reading import Reading
-from sciviz_dash.io.sources import Source
+from sciviz_dash.io.sources import PlainFile
 
 _CELL_BYTES = 100  # in the parser, then as a Python object, then as text
 
 
-def sheet_as_tsv(source: Source, reading: Reading) -> str:
+def sheet_as_tsv(source: PlainFile, reading: Reading) -> str:
     reading.format = "Excel"
     if zipfile.is_zipfile(source.path):
         _check_size(source)
@@ -55,7 +55,7 @@ def _fields(row: Sequence[object]) -> list[object]:
     return [int(f) if type(f) is float and f.is_integer() else f for f in row]
 
 
-def _check_size(source: Source) -> None:
+def _check_size(source: PlainFile) -> None:
     """The parser allocates each sheet's whole rectangle, even for one cell in a far corner."""
     with zipfile.ZipFile(source.path) as archive:
         limits.check_memory(source.name, 2 * sum(item.file_size for item in archive.infolist()))

@@ -12,14 +12,14 @@ from sciviz_dash.io.cytometry import SETTINGS
 from sciviz_dash.io.errors import ReadError, listed
 from sciviz_dash.io.matrices import narrow
 from sciviz_dash.io.reading import Reading
-from sciviz_dash.io.sources import Source
+from sciviz_dash.io.sources import PlainFile
 from sciviz_dash.io.tidy import assemble, unique
 
 _MASS_CYTOMETER = re.compile("cytof|helios|dvs|fluidigm", re.IGNORECASE)
 _METAL = re.compile(r"\(?[A-Z][a-z]?\d{2,3}\)?D[id]")
 
 
-def read_fcs(source: Source, reading: Reading) -> AnnData:
+def read_fcs(source: PlainFile, reading: Reading) -> AnnData:
     import flowio
 
     with source.path.open("rb") as file:
@@ -69,7 +69,7 @@ def read_fcs(source: Source, reading: Reading) -> AnnData:
 
 
 def _bytes(
-    source: Source,
+    source: PlainFile,
     header: dict[str, Any],
     text: dict[str, str],
     n_events: int,

@@ -2,8 +2,8 @@
 
 from sciviz_dash.io.errors import ReadError
 from sciviz_dash.io.reading import Reading
-from sciviz_dash.io.sources import PathLike, Source, opened_one
-from sciviz_dash.io.text import split, text_opener
+from sciviz_dash.io.sources import PathLike, PlainFile, opened_one
+from sciviz_dash.io.text import checked_lines, split, text_opener
 
 
 def read_gene_sets(path: PathLike) -> dict[str, list[str]]:
@@ -26,7 +26,7 @@ def read_gene_sets(path: PathLike) -> dict[str, list[str]]:
     return sets
 
 
-def _rows(source: Source) -> list[list[str]]:
+def _rows(source: PlainFile) -> list[list[str]]:
     if source.kind == "excel":
         from sciviz_dash.io.excel import sheet_as_tsv
 
@@ -34,7 +34,7 @@ def _rows(source: Source) -> list[list[str]]:
     if source.kind != "text":
         raise ReadError(f"{source.name} is not a list of genes. Save it as CSV, Excel or GMT.")
     with text_opener(source.path)() as file:
-        lines = file.readlines()
+        lines = list(checked_lines(file, source.name))
     # Sets differ in length, so rows need not split alike: the commonest mark is the delimiter.
     delimiter = max("\t;,", key="".join(lines[:100]).count)
     return [split(line, delimiter) for line in lines]

@@ -11,10 +11,10 @@ from anndata import AnnData
 from sciviz_dash.io import hdf5, limits
 from sciviz_dash.io.errors import ReadError
 from sciviz_dash.io.reading import Reading
-from sciviz_dash.io.sources import Source
+from sciviz_dash.io.sources import PlainFile
 
 
-def read_h5ad(source: Source, file: h5py.File, reading: Reading) -> AnnData:
+def read_h5ad(source: PlainFile, file: h5py.File, reading: Reading) -> AnnData:
     reading.format = "h5ad"
     if "X" in file:
         attrs = file["X"].attrs
@@ -45,10 +45,13 @@ def _with_stand_in(adata: AnnData, name: str, reading: Reading) -> AnnData:
         if len(space.shape) == 2
     }
     if adata.raw is not None and adata.raw.X is not None:
-        matrix, var, used = adata.raw.X, adata.raw.var, ".raw"
+        matrix = adata.raw.X
+        var = adata.raw.var
+        used = ".raw"
     elif spaces:
         key = max(spaces, key=lambda key: spaces[key].shape[1])
-        matrix, used = spaces[key], f"obsm space “{key}”"
+        matrix = spaces[key]
+        used = f"obsm space “{key}”"
         numbered = [f"{key.removeprefix('X_')}_{i + 1}" for i in range(matrix.shape[1])]
         var = pd.DataFrame(index=pd.Index(getattr(matrix, "columns", numbered)).astype(str))
         matrix = matrix.to_numpy() if isinstance(matrix, pd.DataFrame) else matrix

@@ -9,14 +9,14 @@ import numpy as np
 
 from sciviz_dash.io import limits
 from sciviz_dash.io.errors import ReadError
-from sciviz_dash.io.sources import Source
+from sciviz_dash.io.sources import PlainFile
 
 # A Python string costs about this much beyond its characters.
 _STRING_BYTES = 60
 
 
 @contextmanager
-def open_hdf5(source: Source) -> Iterator[h5py.File]:
+def open_hdf5(source: PlainFile) -> Iterator[h5py.File]:
     with h5py.File(source.path, "r") as file:
         links: list[tuple[str, Any]] = []
         file.visititems_links(lambda name, link: links.append((name, link)))

@@ -81,7 +81,8 @@ def _is_title(rows: list[Row], width: int) -> bool:
 
 
 def _is_header(first: Row, body: list[Row]) -> bool:
-    first, body = first[:200], [row[:200] for row in body]
+    first = first[:200]
+    body = [row[:200] for row in body]
     top = _values(first)
     below = _values([field for row in body for field in row]).reshape(len(body), -1)
     numeric = (~np.isnan(below)).mean(axis=0) > 0.5
@@ -92,7 +93,8 @@ def _is_header(first: Row, body: list[Row]) -> bool:
     if not numeric.any():
         return len(labels) == sum(used) and not _same_pattern(first[0], body[0][0])
     # Numbers can be names too: positions, or gene ids that look nothing like the values.
-    ids, values = top[numeric & ~np.isnan(top)], below[:, numeric]
+    ids = top[numeric & ~np.isnan(top)]
+    values = below[:, numeric]
     if len(np.unique(ids)) < max(2, len(ids)) or (ids != ids.round()).any():
         return False
     values = values[np.isfinite(values)]

@@ -1,34 +1,54 @@
 """A separate table of labels, joined to cells that are already loaded."""
 
+import re
+from itertools import count
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from anndata import AnnData
 
-from sciviz_dash.io.annotations import is_class_name, is_id_name, label_rank
-from sciviz_dash.io.cell_ids import counts_rows, locate
-from sciviz_dash.io.errors import ReadError, counted, listed
+from sciviz_dash.io.annotations import is_class_name, is_id_name, label_rank, plain
+from sciviz_dash.io.cell_ids import counts_rows, locate, require_yes_to_position
+from sciviz_dash.io.errors import ReadError, counted, explained, listed
 from sciviz_dash.io.grid import Grid, text
 from sciviz_dash.io.reading import Reading
-from sciviz_dash.io.sources import PathLike, opened_one
+from sciviz_dash.io.sources import PathLike, PlainFile, opened_one
 from sciviz_dash.io.tables import open_grid
 from sciviz_dash.io.tidy import as_classes, unique
 
 
-def read_label_table(path: PathLike, adata: AnnData) -> tuple[pd.DataFrame, str]:
+def read_label_table(
+    path: PathLike, adata: AnnData, *, join: str | None = None
+) -> tuple[pd.DataFrame, str]:
     """The table's columns for each of `adata`'s cells, and a note that counts what matched.
 
-    Rows are joined by cell id; by position only if the table has no ids and one row per cell.
+    Rows are joined by whichever column matches the cell ids. If none does, `join="position"`
+    allows a table with one row per cell to be joined in order.
     """
-    reading = Reading()
+    reading = Reading({"join": join})
     with opened_one(path, reading) as source:
-        grid = open_grid(source, reading, labels=True)
-        columns = grid.whole().columns
-        if len(columns) == 1:
-            columns = [_without_padding(columns[0], adata.n_obs)]
-        fields = [pd.Index(text(column).to_pandas()) for column in columns]
-    ids, cells, how = _join(grid, fields, adata)
-    wanted = [i for i in range(len(fields)) if i != ids and (fields[i] != "").any()]
+        return _joined_table(source, adata, reading)
+
+
+def add_label_table(source: PlainFile, adata: AnnData, reading: Reading) -> None:
+    """Put a table that came with the data into `.obs`, beside the data's own columns."""
+    with explained(source.name, "a table"):
+        table, note = _joined_table(source, adata, Reading({"join": reading.asked.get("join")}))
+    for column in table:
+        names = (column if number == 1 else f"{column} {number}" for number in count(1))
+        adata.obs[next(name for name in names if name not in adata.obs)] = table[column]
+    reading.note(f"Read {source.name} as a label table. {note}")
+
+
+def _joined_table(source: PlainFile, adata: AnnData, reading: Reading) -> tuple[pd.DataFrame, str]:
+    grid = open_grid(source, reading, labels=True)
+    columns = grid.whole().columns
+    if len(columns) == 1:
+        columns = [_without_padding(columns[0], adata.n_obs)]
+    fields = [pd.Index(text(column).to_pandas()) for column in columns]
+    ids, cells, how = _join(grid, fields, adata, reading)
+    wanted = [i for i in range(len(fields)) if i not in ids and (fields[i] != "").any()]
     if not wanted:
         raise ReadError(f"{grid.name} has cell ids, but no column of labels beside them.")
     unnamed = "label" if len(wanted) == 1 else "column {}"
@@ -50,33 +70,75 @@ def _without_padding(column: pa.ChunkedArray, n_cells: int) -> pa.ChunkedArray:
     return column if len(column[n_cells:].drop_null()) else column[:n_cells]
 
 
-def _join(grid: Grid, fields: list[pd.Index], adata: AnnData) -> tuple[int | None, np.ndarray, str]:
-    """The column of ids or row numbers, each row's cell (or -1), and how they were joined."""
+def _join(
+    grid: Grid, fields: list[pd.Index], adata: AnnData, reading: Reading
+) -> tuple[list[int], np.ndarray, str]:
+    """The columns of ids or row numbers, each row's cell (or -1), and how they were joined."""
+    names = grid.columns
     n_rows = len(fields[0])
-    candidates = [i for i, name in enumerate(grid.columns) if _could_be_ids(name, fields[i], i)]
-    matches = {i: locate(fields[i], adata) for i in candidates}
-    # Row numbers are not ids: counting from 1, they would half match cells counted from 0.
-    counters = [
-        i
-        for i in candidates
-        if counts_rows(fields[i])
-        and (matches[i] < 0).any()
-        and (n_rows == adata.n_obs or not grid.columns[i])
-    ]
+    enough = min(n_rows, adata.n_obs) / 2
+    like_ids = [i for i, name in enumerate(names) if _could_be_ids(name, fields[i], i)]
+    matches = {
+        i: locate(column, _cell_ids(adata, names[i]))
+        for i, column in enumerate(fields)
+        if i in like_ids or (len(fields) > 1 and column.nunique() >= enough)
+    }
+    candidates = [i for i in matches if i in like_ids or _names_cells(matches[i], enough)]
+    counters = [i for i in candidates if _only_counts(names[i], fields[i], matches[i], adata)]
+
+    def merit(i: int) -> tuple[bool, bool, int, bool]:
+        # Numbered cells also match any column that counts the rows, so that is the last resort.
+        of_cells = i in like_ids and bool(re.match("cell|barcode|event|spot", plain(names[i])))
+        found = int((matches[i] >= 0).sum())
+        return found >= enough, of_cells or not counts_rows(fields[i]), found, of_cells
+
     if ids := [i for i in candidates if i not in counters]:
-        best = max(ids, key=lambda i: (matches[i] >= 0).sum())
+        best = max(ids, key=merit)
         if (matches[best] < 0).all():
             raise ReadError(
                 f"None of the cell ids in {grid.name} match the data. The table has "
                 f"{listed(fields[best][:2])}, while the data has {listed(adata.obs_names[:2])}."
             )
-        return best, matches[best], "by cell id"
+        row_numbers = [i for i in like_ids if counts_rows(fields[i]) and (matches[i] >= 0).any()]
+        how = f"by cell id, in “{names[best]}”" if names[best] else "by cell id"
+        return [best, *row_numbers], matches[best], how
     if n_rows != adata.n_obs:
         raise ReadError(
             f"{grid.name} has no cell ids, and its {counted(n_rows, 'row')} cannot be matched by "
             f"position to {counted(adata.n_obs, 'cell')}. Add a header and a column of cell ids."
         )
-    return next(iter(counters), None), np.arange(n_rows), "by position, as there are no cell ids"
+    require_yes_to_position(grid.name, reading)
+    cells = _places(fields[counters[0]]) if counters else np.arange(n_rows)
+    return counters[:1], cells, "by position, as there are no cell ids"
+
+
+def _cell_ids(adata: AnnData, heading: str) -> pd.Index:
+    """Where the cells are merely numbered, their real ids may be an annotation of that name."""
+    if heading in adata.obs and counts_rows(adata.obs_names) and adata.obs[heading].is_unique:
+        return pd.Index(adata.obs[heading].astype(str))
+    return adata.obs_names
+
+
+def _names_cells(matches: np.ndarray, enough: float) -> bool:
+    """Class numbers and counts also match numbered cells, but the same few again and again."""
+    found = matches[matches >= 0]
+    return len(np.unique(found)) >= max(enough, 0.9 * len(found))
+
+
+def _only_counts(name: str, column: pd.Index, matches: np.ndarray, adata: AnnData) -> bool:
+    """Row numbers are not ids: counting from 1, they would half match cells counted from 0."""
+    numbered_cells = counts_rows(adata.obs_names)
+    if not name and numbered_cells and counts_rows(column):
+        return column[0] != adata.obs_names[0]
+    if (matches >= 0).all() or (name and len(column) != adata.n_obs):
+        return False
+    shuffled = numbered_cells and len(column) == adata.n_obs
+    return counts_rows(column[np.argsort(_places(column))] if shuffled else column)
+
+
+def _places(numbers: pd.Index) -> np.ndarray:
+    """Where each of these whole numbers comes in counting order."""
+    return np.argsort(np.lexsort((numbers, numbers.str.len())))
 
 
 def _could_be_ids(name: str, fields: pd.Index, place: int) -> bool:

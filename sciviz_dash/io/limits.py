@@ -12,6 +12,8 @@ MAX_CELLS = 20_000_000
 MAX_FEATURES = 2_000_000
 MAX_SIMILARITY_CELLS = 10_000
 MAX_FILES = 10_000
+# Measured: what Arrow needs for each column of a table, however few its rows.
+COLUMN_BYTES = 14_000
 
 
 def check_bytes(name: str, size: int) -> None:
@@ -34,6 +36,15 @@ def check_shape(name: str, cells: int, features: int) -> None:
                 f"{name} is too large: it has {count:,} {what}, and the limit is {limit:,}. "
                 f"Export a subset of the {what}."
             )
+
+
+def check_columns(name: str, count: int) -> None:
+    if count > MAX_FEATURES:
+        raise ReadError(
+            f"{name} is too large: it has {count:,} columns, and the limit is {MAX_FEATURES:,}. "
+            "Export fewer, or save it as h5ad."
+        )
+    check_memory(f"{name}, with {count:,} columns,", COLUMN_BYTES * count)
 
 
 def check_memory(name: str, size: float) -> None:

@@ -12,7 +12,7 @@ from sciviz_dash.io import hdf5, limits
 from sciviz_dash.io.errors import listed
 from sciviz_dash.io.matrices import Blocks
 from sciviz_dash.io.reading import Reading
-from sciviz_dash.io.sources import Source
+from sciviz_dash.io.sources import PlainFile
 from sciviz_dash.io.tidy import SYMBOL_COLUMNS, assemble, first_named
 
 _CELL_IDS = ("cellid", "cell_id", "obs_names", "cell_names", "cellname", "barcode")
@@ -23,7 +23,7 @@ _BLOCK_VALUES = 4_000_000
 _MAX_RATIO = 1100
 
 
-def read_loom(source: Source, file: h5py.File, reading: Reading) -> AnnData:
+def read_loom(source: PlainFile, file: h5py.File, reading: Reading) -> AnnData:
     reading.format = "Loom"
     n_features, n_cells = file["matrix"].shape
     limits.check_shape(source.name, n_cells, n_features)
@@ -39,7 +39,7 @@ def read_loom(source: Source, file: h5py.File, reading: Reading) -> AnnData:
     return assemble(matrix, obs, var, layers=layers, obsm=obsm, varm=varm)
 
 
-def _matrix(dataset: h5py.Dataset, source: Source) -> Any:
+def _matrix(dataset: h5py.Dataset, source: PlainFile) -> Any:
     n_features, n_cells = dataset.shape
     if dataset.nbytes > _MAX_RATIO * source.path.stat().st_size:
         limits.check_memory(source.name, dataset.nbytes)
@@ -57,7 +57,8 @@ def _attributes(
     group: h5py.Group, length: int, ids: tuple[str, ...]
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     """An axis's single attributes as a table, and those of several columns apart."""
-    frame, spaces = pd.DataFrame(index=range(length)), {}
+    frame = pd.DataFrame(index=range(length))
+    spaces = {}
     for key, dataset in group.items():
         values = hdf5.values(dataset)
         if values.dtype.names:

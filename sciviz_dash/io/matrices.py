@@ -17,7 +17,9 @@ class Blocks:
     def __init__(self, name: str) -> None:
         self.name = name
         self.blocks: list[Any] = []
-        self.size = self.filled = self.bytes = 0
+        self.size = 0
+        self.filled = 0
+        self.bytes = 0
 
     def add(self, block: np.ndarray) -> None:
         filled = block != 0
@@ -36,7 +38,8 @@ class Blocks:
         limits.check_memory(self.name, self.bytes)
 
     def join(self, *, transpose: bool = False) -> Any:
-        blocks, self.blocks = self.blocks, []
+        blocks = self.blocks
+        self.blocks = []
         if self.size > _SMALL and self.filled < _SPARSE_BELOW * self.size:
             matrix = sparse.vstack([sparse.csr_matrix(block) for block in blocks], format="csr")
             del blocks

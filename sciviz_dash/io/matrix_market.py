@@ -6,12 +6,12 @@ import scipy.io
 
 from sciviz_dash.io import limits
 from sciviz_dash.io.errors import ReadError
-from sciviz_dash.io.sources import Source
+from sciviz_dash.io.sources import PlainFile
 
 _ENTRY_BYTES = 28  # as coordinates, and then again compressed
 
 
-def read_shape(source: Source) -> tuple[int, int]:
+def read_shape(source: PlainFile) -> tuple[int, int]:
     # Always by path: given an open file, SciPy can abort the whole process.
     rows, columns, entries, *_ = scipy.io.mminfo(source.path)
     limits.check_shape(source.name, max(rows, columns), min(rows, columns))
@@ -21,5 +21,5 @@ def read_shape(source: Source) -> tuple[int, int]:
     return rows, columns
 
 
-def read_matrix(source: Source) -> Any:
+def read_matrix(source: PlainFile) -> Any:
     return scipy.io.mmread(source.path)

@@ -46,9 +46,8 @@ def choose_decimal(columns: list[pa.Array], name: str, reading: Reading, *, ask:
     text = pc.utf8_trim_whitespace(pa.concat_arrays(columns).unique())
     text = text.filter(_matches(text, r"^[+−-]?[\d.,' \x{202f}]*\d([eE][+-]?\d+)?$"))
     either = _matches(text, _EITHER)
-    points, commas = (
-        (_matches(text, rf"^[^{mark}]*[{mark}]\d+([eE].*)?$") & ~either).sum() for mark in ".,"
-    )
+    points = (_matches(text, r"^[^.]*\.\d+([eE].*)?$") & ~either).sum()
+    commas = (_matches(text, r"^[^,]*,\d+([eE].*)?$") & ~either).sum()
     guess: str | None = "," if commas > points else "."
     question = ""
     if ask and either.any() and not points and not commas:
@@ -57,7 +56,8 @@ def choose_decimal(columns: list[pa.Array], name: str, reading: Reading, *, ask:
             _matches(c, _EITHER).any() and _matches(c, r"^[1-9]\d*$").any() for c in columns
         )
         if mixed or (either & _matches(text, ",")).any():
-            guess, example = None, text.filter(either)[0]
+            guess = None
+            example = text.filter(either)[0]
             question = f"In {name}, “{example}” may have a decimal mark or a thousands separator."
     decimal = reading.choose("decimal", [".", ","], guess, question)
     if decimal == ",":

@@ -9,15 +9,15 @@ from sciviz_dash.io import limits
 from sciviz_dash.io.errors import ReadError, listed
 from sciviz_dash.io.grid import Grid
 from sciviz_dash.io.reading import Reading
-from sciviz_dash.io.sources import Source
+from sciviz_dash.io.sources import PlainFile
 
 _BATCH_VALUES = 4_000_000
 
 
-def read_parquet(source: Source, reading: Reading) -> Grid:
+def read_parquet(source: PlainFile, reading: Reading) -> Grid:
     reading.format = "Parquet"
-    with pa.parquet.ParquetFile(source.path) as file:
-        schema, meta = file.schema_arrow, file.metadata
+    schema, meta = _layout(source)
+    limits.check_columns(source.name, meta.num_columns)
     limits.check_shape(source.name, *sorted((meta.num_rows, meta.num_columns), reverse=True))
     if meta.num_columns <= 1000:  # wider tables may turn out sparse, and are checked as they grow
         limits.check_memory(source.name, 4 * meta.num_rows * meta.num_columns)
@@ -41,6 +41,21 @@ def read_parquet(source: Source, reading: Reading) -> Grid:
     columns = ["" if names[i].startswith("__index_level_") else names[i].strip() for i in order]
     whole = len(first) == meta.num_rows
     return Grid(source.name, columns, first, (lambda: iter([first])) if whole else batches)
+
+
+def _layout(source: PlainFile) -> tuple[pa.Schema, pa.parquet.FileMetaData]:
+    """Even listing the columns is costly, so Arrow is told to stop at more than would fit."""
+    most = min(limits.MAX_FEATURES, limits.free_memory() // limits.COLUMN_BYTES)
+    try:
+        with pa.parquet.ParquetFile(source.path, thrift_container_size_limit=max(most, 1)) as file:
+            return file.schema_arrow, file.metadata
+    except OSError as error:
+        if "Exceeded size limit" not in str(error):
+            raise
+        raise ReadError(
+            f"{source.name} is too large: it has more columns than fit in memory. "
+            "Export fewer, or save it as h5ad."
+        ) from error
 
 
 def _plain(column: pa.Array) -> pa.Array:

@@ -8,7 +8,7 @@ import pandas as pd
 from sciviz_dash.io.errors import ReadError, explained, listed
 from sciviz_dash.io.hdf5 import open_hdf5
 from sciviz_dash.io.reading import Reading
-from sciviz_dash.io.sources import Source, stem
+from sciviz_dash.io.sources import PlainFile, stem
 from sciviz_dash.io.tenx_h5 import choose_genome, matrix_groups
 from sciviz_dash.io.tenx_mtx import Trio, find_trio, prefix
 from sciviz_dash.io.tidy import unique
@@ -27,8 +27,8 @@ _STANDARD = re.compile(
 
 
 @dataclass(frozen=True)
-class Sample:
-    source: Source
+class SampleFiles:
+    source: PlainFile
     kind: str
     trio: Trio | None = None
 
@@ -39,11 +39,11 @@ class Sample:
         return tuple(filter(None, (*map(stem, self.source.folder), own)))
 
 
-def find_samples(sources: list[Source], reading: Reading) -> dict[str, Sample]:
+def find_samples(sources: list[PlainFile], reading: Reading) -> dict[str, SampleFiles]:
     """Files that the user named are all read; of a folder or archive, only its data is."""
     trios = {source: find_trio(source, sources) for source in sources if source.kind == "mtx"}
     lists = {source for trio in trios.values() for source in (trio.barcodes, trio.features)}
-    every = [Sample(s, _kind(s), trios.get(s)) for s in sources if s not in lists]
+    every = [SampleFiles(s, _kind(s), trios.get(s)) for s in sources if s not in lists]
     data = [s for s in every if s.kind in SINGLE_CELL] or [
         s for s in every if s.kind in TABLES and not _PAPERWORK.fullmatch(s.source.name)
     ]
@@ -62,7 +62,7 @@ def find_samples(sources: list[Source], reading: Reading) -> dict[str, Sample]:
     return dict(zip(_names(samples, reading), samples, strict=True))
 
 
-def _kind(source: Source) -> str:
+def _kind(source: PlainFile) -> str:
     """HDF5 is a container for several formats."""
     if source.kind != "hdf5":
         return source.kind
@@ -74,9 +74,9 @@ def _kind(source: Source) -> str:
         return "tenx_h5" if matrix_groups(file) else "hdf5"
 
 
-def _without_copies(samples: list[Sample]) -> list[Sample]:
+def _without_copies(samples: list[SampleFiles]) -> list[SampleFiles]:
     """Cell Ranger writes each sample four times: raw and filtered, as HDF5 and as a folder."""
-    copies: dict[object, list[Sample]] = {}
+    copies: dict[object, list[SampleFiles]] = {}
     for sample in samples:
         path = "/".join(sample.place)
         match = re.search(r"(filtered|raw)_(feature|gene)_bc", path)
@@ -84,7 +84,7 @@ def _without_copies(samples: list[Sample]) -> list[Sample]:
         key = path[: match.start()] if match and sample.source.folder else sample
         copies.setdefault(key, []).append(sample)
 
-    def rank(sample: Sample) -> tuple[bool, bool]:
+    def rank(sample: SampleFiles) -> tuple[bool, bool]:
         return bool(
             re.search(r"raw_(feature|gene)_bc", "/".join(sample.place))
         ), sample.kind == "mtx"
@@ -92,7 +92,7 @@ def _without_copies(samples: list[Sample]) -> list[Sample]:
     return [s for group in copies.values() for s in group if rank(s) == min(map(rank, group))]
 
 
-def _one_genome(samples: list[Sample], reading: Reading) -> list[Sample]:
+def _one_genome(samples: list[SampleFiles], reading: Reading) -> list[SampleFiles]:
     """Version 2 has a folder for each genome."""
     genomes = {
         s: s.source.folder[-1]
@@ -105,7 +105,7 @@ def _one_genome(samples: list[Sample], reading: Reading) -> list[Sample]:
     return [sample for sample in samples if genomes.get(sample, genome) == genome]
 
 
-def _names(samples: list[Sample], reading: Reading) -> list[str]:
+def _names(samples: list[SampleFiles], reading: Reading) -> list[str]:
     """The innermost name that tells the samples apart."""
     places = [
         [short for part in sample.place if (short := _STANDARD.sub("", part))] or ["sample"]

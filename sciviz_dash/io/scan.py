@@ -11,7 +11,7 @@ from anndata import AnnData
 
 from sciviz_dash.io import limits, roles
 from sciviz_dash.io.annotations import plain
-from sciviz_dash.io.errors import ReadError, counted, listed
+from sciviz_dash.io.errors import NoMeasurements, ReadError, counted, listed
 from sciviz_dash.io.grid import Grid, text
 from sciviz_dash.io.matrices import Blocks
 from sciviz_dash.io.reading import Reading
@@ -39,7 +39,7 @@ class Scan:
     def __post_init__(self) -> None:
         self.at = [i for i in range(len(self.names)) if i not in self.side]
         if not self.at:
-            raise ReadError(
+            raise NoMeasurements(
                 f"{self.grid.name} has no columns of measurements, only {listed(self.names)}. "
                 "If it holds labels, load the data first and add this file as a label table."
             )
@@ -104,7 +104,9 @@ class Scan:
         values, words = self.grid.numbers(batch, self.at)
         keep = self._value_rows(batch, values, words)
         if not keep.all():
-            batch, values, words = batch.filter(keep), values[keep], words[keep]
+            batch = batch.filter(keep)
+            values = values[keep]
+            words = words[keep]
         if words.any():
             self.n_words += words.sum(axis=0)
             for column in np.flatnonzero(words.any(axis=0))[: roles.PANEL]:
@@ -113,7 +115,8 @@ class Scan:
                     (word, self.at[column]) for word in found if re.match(r"\W*\d", word)
                 ]
             for row, column in np.argwhere(words)[: 3 - len(self.strays)]:
-                word, name = batch.column(self.at[column])[row], self.names[self.at[column]]
+                word = batch.column(self.at[column])[row]
+                name = self.names[self.at[column]]
                 place = f"row {self.n_rows + row + 1:,}"
                 self.strays.append(f"{listed([word])} in column {listed([name])}, {place}")
         self.n_numbers += len(values) - np.isnan(values).sum(axis=0)

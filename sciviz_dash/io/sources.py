@@ -43,7 +43,7 @@ _MAX_RATIO = 500
 
 
 @dataclass(frozen=True)
-class Source:
+class PlainFile:
     """A plain file. `name` is its base name as the user knows it, and all that messages show."""
 
     path: Path
@@ -63,7 +63,7 @@ def stem(name: str) -> str:
 
 
 @contextmanager
-def opened(paths: Iterable[PathLike], reading: Reading) -> Iterator[list[Source]]:
+def opened(paths: Iterable[PathLike], reading: Reading) -> Iterator[list[PlainFile]]:
     """Every file at or inside the paths. Unpacked copies last until the context ends."""
     with TemporaryDirectory(prefix="sciviz-") as scratch:
         unpacker = _Unpacker(Path(scratch), reading)
@@ -71,7 +71,7 @@ def opened(paths: Iterable[PathLike], reading: Reading) -> Iterator[list[Source]
 
 
 @contextmanager
-def opened_one(path: PathLike, reading: Reading) -> Iterator[Source]:
+def opened_one(path: PathLike, reading: Reading) -> Iterator[PlainFile]:
     with opened([path], reading) as sources:
         if len(sources) != 1:
             raise ReadError(f"{Path(path).name} holds {len(sources)} files; give just one.")
@@ -111,11 +111,14 @@ class _Unpacker:
     """Copies members out under numbers, so that no name in an archive ever becomes a path."""
 
     def __init__(self, scratch: Path, reading: Reading) -> None:
-        self.scratch, self.reading = scratch, reading
+        self.scratch = scratch
+        self.reading = reading
         self.origin = scratch
-        self.files = self.written = self.packed = 0
+        self.files = 0
+        self.written = 0
+        self.packed = 0
 
-    def given(self, path: Path) -> Iterator[Source]:
+    def given(self, path: Path) -> Iterator[PlainFile]:
         with explained(path.name, "a file"):
             if path.is_dir():
                 members = [item.relative_to(path) for item in sorted(path.rglob("*"))]
@@ -131,7 +134,7 @@ class _Unpacker:
             for self.origin, parts in files:
                 yield from self._expand(self.origin, parts, depth=0)
 
-    def _expand(self, path: Path, parts: tuple[str, ...], depth: int) -> Iterator[Source]:
+    def _expand(self, path: Path, parts: tuple[str, ...], depth: int) -> Iterator[PlainFile]:
         name = parts[-1]
         if depth > _MAX_DEPTH:
             raise ReadError(f"{parts[0]} holds archives within archives. Unpack it first.")
@@ -151,7 +154,7 @@ class _Unpacker:
                 with path.open("rb") as stream:
                     path = self._copy(stream, name)
             if kind not in ("zip", "tar"):
-                yield Source(path, name, kind, parts[:-1], self.origin)
+                yield PlainFile(path, name, kind, parts[:-1], self.origin)
                 return
             members = self._zip(path, name) if kind == "zip" else self._tar(path, name)
             copies = [(self._copy(stream, name), member) for member, stream in members]

@@ -50,7 +50,8 @@ def _column_kinds(grid: Grid) -> tuple[set[int], set[int]]:
     types = grid.sample.schema.types
     readable = [i for i, kind in enumerate(types) if is_numeric(kind) or kind == pa.string()]
     values, words = grid.numbers(grid.sample[: max(30, 100_000 // len(types))], readable)
-    n_numbers, n_words = (~np.isnan(values)).sum(axis=0), words.sum(axis=0)
+    n_numbers = (~np.isnan(values)).sum(axis=0)
+    n_words = words.sum(axis=0)
     at = np.array(readable, int)
     worded = set(range(len(types))) - set(at[n_words <= n_numbers].tolist())
     return worded, set(at[n_words + n_numbers == 0].tolist())

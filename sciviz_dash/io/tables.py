@@ -7,11 +7,11 @@ from sciviz_dash.io.delimited import read_delimited
 from sciviz_dash.io.errors import ReadError
 from sciviz_dash.io.grid import Grid
 from sciviz_dash.io.reading import Reading
-from sciviz_dash.io.sources import Source
+from sciviz_dash.io.sources import PlainFile
 from sciviz_dash.io.text import text_opener
 
 
-def open_grid(source: Source, reading: Reading, *, labels: bool = False) -> Grid:
+def open_grid(source: PlainFile, reading: Reading, *, labels: bool = False) -> Grid:
     if source.kind == "text":
         return read_delimited(source.name, text_opener(source.path), reading, labels=labels)
     if source.kind == "excel":

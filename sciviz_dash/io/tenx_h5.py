@@ -8,7 +8,7 @@ from scipy import sparse
 
 from sciviz_dash.io import hdf5, limits
 from sciviz_dash.io.reading import Reading
-from sciviz_dash.io.sources import Source
+from sciviz_dash.io.sources import PlainFile
 from sciviz_dash.io.tidy import assemble
 
 _V2 = {"gene_names": "name", "genes": "gene_ids"}
@@ -29,7 +29,7 @@ def choose_genome(genomes: list[str], name: str, reading: Reading) -> str:
     return genome
 
 
-def read_tenx_h5(source: Source, file: h5py.File, reading: Reading) -> AnnData:
+def read_tenx_h5(source: PlainFile, file: h5py.File, reading: Reading) -> AnnData:
     reading.format = "10x HDF5"
     group = file[choose_genome(matrix_groups(file), source.name, reading)]
     hdf5.check_fits(source.name, group)
@@ -50,6 +50,7 @@ def read_tenx_h5(source: Source, file: h5py.File, reading: Reading) -> AnnData:
     genomes = sorted(set(var.get("genome", ())) - {""})
     if len(genomes) > 1 and (genome := reading.choose("genome", ["all", *genomes], "all")) != "all":
         keep = var["genome"].isin([genome, ""]).to_numpy()  # antibodies have no genome
-        matrix, var = matrix[:, keep], var[keep]
+        matrix = matrix[:, keep]
+        var = var[keep]
         reading.note(f"Skipped {(~keep).sum():,} genes of genomes other than “{genome}”.")
     return assemble(matrix, pd.DataFrame(index=hdf5.values(group["barcodes"])), var)

@@ -15,8 +15,8 @@ from sciviz_dash.io.errors import ReadError, explained, listed
 from sciviz_dash.io.matrices import narrow
 from sciviz_dash.io.matrix_market import read_matrix, read_shape
 from sciviz_dash.io.reading import Reading
-from sciviz_dash.io.sources import Source
-from sciviz_dash.io.text import text_opener
+from sciviz_dash.io.sources import PlainFile
+from sciviz_dash.io.text import checked_lines, text_opener
 from sciviz_dash.io.tidy import assemble
 
 _ROLES = {
@@ -28,19 +28,19 @@ _ANY_ROLE = re.compile("|".join(["matrix|counts?", *_ROLES.values()]), re.IGNORE
 
 @dataclass(frozen=True)
 class Trio:
-    matrix: Source
-    barcodes: Source
-    features: Source
+    matrix: PlainFile
+    barcodes: PlainFile
+    features: PlainFile
 
 
-def prefix(source: Source) -> str:
+def prefix(source: PlainFile) -> str:
     """What GEO puts before the standard name: "GSM1_liver" for GSM1_liver_matrix.mtx.gz."""
     words = list(_ANY_ROLE.finditer(source.stem))
     start, end = words[-1].span() if words else (0, 0)
     return (source.stem[:start] + source.stem[end:]).strip("_.- ")
 
 
-def find_trio(matrix: Source, sources: list[Source]) -> Trio:
+def find_trio(matrix: PlainFile, sources: list[PlainFile]) -> Trio:
     """The two lists that belong to a matrix."""
     with explained(matrix.name, "a Matrix Market file"):
         shape = read_shape(matrix)
@@ -60,7 +60,8 @@ def find_trio(matrix: Source, sources: list[Source]) -> Trio:
 def read_tenx_mtx(trio: Trio, reading: Reading) -> AnnData:
     reading.format = "10x matrix"
     shape = read_shape(trio.matrix)
-    cells, genes = _read_list(trio.barcodes), _read_list(trio.features)
+    cells = _read_list(trio.barcodes)
+    genes = _read_list(trio.features)
     # Cell Ranger puts features in rows and writes no headers; other programs do otherwise.
     fits = [
         (in_rows, len(genes) - n_genes, len(cells) - n_cells)
@@ -87,7 +88,7 @@ def read_tenx_mtx(trio: Trio, reading: Reading) -> AnnData:
     return assemble(matrix, _obs(cells, headers[1]), _var(genes, headers[0]))
 
 
-def _role(source: Source, *, by_content: bool) -> str | None:
+def _role(source: PlainFile, *, by_content: bool) -> str | None:
     words = [word[0] for word in _ANY_ROLE.finditer(source.stem)]
     for word in words[-1:]:
         for role, pattern in _ROLES.items():
@@ -99,7 +100,7 @@ def _role(source: Source, *, by_content: bool) -> str | None:
         return "barcodes" if re.search("[ACGT]{10}", file.read(200)) else "features"
 
 
-def _closest(matrix: Source, length: int, candidates: list[Source]) -> Source:
+def _closest(matrix: PlainFile, length: int, candidates: list[PlainFile]) -> PlainFile:
     tests = [
         lambda other: other.folder == matrix.folder,
         lambda other: prefix(other) == prefix(matrix),
@@ -118,12 +119,12 @@ def _closest(matrix: Source, length: int, candidates: list[Source]) -> Source:
     return first
 
 
-def _read_list(source: Source) -> pd.DataFrame:
+def _read_list(source: PlainFile) -> pd.DataFrame:
     with (
         explained(source.name, "a list of barcodes or features"),
         text_opener(source.path)() as file,
     ):
-        first = file.readline()
+        first = next(checked_lines(file, source.name), "")
         file.seek(0)
         delimiter = "," if "," in first and "\t" not in first else "\t"
         return pd.read_csv(file, sep=delimiter, header=None, dtype=str, na_filter=False)

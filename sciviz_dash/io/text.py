@@ -5,10 +5,14 @@ import csv
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TextIO
 
+from sciviz_dash.io import limits
+from sciviz_dash.io.errors import ReadError
+
+LONGEST_LINE = 1 << 27
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # In order of trust: commas and spaces also occur inside fields.
 _DELIMITERS = "\t;,| "
@@ -27,6 +31,18 @@ def text_opener(path: Path) -> Callable[[], TextIO]:
     else:
         encoding = "cp1252" if "\ufffd" in sample.decode(errors="replace")[:-1] else "utf-8-sig"
     return lambda: path.open(encoding=encoding, errors="replace")
+
+
+def checked_lines(file: TextIO, name: str) -> Iterator[str]:
+    """The lines, each known to fit in memory once split. Counting its delimiters costs none."""
+    while line := file.readline(LONGEST_LINE):
+        if len(line) == LONGEST_LINE:
+            raise ReadError(f"{name} is not a data table: it has a line that never ends.")
+        if len(line) > 10_000:
+            marks = max(map(line.count, _DELIMITERS.strip(" ")))
+            gaps = sum(1 for _ in re.finditer(" +", line)) if marks < line.count(" ") / 10 else 0
+            limits.check_columns(name, max(marks, gaps) + 1)
+        yield line
 
 
 def normalised(text: str) -> str:

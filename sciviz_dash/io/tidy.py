@@ -24,7 +24,8 @@ GENE_ID = r"ENS[A-Z]*[GT]\d{6,}(\.\d+)?|FBgn\d+|WBGene\d+"
 
 def assemble(matrix: Any, obs: pd.DataFrame, var: pd.DataFrame, **slots: Any) -> AnnData:
     """An AnnData whose names may still repeat; `tidy` settles them, with a note."""
-    obs.index, var.index = obs.index.astype(str), var.index.astype(str)
+    obs.index = obs.index.astype(str)
+    var.index = var.index.astype(str)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*names are not unique")
         return AnnData(matrix, obs, var, **slots)
@@ -89,7 +90,7 @@ def first_named(frame: pd.DataFrame, names: tuple[str, ...]) -> str | None:
 def _usable(matrix: Any, name: str, *, convert: bool = True) -> Any:
     """A numeric ndarray or CSR matrix, copied only if it is neither."""
     if matrix.dtype.kind not in "biuf":
-        raise ReadError(f"{name} holds {matrix.dtype} values where real numbers are expected.")
+        raise ReadError(f"{name} holds values that are not real numbers.")
     if sparse.issparse(matrix):
         # Indices out of range would make later arithmetic read and write outside the arrays.
         matrix.check_format(full_check=True)

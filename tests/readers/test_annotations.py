@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sciviz_dash.io.annotations import MAX_CLASSES, guess_label, label_columns
+from sciviz_dash.io.annotations import MAX_CLASSES, guess_label, label_columns, oversized_columns
 
 N = 3000
 COLUMNS = {
@@ -23,6 +23,19 @@ COLUMNS = {
 def test_usable_columns_come_best_first():
     obs = pd.DataFrame(COLUMNS).iloc[:, ::-1]
     assert label_columns(obs) == ["Cell Type", "leiden", "condition", "mood", "sample", "flag"]
+
+
+def test_labels_with_too_many_classes_are_told_from_ids_and_measurements():
+    more = {
+        "cluster": np.arange(N) % 600,
+        "area": np.arange(N) % 600,
+        "time": np.arange(N) % 600 / 7,
+    }
+    more["cell_id"] = (np.arange(N) % 1000).astype(str)
+    assert oversized_columns(pd.DataFrame(COLUMNS | more)) == {
+        "clone": MAX_CLASSES + 1,
+        "cluster": 600,
+    }
 
 
 def test_nothing_is_guessed_when_nothing_looks_like_a_label():

@@ -37,15 +37,18 @@ def test_labels_join_by_id_and_count_what_matched(cells, write, suffix, header):
     ],
 )
 @pytest.mark.parametrize("classes", [["T cell", "B cell", "NA"], [3, 1, 2]])
-def test_labels_without_ids_join_by_position(write, saved, classes):
+def test_labels_without_ids_join_by_position_after_a_yes(write, saved, classes):
     labels = pd.Series(classes * 4, name="label")
-    table, note = read_label_table(write(saved(labels)), AnnData(np.eye(12)))
+    with pytest.raises(ReadError, match="join=position") as question:
+        read_label_table(write(saved(labels)), AnnData(np.eye(12)))
+    assert question.value.choices == {"join": ["position"]}
+    table, note = read_label_table(write(saved(labels)), AnnData(np.eye(12)), join="position")
     assert table.to_numpy().ravel().tolist() == classes * 4
     assert "by position" in note
 
 
 def test_a_missing_label_keeps_its_place_in_a_single_column(write):
-    table, _ = read_label_table(write("label\nT\n\nB\nT\n"), AnnData(np.eye(4)))
+    table, _ = read_label_table(write("label\nT\n\nB\nT\n"), AnnData(np.eye(4)), join="position")
     assert list(table["label"].isna()) == [False, True, False, False]
 
 
@@ -80,7 +83,12 @@ WRITERS = {
 @pytest.mark.parametrize("name", WRITERS)
 def test_a_similarity_matrix_comes_in_the_order_of_the_cells(cells, similarity, tmp_path, name):
     WRITERS[name](tmp_path / name, similarity)
-    matrix = read_similarity(tmp_path / name, cells)
+    join = None if name in ("a.csv", "header.tsv", "ids.csv") else "position"
+    if join:
+        with pytest.raises(ReadError, match="join=position") as question:
+            read_similarity(tmp_path / name, cells)
+        assert question.value.choices == {"join": ["position"]}
+    matrix = read_similarity(tmp_path / name, cells, join=join)
     assert matrix.dtype == np.float32
     np.testing.assert_allclose(matrix, similarity, rtol=1e-6)
 

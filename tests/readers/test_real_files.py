@@ -7,6 +7,8 @@ import pytest
 from sciviz_dash.io import read
 from sciviz_dash.io.annotations import guess_label
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("kind", ["h5ad", "tenx_h5", "tenx_mtx", "loom", "fcs", "table"])
 def test_each_file_gives_its_recorded_answer(shared, kind, tmp_path):

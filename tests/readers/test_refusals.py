@@ -4,14 +4,27 @@ import gzip
 import io
 import shutil
 import tarfile
+import tracemalloc
 import zipfile
 
 import h5py
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
+from anndata import AnnData
 
-from sciviz_dash.io import MAX_BYTES, MAX_CELLS, ReadError, limits, read
+from sciviz_dash.io import (
+    MAX_BYTES,
+    MAX_CELLS,
+    MAX_FEATURES,
+    ReadError,
+    limits,
+    read,
+    read_gene_sets,
+    read_label_table,
+    read_similarity,
+)
 
 
 @pytest.fixture
@@ -130,6 +143,49 @@ def test_a_table_that_outgrows_memory_is_refused(cells, write, monkeypatch):
     monkeypatch.setattr(limits, "free_memory", lambda: 100)
     with pytest.raises(ReadError, match="memory"):
         read(write(cells.to_df().to_csv()))
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t", " "])
+@pytest.mark.parametrize(
+    ("columns", "cause"), [(MAX_FEATURES + 1, "limit"), (MAX_FEATURES, "memory")]
+)
+def test_a_very_wide_table_is_refused_before_it_is_parsed(
+    write, monkeypatch, delimiter, columns, cause
+):
+    monkeypatch.setattr(limits, "free_memory", lambda: 8 * 10**9)
+    path = write("".join(delimiter.join([field] * columns) + "\n" for field in ("gene", "1", "2")))
+    tracemalloc.start()
+    with pytest.raises(ReadError, match=f"too large.*{cause}"):
+        read(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 5 * path.stat().st_size
+
+
+def test_every_reader_of_tables_counts_the_columns_first(
+    cells, write, write_mtx, tmp_path, monkeypatch
+):
+    wide = pd.DataFrame(np.ones((2, 1200))).add_prefix("gene_with_a_long_name_")
+    text = write(wide.to_csv(index=False))
+    matrix, barcodes, _ = write_mtx(cells)
+    wide.to_excel(tmp_path / "data.xlsx")
+    monkeypatch.setattr(limits, "free_memory", lambda: 10**7)
+    for attempt in (
+        lambda: read(write(wide.to_parquet(), "data.parquet")),
+        lambda: read(tmp_path / "data.xlsx"),
+        lambda: read([matrix, barcodes, write(text.read_text(), "features.tsv")]),
+        lambda: read_label_table(text, cells),
+        lambda: read_similarity(text, cells),
+        lambda: read_gene_sets(text),
+    ):
+        with pytest.raises(ReadError, match=r"too large.*memory"):
+            attempt()
+
+
+def test_values_that_are_not_numbers_are_refused_without_numpys_name_for_them(cells, tmp_path):
+    AnnData(cells.X + 1j).write_h5ad(tmp_path / "data.h5ad")
+    with pytest.raises(ReadError, match=r"^data.h5ad holds values that are not real numbers"):
+        read(tmp_path / "data.h5ad")
 
 
 def test_sparse_indices_out_of_range_are_refused(cells, write_tenx_h5):
