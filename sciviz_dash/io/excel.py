@@ -39,6 +39,8 @@ def sheet_as_tsv(source: PlainFile, reading: Reading) -> str:
     if len(sizes) > 1:
         reading.note(f"Of {len(sizes)} sheets, only “{name}” is read.")
 
+    # Only xlsx can be sized beforehand: an ods file may repeat one cell over a whole sheet.
+    limits.check_memory(source.name, _CELL_BYTES * sizes[name])
     rows = loaded[name].to_python()
     if dates := sum(isinstance(f, datetime.date) for f in (*rows[0], *(row[0] for row in rows))):
         reading.note(

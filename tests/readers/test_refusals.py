@@ -139,6 +139,21 @@ def test_a_sheet_with_a_cell_in_the_far_corner_is_refused(tmp_path):
         read(tmp_path / "data.xlsx")
 
 
+def test_a_sheet_that_repeats_one_cell_past_memory_is_refused(tmp_path, monkeypatch):
+    content = (
+        '<table:table table:name="a"><table:table-row table:number-rows-repeated="2000">'
+        '<table:table-cell table:number-columns-repeated="500" office:value-type="float" '
+        'office:value="1"/></table:table-row></table:table>'
+    )
+    with zipfile.ZipFile(tmp_path / "data.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr("content.xml", content)
+    monkeypatch.setattr(limits, "free_memory", lambda: 5 * 10**7)
+    with pytest.raises(ReadError, match="memory"):
+        read(tmp_path / "data.ods")
+
+
 def test_a_table_that_outgrows_memory_is_refused(cells, write, monkeypatch):
     monkeypatch.setattr(limits, "free_memory", lambda: 100)
     with pytest.raises(ReadError, match="memory"):
