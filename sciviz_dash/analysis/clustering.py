@@ -1,38 +1,57 @@
 """Leiden and k-means, numbered from the largest cluster down."""
 
+import multiprocessing
 import random
 import threading
 
 import numpy as np
 
+from sciviz_dash.analysis.workers import in_process
 from sciviz_dash.dataset.labels import Clustering
+from sciviz_dash.errors import UserError
 from sciviz_dash.methods.neighbours import nearest
+from sciviz_dash.methods.run import Run
 
 _NEIGHBOURS = 15
+# igraph stops every other thread while it works: up to 0.1 s at this size, 3 s at 100,000.
+_MOST_CELLS_IN_THREAD = 3000
 # igraph has one random generator for the whole process.
 _igraph_generator = threading.Lock()
 
 
-def cluster(X: np.ndarray, settings: Clustering | None = None) -> np.ndarray:
+def cluster(
+    X: np.ndarray, settings: Clustering | None = None, run: Run | None = None
+) -> np.ndarray:
     settings = settings or Clustering()
     if settings.algorithm == "leiden":
-        codes = _leiden(X, settings.resolution)
+        codes = _leiden(X, settings.resolution, run or Run())
     else:
         from sklearn.cluster import KMeans
 
         if settings.n_clusters > len(X):
-            raise ValueError(f"{len(X)} cells cannot make {settings.n_clusters} clusters.")
+            raise UserError(f"{len(X)} cells cannot make {settings.n_clusters} clusters.")
         codes = KMeans(settings.n_clusters, n_init=3, random_state=0).fit_predict(X)
     return np.argsort(np.argsort(-np.bincount(codes), kind="stable"))[codes]
 
 
-def _leiden(X: np.ndarray, resolution: float) -> np.ndarray:
+def _leiden(X: np.ndarray, resolution: float, run: Run) -> np.ndarray:
+    neighbours, _ = nearest(
+        X,
+        min(_NEIGHBOURS, len(X) - 1),
+        progress=lambda done: run.progress(done, "Finding neighbours"),
+    )
+    # A daemon, such as a worker of multiprocessing.Pool, may not start a process.
+    if len(X) <= _MOST_CELLS_IN_THREAD or multiprocessing.current_process().daemon:
+        return _communities(neighbours, resolution)
+    return in_process(_communities, neighbours, resolution, run=run, message="Clustering")
+
+
+def _communities(neighbours: np.ndarray, resolution: float) -> np.ndarray:
     import igraph
 
-    neighbours, _ = nearest(X, min(_NEIGHBOURS, len(X) - 1))
-    cells = np.repeat(np.arange(len(X)), neighbours.shape[1])
+    cells = np.repeat(np.arange(len(neighbours)), neighbours.shape[1])
     # Mutual neighbours get two edges, and so twice the weight.
-    graph = igraph.Graph(len(X), np.column_stack([cells, neighbours.ravel()]))
+    graph = igraph.Graph(len(neighbours), np.column_stack([cells, neighbours.ravel()]))
     with _igraph_generator:
         igraph.set_random_number_generator(random.Random(0))
         found = graph.community_leiden("modularity", resolution=resolution, n_iterations=2)
