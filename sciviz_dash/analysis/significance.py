@@ -12,28 +12,32 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
 from sciviz_dash.analysis.clustering import cluster
-from sciviz_dash.analysis.verdict import name_pairs
+from sciviz_dash.analysis.folds import labelled_rows
+from sciviz_dash.analysis.verdict import FEWEST_CELLS, Tone, name_pairs, name_too_small
 from sciviz_dash.dataset.labels import Clustering
 from sciviz_dash.dataset.matrices import Matrix, dense
-from sciviz_dash.methods.landmarks import stratified_sample
 from sciviz_dash.methods.linear import principal_components
 from sciviz_dash.methods.run import Run
 from sciviz_dash.metrics.classes import class_means
 
 MAX_CELLS = 3000
-_SIMULATIONS, _SHUFFLES = 12, 4
+_SIMULATIONS = 12
+_SHUFFLES = 4
 _STANDARD_DEVIATIONS = 3.0
-_FEWEST_CELLS = 3
 
 
 @dataclass(frozen=True)
 class Split:
-    """Two neighbouring classes: their gap in standard deviations, and the most that noise gives."""
+    """Two neighbouring classes: their gap in standard deviations, and the most that noise gives.
+
+    If `too_small`, class `a` has too few cells to judge, `b` is its nearest, and both gaps are 0.
+    """
 
     a: int
     b: int
     gap: float
     noise_gap: float
+    too_small: bool = False
 
     @property
     def supported(self) -> bool:
@@ -55,40 +59,63 @@ def check_splits(
     Shuffled `genes` show what sparse counts give, which fall into clumps of their own accord.
     """
     run = run or Run()
-    rows = np.flatnonzero(y >= 0)
-    n_classes = len(np.unique(y[rows]))
-    if n_classes < 2:
-        raise ValueError("Checking a separation needs at least two classes.")
-    rows = rows[stratified_sample(y[rows], MAX_CELLS)]
-    X, y = X[rows], y[rows]
-    settings = settings or _kmeans(min(n_classes, 100))
+    rows = labelled_rows(y, None, MAX_CELLS)
+    X = X[rows]
+    y = y[rows]
+    splits = _too_small_to_judge(X, y)
+    pairs = _spanning_pairs(X, y)
+    if not pairs:
+        return splits
+    settings = settings or _kmeans(min(len(np.unique(y)), 100))
     overall = _noise_gap(_gaussians_like(X), settings, run)
     if genes is not None:
         overall = max(overall, _noise_gap(_shuffles_of(genes[rows], X.shape[1]), settings, run))
-    pairs, splits = _spanning_pairs(X, y), []
     for a, b in pairs:
         local = _noise_gap(_gaussians_like(X[(y == a) | (y == b)]), _kmeans(2), run)
         splits.append(Split(a, b, _gap(X[y == a], X[y == b]), max(overall, local)))
     return sorted(splits, key=lambda split: split.gap - split.noise_gap)
 
 
-def in_words(splits: list[Split], classes: Sequence[str]) -> tuple[str, str]:
-    """A tone ("good", "mixed" or "bad") and one line."""
-    failing = [(split.a, split.b) for split in splits if not split.supported]
-    if not failing:
+def in_words(splits: list[Split], classes: Sequence[str]) -> tuple[Tone, str]:
+    """A tone and one line."""
+    unjudged = name_too_small([split.a for split in splits if split.too_small], classes, "cells")
+    judged = [split for split in splits if not split.too_small]
+    failing = [(split.a, split.b) for split in judged if not split.supported]
+    tone: Tone = "mixed"
+    if len(failing) == len(judged):
+        tone = "bad"
+        reason = ": clustering pure noise gives ones as sharp." if judged else "."
+        line = f"The splits are not supported{reason}"
+    elif failing:
+        line = f"Some splits are not supported: {name_pairs(failing, classes)}."
+    elif unjudged:
+        line = "The larger classes are sharper than clustered noise."
+    else:
         return "good", "Supported: every split is sharper than clustered noise."
-    if len(failing) == len(splits):
-        return "bad", "Not supported: clustering pure noise gives splits as sharp as these."
-    return "mixed", f"Not supported: {name_pairs(failing, classes)}."
+    return tone, " ".join([line, *unjudged])
+
+
+def _too_small_to_judge(X: np.ndarray, y: np.ndarray) -> list[Split]:
+    classes, codes, sizes = np.unique(y, return_inverse=True, return_counts=True)
+    means = class_means(X, codes)
+    gaps = cdist(means, means)
+    np.fill_diagonal(gaps, np.inf)
+    return [
+        Split(int(classes[small]), int(classes[gaps[small].argmin()]), 0, 0, too_small=True)
+        for small in np.flatnonzero(sizes < FEWEST_CELLS)
+    ]
 
 
 def _spanning_pairs(X: np.ndarray, y: np.ndarray) -> list[tuple[int, int]]:
-    """The minimum spanning tree of the class means.
+    """The minimum spanning tree of the means of the classes that are large enough to judge.
 
     It joins each class to its nearest, and also bridges groups that were each cut too finely.
     """
-    classes, codes = np.unique(y, return_inverse=True)
-    means = class_means(X, codes)
+    classes, codes, sizes = np.unique(y, return_inverse=True, return_counts=True)
+    means = class_means(X, codes)[sizes >= FEWEST_CELLS]
+    classes = classes[sizes >= FEWEST_CELLS]
+    if len(classes) < 2:
+        return []
     # SciPy reads a zero as no edge; a constant added to all leaves the tree as it is.
     ends = minimum_spanning_tree(np.triu(cdist(means, means) + 1, 1)).nonzero()
     return [(int(classes[a]), int(classes[b])) for a, b in zip(*ends, strict=True)]
@@ -100,8 +127,6 @@ def _kmeans(n_clusters: int) -> Clustering:
 
 def _gap(first: np.ndarray, second: np.ndarray) -> float:
     """The distance between two means, in standard deviations along the line that joins them."""
-    if min(len(first), len(second)) < _FEWEST_CELLS:
-        return 0.0
     axis = first.mean(axis=0) - second.mean(axis=0)
     spread = np.sqrt((np.var(first @ axis, ddof=1) + np.var(second @ axis, ddof=1)) / 2)
     return float(axis @ axis / max(spread, 1e-12))
@@ -117,7 +142,8 @@ def _gaussians_like(X: np.ndarray) -> Iterator[np.ndarray]:
 
 def _shuffles_of(genes: Matrix, n_pcs: int) -> Iterator[np.ndarray]:
     """The PCs of the same values with each gene dealt out afresh, so that no two are related."""
-    rng, values = np.random.default_rng(0), dense(genes)
+    rng = np.random.default_rng(0)
+    values = dense(genes)
     for _ in range(_SHUFFLES):
         yield principal_components(rng.permuted(values, axis=0), n_pcs).scores
 
@@ -127,7 +153,7 @@ def _noise_gap(populations: Iterator[np.ndarray], settings: Clustering, run: Run
     widest = []
     for noise in populations:
         run.progress(0, "Clustering simulated noise")
-        codes = cluster(noise, settings)
+        codes = cluster(noise, settings, run)
         pairs = _spanning_pairs(noise, codes)
         widest.append(
             max((_gap(noise[codes == a], noise[codes == b]) for a, b in pairs), default=0)

@@ -3,14 +3,22 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from typing import Literal
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from sciviz_dash.analysis.validation import Estimate, HeldOut
+from sciviz_dash.analysis.uncertainty import AMPLE_CELLS, Estimate
+from sciviz_dash.analysis.validation import HeldOut
 from sciviz_dash.metrics.classes import class_means
 
-_FEWEST_HIDDEN = 20
+Tone = Literal["good", "mixed", "bad"]
+
+# A class with fewer cells than this, or a condition with fewer groups, is not judged at all.
+FEWEST_CELLS = 5
+_FEWEST_GROUPS = 3
+# Noise has two ways to pass, by the picture or by the features. Together they stay under 5%.
+_LEVEL = 0.02
 
 
 class Outcome(Enum):
@@ -32,11 +40,20 @@ class Pair:
 
 @dataclass(frozen=True)
 class Verdict:
+    """`supported` is whether the picture beats chance, and `full_supported` the features.
+
+    `too_small` lists the classes that could not be judged for want of `unit`: cells or groups.
+    """
+
     picture: HeldOut
     accuracy: Estimate
     full_accuracy: Estimate
     chance: float
     pairs: list[Pair]
+    supported: bool
+    full_supported: bool
+    too_small: list[int]
+    unit: Literal["cells", "groups"]
 
 
 def nearest_pairs(X: np.ndarray, y: np.ndarray) -> list[tuple[int, int]]:
@@ -48,55 +65,103 @@ def nearest_pairs(X: np.ndarray, y: np.ndarray) -> list[tuple[int, int]]:
     return _unordered(classes, classes[gaps.argmin(axis=1)])
 
 
-def judge(picture: HeldOut, full: Sequence[HeldOut], X: np.ndarray, n_classes: int) -> Verdict:
+def judge(picture: HeldOut, full: Sequence[HeldOut], X: np.ndarray, y: np.ndarray) -> Verdict:
     """Judge each class against its nearest in X, and the one that the picture mistakes it for.
 
     `full` is the same test in one or more spaces of all the features; the best of them counts.
+    It may have hidden more cells than `picture`. `y` holds the class of every cell.
     """
-    confusion = picture.confusion
-    sizes = confusion.sum(axis=1)
-    mistakes = confusion * (sizes > 0) * (1 - np.eye(len(sizes)))
-    mistaken = np.flatnonzero(mistakes.max(axis=1) > 0.1 * sizes)
-    candidates = set(_unordered(mistaken, mistakes[mistaken].argmax(axis=1)))
-    if np.count_nonzero(sizes) > 1:
-        candidates |= set(nearest_pairs(X[picture.rows], picture.truth))
-    pairs = []
-    for a, b in sorted(candidates):
-        here, there = (
-            picture.pair_accuracy(a, b),
-            _best(space.pair_accuracy(a, b) for space in full),
-        )
-        if here.low > 0.5:
-            outcome = Outcome.HOLDS
-        elif there.low > 0.5:
-            outcome = Outcome.NOT_HERE
+    enough_cells = picture.confusion.sum(axis=1) >= FEWEST_CELLS
+    enough_groups = _has_enough_groups(picture)
+    judged = enough_cells & enough_groups
+    pairs = [_judge_pair(a, b, picture, full) for a, b in _pairs_at_risk(picture, X, judged)]
+    full_supported = any(
+        _has_enough_groups(space).sum() > 1 and space.beats_chance(_LEVEL / len(full))
+        for space in full
+    )
+    classes = np.unique(y[y >= 0])
+    return Verdict(
+        picture=picture,
+        accuracy=picture.accuracy(),
+        full_accuracy=_best(space.accuracy() for space in full),
+        chance=picture.chance,
+        pairs=sorted(pairs, key=lambda pair: pair.in_picture.value),
+        supported=bool(enough_groups.sum() > 1) and picture.beats_chance(_LEVEL),
+        full_supported=full_supported,
+        too_small=classes[~judged[classes]].tolist(),
+        unit="cells" if enough_groups[classes].all() else "groups",
+    )
+
+
+def in_words(verdict: Verdict, classes: Sequence[str]) -> tuple[Tone, str]:
+    """A tone and one line."""
+    unjudged = name_too_small(verdict.too_small, classes, verdict.unit)
+    if not verdict.supported:
+        if verdict.full_supported:
+            reason = " in this picture, though the features predict the labels."
+        elif verdict.pairs:
+            reason = ": held-out cells do no better than chance."
         else:
-            few = min(sizes[a], sizes[b]) < _FEWEST_HIDDEN and there.high > 0.75
-            outcome = Outcome.TOO_FEW if few else Outcome.NOT_SEPARABLE
-        pairs.append(Pair(a, b, outcome, here, there))
-    pairs.sort(key=lambda pair: pair.in_picture.value)
-    overall = _best(space.accuracy() for space in full)
-    return Verdict(picture, picture.accuracy(), overall, 1 / n_classes, pairs)
-
-
-def in_words(verdict: Verdict, classes: Sequence[str]) -> tuple[str, str]:
-    """A tone ("good", "mixed" or "bad") and one line."""
-    if verdict.accuracy.low <= verdict.chance:
-        if verdict.full_accuracy.low > verdict.chance:
-            return "bad", "Not supported in this picture, though the features predict the labels."
-        return "bad", "The separation is not supported: held-out cells do no better than chance."
+            reason = "."
+        return "bad", " ".join([f"The separation is not supported{reason}", *unjudged])
     lines = []
     for outcome in (Outcome.NOT_SEPARABLE, Outcome.NOT_HERE, Outcome.TOO_FEW):
         if failing := [(pair.a, pair.b) for pair in verdict.pairs if pair.outcome is outcome]:
             lines.append(f"{outcome.value.capitalize()}: {name_pairs(failing, classes)}.")
-    if lines:
-        return "mixed", " ".join(lines)
+    if lines or unjudged:
+        return "mixed", " ".join(lines + unjudged)
     return "good", "The features predict these labels, and each pair checked holds up."
 
 
 def name_pairs(pairs: Sequence[tuple[int, int]], classes: Sequence[str]) -> str:
-    named = "; ".join(f"{classes[a]} vs {classes[b]}" for a, b in pairs[:3])
-    return named + (f" and {len(pairs) - 3} more" if len(pairs) > 3 else "")
+    return _first_few([f"{classes[a]} vs {classes[b]}" for a, b in pairs])
+
+
+def name_too_small(codes: Sequence[int], classes: Sequence[str], unit: str) -> list[str]:
+    """A sentence that names these classes, or none if there are none."""
+    if not codes:
+        return []
+    return [f"Too few {unit} to judge: {_first_few([classes[code] for code in codes])}."]
+
+
+def _first_few(names: Sequence[str]) -> str:
+    named = "; ".join(names[:3])
+    return named if len(names) <= 3 else f"{named} and {len(names) - 3} more"
+
+
+def _has_enough_groups(result: HeldOut) -> np.ndarray:
+    """By class. Where each group has one label, as a donor has one condition, groups count."""
+    if result.groups is not None:
+        groups, labels = np.unique([result.groups[result.rows], result.truth], axis=1)
+        if len(np.unique(groups)) == len(groups):
+            return np.bincount(labels, minlength=result.n_classes) >= _FEWEST_GROUPS
+    return np.ones(result.n_classes, dtype=bool)
+
+
+def _pairs_at_risk(picture: HeldOut, X: np.ndarray, judged: np.ndarray) -> list[tuple[int, int]]:
+    if judged.sum() < 2:
+        return []
+    confusion = picture.confusion
+    mistakes = confusion * np.outer(judged, judged)
+    np.fill_diagonal(mistakes, 0)
+    mistaken = np.flatnonzero(mistakes.max(axis=1) > 0.1 * confusion.sum(axis=1))
+    confused = _unordered(mistaken, mistakes[mistaken].argmax(axis=1))
+    cells = judged[picture.truth]
+    return sorted({*confused, *nearest_pairs(X[picture.rows[cells]], picture.truth[cells])})
+
+
+def _judge_pair(a: int, b: int, picture: HeldOut, full: Sequence[HeldOut]) -> Pair:
+    here = picture.pair_accuracy(a, b)
+    there = _best(space.pair_accuracy(a, b) for space in full)
+    few = picture.confusion[[a, b]].sum(axis=1).min() < AMPLE_CELLS
+    if here.low > 0.5:
+        outcome = Outcome.HOLDS
+    elif there.low > 0.5:
+        # A picture that does as well as the features, on fewer cells, is not to blame.
+        outcome = Outcome.TOO_FEW if few and here.value >= there.low else Outcome.NOT_HERE
+    else:
+        outcome = Outcome.TOO_FEW if few and there.high > 0.75 else Outcome.NOT_SEPARABLE
+    return Pair(a, b, outcome, here, there)
 
 
 def _best(estimates: Iterable[Estimate]) -> Estimate:

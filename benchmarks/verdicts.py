@@ -1,0 +1,143 @@
+"""How often a verdict is wrong on noise, and how often it finds a real effect, by simulation."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from sklearn.decomposition import PCA
+
+import sciviz_dash as sv
+from benchmarks.timing import Row
+from sciviz_dash.analysis import significance, validation, verdict
+from sciviz_dash.dataset.labels import Clustering
+
+N_FEATURES = 20
+NAMES = [f"class {code}" for code in range(100)]
+# Each with the number of data sets for a design: the slower the method, the fewer.
+METHODS = {
+    "plain features": (None, 10),
+    "PCA": (PCA(2), 10),
+    "ssPCA": (sv.SSPCA(), 2),
+    "HSS-LDA": (sv.HSSLDA(), 2),
+    "tPCA": (sv.TopologicalPCA(), 1),
+    "supCPM": (sv.SupCPM(), 1),
+}
+
+
+@dataclass(frozen=True)
+class Design:
+    """`groups` is None, "mixed" (six donors with every class) or "pure" (three donors a class).
+
+    "paired" is as "mixed", but each donor's sample of each class has a shift of its own.
+    """
+
+    n_cells: int
+    n_classes: int
+    unequal: bool = False
+    groups: str | None = None
+    donor_effect: float = 0.5
+
+    def simulate(self, seed, effect=0.0):
+        """Gaussian noise, with class means about `effect` standard deviations apart."""
+        rng = np.random.default_rng([seed, self.n_cells, self.n_classes, self.unequal])
+        # Unequal classes fall from the largest to a hundredth of it, but have a cell at least.
+        shares = np.geomspace(1, 0.01 if self.unequal else 1, self.n_classes)
+        sizes = 1 + np.round((self.n_cells - self.n_classes) * shares / shares.sum()).astype(int)
+        y = rng.permutation(np.repeat(np.arange(self.n_classes), sizes))
+        X = rng.normal(size=(len(y), N_FEATURES))
+        X += effect * rng.normal(size=(self.n_classes, N_FEATURES))[y] / np.sqrt(2 * N_FEATURES)
+        if self.groups is None:
+            return X, y, None
+        if self.groups == "pure":
+            donors = 3 * y + rng.integers(3, size=len(y))
+        else:
+            donors = rng.integers(6, size=len(y))
+        samples = donors + 6 * y if self.groups == "paired" else donors
+        X += self.donor_effect * rng.normal(size=(samples.max() + 1, N_FEATURES))[samples]
+        return X, y, donors
+
+
+def designs(groups):
+    sizes = (300, 2000) if groups else (300, 2000, 4000)
+    classes = (2, 3, 5, 15) if groups == "pure" else (2, 5, 15, 30, 100)
+    return [Design(*shape, groups) for shape in product(sizes, classes, (False, True))]
+
+
+def hardest_designs():
+    """Few donors that differ greatly, and two classes of which one is rare."""
+    donors = [Design(300, 2, False, *kind) for kind in product(("pure", "paired"), (0.5, 3))]
+    return [*donors, Design(300, 2), Design(300, 2, unequal=True), Design(300, 100)]
+
+
+def judged(estimator, X, y, groups=None):
+    """The verdict on the estimator's picture; without one, on the first two features."""
+    folds = validation.make_folds(y, groups)
+    if estimator is None:
+        picture = validation.hold_out_as_is(X[:, :2], y, folds)
+    else:
+        picture = validation.hold_out(
+            lambda fold: validation.fit_and_place(estimator, X, y, fold), y, folds
+        )
+    full = [validation.hold_out_as_is(space, y, folds) for space in (X[:, :10], X)]
+    return verdict.judge(picture, full, X, y)
+
+
+def escapes(found):
+    """Whether the words say anything kinder than a plain "not supported"."""
+    tone, words = verdict.in_words(found, NAMES)
+    return tone != "bad" or "predict" in words or "not supported" not in words
+
+
+def escaped(estimator, chosen, seeds, effect=0.0):
+    return [
+        escapes(judged(estimator, *design.simulate(seed, effect)))
+        for design, seed in product(chosen, seeds)
+    ]
+
+
+def clusters_escaped(seeds):
+    clusterings = [Clustering(algorithm="kmeans", n_clusters=k) for k in (2, 5, 15, 50, 100)]
+    found = []
+    for settings, n_features, seed in product([Clustering(), *clusterings], (2, 20), seeds):
+        X = np.random.default_rng([seed, 1]).normal(size=(300, n_features)).astype(np.float32)
+        splits = significance.check_splits(X, sv.cluster(X, settings), settings)
+        found.append(any(split.supported for split in splits))
+    return found
+
+
+def said_to_matter(seeds, effect):
+    """With `effect` 0 the labels are noise, so the true curve of held-out accuracy is flat."""
+    candidates = [{"lam": lam} for lam in (0, 0.001, 0.01, 0.1, 0.5, 1)]
+    found = []
+    for seed in seeds:
+        X, y, _ = Design(800, 4).simulate(seed, effect)
+        X[:, :2] *= 3  # λ has to pull the picture away from these two loud features.
+        tuning = sv.tune(sv.SSPCA(kernel="linear"), X, y, candidates)
+        found.append(tuning.matters["lam"])
+    return found
+
+
+def rate(work, outcomes, most=1.0):
+    share = np.mean(outcomes)
+    return Row(work, quality=f"{share:.1%} of {len(outcomes):,}", sound=bool(share <= most))
+
+
+def verdicts(final):
+    def seeds(count):
+        first = 1000 if final else 0
+        return range(first, first + count)
+
+    for (name, (estimator, count)), groups in product(METHODS.items(), (None, "mixed", "pure")):
+        outcomes = escaped(estimator, designs(groups), seeds(count))
+        yield rate(f"Noise escapes: {name}, {groups or 'no'} groups", outcomes, most=0.05)
+    for design in hardest_designs():
+        yield rate(f"Noise escapes: {design}", escaped(PCA(2), [design], seeds(300)), most=0.05)
+    yield rate("Clustered noise escapes", clusters_escaped(seeds(5)), most=0.05)
+    for groups, effect in product((None, "mixed", "pure"), (1, 2, 4)):
+        outcomes = escaped(PCA(2), designs(groups), seeds(3), effect)
+        yield rate(f"Effect of {effect} SD found: {groups or 'no'} groups", outcomes)
+    yield rate("Tuning: a flat curve said to matter", said_to_matter(seeds(100), 0), most=0.1)
+    yield rate("Tuning: a real effect said to matter", said_to_matter(seeds(30), 3))
+
+
+ROWS = {"verdicts": verdicts}

@@ -1,0 +1,109 @@
+"""Which cells are hidden from a method, so that they can judge it."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+
+from sciviz_dash.errors import UserError
+from sciviz_dash.methods.landmarks import stratified_sample
+
+MAX_CELLS = 20_000
+_ENOUGH_HIDDEN = 700
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Row numbers of the cells whose labels are seen, and of those whose labels are hidden.
+
+    If whole groups are hidden, `groups` holds the group of every cell of the data.
+    """
+
+    seen: np.ndarray
+    hidden: np.ndarray
+    groups: np.ndarray | None = None
+
+
+def make_folds(
+    y: np.ndarray, groups: np.ndarray | None = None, n_folds: int | None = None
+) -> list[Fold]:
+    """Stratified folds of up to MAX_CELLS labelled cells, keeping each group whole.
+
+    By default a quarter is hidden at a time, until enough cells or all have been hidden.
+    A class that would have nothing left to learn from is never hidden.
+    """
+    rows = labelled_rows(y, groups, MAX_CELLS)
+    if groups is None:
+        deal = deal_cells(y[rows], n_folds or 4)
+    else:
+        deal = _deal_groups(y[rows], groups[rows], n_folds or 4)
+    folds: list[Fold] = []
+    for number in np.unique(deal):
+        hidden = (deal == number) & np.isin(y[rows], y[rows][deal != number])
+        if hidden.any():
+            folds.append(Fold(rows[~hidden], rows[hidden], groups))
+        if n_folds is None and groups is None and hidden.sum() >= _ENOUGH_HIDDEN:
+            break
+    if not folds:
+        raise UserError(
+            "Every class has only one cell, so none can be held out."
+            if groups is None
+            else "Each class lies in one group, so condition and batch cannot be told apart."
+        )
+    return folds
+
+
+def nested_folds(y: np.ndarray, groups: np.ndarray | None) -> tuple[Fold, Fold]:
+    """A fold to search on, and one whose hidden cells take no part in the first."""
+    try:
+        final = _fullest_fold(y, groups)
+        searched = np.isin(np.arange(len(y)), final.seen)
+        return _fullest_fold(np.where(searched, y, -1), groups), final
+    except UserError as error:
+        unit = "cells" if groups is None else "groups"
+        raise UserError(
+            f"Tuning needs two classes with three or more {unit} each: "
+            "one to fit on, one to search on, and one to score the winner."
+        ) from error
+
+
+def labelled_rows(y: np.ndarray, groups: np.ndarray | None, limit: int) -> np.ndarray:
+    """A stratified sample of the cells that have a class and, if there are groups, a group."""
+    rows = np.flatnonzero((y >= 0) if groups is None else (y >= 0) & (groups >= 0))
+    if len(np.unique(y[rows])) < 2:
+        raise UserError("Checking a separation needs at least two classes.")
+    return rows[stratified_sample(y[rows], limit)]
+
+
+def deal_cells(y: np.ndarray, n_parts: int) -> np.ndarray:
+    """The part that each cell falls in, when every class is shuffled and dealt out evenly."""
+    deal = np.zeros(len(y), dtype=int)
+    order = np.lexsort((np.random.default_rng(0).random(len(y)), y))
+    deal[order] = np.arange(len(y)) % n_parts
+    return deal
+
+
+def _deal_groups(y: np.ndarray, groups: np.ndarray, n_parts: int) -> np.ndarray:
+    from sklearn.model_selection import StratifiedGroupKFold
+
+    deal = np.zeros(len(y), dtype=int)
+    n_parts = min(n_parts, len(np.unique(groups)), np.bincount(y).max())
+    if n_parts > 1:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            splits = StratifiedGroupKFold(n_parts).split(y, y, groups)
+            for number, (_, hidden) in enumerate(splits):
+                deal[hidden] = number
+    return deal
+
+
+def _fullest_fold(y: np.ndarray, groups: np.ndarray | None) -> Fold:
+    """The first fold that hides the most classes. With few groups, a quarter may miss some."""
+    folds = [fold for n_folds in (4, 3, 2) for fold in make_folds(y, groups, n_folds)]
+    fold = max(folds, key=lambda fold: len(np.unique(y[fold.hidden])))
+    if len(np.unique(y[fold.hidden])) < 2:
+        raise UserError("Only one class can be held out.")
+    if groups is None:
+        return fold
+    # A class found only in the hidden groups would otherwise stay among the seen cells.
+    apart = ~np.isin(groups[fold.seen], groups[fold.hidden])
+    return Fold(fold.seen[apart], fold.hidden, groups)
