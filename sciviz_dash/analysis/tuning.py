@@ -1,10 +1,9 @@
 """Search a method's parameters, and score the winner on cells that the search never saw."""
 
-import os
-import warnings
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,25 +11,32 @@ from cachetools import LRUCache
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from sciviz_dash.analysis.folds import Fold, deal_cells, labelled_rows, nested_folds
 from sciviz_dash.analysis.scores import SCORES, Scored, score_all
-from sciviz_dash.analysis.validation import Fold, fit_and_place, make_folds, neighbour_votes
+from sciviz_dash.analysis.sensitivity import N_PARTS, Settings, distance, makes_a_difference
+from sciviz_dash.analysis.validation import fit_and_place, neighbour_votes
+from sciviz_dash.analysis.workers import in_background
 from sciviz_dash.dataset.matrices import dense
-from sciviz_dash.methods.landmarks import stratified_sample
+from sciviz_dash.errors import UserError
 from sciviz_dash.methods.run import Run
-from sciviz_dash.metrics.classes import as_codes
+from sciviz_dash.metrics.classes import Undefined, as_codes
 
 MAX_CELLS = 6000
+_MOST_BATCHES = 8
 # Recall over held-out cells is held-out accuracy.
 TARGETS = {"recall": "Held-out accuracy"} | {
     key: score.name for key, score in SCORES.items() if key != "recall"
 }
-Settings = dict[str, Any]
 Results = dict[str, float | str]
 
 
 @dataclass(frozen=True)
 class Tuning:
-    """`results` holds each candidate's scores in the search, and `final` the winner's after it."""
+    """`results` holds each candidate's scores in the search, and `final` the winner's after it.
+
+    `matters` says for each parameter whether it changes the target beyond sampling noise.
+    In the `best` candidate, one that does not has the value nearest the estimator's own.
+    """
 
     candidates: Sequence[Settings]
     results: list[Results]
@@ -38,6 +44,15 @@ class Tuning:
     final: Results
     searched: np.ndarray
     unseen: np.ndarray
+    matters: dict[str, bool]
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """One candidate's scores, and its target score on each part of the hidden cells."""
+
+    results: Results
+    by_part: np.ndarray
 
 
 def tune(
@@ -47,88 +62,79 @@ def tune(
     candidates: Sequence[Settings],
     *,
     target: str = "recall",
+    groups: ArrayLike | None = None,
     reference: np.ndarray | None = None,
     scheduler: str | None = None,
     run: Run | None = None,
 ) -> Tuning:
-    """Try each candidate's settings. `reference` is the space to score in, if not X."""
-    from joblib import Parallel, delayed
+    """Try each candidate's settings. `reference` is the space to score in, if not X.
 
-    X, y = sparse.csr_matrix(X) if sparse.issparse(X) else np.asarray(X), as_codes(y)
-    run, reference = run or Run(), X if reference is None else reference
-    rows = np.flatnonzero(y >= 0)
-    rows = rows[stratified_sample(y[rows], MAX_CELLS)]
-    outer = _first_fold(y, rows)
-    inner = _first_fold(y, outer.seen)
-    folds = [inner, outer]
-    # Only the sampled cells travel to the workers, unless X may be a similarity matrix.
-    if X.shape[0] != X.shape[1]:
-        X, y, reference = X[rows], y[rows], reference[rows]
-        folds = [Fold(rows.searchsorted(f.seen), rows.searchsorted(f.hidden)) for f in folds]
+    `groups`, such as donors, are hidden whole, both in the search and for the final score.
+    """
+    from sklearn.utils import get_tags
+
+    if target not in TARGETS:
+        raise UserError(f"The target must be one of: {', '.join(TARGETS)}.")
+    if not candidates:
+        raise UserError("Tuning needs at least one setting to try.")
+    run = run or Run()
+    X = sparse.csr_matrix(X) if sparse.issparse(X) else np.asarray(X)
+    y = as_codes(y)
+    groups = None if groups is None else as_codes(groups)
+    # Only the sampled cells travel to the workers.
+    rows = labelled_rows(y, groups, MAX_CELLS)
+    reference = (X if reference is None else reference)[rows]
+    X = X[rows][:, rows] if get_tags(estimator).input_tags.pairwise else X[rows]
+    search, final = nested_folds(y[rows], None if groups is None else groups[rows])
+    evaluate = partial(_evaluate, estimator, X, y[rows], reference, target)
 
     # Neighbouring candidates share stages, so they go to a worker together.
-    batches = np.array_split(np.arange(len(candidates)), min(len(candidates), 8))
-    evaluate = delayed(_evaluate)
-    results: list[Results] = []
-    run.progress(0, "Starting the workers")
-    with _workers(scheduler):
-        parallel = Parallel(n_jobs=-1, return_as="generator", batch_size=1)
-        tasks = (
-            evaluate(estimator, [candidates[at] for at in batch], X, y, reference, folds[0])
-            for batch in batches
-        )
-        # Closing the generator early is how a sweep is cancelled; joblib need not warn of it.
-        warnings.filterwarnings("ignore", ".*tasks which were still being processed|.*but not used")
-        with closing(parallel(tasks)) as finished:
-            for scores in finished:
-                results += scores
-                run.progress(len(results) / len(candidates), f"{len(results)} of {len(candidates)}")
-        values = [result[target] for result in results]
-        lengths = [-np.inf if isinstance(v, str) else SCORES[target].bar(v) for v in values]
-        best = int(np.argmax(lengths))
-        if isinstance(values[best], str):
-            raise ValueError(f"{TARGETS[target]} is not defined for any setting: {values[best]}")
-        [[final]] = parallel([evaluate(estimator, [candidates[best]], X, y, reference, folds[1])])
-    return Tuning(candidates, results, best, final, outer.seen, outer.hidden)
+    batches = np.array_split(np.arange(len(candidates)), min(len(candidates), _MOST_BATCHES))
+
+    def report(finished: int) -> None:
+        tried = sum(len(batch) for batch in batches[:finished])
+        run.progress(tried / len(candidates), f"{tried} of {len(candidates)}")
+
+    tasks = [partial(evaluate, search, [candidates[at] for at in batch]) for batch in batches]
+    trials = [trial for batch in in_background(tasks, report, scheduler) for trial in batch]
+    best, matters = _choose(candidates, trials, target, estimator.get_params())
+    [[winner]] = in_background(
+        [partial(evaluate, final, [candidates[best]])], lambda _: report(len(batches)), scheduler
+    )
+    results = [trial.results for trial in trials]
+    searched = rows[final.seen]
+    return Tuning(candidates, results, best, winner.results, searched, rows[final.hidden], matters)
 
 
-def _first_fold(y: np.ndarray, rows: np.ndarray) -> Fold:
-    fold = make_folds(y[rows])[0]
-    return Fold(rows[fold.seen], rows[fold.hidden])
+def _choose(
+    candidates: Sequence[Settings], trials: list[_Trial], target: str, current: Settings
+) -> tuple[int, dict[str, bool]]:
+    """The best candidate that leaves alone what makes no difference, and what does make one."""
+    values = [trial.results[target] for trial in trials]
+    bars = {at: SCORES[target].bar(v) for at, v in enumerate(values) if not isinstance(v, str)}
+    if not bars:
+        raise UserError(f"{TARGETS[target]} is not defined for any setting: {values[0]}")
+    names = list(dict.fromkeys(name for settings in candidates for name in settings))
+    swept = {at: {name: candidates[at].get(name, current[name]) for name in names} for at in bars}
+    by_part = np.array([trials[at].by_part for at in bars])
+    matters = {name: makes_a_difference(name, list(swept.values()), by_part) for name in names}
 
+    def preference(at: int) -> list[float]:
+        moves = [distance(swept[at][name], current[name]) for name in names if not matters[name]]
+        return [*moves, -bars[at]]
 
-def _yield_to_sliders() -> None:
-    """A sweep takes every core, so its workers run at a lower priority."""
-    if hasattr(os, "nice"):
-        os.nice(5)
-
-
-@contextmanager
-def _workers(scheduler: str | None) -> Iterator[None]:
-    from joblib import parallel_config
-
-    if scheduler is None:
-        with parallel_config("loky", initializer=_yield_to_sliders):
-            yield
-        return
-    from distributed import Client
-
-    try:
-        client = Client(scheduler, timeout=10)
-    except OSError as error:
-        raise ValueError(f"The Dask scheduler at {scheduler} does not answer.") from error
-    with client, parallel_config("dask", client=client):
-        yield
+    return min(bars, key=preference), matters
 
 
 def _evaluate(
     estimator: Any,
-    candidates: list[Settings],
     X: Any,
     y: np.ndarray,
     reference: np.ndarray,
+    target: str,
     fold: Fold,
-) -> list[Results]:
+    candidates: list[Settings],
+) -> list[_Trial]:
     """Every score of each candidate, on the fold's hidden cells only."""
     from sklearn.base import clone
 
@@ -139,16 +145,23 @@ def _evaluate(
             stages[key] = compute()
         return stages[key]
 
-    results: list[Results] = []
+    space = dense(reference[fold.hidden])
+    truth = y[fold.hidden]
+    deal = deal_cells(truth, N_PARTS)
+    trials = []
     for settings in candidates:
         model = clone(estimator).set_params(**settings)
+        by_part = np.full(N_PARTS, np.nan)
         try:
             seen, hidden = fit_and_place(model, X, y, fold, run=Run(stage))
-        except ValueError as impossible:
-            results.append(dict.fromkeys(SCORES, str(impossible)))
+        except UserError as impossible:
+            trials.append(_Trial(dict.fromkeys(SCORES, str(impossible)), by_part))
             continue
         predicted = neighbour_votes(seen, y[fold.seen], hidden, y.max() + 1).argmax(axis=1)
-        results.append(
-            score_all(Scored(dense(reference[fold.hidden]), hidden, y[fold.hidden], predicted))
-        )
-    return results
+        for part in np.unique(deal):
+            cells = deal == part
+            scored = Scored(space[cells], hidden[cells], truth[cells], predicted[cells])
+            with suppress(Undefined):
+                by_part[part] = SCORES[target].bar(SCORES[target].compute(scored))
+        trials.append(_Trial(score_all(Scored(space, hidden, truth, predicted)), by_part))
+    return trials
