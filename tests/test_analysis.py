@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy import sparse, stats
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import pdist, squareform
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import adjusted_rand_score
 
@@ -13,6 +13,7 @@ from sciviz_dash.analysis.clustering import cluster
 from sciviz_dash.analysis.markers import correlated_features
 from sciviz_dash.dataset import simulations
 from sciviz_dash.dataset.labels import Clustering
+from sciviz_dash.errors import UserError
 from tests import data
 
 METHODS = [sv.SSPCA(), sv.SupCPM(), sv.HSSLDA(), sv.TopologicalPCA()]
@@ -27,9 +28,10 @@ def judged(estimator, X, y):
     folds = validation.make_folds(y)
     picture = validation.hold_out(lambda f: validation.fit_and_place(estimator, X, y, f), y, folds)
     full = [validation.hold_out_as_is(X, y, folds)]
-    return verdict.judge(picture, full, X, y.max() + 1)
+    return verdict.judge(picture, full, X, y)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(300, 2000), (3000, 20)])
 @pytest.mark.parametrize("estimator", METHODS, ids=repr)
 def test_noise_scores_at_chance_and_is_not_supported(estimator, shape):
@@ -38,6 +40,7 @@ def test_noise_scores_at_chance_and_is_not_supported(estimator, shape):
     assert "not supported" in verdict.in_words(found, "ABCD")[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", METHODS, ids=repr)
 def test_the_nine_gaussians_score_far_above_chance(estimator):
     adata = simulations.nine_gaussians(900)
@@ -45,6 +48,7 @@ def test_the_nine_gaussians_score_far_above_chance(estimator):
     assert sv.held_out_accuracy(estimator, adata.X, adata.obs["label"]) > 2.5 / 9
 
 
+@pytest.mark.slow
 def test_supcpm_places_hidden_cells_in_their_class_despite_many_noisy_features():
     rng, y = np.random.default_rng(0), np.arange(800) % 8
     X = 5 * np.eye(8, 60)[y] + rng.normal(size=(800, 60))
@@ -52,6 +56,7 @@ def test_supcpm_places_hidden_cells_in_their_class_despite_many_noisy_features()
     assert found.accuracy.value > found.full_accuracy.value - 0.1 > 0.8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_only_a_gaussian_halved_at_random_is_flagged(seed):
     X, y = arrays(simulations.nine_gaussians(1800, seed))
@@ -74,7 +79,7 @@ def test_a_split_by_donor_exposes_labels_that_only_donors_predict():
     lda = LinearDiscriminantAnalysis()
     assert sv.held_out_accuracy(lda, X, y) > 0.95
     assert sv.held_out_accuracy(lda, X, y, groups=donors) < 0.75
-    with pytest.raises(ValueError, match="condition and batch cannot be told apart"):
+    with pytest.raises(UserError, match="condition and batch cannot be told apart"):
         sv.held_out_accuracy(lda, X, y, groups=y)
 
 
@@ -87,6 +92,7 @@ def test_ten_folds_hide_each_labelled_cell_once_but_never_a_lone_one(seed):
     assert not any(set(fold.seen) & set(fold.hidden) for fold in folds)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", CLUSTERINGS, ids=lambda settings: settings.algorithm)
 @pytest.mark.parametrize("shape", [(300, 50), (3000, 20), (1000, 2), (1000, 5)])
 def test_clusters_of_noise_are_not_supported(settings, shape):
@@ -97,6 +103,7 @@ def test_clusters_of_noise_are_not_supported(settings, shape):
     )
 
 
+@pytest.mark.slow
 def test_real_clusters_are_found_and_supported():
     X, y = arrays(simulations.nine_gaussians(1800))
     found = cluster(X, Clustering())
@@ -151,6 +158,48 @@ def test_the_class_map_keeps_the_distances_of_coplanar_means():
     np.testing.assert_allclose(found.variances, [20, 80, 180], rtol=0.05)
 
 
+def relative_errors(found, X, y):
+    true = pdist([X[y == code].mean(axis=0) for code in found.classes])
+    return abs(pdist(found.positions) / true - 1)
+
+
+def test_the_class_map_shows_nine_gaussians_as_nine_and_says_how_well():
+    X, y = arrays(simulations.nine_gaussians())
+    found = class_map(X, y, X[:, :2])
+    gaps = pdist(found.positions)
+    assert gaps.min() > 0.1 * gaps.max()
+    errors = relative_errors(found, X, y)
+    assert found.error == pytest.approx(np.sqrt(np.mean(errors**2)), rel=1e-4)
+    assert found.worst == pytest.approx(errors.max(), rel=1e-4)
+    assert found.error < 0.25
+
+
+@pytest.mark.slow
+def test_the_class_map_keeps_the_monocytes_apart(shared):
+    adata = sv.read(shared / "data" / "pbmc3k.h5ad")
+    features = sv.preprocess(adata)
+    X = features.spaces.reduced
+    labels = adata.obs["label"].iloc[features.rows]
+    drawn = squareform(pdist(class_map(X, labels, X[:, :2]).positions))
+    names = ["CD14+ Mono", "FCGR3A+ Mono"]
+    [true] = pdist([X[labels == name].mean(axis=0) for name in names])
+    assert drawn[tuple(labels.cat.categories.get_indexer(names))] == pytest.approx(true, rel=0.3)
+
+
+def test_the_class_map_takes_500_classes():
+    X = np.random.default_rng(0).normal(size=(1000, 20))
+    y = np.arange(1000) % 500
+    assert np.median(relative_errors(class_map(X, y, X[:, :2]), X, y)) < 0.4
+
+
+@pytest.mark.parametrize("places", [[0, 0], [0, 3], [0, 0, 3], [0, 0, 3, 3, 7]])
+def test_the_class_map_takes_one_feature_and_classes_in_one_place(places):
+    X = np.array(places, dtype=float)[:, None]
+    found = class_map(X, np.arange(len(X)), X)
+    np.testing.assert_allclose(pdist(found.positions), pdist(X), atol=1e-3)
+    assert found.worst < 1e-3
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_cycling_cells_give_back_their_angle(seed):
     adata = simulations.cycling_cells(600, seed)
@@ -170,7 +219,7 @@ def test_cycling_cells_give_back_their_angle(seed):
 
 
 def test_a_file_without_cycle_genes_is_told_so():
-    with pytest.raises(ValueError, match="Too few genes of phase G1/S"):
+    with pytest.raises(UserError, match="Too few genes of phase G1/S"):
         sv.cell_cycle(sv.preprocess(data.counts()).expression)
 
 
