@@ -8,6 +8,7 @@ import pandas as pd
 
 from sciviz_dash.dataset.gene_sets import cell_cycle_genes
 from sciviz_dash.dataset.matrices import Block
+from sciviz_dash.errors import UserError
 
 _FEWEST_GENES = 3
 
@@ -33,13 +34,14 @@ def cell_cycle(
 
     gene_sets = gene_sets or cell_cycle_genes()
     if len(gene_sets) < 3:
-        raise ValueError("A cycle needs gene sets for at least three phases.")
-    names, ids = expression.names.str.upper(), expression.ids.str.upper()
+        raise UserError("A cycle needs gene sets for at least three phases.")
+    names = expression.names.str.upper()
+    ids = expression.ids.str.upper()
     wanted = [[gene.upper() for gene in genes] for genes in gene_sets.values()]
     members = np.column_stack([names.isin(genes) | ids.isin(genes) for genes in wanted])
     found = members.sum(axis=0)
     if found.min() < _FEWEST_GENES:
-        raise ValueError(
+        raise UserError(
             f"Too few genes of phase {list(gene_sets)[found.argmin()]} are in this file "
             f"({found.min()}). Add your own gene sets, with the names that the file uses."
         )

@@ -6,6 +6,7 @@ from scipy import sparse, stats
 
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Block, Matrix
+from sciviz_dash.errors import UserError
 
 _VALUES_AT_ONCE = 2**22
 
@@ -20,7 +21,7 @@ def find_markers(
     """
     sizes = np.array([group.sum(), others.sum()])
     if sizes.min() < 2:
-        raise ValueError("Markers need at least two cells on each side of the comparison.")
+        raise UserError("Markers need at least two cells on each side of the comparison.")
     mean, variance, detected = group_moments(expression.values, np.column_stack([group, others]))
     difference = mean[0] - mean[1]
     # The floor keeps a feature that is constant within both groups finite, and at the top.
@@ -49,7 +50,8 @@ def group_moments(values: Matrix, members: np.ndarray) -> np.ndarray:
     sums = np.zeros((3, p, members.shape[1]))
     step = max(1, _VALUES_AT_ONCE * n // max(matrices.stored_values(values).size, 1))
     for start in range(0, n, step):
-        block, weights = values[start : start + step], members[start : start + step].astype(float)
+        block = values[start : start + step]
+        weights = members[start : start + step].astype(float)
         held = matrices.stored_values(block).astype(float)
         for total, term in zip(sums, (held, held * held, (held > 0).astype(float)), strict=True):
             terms = matrices.with_values(block, term) if sparse.issparse(block) else term

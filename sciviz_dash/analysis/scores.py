@@ -8,6 +8,7 @@ import numpy as np
 
 from sciviz_dash import metrics
 from sciviz_dash.analysis.validation import neighbour_votes
+from sciviz_dash.errors import UserError
 from sciviz_dash.methods.landmarks import stratified_sample
 from sciviz_dash.methods.run import Run
 
@@ -22,9 +23,12 @@ class Scored:
         self, X: np.ndarray, Z: np.ndarray, y: np.ndarray, predicted: np.ndarray | None = None
     ) -> None:
         rows = stratified_sample(y + 1, MAX_CELLS)
-        self.X, self.Z = X[rows], Z[rows]
+        self.X = X[rows]
+        self.Z = Z[rows]
         known = rows[y[rows] >= 0]
-        self.known_X, self.known_Z, self.y = X[known], Z[known], y[known]
+        self.known_X = X[known]
+        self.known_Z = Z[known]
+        self.y = y[known]
         self._predicted = None if predicted is None else predicted[known]
 
     @cached_property
@@ -154,7 +158,7 @@ def residue_similarity(Z: np.ndarray, y: np.ndarray) -> ResidueSimilarity:
     """The RS plot of up to RS_CELLS labelled cells, with the class their neighbours predict."""
     rows = np.flatnonzero(y >= 0)
     if len(np.unique(y[rows])) < 2:
-        raise ValueError("The RS plot needs at least two classes.")
+        raise UserError("The RS plot needs at least two classes.")
     rows = rows[stratified_sample(y[rows], RS_CELLS)]
     residue, similarity = metrics.rs_scores(Z[rows], y[rows])
     return ResidueSimilarity(rows, residue, similarity, _neighbours_class(Z[rows], y[rows]))
