@@ -105,16 +105,21 @@ def clusters_escaped(seeds):
     return found
 
 
-def said_to_matter(seeds, effect):
+def tuned(seeds, effect):
     """With `effect` 0 the labels are noise, so the true curve of held-out accuracy is flat."""
     candidates = [{"lam": lam} for lam in (0, 0.001, 0.01, 0.1, 0.5, 1)]
-    found = []
     for seed in seeds:
         X, y, _ = Design(800, 4).simulate(seed, effect)
-        X[:, :2] *= 3  # λ has to pull the picture away from these two loud features.
-        tuning = sv.tune(sv.SSPCA(kernel="linear"), X, y, candidates)
-        found.append(tuning.matters["lam"])
-    return found
+        # λ has to pull the picture away from two loud features that say nothing of the labels.
+        X[:, :2] = 1.5 * np.random.default_rng(seed).normal(size=(len(X), 2))
+        yield sv.tune(sv.SSPCA(kernel="linear"), X, y, candidates)
+
+
+def tuning_rate(seeds, effect, most=1.0):
+    sweeps = list(tuned(seeds, effect))
+    gain = np.mean([sweep.results[-1]["recall"] - sweep.results[0]["recall"] for sweep in sweeps])
+    work = f"λ said to matter, where it gains {gain:.2f} on average"
+    return rate(work, [sweep.matters["lam"] for sweep in sweeps], most)
 
 
 def rate(work, outcomes, most=1.0):
@@ -136,8 +141,9 @@ def verdicts(final):
     for groups, effect in product((None, "mixed", "pure"), (1, 2, 4)):
         outcomes = escaped(PCA(2), designs(groups), seeds(3), effect)
         yield rate(f"Effect of {effect} SD found: {groups or 'no'} groups", outcomes)
-    yield rate("Tuning: a flat curve said to matter", said_to_matter(seeds(100), 0), most=0.1)
-    yield rate("Tuning: a real effect said to matter", said_to_matter(seeds(30), 3))
+    yield tuning_rate(seeds(300), effect=0, most=0.05)
+    yield tuning_rate(seeds(30), effect=1)
+    yield tuning_rate(seeds(30), effect=3)
 
 
 ROWS = {"verdicts": verdicts}

@@ -10,7 +10,8 @@ import pandas as pd
 Settings = dict[str, Any]
 
 N_PARTS = 10
-_LEVEL = 0.05
+# Under the 5% wanted, because the parts share one fit and so understate its luck.
+_LEVEL = 0.025
 # Scores are shown to two decimals, so a smaller change is none, however consistent.
 _SMALLEST_CHANGE = 0.005
 
