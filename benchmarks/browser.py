@@ -9,6 +9,7 @@ import psutil
 
 from benchmarks import files
 from benchmarks.timing import Row
+from sciviz_dash.session.commands.selecting import colour_by_feature
 from tests.browser.page import Page
 
 _UNTIL_PAINTED = """
@@ -19,6 +20,10 @@ document.querySelector(`#plot-${card} .js-plotly-plot`).once("plotly_afterplot",
 _DRAG = """const [input, fraction] = argument;
 input.value = Math.round(fraction * input.max);
 input.dispatchEvent(new Event("input", { bubbles: true }));"""
+_LET_GO = """document.body.dispatchEvent(new Event("pointercancel"));
+sciviz.exchange.busy = true"""
+_LASSO = """const { lasso } = document.querySelector("#plot-0 .js-plotly-plot").layout.meta;
+sciviz.send(lasso, argument)"""
 _PLOTS_DRAWN = """return [...document.querySelectorAll("[id^=plot-] .js-plotly-plot")]
     .filter((plot) => plot.querySelector(".point") || plot._fullData?.[0]?.type === "scattergl")
     .length"""
@@ -64,7 +69,7 @@ def sliders(final):
                     for fraction in (0.15, 0.45, 0.75):
                         first.append(painted_after(page, card, _DRAG, [track, fraction]))
                         later.append(painted_after(page, card, _DRAG, [track, fraction + 0.1]))
-                        page.js("sciviz.page.held = false; sciviz.page.busy = true; sciviz.pump()")
+                        page.js(_LET_GO)
                         page.settle()
                         time.sleep(0.5)
                     quality = f"then {1000 * median(later):.0f} ms a frame"
@@ -111,17 +116,15 @@ def interactions(final):
             memory = psutil.Process(process.pid).memory_info().rss
             yield Row(f"Upload to four plots, {n:,} cells", seconds, peak_memory=memory)
             page.settle()
-            for name, action in {
-                "Lasso": {"do": "lasso", "card": 0, "polygon": [[0, -9], [9, 0], [0, 9]]},
-                "Colour by a feature": {"do": "colour_by", "value": "feature:3"},
-            }.items():
-                yield Row(
-                    f"{name}, {n:,} cells", painted_after(page, 3, "sciviz.send(argument)", action)
-                )
+            for name, script, argument in [
+                ("Lasso", _LASSO, [[0, -9], [9, 0], [0, 9]]),
+                ("Colour by a feature", "sciviz.send(argument)", colour_by_feature("3").json),
+            ]:
+                yield Row(f"{name}, {n:,} cells", painted_after(page, 3, script, argument))
                 page.settle()
             for card, name in _SLIDERS[:2] + _SLIDERS[5:6]:
                 drag = painted_after(page, card, _DRAG, [page.input(name), 0.3])
-                page.js("sciviz.page.held = false; sciviz.page.busy = true; sciviz.pump()")
+                page.js(_LET_GO)
                 yield Row(f"{name} to repaint, {n:,} cells", drag)
                 page.settle()
 

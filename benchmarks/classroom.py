@@ -1,8 +1,10 @@
 """Thirty users drag sliders, while one uploads a large file and another runs a long job."""
 
+import json
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -11,6 +13,9 @@ import requests
 
 from benchmarks import files
 from benchmarks.timing import Row
+from sciviz_dash.dataset.samples import SAMPLES
+from sciviz_dash.queries.views import File, Source
+from sciviz_dash.session.commands import cards, navigation, tuning, works
 
 USERS, SECONDS = 30, 300
 _SAMPLES = ("blood", "tree", "cytometry", "gaussians")
@@ -25,23 +30,27 @@ class Client:
         self.url, self.http = url, requests.Session()
         self.http.trust_env = False
         self.http.get(url).raise_for_status()
-        self.page, self.regions = {"shown": {}}, {}
+        self.page, self.regions = {"tab": "1", "shown": {}, "orders": []}, {}
+        self.work, self.numbers = None, count(1)
         self.send()
 
-    def send(self, *actions):
-        value = self.page | {"actions": actions}
-        call = {
-            "output": "reply.data",
-            "outputs": {"id": "reply", "property": "data"},
-            "inputs": [{"id": "request", "property": "data", "value": value}],
-        }
-        response = self.http.post(f"{self.url}_dash-update-component", json=call, timeout=120)
+    def order(self, command):
+        seen = {"work": self.work, "seen_at": self.page.get("seen_at", 0)}
+        return {"number": next(self.numbers), "command": json.loads(command.json), **seen}
+
+    def send(self, *commands, frame=None):
+        self.page["orders"] += map(self.order, commands)
+        request = self.page | {"frame": frame}
+        response = self.http.post(f"{self.url}exchange", json=request, timeout=120)
         response.raise_for_status()
-        reply = response.json()["response"]["reply"]["data"]
-        self.page |= {"work": reply["work"], "revision": reply["revision"]}
+        reply = response.json()
+        waiting = [order for order in self.page["orders"] if order["number"] in reply["waiting"]]
+        self.page |= {"orders": waiting, "revision": reply["revision"], "seen_at": reply["at"]}
+        self.work = reply["work"]
         for change in reply["changes"]:
             self.page["shown"][f"{change['id']}.{change['prop']}"] = change["key"]
-            self.regions[change["id"]] = change["value"]
+            if change["prop"] != "data-card":
+                self.regions[change["id"]] = change["value"]
         assert "notice error" not in str(self.regions["messages"]), self.regions["messages"]
         return reply
 
@@ -58,22 +67,23 @@ def student(url, number, deadline, latencies):
     rng, sample = np.random.default_rng(number), _SAMPLES[number % len(_SAMPLES)]
     time.sleep(number / 3)
     client = Client(url)
-    client.send({"do": "open_sample", "value": sample})
+    client.send(works.open_source(Source(sample=sample)))
     client.wait_for_pictures()
     while time.monotonic() < deadline:
         card, name, top = _SLIDERS[rng.integers(len(_SLIDERS))]
-        move, until = {"do": "set_parameter", "card": card, "name": name}, time.monotonic() + 2
+        until = time.monotonic() + 2
         while (start := time.monotonic()) < until:
-            reply = client.send(move | {"value": top * rng.random(), "draft": True})
+            order = client.order(cards.set_parameter(card, name, top * rng.random()))
+            reply = client.send(frame={"order": order, "card": card})
             assert all(change["id"] == f"plot-{card}" for change in reply["changes"]), "mixed up"
             latencies[number if reply["changes"] else "skipped"].append(time.monotonic() - start)
             time.sleep(0.1)
         value = round(top * rng.uniform(0.1, 1), 2)
-        client.send(move | {"value": value})
+        client.send(cards.set_parameter(card, name, value))
         client.wait_for_pictures()
         latencies["release"].append(time.monotonic() - start)
         assert f"'value': '{value:g}'" in str(client.regions[f"controls-{card}"]), "mixed up"
-        assert f"'data-value': '{sample}'" in str(client.regions["data"]), "mixed up"
+        assert SAMPLES[sample].title in str(client.regions["summary"]), "mixed up"
         time.sleep(rng.uniform(1, 5))
 
 
@@ -81,9 +91,9 @@ def uploader(url, path):
     client, size, start = Client(url), path.stat().st_size, time.monotonic()
     with path.open("rb") as content:
         for offset in range(0, size, _PIECE):
-            query = {"id": "1", "name": path.name, "size": size, "offset": offset}
+            query = {"batch": "1", "name": path.name, "size": size, "offset": offset}
             reply = client.http.post(f"{url}upload", params=query, data=content.read(_PIECE)).json()
-    client.send({"do": "uploaded", "role": "data", "files": [reply["file"]]})
+    client.send(works.open_files((File(**reply["file"]),)))
     client.wait_for_pictures()
     assert "100,000 cells" in str(client.regions["summary"])
     return time.monotonic() - start
@@ -91,7 +101,7 @@ def uploader(url, path):
 
 def long_job(url, deadline):
     client = Client(url)
-    client.send({"do": "show", "focus": 3, "sweep": ["zeta", "gamma"]}, {"do": "tune"})
+    client.send(navigation.enlarge(3, None), tuning.vary(1, "gamma"), tuning.auto_tune())
     while time.monotonic() < deadline and client.send()["busy"]:
         time.sleep(0.5)
 

@@ -15,9 +15,9 @@ from benchmarks import files, inputs
 from benchmarks.timing import Row, measure
 from sciviz_dash.analysis.clustering import cluster
 from sciviz_dash.analysis.scores import Scored, residue_similarity, score_all
+from sciviz_dash.charts.scatter import inside
 from sciviz_dash.dataset.labels import Clustering
-from sciviz_dash.ui.figures.scatter import inside
-from sciviz_dash.workspace.tables import write_csv
+from sciviz_dash.exports.writers import write_csv
 
 
 def metric_bars(final):

@@ -3,12 +3,13 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that `import sciviz_dash` is instant.
 _HOMES = {
-    "read": "io",
+    "read": "exports.reading",
     "ReadError": "io",
+    "UserError": "errors",
     "SSPCA": "methods.sspca",
     "SupCPM": "methods.supcpm",
     "HSSLDA": "methods.hsslda",
@@ -23,8 +24,8 @@ _HOMES = {
     "cell_cycle": "analysis.cell_cycle",
     "find_markers": "analysis.markers",
     "tune": "analysis.tuning",
-    "reproduce": "workspace.reports",
-    "show": "ui.serving",
+    "reproduce": "exports.scripts",
+    "show": "web.serving",
 }
 __all__ = [*_HOMES, "metrics"]
 

@@ -3,11 +3,14 @@
 import argparse
 import os
 import sys
+import time
+import webbrowser
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
 from sciviz_dash import __version__
+from sciviz_dash.errors import UserError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -18,12 +21,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         for path in options.files:
             if not path.exists():
-                raise ValueError(f"There is no file or folder {path}.")
+                raise UserError(f"There is no file or folder {path}.")
         (_embed if embedding else _serve)(options)
-    except (ValueError, MemoryError, OSError) as error:
-        from sciviz_dash.workspace.jobs import explain
-
-        print(f"Error: {error if isinstance(error, OSError) else explain(error)}", file=sys.stderr)
+    except (UserError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+    except MemoryError:
+        print("Error: There is not enough memory. Use fewer cells or features.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
@@ -104,14 +108,24 @@ def _let_idle_threads_sleep() -> None:
 
 def _serve(options: argparse.Namespace) -> None:
     _let_idle_threads_sleep()
-    from sciviz_dash.ui.serving import Dashboard
-    from sciviz_dash.workspace.registry import Registry
+    from sciviz_dash.session.launches import Launches, storage_folder
+
+    launches = Launches(storage_folder(options.storage))
+    while not launches.claim():
+        if url := launches.address():
+            ticket = f"#open={launches.ticket_for(options.files)}" if options.files else ""
+            _hand_over(url + ticket, browser=not options.no_browser)
+            return
+        time.sleep(0.1)  # The other is still starting.
+
+    from sciviz_dash.session.registry import Registry
+    from sciviz_dash.web.serving import Dashboard
 
     if options.scheduler and not find_spec("distributed"):
-        raise ValueError('--scheduler needs Dask. In the checkout, run: pip install ".[dask]"')
+        raise UserError('--scheduler needs Dask. In the checkout, run: pip install ".[dask]"')
     for folder in options.lessons:
         if not folder.is_dir():
-            raise ValueError(f"There is no folder of lessons {folder}.")
+            raise UserError(f"There is no folder of lessons {folder}.")
     registry = Registry(
         options.storage,
         paths=options.files,
@@ -120,19 +134,27 @@ def _serve(options: argparse.Namespace) -> None:
         lesson_folders=options.lessons,
     )
     dashboard = Dashboard(registry, options.host, options.port)
+    launches.announce(dashboard.url)
     print(f"SciViz Dash is running at {dashboard.url}", flush=True)
-    print(f"Work is saved in {registry.folder}. Press Ctrl+C to stop.", flush=True)
+    print(f"Work is saved in {registry.options.folder}. Press Ctrl+C to stop.", flush=True)
     # A kernel thread that wants the GIL back would otherwise wait 5 ms behind each request.
     sys.setswitchinterval(0.0005)
     registry.warm_up()
     dashboard.run(browser=not options.no_browser)
 
 
+def _hand_over(url: str, *, browser: bool) -> None:
+    print(f"SciViz Dash is already running at {url}")
+    print("To change its options, stop it first. For a second one, choose another --storage.")
+    if browser:
+        webbrowser.open(url)
+
+
 def _embed(options: argparse.Namespace) -> None:
     from tqdm import tqdm
 
+    from sciviz_dash.exports.batch import embed_files
     from sciviz_dash.methods.run import Run
-    from sciviz_dash.workspace.batch import embed_files
 
     with tqdm(total=1, bar_format="{desc:36.36} {bar} {elapsed}", leave=False, disable=None) as bar:
 

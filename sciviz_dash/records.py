@@ -1,13 +1,18 @@
 """Frozen, hashable, JSON-safe values: the stuff of cache keys, undo steps and saved work."""
 
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from sciviz_dash.errors import UserError
 
 _LARGEST_UNPACKED = 2**26
+_LIMITS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "under"}
 
 
 class Record(BaseModel):
@@ -20,9 +25,41 @@ class Record(BaseModel):
         defer_build=True,
     )
 
-    def but(self, **changes: Any) -> Self:
+    def but(self, **changes: object) -> Self:
         """A validated copy with some fields changed."""
         return type(self)(**{**self.__dict__, **changes})
+
+    def with_entry(self, name: str, value: object) -> Self:
+        """The same for a value that the user entered, which may be refused."""
+        with user_values():
+            return self.but(**{name: value})
+
+
+@contextmanager
+def user_values() -> Iterator[None]:
+    """Records made within hold users' input, so a refusal is theirs to read and put right."""
+    try:
+        yield
+    except ValidationError as error:
+        raise UserError(refusal(error)) from error
+
+
+def refusal(error: ValidationError) -> str:
+    """Why a record was refused, in our words rather than pydantic's."""
+    first = error.errors()[0]
+    details = first.get("ctx", {})
+    if isinstance(details.get("error"), UserError):
+        return str(details["error"])
+    names = [part for part in first["loc"] if isinstance(part, str)] or ["value"]
+    name = names[-1].replace("_", " ")
+    if first["type"] == "extra_forbidden":
+        return f"There is no setting “{name}”."
+    if first["type"] == "missing":
+        return f"“{name}” is missing."
+    for key, words in _LIMITS.items():
+        if key in details:
+            return f"“{name}” must be {words} {details[key]:,}."
+    return f"That is not a possible value for “{name}”."
 
 
 def pack(per_cell: np.ndarray) -> bytes:
@@ -33,7 +70,10 @@ def pack(per_cell: np.ndarray) -> bytes:
 @lru_cache(maxsize=32)
 def unpack(packed: bytes) -> np.ndarray:
     """The read-only integers that `pack` was given."""
-    return np.frombuffer(zlib.decompressobj().decompress(packed, _LARGEST_UNPACKED), dtype="<i2")
+    try:
+        return np.frombuffer(zlib.decompressobj().decompress(packed, _LARGEST_UNPACKED), "<i2")
+    except (zlib.error, ValueError) as error:
+        raise UserError("This work's labels or selections are damaged.") from error
 
 
 def unpack_mask(packed: bytes) -> np.ndarray:

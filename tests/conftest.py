@@ -12,36 +12,41 @@ def shared():
     return folder
 
 
-@pytest.fixture(scope="session")
-def caches():
-    """Shared by all tests, as by all users of a server, so that samples are fitted once."""
-    from sciviz_dash.workspace.cache import Caches
+@pytest.fixture(autouse=True)
+def no_unexpected_failure(caplog):
+    """The app survives a bug by logging it; a test must not."""
+    yield
+    failures = [r for r in caplog.get_records("call") if r.name.startswith("sciviz_dash")]
+    assert [record.exc_info for record in failures] == []
 
-    return Caches()
+
+@pytest.fixture(scope="session")
+def runtime():
+    """Shared by all tests, as by all users of a server, so that samples are fitted once."""
+    from sciviz_dash.runtime.jobs import Runtime
+
+    return Runtime()
 
 
 @pytest.fixture
-def registry(tmp_path, caches, caplog):
-    from sciviz_dash.workspace.registry import Registry
+def registry(tmp_path, runtime):
+    from sciviz_dash.session.registry import Registry
 
-    registry = Registry(tmp_path / "storage")
-    registry.caches = caches
+    registry = Registry(tmp_path / "storage", runtime=runtime)
     yield registry
-    # The app survives unexpected failures by logging them; a test must not.
-    failures = [r for r in caplog.get_records("call") if r.name.startswith("sciviz_dash")]
-    assert [record.exc_info for record in failures] == []
+    registry.close()
 
 
 @pytest.fixture
 def user(registry):
     from tests.user import User
 
-    user = User(registry)
-    yield user
-    user.workspace.close()
+    return User(registry)
 
 
-def pytest_setup_options():
-    from tests.browser.page import chrome_options
+@pytest.fixture
+def counts(user, tmp_path):
+    """A user who has opened counts of three clear types, from four donors."""
+    from tests import data
 
-    return chrome_options()
+    return user.upload(data.saved(data.counts(), tmp_path / "counts.h5ad"))

@@ -1,8 +1,10 @@
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import anndata
+import grimp
 import numpy as np
 import pandas as pd
 import pytest
@@ -57,7 +59,7 @@ def test_a_numeric_label_with_any_name_never_becomes_a_feature(tmp_path):
         (["--label", "nope"], "There is no column “nope”"),
         (["--set", "lam=2"], "must be a number from 0 to 1"),
         (["--set", "w=2"], "It has: lam, kernel"),
-        (["--step", "n_pcs=-1"], "n pcs"),
+        (["--step", "n_pcs=-1"], "n_pcs"),
         (["--step", "kind=odd"], "kind"),
         (["--out", "panel.csv"], "would be overwritten"),
         (["--out", "out.txt"], ".csv or .h5ad"),
@@ -89,3 +91,9 @@ def test_the_layers_hold():
     linter = Path(sys.executable).with_name("lint-imports")
     result = subprocess.run([linter, "--no-cache"], cwd=ROOT, capture_output=True, text=True)
     assert result.returncode == 0 and "2 kept" in result.stdout, result.stdout
+
+
+def test_no_two_modules_import_each_other():
+    graph = grimp.build_graph("sciviz_dash", cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    assert len(list(TopologicalSorter(imports).static_order())) > 100

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from sciviz_dash.cli import main
-from sciviz_dash.workspace import lessons
+from sciviz_dash.session import lessons
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

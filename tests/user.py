@@ -1,62 +1,158 @@
-"""A user without a browser: the same actions, sent straight to the workspace."""
+"""A tab without a browser. It keeps to the page's half of the exchange."""
 
+import json
 import time
+from itertools import count
+from secrets import token_hex
 
-from sciviz_dash.methods.run import Run
-from sciviz_dash.ui.exchange import exchange
-from sciviz_dash.workspace.scene import PatientScene, Scene
+from plotly.io.json import to_json_plotly
+
+from sciviz_dash.queries.data import class_codes, dataset, features
+from sciviz_dash.queries.pictures import picture
+from sciviz_dash.runtime.solver import Solver
+from sciviz_dash.session.command import Order
+from sciviz_dash.session.commands import data, selecting, works
+from sciviz_dash.session.context import Context
+from sciviz_dash.web.exchange import Request, exchange
 
 
 class User:
     def __init__(self, registry, name="a" * 32):
-        self.workspace = registry.workspace(name)
+        self.registry = registry
+        self.name = name
+        self.id = token_hex(4)
+        self.numbers = count(1)
+        self.outbox = []
+        self.deliveries = []
+        self.reply = {"at": 0}
+        self.reload()
+
+    def reload(self):
+        self.shown = {}
+        self.regions = {}
+        self.reply |= {"work": None, "revision": None}
+        return self.finish()
+
+    @property
+    def workspace(self):
+        return self.registry.inbox(self.name).workspace
+
+    @property
+    def tab(self):
+        return self.registry.inbox(self.name).tab(self.id, self.reply["at"])
 
     @property
     def state(self):
-        return self.workspace.state
+        return self.workspace.history_of(self.tab).state
 
     @property
-    def scene(self):
-        return PatientScene(Scene(self.workspace), Run())
+    def context(self):
+        """One that waits for its results."""
+        solver = Solver(self.workspace.uploads.locate, self.registry.runtime.caches)
+        return Context(self.state, self.tab.screen, solver)
 
     @property
     def notice(self):
-        return self.workspace.notice and self.workspace.notice.text
+        return " ".join(notice.text for notice in self.tab.notices)
 
-    def send(self, *actions):
-        return exchange(self.workspace, {"work": self.state.id, "actions": list(actions)})
+    @property
+    def problems(self):
+        return [notice.text for notice in self.tab.notices if notice.tone != "info"]
 
-    def attempt(self, action, /, **arguments):
-        """Do something that may be refused, and wait for it."""
-        reply = self.send({"do": action, **arguments})
-        while self.workspace.pending:
-            time.sleep(0.02)
-            reply = self.send()
-        return reply
+    def text(self, region):
+        """A region's content as JSON, to search."""
+        return json.dumps(json.loads(to_json_plotly(self.regions[region])), ensure_ascii=False)
 
-    def do(self, action, /, **arguments):
-        reply = self.attempt(action, **arguments)
-        assert not self.workspace.notice or self.workspace.notice.tone == "info", self.notice
-        return reply
+    def order(self, command, number=0, **others):
+        seen = {"work": self.reply["work"], "seen_at": self.reply["at"]}
+        return Order(number=number, command=json.loads(command.json), **seen, **others)
 
-    def stored(self, *paths):
-        files = []
-        for path in paths:
-            with path.open("rb") as content:
-                files.append(self.workspace.storage.add(path.name, path.stat().st_size, content))
-        return [file.model_dump() for file in files]
-
-    def upload(self, *paths, role="data"):
-        self.do("uploaded", role=role, files=self.stored(*paths))
+    def give(self, *commands, **others):
+        """Put commands in the outbox, as when the connection is down."""
+        self.outbox += [self.order(command, next(self.numbers), **others) for command in commands]
         return self
 
-    def export(self, action, /, **arguments):
-        ticket = self.do(action, **arguments)["download"].removeprefix("download/")
-        return self.workspace.storage.export(ticket)
+    def request(self, **others):
+        seen = {"revision": self.reply["revision"], "seen_at": self.reply["at"]}
+        return Request(tab=self.id, orders=self.outbox, shown=self.shown, **seen, **others)
+
+    def ask(self, **others):
+        reply = self.reply = exchange(self.registry.inbox(self.name), self.request(**others))
+        self.outbox = [order for order in self.outbox if order.number in reply["waiting"]]
+        self.deliveries += reply["deliveries"]
+        for change in reply["changes"]:
+            self.shown[f"{change['id']}.{change['prop']}"] = change["key"]
+            if change["prop"] in ("children", "figure"):
+                self.regions[change["id"]] = change["value"]
+        return reply
+
+    def finish(self):
+        """Until every order is answered."""
+        while self.ask()["waiting"]:
+            time.sleep(0.01)
+        return self
+
+    def settle(self):
+        """Until the whole page is drawn."""
+        while self.ask()["busy"]:
+            time.sleep(0.02)
+        return self
+
+    def attempt(self, *commands, **others):
+        """Do something that may be refused."""
+        return self.give(*commands, **others).finish()
+
+    def do(self, *commands, **others):
+        assert self.attempt(*commands, **others).problems == []
+        return self
+
+    def answer(self, words):
+        [command] = [c for notice in self.tab.notices for w, c in notice.answers if w == words]
+        return self.do(command)
+
+    def stored(self, *paths):
+        return tuple(map(self.workspace.uploads.add_path, paths))
+
+    def upload(self, *paths, role=None):
+        files = self.stored(*paths)
+        return self.do(data.attach(role, (), files) if role else works.open_files(files))
+
+    def export(self, command):
+        """The file that the browser would download."""
+        _, ticket = self.do(command).deliveries[-1]
+        download = self.workspace.downloads.fetch(ticket)
+        content = download.content
+        path = self.registry.options.folder.parent / "downloads" / ticket / download.name
+        path.parent.mkdir(parents=True)
+        path.write_bytes(b"".join(content()) if callable(content) else content.read_bytes())
+        return path
+
+    def class_id(self, name):
+        labels = self.state.labels
+        return labels.ids[labels.classes.index(name)]
 
     def select(self, name):
-        self.do("select_class", colouring="labels", code=self.state.labels.classes.index(name))
+        return self.do(selecting.select_classes(None, (self.class_id(name),)))
+
+    @property
+    def names(self):
+        """Each cell's class."""
+        return list(self.state.labels.as_categorical())
+
+    @property
+    def adata(self):
+        return self.context.need(dataset(self.state.source)).adata
+
+    @property
+    def features(self):
+        return self.context.need(features(self.state.data))
+
+    @property
+    def y(self):
+        return self.context.need(class_codes(self.state.data, self.state.packed_labels))
 
     def coordinates(self, card=0):
-        scene = self.scene
-        return scene.picture(scene.views[card]).coordinates
+        return self.context.need(picture(self.context.views[card])).coordinates
+
+    def verdict(self, card=0):
+        return self.context.need(self.state.verdict_on(self.state.card(card)))

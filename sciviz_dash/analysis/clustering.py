@@ -8,9 +8,9 @@ import numpy as np
 
 from sciviz_dash.analysis.workers import in_process
 from sciviz_dash.dataset.labels import Clustering
-from sciviz_dash.errors import UserError
 from sciviz_dash.methods.neighbours import nearest
 from sciviz_dash.methods.run import Run
+from sciviz_dash.metrics.kmeans import kmeans
 
 _NEIGHBOURS = 15
 # igraph stops every other thread while it works: up to 0.1 s at this size, 3 s at 100,000.
@@ -26,11 +26,7 @@ def cluster(
     if settings.algorithm == "leiden":
         codes = _leiden(X, settings.resolution, run or Run())
     else:
-        from sklearn.cluster import KMeans
-
-        if settings.n_clusters > len(X):
-            raise UserError(f"{len(X)} cells cannot make {settings.n_clusters} clusters.")
-        codes = KMeans(settings.n_clusters, n_init=3, random_state=0).fit_predict(X)
+        codes = kmeans(X, settings.n_clusters, starts=3)
     return np.argsort(np.argsort(-np.bincount(codes), kind="stable"))[codes]
 
 

@@ -1,5 +1,6 @@
 """A class for each cell, and the edits that users make to it. Every edit returns a new value."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 from itertools import count
@@ -11,6 +12,7 @@ from anndata import AnnData
 from natsort import natsorted
 from pydantic import Field
 
+from sciviz_dash.errors import UserError
 from sciviz_dash.io.annotations import MAX_CLASSES
 from sciviz_dash.records import Record, pack, unpack
 
@@ -32,12 +34,14 @@ class Clustering(Record):
 class Labels(Record):
     """`derived` labels were clustered or drawn from the features, so they predict themselves.
 
+    A class keeps its entry in `ids` through every edit, while its name and its code may change.
     `column` names the file's column while the labels still equal it. `confidence` is a packed
     percentage for each predicted cell.
     """
 
     name: str
     classes: tuple[str, ...]
+    ids: tuple[str, ...]
     colours: tuple[Annotated[str, Field(pattern="^#[0-9a-f]{6}$")], ...]
     packed: bytes
     derived: bool = False
@@ -52,33 +56,43 @@ class Labels(Record):
         """Each cell's position in `classes`, or UNLABELLED."""
         return unpack(self.packed)
 
+    def code_of(self, class_id: str | None) -> int:
+        if class_id is None:
+            return UNLABELLED
+        if class_id not in self.ids:
+            raise UserError("That class was merged or replaced meanwhile, so nothing was changed.")
+        return self.ids.index(class_id)
+
     def as_categorical(self) -> pd.Categorical:
         return pd.Categorical.from_codes(self.codes, self.classes)
 
     def with_class(self, name: str, cells: np.ndarray) -> "Labels":
         """The cells of a mask moved to the named class, which is made if it is new."""
         members = self.codes[cells]
-        whole = members.min() >= 0 and np.array_equal(np.isin(self.codes, members), cells)
-        if whole:
+        labels = self
+        if members.min() >= 0 and np.array_equal(np.isin(self.codes, members), cells):
             # Naming whole classes draws no new boundary, so it is only a merge.
-            labels = self
-            for old in [self.classes[code] for code in np.unique(members)]:
-                labels = labels.renamed(labels.classes.index(old), name)
+            for code in np.unique(members):
+                labels = labels.renamed(self.ids[code], name)
             return labels
         name = _checked(name)
-        classes, colours = self.classes, self.colours
-        if name not in classes:
-            spare = [colour for colour in PALETTE if colour not in colours]
-            classes, colours = (*classes, name), (*colours, *(spare or palette(1))[:1])
-        codes = np.where(cells, classes.index(name), self.codes)
-        return self.but(classes=classes, colours=colours, derived=True).with_codes(codes)
+        if name not in self.classes:
+            spare = [colour for colour in PALETTE if colour not in self.colours] or PALETTE
+            labels = self.but(
+                classes=(*self.classes, name),
+                ids=(*self.ids, *new_ids(self.packed + pack(cells) + name.encode(), 1)),
+                colours=(*self.colours, spare[0]),
+            )
+        return labels.but(derived=True)._moved(cells, labels.classes.index(name))
 
-    def renamed(self, code: int, name: str) -> "Labels":
+    def renamed(self, class_id: str, name: str) -> "Labels":
         """One class under a new name. Taking another class's name merges it into that class."""
+        code = self.code_of(class_id)
         name = _checked(name)
+        if name == self.classes[code]:
+            return self
         if name in self.classes:
-            target = self.classes.index(name)
-            return self.with_codes(np.where(self.codes == code, target, self.codes))
+            return self._moved(self.codes == code, self.classes.index(name))
         classes = (*self.classes[:code], name, *self.classes[code + 1 :])
         return self.but(classes=classes, column=None)
 
@@ -86,16 +100,29 @@ class Labels(Record):
         """New codes for the same classes; a class left with no cell goes."""
         kept = np.flatnonzero(np.bincount(codes[codes >= 0], minlength=len(self.classes)))
         if len(kept) > MAX_CLASSES:
-            raise ValueError(f"There can be at most {MAX_CLASSES} classes.")
+            raise UserError(f"There can be at most {MAX_CLASSES} classes.")
         renumber = np.full(len(self.classes) + 1, UNLABELLED)
         renumber[kept] = np.arange(len(kept))
         return self.but(
             classes=tuple(self.classes[code] for code in kept),
+            ids=tuple(self.ids[code] for code in kept),
             colours=tuple(self.colours[code] for code in kept),
             hidden=tuple(int(renumber[code]) for code in self.hidden if code in kept),
             packed=pack(renumber[codes]),
             column=None,
         )
+
+    def _moved(self, cells: np.ndarray, target: int) -> "Labels":
+        """Cells that were in view stay in view, even if they join a hidden class."""
+        were_hidden = np.isin(self.codes[cells], self.hidden).all()
+        hidden = [code for code in self.hidden if code != target or were_hidden]
+        return self.but(hidden=hidden).with_codes(np.where(cells, target, self.codes))
+
+
+def new_ids(origin: bytes, n_classes: int) -> tuple[str, ...]:
+    """Ids from what made the classes: alike after a restart, and unlike another clustering's."""
+    stem = hashlib.sha256(origin).hexdigest()[:10]
+    return tuple(f"{stem}-{number}" for number in range(n_classes))
 
 
 def palette(n: int) -> tuple[str, ...]:
@@ -110,8 +137,18 @@ def palette(n: int) -> tuple[str, ...]:
     return (*PALETTE, *hexes)[:n]
 
 
-def from_codes(name: str, classes: Sequence[str], codes: np.ndarray) -> Labels:
-    labels = Labels(name=name, classes=tuple(classes), colours=palette(len(classes)), packed=b"")
+def from_codes(
+    name: str, classes: Sequence[str], codes: np.ndarray, colours: Sequence[str] = ()
+) -> Labels:
+    """`colours` are used if there are enough of them."""
+    n_classes = len(classes)
+    labels = Labels(
+        name=name,
+        classes=tuple(classes),
+        ids=new_ids(pack(codes) + name.encode(), n_classes),
+        colours=tuple(colours[:n_classes]) if len(colours) >= n_classes else palette(n_classes),
+        packed=b"",
+    )
     return labels.with_codes(codes)
 
 
@@ -119,33 +156,25 @@ def from_column(adata: AnnData, column: str) -> Labels:
     """An annotation column as labels, in the file's class order and colours where it has them."""
     if column not in adata.obs:
         known = ", ".join(map(str, adata.obs.columns)) or "none"
-        raise ValueError(f"There is no column “{column}”. The annotation columns are: {known}.")
+        raise UserError(f"There is no column “{column}”. The annotation columns are: {known}.")
     values = adata.obs[column]
     if not isinstance(values.dtype, pd.CategoricalDtype):
         values = values.astype("category")
         values = values.cat.reorder_categories(natsorted(values.cat.categories))
     if values.nunique() > MAX_CLASSES:
-        raise ValueError(
+        raise UserError(
             f"“{column}” has {values.nunique():,} different values; labels can have {MAX_CLASSES}."
         )
     classes = [_as_text(value) for value in values.cat.categories]
-    labels = Labels(name=column, classes=tuple(classes), colours=palette(len(classes)), packed=b"")
-    stored = _stored_colours(adata, column)
-    if len(stored) >= len(classes):
-        labels = labels.but(colours=stored[: len(classes)])
+    codes = values.cat.codes.to_numpy()
+    labels = from_codes(column, classes, codes, _stored_colours(adata, column))
     marked = column in adata.uns.get("sciviz_derived_labels", ())
-    return labels.with_codes(values.cat.codes.to_numpy()).but(
-        column=column, derived=marked or bool(_CLUSTER_COLUMN.search(column))
-    )
+    return labels.but(column=column, derived=marked or bool(_CLUSTER_COLUMN.search(column)))
 
 
 def unused_name(wanted: str, taken: Sequence[str], joint: str = " ") -> str:
     candidates = (wanted if number == 1 else f"{wanted}{joint}{number}" for number in count(1))
     return next(name for name in candidates if name not in taken)
-
-
-def is_batch_column(name: str) -> bool:
-    return bool(re.search("sample|donor|patient|batch|file|plate|ident$", name, re.IGNORECASE))
 
 
 _CLUSTER_COLUMN = re.compile(r"leiden|louvain|k-?means|seurat_clusters|_snn_res", re.IGNORECASE)
@@ -166,5 +195,5 @@ def _as_text(value: object) -> str:
 
 def _checked(name: str) -> str:
     if not name.strip():
-        raise ValueError("Type a name for the class first.")
+        raise UserError("Type a name for the class first.")
     return name.strip()

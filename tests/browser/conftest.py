@@ -1,29 +1,51 @@
+"""One browser and one server do for all tests. Each test is a new user, with a new cookie."""
+
 import threading
 
 import pytest
 
-from sciviz_dash.ui.serving import Dashboard
+from sciviz_dash.session.registry import Registry
+from sciviz_dash.web.serving import Dashboard
 from tests.browser.page import Page
 
 
-@pytest.fixture
-def dashboard(registry):
-    dashboard = Dashboard(registry, port=0)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "chromium" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture(scope="session")
+def served(tmp_path_factory, runtime):
+    return Registry(tmp_path_factory.mktemp("storage"), runtime=runtime)
+
+
+@pytest.fixture(scope="session")
+def dashboard(served):
+    dashboard = Dashboard(served, port=0)
     threading.Thread(target=dashboard.run, kwargs={"browser": False}, daemon=True).start()
     yield dashboard
     dashboard.stop()
 
 
+@pytest.fixture(scope="session")
+def chromium(tmp_path_factory):
+    page = Page(tmp_path_factory.mktemp("downloads"))
+    yield page
+    page.driver.quit()
+
+
 @pytest.fixture
-def browser(dash_br, tmp_path):
+def browser(chromium, served, tmp_path):
     (tmp_path / "downloads").mkdir()
-    return Page(tmp_path / "downloads", dash_br.driver)
+    chromium.download_to(tmp_path / "downloads")
+    yield chromium
+    chromium.forget_everything()
+    served.close()
 
 
 @pytest.fixture
 def page(browser, dashboard):
     """The opening screen. Every test that uses it also checks the browser's console."""
     yield browser.visit(dashboard.url)
-    errors = browser.errors()
-    browser.driver.get("about:blank")
-    assert errors == []
+    assert [error for error in browser.errors() if "ERR_INTERNET_DISCONNECTED" not in error] == []

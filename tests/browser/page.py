@@ -15,6 +15,14 @@ from selenium.webdriver.support.wait import WebDriverWait
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 _PLOT = "document.querySelector(`#${arguments[0]} .js-plotly-plot`)"
 
+_UNTIL_QUIET = """const [done] = arguments;
+let calm = 0;
+(function look() {
+  const { busy, inFlight, outbox } = window.sciviz.exchange;
+  calm = busy || inFlight || outbox.length || document.querySelector(".uploading") ? 0 : calm + 1;
+  calm > 4 ? done() : setTimeout(look, 10);
+})()"""
+
 
 def chrome_options():
     """The Chromium on PATH, with software WebGL, and with nothing fetched from outside."""
@@ -36,13 +44,17 @@ def chrome_options():
 
 
 class Page:
-    def __init__(self, downloads, driver=None):
-        self.driver = driver or Chrome(chrome_options())
+    def __init__(self, downloads):
+        self.driver = Chrome(chrome_options())
+        self.driver.set_script_timeout(240)
+        self.download_to(downloads)
+        self.resize(1440, 900)
+
+    def download_to(self, downloads):
         self.downloads = Path(downloads)
         self.driver.execute_cdp_cmd(
             "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(downloads)}
         )
-        self.resize(1440, 900)
 
     def resize(self, width, height):
         metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
@@ -50,22 +62,19 @@ class Page:
 
     def visit(self, url):
         self.driver.get(url)
-        self.until(lambda: self.js("return window.sciviz?.page.work"))
+        self.until(lambda: self.js("return window.sciviz?.exchange.work"))
         return self.settle()
 
     def js(self, script, *arguments):
         return self.driver.execute_script(script, *arguments)
 
     def until(self, condition, seconds=240):
-        wait = WebDriverWait(self.driver, seconds, 0.04, [StaleElementReferenceException])
+        wait = WebDriverWait(self.driver, seconds, 0.02, [StaleElementReferenceException])
         return wait.until(lambda _: condition())
 
     def settle(self):
         """Wait until no request, upload or job is under way."""
-        quiet = """const p = window.sciviz.page;
-            const uploading = document.querySelector('.uploading');
-            return !(p.busy || p.inFlight || p.queue.length || uploading)"""
-        self.until(lambda: self.js(quiet) and (time.sleep(0.12) or self.js(quiet)))
+        self.driver.execute_async_script(_UNTIL_QUIET)
         return self
 
     def all(self, css):
@@ -95,9 +104,13 @@ class Page:
             button.click()
         return self.settle()
 
-    def choose(self, menu, option, within="body"):
+    def pick(self, menu, option, within="body"):
+        """Choose from a menu, and do not wait."""
         Select(self.one(f'{within} select[aria-label="{menu}"]')).select_by_visible_text(option)
-        return self.settle()
+        return self
+
+    def choose(self, menu, option, within="body"):
+        return self.pick(menu, option, within).settle()
 
     def chosen(self, menu, within="body"):
         return Select(self.one(f'{within} select[aria-label="{menu}"]')).first_selected_option.text
@@ -130,9 +143,17 @@ class Page:
         ActionChains(self.driver).release().perform()
         return self.settle()
 
-    def upload(self, *paths, role="data"):
-        """Give files to the picker, as the system's file dialog would."""
-        self.js("document.getElementById('picker').dataset.role = arguments[0]", role)
+    def upload(self, *paths, into=None):
+        """Give files to the picker, as the system's file dialog would.
+
+        `into` is the title of a part of the open drawer; without it they are opened as data.
+        """
+        script = """const picker = document.getElementById('picker');
+            const parts = [...document.querySelectorAll('.drawer .section')];
+            const part = parts.find((part) => part.firstChild.textContent === arguments[0]);
+            const use = part?.querySelector('[data-upload]').dataset.upload;
+            picker.dataset.use = use ?? document.getElementById('app').dataset.drop"""
+        self.js(script, into)
         self.all("#picker")[0].send_keys("\n".join(map(str, paths)))
         return self.settle()
 
@@ -210,6 +231,29 @@ class Page:
         self.mouse("Released", *path[-1], modifiers=keys)
         time.sleep(0.3)
         return self.settle()
+
+    def go_offline(self, offline=True):
+        self.driver.execute_cdp_cmd("Network.enable", {})
+        speeds = {"latency": 0, "downloadThroughput": -1, "uploadThroughput": -1}
+        self.driver.execute_cdp_cmd(
+            "Network.emulateNetworkConditions", speeds | {"offline": offline}
+        )
+        return self
+
+    def forget_everything(self):
+        """Be a new visitor: one blank tab, online, at the usual size, with no cookie."""
+        first, *others = self.driver.window_handles
+        for handle in others:
+            self.driver.switch_to.window(handle)
+            self.driver.close()
+        self.driver.switch_to.window(first)
+        ActionChains(self.driver).reset_actions()
+        self.js("if (window.sciviz) sciviz.exchange.outbox = []")
+        self.driver.get("about:blank")
+        self.go_offline(False).resize(1440, 900)
+        self.driver.execute_cdp_cmd("Page.setBypassCSP", {"enabled": False})
+        self.driver.execute_cdp_cmd("Network.clearBrowserCookies", {})
+        self.errors()
 
     def errors(self):
         return [entry["message"] for entry in self.driver.get_log("browser")]

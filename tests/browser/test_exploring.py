@@ -17,7 +17,7 @@ def test_noise_is_called_noise_whether_labelled_or_clustered(page):
     spread = np.vstack(twin).std(axis=0).sum()
     assert len(twin) == 4 and all(cloud.std(axis=0).sum() < spread / 4 for cloud in twin)
     page.press("All cards").press("Find clusters", "#labels").press("Find clusters", ".drawer")
-    assert all("Not supported: clustering" in page.text(f"#verdict-{card}") for card in range(4))
+    assert all("not supported: clustering" in page.text(f"#verdict-{card}") for card in range(4))
     assert "Made from these features" in page.text("#labels")
 
 
@@ -86,12 +86,13 @@ def test_partly_labelled_cells_a_label_table_and_a_second_file(page, tmp_path):
     assert "needs labels" in page.text("#status-0") and len(page.points(3)) == 300
     page.press("More files").upload(
         data.saved(whole[["cell_id", "label"]][149::-1], tmp_path / "labels.csv"),
-        role="label_table",
+        into="Label table",
     )
     assert names(page) == {"Unlabelled": 150, "B": 50, "NK": 50, "T": 50}
     assert "150 more were placed" in page.text("#notes-0") and "150" in page.text("#features")
     page.upload(
-        data.saved(data.table(60, seed=1).drop(columns="CD6"), tmp_path / "two.csv"), role="guest"
+        data.saved(data.table(60, seed=1).drop(columns="CD6"), tmp_path / "two.csv"),
+        into="Second file",
     )
     assert "1 missing, taken at their mean: CD6" in page.text(".drawer")
     traces = {trace["name"]: np.array([trace["x"], trace["y"]]) for trace in page.traces("plot-2")}
@@ -115,7 +116,7 @@ def test_clustering_a_picture_and_marking_labels_as_clustered(page, tmp_path):
     page.choose("Cluster on", "The supCPM picture").type("Clusters, typed", 3)
     assert list(names(page).values()) == [100, 100, 100]
     page.choose("Algorithm", "Leiden").hold_slider("Resolution", 0.95).let_go()
-    assert len(names(page)) > 3 and "Not supported" in page.text("#verdict-0")
+    assert len(names(page)) > 3 and "not supported" in page.text("#verdict-0")
 
 
 def test_users_text_stays_text(page, tmp_path):

@@ -1,7 +1,4 @@
 import signal
-import subprocess
-import sys
-from contextlib import contextmanager
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -10,18 +7,7 @@ import pytest
 
 from tests import data
 from tests.browser.page import Page
-
-
-@contextmanager
-def server(*options):
-    command = [sys.executable, str(Path(__file__).parents[2] / "app.py"), "--no-browser"]
-    with subprocess.Popen(
-        [*command, *map(str, options)], stdout=subprocess.PIPE, text=True
-    ) as process:
-        try:
-            yield process, process.stdout.readline().split()[-1]
-        finally:
-            process.kill()
+from tests.server import server
 
 
 @pytest.fixture
@@ -65,7 +51,10 @@ def test_browsers_are_apart_until_one_opens_the_others_workspace(
         np.testing.assert_array_equal(other.points(card), page.points(card))
 
     page.choose("Samples", "Branching tree").type("Label weight λ, typed", 0.001).press("Export")
-    link = page.press("Copy a link").button("Copy a link").get_attribute("data-link")
+    allowed = {"permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]}
+    page.driver.execute_cdp_cmd("Browser.grantPermissions", allowed)
+    page.press("Copy a link").until(lambda: "The link is copied" in page.text(".toast"), 20)
+    link = page.driver.execute_async_script("navigator.clipboard.readText().then(arguments[0])")
     other.driver.get("about:blank")
     np.testing.assert_array_equal(other.visit(link).points(0), page.points(0))
 
@@ -81,17 +70,19 @@ def test_two_tabs_follow_each_other(page, dashboard):
     np.testing.assert_array_equal(page.points(1), picture)
 
 
-def test_another_page_in_the_same_browser_cannot_reach_the_app(browser, dashboard, registry):
+def test_another_page_in_the_same_browser_cannot_reach_the_app(browser, dashboard, served):
     page = browser.visit(dashboard.url)
-    page.driver.get(dashboard.url.replace("127.0.0.1", "localhost") + "alive")
+    page.driver.get(dashboard.url.replace("127.0.0.1", "localhost") + "assets/icon.svg")
     script = """const [url, done] = arguments;
         fetch(url, { method: "POST", body: "x", mode: "no-cors", credentials: "include" })
           .finally(() => done())"""
     page.driver.execute_cdp_cmd("Page.setBypassCSP", {"enabled": True})
     page.driver.refresh()
-    page.driver.execute_async_script(script, f"{dashboard.url}upload?id=1&name=x&size=1&offset=0")
+    page.driver.execute_async_script(
+        script, f"{dashboard.url}upload?batch=1&name=x&size=1&offset=0"
+    )
     assert any("upload" in error and "403" in error for error in page.errors())
-    assert not list(registry.folder.rglob("x"))
+    assert not list(served.options.folder.rglob("x"))
 
 
 def test_a_full_disk_leaves_the_app_working(page, tmp_path, monkeypatch):

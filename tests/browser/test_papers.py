@@ -14,7 +14,8 @@ def test_a_similarity_matrix_replaces_the_kernel(page, tmp_path):
     values, before = frame.filter(like="CD").to_numpy(), page.points(0)
     similarity = pd.DataFrame(np.exp(-cdist(values, values)), frame.cell_id, frame.cell_id)
     similarity.iloc[::-1, ::-1].to_csv(tmp_path / "similarity.csv")
-    page.upload(tmp_path / "similarity.csv", role="similarity")
+    page.press("More files").upload(tmp_path / "similarity.csv", into="Similarity matrix")
+    page.press("Close")
     assert page.chosen("Kernel") == "Uploaded similarity" and "Held-out" in page.text("#verdict-0")
     assert np.abs(page.points(0) - before).max() > 0.05
     page.choose("Method of card 2", "t-SNE").press("More settings", "#card-1")
@@ -31,7 +32,7 @@ def test_playing_a_slider_animates_it_and_plots_the_scores(page):
         before, seen = page.points(card), set()
         page.button(f"Play {name}").click()
         page.until(lambda: seen.add(page.points(card).tobytes()) or len(seen) > 5, 60)  # noqa: B023
-        page.until(lambda: not page.js("return sciviz.page.held"))
+        page.until(lambda: not page.all("[data-moving]"))
         curves = {trace["name"]: trace for trace in page.settle().traces("details-plot")}
         assert len(curves["Held-out accuracy"]["y"]) >= 9 and "CPD" in curves
         np.testing.assert_array_equal(page.points(card), before)
@@ -83,7 +84,9 @@ def test_auto_tune_curves_and_heat_maps_are_clickable(page):
     assert page.input("Sparsity β, typed").get_attribute("value") != "0"
     best = page.text("#details-body strong")
     page.press("Apply the best")
-    assert f"γ = {page.input('Graph weight γ, typed').get_attribute('value')}," in best
+    assert f"β = {page.input('Sparsity β, typed').get_attribute('value')}." in best
+    assert "γ makes no clear difference" in best
+    assert page.input("Graph weight γ, typed").get_attribute("value") == "0"
     page.choose("and", "Nothing else").choose("Vary", "Number of components").press("Auto-tune")
     curves = {trace["name"]: trace["y"] for trace in page.traces("details-plot")}
     assert all(len(curves[name]) == 9 for name in ("ARI", "NMI", "F1"))
@@ -93,7 +96,7 @@ def test_auto_tune_curves_and_heat_maps_are_clickable(page):
 
 def test_umap_can_be_cancelled_and_chained_to_discriminants(page, tmp_path):
     page.upload(data.saved(data.counts(), tmp_path / "counts.h5ad"))
-    page.js("sciviz.send({do: 'set_method', card: 1, value: 'umap'})")
+    page.pick("Method of card 2", "UMAP")
     page.button("Cancel", "#card-1").click()
     assert "Cancelled" in page.settle().text("#status-1")
     seen = [page.press("Run again").points(1)]

@@ -83,7 +83,7 @@ def test_a_lecturer_gives_a_lesson_on_a_small_projector(page):
         assert page.js(overflow) == [0, 0]
         page.press("Next" if step < 3 else "Finish")
     page.press("Which few markers")
-    assert page.one(".card.focused select").get_attribute("value") == "hsslda"
+    assert page.chosen("Method of card 3", ".card.focused") == "HSS-LDA"
 
 
 def test_real_blood_cells_from_clusters_to_supported_sub_clusters(shared, page):

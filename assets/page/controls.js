@@ -1,0 +1,76 @@
+// Buttons, ticks, menus and keys. Each control has its command in data-command.
+import { isEdited, leave, listenToBoxes } from "./boxes.js";
+import { all, around, combineFor, listen, pageCommand } from "./dom.js";
+import { ask, exchange, send } from "./exchange.js";
+import { regions } from "./regions.js";
+import { listenToSliders, play } from "./sliders.js";
+import { sendValue, showValues } from "./values.js";
+
+/** @param {MouseEvent} event @param {HTMLElement} target */
+function click(event, target) {
+  const control = around(target, "[data-command]");
+  if (!control?.matches("button, tr")) return;
+  if (control.dataset.confirm && !window.confirm(control.dataset.confirm)) return;
+  if (control.role === "checkbox") {
+    const ticked = control.ariaChecked !== "true";
+    control.ariaChecked = String(ticked);
+    sendValue(control, ticked, String(ticked));
+    return;
+  }
+  if ("play" in control.dataset) play(control);
+  send(control.dataset.command ?? "", null, { combine: combineFor(event) });
+}
+
+/** @param {KeyboardEvent} event @param {HTMLElement} target */
+function shortcut(event, target) {
+  const key = event.key?.toLowerCase();
+  let name = key === "escape" ? "escape" : null;
+  if ((event.ctrlKey || event.metaKey) && ["z", "y"].includes(key) && !isEdited(target)) {
+    name = event.shiftKey || key === "y" ? "redo" : "undo";
+    event.preventDefault();
+  }
+  if (!name) return;
+  leave(target);
+  send(pageCommand(name));
+}
+
+/** @type {Element | null} */
+let opener = null;
+/** @type {string | null} */
+let openDrawer = null;
+
+// The keyboard goes into a drawer that opens, and back when it closes.
+function followDrawer() {
+  const [drawer] = all(".drawer");
+  const title = drawer?.ariaLabel ?? null;
+  if (title === openDrawer) return;
+  if (!openDrawer) opener = document.activeElement;
+  openDrawer = title;
+  const next = drawer ?? opener;
+  if (next instanceof HTMLElement && !drawer?.contains(document.activeElement)) next.focus();
+}
+
+export function listenToControls() {
+  listenToBoxes();
+  listenToSliders();
+  listen("click", click);
+  listen("keydown", shortcut);
+  listen("change", (_, menu) => {
+    if (menu instanceof HTMLSelectElement && menu.value) sendValue(menu, null, menu.value);
+  });
+  listen("pointerdown", (_, target) => {
+    // An open menu swallows the release.
+    regions.pressed = target instanceof HTMLSelectElement ? null : target;
+  });
+  for (const type of /** @type {const} */ (["pointerup", "pointercancel"])) {
+    listen(type, () => setTimeout(() => {
+      regions.pressed = null;
+      if (regions.revision() === null) void ask();
+    }));
+  }
+  exchange.afterPaint.push((reply) => {
+    if (!reply.whole) return;
+    showValues();
+    followDrawer();
+  });
+}

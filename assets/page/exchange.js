@@ -1,0 +1,210 @@
+// The page's half of the request loop. One request is in flight at a time. Every order is
+// numbered, and is sent again with each request until the server has answered it.
+import { all, byId, make, pageCommand, randomId } from "./dom.js";
+import { redraw, regionOf, regions, showProgress } from "./regions.js";
+
+const BUSY_MS = 120;
+const IDLE_MS = 2000;
+const RETRY_MS = 700;
+const SLOW_MS = 6000;
+const GIVE_UP_MS = 20_000;
+const KEPT = "sciviz-tab";
+
+export const exchange = {
+  tab: randomId(),
+  lastNumber: 0,
+  /** @type {Outgoing[]} */
+  outbox: [],
+  /** The latest position of a held slider. @type {{ order: Order, card: number } | null} */
+  frame: null,
+  /** The piece of work that is shown, and when the server drew it. @type {string | null} */
+  work: null,
+  seenAt: 0,
+  inFlight: false,
+  busy: true,
+  /** @type {((reply: Reply) => void)[]} */
+  afterPaint: [],
+};
+let timer = 0;
+/** @type {Record<string, number[]>} */
+let plotSizes = {};
+
+/**
+ * @param {string} command JSON, perhaps with a blank for the value
+ * @param {unknown} value
+ * @param {{ combine?: Combine, work?: string | null }} [when]
+ * @returns {Order}
+ */
+export function orderFor(command, value, when = {}) {
+  const filled = JSON.parse(command, (_, part) => (part?.blank === true ? value ?? null : part));
+  const work = when.work ?? exchange.work;
+  return { number: 0, command: filled, work, seen_at: exchange.seenAt, combine: when.combine };
+}
+
+/**
+ * @param {string} command
+ * @param {unknown} [value]
+ * @param {{ combine?: Combine, work?: string | null, from?: Element, control?: string,
+ *           shows?: string, latestOnly?: boolean }} [about]
+ */
+export function send(command, value, about = {}) {
+  const last = exchange.outbox.at(-1);
+  if (about.latestOnly && last && !last.sent && last.control === about.control) {
+    exchange.outbox.pop();
+  }
+  exchange.outbox.push({
+    order: { ...orderFor(command, value, about), number: ++exchange.lastNumber },
+    sent: false,
+    region: about.from && regionOf(about.from),
+    control: about.control,
+    value: about.shows,
+  });
+  void ask();
+}
+
+function request() {
+  if (!exchange.frame) plotSizes = measurePlots();
+  return JSON.stringify({
+    tab: exchange.tab,
+    orders: exchange.outbox.map((outgoing) => outgoing.order),
+    frame: exchange.frame,
+    shown: regions.shown,
+    revision: regions.revision(),
+    seen_at: exchange.seenAt,
+    plot_sizes: plotSizes,
+  });
+}
+
+const hasNews = () => exchange.frame !== null || exchange.outbox.some((outgoing) => !outgoing.sent);
+
+/** Ask now, or as soon as the request in flight is back. */
+export async function ask() {
+  // A whole refresh under a held slider would put the old picture back.
+  if (exchange.inFlight || (regions.held && !hasNews())) return;
+  clearTimeout(timer);
+  exchange.inFlight = true;
+  const body = request();
+  const frame = exchange.frame;
+  exchange.frame = null;
+  for (const outgoing of exchange.outbox) outgoing.sent = true;
+
+  const reply = await post(body);
+  if (reply) await receive(reply);
+  else if (regions.held) exchange.frame ??= frame;
+  exchange.inFlight = false;
+  if (!reply) {
+    exchange.busy = true;
+    timer = setTimeout(ask, RETRY_MS);
+    return;
+  }
+  for (const listener of exchange.afterPaint) listener(reply);
+  const resized = !regions.held && JSON.stringify(plotSizes) !== JSON.stringify(measurePlots());
+  exchange.busy = reply.busy || resized || regions.revision() === null;
+  if (hasNews()) void ask();
+  else timer = setTimeout(ask, exchange.busy ? BUSY_MS : IDLE_MS);
+}
+
+/** @param {string} body @returns {Promise<Reply | null>} null, once the page says what is wrong */
+async function post(body) {
+  const slow = setTimeout(() => showTrouble("The server is slow to answer; waiting…"), SLOW_MS);
+  try {
+    const signal = AbortSignal.timeout(GIVE_UP_MS);
+    const response = await fetch("exchange", { method: "POST", body, signal });
+    if (response.ok) {
+      const reply = await response.json();
+      showTrouble("");
+      return reply;
+    }
+    // The app's own refusals are plain text. Anything else is from a proxy.
+    const ours = response.headers.get("Content-Type")?.startsWith("text/plain");
+    const reason = ours ? await response.text() : "The server does not answer; trying again…";
+    showTrouble(reason, response.status < 500);
+  } catch {
+    showTrouble("The connection to the server is lost; trying again…");
+  } finally {
+    clearTimeout(slow);
+  }
+  return null;
+}
+
+/** @param {string} reason @param {boolean} final whether trying again cannot help */
+function showTrouble(reason, final = false) {
+  const count = exchange.outbox.length;
+  const actions = count === 1 ? "Your last action is" : `Your last ${count} actions are`;
+  const words = reason && count ? `${reason} ${actions} ${final ? "not done" : "waiting"}.` : reason;
+  const banner = byId("connection");
+  if ((banner.firstChild?.textContent ?? "") === words) return;
+  banner.replaceChildren(...(words ? [make("span", { textContent: words })] : []));
+  if (final) banner.append(make("button", { textContent: "Reload", onclick: () => location.reload() }));
+}
+
+/** @param {Reply} reply */
+async function receive(reply) {
+  exchange.outbox = exchange.outbox.filter(
+    ({ order }) => order.number > reply.received || reply.waiting.includes(order.number),
+  );
+  const overtaken = exchange.outbox.filter(({ order }) => order.number > reply.received);
+  redraw(reply, overtaken.map((outgoing) => outgoing.region));
+  for (const [kind, text] of reply.deliveries) {
+    if (kind === "link") void offerLink(`${location.origin}${location.pathname}#view=${text}`);
+    else make("a", { href: `download/${text}`, download: "" }).click();
+  }
+  await painted();
+  showProgress(reply.progress);
+  if (reply.revision) {
+    exchange.work = reply.work;
+    exchange.seenAt = reply.at;
+  }
+}
+
+// A hidden tab paints nothing, and must not wait for it.
+const painted = () => new Promise((resolve) => {
+  requestAnimationFrame(() => setTimeout(resolve));
+  setTimeout(resolve, 500);
+});
+
+// The server spaces the class names for the room that each plot really has.
+function measurePlots() {
+  const coarse = (/** @type {number} */ length) => 20 * Math.floor(length / 20);
+  const plots = all(".measured").filter((plot) => plot.clientHeight);
+  return Object.fromEntries(plots.map((plot) => [plot.id, [plot.clientWidth, plot.clientHeight].map(coarse)]));
+}
+
+/** @param {string} link */
+async function offerLink(link) {
+  try {
+    await navigator.clipboard.writeText(link);
+    send(pageCommand("tell"), "The link is copied. It opens this very view.");
+  } catch {
+    window.prompt("Copy this link:", link);
+  }
+}
+
+function followAddress() {
+  const [, name, text] = location.hash.match(/^#(view|open)=(.+)/) ?? [];
+  if (!name) return;
+  history.replaceState(null, "", location.pathname);
+  send(pageCommand(name), text);
+}
+
+// A reload carries on as the same tab, with its unanswered orders. These are stored only while the
+// page is away, so a duplicated tab, which copies the storage, finds none and is a new tab.
+function keepForReload() {
+  const { tab, lastNumber, outbox, seenAt } = exchange;
+  sessionStorage.setItem(KEPT, JSON.stringify({ tab, lastNumber, outbox, seenAt }));
+  if (outbox.length) navigator.sendBeacon("exchange", request());
+}
+
+export function start() {
+  Object.assign(exchange, JSON.parse(sessionStorage.getItem(KEPT) ?? "{}"));
+  sessionStorage.removeItem(KEPT);
+  window.addEventListener("pagehide", keepForReload);
+  window.addEventListener("pageshow", () => sessionStorage.removeItem(KEPT));
+  window.addEventListener("beforeunload", (event) => {
+    if (exchange.outbox.length && byId("connection").firstChild) event.preventDefault();
+  });
+  window.addEventListener("hashchange", followAddress);
+  for (const type of ["focus", "resize", "online"]) window.addEventListener(type, ask);
+  followAddress();
+  void ask();
+}

@@ -1,0 +1,22 @@
+// The page's script. It knows no command by name: controls carry theirs, and #app has the rest.
+import { listenToControls } from "./controls.js";
+import { exchange, send, start } from "./exchange.js";
+import { listenToPlots } from "./plots.js";
+import { listenForUploads } from "./uploads.js";
+
+// Dash draws the page's frame some time after this runs.
+function whenDrawn() {
+  if (!document.getElementById("app")) return;
+  observer.disconnect();
+  listenToControls();
+  listenToPlots();
+  listenForUploads();
+  start();
+}
+
+const observer = new MutationObserver(whenDrawn);
+observer.observe(document.body, { childList: true, subtree: true });
+whenDrawn();
+
+// For the browser's console, tests and benchmarks.
+window.sciviz = { exchange, send };

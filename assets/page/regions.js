@@ -1,0 +1,71 @@
+// Redrawing the page's regions, but never one that is under the user's hand: its rows could
+// shift between a press and its click, or the text being typed could be replaced.
+import { all, around, isTextBox } from "./dom.js";
+
+/** @type {string | null} */
+let revision = null;
+/** Regions that were not redrawn when they should have been. @type {Set<string>} */
+const skipped = new Set();
+
+export const regions = {
+  /** The key of what each "id.property" holds. @type {Record<string, Key>} */
+  shown: {},
+  /** The slider that is being dragged or played. @type {HTMLElement | null} */
+  held: null,
+  /** What the pointer went down on. @type {Element | null} */
+  pressed: null,
+
+  /** What the server last drew, or null if the page has something else and can be put right. */
+  revision() {
+    const inUse = regionsInUse();
+    return [...skipped].some((region) => !inUse.includes(region)) ? null : revision;
+  },
+
+  /** The next reply must send this channel of a chart again. @param {string} id @param {string} channel */
+  forget(id, channel) {
+    const keys = regions.shown[`${id}.figure`];
+    if (typeof keys === "object") delete keys[channel];
+    revision = null;
+  },
+};
+
+/** @param {Element | null} element @returns {string | undefined} */
+export function regionOf(element) {
+  const named = around(element, "[id]");
+  if (!named) return undefined;
+  return `${named.id}.children` in regions.shown ? named.id : regionOf(named.parentElement);
+}
+
+function regionsInUse() {
+  const typing = isTextBox(document.activeElement) ? document.activeElement : null;
+  return [regions.held, regions.pressed, typing].map(regionOf);
+}
+
+/** @param {Reply} reply @param {(string | undefined)[]} overtaken regions with newer orders */
+export function redraw(reply, overtaken) {
+  const inUse = [...regionsInUse(), ...overtaken];
+  // A whole refresh has every region that still differs, and so replaces the list.
+  if (reply.whole) skipped.clear();
+  for (const { id, prop, key, value } of reply.changes) {
+    if (prop === "children" && inUse.includes(id)) {
+      skipped.add(id);
+    } else {
+      window.dash_clientside.set_props(id, { [prop]: value });
+      regions.shown[`${id}.${prop}`] = key;
+    }
+  }
+  revision = reply.revision;
+}
+
+/** @param {Reply["progress"]} progress */
+export function showProgress(progress) {
+  for (const working of all("[data-job]")) {
+    const [fraction, message] = progress[working.dataset.job ?? ""] ?? [0, "Working"];
+    const [words, bar] = all(".doing, progress", working);
+    const title = words.dataset.title || message;
+    const vague = [title, "Working", "Waiting"].includes(message);
+    words.textContent = vague ? `${title}…` : `${title}: ${message.toLowerCase()}…`;
+    if (fraction) bar.setAttribute("value", String(fraction));
+    else bar.removeAttribute("value");
+  }
+}

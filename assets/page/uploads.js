@@ -1,0 +1,128 @@
+// Files go to the server in pieces, so that neither side ever holds a whole one in memory.
+import { all, around, listen, make, pageCommand, randomId } from "./dom.js";
+import { send } from "./exchange.js";
+
+const PIECE = 16 * 2 ** 20;
+const TRIES = 5;
+const RETRY_MS = 700;
+/** @typedef {{ file: File, name: string }} Named */
+/** @type {AbortController | null} */
+let running = null;
+
+/** @param {() => void} cancel */
+function progressToast(cancel) {
+  const words = make("span");
+  const bar = make("progress", { max: 1, value: 0, ariaLabel: "Upload" });
+  const toast = make("div", { className: "toast working uploading" });
+  toast.append(words, bar, make("button", { textContent: "Cancel", onclick: cancel }));
+  all(".toasts")[0].append(toast);
+  return { toast, words, bar };
+}
+
+/** The server takes a piece twice as if once. @param {string} address @param {RequestInit} request */
+async function postPiece(address, request) {
+  for (let tried = 0; tried < TRIES && !request.signal?.aborted; tried++) {
+    const response = await fetch(address, request).catch(() => null);
+    if (response) return response.ok ? response.json() : { error: await response.text() };
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+  }
+  return null;
+}
+
+/** @param {Named} named @param {string} batch @param {AbortSignal} signal
+ * @param {(bytes: number) => void} advance */
+async function sendFile({ file, name }, batch, signal, advance) {
+  for (let offset = 0; ; offset += PIECE) {
+    const query = new URLSearchParams({ batch, name, size: `${file.size}`, offset: `${offset}` });
+    const body = file.slice(offset, offset + PIECE);
+    const reply = await postPiece(`upload?${query}`, { method: "POST", body, signal });
+    if (!reply) throw new Error(`The upload of ${name} was interrupted. Nothing was changed.`);
+    if (reply.error) throw new Error(reply.error);
+    advance(body.size);
+    if (reply.file) return reply.file;
+  }
+}
+
+/** @param {Named[]} files @param {string} command what to do with them once they are stored */
+async function upload(files, command) {
+  if (!files.length) return;
+  running?.abort();
+  const control = new AbortController();
+  running = control;
+  const { toast, words, bar } = progressToast(() => control.abort());
+  const total = files.reduce((sum, { file }) => sum + file.size, 0) || 1;
+  const batch = randomId();
+  try {
+    const stored = [];
+    for (const named of files) {
+      words.textContent = `Uploading ${named.file.name}…`;
+      stored.push(await sendFile(named, batch, control.signal, (bytes) => (bar.value += bytes / total)));
+    }
+    send(command, stored);
+  } catch (error) {
+    if (!control.signal.aborted) send(pageCommand("warn"), /** @type {Error} */ (error).message);
+  } finally {
+    toast.remove();
+  }
+}
+
+/** @param {Iterable<File>} files @returns {Named[]} */
+const byOwnName = (files) => [...files].map((file) => ({ file, name: file.name }));
+
+/**
+ * Every file under a dropped folder. A 10x file takes its folders as a prefix, to keep samples apart.
+ * @param {FileSystemEntry} entry
+ * @returns {Promise<Named[]>}
+ */
+async function filesIn(entry) {
+  if (entry.name.startsWith(".")) return [];
+  if (entry.isFile) {
+    /** @type {File} */
+    const file = await new Promise((resolve, reject) => /** @type {FileSystemFileEntry} */ (entry).file(resolve, reject));
+    const tenX = /^(matrix\.mtx|barcodes\.tsv|features\.tsv|genes\.tsv)/.test(file.name);
+    return [{ file, name: tenX ? entry.fullPath.slice(1).replaceAll("/", "_") : file.name }];
+  }
+  const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
+  const found = [];
+  for (;;) {
+    /** @type {FileSystemEntry[]} */
+    const children = await new Promise((resolve) => reader.readEntries(resolve));
+    if (!children.length) return found;
+    for (const child of children) found.push(...await filesIn(child));
+  }
+}
+
+/** @param {DragEvent} event @param {HTMLElement} target */
+async function drop(event, target) {
+  event.preventDefault();
+  document.body.classList.remove("dropping");
+  const command = around(target, "[data-upload]")?.dataset.upload ?? pageCommand("drop");
+  const loose = byOwnName(event.dataTransfer?.files ?? []);
+  const entries = [...event.dataTransfer?.items ?? []].flatMap((item) => item.webkitGetAsEntry() ?? []);
+  const folders = entries.some((entry) => entry.isDirectory);
+  await upload(folders ? (await Promise.all(entries.map(filesIn))).flat() : loose, command);
+}
+
+export function listenForUploads() {
+  const picker = make("input", { type: "file", id: "picker", hidden: true, multiple: true });
+  document.body.append(picker);
+  listen("click", (_, target) => {
+    const button = around(target, "[data-upload]");
+    if (!button) return;
+    picker.dataset.use = button.dataset.upload;
+    picker.multiple = "several" in button.dataset;
+    picker.click();
+  });
+  picker.addEventListener("change", () => {
+    void upload(byOwnName(picker.files ?? []), picker.dataset.use ?? pageCommand("drop"));
+    picker.value = "";
+  });
+  listen("dragover", (event) => {
+    event.preventDefault();
+    document.body.classList.toggle("dropping", event.dataTransfer?.types.includes("Files"));
+  });
+  listen("dragleave", (event) => {
+    if (!event.relatedTarget) document.body.classList.remove("dropping");
+  });
+  listen("drop", drop);
+}

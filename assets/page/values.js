@@ -1,0 +1,67 @@
+// What controls show. Each has the server's value in data-value, and shows that unless an order
+// that it gave is still unanswered. So a refused value goes back, and a slow one stays.
+import { all, around } from "./dom.js";
+import { exchange, send } from "./exchange.js";
+import { regionOf, regions } from "./regions.js";
+
+/** A name for a control that outlives its element. @param {HTMLElement} control */
+function nameOf(control) {
+  return `${regionOf(control)} ${control.dataset.command ?? control.ariaLabel}`;
+}
+
+/** @param {HTMLElement} control */
+export function inputOf(control) {
+  return /** @type {HTMLInputElement} */ (control.querySelector("input"));
+}
+
+/** The value at a slider's handle. @param {HTMLElement} track @returns {number} */
+export function stopOf(track) {
+  return JSON.parse(track.dataset.stops ?? "[]")[inputOf(track).valueAsNumber];
+}
+
+/**
+ * @param {HTMLElement} control
+ * @param {unknown} value for the blank in its command
+ * @param {string} shows that value in the form of data-value
+ * @param {{ work?: string | null, latestOnly?: boolean }} [about]
+ */
+export function sendValue(control, value, shows, about = {}) {
+  // Each entry of a menu is a whole command.
+  const command = control.dataset.command ?? shows;
+  send(command, value, { ...about, from: control, control: nameOf(control), shows });
+}
+
+/** React notices a new text only through the native setter and an event.
+ * @param {HTMLInputElement} box @param {string} text */
+export function setText(box, text) {
+  Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value")?.set?.call(box, text);
+  box.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
+/** @param {HTMLElement} control @param {string} value */
+function show(control, value) {
+  if (control instanceof HTMLSelectElement) {
+    if (control.value !== value) control.value = value;
+    return;
+  }
+  if (control.role === "checkbox") {
+    control.ariaChecked = value;
+    return;
+  }
+  const input = inputOf(control);
+  if (!input || (regions.held && around(control, ".slider, .track")?.contains(regions.held))) return;
+  if (input.type === "range") {
+    input.value = value;
+    input.ariaValueText = String(stopOf(control));
+  } else if (input.value !== value && input !== document.activeElement) {
+    setText(input, value);
+  }
+}
+
+export function showValues() {
+  const unanswered = new Map(exchange.outbox.map((outgoing) => [outgoing.control, outgoing.value]));
+  for (const control of all("[data-value]")) {
+    const given = unanswered.size ? unanswered.get(nameOf(control)) : undefined;
+    show(control, given ?? control.dataset.value ?? "");
+  }
+}

@@ -1,0 +1,114 @@
+"""Cells in a plane, and what can be drawn over them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sciviz_dash.charts.colours import INK, Groups, darker
+from sciviz_dash.charts.spec import Arrow, Axis, Chart, Line, Mark, Text, short
+
+Pixels = tuple[int, int]
+_MOST_NAMED = 30
+_BESIDE = np.array([(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0)])
+
+
+def point_size(n: int, scale: float = 1) -> float:
+    return round(scale * float(np.clip(11 - 2.2 * np.log10(max(n, 1)), 1.8, 7)), 1)
+
+
+def plane(
+    marks: Sequence[Mark], notes: Sequence[Text | Arrow] = (), axis_names: Sequence[str] = ()
+) -> Chart:
+    """Equal scales and no ticks, since distances are the point."""
+    x, y, *z = [Axis(name, ticks=()) for name in axis_names or ("", "")]
+    return Chart(marks, x, y, z[0] if z else None, notes, equal_scales=True)
+
+
+def units_per_pixel(points: np.ndarray, pixels: Pixels) -> float:
+    return float(max(np.maximum(np.ptp(points[:, :2], axis=0), 1e-9) / pixels))
+
+
+def half_size(words: str, font: int) -> np.ndarray:
+    """Of the box around a name, in pixels."""
+    return np.array([0.3 * font * len(words) + 1, 0.65 * font])
+
+
+def class_names(points: np.ndarray, groups: Groups, pixels: Pixels, font: int = 10) -> list[Text]:
+    """A name on each class, or beside one so tight that its name would hide it.
+
+    A name that finds no free place stays away; the legend still has it.
+    """
+    if groups.span or not groups.title:
+        return []
+    scale = units_per_pixel(points, pixels)
+    classes = []
+    # Boxes as centre and half-size, in pixels. Tight classes are obstacles to every name.
+    taken = []
+    for code, cells in [layer for layer in groups.layers() if layer[0] >= 0][:_MOST_NAMED]:
+        low, centre, high = np.quantile(points[cells, :2] / scale, [0.1, 0.5, 0.9], axis=0)
+        half = (high - low) / 2 + 3
+        classes.append((code, centre, half))
+        if half.max() < 1.4 * font:
+            taken.append((centre, half))
+    names = []
+    for code, centre, half in classes:
+        words = short(groups.names[code])
+        size = half_size(words, font)
+        for shift in (size + np.minimum(half, 1.4 * font) + 1) * _BESIDE:
+            if all((np.abs(centre + shift - at) > size + reach).any() for at, reach in taken):
+                taken.append((centre + shift, size))
+                x, y = centre * scale
+                colour = darker(groups.colour(code))
+                moved = (round(shift[0]), round(shift[1]))
+                names.append(Text(x, y, words, colour, font, shift=moved, backed=True))
+                break
+    return names
+
+
+def centre_path(points: np.ndarray, codes: np.ndarray) -> Line:
+    """The class means joined in the classes' order."""
+    means = [points[codes == code].mean(axis=0) for code in np.unique(codes[codes >= 0])]
+    return Line(np.array(means), INK, 2, "Class centres", dots=8)
+
+
+def loading_arrows(
+    points: np.ndarray, loadings: np.ndarray, names: Sequence[str], most: int = 8
+) -> list[Text | Arrow]:
+    """The longest loadings as arrows from the middle, scaled to fit among the cells."""
+    lengths = np.linalg.norm(loadings, axis=1)
+    middle = points.mean(axis=0)
+    reach = np.quantile(np.linalg.norm(points - middle, axis=1), 0.9)
+    notes: list[Text | Arrow] = []
+    for feature in np.argsort(-lengths)[: min(most, np.sum(lengths > lengths.max() / 5))]:
+        x, y = middle + reach * loadings[feature] / lengths.max()
+        notes.append(Arrow((middle[0], middle[1]), (x, y)))
+        words = short(names[feature])
+        notes.append(Text(x, y, words, INK, 11, "left" if x > middle[0] else "right", backed=True))
+    return notes
+
+
+def edges(starts: np.ndarray, ends: np.ndarray) -> Line:
+    """Many separate lines as one mark."""
+    gaps = np.full_like(starts, np.nan)
+    return Line(np.stack([starts, ends, gaps], axis=1).reshape(-1, 2), "#8a94a6", 0.5, "Edges")
+
+
+def facet_corners(n_facets: int, size: np.ndarray, shape: float = 2) -> np.ndarray:
+    """Offsets that lay out copies of a plot in rows, in a grid about `shape` times wider than tall.
+
+    One pair of axes for all facets draws far faster than subplots, and keeps a lasso simple.
+    """
+    columns = int(np.clip(np.ceil(np.sqrt(n_facets * shape * size[1] / size[0])), 1, n_facets))
+    columns = int(np.ceil(n_facets / np.ceil(n_facets / columns)))
+    rows, across = np.divmod(np.arange(n_facets), columns)
+    return np.column_stack([across, -rows]) * size
+
+
+def inside(points: np.ndarray, outline: Sequence[Sequence[float]]) -> np.ndarray:
+    """A mask of the points within an outline."""
+    from matplotlib.path import Path
+
+    corners = np.array(outline)
+    near = ((points >= corners.min(axis=0)) & (points <= corners.max(axis=0))).all(axis=1)
+    near[near] = Path(corners).contains_points(points[near])
+    return near

@@ -1,0 +1,155 @@
+"""Charts of scores: the bars, the confusion matrix and sweeps."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sciviz_dash.analysis.scores import SCORES, Score
+from sciviz_dash.analysis.tuning import TARGETS, Tuning
+from sciviz_dash.analysis.verdict import Verdict
+from sciviz_dash.charts.colours import ACCENT, CARD_COLOURS, INK
+from sciviz_dash.charts.spec import Axis, Bars, Chart, Heatmap, Line, Mark, Text, categories, short
+from sciviz_dash.exports.reports import value_text
+
+_HELD_OUT_HELP = "Balanced accuracy of cells placed without their labels"
+_TICKS = {"silhouette": "Silh.", "precision": "Prec."}
+_ALWAYS_SWEPT = ("recall", "cpd", "knc", "ari", "nmi", "f1")
+_SWEEP_COLOURS = (ACCENT, "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#999933", "#882255")
+_MOST_JOINED = 24
+
+
+@dataclass(frozen=True)
+class CardScores:
+    """Text is the reason why there is no such score. None is still to come."""
+
+    name: str
+    inflated: bool
+    scores: Mapping[str, float | str]
+    held_out: Verdict | str | None
+
+
+def score_bars(cards: Sequence[CardScores]) -> Chart:
+    width = 0.8 / len(cards)
+    columns: list[Score | None] = [None, *SCORES.values()]
+    undefined = np.zeros(len(columns))
+    marks: list[Mark] = []
+    lowest = 0.0
+    for position, card in enumerate(cards):
+        held_out = card.held_out
+        values = [held_out.accuracy.value if isinstance(held_out, Verdict) else held_out]
+        values += [card.scores.get(key) for key in SCORES]
+        undefined += [isinstance(value, str) for value in values]
+        hatched = [bool(score and score.inflated and card.inflated) for score in columns]
+        heights = np.array(list(map(_height, columns, values)))
+        hovers = [f"{card.name}: {words}" for words in map(_hover, columns, values, hatched)]
+        x = np.arange(len(columns)) + (position - (len(cards) - 1) / 2) * width
+        colour = CARD_COLOURS[position]
+        marks.append(Bars(x, heights, 0.92 * width, colour, card.name, hatched, hovers))
+        lowest = float(np.nanmin([lowest, *heights]))
+    verdicts = [card.held_out for card in cards if isinstance(card.held_out, Verdict)]
+    for verdict in verdicts[:1]:
+        for name, level in (
+            ("Chance", verdict.chance),
+            ("All features", verdict.full_accuracy.value),
+        ):
+            ends = np.array([(-0.5, level), (0.5, level)])
+            marks.append(Line(ends, INK, name=name, dotted=name == "Chance"))
+    return Chart(
+        marks,
+        categories(["Held\nout", *(_TICKS.get(key, score.name) for key, score in SCORES.items())]),
+        Axis(ticks=[-0.5, 0, 0.5, 1], span=(lowest, 1.02)),
+        notes=[
+            Text(at, 0.05, "not defined", above=True, upright=True)
+            for at in np.flatnonzero(undefined == len(cards)).tolist()
+        ],
+        footnote="┈ chance   ― all features" if verdicts else "",
+        hover_by_column=True,
+    )
+
+
+def _height(score: Score | None, value: float | str | None) -> float:
+    if value is None or isinstance(value, str):
+        return np.nan if value is None else 0.0
+    return score.bar(value) if score else value
+
+
+def _hover(score: Score | None, value: float | str | None, inflated: bool) -> str:
+    title = score.name if score else "Held-out"
+    if isinstance(value, str):
+        return f"{title} is not defined. {value[:1].upper()}{value[1:]}"
+    reading = "…" if value is None else f"{value:.2f}"
+    caveat = " (inflated by the labels)" if inflated else ""
+    return f"{title} {reading}{caveat}\n{score.help if score else _HELD_OUT_HELP}"
+
+
+def confusion_matrix(counts: np.ndarray, classes: Sequence[str]) -> Chart:
+    """Shaded by the share of each true class. A square's value is its true and guessed codes."""
+    present = np.flatnonzero(counts.sum(axis=0) + counts.sum(axis=1))
+    counts = counts[np.ix_(present, present)]
+    names = [classes[code] for code in present.tolist()]
+    hovers = [
+        [f"{n} of {true} taken for {guess}" for n, guess in zip(row, names, strict=True)]
+        for row, true in zip(counts, names, strict=True)
+    ]
+    squares = Heatmap(
+        counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
+        np.where(counts, counts.astype(str), "") if len(names) <= 16 else None,
+        np.array(hovers, dtype=object),
+        np.stack(np.meshgrid(present, present, indexing="ij"), axis=-1),
+    )
+    ticks = [short(name, 14) for name in names]
+    y = categories(ticks, "True class", downwards=True)
+    return Chart([squares], categories(ticks, "Taken for"), y, small=True)
+
+
+def sweep(tuning: Tuning, titles: Sequence[str], target: str) -> Chart:
+    """A curve for one parameter, a heat map for two. A point's value is its candidate's number."""
+    tried = [
+        [value_text(value) for value in dict.fromkeys(c[name] for c in tuning.candidates)]
+        for name in tuning.candidates[0]
+    ]
+    axes = [
+        categories(values, title) if len(values) <= _MOST_JOINED else Axis(title, ticks=())
+        for values, title in zip(tried, titles, strict=True)
+    ]
+    settings = [", ".join(map(value_text, c.values())) for c in tuning.candidates]
+    numbers = np.arange(len(settings))
+    has_winner = any(tuning.matters.values())
+
+    def column(key: str) -> np.ndarray:
+        return np.array([np.nan if isinstance(r[key], str) else r[key] for r in tuning.results])
+
+    def hovers(key: str) -> list[str]:
+        return [
+            f"{TARGETS[key]} at {s}: {v:.3f}" for s, v in zip(settings, column(key), strict=True)
+        ]
+
+    if len(axes) == 2:
+        shape = (len(tried[0]), len(tried[1]))
+        squares = Heatmap(
+            column(target).reshape(shape).T,
+            np.char.mod("%.2f", column(target)).reshape(shape).T if max(shape) <= 12 else None,
+            np.array(hovers(target)).reshape(shape).T,
+            numbers.reshape(shape).T,
+        )
+        ring = Line(np.array([np.unravel_index(tuning.best, shape)]), INK, 0, dots=30, hollow=True)
+        return Chart([squares, ring] if has_winner else [squares], axes[0], axes[1])
+
+    joined = len(numbers) <= _MOST_JOINED
+    others = [key for key in _ALWAYS_SWEPT if key != target and joined]
+    lines = [
+        Line(
+            np.column_stack([numbers, column(key)]),
+            colour,
+            (3 if key == target else 1.2) if joined else 0,
+            TARGETS[key],
+            dots=7 if key == target else 3,
+            hovers=hovers(key),
+            values=numbers.tolist(),
+        )
+        for key, colour in zip([target, *others], _SWEEP_COLOURS, strict=False)
+    ]
+    best = Text(tuning.best, column(target)[tuning.best], "best", size=11, shift=(0, 12))
+    y = Axis("Score on held-out cells" if others else TARGETS[target])
+    return Chart(lines, axes[0], y, notes=[best] if has_winner else [], legend=bool(others))

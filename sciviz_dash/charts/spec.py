@@ -1,0 +1,197 @@
+"""A chart as a value: marks on axes. All text is plain, and sizes are in screen pixels.
+
+A field's channel says what must be sent again when it changes, so that a slider moves only
+positions and a lasso only the selection. Everything else is the chart's looks.
+"""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Literal
+
+import numpy as np
+
+from sciviz_dash.charts.colours import INK, MUTED, Groups
+from sciviz_dash.session.command import Command
+
+_POSITIONS = {"channel": "positions"}
+_SELECTION = {"channel": "selection"}
+
+
+@dataclass(frozen=True)
+class Cells:
+    """`positions` has two or three columns. `names` are shown on hover."""
+
+    positions: np.ndarray = field(metadata=_POSITIONS)
+    groups: Groups
+    size: float
+    opacity: float = 0.8
+    symbol: Literal["circle", "diamond"] = "circle"
+    names: np.ndarray | None = None
+    selected: np.ndarray | None = field(default=None, metadata=_SELECTION)
+
+
+@dataclass(frozen=True)
+class Line:
+    """A row of NaN breaks it. With a `width` of 0 only its dots are drawn.
+
+    In this and the other marks, `values` fill the blank in the chart's `on_click`.
+    """
+
+    positions: np.ndarray = field(metadata=_POSITIONS)
+    colour: str
+    width: float = 1.5
+    name: str = ""
+    dotted: bool = False
+    dots: float = 0
+    hollow: bool = False
+    hovers: Sequence[str] = ()
+    values: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
+class Discs:
+    positions: np.ndarray
+    diameters: np.ndarray
+    colours: Sequence[str]
+    hovers: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Bars:
+    x: np.ndarray
+    heights: np.ndarray
+    width: float
+    colour: str
+    name: str = ""
+    hatched: Sequence[bool] = ()
+    hovers: Sequence[str] = ()
+    values: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Heatmap:
+    """Every array is rows × columns. `texts` are written in the squares, if there is room."""
+
+    shades: np.ndarray
+    texts: np.ndarray | None
+    hovers: np.ndarray
+    values: np.ndarray
+
+
+@dataclass(frozen=True)
+class Violin:
+    x: int
+    sample: np.ndarray
+    colour: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Box:
+    """A pale rectangle beneath the other marks."""
+
+    left: float
+    bottom: float
+    right: float
+    top: float
+
+
+@dataclass(frozen=True)
+class Text:
+    """`shift` moves it right and up. A `leader` is a line back to the point that it names."""
+
+    x: float
+    y: float
+    words: str
+    colour: str = MUTED
+    size: int = 10
+    across: Literal["left", "center", "right"] = "center"
+    above: bool = False
+    shift: tuple[int, int] = (0, 0)
+    upright: bool = False
+    backed: bool = False
+    leader: bool = False
+
+
+@dataclass(frozen=True)
+class Arrow:
+    tail: tuple[float, float]
+    head: tuple[float, float]
+    colour: str = INK
+
+
+@dataclass(frozen=True)
+class Axis:
+    """`ticks` are automatic if None. `named` ones stand for categories, and get no grid."""
+
+    title: str = field(default="", metadata=_POSITIONS)
+    ticks: Sequence[float] | None = None
+    named: Sequence[str] = ()
+    span: tuple[float, float] | None = None
+    whole_numbers: bool = False
+
+
+def categories(names: Sequence[str], title: str = "", *, downwards: bool = False) -> Axis:
+    ends = (-0.55, len(names) - 0.45)
+    return Axis(title, range(len(names)), names, ends[::-1] if downwards else ends)
+
+
+Mark = Cells | Line | Discs | Bars | Heatmap | Violin
+
+
+@dataclass(frozen=True)
+class Chart:
+    """`below` is a second chart beneath this one. `small` charts get smaller type.
+
+    A user's zoom lasts while `frame` stays the same.
+    The commands have a blank: for a mark's value, the outline of a lasso, or the zoomed box.
+    """
+
+    marks: Sequence[Mark]
+    x: Axis = Axis()
+    y: Axis = Axis()
+    z: Axis | None = None
+    notes: Sequence[Text | Arrow] = field(default=(), metadata=_POSITIONS)
+    boxes: Sequence[Box] = ()
+    equal_scales: bool = False
+    legend: bool = False
+    footnote: str = ""
+    small: bool = False
+    hover_by_column: bool = False
+    below: "Chart | None" = None
+    frame: str | None = None
+    on_click: Command | None = None
+    on_lasso: Command | None = field(default=None, metadata=_POSITIONS)
+    on_zoom: Command | None = None
+
+    def keys(self) -> dict[str, int]:
+        """A checksum of each channel."""
+        sums: dict[str, int] = defaultdict(int)
+        _add_up(self, "looks", sums)
+        return dict(sums)
+
+
+def _add_up(value: object, channel: str, sums: dict[str, int]) -> None:
+    if is_dataclass(value):
+        for part in fields(value):
+            _add_up(getattr(value, part.name), part.metadata.get("channel", channel), sums)
+        return
+    if isinstance(value, list | tuple) and value and is_dataclass(value[0]):
+        for item in value:
+            _add_up(item, channel, sums)
+        return
+    if not isinstance(value, np.ndarray):
+        content = repr(value).encode()
+    elif value.dtype == object:
+        content = "\n".join(value.ravel().tolist()).encode(errors="replace")
+    else:
+        content = value.tobytes()
+    sums[channel] = zlib.crc32(content, sums[channel])
+
+
+def short(name: str, length: int = 18) -> str:
+    """Cut in the middle, because long class names often differ only at their ends."""
+    half = length // 2
+    return name if len(name) <= length else f"{name[: half - 1]}…{name[-half:]}"

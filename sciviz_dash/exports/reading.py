@@ -1,0 +1,38 @@
+"""`sciviz_dash.read`: data files, or the data and labels within a saved workspace."""
+
+import os
+import sys
+from collections.abc import Sequence
+from functools import wraps
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from anndata import AnnData
+
+from sciviz_dash import io
+from sciviz_dash.errors import UserError
+from sciviz_dash.exports import tables
+from sciviz_dash.queries.data import dataset
+from sciviz_dash.runtime.solver import Solver
+from sciviz_dash.session import archive, opening
+from sciviz_dash.session.uploads import Uploads
+
+
+@wraps(io.read, assigned=("__doc__",))
+def read(path_or_paths: str | os.PathLike[str] | Sequence[Any], **options: Any) -> AnnData:
+    given = [path_or_paths] if isinstance(path_or_paths, str | os.PathLike) else path_or_paths
+    paths = [Path(path) for path in given]
+    if len(paths) != 1 or not archive.is_workspace(paths[0]):
+        return io.read(paths, **options)
+    if options:
+        raise io.ReadError("A saved workspace is read as it was saved, so it takes no options.")
+    with TemporaryDirectory() as folder:
+        uploads = Uploads(Path(folder), quota=sys.maxsize, in_use=set)
+        solver = Solver(uploads.locate)
+        try:
+            state = opening.checked(solver, archive.read(paths[0], uploads).state)
+        except UserError as error:
+            raise io.ReadError(str(error)) from error
+        adata = solver.need(dataset(state.source)).adata
+    return tables.with_columns(adata, state, tables.own_labels(state, adata.obs_names))

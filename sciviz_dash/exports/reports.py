@@ -1,0 +1,92 @@
+"""A card in words: its parameters, and a methods paragraph."""
+
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
+
+from sciviz_dash import __version__
+from sciviz_dash.dataset.labels import Labels
+from sciviz_dash.dataset.samples import SAMPLES
+from sciviz_dash.methods.extras import Elbow
+from sciviz_dash.methods.parameters import Choice, Value
+from sciviz_dash.queries.data import features
+from sciviz_dash.queries.pictures import Picture, picture
+from sciviz_dash.queries.query import Results
+from sciviz_dash.queries.views import Configured, View
+from sciviz_dash.session.state import State
+
+_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "anndata")
+_SLOW_LIBRARIES = ("umap-learn", "openTSNE", "phate")
+
+
+def value_text(value: Value) -> str:
+    if isinstance(value, tuple):
+        return f"({', '.join(f'{weight:.2g}' for weight in value)})"
+    return value if isinstance(value, str) else f"{value:g}"
+
+
+def parameters(step: Configured, *, every: bool = False) -> str:
+    """Such as "Label weight λ = 0.75". Folded parameters at their defaults need `every`."""
+    parts = []
+    for parameter in step.entry.in_use(step.values):
+        value = step.values[parameter.name]
+        if every or not parameter.folded or value != parameter.default:
+            named = isinstance(parameter, Choice) and parameter.options[str(value)]
+            parts.append(f"{parameter.label} = {named or value_text(value)}")
+    return ", ".join(parts)
+
+
+def as_fitted(view: View, found: Picture) -> View:
+    """The view with "0 for the elbow" replaced by the size that it came to."""
+    if not view.entry.offers(Elbow):
+        return view
+    return view.with_values({"size": found.extra(Elbow).size})
+
+
+def methods_paragraph(results: Results, state: State, view: View) -> str:
+    used = results.need(features(view.data))
+    found = results.need(picture(view))
+    labels = state.labels
+    settings = filter(None, [parameters(as_fitted(view, found), every=True), f"seed {view.seed}"])
+    supervision = f"using {_origin(labels)}" if labels and view.sees_labels else "without labels"
+    sentences = [
+        f"{len(used.rows):,} cells were embedded in {len(view.axes)} dimensions with "
+        f"{view.title} ({', '.join(settings)}), {supervision}."
+    ]
+    if view.axes != tuple(range(len(view.axes))):
+        sentences.append(f"The axes shown are {', '.join(found.axis_names)}.")
+    for link in view.links:
+        joined = f" on the classes of “{link.column}”" if link.column else ""
+        chosen = parameters(link, every=True) or "defaults"
+        sentences.append(f"{link.entry.name}{joined}: {chosen}.")
+    if state.subset:
+        sentences.append("Only a selection of the file's cells was used.")
+    if labels and labels.hidden:
+        hidden = ", ".join(labels.classes[code] for code in labels.hidden)
+        sentences.append(f"These classes were left out: {hidden}.")
+    steps = "; ".join(step[0].lower() + step[1:] for step in used.steps)
+    sentences.append(f"Preprocessing: {steps}." if steps else "The values were used as stored.")
+    sentences += [f"{note}." for note in used.left_out]
+    sentences += found.notes
+    if sample := state.source.sample:
+        sentences.append(f"Data: {SAMPLES[sample].source}")
+    sentences.append(f"Software: {_versions(view)}.")
+    sentences += [f"Please cite: {s.entry.paper}." for s in (view, *view.links) if s.entry.paper]
+    return " ".join(sentences)
+
+
+def _origin(labels: Labels) -> str:
+    words = f"the labels “{labels.name}”"
+    made = labels.clustering
+    if made is None:
+        return f"{words}, which were derived from the same features" if labels.derived else words
+    if made.algorithm == "leiden":
+        return f"{words}, from Leiden clustering at resolution {made.resolution:g}"
+    return f"{words}, from k-means with {made.n_clusters} clusters"
+
+
+def _versions(view: View) -> str:
+    found = [f"SciViz Dash {__version__}"]
+    for library in (*_LIBRARIES, *_SLOW_LIBRARIES) if view.entry.slow else _LIBRARIES:
+        with suppress(PackageNotFoundError):
+            found.append(f"{library} {version(library)}")
+    return ", ".join(found)

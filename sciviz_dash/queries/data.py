@@ -1,0 +1,125 @@
+"""Files → a data set → features. Labels and masks are packed, with an entry for each cell of the
+file; the arrays that these queries give have a row for each cell of the features."""
+
+import numpy as np
+
+from sciviz_dash import io
+from sciviz_dash.dataset import design, labels
+from sciviz_dash.dataset.dataset import Dataset, understand
+from sciviz_dash.dataset.labels import Labels
+from sciviz_dash.dataset.samples import SAMPLES
+from sciviz_dash.errors import UserError
+from sciviz_dash.methods.landmarks import stratified_sample
+from sciviz_dash.queries.query import Query, Work, query
+from sciviz_dash.queries.views import Companion, Input, Source
+from sciviz_dash.records import unpack, unpack_mask
+from sciviz_dash.steps.controls import Control, controls
+from sciviz_dash.steps.features import Features
+from sciviz_dash.steps.preprocess import preprocess
+from sciviz_dash.steps.projection import Projected, project
+from sciviz_dash.steps.recipe import Recipe, suggest
+
+
+@query("data", shelf="data")
+def dataset(work: Work, source: Source) -> Dataset:
+    work.run.progress(0, "Reading")
+    if source.files:
+        paths = [work.locate(file) for file in source.files]
+        adata = io.read(paths, **source.options.model_dump(exclude_defaults=True))
+    elif source.sample in SAMPLES:
+        adata = SAMPLES[source.sample].make()
+    else:
+        raise UserError(f"There is no sample “{source.sample}”.")
+    if file := source.label_table:
+        table, note = io.read_label_table(work.locate(file), adata, join=file.join)
+        for name in table:
+            adata.obs[labels.unused_name(str(name), list(adata.obs))] = table[name]
+        about = adata.uns.setdefault("sciviz", {})
+        about["notes"] = [*about.get("notes", []), note]
+    return understand(adata)
+
+
+def _its_dataset(data: Input) -> Query[Dataset]:
+    return dataset(data.source)
+
+
+@query("instant", after=dataset)
+def column(work: Work, source: Source, name: str) -> Labels:
+    return labels.from_column(work.need(dataset(source)).adata, name)
+
+
+@query("instant", after=dataset)
+def confounder(work: Work, source: Source, classes: bytes) -> str | None:
+    """A column of samples, donors or batches that cannot be told from the classes."""
+    found = work.need(dataset(source))
+    return design.confounder(found.design, found.adata.obs, unpack(classes))
+
+
+@query("data", after=dataset)
+def suggested_recipe(work: Work, source: Source, overrides: tuple[tuple[str, str], ...]) -> Recipe:
+    return suggest(work.need(dataset(source)).adata, **dict(overrides))  # type: ignore[arg-type]
+
+
+@query("data", after=dataset)
+def step_controls(work: Work, source: Source, recipe: Recipe) -> list[Control]:
+    return controls(work.need(dataset(source)).adata, recipe)
+
+
+@query("data", shelf="data", after=dataset)
+def similarity(work: Work, source: Source, file: Companion) -> np.ndarray:
+    adata = work.need(dataset(source)).adata
+    return io.read_similarity(work.locate(file), adata, join=file.join)
+
+
+@query("data", shelf="data", after=_its_dataset)
+def features(work: Work, data: Input) -> Features:
+    found = work.need(dataset(data.source))
+    if data.cell_ids not in (None, found.cell_ids):
+        raise UserError("These are not the cells that this work was made on, or not in its order.")
+    return preprocess(
+        found.adata,
+        data.recipe,
+        cells=None if data.cells is None else unpack_mask(data.cells),
+        labels=None if data.labels is None else unpack(data.labels),
+        # The same scope as a plain fit on the named features, so that PCs are found once.
+        run=work.staged(data.source, (data, "named", None)),
+    )
+
+
+@query("data", shelf="data", after=features)
+def projected(work: Work, data: Input, second_file: Source) -> Projected:
+    return project(work.need(features(data)), work.need(dataset(second_file)).adata)
+
+
+@query("instant", after=features)
+def class_codes(work: Work, data: Input, classes: bytes | None) -> np.ndarray:
+    rows = work.need(features(data)).rows
+    if classes is None:
+        return np.full(len(rows), labels.UNLABELLED)
+    return unpack(classes)[rows].astype(int)
+
+
+@query("instant", after=features)
+def cells_per_class(work: Work, data: Input, classes: bytes | None) -> float:
+    codes = work.need(class_codes(data, classes))
+    return len(codes) / np.count_nonzero(np.bincount(codes + 1))
+
+
+@query("instant", after=features)
+def selected(work: Work, data: Input, selection: bytes | None) -> np.ndarray | None:
+    """A mask of the selected cells that are in use, or None if there are none."""
+    if selection is None:
+        return None
+    mask = unpack_mask(selection)[work.need(features(data)).rows]
+    return mask if mask.any() else None
+
+
+@query("instant", after=features)
+def drawn_rows(work: Work, data: Input, classes: bytes | None, limit: int) -> np.ndarray:
+    """The same stratified subset for every plot."""
+    return stratified_sample(work.need(class_codes(data, classes)), limit)
+
+
+@query("data", after=features)
+def feature_values(work: Work, data: Input, name: str) -> np.ndarray:
+    return work.need(features(data)).values_of(name)

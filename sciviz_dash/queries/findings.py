@@ -1,0 +1,96 @@
+"""What else can be found in features and pictures: scores, markers, clusters, the cell cycle."""
+
+import numpy as np
+import pandas as pd
+
+from sciviz_dash import io
+from sciviz_dash.analysis import cell_cycle as cycle
+from sciviz_dash.analysis import class_map as mapping
+from sciviz_dash.analysis import scores as scoring
+from sciviz_dash.analysis.clustering import cluster
+from sciviz_dash.analysis.markers import correlated_features, find_markers
+from sciviz_dash.analysis.validation import predict_unlabelled
+from sciviz_dash.dataset.labels import Clustering
+from sciviz_dash.errors import UserError
+from sciviz_dash.queries.data import class_codes, dataset, features
+from sciviz_dash.queries.pictures import picture
+from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.views import File, Input, View
+from sciviz_dash.records import unpack_mask
+
+
+@query("scores", after=picture)
+def scores(work: Work, view: View, labels: bytes | None) -> dict[str, float | str]:
+    """Each score's value, or why it has none. Every card is scored against the same space."""
+    X = work.need(features(view.data)).spaces.reduced
+    Z = work.need(picture(view)).coordinates
+    y = work.need(class_codes(view.data, labels))
+    return scoring.score_all(scoring.Scored(X, Z, y), work.run)
+
+
+@query("scores", after=picture)
+def residue_similarity(work: Work, view: View, labels: bytes) -> scoring.ResidueSimilarity:
+    Z = work.need(picture(view)).coordinates
+    return scoring.residue_similarity(Z, work.need(class_codes(view.data, labels)))
+
+
+@query("scores", after=picture)
+def class_map(work: Work, view: View, labels: bytes) -> mapping.ClassMap:
+    X = work.need(features(view.data)).spaces.reduced
+    Z = work.need(picture(view)).coordinates
+    return mapping.class_map(X, work.need(class_codes(view.data, labels)), Z)
+
+
+@query("data", after=features)
+def markers(
+    work: Work, data: Input, group: bytes, others: bytes | None, test: bool
+) -> pd.DataFrame:
+    found = work.need(features(data))
+    inside = unpack_mask(group)[found.rows]
+    outside = ~inside if others is None else unpack_mask(others)[found.rows] & ~inside
+    return find_markers(found.expression, inside, outside, test=test)
+
+
+@query("data", after=features)
+def correlates(work: Work, data: Input, chosen: tuple[int, ...]) -> dict[str, str]:
+    """For each chosen named feature, its closest correlates in words."""
+    found = work.need(features(data))
+    closest = correlated_features(found.spaces.named, np.array(chosen))
+    return {
+        found.names[feature]: ", ".join(f"{found.names[other]} ({r:.2f})" for other, r in others)
+        for feature, others in zip(chosen, closest, strict=True)
+    }
+
+
+@query("data", after=features)
+def cell_cycle(
+    work: Work, data: Input, gene_sets: File | None, divisions: str | None
+) -> cycle.CellCycle:
+    found = work.need(features(data))
+    counts = None
+    if divisions:
+        written = work.need(dataset(data.source)).adata.obs[divisions].astype(str)
+        counts = pd.to_numeric(written, errors="coerce").to_numpy()[found.rows]
+        if not np.isin(counts, np.arange(21)).all():
+            raise UserError(f"“{divisions}” must give every cell a whole number from 0 to 20.")
+    own = io.read_gene_sets(work.locate(gene_sets)) if gene_sets else None
+    return cycle.cell_cycle(found.expression, own, counts)
+
+
+@query("data", after=features)
+def clusters(work: Work, data: Input, within: View | None, settings: Clustering) -> np.ndarray:
+    """Of the features, or `within` a picture."""
+    space = work.need(features(data)).spaces.reduced
+    if within:
+        space = work.need(picture(within)).coordinates
+    work.run.progress(0, "Clustering")
+    return cluster(space, settings, work.run)
+
+
+@query("data", after=features)
+def predictions(work: Work, data: Input, labels: bytes) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's class, from its neighbours if it had none, and their agreement."""
+    y = work.need(class_codes(data, labels))
+    if np.count_nonzero(y >= 0) < 2:
+        raise UserError("Predicting needs some labelled cells to learn from.")
+    return predict_unlabelled(work.need(features(data)).spaces.reduced, y)

@@ -1,0 +1,232 @@
+"""A view → its picture. Cards, held-out fits, shuffled twins and chains all come this way."""
+
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+import numpy as np
+
+from sciviz_dash.analysis.workers import in_process
+from sciviz_dash.dataset import matrices
+from sciviz_dash.dataset.matrices import Matrix
+from sciviz_dash.errors import UserError
+from sciviz_dash.methods.base import Embedder
+from sciviz_dash.methods.extras import Extra, Graphs, PhaseOne
+from sciviz_dash.methods.run import Run
+from sciviz_dash.queries.data import (
+    class_codes,
+    column,
+    dataset,
+    features,
+    projected,
+    similarity,
+)
+from sciviz_dash.queries.query import Query, Work, query
+from sciviz_dash.queries.views import Link, View
+from sciviz_dash.records import unpack_mask
+from sciviz_dash.steps.features import Features
+
+E = TypeVar("E", bound=Extra)
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A row for each row of the features (NaN if not placed), and what the estimator reported."""
+
+    coordinates: np.ndarray
+    fitted: np.ndarray
+    axis_names: list[str]
+    notes: list[str] = field(default_factory=list)
+    second_file: np.ndarray | None = None
+    extras: tuple[Extra, ...] = ()
+
+    def extra(self, kind: type[E]) -> E:
+        """Ask only for a kind that the method offers."""
+        return next(extra for extra in self.extras if isinstance(extra, kind))
+
+
+@dataclass(frozen=True)
+class Problem:
+    """An estimator, with its input for every row and for the second file."""
+
+    estimator: Embedder
+    X: Matrix
+    second_file: Matrix | None = None
+
+
+def its_features(view: View) -> Query[Features]:
+    return features(view.data)
+
+
+@query("pictures", after=its_features, fits=True, urgent=True)
+def picture(work: Work, view: View) -> Picture:
+    return _picture(work, view)
+
+
+@query("frames", shelf=None, after=its_features)
+def draft(work: Work, view: View) -> Picture:
+    """A quick frame for the middle of a drag."""
+    return _picture(work, view, rough=True)
+
+
+@query("scores", after=picture, fits=True)
+def phase_one(work: Work, view: View) -> PhaseOne:
+    return _picture(work, view, also=PhaseOne).extra(PhaseOne)
+
+
+@query("pictures", after=its_features, fits=True)
+def graphs(work: Work, view: View) -> Graphs:
+    return _picture(work, view, also=Graphs).extra(Graphs)
+
+
+def problem(work: Work, view: View) -> Problem:
+    found = work.need(features(view.data))
+    estimator = view.entry.estimator_class(
+        n_components=max(view.axes) + 1, random_state=view.seed, **view.values
+    )
+    if estimator.takes_similarity:
+        if view.similarity is None:
+            raise UserError("Add a similarity matrix first: More files, in the side panel.")
+        X = work.need(similarity(view.data.source, view.similarity))
+        some = len(found.rows) < len(X)
+        return Problem(estimator, X[np.ix_(found.rows, found.rows)] if some else X)
+    if view.links and view.links_as == "input":
+        linked = [_linked(work, view, link, link.components) for link in view.links]
+        others = [link.second_file for link in linked if link.second_file is not None]
+        X = np.hstack([link.coordinates for link in linked])
+        return Problem(estimator, X, np.hstack(others) if others else None)
+    X = getattr(found.spaces, view.entry.space)
+    if view.second_file is None:
+        return Problem(estimator, X)
+    spaces = work.need(projected(view.data, view.second_file)).spaces
+    return Problem(estimator, X, getattr(spaces, view.entry.space))
+
+
+def shuffled(y: np.ndarray) -> np.ndarray:
+    return np.random.default_rng(0).permutation(y)
+
+
+def _picture(
+    work: Work, view: View, *, rough: bool = False, also: type[Extra] | None = None
+) -> Picture:
+    """`also` is an extra that costs too much to make for every picture."""
+    method = view.entry
+    if not method.estimator:
+        return _read_off(work, view)
+    y, fitted, placed = _roles(work, view)
+    task = problem(work, view)
+    if view.links and view.links_as == "start":
+        start = _linked(work, view, view.links[0], max(view.axes) + 1).coordinates
+        task.estimator.set_params(init=start[fitted])
+
+    narrowing = (view.labels, view.fitted, view.placed, view.links, view.similarity)
+    details = (*narrowing, view.shuffled, view.links_as, view.seed) if any(narrowing) else None
+    run = replace(work.staged(view.data.source, (view.data, method.space, details)), draft=rough)
+    X_rest = None
+    if not fitted.all():
+        X_fit, X_rest = run.stage(("split",), lambda: _split(task, fitted, placed))
+        task = replace(task, X=X_fit)
+    arguments = (task, y[fitted], X_rest, list(view.axes), also)
+    if method.slow:
+        fit, rest = in_process(_fit, *arguments, run=run, message=f"Running {method.name}")
+    else:
+        fit, rest = _fit(*arguments, run)
+
+    coordinates = np.full((len(fitted), len(view.axes)), np.nan, dtype=np.float32)
+    coordinates[fitted] = fit.coordinates
+    if rest is not None:
+        coordinates[placed] = rest
+        fit.notes.append(f"Fitted on {fitted.sum():,} cells; {placed.sum():,} more were placed.")
+    if view.second_file and fit.second_file is None:
+        fit.notes.append("A second file cannot be placed by a similarity matrix.")
+    return replace(fit, coordinates=coordinates, fitted=fitted)
+
+
+def _fit(
+    task: Problem,
+    y: np.ndarray,
+    X_rest: Matrix | None,
+    axes: list[int],
+    also: type[Extra] | None,
+    run: Run | None = None,
+) -> tuple[Picture, np.ndarray | None]:
+    """The fitted cells' picture and the places of the rest. The estimator stays in its process."""
+    model = task.estimator.fit(task.X, y, run=run)
+
+    def place(X: Matrix | None) -> np.ndarray | None:
+        return None if X is None else np.asarray(model.transform(X))[:, axes]
+
+    fit = Picture(
+        coordinates=model.embedding_[:, axes],
+        fitted=np.ones(len(y), dtype=bool),
+        axis_names=[model.axis_names_[axis] for axis in axes],
+        notes=list(model.notes_),
+        second_file=place(task.second_file),
+        extras=tuple(model.extra(kind) for kind in model.extras if kind is also or not kind.costly),
+    )
+    return fit, place(X_rest)
+
+
+def _roles(work: Work, view: View) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The labels to fit with, a mask of the rows fitted, and a mask of the other rows to place."""
+    rows = work.need(features(view.data)).rows
+    everyone = np.ones(len(rows), dtype=bool)
+    fitted = everyone if view.fitted is None else unpack_mask(view.fitted)[rows]
+    placed = everyone if view.placed is None else unpack_mask(view.placed)[rows]
+    y = np.zeros(len(rows), dtype=int)
+    if view.entry.uses_labels:
+        if view.labels is None:
+            raise UserError(
+                f"{view.entry.name} needs labels. Find clusters, or choose some under Labels."
+            )
+        y = work.need(class_codes(view.data, view.labels)).copy()
+        fitted = fitted & (y >= 0)
+        if view.shuffled:
+            y[fitted] = shuffled(y[fitted])
+    if fitted.sum() < 3:
+        raise UserError(f"Only {fitted.sum()} cells are left to fit on; at least 3 are needed.")
+    return y, fitted, placed & ~fitted
+
+
+def _split(task: Problem, fitted: np.ndarray, placed: np.ndarray) -> tuple[Matrix, Matrix | None]:
+    X = task.X[:, fitted] if task.estimator.takes_similarity else task.X
+    return X[np.flatnonzero(fitted)], X[np.flatnonzero(placed)] if placed.any() else None
+
+
+def _linked(work: Work, view: View, link: Link, components: int) -> Picture:
+    """The link's components, fitted on the same cells so that hidden labels stay hidden."""
+    labels = view.labels if link.entry.uses_labels else None
+    if link.column:
+        labels = work.need(column(view.data.source, link.column)).packed
+    components = min(components, len(work.need(features(view.data)).names))
+    if labels and view.links_as == "input":
+        codes = work.need(class_codes(view.data, labels))
+        components = max(1, min(components, len(np.unique(codes[codes >= 0])) - 1))
+    linked = view.but(
+        method=link.method,
+        settings=link.settings,
+        labels=labels,
+        axes=tuple(range(components)),
+        similarity=None,
+        links=(),
+        links_as="input",
+    )
+    return work.need(picture(linked))
+
+
+def _read_off(work: Work, view: View) -> Picture:
+    """A picture that needs no fit: two features, or an embedding stored in the file."""
+    found = work.need(features(view.data))
+    names = [str(name) for name in view.values.values()]
+    if view.entry.refittable:
+        coordinates = np.column_stack([found.values_of(name) for name in names])
+    else:
+        [name] = names
+        adata = work.need(dataset(view.data.source)).adata
+        if name not in matrices.stored_pictures(adata):
+            raise UserError("This file holds no such embedding.")
+        coordinates = matrices.stored_picture(adata, name)[found.rows, : len(view.axes)]
+        names = [f"{name} {axis + 1}" for axis in range(coordinates.shape[1])]
+        if not np.isfinite(coordinates).all():
+            raise UserError(f"{name} lacks coordinates for some of these cells.")
+    notes = ["A second file cannot be placed in this picture."] if view.second_file else []
+    return Picture(coordinates, np.ones(len(coordinates), dtype=bool), names, notes)

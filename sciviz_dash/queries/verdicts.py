@@ -1,0 +1,143 @@
+"""Is a separation real? Held-out cells, clustered noise, and the search that must not see them."""
+
+import re
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from sciviz_dash.analysis import significance, validation
+from sciviz_dash.analysis.tuning import Tuning, tune
+from sciviz_dash.analysis.validation import Fold, HeldOut
+from sciviz_dash.analysis.verdict import Verdict, judge
+from sciviz_dash.dataset.labels import Clustering
+from sciviz_dash.errors import UserError
+from sciviz_dash.methods import catalogue
+from sciviz_dash.queries.data import cells_per_class, class_codes, column, dataset, features
+from sciviz_dash.queries.pictures import Picture, its_features, picture, problem
+from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.views import Check, Input, View
+from sciviz_dash.records import pack, unpack_mask
+
+COMPONENTS = "n_components"
+_COMPONENT_COUNTS = (2, 3, 5, 10, 20, 30, 50, 75, 100)
+
+
+@query("scores", after=features)
+def folds(work: Work, data: Input, labels: bytes, check: Check) -> list[Fold]:
+    y = work.need(class_codes(data, labels))
+    return validation.make_folds(y, _groups(work, data, check), check.n_folds)
+
+
+def held_out_picture(work: Work, view: View, fold: Fold) -> Picture:
+    """The view refitted on the fold's seen cells, with its hidden cells placed unlabelled."""
+    rows = work.need(features(view.data)).rows
+    n_cells = work.need(dataset(view.data.source)).adata.n_obs
+    fitted = np.zeros(n_cells, dtype=bool)
+    fitted[rows[fold.seen]] = True
+    placed = fitted.copy()
+    placed[rows[fold.hidden]] = True
+    if view.fitted:
+        fitted &= unpack_mask(view.fitted)
+    return work.need(picture(view.but(fitted=pack(fitted), placed=pack(placed), second_file=None)))
+
+
+@query("scores", after=picture, fits=True)
+def verdict(work: Work, view: View, labels: bytes, check: Check, searched: bytes | None) -> Verdict:
+    """`searched` marks the cells that auto-tune saw, which can no longer judge this picture."""
+    if not view.entry.refittable:
+        raise UserError("No held-out score: a stored picture may have seen every cell's label.")
+    _require_blind_features(work, view.data)
+    found = work.need(features(view.data))
+    y = work.need(class_codes(view.data, labels))
+    splits = work.need(folds(view.data, labels, check))
+    if searched:
+        splits = work.need(folds(view.data, labels, check.but(n_folds=check.n_folds or 4)))
+        unseen = ~unpack_mask(searched)[found.rows]
+        splits = [replace(fold, hidden=fold.hidden[unseen[fold.hidden]]) for fold in splits]
+        splits = [fold for fold in splits if len(fold.hidden)]
+        if not splits:
+            raise UserError("Auto-tune saw all of these cells, so none can judge this card.")
+
+    def place(fold: Fold) -> tuple[np.ndarray, np.ndarray]:
+        Z = held_out_picture(work, view, fold).coordinates
+        return Z[fold.seen], Z[fold.hidden]
+
+    in_features = work.need(_held_out_in_features(view.data, labels, check))
+    return judge(validation.hold_out(place, y, splits), in_features, found.spaces.reduced, y)
+
+
+@query("scores", after=features)
+def _held_out_in_features(work: Work, data: Input, labels: bytes, check: Check) -> list[HeldOut]:
+    found = work.need(features(data))
+    y = work.need(class_codes(data, labels))
+    splits = work.need(folds(data, labels, check))
+    spaces = [X for X in (found.spaces.reduced, found.untrimmed) if X is not None]
+    return [validation.hold_out_as_is(X, y, splits) for X in spaces]
+
+
+@query("scores", after=features)
+def cluster_splits(
+    work: Work, data: Input, labels: bytes, settings: Clustering | None
+) -> list[significance.Split]:
+    _require_blind_features(work, data)
+    spaces = work.need(features(data)).spaces
+    y = work.need(class_codes(data, labels))
+    genes = spaces.named if data.recipe.of_genes else None
+    return significance.check_splits(spaces.reduced, y, settings, work.run, genes=genes)
+
+
+@query("sweeps", after=its_features)
+def tuning(
+    work: Work,
+    view: View,
+    labels: bytes,
+    check: Check,
+    names: tuple[str, ...],
+    target: str,
+    dask_address: str | None,
+) -> Tuning:
+    """A sweep over every combination of the named parameters."""
+    if view.links or view.fitted:
+        raise UserError("Tuning needs a card that is fitted on all cells, and not chained.")
+    _require_blind_features(work, view.data)
+    y = work.need(class_codes(view.data, labels))
+    task = problem(work, view.but(second_file=None))
+    class_size = work.need(cells_per_class(view.data, labels))
+    grids = [
+        component_counts(task.X.shape[1], len(y))
+        if name == COMPONENTS
+        else view.entry.parameter(name).grid(9 if len(names) == 1 else 6, class_size)
+        for name in names
+    ]
+    return tune(
+        task.estimator,
+        task.X,
+        y,
+        [dict(zip(names, values, strict=True)) for values in product(*grids)],
+        target=target,
+        groups=_groups(work, view.data, check),
+        reference=work.need(features(view.data)).spaces.reduced,
+        scheduler=dask_address,
+        run=work.run,
+    )
+
+
+def component_counts(n_features: int, n_cells: int) -> list[int]:
+    return [count for count in _COMPONENT_COUNTS if count <= max(min(n_features, n_cells // 3), 2)]
+
+
+def _groups(work: Work, data: Input, check: Check) -> np.ndarray | None:
+    if check.groups is None:
+        return None
+    return work.need(class_codes(data, work.need(column(data.source, check.groups)).packed))
+
+
+def _require_blind_features(work: Work, data: Input) -> None:
+    """Features that were made with the labels carry them into every test."""
+    supervised = "|".join(key for key, entry in catalogue.available().items() if entry.uses_labels)
+    # As this app exports them: "supcpm_1" in a table, or the space "X_umap_hsslda" in an h5ad.
+    exported_axis = re.compile(rf"(\w+_)?({supervised})(_[a-z]\w*|_\d+)?[_ ]\d+( \d+)?")
+    names = work.need(features(data)).names
+    if data.recipe.sees_labels or any(map(exported_axis.fullmatch, names)):
+        raise UserError("No verdict: these features were themselves made with labels.")

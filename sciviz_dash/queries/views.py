@@ -1,0 +1,147 @@
+"""A view is a value: all that decides a picture. It is the cache key and the exported script."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from sciviz_dash.methods import catalogue
+from sciviz_dash.methods.parameters import Value
+from sciviz_dash.records import Record
+from sciviz_dash.steps.recipe import Recipe
+
+MAX_COMPONENTS = 100
+# The digest of a file that is read once, where it lies.
+UNCHECKED = "0" * 64
+Axes = Annotated[
+    tuple[Annotated[int, Field(ge=0, lt=MAX_COMPONENTS)], ...],
+    Field(min_length=1, max_length=MAX_COMPONENTS),
+]
+
+
+class File(Record):
+    """A file by its name and the SHA-256 of its content; never by a path."""
+
+    name: str
+    digest: str = Field(default=UNCHECKED, pattern="^[0-9a-f]{64}$")
+
+
+class Companion(File):
+    """A file about the cells of another. `join` is the user's yes to matching them by position."""
+
+    join: str | None = None
+
+
+class ReadOptions(Record):
+    features_in: str | None = None
+    genome: str | None = None
+    sheet: str | None = None
+    decimal: str | None = None
+    join: str | None = None
+    annotations: tuple[str, ...] = ()
+    features: tuple[str, ...] = ()
+
+
+class Source(Record):
+    sample: str | None = None
+    files: tuple[File, ...] = ()
+    options: ReadOptions = ReadOptions()
+    label_table: Companion | None = None
+
+    def read_with(self, option: str, value: object) -> "Source":
+        return self.but(options=self.options.with_entry(option, value))
+
+    @property
+    def all_files(self) -> list[File]:
+        return [file for file in (*self.files, self.label_table) if file]
+
+
+class Input(Record):
+    """What makes the features.
+
+    `cells` is a packed mask over the file, or None for all. Masks and labels go by position, so
+    `cell_ids` is a digest of the ids that they were made for. `labels` are for steps that use them.
+    """
+
+    source: Source
+    recipe: Recipe
+    cells: bytes | None = None
+    cell_ids: str | None = None
+    labels: bytes | None = None
+
+
+class Check(Record):
+    """How cells are held out: whole groups of a column, and in how many folds."""
+
+    groups: str | None = None
+    n_folds: int | None = Field(default=None, ge=2, le=10)
+
+
+class Configured(Record):
+    """A method with a checked value for each of its parameters."""
+
+    method: str
+    settings: tuple[tuple[str, Value], ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _complete(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict) or "method" not in fields:
+            return fields
+        settings = catalogue.lookup(fields["method"]).settings(dict(fields.get("settings", ())))
+        return {**fields, "settings": tuple(settings.items())}
+
+    @property
+    def entry(self) -> catalogue.Method:
+        return catalogue.lookup(self.method)
+
+    @property
+    def values(self) -> dict[str, Value]:
+        return dict(self.settings)
+
+    def with_values(self, values: Mapping[str, object]) -> Self:
+        return self.with_entry("settings", {**self.values, **values})
+
+
+class Link(Configured):
+    """A linear method whose components feed another, fitted to the labels or to a `column`."""
+
+    components: int = Field(default=10, ge=1, le=MAX_COMPONENTS)
+    column: str | None = None
+
+
+class View(Configured):
+    """`labels` holds packed class codes; `fitted` and `placed` are packed masks over the file.
+
+    A supervised method is fitted to labelled cells only. Every other placed cell, and every cell
+    of the `second_file`, gets its coordinates from its features alone.
+    """
+
+    data: Input
+    labels: bytes | None = None
+    axes: Axes = (0, 1)
+    fitted: bytes | None = None
+    placed: bytes | None = None
+    links: tuple[Link, ...] = ()
+    links_as: Literal["input", "start"] = "input"
+    similarity: Companion | None = None
+    second_file: Source | None = None
+    shuffled: bool = False
+    seed: int = 0
+
+    @property
+    def sees_labels(self) -> bool:
+        return any(step.entry.uses_labels for step in (self, *self.links))
+
+    @property
+    def title(self) -> str:
+        if not self.entry.refittable:
+            return str(self.values["name"])
+        links = " + ".join(link.entry.name for link in self.links)
+        joint = "on" if self.links_as == "input" else "from"
+        return f"{self.entry.name} {joint} {links}" if links else self.entry.name
+
+    @property
+    def column_name(self) -> str:
+        """For exports. It names every method in a chain, since any may have seen the labels."""
+        return "_".join(dict.fromkeys(step.method for step in (self, *self.links)))

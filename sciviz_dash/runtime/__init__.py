@@ -1,0 +1,1 @@
+"""Answering queries: the cache, the threads, and each asker's jobs."""

@@ -1,0 +1,104 @@
+"""Results by what they were made from. All of it can be made again, so eviction loses nothing."""
+
+import sys
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+import numpy as np
+import pandas as pd
+import psutil
+from cachetools import LRUCache
+
+from sciviz_dash.queries.query import Shelf
+from sciviz_dash.queries.results import Ready
+from sciviz_dash.queries.views import Source
+
+T = TypeVar("T")
+Key = tuple[Source, Hashable]
+_SAMPLED = 50
+
+
+class Cache:
+    """Least recently used, and never past its budget in bytes.
+
+    What it drops, or has no room for, can still be found for as long as someone else holds it.
+    """
+
+    def __init__(self, budget: int) -> None:
+        self._kept: LRUCache[Key, tuple[object, int]] = LRUCache(budget, lambda entry: entry[1])
+        self._alive: WeakValueDictionary[Key, Ready[Any]] = WeakValueDictionary()
+        self._turns: WeakValueDictionary[Key, threading.RLock] = WeakValueDictionary()
+        self._lock = threading.Lock()
+
+    def peek(self, key: Key) -> Ready[Any] | None:
+        with self._lock:
+            self._kept.get(key)  # This counts as a use.
+            return self._alive.get(key)
+
+    def get(self, key: Key, compute: Callable[[], T], waiting: Callable[[], None]) -> Ready[T]:
+        """Threads that want one key compute it once. The others keep calling `waiting`."""
+        with self._lock:
+            turn = self._turns.setdefault(key, threading.RLock())
+        while not turn.acquire(timeout=0.1):
+            waiting()
+        try:
+            return self.peek(key) or self._put(key, Ready(compute()))
+        finally:
+            turn.release()
+
+    def forget(self, unwanted: Callable[[Source], bool]) -> None:
+        with self._lock:
+            for key in [key for key in self._kept if unwanted(key[0])]:
+                del self._kept[key]
+
+    def _put(self, key: Key, result: Ready[T]) -> Ready[T]:
+        size = size_of((key, result))
+        with self._lock:
+            self._alive[key] = result
+            if size <= self._kept.maxsize:
+                self._kept[key] = (result, size)
+        return result
+
+
+Caches = dict[Shelf, Cache]
+
+
+def new_caches() -> Caches:
+    """Apart, so that a stream of small results cannot push out the data that they come from."""
+    memory = psutil.virtual_memory().total
+    return {
+        "data": Cache(int(0.35 * memory)),
+        "stages": Cache(int(min(0.15 * memory, 2**31))),
+        "results": Cache(int(min(0.03 * memory, 2**28))),
+    }
+
+
+def size_of(value: object, seen: dict[int, object] | None = None) -> int:
+    """About how many bytes a value keeps alive. Long lists are judged by their first items."""
+    seen = {} if seen is None else seen
+    if id(value) in seen or callable(value):
+        return 0
+    seen[id(value)] = value
+    if isinstance(value, pd.DataFrame):
+        return sum(size_of(part.array, seen) for part in (value.index, *dict(value).values()))
+    if isinstance(value, pd.Index | pd.arrays.NumpyExtensionArray):
+        return size_of(np.asarray(value), seen)
+    if isinstance(value, pd.api.extensions.ExtensionArray):
+        return value.nbytes
+    if isinstance(value, np.ndarray):
+        if isinstance(value.base, np.ndarray):
+            return size_of(value.base, seen)
+        texts = _size_of_many(value.ravel(), seen) if value.dtype == object else 0
+        return value.nbytes + texts
+    if isinstance(value, list | tuple):
+        return sys.getsizeof(value) + _size_of_many(value, seen)
+    if isinstance(value, dict):
+        return sys.getsizeof(value) + _size_of_many(list(value.values()), seen)
+    return size_of(vars(value), seen) if hasattr(value, "__dict__") else sys.getsizeof(value)
+
+
+def _size_of_many(items: Any, seen: dict[int, object]) -> int:
+    first = items[:_SAMPLED]
+    return sum(size_of(item, seen) for item in first) * len(items) // max(len(first), 1)

@@ -1,0 +1,50 @@
+"""Working a query out on this thread, with all that it needs."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TypeVar
+
+from sciviz_dash.methods.run import Run
+from sciviz_dash.queries.query import Query
+from sciviz_dash.queries.results import Ready, Result, outcome
+from sciviz_dash.queries.views import File, Source
+from sciviz_dash.runtime.cache import Caches, new_caches
+
+T = TypeVar("T")
+
+
+@dataclass
+class Solver:
+    """The `Work` that queries are lent. Users may share the caches, since keys name content."""
+
+    locate: Callable[[File], Path]
+    caches: Caches = field(default_factory=new_caches)
+    run: Run = field(default_factory=Run)
+    # A result too large for the cache must still last from one step of the work to the next.
+    _held: set[Ready[object]] = field(default_factory=set, init=False)
+
+    def solve(self, query: Query[T]) -> Ready[T]:
+        def compute() -> T:
+            return query.function(self, *query.arguments)
+
+        if query.shelf is None:
+            return Ready(compute())
+        result = self.caches[query.shelf].get((query.source, query), compute, self._waiting)
+        self._held.add(result)
+        return result
+
+    def need(self, query: Query[T]) -> T:
+        return self.solve(query).value
+
+    def get(self, query: Query[T]) -> Result[T]:
+        return outcome(lambda: self.need(query))
+
+    def staged(self, source: Source, scope: Hashable) -> Run:
+        def stage(key: Hashable, compute: Callable[[], T]) -> T:
+            return self.caches["stages"].get((source, (scope, key)), compute, self._waiting).value
+
+        return replace(self.run, stage=stage)
+
+    def _waiting(self) -> None:
+        self.run.progress(0, "Working")

@@ -1,0 +1,67 @@
+"""A workspace as one file: a zip of its document and of the files that it was made from."""
+
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from io import BytesIO
+from pathlib import Path
+
+from sciviz_dash.io import ReadError
+from sciviz_dash.session.document import LARGEST, Document
+from sciviz_dash.session.uploads import Uploads
+
+SUFFIX = ".sciviz"
+_DOCUMENT = "workspace.json"
+_PIECE = 2**20
+
+
+class _Pipe(BytesIO):
+    """A zip can be written to something that cannot go back, and read off as it grows."""
+
+    def tell(self) -> int:
+        raise OSError
+
+    def drained(self) -> bytes:
+        written = self.getvalue()
+        self.__init__()  # type: ignore[misc]
+        return written
+
+
+def pieces(document: Document, paths: Mapping[str, Path]) -> Iterator[bytes]:
+    """The file, without touching the disk, which may be full. `paths` go by their digest."""
+    pipe = _Pipe()
+    with zipfile.ZipFile(pipe, "w") as archive:
+        archive.writestr(_DOCUMENT, document.model_dump_json(indent=1))
+        for digest, path in paths.items():
+            with (
+                path.open("rb") as content,
+                archive.open(f"files/{digest}", "w", force_zip64=True) as member,
+            ):
+                while piece := content.read(_PIECE):
+                    member.write(piece)
+                    yield pipe.drained()
+    yield pipe.drained()
+
+
+def is_workspace(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _DOCUMENT in archive.namelist()
+    except (zipfile.BadZipFile, OSError):
+        return path.suffix == SUFFIX and path.is_file()
+
+
+def read(path: Path, uploads: Uploads) -> Document:
+    """The document, once its files are stored and match their digests."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            with archive.open(_DOCUMENT) as text:
+                document = Document.parse(text.read(LARGEST))
+            for file in set(document.state.files):
+                member = archive.getinfo(f"files/{file.digest}")
+                with archive.open(member) as content:
+                    if uploads.add(file.name, member.file_size, content).digest != file.digest:
+                        raise ReadError(f"The workspace's copy of {file.name} is damaged.")
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError) as error:
+        raise ReadError(f"{path.name} is cut short or damaged.") from error
+    return document

@@ -1,0 +1,130 @@
+"""Each of one user's pieces of work on disk, as it last stood.
+
+A file is never changed. Each save writes a new one, then removes the one that this server last
+read or wrote. Two servers on one folder therefore leave two versions, and overwrite neither.
+"""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from secrets import token_hex
+from time import time
+
+from sciviz_dash.errors import UserError
+from sciviz_dash.queries.results import Failed, outcome
+from sciviz_dash.session.disk import atomically, plain_name, private_folder
+from sciviz_dash.session.document import Document
+
+MAX_WORKS = 200
+
+
+@dataclass(frozen=True)
+class SavedWork:
+    """`document` is None where the file cannot be opened. The rest is what could be made out."""
+
+    key: str
+    document: Document | None
+    title: str
+    saved_at: float
+    digests: set[str]
+
+
+class Autosave:
+    """`problem` says why something is not saved. `forked` is set on meeting another writer."""
+
+    def __init__(self, folder: Path) -> None:
+        self.problem: str | None = None
+        self.forked = False
+        self._folder = folder
+        # All by the work's id.
+        self._paths: dict[str, Path] = {}
+        self._written: dict[str, int] = {}
+        self._unsaved: dict[str, Document] = {}
+
+    def put(self, document: Document) -> None:
+        self._unsaved[document.state.id] = document
+        self.flush()
+
+    def flush(self) -> None:
+        """Write all that is unsaved. What fails stays, for the next try."""
+        self.problem = None
+        for work, document in list(self._unsaved.items()):
+            result = outcome(lambda: self._write(document))  # noqa: B023
+            if isinstance(result, Failed):
+                self.problem = result.message
+            else:
+                del self._unsaved[work]
+
+    def works(self) -> list[SavedWork]:
+        """Newest first. This server's own go by their id, which a later save does not change."""
+        keys = {path: work for work, path in self._paths.items()}
+        works = {}
+        for path in self._folder.glob("work/*.json"):
+            with suppress(FileNotFoundError):
+                key = keys.get(path, path.name)
+                works[key] = _described(key, path.read_bytes(), path.stat().st_mtime)
+        for work, document in self._unsaved.items():
+            works[work] = _described(work, document.model_dump_json().encode(), time())
+        return sorted(works.values(), key=lambda work: -work.saved_at)
+
+    def take_up(self, work: SavedWork) -> Document:
+        """Carry on with saved work, so that the next save replaces its file."""
+        document = work.document
+        assert document
+        if work.key == document.state.id:
+            return document
+        if document.state.id in self._paths:
+            document = document.as_copy()  # Another writer's version of work that is open here.
+        self._paths[document.state.id] = self._path(work.key)
+        self._written[document.state.id] = hash(document.model_dump_json())
+        return document
+
+    def forget(self, key: str) -> None:
+        self._path(key).unlink(missing_ok=True)
+        for record in (self._paths, self._written, self._unsaved):
+            record.pop(key, None)
+        self.flush()
+
+    def digests(self) -> set[str]:
+        """Of every file that saved work names, even work that is damaged or newer."""
+        found = {file.digest for work in self._unsaved.values() for file in work.state.files}
+        for path in self._folder.glob("work/*.json"):
+            with suppress(FileNotFoundError):
+                found |= _digests(path.read_bytes())
+        return found
+
+    def _path(self, key: str) -> Path:
+        return self._paths.get(key, self._folder / "work" / plain_name(key))
+
+    def _write(self, document: Document) -> None:
+        work = document.state.id
+        text = document.model_dump_json()
+        if self._written.get(work) == hash(text):
+            return
+        folder = private_folder(self._folder, "work")
+        previous = self._paths.get(work)
+        if previous is None and len(list(folder.iterdir())) >= MAX_WORKS:
+            raise UserError(f"{MAX_WORKS} pieces of work are stored. Delete some under Save.")
+        path = folder / f"{work}-{token_hex(4)}.json"
+        with atomically(path) as temporary:
+            temporary.write_text(text, "utf-8")
+        self._paths[work] = path
+        self._written[work] = hash(text)
+        if previous:
+            self.forked |= not previous.exists() and not document.state.scratch
+            previous.unlink(missing_ok=True)
+
+
+def _described(key: str, text: bytes, saved_at: float) -> SavedWork:
+    try:
+        document = Document.parse(text)
+    except UserError:
+        named = re.search(rb'"(?:sample|name)": ?"([^"]{1,200})"', text)
+        title = named[1].decode(errors="replace") if named else key
+        return SavedWork(key, None, title, saved_at, _digests(text))
+    return SavedWork(key, document, document.state.title, saved_at, _digests(text))
+
+
+def _digests(text: bytes) -> set[str]:
+    return {digest.decode() for digest in re.findall(rb'"digest": ?"([0-9a-f]{64})"', text)}

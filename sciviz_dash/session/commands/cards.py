@@ -1,0 +1,208 @@
+"""Changing cards: their methods, parameters and inputs."""
+
+from typing import Literal
+
+import numpy as np
+
+from sciviz_dash.dataset import matrices
+from sciviz_dash.errors import UserError
+from sciviz_dash.methods import catalogue
+from sciviz_dash.methods.parameters import Pick, Value
+from sciviz_dash.queries.data import column, dataset, features
+from sciviz_dash.queries.views import Link
+from sciviz_dash.records import pack
+from sciviz_dash.session import edits
+from sciviz_dash.session.screen import Detail
+from sciviz_dash.session.state import MAX_CARDS, Card, Colouring, State
+from sciviz_dash.session.turn import Turn, command
+
+CardField = Literal["seed", "arrows", "path", "links_as", "rs_components"]
+
+
+@command("work")
+def set_parameter(turn: Turn, card_id: int, name: str, value: Value) -> State:
+    card = turn.state.card(card_id)
+    parameter = card.entry.parameter(name)
+    if isinstance(parameter, Pick) and parameter.among == "feature":
+        value = turn.need(features(turn.data)).find(str(value))
+    return turn.state.with_card(card.with_values({name: value}))
+
+
+@command("work")
+def set_weight(turn: Turn, card_id: int, name: str, position: int, value: float) -> State:
+    """One of a parameter's several weights."""
+    card = turn.state.card(card_id)
+    card.entry.parameter(name)
+    weights = np.array(card.values[name])
+    weights[position] = value
+    return turn.state.with_card(card.with_values({name: weights.tolist()}))
+
+
+@command("work")
+def set_method(turn: Turn, card_id: int, method: str) -> State:
+    return turn.state.with_card(_new_card(turn, method).but(id=card_id))
+
+
+@command("work")
+def tick_method(turn: Turn, method: str, ticked: bool) -> State:
+    others = [card for card in turn.state.cards if card.method != method]
+    if not ticked:
+        return _with_cards(turn.state, others)
+    if len(others) < len(turn.state.cards):
+        return turn.state
+    return _with_cards(turn.state, [*others, _new_card(turn, method)])
+
+
+@command("work")
+def compare_with(turn: Turn, method: str) -> None:
+    _add_or_replace(turn, method)
+    turn.show(enlarged=False)
+
+
+@command("work")
+def show_method(turn: Turn, method: str, detail: Detail) -> None:
+    """Enlarge the card of a method, adding one if need be."""
+    showing = [card for card in turn.state.cards if card.method == method]
+    card = showing[0] if showing else _add_or_replace(turn, method)
+    turn.show(focus=card.id, enlarged=True, drawer=None, detail=detail)
+
+
+@command("work")
+def duplicate_card(turn: Turn, card_id: int) -> State:
+    state = turn.state
+    return _with_cards(state, [*state.cards, state.card(card_id).but(id=_free_id(state))])
+
+
+@command("work")
+def remove_card(turn: Turn, card_id: int) -> None:
+    turn.commit(_with_cards(turn.state, [card for card in turn.state.cards if card.id != card_id]))
+    turn.show(drawer=None)
+
+
+@command("work")
+def set_card(turn: Turn, card_id: int, name: CardField, value: bool | int | str) -> State:
+    return turn.state.with_card(turn.state.card(card_id).with_entry(name, value))
+
+
+@command("work")
+def colour_card(turn: Turn, card_id: int, colouring: Colouring | None) -> State:
+    return _changed(turn, card_id, colouring=colouring)
+
+
+@command("work")
+def colour_card_by_feature(turn: Turn, card_id: int, text: str) -> State:
+    name = turn.need(features(turn.data)).find(text)
+    return _changed(turn, card_id, colouring=Colouring(kind="feature", name=name))
+
+
+@command("work")
+def set_3d(turn: Turn, card_id: int, wanted: bool) -> State:
+    flat = turn.state.card(card_id).axes[:2]
+    return _changed(turn, card_id, axes=(*flat, min({0, 1, 2} - set(flat))) if wanted else flat)
+
+
+@command("work")
+def set_axis(turn: Turn, card_id: int, axis: int, component: int) -> State:
+    """Choosing a component that another axis shows swaps the two."""
+    axes = list(turn.state.card(card_id).axes)
+    if axis >= len(axes):
+        raise UserError("That card no longer has a third axis.")
+    if component in axes:
+        axes[axes.index(component)] = axes[axis]
+    axes[axis] = component
+    return _changed(turn, card_id, axes=axes)
+
+
+@command("work")
+def fit_on_all(turn: Turn, card_id: int) -> State:
+    return _changed(turn, card_id, fitted=None, fitted_name="")
+
+
+@command("selection")
+def fit_on_selection(turn: Turn, card_id: int) -> State:
+    cells = edits.selected_cells(turn, turn.state)
+    return _changed(turn, card_id, fitted=pack(cells), fitted_name="a selection")
+
+
+@command("work")
+def fit_on_balanced(turn: Turn, card_id: int) -> State:
+    """As many cells of each class as the smallest has, but at least 20 if it can."""
+    codes = turn.state.required_labels().codes
+    sizes = np.bincount(codes[codes >= 0])
+    rng = np.random.default_rng(0)
+    cells = np.zeros(len(codes), dtype=bool)
+    for code in range(len(sizes)):
+        cells[rng.permutation(np.flatnonzero(codes == code))[: max(sizes.min(), 20)]] = True
+    return _changed(turn, card_id, fitted=pack(cells), fitted_name="a balanced sample")
+
+
+@command("work")
+def fit_on_class(turn: Turn, card_id: int, name: str, class_id: str) -> State:
+    labels = turn.need(column(turn.state.source, name))
+    code = labels.code_of(class_id)
+    cells = pack(labels.codes == code)
+    return _changed(turn, card_id, fitted=cells, fitted_name=f"{name} {labels.classes[code]}")
+
+
+@command("work")
+def chain(turn: Turn, card_id: int, method: str | None) -> State:
+    """The link takes the settings of the card that shows its method, and then follows them."""
+    if method is None:
+        return _changed(turn, card_id, links=())
+    settings = next((card.settings for card in turn.state.cards if card.method == method), ())
+    return _changed(turn, card_id, links=[Link(method=method, settings=settings)])
+
+
+@command("work")
+def set_chained_components(turn: Turn, card_id: int, count: str) -> State:
+    links = [link.with_entry("components", count) for link in turn.state.card(card_id).links]
+    return _changed(turn, card_id, links=links)
+
+
+@command("work")
+def chain_column(turn: Turn, card_id: int, name: str | None) -> State:
+    first = turn.state.card(card_id).links[:1]
+    second = [link.but(column=name) for link in first if name]
+    return _changed(turn, card_id, links=[*first, *second])
+
+
+def _changed(turn: Turn, card_id: int, **changes: object) -> State:
+    return turn.state.with_card(turn.state.card(card_id).but(**changes))
+
+
+def _free_id(state: State) -> int:
+    return max(card.id for card in state.cards) + 1
+
+
+def _new_card(turn: Turn, method: str) -> Card:
+    """A method at its defaults. A name that the data must supply is the first on offer."""
+    picks = [p for p in catalogue.lookup(method).parameters if isinstance(p, Pick)]
+    card = Card(method=method, id=_free_id(turn.state))
+    for number, pick in enumerate(picks):
+        if pick.among == "picture":
+            stored = matrices.stored_pictures(turn.need(dataset(turn.state.source)).adata)
+            names = sorted(stored, key=lambda name: "pca" in name.lower())
+        else:
+            names = list(turn.need(features(turn.data)).chosen_names[:2])
+        if not names:
+            raise UserError("This file holds no embedding of its own.")
+        card = card.with_values({pick.name: names[number % len(names)]})
+    return card
+
+
+def _with_cards(state: State, cards: list[Card]) -> State:
+    if not cards:
+        raise UserError("At least one card must stay.")
+    if len(cards) > MAX_CARDS:
+        raise UserError("Four cards is the most. Remove one, or change a card's method.")
+    return state.but(cards=cards)
+
+
+def _add_or_replace(turn: Turn, method: str) -> Card:
+    card = _new_card(turn, method)
+    cards = turn.state.cards
+    turn.commit(_with_cards(turn.state, [*cards[: MAX_CARDS - 1], card]))
+    if len(cards) == MAX_CARDS:
+        replaced = cards[-1].entry.name
+        turn.tell(f"{card.entry.name} took the place of {replaced}. Undo brings it back.")
+    return card

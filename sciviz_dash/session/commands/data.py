@@ -1,0 +1,178 @@
+"""Changing how the open data is read and prepared, and the files that go with it."""
+
+import re
+from typing import Literal
+
+from sciviz_dash.errors import UserError
+from sciviz_dash.io.annotations import guess_label, label_columns
+from sciviz_dash.queries.data import column, dataset, features, similarity, suggested_recipe
+from sciviz_dash.queries.findings import cell_cycle
+from sciviz_dash.queries.views import Companion, File, Source
+from sciviz_dash.records import pack
+from sciviz_dash.session import edits, opening
+from sciviz_dash.session.command import Command
+from sciviz_dash.session.document import Document
+from sciviz_dash.session.state import BY_LABELS, State
+from sciviz_dash.session.tab import Notice
+from sciviz_dash.session.turn import Turn, command
+
+Role = Literal["label_table", "second_file", "similarity", "gene_sets"]
+# Each is guessed from those before it.
+Guess = Literal["matrix", "modality", "kind"]
+_GUESSES: tuple[Guess, ...] = ("matrix", "modality", "kind")
+
+
+@command("work", "Reading")
+def attach(
+    turn: Turn, role: Role, options: tuple[tuple[str, str], ...], files: tuple[File, ...]
+) -> State:
+    """Add a file to the open data. `options` are the answers to questions about it."""
+    state = turn.state
+    turn.need(opening.intact(state.source, files))
+
+    def answer(option: str, value: str) -> Command:
+        return attach(role, (*options, (option, value)), files)
+
+    if role == "second_file":
+        second = Source(files=files)
+        for option, value in options:
+            second = second.read_with(option, value)
+        turn.need_or_ask(dataset(second), answer)
+        return state.but(second_file=second)
+    if role == "gene_sets":
+        turn.need(cell_cycle(turn.data, files[0], None))
+        return state.but(gene_sets=files[0])
+    file = Companion(name=files[0].name, digest=files[0].digest, join=dict(options).get("join"))
+    if role == "similarity":
+        turn.need_or_ask(similarity(state.source, file), answer)
+        return _with_similarity(state, file)
+    source = state.source.but(label_table=file)
+    obs = turn.need_or_ask(dataset(source), answer).adata.obs
+    own = turn.need(dataset(source.but(label_table=None))).adata.obs
+    added = obs.drop(columns=own.columns)
+    state = _on_same_cells(turn, source)
+    if name := guess_label(added) or next(iter(label_columns(added)), None):
+        return state.but(labels=turn.need(column(source, name)), colouring=BY_LABELS)
+    return state
+
+
+@command("work")
+def detach(turn: Turn, role: Role) -> State:
+    if role == "label_table":
+        return _on_same_cells(turn, turn.state.source.but(label_table=None))
+    if role == "similarity":
+        return _with_similarity(turn.state, None)
+    return turn.state.but(**{role: None})
+
+
+@command("work", "Reading again")
+def read_again(turn: Turn, source: Source) -> None:
+    _read_again(turn, source)
+
+
+@command("work", "Reading again")
+def set_read_option(turn: Turn, option: str, value: str) -> None:
+    _read_again(turn, turn.state.source.read_with(option, value))
+
+
+@command("work", "Reading again")
+def move_column(turn: Turn, name: str, to: Literal["features", "annotations"]) -> None:
+    source = turn.state.source
+    for role in ("features", "annotations"):
+        others = [other for other in getattr(source.options, role) if other != name]
+        source = source.read_with(role, [*others, name] if role == to else others)
+    _read_again(turn, source)
+
+
+@command("work")
+def override_guess(turn: Turn, name: Guess, value: str) -> State:
+    """What depends on that guess is guessed afresh."""
+    kept = [(key, getattr(turn.state.recipe, key)) for key in _GUESSES[: _GUESSES.index(name)]]
+    recipe = turn.need(suggested_recipe(turn.state.source, (*kept, (name, value))))
+    return turn.state.but(recipe=recipe)
+
+
+@command("work")
+def set_step(turn: Turn, name: str, value: bool | str) -> State:
+    return turn.state.but(recipe=turn.state.recipe.changed(name, value))
+
+
+@command("work")
+def tick_feature(turn: Turn, name: str, ticked: bool) -> State:
+    others = set(turn.state.recipe.unticked) - {name}
+    return _without_features(turn.state, others if ticked else {*others, name})
+
+
+@command("work")
+def tick_all_features(turn: Turn) -> State:
+    return _without_features(turn.state, set())
+
+
+@command("work")
+def use_only_features(turn: Turn, text: str) -> State:
+    found = turn.need(features(turn.data))
+    separator = r"\s*[,;]\s*" if re.search("[,;]", text) else r"\s+"
+    wanted = {found.find(name) for name in re.split(separator, text.strip()) if name}
+    return _without_features(turn.state, set(found.expression.names) - wanted)
+
+
+@command("selection", "Re-embedding")
+def re_embed(turn: Turn) -> State:
+    return turn.state.but(subset=pack(edits.selected_cells(turn, turn.state)), selection=None)
+
+
+@command("work")
+def use_all_cells(turn: Turn) -> State:
+    return turn.state.but(subset=None)
+
+
+@command("work")
+def set_divisions(turn: Turn, name: str | None) -> State:
+    return turn.state.but(divisions=name)
+
+
+def _without_features(state: State, unticked: set[str]) -> State:
+    return state.but(recipe=state.recipe.but(unticked=tuple(sorted(unticked))))
+
+
+def _read_again(turn: Turn, source: Source) -> None:
+    """Keep the user's labels and settings if the cells are the same; else start new work."""
+    state = turn.state
+    if source.files != state.source.files:
+        raise UserError("Other data was opened meanwhile, so your last action was not done.")
+    turn.need(opening.intact(source, tuple(source.all_files)))
+    found = turn.need_or_ask(dataset(source), lambda *answer: read_again(source.read_with(*answer)))
+    # Cells without ids are numbered, so another sheet or direction may only seem to have the same.
+    old = state.source.options
+    new = source.options
+    same_table = (new.sheet, new.features_in) == (old.sheet, old.features_in)
+    if same_table and found.cell_ids == state.cell_ids:
+        before = turn.need(suggested_recipe(state.source, ())).model_dump()
+        changed = {k: v for k, v in state.recipe.model_dump().items() if v != before.get(k)}
+        recipe = turn.need(suggested_recipe(source, ())).but(**changed)
+        turn.commit(_on_same_cells(turn, source).but(recipe=recipe))
+        return
+    turn.open(Document(state=opening.first_state(turn, source)))
+    if state.own_labels:
+        words = "Read this way, the file has other cells, so your labels stay with the earlier "
+        turn.tab.notify(Notice(words + "reading. Undo, or open it under Save.", "question"))
+
+
+def _on_same_cells(turn: Turn, source: Source) -> State:
+    """The work on a source whose columns may differ. The user's own labels stay as they are."""
+    found = turn.need(dataset(source))
+    labels = turn.state.labels
+    if labels and labels.column in found.label_columns:
+        fresh = turn.need(column(source, labels.column))
+        same = (fresh.packed, fresh.classes) == (labels.packed, labels.classes)
+        labels = labels if same else fresh
+    elif labels and labels.column:
+        labels = opening.guessed_labels(turn, source)
+    return turn.state.but(source=source, labels=labels).keeping_columns(found.adata.obs.columns)
+
+
+def _with_similarity(state: State, file: Companion | None) -> State:
+    for card in state.cards:
+        changes = card.entry.with_similarity(card.values, file is not None)
+        state = state.with_card(state.card(card.id).with_values(changes))
+    return state.but(similarity=file)

@@ -1,0 +1,102 @@
+"""Choosing, making and editing labels."""
+
+from typing import Literal
+
+import numpy as np
+
+from sciviz_dash.dataset.labels import UNLABELLED, from_codes, unused_name
+from sciviz_dash.errors import UserError
+from sciviz_dash.queries.data import column, dataset, features
+from sciviz_dash.queries.findings import cell_cycle
+from sciviz_dash.session import edits
+from sciviz_dash.session.state import BY_LABELS, State
+from sciviz_dash.session.turn import Turn, command
+
+
+@command("work")
+def use_column(turn: Turn, name: str | None) -> State:
+    labels = None if name is None else turn.need(column(turn.state.source, name))
+    return turn.state.but(labels=labels, colouring=BY_LABELS)
+
+
+@command("work")
+def use_own_labels(turn: Turn, name: str) -> State:
+    for labels in turn.state.own_labels:
+        if labels.name == name:
+            return turn.state.but(labels=labels, colouring=BY_LABELS)
+    raise UserError(f"There are no longer labels “{name}”.")
+
+
+@command("selection")
+def name_selection(turn: Turn, name: str) -> State:
+    return edits.with_selection_named(turn, turn.state, name)
+
+
+@command("work")
+def rename_class(turn: Turn, class_id: str, name: str) -> State:
+    renamed = turn.state.required_labels().renamed(class_id, name)
+    return edits.with_edited_labels(turn, turn.state, renamed)
+
+
+@command("work")
+def show_class(turn: Turn, class_id: str, shown: bool) -> State:
+    labels = turn.state.required_labels()
+    code = labels.code_of(class_id)
+    hidden = set(labels.hidden) - {code} if shown else {*labels.hidden, code}
+    if np.count_nonzero(~np.isin(labels.codes, list(hidden))) < 3:
+        raise UserError("Hiding that class would leave nothing to draw.")
+    return turn.state.with_labels(labels.but(hidden=sorted(hidden)))
+
+
+@command("work")
+def show_all_classes(turn: Turn) -> State:
+    return turn.state.with_labels(turn.state.required_labels().but(hidden=()))
+
+
+@command("work")
+def mark_as_clustered(turn: Turn, clustered: bool) -> State:
+    return turn.state.with_labels(turn.state.required_labels().but(derived=clustered))
+
+
+@command("work")
+def hold_out_whole(turn: Turn, name: str | None) -> State:
+    return turn.state.but(check=turn.state.check.but(groups=name))
+
+
+@command("work")
+def set_folds(turn: Turn, count: int | None) -> State:
+    return turn.state.but(check=turn.state.check.with_entry("n_folds", count))
+
+
+@command("screen")
+def choose_clustering(turn: Turn, algorithm: Literal["leiden", "kmeans"]) -> None:
+    turn.show(clustering=turn.screen.clustering.but(algorithm=algorithm))
+
+
+@command("work", "Clustering")
+def find_clusters(turn: Turn, fineness: float | str | None) -> None:
+    """`fineness` is the resolution or the number of clusters; None keeps the last."""
+    settings = turn.screen.clustering
+    if fineness is not None:
+        name = "resolution" if settings.algorithm == "leiden" else "n_clusters"
+        settings = settings.with_entry(name, fineness)
+    on = turn.screen.cluster_on
+    within = None if on is None else turn.views.get(on)
+    turn.commit(edits.with_clusters(turn, turn.state, settings, within))
+    turn.show(clustering=settings.but(algorithm=turn.tab.screen.clustering.algorithm))
+
+
+@command("selection", "Predicting")
+def predict_labels(turn: Turn) -> State:
+    return edits.with_predictions(turn, turn.state)
+
+
+@command("work")
+def use_phases_as_labels(turn: Turn) -> State:
+    state = turn.state
+    found = turn.need(cell_cycle(turn.data, state.gene_sets, state.divisions))
+    obs = turn.need(dataset(state.source)).adata.obs
+    codes = np.full(len(obs), UNLABELLED)
+    codes[turn.need(features(turn.data)).rows] = found.phase
+    labels = from_codes(unused_name("Cycle phase", list(obs)), list(found.scores), codes)
+    return state.with_labels(labels.but(derived=True)).but(colouring=BY_LABELS)

@@ -1,0 +1,104 @@
+"""Moving about within one tab: drawers, details, messages, and stopping work."""
+
+from typing import Literal
+
+from sciviz_dash.session.command import Command
+from sciviz_dash.session.commands.selecting import clear_selection
+from sciviz_dash.session.screen import Detail, Drawer, MarkerOrder, Sheet, Zoom
+from sciviz_dash.session.tab import Notice, NoticeTone
+from sciviz_dash.session.turn import Turn, command
+
+ScreenField = Literal[
+    "focus", "enlarged", "detail", "combine", "presenting", "cluster_on", "versus", "graph_scale"
+]
+
+
+@command("screen")
+def set_screen(turn: Turn, name: ScreenField, value: bool | int | str | None) -> None:
+    turn.tab.screen = turn.screen.with_entry(name, value)
+
+
+@command("screen")
+def toggle_drawer(turn: Turn, drawer: Drawer) -> None:
+    turn.show(drawer=None if drawer == turn.screen.drawer else drawer)
+
+
+@command("screen")
+def toggle_card_settings(turn: Turn, card_id: int) -> None:
+    again = turn.screen.drawer == "card" and turn.focus.id == card_id
+    turn.show(drawer=None if again else "card", focus=card_id)
+
+
+@command("screen")
+def close_drawer(turn: Turn) -> None:
+    turn.show(drawer=None)
+
+
+@command("screen")
+def enlarge(turn: Turn, card_id: int | None, detail: Detail | None) -> None:
+    """Show a card alone, beside its details. None keeps the current one."""
+    focus = turn.focus.id if card_id is None else card_id
+    turn.show(focus=focus, detail=detail or turn.screen.detail, enlarged=True)
+    if detail:
+        turn.show(drawer=None)
+
+
+@command("screen")
+def escape(turn: Turn) -> Command | None:
+    """Close the nearest thing that is open."""
+    if turn.screen.drawer:
+        turn.show(drawer=None)
+    elif turn.screen.enlarged:
+        turn.show(enlarged=False)
+    else:
+        return clear_selection()
+    return None
+
+
+@command("screen")
+def search_features(turn: Turn, text: str) -> None:
+    turn.show(search=text[:100])
+
+
+@command("screen")
+def sort_markers(turn: Turn, order: MarkerOrder, reverse: bool) -> None:
+    turn.show(marker_order=order, marker_reversed=reverse)
+
+
+@command("screen")
+def choose_sheet(turn: Turn, sheet: Sheet) -> None:
+    """The script and the methods paragraph follow the card that is chosen."""
+    of_card = sheet.kind in ("card", "elbow")
+    turn.show(sheet=sheet, focus=sheet.card if of_card else turn.screen.focus)
+
+
+@command("screen")
+def zoom(
+    turn: Turn, card_id: int, frame: str, box: tuple[float, float, float, float] | None
+) -> None:
+    zooms = [zoom for zoom in turn.screen.zooms if zoom.card != card_id]
+    if box:
+        zooms.append(Zoom(card=card_id, frame=frame, box=box))
+    turn.show(zooms=zooms)
+
+
+@command("screen")
+def announce(turn: Turn, tone: NoticeTone, text: str) -> None:
+    turn.tab.notify(Notice(text, tone))
+
+
+@command("screen")
+def dismiss(turn: Turn) -> None:
+    """Any command clears the messages that the user has seen, so this has no more to do."""
+
+
+@command("screen")
+def cancel(turn: Turn, job_id: str) -> None:
+    for job in (*turn.tab.jobs.running, *turn.workspace.command_jobs.running):
+        if job.id == job_id:
+            job.cancel()
+
+
+@command("screen")
+def run_again(turn: Turn) -> None:
+    turn.tab.jobs.retry()

@@ -1,0 +1,68 @@
+"""Selecting cells, and colouring them."""
+
+from typing import Literal
+
+import numpy as np
+
+from sciviz_dash.queries.data import column
+from sciviz_dash.records import pack, unpack_mask
+from sciviz_dash.session import edits
+from sciviz_dash.session.state import Colouring, State
+from sciviz_dash.session.turn import Turn, command
+
+
+def select(turn: Turn, cells: np.ndarray) -> None:
+    """`cells` is a mask over the file. A held key, or else the panel, says how it combines."""
+    state = turn.state
+    if state.selection is None:
+        current = np.zeros_like(cells)
+        combine = turn.order.combine or "new"
+        turn.show(combine="new")
+    else:
+        current = unpack_mask(state.selection)
+        combine = turn.order.combine or turn.screen.combine
+    chosen = {"new": cells, "add": current | cells, "subtract": current & ~cells}[combine]
+    turn.commit(state.but(selection=pack(chosen) if chosen.any() else None))
+
+
+@command("work")
+def select_classes(turn: Turn, name: str | None, class_ids: tuple[str | None, ...]) -> None:
+    """Of the named column, or of the labels. Cells that a filter leaves out go with their class."""
+    state = turn.state
+    labels = state.required_labels() if name is None else turn.need(column(state.source, name))
+    cells = np.isin(labels.codes, [labels.code_of(class_id) for class_id in class_ids])
+    select(turn, cells if turn.data.cells is None else cells & unpack_mask(turn.data.cells))
+
+
+@command("selection")
+def select_confused(turn: Turn, card_id: int, true_and_guessed: tuple[int, int]) -> None:
+    """The held-out cells of one square of the confusion matrix."""
+    state = turn.state
+    found = turn.need(state.verdict_on(state.card(card_id))).picture
+    true, guessed = true_and_guessed
+    rows = found.rows[(found.truth == true) & (found.predicted == guessed)]
+    select(turn, edits.over_file(turn, state, rows))
+
+
+@command("work")
+def clear_selection(turn: Turn) -> State:
+    return turn.state.but(selection=None)
+
+
+@command("work")
+def colour_by(turn: Turn, colouring: Colouring) -> State:
+    return turn.state.but(colouring=colouring)
+
+
+@command("work")
+def colour_by_feature(turn: Turn, name: str) -> State:
+    return turn.state.but(colouring=Colouring(kind="feature", name=name))
+
+
+@command("work")
+def set_style(
+    turn: Turn,
+    name: Literal["size", "opacity", "names", "split_by"],
+    value: bool | float | str | None,
+) -> State:
+    return turn.state.but(style=turn.state.style.with_entry(name, value))

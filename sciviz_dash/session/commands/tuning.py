@@ -1,0 +1,121 @@
+"""Starting a sweep, and using what it found."""
+
+from sciviz_dash.analysis.tuning import Tuning
+from sciviz_dash.errors import UserError
+from sciviz_dash.methods.extras import Loadings
+from sciviz_dash.methods.parameters import Pick
+from sciviz_dash.queries.query import Query
+from sciviz_dash.queries.verdicts import COMPONENTS, tuning
+from sciviz_dash.records import pack, unpack_mask
+from sciviz_dash.session import edits
+from sciviz_dash.session.context import Context
+from sciviz_dash.session.screen import Sweep
+from sciviz_dash.session.state import Card
+from sciviz_dash.session.turn import Turn, command
+
+
+def tunable(card: Card) -> dict[str, str]:
+    """The parameters that make a difference with the card's other settings, and their names."""
+    in_use = card.entry.in_use(card.values)
+    names = {p.name: p.label for p in in_use if not isinstance(p, Pick)}
+    if card.entry.offers(Loadings):
+        names[COMPONENTS] = "Number of components"
+    if not names:
+        raise UserError("This method has nothing to tune.")
+    return names
+
+
+def varied(context: Context) -> tuple[str, ...]:
+    """The chosen parameters if the card in focus has them, or else its first."""
+    names = tunable(context.focus)
+    return tuple(name for name in context.screen.varied if name in names) or (next(iter(names)),)
+
+
+def current_sweep(context: Context) -> Sweep | None:
+    """The sweep that the user started, while nothing has changed but the values that it varies."""
+    sweep = context.screen.sweep
+    if sweep is None or sweep.card not in context.views:
+        return None
+    view = context.views[sweep.card]
+    if view.method != sweep.view.method:
+        return None
+    start = {name: value for name, value in sweep.view.settings if name in sweep.names}
+    now = (view.with_values(start), context.state.packed_labels, context.state.holding_out)
+    return sweep if now == (sweep.view, sweep.labels, sweep.check) else None
+
+
+def search_of(sweep: Sweep) -> Query[Tuning]:
+    return tuning(sweep.view, sweep.labels, sweep.check, sweep.names, sweep.target, sweep.dask)
+
+
+@command("screen")
+def vary(turn: Turn, position: int, name: str | None) -> None:
+    names = [*varied(turn), None][:2]
+    names[position] = name
+    turn.show(varied=[name for name in dict.fromkeys(names) if name], sweep=None)
+
+
+@command("screen")
+def aim_for(turn: Turn, target: str) -> None:
+    turn.show(target=target, sweep=None)
+
+
+@command("work")
+def auto_tune(turn: Turn) -> None:
+    _start(turn, turn.focus, varied(turn))
+
+
+@command("work")
+def play(turn: Turn, card_id: int, name: str) -> None:
+    """The page moves the slider; this plots the scores along its way."""
+    if turn.state.labels:
+        _start(turn, turn.state.card(card_id), (name,))
+
+
+@command("work", "Tuning")
+def apply_candidate(turn: Turn, number: int) -> None:
+    sweep, found = _finished(turn)
+    _apply(turn, sweep, found, dict(found.candidates[number]))
+
+
+@command("work", "Tuning")
+def apply_best(turn: Turn) -> None:
+    """Parameters that made no difference stay as they are."""
+    sweep, found = _finished(turn)
+    best = found.candidates[found.best]
+    _apply(turn, sweep, found, {name: best[name] for name in best if found.matters[name]})
+
+
+def _finished(turn: Turn) -> tuple[Sweep, Tuning]:
+    sweep = current_sweep(turn)
+    if sweep is None:
+        raise UserError("The card has changed since that search. Run Auto-tune again.")
+    return sweep, turn.need(search_of(sweep))
+
+
+def _apply(turn: Turn, sweep: Sweep, found: Tuning, settings: dict[str, object]) -> None:
+    card = turn.state.card(sweep.card)
+    if components := settings.pop(COMPONENTS, None):
+        card = card.but(rs_components=components)
+    if settings:
+        searched = edits.over_file(turn, turn.state, found.searched)
+        if card.searched:
+            searched |= unpack_mask(card.searched)
+        card = card.with_values(settings).but(searched=pack(searched))
+    turn.commit(turn.state.with_card(card))
+    if components:
+        turn.show(detail="rs")
+
+
+def _start(turn: Turn, card: Card, names: tuple[str, ...]) -> None:
+    sweep = Sweep(
+        card=card.id,
+        view=turn.views[card.id],
+        labels=turn.state.required_labels().packed,
+        check=turn.state.holding_out,
+        names=names,
+        target=turn.screen.target,
+        dask=turn.workspace.options.dask_address,
+    )
+    turn.tab.jobs.retry()
+    turn.show(sweep=sweep, varied=names, focus=card.id, enlarged=True, detail="tuning")

@@ -1,0 +1,145 @@
+"""Opening, resuming and deleting pieces of work, and lessons."""
+
+from datetime import datetime
+from pathlib import Path
+
+from sciviz_dash.errors import UserError
+from sciviz_dash.queries.data import dataset
+from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.views import File, Source
+from sciviz_dash.session import archive, opening
+from sciviz_dash.session.autosave import SavedWork
+from sciviz_dash.session.document import Document
+from sciviz_dash.session.launches import Launches
+from sciviz_dash.session.screen import Drawer
+from sciviz_dash.session.state import State
+from sciviz_dash.session.tab import Notice
+from sciviz_dash.session.turn import Turn, command
+from sciviz_dash.session.uploads import Uploads
+
+
+@query("data", shelf=None)
+def _work_inside(work: Work, source: Source, uploads: Uploads) -> Document | None:
+    """The document, if the source is a saved workspace rather than data."""
+    paths = [work.locate(file) for file in source.files]
+    if len(paths) == 1 and archive.is_workspace(paths[0]):
+        return archive.read(paths[0], uploads)
+    return None
+
+
+@query("data", shelf=None)
+def _copied_in(work: Work, _: Source, uploads: Uploads, paths: tuple[Path, ...]) -> Source:
+    return Source(files=tuple(map(uploads.add_path, paths)))
+
+
+def _open(turn: Turn, source: Source) -> None:
+    if document := turn.need(_work_inside(source, turn.workspace.uploads)):
+        turn.open(document.as_copy())
+        return
+    turn.need_or_ask(dataset(source), lambda *answer: open_source(source.read_with(*answer)))
+    turn.open(Document(state=opening.first_state(turn, source)))
+
+
+@command("nothing", "Opening")
+def open_source(turn: Turn, source: Source) -> None:
+    _open(turn, source)
+
+
+@command("nothing", "Opening")
+def open_files(turn: Turn, files: tuple[File, ...]) -> None:
+    _open(turn, Source(files=files))
+
+
+@command("nothing", "Opening")
+def open_link(turn: Turn, text: str) -> None:
+    turn.open(Document.from_link(text).as_copy(scratch=True))
+
+
+@command("nothing", "Opening")
+def open_launched(turn: Turn, ticket: str | None) -> None:
+    """The files named at this launch, or at a later one. Earlier work on them is resumed."""
+    workspace = turn.workspace
+    launches = Launches(workspace.options.folder)
+    paths = launches.paths_of(ticket) if ticket else workspace.options.paths
+    source = turn.need(_copied_in(Source(), workspace.uploads, tuple(paths)))
+    earlier = [
+        work
+        for work in workspace.autosave.works()
+        if work.document and work.document.state.source.files == source.files
+    ]
+    if earlier:
+        _resume(turn, earlier[0])
+    else:
+        _open(turn, source)
+        turn.tab.notices = [notice for notice in turn.tab.notices if notice.tone != "info"]
+    if ticket:
+        launches.spend(ticket)
+
+
+@command("nothing", "Opening")
+def welcome_back(turn: Turn) -> None:
+    """Check the work that was found on disk, and say what was found."""
+    damaged = [work for work in turn.workspace.autosave.works() if work.document is None]
+    for work in damaged[:3]:
+        saved = f"{datetime.fromtimestamp(work.saved_at):%d %b %Y, %H:%M}"
+        words = f"Your work on {work.title}, saved {saved}, is damaged or from a newer SciViz Dash."
+        turn.tab.notify(Notice(f"{words} It is listed under Save."))
+    if turn.state.files or not turn.state.scratch:
+        turn.workspace.history.state = opening.checked(turn, turn.state)
+    if not turn.state.scratch:
+        turn.tell(f"Your work on {turn.state.title} is back as you left it.")
+
+
+@command("nothing", "Opening")
+def resume(turn: Turn, key: str) -> None:
+    found = [work for work in turn.workspace.autosave.works() if work.key == key and work.document]
+    if not found:
+        raise UserError("That work is no longer stored.")
+    _resume(turn, found[0])
+
+
+def _resume(turn: Turn, work: SavedWork) -> None:
+    assert work.document
+    turn.need_sound(work.document.state)
+    document = turn.workspace.autosave.take_up(work)
+    turn.open(document.but(screen=document.screen.but(lesson=None)))
+
+
+@command("nothing", "Deleting")
+def delete_work(turn: Turn, key: str) -> None:
+    workspace = turn.workspace
+    if key == workspace.history.state.id:
+        workspace.history.commit(opening.first_state(turn, opening.OPENING_SAMPLE))
+    for tab in workspace.tabs.values():
+        if tab.lesson and tab.lesson.state.id == key:
+            tab.lesson.state = tab.lesson.state.but(scratch=True)
+    workspace.erase(key)
+
+
+@command("nothing", "Opening")
+def start_lesson(turn: Turn, key: str, step: int) -> None:
+    lesson = turn.workspace.options.lessons.get(key)
+    if lesson is None or not 0 <= step < len(lesson.steps):
+        raise UserError("That lesson is not on this server.")
+    turn.open(lesson.document(turn, key, step))
+
+
+@command("work")
+def make_lesson_move(turn: Turn, key: str, step: int) -> State:
+    return turn.workspace.options.lessons[key].steps[step].moved(turn.state)
+
+
+@command("nothing")
+def end_lesson(turn: Turn, then_open: Drawer | None) -> None:
+    turn.leave_lesson()
+    turn.show(lesson=None, enlarged=False, detail="rs", drawer=then_open)
+
+
+@command("nothing")
+def undo(turn: Turn) -> None:
+    turn.workspace.history_of(turn.tab).undo()
+
+
+@command("nothing")
+def redo(turn: Turn) -> None:
+    turn.workspace.history_of(turn.tab).redo()

@@ -1,0 +1,81 @@
+"""Writing files safely, and knowing that they still hold what they did."""
+
+import hashlib
+import os
+import re
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from secrets import token_hex
+
+from cachetools import LRUCache
+
+_digests: LRUCache[tuple[int, ...], str] = LRUCache(10_000)
+_digests_lock = threading.Lock()
+
+
+@contextmanager
+def atomically(path: Path) -> Iterator[Path]:
+    """A temporary path that replaces `path` only once it is whole and on the disk."""
+    temporary = path.with_name(f".{token_hex(4)}.part")
+    try:
+        yield temporary
+        with temporary.open("rb+") as written:
+            os.fsync(written.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def digest_of(path: Path, *, afresh: bool = False) -> str:
+    """The SHA-256 of a file. Unless `afresh`, one that has not changed is read only once."""
+    about = path.stat()
+    stamp = (about.st_dev, about.st_ino, about.st_size, about.st_mtime_ns)
+    with _digests_lock:
+        digest = _digests.get(stamp)
+    if afresh or digest is None:
+        with path.open("rb") as content:
+            digest = hashlib.file_digest(content, "sha256").hexdigest()
+        with _digests_lock:
+            _digests[stamp] = digest
+    return digest
+
+
+def private_folder(root: Path, name: str) -> Path:
+    """A folder within one that only this account can read, made if need be."""
+    root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (root / name).mkdir(parents=True, exist_ok=True)
+    return root / name
+
+
+def remove(path: Path) -> None:
+    """A file or a folder, if it can be: Windows keeps one that is still being read."""
+    with suppress(OSError):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+
+
+def plain_name(name: str) -> str:
+    """A name that is one harmless path component on every system."""
+    plain = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).strip(" .")
+    return plain.encode(errors="replace")[-200:].decode(errors="ignore") or "file"
+
+
+def bytes_in(folder: Path) -> int:
+    total = 0
+    for path in folder.rglob("*"):
+        with suppress(FileNotFoundError):  # Saved work is replaced while this counts.
+            total += path.stat().st_size if path.is_file() else 0
+    return total
+
+
+def in_bytes(size: float) -> str:
+    for unit in ("bytes", "kB", "MB"):
+        if size < 1000:
+            return f"{size:.0f} {unit}"
+        size /= 1000
+    return f"{size:.1f} GB"

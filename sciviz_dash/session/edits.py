@@ -1,0 +1,91 @@
+"""New labels from old ones, from a selection, or from the features. Each gives the next state."""
+
+import numpy as np
+
+from sciviz_dash.dataset.labels import UNLABELLED, Clustering, Labels, from_codes, unused_name
+from sciviz_dash.errors import UserError
+from sciviz_dash.queries.data import dataset, features, selected
+from sciviz_dash.queries.findings import clusters, predictions
+from sciviz_dash.queries.query import Results
+from sciviz_dash.queries.views import View
+from sciviz_dash.records import pack, unpack_mask
+from sciviz_dash.session.state import BY_LABELS, State
+
+
+def over_file(results: Results, state: State, rows: np.ndarray) -> np.ndarray:
+    """Rows of the features (numbers or a mask) as a mask over the file's cells."""
+    mask = np.zeros(results.need(dataset(state.source)).adata.n_obs, dtype=bool)
+    mask[results.need(features(state.data)).rows[rows]] = True
+    return mask
+
+
+def selected_cells(results: Results, state: State) -> np.ndarray:
+    """A mask over the file. It has cells that a filter leaves out, but none that are hidden."""
+    data = state.data
+    if state.selection is None or results.need(selected(data, state.selection)) is None:
+        raise UserError("Select some cells first.")
+    mask = unpack_mask(state.selection)
+    return mask if data.cells is None else mask & unpack_mask(data.cells)
+
+
+def with_edited_labels(results: Results, state: State, labels: Labels) -> State:
+    """The first edit makes a copy under a new name, so that the original is never overwritten."""
+    if labels == state.labels:
+        return state
+    if not labels.edited:
+        name = _free_name(results, state, f"{labels.name} (edited)")
+        labels = labels.but(name=name, edited=True, column=None)
+    return state.with_labels(labels).but(colouring=BY_LABELS)
+
+
+def with_selection_named(results: Results, state: State, name: str) -> State:
+    cells = selected_cells(results, state)
+    labels = state.labels
+    if labels is None:
+        nobody = np.full(len(cells), UNLABELLED)
+        labels = from_codes(_free_name(results, state, "My classes"), [], nobody).but(edited=True)
+    return with_edited_labels(results, state, labels.with_class(name, cells)).but(selection=None)
+
+
+def with_clusters(
+    results: Results, state: State, settings: Clustering, within: View | None
+) -> State:
+    """Cluster the cells on screen, in the features or `within` a picture. Others keep theirs."""
+    found = results.need(clusters(state.data, within, settings))
+    obs = results.need(dataset(state.source)).adata.obs
+    rows = results.need(features(state.data)).rows
+    prefix = "Cluster"
+    others = from_codes("", [], np.full(len(obs), UNLABELLED))
+    if state.data.cells and state.labels:
+        prefix = "Sub-cluster"
+        outside = state.labels.codes.copy()
+        outside[rows] = UNLABELLED
+        others = state.labels.with_codes(outside)
+    classes = list(others.classes)
+    codes = others.codes.astype(int)
+    codes[rows] = len(classes) + found
+    for number in range(found.max() + 1):
+        classes.append(unused_name(f"{prefix} {number + 1}", classes, "."))
+    # The same name each time, so that trying another resolution replaces the last try.
+    labels = from_codes(unused_name(f"{prefix}s", list(obs.columns)), classes, codes)
+    labels = labels.but(derived=True, clustering=settings, hidden=others.hidden)
+    return state.with_labels(labels).but(colouring=BY_LABELS, selection=None)
+
+
+def with_predictions(results: Results, state: State) -> State:
+    """Give each unlabelled cell its neighbours' class in the features, with their agreement."""
+    labels = state.required_labels()
+    predicted, agreement = results.need(predictions(state.data, labels.packed))
+    rows = results.need(features(state.data)).rows
+    codes = labels.codes.copy()
+    codes[rows] = predicted
+    percent = np.full(len(codes), -1)
+    percent[rows] = np.nan_to_num(100 * agreement, nan=-1).round()
+    name = _free_name(results, state, f"{labels.name} (predicted)")
+    filled = labels.with_codes(codes).but(name=name, derived=True, confidence=pack(percent))
+    return state.with_labels(filled)
+
+
+def _free_name(results: Results, state: State, wanted: str) -> str:
+    columns = results.need(dataset(state.source)).adata.obs.columns
+    return unused_name(wanted, [*columns, *(labels.name for labels in state.own_labels)])

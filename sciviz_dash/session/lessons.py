@@ -1,0 +1,86 @@
+"""Guided lessons, read from TOML files so that a teacher can write one without code."""
+
+import tomllib
+from pathlib import Path
+
+from pydantic import Field, ValidationError, field_validator
+
+from sciviz_dash.dataset.samples import SAMPLES
+from sciviz_dash.errors import UserError
+from sciviz_dash.queries.query import Results
+from sciviz_dash.queries.views import Source
+from sciviz_dash.records import Record, refusal
+from sciviz_dash.session import edits, opening
+from sciviz_dash.session.document import Document
+from sciviz_dash.session.screen import Detail, Screen
+from sciviz_dash.session.state import MAX_CARDS, Card, State, numbered
+
+BUILT_IN = Path(__file__).parent.parent / "lessons"
+
+
+class Move(Record):
+    """The one move that a step invites: its words, and the settings of a card (from 1) it means."""
+
+    text: str
+    card: int = Field(default=1, ge=1, le=MAX_CARDS)
+    to: dict[str, object] = Field(default_factory=dict)
+
+
+class LessonStep(Record):
+    """`claims` restate the text as comparisons of scores, which the tests check."""
+
+    text: str
+    sample: str
+    cards: tuple[Card, ...] = Field(min_length=1, max_length=MAX_CARDS)
+    move: Move | None = None
+    tab: Detail = "rs"
+    enlarged: bool = False
+    clustered: bool = False
+    claims: tuple[str, ...] = ()
+
+    @field_validator("sample")
+    @classmethod
+    def _known(cls, sample: str) -> str:
+        if sample not in SAMPLES:
+            raise UserError(f"the sample must be one of {', '.join(SAMPLES)}")
+        return sample
+
+    def moved(self, state: State) -> State:
+        if self.move is None:
+            return state
+        return state.with_card(state.card(self.move.card - 1).with_values(self.move.to))
+
+
+class Lesson(Record):
+    title: str
+    steps: tuple[LessonStep, ...] = Field(min_length=1)
+
+    def document(self, results: Results, key: str, number: int) -> Document:
+        step = self.steps[number]
+        state = opening.first_state(results, Source(sample=step.sample))
+        state = state.but(cards=numbered(step.cards))
+        if step.clustered:
+            state = edits.with_clusters(results, state, Screen().clustering, None)
+        screen = Screen(
+            lesson=key,
+            step=number,
+            detail=step.tab,
+            enlarged=step.enlarged,
+            focus=step.move.card - 1 if step.move else 0,
+        )
+        return Document(state=state, screen=screen)
+
+
+def load(*folders: Path) -> dict[str, Lesson]:
+    """The built-in lessons and those in the folders, by file name."""
+    lessons = {}
+    for path in (path for folder in (BUILT_IN, *folders) for path in sorted(folder.glob("*.toml"))):
+        try:
+            lessons[path.stem] = Lesson(**tomllib.loads(path.read_text("utf-8-sig")))
+        except tomllib.TOMLDecodeError as error:
+            raise UserError(f"The lesson {path.name} is not valid TOML: {error}") from error
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = " ".join(str(at + 1 if isinstance(at, int) else at) for at in first["loc"])
+            raise UserError(f"In the lesson {path.name}, {place}: {refusal(error)}") from error
+    return lessons

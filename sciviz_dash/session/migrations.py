@@ -1,0 +1,58 @@
+"""From each older stored format to the next, as plain JSON."""
+
+from collections.abc import Callable
+from typing import Any
+
+from sciviz_dash.dataset.labels import new_ids
+
+Json = dict[str, Any]
+
+
+def document_from_1(document: Json) -> None:
+    state = document["state"]
+    screen = document.setdefault("screen", {})
+    state["second_file"] = state.pop("guest", None)
+    _allow_joins_by_position([state["source"], state["second_file"]], state.get("similarity"))
+    state["colouring"] = _colouring(state.get("colouring", "labels"))
+    for labels in filter(None, [state.get("labels"), *state.get("own_labels", ())]):
+        labels["ids"] = new_ids(labels["packed"].encode(), len(labels["classes"]))
+    components = screen.pop("rs_components", 0)
+    for position, card in enumerate(state["cards"]):
+        card["id"] = position
+        card["colouring"] = card.get("colouring") and _colouring(card["colouring"])
+        card["rs_components"] = components if position == screen.get("focus", 0) else 0
+
+    labels = state.get("labels") or {"classes": [], "ids": []}
+    ids = dict(zip(labels["classes"], labels["ids"], strict=True))
+    screen["versus"] = ids.get(screen.get("versus"))
+    screen["detail"] = screen.pop("tab", "rs")
+    screen["varied"] = screen.pop("sweep", ())
+    kind, _, card = screen.pop("figure", "cards").partition(":")
+    screen["sheet"] = {"kind": kind, "card": card or 0}
+
+
+def view_from_1(view: Json) -> None:
+    """The view in an exported script."""
+    _allow_joins_by_position([view["data"]["source"]], view.get("similarity"))
+
+
+# The function at each format takes it to the next.
+DOCUMENTS: dict[int, Callable[[Json], None]] = {1: document_from_1}
+VIEWS: dict[int, Callable[[Json], None]] = {1: view_from_1}
+
+
+def _allow_joins_by_position(sources: list[Json | None], similarity: Json | None) -> None:
+    """Format 1 joined tables without ids by position, and did not ask."""
+    joined = [similarity]
+    for source in filter(None, sources):
+        if source.get("files"):
+            joined.append(source.setdefault("options", {}))
+        joined.append(source.get("label_table"))
+    for record in joined:
+        if record is not None:
+            record["join"] = "position"
+
+
+def _colouring(text: str) -> Json:
+    kind, _, name = text.partition(":")
+    return {"kind": "column" if kind == "obs" else kind, "name": name}

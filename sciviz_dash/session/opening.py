@@ -1,0 +1,55 @@
+"""The first state of a piece of work, and checking a stored one against its data."""
+
+from sciviz_dash.dataset.labels import Labels
+from sciviz_dash.errors import UserError
+from sciviz_dash.io.annotations import guess_label
+from sciviz_dash.queries.data import column, dataset, suggested_recipe
+from sciviz_dash.queries.query import Results, Work, query
+from sciviz_dash.queries.views import File, Source
+from sciviz_dash.records import unpack
+from sciviz_dash.session.state import State
+
+OPENING_SAMPLE = Source(sample="blood")
+
+
+def first_state(results: Results, source: Source) -> State:
+    """The default cards on a source, with its labels and steps guessed."""
+    return State(
+        source=source,
+        cell_ids=results.need(dataset(source)).cell_ids,
+        recipe=results.need(suggested_recipe(source, ())),
+        labels=guessed_labels(results, source),
+        scratch=not source.files,
+    )
+
+
+def guessed_labels(results: Results, source: Source) -> Labels | None:
+    name = guess_label(results.need(dataset(source)).adata.obs)
+    return results.need(column(source, name)) if name else None
+
+
+@query("data", shelf=None)
+def intact(work: Work, source: Source, files: tuple[File, ...]) -> None:
+    """Fails unless this user has every file, unchanged. A cached result would prove neither."""
+    work.run.progress(0, "Checking the files")
+    for file in files:
+        work.locate(file)
+
+
+def checked(results: Results, state: State) -> State:
+    """A stored state, once it is known to fit its data. One without `cell_ids` gains them."""
+    results.need(intact(state.source, tuple(state.files)))
+    found = results.need(dataset(state.source))
+    label_sets = [labels for labels in (state.labels, *state.own_labels) if labels]
+    per_cell = [state.subset, state.selection, *(labels.packed for labels in label_sets)]
+    per_cell += [mask for card in state.cards for mask in (card.fitted, card.searched)]
+    same_cells = state.cell_ids in (None, found.cell_ids) and all(
+        len(unpack(packed)) == found.adata.n_obs for packed in per_cell if packed
+    )
+    whole_labels = all(
+        labels.codes.max() < len(labels.classes) == len(labels.colours) == len(labels.ids)
+        for labels in label_sets
+    )
+    if not (same_cells and whole_labels):
+        raise UserError("This work's labels and selections do not match its cells.")
+    return state.but(cell_ids=found.cell_ids).keeping_columns(found.adata.obs.columns)

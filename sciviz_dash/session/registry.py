@@ -1,0 +1,95 @@
+"""A workspace and an inbox for each browser, over one runtime that all of them share."""
+
+import threading
+import time
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from sciviz_dash.methods.run import Run
+from sciviz_dash.queries.pictures import Picture, picture
+from sciviz_dash.queries.results import Ready, outcome
+from sciviz_dash.runtime.jobs import Runtime
+from sciviz_dash.runtime.scheduler import Job
+from sciviz_dash.runtime.solver import Solver
+from sciviz_dash.session import lessons, opening
+from sciviz_dash.session.commands import works
+from sciviz_dash.session.inbox import Inbox
+from sciviz_dash.session.launches import storage_folder
+from sciviz_dash.session.state import MAX_CARDS
+from sciviz_dash.session.workspace import ServerOptions, Workspace
+
+DEFAULT_QUOTA = 50 * 10**9
+_IDLE_SECONDS = 1800
+_MOST_IN_MEMORY = 200
+
+
+class Registry:
+    def __init__(
+        self,
+        folder: Path | None = None,
+        *,
+        paths: Sequence[Path] = (),
+        quota: int = DEFAULT_QUOTA,
+        dask_address: str | None = None,
+        lesson_folders: Sequence[Path] = (),
+        runtime: Runtime | None = None,
+    ) -> None:
+        known_lessons = lessons.load(*lesson_folders)
+        self.options = ServerOptions(
+            storage_folder(folder), quota, paths, known_lessons, dask_address
+        )
+        self.runtime = runtime or Runtime()
+        self._inboxes: dict[str, Inbox] = {}
+        self._visited: set[str] = set()
+        self._lock = threading.Lock()
+
+    def inbox(self, user: str) -> Inbox:
+        with self._lock:
+            if user not in self._inboxes:
+                greetings = [works.welcome_back()]
+                if self.options.paths and user not in self._visited:
+                    greetings.append(works.open_launched(None))
+                self._visited.add(user)
+                self._inboxes[user] = Inbox(Workspace(user, self.options, self.runtime), greetings)
+            self._inboxes[user].workspace.last_used = time.monotonic()
+            return self._inboxes[user]
+
+    def warm_up(self) -> None:
+        """Fit the opening screen while the browser is still loading the page."""
+
+        def fit(position: int, run: Run) -> Ready[Picture]:
+            solver = Solver(lambda file: Path(file.name), self.runtime.caches, run)
+            state = opening.first_state(solver, opening.OPENING_SAMPLE)
+            return solver.solve(picture(state.view(state.cards[position])))
+
+        for position in range(MAX_CARDS):
+            self.runtime.scheduler.submit(Job(partial(fit, position)), "pictures", "warm-up")
+
+    def tidy(self) -> None:
+        """What must go on while no page is asking. Call this every second or so."""
+        with self._lock:
+            inboxes = sorted(self._inboxes.values(), key=lambda inbox: inbox.workspace.last_used)
+        for inbox in inboxes:
+            with inbox.workspace.lock:
+                outcome(inbox.advance)
+                outcome(inbox.workspace.tidy)
+                self._evict_if_idle(inbox)
+
+    def close(self) -> None:
+        """Stop every job, and forget all that is not on disk."""
+        with self._lock:
+            inboxes = list(self._inboxes.values())
+            self._inboxes.clear()
+        for inbox in inboxes:
+            inbox.workspace.close()
+
+    def _evict_if_idle(self, inbox: Inbox) -> None:
+        """Its work is on disk. A workspace with anything unsaved or unfinished stays."""
+        workspace = inbox.workspace
+        with self._lock:
+            idle = time.monotonic() - workspace.last_used
+            crowded = len(self._inboxes) > _MOST_IN_MEMORY and idle > 60
+            unfinished = workspace.autosave.problem or inbox.holdup
+            if (idle > _IDLE_SECONDS or crowded) and not unfinished:
+                self._inboxes.pop(workspace.user).workspace.close()

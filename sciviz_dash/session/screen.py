@@ -1,0 +1,84 @@
+"""Where one browser tab is in the work. None of this is undone, or shared with other tabs."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from sciviz_dash.dataset.labels import Clustering
+from sciviz_dash.queries.views import Check, View
+from sciviz_dash.records import Record
+
+Combine = Literal["new", "add", "subtract"]
+MarkerOrder = Literal["effect", "difference", "detected", "adjusted_p", "feature"]
+Drawer = Literal[
+    "review", "files", "clusters", "classes", "appearance", "card", "lessons", "export", "save"
+]
+Detail = Literal[
+    "rs",
+    "loadings",
+    "map",
+    "tuning",
+    "markers",
+    "verdict",
+    "shuffled",
+    "held_out",
+    "phases",
+    "graphs",
+    "curve",
+    "cycle",
+]
+
+
+class Sheet(Record):
+    """Which plots to export as a figure."""
+
+    kind: Literal["cards", "card", "elbow", "scores", "details"] = "cards"
+    card: int = 0
+
+
+class Sweep(Record):
+    """A search that the user started, from a card's view as it was then."""
+
+    card: int
+    view: View
+    labels: bytes
+    check: Check
+    names: tuple[str, ...]
+    target: str
+    dask: str | None
+
+
+class Zoom(Record):
+    """Left, right, bottom and top. It lasts while the card's plot keeps this `frame`."""
+
+    card: int
+    frame: str
+    box: tuple[float, float, float, float]
+
+
+class Screen(Record):
+    """`focus` and `cluster_on` are ids of cards; `versus` is the class that markers are against."""
+
+    focus: int = 0
+    enlarged: bool = False
+    detail: Detail = "rs"
+    combine: Combine = "new"
+    presenting: bool = False
+    lesson: str | None = None
+    step: int = Field(default=0, ge=0)
+    clustering: Clustering = Clustering()
+    cluster_on: int | None = None
+    versus: str | None = None
+    marker_order: MarkerOrder = "effect"
+    marker_reversed: bool = False
+    graph_scale: int = Field(default=0, ge=0, le=7)
+    varied: tuple[str, ...] = ()
+    target: str = "recall"
+    sheet: Sheet = Sheet()
+
+    # The rest is not saved with the work.
+    drawer: Drawer | None = Field(default=None, exclude=True)
+    search: str = Field(default="", exclude=True)
+    sweep: Sweep | None = Field(default=None, exclude=True)
+    zooms: tuple[Zoom, ...] = Field(default=(), exclude=True)
+    plot_sizes: tuple[tuple[str, tuple[int, int]], ...] = Field(default=(), exclude=True)

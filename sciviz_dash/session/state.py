@@ -1,0 +1,225 @@
+"""A piece of work as a value. Each `State` is one undo step."""
+
+from collections.abc import Collection
+from functools import lru_cache
+from secrets import token_hex
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from sciviz_dash.analysis.verdict import Verdict
+from sciviz_dash.dataset.labels import Labels
+from sciviz_dash.dataset.samples import SAMPLES
+from sciviz_dash.errors import UserError
+from sciviz_dash.methods.catalogue import HEADLINE
+from sciviz_dash.queries.query import Query
+from sciviz_dash.queries.verdicts import verdict
+from sciviz_dash.queries.views import (
+    Axes,
+    Check,
+    Companion,
+    Configured,
+    File,
+    Input,
+    Link,
+    Source,
+    View,
+)
+from sciviz_dash.records import Record, pack, unpack, unpack_mask
+from sciviz_dash.steps.recipe import Recipe
+
+MAX_CARDS = 4
+
+
+class Colouring(Record):
+    """`name` is that of the column or the feature."""
+
+    kind: Literal["labels", "column", "feature", "pseudotime", "confidence"] = "labels"
+    name: str = ""
+
+
+BY_LABELS = Colouring()
+
+
+class Card(Configured):
+    """`searched` marks the cells that auto-tune saw, which can no longer judge this card.
+
+    Its RS plot is computed on `rs_components` components, or for 0 on the picture.
+    """
+
+    id: int = 0
+    axes: Axes = (0, 1)
+    fitted: bytes | None = None
+    fitted_name: str = ""
+    links: tuple[Link, ...] = ()
+    links_as: Literal["input", "start"] = "input"
+    seed: int = Field(default=0, ge=0, lt=2**31)
+    searched: bytes | None = None
+    colouring: Colouring | None = None
+    arrows: bool = False
+    path: bool = False
+    rs_components: int = Field(default=0, ge=0, le=100)
+
+
+class Style(Record):
+    size: float = Field(default=1, ge=0.3, le=3)
+    opacity: float = Field(default=0.8, ge=0.05, le=1)
+    names: bool = True
+    split_by: str | None = None
+
+
+def new_work_id() -> str:
+    return token_hex(8)
+
+
+def numbered(cards: Collection[Card]) -> tuple[Card, ...]:
+    return tuple(card.but(id=number) for number, card in enumerate(cards))
+
+
+class State(Record):
+    """A `scratch` state holds nothing of the user's, and is not kept once they move on.
+
+    Labels and masks go by position, so `cell_ids` is a digest of the ids that they were made for.
+    """
+
+    id: str = Field(default_factory=new_work_id, pattern="^[0-9a-f]{16}$")
+    scratch: bool = False
+    source: Source
+    cell_ids: str | None = None
+    recipe: Recipe
+    subset: bytes | None = None
+    labels: Labels | None = None
+    own_labels: tuple[Labels, ...] = ()
+    cards: tuple[Card, ...] = Field(
+        default_factory=lambda: numbered([Card(method=key) for key in HEADLINE]),
+        min_length=1,
+        max_length=MAX_CARDS,
+    )
+    selection: bytes | None = None
+    colouring: Colouring = BY_LABELS
+    style: Style = Style()
+    check: Check = Check()
+    similarity: Companion | None = None
+    second_file: Source | None = None
+    gene_sets: File | None = None
+    divisions: str | None = None
+
+    @property
+    def title(self) -> str:
+        if not self.source.files:
+            sample = SAMPLES.get(self.source.sample or "")
+            return sample.title if sample else "Unknown sample"
+        first, *others = self.source.files
+        if len(others) == 2 and any("matrix.mtx" in file.name for file in self.source.files):
+            return "10x matrix"
+        return first.name + (f" and {len(others)} more" if others else "")
+
+    @property
+    def files(self) -> list[File]:
+        second = self.second_file.all_files if self.second_file else []
+        companions = [file for file in (self.similarity, self.gene_sets) if file]
+        return [*self.source.all_files, *second, *companions]
+
+    @property
+    def packed_labels(self) -> bytes | None:
+        return self.labels.packed if self.labels else None
+
+    def required_labels(self) -> Labels:
+        if self.labels is None:
+            raise UserError("This needs labels. Find clusters, or choose some under Labels.")
+        return self.labels
+
+    @property
+    def data(self) -> Input:
+        cells = self.subset
+        if self.labels and self.labels.hidden:
+            cells = _without(self.subset, self.labels.packed, self.labels.hidden)
+        return Input(
+            source=self.source,
+            recipe=self.recipe,
+            cells=cells,
+            cell_ids=self.cell_ids,
+            labels=self.packed_labels if self.recipe.sees_labels else None,
+        )
+
+    @property
+    def holding_out(self) -> Check:
+        """The check, without groups that are the classes themselves and so cannot be held out."""
+        if self.labels and self.labels.name == self.check.groups:
+            return self.check.but(groups=None)
+        return self.check
+
+    def view(self, card: Card) -> View:
+        """Only what the card's picture depends on, so that other edits find it in the cache."""
+        supervised = any(step.entry.uses_labels for step in (card, *card.links))
+        return View(
+            data=self.data,
+            labels=self.packed_labels if supervised else None,
+            similarity=self.similarity if card.entry.takes_similarity(card.values) else None,
+            second_file=self.second_file,
+            **{name: getattr(card, name) for name in _PICTURE_FIELDS},
+        )
+
+    def verdict_on(self, card: Card) -> Query[Verdict]:
+        labels = self.required_labels().packed
+        return verdict(self.view(card), labels, self.holding_out, card.searched)
+
+    def card(self, card_id: int) -> Card:
+        for card in self.cards:
+            if card.id == card_id:
+                return card
+        raise UserError("That card was removed meanwhile, so nothing was changed.")
+
+    def with_card(self, card: Card) -> "State":
+        """A changed card in its place. Chains that take components from it change with it."""
+        before = self.card(card.id)
+
+        def follow(link: Link) -> Link:
+            chained = link.method == before.method == card.method
+            following = chained and link.settings == before.settings
+            return link.but(settings=card.settings) if following else link
+
+        cards = [card if other.id == card.id else other for other in self.cards]
+        return self.but(cards=[other.but(links=map(follow, other.links)) for other in cards])
+
+    def with_labels(self, labels: Labels | None) -> "State":
+        """Use these labels. Those that were made here are also kept, beside the file's own."""
+        kept = {own.name: own for own in self.own_labels}
+        if labels and labels.column is None:
+            kept[labels.name] = labels
+        return self.but(labels=labels, own_labels=tuple(kept.values()))
+
+    def keeping_columns(self, columns: Collection[str]) -> "State":
+        """Without any setting that names another column, since the data no longer has it."""
+
+        def known(name: str | None) -> str | None:
+            return name if name in columns else None
+
+        def possible(colouring: Colouring | None) -> Colouring | None:
+            gone = colouring and colouring.kind == "column" and colouring.name not in columns
+            return None if gone else colouring
+
+        cards = [
+            card.but(
+                colouring=possible(card.colouring),
+                links=[link for link in card.links if link.column == known(link.column)],
+            )
+            for card in self.cards
+        ]
+        return self.but(
+            cards=cards,
+            colouring=possible(self.colouring) or BY_LABELS,
+            style=self.style.but(split_by=known(self.style.split_by)),
+            check=self.check.but(groups=known(self.check.groups)),
+            divisions=known(self.divisions),
+        )
+
+
+_PICTURE_FIELDS = ("method", "settings", "axes", "fitted", "links", "links_as", "seed")
+
+
+@lru_cache(maxsize=16)
+def _without(subset: bytes | None, codes: bytes, hidden: tuple[int, ...]) -> bytes:
+    shown = ~np.isin(unpack(codes), hidden)
+    return pack(shown if subset is None else shown & unpack_mask(subset))

@@ -1,0 +1,128 @@
+"""One user's uploaded files, stored by their content and within a quota."""
+
+import shutil
+import time
+from collections.abc import Callable, Collection
+from pathlib import Path
+from secrets import token_hex
+from tempfile import TemporaryDirectory
+from typing import IO
+
+from sciviz_dash.errors import UserError
+from sciviz_dash.io import MAX_BYTES
+from sciviz_dash.queries.views import File
+from sciviz_dash.session.disk import (
+    bytes_in,
+    digest_of,
+    in_bytes,
+    plain_name,
+    private_folder,
+    remove,
+)
+
+_SPARE_BYTES = 2**28
+_ABANDONED_SECONDS = 3600
+
+
+class Uploads:
+    """`in_use` gives the digests of the files that some work needs."""
+
+    def __init__(self, folder: Path, quota: int, in_use: Callable[[], Collection[str]]) -> None:
+        self.folder = folder
+        self.quota = quota
+        self._in_use = in_use
+        # Files dropped together are a batch. No work needs the first until the last has arrived.
+        self._batch = ""
+        self._arrived: set[str] = set()
+
+    def locate(self, file: File) -> Path:
+        path = self._path(file)
+        if not path.is_file():
+            raise UserError(f"{file.name} is no longer stored here. Please add it again.")
+        if digest_of(path) != file.digest:
+            raise UserError(
+                f"The stored copy of {file.name} is damaged. Drop the original on the page to "
+                "mend it, then open your work under Save."
+            )
+        return path
+
+    def size(self, digest: str) -> int:
+        return bytes_in(self.folder / "files" / digest)
+
+    def receive(
+        self, batch: str, name: str, size: int, offset: int, piece: IO[bytes]
+    ) -> File | None:
+        """Write one piece of an upload, which may come twice. Returns the file once it is whole."""
+        if offset == 0:
+            self._make_room(batch, name, size)
+        partial = private_folder(self.folder, "incoming") / f"{plain_name(batch)}-{size}"
+        if not 0 <= offset <= (partial.stat().st_size if partial.exists() else 0):
+            raise UserError(f"The upload of {name} was interrupted. Please try again.")
+        try:
+            with partial.open("ab") as target:
+                target.truncate(offset)
+                shutil.copyfileobj(piece, target)
+            if partial.stat().st_size > size:
+                raise UserError(f"{name} grew while it was being uploaded. Please try again.")
+        except Exception:
+            partial.unlink(missing_ok=True)
+            raise
+        if partial.stat().st_size < size:
+            return None
+        file = File(name=name, digest=digest_of(partial, afresh=True))
+        self._arrived.add(file.digest)
+        self._path(file).parent.mkdir(parents=True, exist_ok=True)
+        partial.replace(self._path(file))
+        return file
+
+    def add(self, name: str, size: int, content: IO[bytes]) -> File:
+        """Store a whole file, as part of the latest batch."""
+        self._batch = self._batch or token_hex(8)
+        if file := self.receive(self._batch, name, size, 0, content):
+            return file
+        raise UserError(f"{name} is cut short.")
+
+    def add_path(self, path: Path) -> File:
+        """Copy in a file that was named at launch. A folder goes in as a zip."""
+        with TemporaryDirectory() as scratch:
+            if path.is_dir():
+                stem = Path(scratch, path.resolve().name)
+                path = Path(shutil.make_archive(str(stem), "zip", path))
+            with path.open("rb") as content:
+                return self.add(path.name, path.stat().st_size, content)
+
+    def prune(
+        self, older_than: float = _ABANDONED_SECONDS, sparing: Collection[str] = ()
+    ) -> set[str]:
+        """Delete unfinished uploads, and files that no work needs. Returns the digests of these."""
+        needed = {*self._in_use(), *sparing}
+        deleted = set()
+        for path in [*self.folder.glob("incoming/*"), *self.folder.glob("files/*")]:
+            if path.name not in needed and time.time() - path.stat().st_mtime > older_than:
+                remove(path)
+                deleted.add(path.name)
+        return deleted
+
+    def _make_room(self, batch: str, name: str, size: int) -> None:
+        if size > MAX_BYTES:
+            raise UserError(f"{name} is {in_bytes(size)}; the limit is {in_bytes(MAX_BYTES)}.")
+        if batch != self._batch:
+            self._batch = batch
+            self._arrived = set()
+        if self._shortage(name, size):
+            self.prune(older_than=-1, sparing=self._arrived)
+        if shortage := self._shortage(name, size):
+            raise UserError(shortage)
+
+    def _shortage(self, name: str, size: int) -> str | None:
+        if bytes_in(self.folder) + size > self.quota:
+            return (
+                f"{name} would take your stored work past {in_bytes(self.quota)}. "
+                "Delete some under Save, then try again."
+            )
+        if size + _SPARE_BYTES > shutil.disk_usage(private_folder(self.folder, "incoming")).free:
+            return f"The server's disk is too full for {name}."
+        return None
+
+    def _path(self, file: File) -> Path:
+        return self.folder / "files" / file.digest / plain_name(file.name)

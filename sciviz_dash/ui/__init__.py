@@ -1,1 +1,0 @@
-"""The dashboard: the only layer that knows Dash and Plotly."""

@@ -1,1 +1,0 @@
-"""Plotly figures as plain dictionaries, built by pure functions."""

@@ -1,1 +1,0 @@
-"""The parts of the page, each drawn from a scene."""

@@ -1,0 +1,209 @@
+"""Small controls. Each carries the command that it gives, which the page's script sends back.
+
+A control for a value takes a function from that value to its command.
+"""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from itertools import zip_longest
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from dash import dcc, html
+from dash.development.base_component import Component
+
+from sciviz_dash.exports.reports import value_text
+from sciviz_dash.queries.views import File
+from sciviz_dash.session.command import Command, with_blank
+
+V = TypeVar("V")
+# Whatever Dash takes as children.
+Markup: TypeAlias = "Component | str | Sequence[Markup] | None"
+
+
+def attributes(command: Command | None = None, **others: object) -> dict[str, Any]:
+    """`aria_label="x"` becomes `aria-label="x"`; None leaves an attribute out."""
+    found = {name.replace("_", "-"): value for name, value in others.items() if value is not None}
+    return found | ({"data-command": command.json} if command else {})
+
+
+def block(kind: str, *children: Markup, **others: object) -> html.Div:
+    parts: Any = list(children)
+    return html.Div(parts, className=kind, **attributes(None, **others))
+
+
+def button(
+    label: Any, command: Command | None, help: str = "", kind: str = "", **others: object
+) -> html.Button:
+    return html.Button(label, className=kind, title=help or None, **attributes(command, **others))
+
+
+def link(label: str, command: Command, help: str = "") -> html.Button:
+    return button(label, command, help, "link")
+
+
+def icon(sign: str, command: Command, help: str, **others: object) -> html.Button:
+    return button(sign, command, help, "icon", aria_label=help, **others)
+
+
+def toggle(
+    label: Markup, command: Command, on: bool, help: str = "", kind: str = ""
+) -> html.Button:
+    """One of several buttons, of which one is on."""
+    return button(label, command, help, kind, aria_pressed=json.dumps(on))
+
+
+def tick(label: Markup, on: bool, change: Callable[[bool], Command], help: str = "") -> html.Button:
+    state = json.dumps(on)
+    marks = {"role": "checkbox", "aria_checked": state, "data_value": state}
+    return button(label, with_blank(change), help, "tick", **marks)
+
+
+def upload(
+    label: Markup,
+    use: Callable[[tuple[File, ...]], Command],
+    help: str = "",
+    kind: str = "",
+    *,
+    several: bool = False,
+) -> html.Button:
+    marks = {"data_upload": with_blank(use).json, "data_several": "" if several else None}
+    return button(label, None, help, kind, **marks)
+
+
+def options(
+    names: Mapping[V, str | None], choose: Callable[[V], Command | None]
+) -> dict[Command | None, str]:
+    """A menu's entries by the command that each gives. Values without a name are left out."""
+    return {choose(value): name for value, name in names.items() if name}
+
+
+def command_menu(
+    name: str,
+    entries: Mapping[Command | None, str],
+    current: Command | None,
+    groups: Mapping[str, Mapping[Command | None, str]] | None = None,
+    help: str = "",
+) -> html.Select:
+    def items(listed: Mapping[Command | None, str]) -> list[Any]:
+        return [html.Option(words, value=text(command)) for command, words in listed.items()]
+
+    def text(command: Command | None) -> str:
+        return command.json if command else ""
+
+    titled = [html.Optgroup(items(g), label=title) for title, g in (groups or {}).items() if g]
+    marks = attributes(aria_label=name, data_value=text(current))
+    return html.Select([*items(entries), *titled], title=help or None, **marks)
+
+
+def menu(
+    name: str, names: Mapping[V, str | None], current: V, choose: Callable[[V], Command | None]
+) -> html.Select:
+    return command_menu(name, options(names, choose), choose(current))
+
+
+def field(label: str, control: Markup, help: str = "") -> html.Div:
+    return block(
+        "field", html.Span(label, className="label"), control, html.Small(help) if help else None
+    )
+
+
+def choice(
+    label: str,
+    names: Mapping[V, str | None],
+    current: V,
+    choose: Callable[[V], Command | None],
+    help: str = "",
+) -> html.Div:
+    return field(label, menu(label, names, current, choose), help)
+
+
+def or_none(none: str, names: Mapping[V, str]) -> dict[V | None, str]:
+    """The names of some values, after the name for choosing none of them."""
+    return dict([(None, none), *names.items()])
+
+
+def column_names(columns: Sequence[str], none: str) -> dict[str | None, str]:
+    return or_none(none, {name: name for name in columns})
+
+
+def text_box(
+    name: str,
+    value: str | None,
+    enter: Callable[[str], Command],
+    placeholder: str = "",
+    kind: str = "",
+    **others: object,
+) -> html.Label:
+    """A box with a value sends it when it is left. One without sends on Enter, and empties."""
+    box = dcc.Input(
+        value=value or "", placeholder=placeholder, autoComplete="off", spellCheck=False
+    )
+    parts = [html.Span(name, className="unseen"), box]
+    marks = attributes(with_blank(enter), data_value=value, **others)
+    return html.Label(parts, className=f"box {kind}", tabIndex=-1, **marks)
+
+
+def number(label: str, value: float, enter: Callable[[str], Command], help: str = "") -> html.Div:
+    return field(label, text_box(label, value_text(value), enter, kind="number"), help)
+
+
+def track(
+    name: str,
+    stops: Sequence[float],
+    value: float,
+    move: Callable[[float], Command],
+    moves_card: int | None = None,
+) -> html.Label:
+    """A range input over any list of values. One that `moves_card` does so while it is held."""
+    at = int(np.abs(np.array(stops) - value).argmin())
+    handle = dcc.Input(type="range", min=0, max=len(stops) - 1, step=1, value=at)
+    marks = attributes(
+        with_blank(move), data_stops=json.dumps(stops), data_value=at, data_moves=moves_card
+    )
+    return html.Label([html.Span(name, className="unseen"), handle], className="track", **marks)
+
+
+def slider(
+    label: str,
+    stops: Sequence[float],
+    value: float,
+    move: Callable[[float | str], Command],
+    help: str = "",
+    *,
+    moves_card: int | None = None,
+    beside_label: Markup = None,
+) -> html.Div:
+    return block(
+        "slider",
+        block("top", html.Span(label, className="label"), beside_label),
+        track(label, stops, value, move, moves_card),
+        text_box(f"{label}, typed", value_text(value), move, kind="number"),
+        title=help,
+    )
+
+
+def swatch(colour: str) -> html.Span:
+    return html.Span(className="swatch", style={"background": colour})
+
+
+def section(title: str, *children: Markup) -> html.Div:
+    return block("section", html.H2(title), *children)
+
+
+def row(*children: Markup) -> html.Div:
+    return block("row", *children)
+
+
+def hint(words: str, kind: str = "") -> html.P:
+    return html.P(words, className=f"hint {kind}")
+
+
+def table(
+    headings: Sequence[Any], rows: Sequence[Sequence[Any]], clicks: Sequence[Command] = ()
+) -> html.Table:
+    body = [
+        html.Tr([html.Td(cell) for cell in cells], **attributes(click))
+        for cells, click in zip_longest(rows, clicks)
+    ]
+    return html.Table([html.Thead(html.Tr([html.Th(h) for h in headings])), html.Tbody(body)])

@@ -1,0 +1,1 @@
+"""The details panel: one topic at a time about the card in focus."""

@@ -1,0 +1,65 @@
+"""Choosing what to export."""
+
+from functools import partial
+from typing import get_args
+
+from sciviz_dash.exports.tables import TABLES
+from sciviz_dash.methods.extras import Elbow
+from sciviz_dash.session.commands.navigation import choose_sheet, set_screen
+from sciviz_dash.session.context import Context
+from sciviz_dash.session.screen import Sheet
+from sciviz_dash.web import exporting
+from sciviz_dash.web.controls import Markup, button, choice, hint, row, section
+from sciviz_dash.web.exhibits import chosen_sheet
+
+
+def export(context: Context) -> Markup:
+    return [_figure(context), _data(context), _reproduce(context)]
+
+
+def _figure(context: Context) -> Markup:
+    sheets = {Sheet(): "All cards as one panel"}
+    for card, view in context.views.items():
+        sheets[Sheet(kind="card", card=card)] = f"The {view.title} picture"
+        if view.entry.offers(Elbow):
+            sheets[Sheet(kind="elbow", card=card)] = "The elbow curve"
+    sheets[Sheet(kind="scores")] = "The score bars"
+    sheets[Sheet(kind="details")] = "The chart in the details panel"
+    formats = get_args(exporting.Format)
+    return section(
+        "Figure",
+        choice("Plot", sheets, chosen_sheet(context), choose_sheet),
+        row(*(button(kind.upper(), exporting.export_figure(kind)) for kind in formats)),
+        hint("Every cell is drawn, with the legend and parameters. HTML stays interactive."),
+    )
+
+
+def _data(context: Context) -> Markup:
+    state = context.state
+    exists = {
+        "selection": state.selection,
+        "markers": state.selection,
+        "second file": state.second_file,
+    }
+    tables = [
+        button(title, exporting.export_table(key), "As CSV")
+        for key, (title, _) in TABLES.items()
+        if exists.get(key, True)
+    ]
+    everything = button("Everything as h5ad", exporting.export_h5ad(), "For scanpy", "primary")
+    return section("Data", row(*tables, everything))
+
+
+def _reproduce(context: Context) -> Markup:
+    titles = {card: view.title for card, view in context.views.items()}
+    share = button("Copy a link", exporting.make_link(), "Opens this very view")
+    return section(
+        "Reproduce",
+        choice("Card", titles, context.focus.id, partial(set_screen, "focus")),
+        row(
+            button("Python script", exporting.export_script()),
+            button("Methods paragraph", exporting.export_methods()),
+            None if context.state.files else share,
+        ),
+        hint(f"The script redraws {titles[context.focus.id]} from the original file."),
+    )

@@ -1,0 +1,53 @@
+"""Saving the work as a file, and the work that is stored."""
+
+from datetime import datetime
+
+from dash import html
+
+from sciviz_dash.session.autosave import SavedWork
+from sciviz_dash.session.commands.works import delete_work, open_files, resume
+from sciviz_dash.session.disk import in_bytes
+from sciviz_dash.session.turn import TabContext
+from sciviz_dash.web.controls import Markup, block, button, hint, link, row, section, upload
+from sciviz_dash.web.exporting import export_workspace
+
+
+def saved_work(context: TabContext) -> Markup:
+    autosave = context.workspace.autosave
+    works = [w for w in autosave.works() if not (w.document and w.document.state.scratch)]
+    caution = f"Your latest changes are not saved yet, and SciViz keeps trying. {autosave.problem}"
+    return [
+        hint(f"{caution} “Save as a file” still works.", "caution") if autosave.problem else None,
+        section(
+            "Workspace file",
+            hint("Your data, labels and cards in one file, which opens on any machine."),
+            row(
+                button("Save as a file", export_workspace(), kind="primary"),
+                upload("Open one", open_files),
+            ),
+        ),
+        section(
+            "Stored for this browser",
+            hint("Work is saved as it changes, on the computer that runs SciViz."),
+            *(_entry(context, work) for work in works),
+            None if works else html.P("Nothing yet."),
+        ),
+    ]
+
+
+def _entry(context: TabContext, work: SavedWork) -> Markup:
+    about = [f"{datetime.fromtimestamp(work.saved_at):%d %b %Y, %H:%M}"]
+    if work.digests:
+        about.append(in_bytes(sum(map(context.workspace.uploads.size, work.digests))))
+    open_now = work.key == context.state.id
+    if open_now:
+        about.append("open now")
+    if work.document is None:
+        about.append("damaged, or from a newer version")
+    question = f"Delete the stored work on {work.title}, and its uploaded files?"
+    return block(
+        "stored",
+        html.Div([html.Strong(work.title), html.Small(" · ".join(about))]),
+        link("Open", resume(work.key)) if work.document and not open_now else None,
+        button("Delete", delete_work(work.key), kind="link", data_confirm=question),
+    )

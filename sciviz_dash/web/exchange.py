@@ -1,0 +1,135 @@
+"""The one request loop: carry out the page's orders, then send what has changed.
+
+The page keeps a single request in flight. While jobs run it asks again after each paint, so
+nothing is pushed and nothing backs up.
+"""
+
+import time
+from typing import TypedDict
+
+from pydantic import BaseModel, Field
+
+from sciviz_dash.queries.pictures import draft
+from sciviz_dash.queries.results import Ready, outcome, value_of
+from sciviz_dash.runtime.jobs import Round
+from sciviz_dash.runtime.scheduler import Job
+from sciviz_dash.session.command import Order
+from sciviz_dash.session.inbox import Inbox
+from sciviz_dash.session.tab import Tab
+from sciviz_dash.session.turn import TabContext, Turn, handler_of
+from sciviz_dash.web import refresh
+from sciviz_dash.web.updates import Change, Key, Updates
+
+_FRAME_SECONDS = 5
+
+
+class Frame(BaseModel):
+    """The order that a slider would give if it were let go now, and the card that it moves."""
+
+    order: Order
+    card: int
+
+
+class Request(BaseModel):
+    """`orders` are all that the page has no answer to. `shown` and `revision` say what it shows."""
+
+    tab: str = Field(pattern="^[0-9a-z]{1,32}$")
+    orders: list[Order] = []
+    frame: Frame | None = None
+    shown: dict[str, Key] = {}
+    revision: str | None = None
+    seen_at: float = 0
+    plot_sizes: dict[str, tuple[int, int]] = {}
+
+
+class Reply(TypedDict):
+    """Orders up to `received` are answered, but for those `waiting`.
+
+    `whole` says that every region was compared. A frame has no `revision`.
+    """
+
+    work: str
+    at: float
+    received: int
+    waiting: tuple[int, ...]
+    revision: str | None
+    whole: bool
+    busy: bool
+    changes: list[Change]
+    progress: dict[str, tuple[float, str]]
+    deliveries: list[tuple[str, str]]
+
+
+def exchange(inbox: Inbox, request: Request) -> Reply:
+    workspace = inbox.workspace
+    updates = Updates(request.shown)
+    with workspace.lock:
+        tab = inbox.tab(request.tab, request.seen_at)
+        tab.screen = tab.screen.but(plot_sizes=tuple(request.plot_sizes.items()))
+        if not request.shown:
+            tab.screen = tab.screen.but(zooms=())  # A page that has just loaded is not zoomed.
+        inbox.receive(tab, request.orders)
+    dragging = request.frame is not None and _draw_frame(inbox, tab, request.frame, updates)
+
+    with workspace.lock:
+        state = workspace.history_of(tab).state
+        still_awaited = tab.awaited & {job.id for job in _running(inbox, tab)}
+        whole = not dragging and request.revision != _revision(inbox, tab, still_awaited)
+        if whole:
+            asked = Round(tab.jobs)
+            refresh.page(
+                TabContext(state, tab.screen, asked, workspace, tab), inbox.holdup, updates
+            )
+            tab.jobs.keep_only(asked.answers)
+            tab.awaited = asked.awaited
+        unanswered = {order.number for order in request.orders}
+        tab.deliveries = [delivery for delivery in tab.deliveries if delivery.order in unanswered]
+        return Reply(
+            work=state.id,
+            at=time.time(),
+            received=tab.received,
+            waiting=inbox.waiting(tab),
+            revision=None if dragging else _revision(inbox, tab, tab.awaited),
+            whole=whole,
+            busy=bool(tab.awaited or inbox.holdup),
+            changes=updates.changes,
+            progress={job.id: (job.fraction, job.message) for job in _running(inbox, tab)},
+            deliveries=[(delivery.kind, delivery.text) for delivery in tab.deliveries],
+        )
+
+
+def _draw_frame(inbox: Inbox, tab: Tab, frame: Frame, updates: Updates) -> bool:
+    """Nothing is committed until the slider is let go. False if the page has fallen behind."""
+    workspace = inbox.workspace
+    with workspace.lock:
+        state = workspace.history_of(tab).state
+        if frame.order.work != state.id:
+            return False
+        turn = Turn(state, tab.screen, Round(tab.jobs), workspace, tab, frame.order)
+        moved = outcome(lambda: handler_of(frame.order.command).preview(turn))
+        if not (isinstance(moved, Ready) and frame.card in turn.views):
+            return False
+        context = TabContext(moved.value, tab.screen, turn.results, workspace, tab)
+        query = draft(context.views[frame.card])
+        if query.after and not isinstance(context.get(query.after), Ready):
+            return False
+        job = tab.jobs.start(query)
+    # The browser's other tabs need not wait for this.
+    job.wait(_FRAME_SECONDS)
+    job.cancel()
+    with workspace.lock:
+        outcome(lambda: refresh.frame(context, frame.card, value_of(job.result), updates))
+    return True
+
+
+def _running(inbox: Inbox, tab: Tab) -> list[Job[object]]:
+    return [*tab.jobs.running, *inbox.workspace.command_jobs.running]
+
+
+def _revision(inbox: Inbox, tab: Tab, awaited: set[str]) -> str:
+    """Changes whenever more than a progress bar would, so that waiting costs almost nothing."""
+    workspace = inbox.workspace
+    history = workspace.history_of(tab)
+    work = (history.state, len(history.past), workspace.autosave.problem, inbox.holdup)
+    own = (tab.screen, tab.received, inbox.waiting(tab), *tab.notices, frozenset(awaited))
+    return str(hash((work, own)))

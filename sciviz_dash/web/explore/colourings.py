@@ -1,0 +1,74 @@
+"""What cells can be coloured by, and the groups that each choice makes."""
+
+import numpy as np
+import pandas as pd
+
+from sciviz_dash.charts import colours
+from sciviz_dash.charts.colours import Groups
+from sciviz_dash.dataset.labels import Labels
+from sciviz_dash.queries.data import column, dataset, feature_values, features
+from sciviz_dash.queries.findings import cell_cycle
+from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.views import Input
+from sciviz_dash.records import unpack
+from sciviz_dash.session.context import Context
+from sciviz_dash.session.state import BY_LABELS, Colouring
+
+
+@query("data", after=features)
+def _by_feature(work: Work, data: Input, name: str) -> Groups:
+    return colours.by_values(name, work.need(feature_values(data, name)))
+
+
+@query("instant", after=features)
+def _by_numbers(work: Work, data: Input, name: str) -> Groups:
+    written = work.need(dataset(data.source)).adata.obs[name]
+    values = pd.to_numeric(written, errors="coerce").astype(float).to_numpy()
+    return colours.by_values(name, values[work.need(features(data)).rows])
+
+
+def column_classes(context: Context, colouring: Colouring) -> Labels | None:
+    """The classes of the colouring's column, if it is one of classes."""
+    source = context.state.source
+    classes = colouring.name in context.need(dataset(source)).label_columns
+    if colouring.kind == "column" and classes:
+        return context.need(column(source, colouring.name))
+    return None
+
+
+def groups_for(context: Context, colouring: Colouring = BY_LABELS) -> Groups:
+    """The labels stand in where the data no longer offers the colouring."""
+    state = context.state
+    found = context.need(features(context.data))
+    labels = column_classes(context, colouring)
+    if labels:
+        return colours.by_labels(labels, found.rows)
+    if colouring.kind == "column":
+        return context.need(_by_numbers(context.data, colouring.name))
+    if colouring.kind == "feature" and colouring.name in found.expression.names:
+        return context.need(_by_feature(context.data, colouring.name))
+    if colouring.kind == "pseudotime":
+        cycle = context.need(cell_cycle(context.data, state.gene_sets, state.divisions))
+        return colours.by_values("Pseudotime", cycle.angle)
+    if state.labels is None:
+        return colours.uniform(len(found.rows))
+    if colouring.kind == "confidence" and state.labels.confidence:
+        percent = unpack(state.labels.confidence)[found.rows]
+        return colours.by_values("Confidence", np.where(percent < 0, np.nan, percent / 100))
+    return colours.by_labels(state.labels, found.rows)
+
+
+def colouring_names(
+    context: Context, current: Colouring | None
+) -> tuple[dict[Colouring, str], dict[Colouring, str]]:
+    """For a menu: the general choices with the current one, and the file's annotations."""
+    found = context.need(dataset(context.state.source))
+    labels = context.state.labels
+    general = {BY_LABELS: "Labels"}
+    if labels and labels.confidence:
+        general[Colouring(kind="confidence")] = "Confidence of prediction"
+    if current and current.kind in ("pseudotime", "feature"):
+        general[current] = current.name or "Cell-cycle pseudotime"
+    usable = {*found.label_columns, *found.adata.obs.select_dtypes("number")}
+    columns = [name for name in found.adata.obs if name in usable]
+    return general, {Colouring(kind="column", name=name): name for name in columns}

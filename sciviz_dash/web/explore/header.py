@@ -1,0 +1,87 @@
+"""The top bar, the lesson beneath it, and the messages over it."""
+
+from dash import html
+
+from sciviz_dash.queries.data import dataset, features
+from sciviz_dash.queries.results import Ready
+from sciviz_dash.session.commands import works
+from sciviz_dash.session.commands.data import use_all_cells
+from sciviz_dash.session.commands.navigation import dismiss, set_screen, toggle_drawer
+from sciviz_dash.session.context import Context
+from sciviz_dash.session.inbox import Holdup
+from sciviz_dash.session.turn import TabContext
+from sciviz_dash.web.controls import Markup, block, button, icon, link, row
+from sciviz_dash.web.obstacles import progress
+
+
+def summary(context: Context) -> Markup:
+    state = context.state
+    used = context.get(features(context.data))
+    if not isinstance(used, Ready):
+        return [html.Strong(state.title)]
+    n_cells, n_features = context.need(dataset(state.source)).adata.shape
+    n_used = len(used.value.rows)
+    count = f"{n_cells:,}" if n_used == n_cells else f"{n_used:,} of {n_cells:,}"
+    facts = f"{count} cells × {n_features:,} {'genes' if state.recipe.of_genes else 'features'}"
+    if state.labels:
+        n_classes = len(state.labels.classes)
+        facts += " · 1 class" if n_classes == 1 else f" · {n_classes} classes"
+    back = link("Back to all cells", use_all_cells()) if state.subset else None
+    return [html.Strong(state.title), html.Span(facts), back]
+
+
+def tools(context: TabContext) -> Markup:
+    history = context.workspace.history_of(context.tab)
+    presenting = context.screen.presenting
+    problem = context.workspace.autosave.problem
+    return [
+        button("Undo", works.undo(), "Ctrl+Z", "quiet", disabled=not history.past),
+        button("Redo", works.redo(), "Ctrl+Shift+Z", "quiet", disabled=not history.future),
+        button(
+            "Stop presenting" if presenting else "Present",
+            set_screen("presenting", not presenting),
+            "Larger text and points, for a projector",
+            "quiet",
+        ),
+        button("Lessons", toggle_drawer("lessons"), kind="quiet"),
+        button("Export", toggle_drawer("export"), kind="quiet"),
+        button("Not saved", toggle_drawer("save"), problem, "unsaved")
+        if problem
+        else button("Save", toggle_drawer("save"), kind="quiet"),
+    ]
+
+
+def lesson(context: TabContext) -> Markup:
+    key = context.screen.lesson
+    number = context.screen.step
+    if key is None:
+        return []
+    current = context.workspace.options.lessons.get(key)
+    leave = icon("×", works.end_lesson(None), "Leave the lesson")
+    if current is None or number >= len(current.steps):
+        return [html.P("This view is from a lesson that is not on this server."), leave]
+    step = current.steps[number]
+    words = [html.H2(f"{current.title} · {number + 1} of {len(current.steps)}"), html.P(step.text)]
+    if step.move:
+        shortcut = link("Show me", works.make_lesson_move(key, number)) if step.move.to else None
+        words.append(html.P([html.Strong("Try: "), step.move.text, shortcut]))
+    back = button("Back", works.start_lesson(key, number - 1), disabled=number == 0)
+    onwards = button("Next", works.start_lesson(key, number + 1), kind="primary")
+    if number + 1 == len(current.steps):
+        onwards = button("Finish", works.end_lesson("lessons"), kind="primary")
+    return [html.Div(words), row(back, onwards, leave)]
+
+
+def messages(context: TabContext, holdup: Holdup | None) -> Markup:
+    toasts = []
+    if holdup:
+        behind = html.Small(f"{holdup.behind} more to follow") if holdup.behind else None
+        toasts.append(block("toast busy", progress(holdup.job, holdup.title), behind))
+    for notice in context.tab.notices:
+        answers = [button(words, answer) for words, answer in notice.answers]
+        body = html.Div([html.P(notice.text), row(*answers) if answers else None])
+        close = icon("×", dismiss(), "Dismiss")
+        # With an id of its own, a new message does not inherit the fading of an old one.
+        toast_id = f"notice-{hash(notice)}"
+        toasts.append(block(f"toast notice {notice.tone}", body, close, id=toast_id))
+    return toasts

@@ -1,0 +1,97 @@
+"""The right panel: one legend for all plots, and the selection."""
+
+import numpy as np
+from dash import html
+
+from sciviz_dash.charts.colours import Groups
+from sciviz_dash.dataset.labels import Labels
+from sciviz_dash.queries.data import selected
+from sciviz_dash.session import edits
+from sciviz_dash.session.commands.data import re_embed
+from sciviz_dash.session.commands.labels import predict_labels, show_all_classes
+from sciviz_dash.session.commands.navigation import enlarge, set_screen
+from sciviz_dash.session.commands.selecting import clear_selection, colour_by, select_classes
+from sciviz_dash.session.context import Context
+from sciviz_dash.session.state import BY_LABELS
+from sciviz_dash.web.controls import Markup, block, button, hint, link, row, section, swatch, toggle
+from sciviz_dash.web.explore.colourings import column_classes, groups_for
+
+_COMBINING = {"new": "New", "add": "Add", "subtract": "Subtract"}
+_CLASSES_LISTED = 4
+
+
+def legend(context: Context) -> Markup:
+    labels = context.state.labels
+    groups = groups_for(context, context.state.colouring)
+    if not groups.title:
+        return [html.H2("Legend"), hint("These cells have no labels yet.")]
+    parts: list[Markup] = []
+    if groups.span:
+        gradient = f"linear-gradient(90deg, {', '.join(groups.colours)})"
+        parts.append(html.H2(groups.title, className="verbatim"))
+        parts.append(html.Div(className="ramp", style={"background": gradient}))
+        parts.append(block("ends", *(html.Span(f"{end:.3g}") for end in groups.span)))
+        parts.append(link("Colour by labels", colour_by(BY_LABELS)) if labels else None)
+    if column := column_classes(context, context.state.colouring):
+        parts += _classes(groups, column, column.name)
+    elif labels:
+        parts += _classes(groups_for(context), labels, None)
+    if labels and labels.hidden:
+        parts.append(link(f"{len(labels.hidden)} hidden: show all", show_all_classes()))
+    if labels and groups_for(context).codes.min() < 0:
+        help = "Give each unlabelled cell the class of its neighbours, with a confidence"
+        parts.append(link("Predict missing labels", predict_labels(), help))
+    return parts
+
+
+def _classes(groups: Groups, labels: Labels, column: str | None) -> list[Markup]:
+    sizes = np.bincount(groups.codes + 1)
+    entries = [
+        button(
+            _entry(groups, code, f"{sizes[code + 1]:,}"),
+            select_classes(column, (labels.ids[code] if code >= 0 else None,)),
+            f"Select {groups.name(code)}. Shift adds; Alt subtracts.",
+            "entry",
+        )
+        for code in sorted((np.flatnonzero(sizes) - 1).tolist(), key=lambda code: code < 0)
+    ]
+    return [html.H2(groups.title, className="verbatim"), block("entries", *entries)]
+
+
+def _entry(groups: Groups, code: int, amount: str) -> list[html.Span]:
+    name = html.Span(groups.name(code), className="name")
+    return [swatch(groups.colour(code)), name, html.Span(amount, className="count")]
+
+
+def selection(context: Context) -> Markup:
+    chosen = context.need(selected(context.data, context.state.selection))
+    if chosen is None:
+        return section("Selection", hint("Draw around cells in any plot, or click a class."))
+    count = np.count_nonzero(chosen)
+    filtered = np.count_nonzero(edits.selected_cells(context, context.state)) - count
+    makeup = []
+    if context.state.labels:
+        groups = groups_for(context)
+        sizes = np.bincount(groups.codes[chosen] + 1)
+        codes = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)] - 1
+        for code in codes[:_CLASSES_LISTED]:
+            makeup.append(html.Li(_entry(groups, code, f"{sizes[code + 1] / count:.0%}")))
+        if len(codes) > _CLASSES_LISTED:
+            makeup.append(html.Li(f"and {len(codes) - _CLASSES_LISTED} more"))
+    help = "What the next lasso or click does. Shift adds; Alt subtracts."
+    modes = [
+        toggle(name, set_screen("combine", key), context.screen.combine == key, help)
+        for key, name in _COMBINING.items()
+    ]
+    total = html.Strong("1 cell" if count == 1 else f"{count:,} cells", className="total")
+    return section(
+        "Selection",
+        row(total, link("Clear", clear_selection(), "Escape")),
+        hint(f"A name also goes to {filtered:,} that the filters leave out.") if filtered else None,
+        html.Ul(makeup, className="makeup"),
+        block("segments", *modes),
+        row(
+            button("Markers", enlarge(None, "markers"), "What sets these apart", "primary"),
+            button("Re-embed", re_embed(), "Start again from only these cells"),
+        ),
+    )

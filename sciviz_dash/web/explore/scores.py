@@ -1,0 +1,113 @@
+"""How good the pictures are: each card's verdict, and the bars that compare the cards."""
+
+from dataclasses import dataclass
+
+from dash import html
+
+from sciviz_dash.analysis import significance, verdict
+from sciviz_dash.analysis.scores import MAX_CELLS
+from sciviz_dash.charts.scores import CardScores, score_bars
+from sciviz_dash.charts.spec import Chart
+from sciviz_dash.queries import findings
+from sciviz_dash.queries.data import confounder, features
+from sciviz_dash.queries.results import Failed, Pending, Ready, outcome
+from sciviz_dash.queries.verdicts import cluster_splits
+from sciviz_dash.session.commands.navigation import enlarge
+from sciviz_dash.session.context import Context
+from sciviz_dash.session.state import Card
+from sciviz_dash.web.controls import Markup, block, button, link
+from sciviz_dash.web.explore.cards import plot_of
+
+_SIGNS = {"good": "✓", "mixed": "!", "bad": "✕"}
+# Past this many cells, distances are compared for a sample of the pairs.
+_MOST_EXACT = 316
+
+
+@dataclass(frozen=True)
+class Judgement:
+    tone: verdict.Tone
+    figures: str
+    words: str
+
+
+def judgement(context: Context, card: Card) -> Judgement:
+    state = context.state
+    labels = state.required_labels()
+    if labels.derived:
+        splits = context.need(cluster_splits(context.data, labels.packed, labels.clustering))
+        tone, words = significance.in_words(splits, labels.classes)
+        passed = sum(split.supported for split in splits)
+        return Judgement(tone, f"{passed} of {len(splits)} splits beat clustered noise", words)
+    found = context.need(state.verdict_on(card))
+    tone, words = verdict.in_words(found, labels.classes)
+    if card.searched:
+        words = f"On the {len(found.picture.rows):,} cells that Auto-tune never saw. {words}"
+    if batch := context.need(confounder(state.source, labels.packed)):
+        tone = "mixed" if tone == "good" else tone
+        words = f"Each class is one {batch}: condition and batch cannot be told apart. {words}"
+    figures = (
+        f"Held-out {found.accuracy.value:.0%} · chance {found.chance:.0%} · "
+        f"all features {found.full_accuracy.value:.0%}"
+    )
+    return Judgement(tone, figures, words)
+
+
+def verdict_line(context: Context, card: Card) -> Markup:
+    if context.state.labels is None or not isinstance(plot_of(context, card), Ready):
+        return None
+    judged = outcome(lambda: judgement(context, card))
+    explain = enlarge(card.id, "verdict")
+    if isinstance(judged, Pending):
+        return html.Span("Checking whether the separation is real…", className="waiting")
+    if isinstance(judged, Failed):
+        # The details have the settings that may be the cause.
+        return button(judged.message, explain, judged.message, "waiting")
+    found = judged.value
+    sign = html.Span(_SIGNS[found.tone], className="sign")
+    lines = html.Span([html.Strong(found.figures), html.Span(found.words)], className="lines")
+    evidence = block(
+        "evidence",
+        link("Shuffled", enlarge(card.id, "shuffled"), "The same picture from random labels"),
+        link("Held-out", enlarge(card.id, "held_out"), "Where the hidden cells landed"),
+    )
+    return [button([sign, lines], explain, found.words, found.tone), evidence]
+
+
+def bars(context: Context) -> Chart:
+    return score_bars([_card_scores(context, card) for card in context.state.cards])
+
+
+def _card_scores(context: Context, card: Card) -> CardScores:
+    view = context.views[card.id]
+    labels = context.state.labels
+    derived = bool(labels and labels.derived)
+    # Nobody knows what a stored picture saw.
+    inflated = derived or view.sees_labels or not card.entry.refittable
+    scores = context.get(findings.scores(view, context.state.packed_labels))
+    if not isinstance(scores, Ready):
+        return CardScores(view.title, inflated, {}, None)
+    if labels is None or derived:
+        reason = "These labels came from the features." if derived else "There are no labels."
+        return CardScores(view.title, inflated, scores.value, reason)
+    judged = context.get(context.state.verdict_on(card))
+    if isinstance(judged, Pending):
+        return CardScores(view.title, inflated, scores.value, None)
+    held_out = judged.value if isinstance(judged, Ready) else judged.message
+    return CardScores(view.title, inflated, scores.value, held_out)
+
+
+def caption(context: Context) -> Markup:
+    found = context.need(features(context.data))
+    sample = ", estimated" if len(found.rows) > _MOST_EXACT else ""
+    if len(found.rows) > MAX_CELLS:
+        sample += f" from {MAX_CELLS:,} cells"
+    words = f"against {found.space_name}{sample}; higher is better"
+    return [
+        html.H2("Scores"),
+        html.Span(words, className="about", title=words),
+        html.Span(
+            [html.Span(className="hatch"), "inflated by labels"],
+            className="key",
+            title="A method that sees the labels raises these scores, even for random labels.",
+        ),
+    ]

@@ -1,0 +1,146 @@
+"""The left panel: data, labels, features, methods and colour."""
+
+from collections.abc import Callable
+from functools import partial
+
+from dash import html
+
+from sciviz_dash.dataset import matrices
+from sciviz_dash.dataset.samples import SAMPLES
+from sciviz_dash.io.annotations import MAX_CLASSES
+from sciviz_dash.methods import catalogue
+from sciviz_dash.queries.data import dataset, features
+from sciviz_dash.queries.views import Source
+from sciviz_dash.session.command import Command
+from sciviz_dash.session.commands.cards import compare_with, tick_method
+from sciviz_dash.session.commands.labels import use_column, use_own_labels
+from sciviz_dash.session.commands.navigation import toggle_drawer
+from sciviz_dash.session.commands.selecting import colour_by, colour_by_feature
+from sciviz_dash.session.commands.works import open_files, open_source
+from sciviz_dash.session.context import Context
+from sciviz_dash.steps.recipe import KINDS
+from sciviz_dash.web.controls import (
+    Markup,
+    block,
+    button,
+    command_menu,
+    hint,
+    link,
+    menu,
+    options,
+    or_none,
+    row,
+    section,
+    tick,
+    upload,
+)
+from sciviz_dash.web.explore.colourings import colouring_names
+
+_NOTES_SHOWN = 3
+
+
+def data(context: Context) -> Markup:
+    sample = context.state.source.sample
+    names = or_none("" if sample else "Samples…", {k: s.title for k, s in SAMPLES.items()})
+    words = [html.Strong("Drop files, or choose"), html.Small("h5ad, 10x, FCS, CSV, loom…")]
+    return section(
+        "Data",
+        upload(words, open_files, "Open your own data, or a saved workspace", "drop", several=True),
+        menu(
+            "Samples", names, sample, lambda key: open_source(Source(sample=key)) if key else None
+        ),
+        hint(SAMPLES[sample].source) if sample in SAMPLES else None,
+        link("More files", toggle_drawer("files"), "A label table, a second file, a similarity"),
+    )
+
+
+def labels(context: Context) -> Markup:
+    found = context.need(dataset(context.state.source))
+    current = context.state.labels
+    groups = {
+        "In the file": options({name: name for name in found.label_columns}, use_column),
+        "Made here": options(
+            {own.name: own.name for own in context.state.own_labels}, use_own_labels
+        ),
+    }
+    chosen = use_column(current.column if current else None)
+    if current and current.column is None:
+        chosen = use_own_labels(current.name)
+    help = "The classes that the methods separate"
+    return section(
+        "Labels",
+        command_menu("Labels", {use_column(None): "No labels"}, chosen, groups, help),
+        hint("Made from these features, so they separate by construction.")
+        if current and current.derived
+        else None,
+        *(
+            hint(f"“{name}” has {count:,} classes; labels can have {MAX_CLASSES}.", "caution")
+            for name, count in list(found.oversized_columns.items())[:_NOTES_SHOWN]
+        ),
+        row(
+            link("Find clusters", toggle_drawer("clusters"), "Leiden or k-means"),
+            link("Edit classes", toggle_drawer("classes"), "Rename, merge and hide")
+            if current
+            else None,
+        ),
+    )
+
+
+def steps(context: Context) -> Markup:
+    recipe = context.state.recipe
+    found = context.need(dataset(context.state.source))
+    used = context.need(features(context.data))
+    read_as = KINDS[recipe.kind]
+    if recipe.matrix != "X":
+        read_as += f" ({matrices.matrix_choices(found.adata)[recipe.matrix]})"
+    more = len(found.notes) - _NOTES_SHOWN
+    help = "What was understood, the filters and the steps"
+    return section(
+        "Features",
+        html.Ul([html.Li(step) for step in (read_as, *used.steps)], className="steps"),
+        *(hint(note, "caution") for note in used.left_out),
+        *map(hint, found.notes[-_NOTES_SHOWN:]),
+        hint(f"{more} more notes in the review.", "caution") if more > 0 else None,
+        link("Review and change", toggle_drawer("review"), help),
+    )
+
+
+def method_groups(
+    context: Context, choose: Callable[[str], Command]
+) -> dict[str, dict[Command | None, str]]:
+    stored = matrices.stored_pictures(context.need(dataset(context.state.source)).adata)
+    entries = catalogue.available().items()
+    others = {key: entry.name for key, entry in entries if entry.refittable or stored}
+    headline = {key: others.pop(key) for key in catalogue.HEADLINE}
+    return {"Methods": options(headline, choose), "Compare with": options(others, choose)}
+
+
+def methods(context: Context) -> Markup:
+    shown = [card.method for card in context.state.cards]
+    entries = {key: catalogue.lookup(key) for key in (*catalogue.HEADLINE, *shown)}
+    ticks = [
+        tick(entry.name, key in shown, partial(tick_method, key), entry.summary)
+        for key, entry in entries.items()
+    ]
+    more = method_groups(context, compare_with)
+    help = "Adds a card, or replaces the last"
+    return section(
+        "Methods",
+        block("ticks", *ticks),
+        command_menu("Compare with", {None: "Compare with…"}, None, more, help),
+    )
+
+
+def colour(context: Context) -> Markup:
+    current = context.state.colouring
+    general, columns = colouring_names(context, current)
+    groups = {"Annotations": options(columns, colour_by)}
+    return command_menu("Colour by", options(general, colour_by), colour_by(current), groups)
+
+
+def search_results(context: Context) -> Markup:
+    if not context.screen.search.strip():
+        return []
+    found = context.need(features(context.data)).search(context.screen.search)
+    choices = [button(name, colour_by_feature(name)) for name in found]
+    return choices or [hint("No feature has that in its name or id.")]

@@ -1,0 +1,119 @@
+"""The commands that write a file, which the page then downloads."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import Literal, TypeVarTuple
+
+from sciviz_dash.exports import reports, scripts, tables, writers
+from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.views import Source
+from sciviz_dash.session import archive
+from sciviz_dash.session.context import Context
+from sciviz_dash.session.document import Document
+from sciviz_dash.session.downloads import Download
+from sciviz_dash.session.opening import intact
+from sciviz_dash.session.screen import Screen
+from sciviz_dash.session.state import State
+from sciviz_dash.session.tab import Delivery
+from sciviz_dash.session.turn import Turn, command
+from sciviz_dash.web import exhibits
+
+Format = Literal["svg", "pdf", "png", "html"]
+Options = TypeVarTuple("Options")
+
+
+@command("work", "Exporting")
+def export_figure(turn: Turn, kind: Format) -> None:
+    sheet = exhibits.chosen_sheet(turn)
+    name = turn.views[sheet.card].title if sheet.kind == "card" else sheet.kind
+    _write(turn, f" {name}.{kind}", _figure, kind)
+
+
+@command("work", "Exporting")
+def export_table(turn: Turn, table: tables.Table) -> None:
+    _write(turn, f" {table}.csv", _table, table)
+
+
+@command("work", "Exporting")
+def export_h5ad(turn: Turn) -> None:
+    _write(turn, " sciviz.h5ad", _h5ad)
+
+
+@command("work", "Exporting")
+def export_script(turn: Turn) -> None:
+    text = scripts.script(turn.views[turn.focus.id])
+    _offer(turn, f" {turn.focus.method}.py", lambda: [text.encode()])
+
+
+@command("work", "Exporting")
+def export_methods(turn: Turn) -> None:
+    text = reports.methods_paragraph(turn, turn.state, turn.views[turn.focus.id])
+    _offer(turn, f" {turn.focus.method} methods.txt", lambda: [f"{text}\n".encode()])
+
+
+@command("work", "Saving")
+def export_workspace(turn: Turn) -> None:
+    state = turn.state
+    turn.need(intact(state.source, tuple(state.files)))
+    paths = {file.digest: turn.workspace.uploads.locate(file) for file in state.files}
+    document = Document(state=state, screen=turn.screen)
+    _offer(turn, archive.SUFFIX, partial(archive.pieces, document, paths))
+
+
+@command("work")
+def make_link(turn: Turn) -> None:
+    text = Document(state=turn.state, screen=turn.screen).as_link()
+    turn.tab.deliveries.append(Delivery(turn.order.number, "link", text))
+
+
+def _figure(context: Context, path: Path, kind: Format) -> None:
+    shown = exhibits.exhibits(context)
+    if kind == "html":
+        path.write_text(exhibits.as_page(context.state.title, shown), "utf-8")
+        return
+    # Matplotlib would slow the launch.
+    from sciviz_dash.charts import printing
+
+    printing.save(shown, path, kind)
+
+
+def _table(context: Context, path: Path, table: tables.Table) -> None:
+    _, make = tables.TABLES[table]
+    writers.write_csv(make(context), path)
+
+
+def _h5ad(context: Context, path: Path) -> None:
+    writers.write_h5ad(tables.everything(context), path)
+
+
+@query("data", shelf=None)
+def _written(
+    work: Work,
+    _: Source,
+    state: State,
+    screen: Screen,
+    write: Callable[..., None],
+    arguments: tuple[object, ...],
+) -> None:
+    """Here the context waits for whatever is not ready yet."""
+    work.run.progress(0, "Writing")
+    write(Context(state, screen, work), *arguments)
+
+
+def _write(
+    turn: Turn, ending: str, write: Callable[[Context, Path, *Options], None], *options: *Options
+) -> None:
+    path = turn.workspace.downloads.path_for(_ticket(turn))
+    turn.need(_written(turn.state.source, turn.state, turn.screen, write, (path, *options)))
+    _offer(turn, ending, path)
+
+
+def _offer(turn: Turn, ending: str, content: Path | Callable[[], Iterable[bytes]]) -> None:
+    stem = "sciviz" if len(turn.state.source.files) > 1 else turn.state.title.split(".")[0]
+    turn.workspace.downloads.offer(_ticket(turn), Download(stem[:80] + ending, content))
+    turn.tab.deliveries.append(Delivery(turn.order.number, "download", _ticket(turn)))
+
+
+def _ticket(turn: Turn) -> str:
+    return f"{turn.tab.id}-{turn.order.number}"

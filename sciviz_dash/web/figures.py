@@ -1,0 +1,234 @@
+"""Charts drawn by Plotly."""
+
+import base64
+import html
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+from dash import Patch, dcc
+
+from sciviz_dash.charts import spec
+from sciviz_dash.charts.colours import FAINT, HEAT, INK, MUTED, WASH
+
+Json = dict[str, Any]
+CONFIG: Any = {"displayModeBar": False, "showSendToCloud": False, "displaylogo": False}
+BLANK = spec.Chart([], spec.Axis(ticks=()), spec.Axis(ticks=()))
+_FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif'
+_DIMMED = 0.1
+# Below this, SVG draws as fast as WebGL and starts much faster.
+_LARGEST_SVG = 1500
+
+
+def graph(chart: spec.Chart = BLANK, config: Any = CONFIG, **properties: Any) -> dcc.Graph:
+    return dcc.Graph(figure=figure(chart), config=config, responsive=True, **properties)
+
+
+def update(chart: spec.Chart, channels: Collection[str], selection: int, *, webgl: bool) -> object:
+    """A patch for the channels that changed, or the whole figure if a patch cannot carry them."""
+    whole = figure(chart, webgl=webgl)
+    whole["layout"]["selectionrevision"] = selection
+    # 3-D traces cannot mark points, so there a selection changes the traces themselves.
+    if set(channels) - ({"positions"} if chart.z else {"positions", "selection"}):
+        return whole
+    names = ["x", "y", "z"] if "positions" in channels else []
+    if "selection" in channels:
+        names.append("selectedpoints")
+    patch = Patch()
+    for at, trace in enumerate(whole["data"]):
+        patch["data"][at].update({name: trace[name] for name in names if name in trace})
+    for name in ("annotations", "meta", "selectionrevision"):
+        patch["layout"][name] = whole["layout"][name]
+    for name in () if chart.z else ("xaxis", "yaxis"):
+        patch["layout"][name]["title"] = whole["layout"][name]["title"]
+    return patch
+
+
+def figure(chart: spec.Chart, *, webgl: bool = False) -> Json:
+    """Browsers allow few WebGL contexts, so only some charts may use one."""
+    n_cells = max((len(m.positions) for m in chart.marks if isinstance(m, spec.Cells)), default=0)
+    kind = "scattergl" if webgl and n_cells > _LARGEST_SVG else "scatter"
+    traces = [trace for mark in chart.marks for trace in _traces(mark, kind)]
+    commands = {"click": chart.on_click, "lasso": chart.on_lasso, "zoom": chart.on_zoom}
+    layout: Json = {
+        "font": {"family": _FONT, "size": 9 if chart.small else 10, "color": MUTED},
+        "margin": {"l": _edge(chart.y), "r": 4, "t": 4, "b": _edge(chart.x)},
+        "paper_bgcolor": "#fff",
+        "plot_bgcolor": "#fff",
+        "showlegend": chart.legend,
+        "legend": {"itemsizing": "constant"},
+        "hovermode": "x" if chart.hover_by_column else "closest",
+        "hoverdistance": 60 if chart.on_click and not n_cells else 20,
+        "hoverlabel": {"bgcolor": "#fff", "bordercolor": FAINT, "font": {"color": INK}},
+        "barmode": "overlay",
+        "dragmode": "lasso" if chart.on_lasso else False,
+        "uirevision": chart.frame,
+        "meta": {event: command and command.json for event, command in commands.items()},
+        "annotations": [*map(_note, chart.notes), *_footnote(chart.footnote)],
+        "shapes": [_box(box) for box in chart.boxes],
+    }
+    if chart.z:
+        axes = {"xaxis": chart.x, "yaxis": chart.y, "zaxis": chart.z}
+        layout["dragmode"] = "orbit"
+        layout["scene"] = {
+            name: {"title": {"text": _inert(axis.title)}, "showticklabels": False}
+            for name, axis in axes.items()
+        } | {"camera": {"eye": dict.fromkeys("xyz", 1.5)}, "aspectmode": "data"}
+        return {"data": traces, "layout": layout}
+    layout["xaxis"] = _axis(chart, chart.x)
+    layout["yaxis"] = _axis(chart, chart.y) | ({"scaleanchor": "x"} if chart.equal_scales else {})
+    if below := chart.below:
+        layout["yaxis"]["domain"] = [0.46, 1]
+        layout["xaxis2"] = _axis(below, below.x) | {"anchor": "y2"}
+        layout["yaxis2"] = _axis(below, below.y) | {"anchor": "x2", "domain": [0, 0.43]}
+        for mark in below.marks:
+            traces += [trace | {"xaxis": "x2", "yaxis": "y2"} for trace in _traces(mark, "scatter")]
+    return {"data": traces, "layout": layout}
+
+
+def _traces(mark: spec.Mark, kind: str) -> list[Json]:
+    trace: Json
+    match mark:
+        case spec.Cells():
+            return _cells(mark, kind)
+        case spec.Line():
+            modes = [("lines", mark.width), ("markers", mark.dots)]
+            dash = "dot" if mark.dotted else "solid"
+            symbol = "circle-open" if mark.hollow else "circle"
+            trace = {"type": kind, "name": _inert(mark.name), **_xyz(mark.positions)}
+            trace["mode"] = "+".join(mode for mode, size in modes if size)
+            trace["line"] = {"color": mark.colour, "width": mark.width, "dash": dash}
+            trace["marker"] = {"color": mark.colour, "size": mark.dots, "symbol": symbol}
+            return [trace | _pointing(mark.hovers, mark.values)]
+        case spec.Discs():
+            trace = {"type": kind, "mode": "markers", **_xyz(mark.positions)}
+            trace["marker"] = {"size": mark.diameters.tolist(), "color": list(mark.colours)}
+            trace["marker"] |= {"opacity": 0.8, "line": {"color": "#fff", "width": 1}}
+            return [trace | _pointing(mark.hovers, ())]
+        case spec.Bars():
+            hatches = ["/" if hatched else "" for hatched in mark.hatched] or ""
+            trace = {"type": "bar", "name": _inert(mark.name), "width": mark.width}
+            trace |= {"x": _packed(mark.x), "y": _packed(mark.heights)}
+            pattern = {"shape": hatches, "size": 4, "solidity": 0.55}
+            trace["marker"] = {"color": mark.colour, "pattern": pattern}
+            return [trace | _pointing(mark.hovers, mark.values)]
+        case spec.Heatmap():
+            trace = {"type": "heatmap", "z": mark.shades.tolist(), "xgap": 1, "ygap": 1}
+            trace |= {"colorscale": list(enumerate(HEAT)), "showscale": False}
+            trace |= {"hovertext": [list(map(_inert, row)) for row in mark.hovers]}
+            trace |= {"hoverinfo": "text", "customdata": mark.values.tolist()}
+            if mark.texts is not None:
+                trace |= {"text": mark.texts.tolist(), "texttemplate": "%{text}"}
+                trace["textfont"] = {"size": 10, "color": INK}
+            return [trace]
+        case spec.Violin():
+            trace = {"type": "violin", "name": _inert(mark.name), "hoverinfo": "name"}
+            trace |= {"x0": mark.x, "y": _packed(mark.sample), "width": 0.85, "spanmode": "hard"}
+            trace |= {"line": {"color": mark.colour, "width": 1}, "meanline": {"visible": True}}
+            return [trace | {"points": False}]
+
+
+def _cells(mark: spec.Cells, kind: str) -> list[Json]:
+    """A trace for each colour, since a colour for each point draws slowly."""
+    groups = mark.groups
+    flat = mark.positions.shape[1] == 2
+    names = None if mark.names is None else _inert_names(mark.names)
+    # Overlapping points add up to full strength, so classes also lose their colour.
+    unselected = {"opacity": _DIMMED} if groups.span else {"opacity": 0.35, "color": "#ccd1da"}
+    traces = []
+    for code, members in groups.layers():
+        name = _inert(groups.name(code))
+        chosen = None if mark.selected is None else mark.selected[members]
+        parts = [(members, mark.opacity)]
+        if chosen is not None and not flat:
+            parts = [(members[~chosen], _DIMMED), (members[chosen], mark.opacity)]
+        for cells, opacity in parts:
+            trace: Json = {"type": kind if flat else "scatter3d", "mode": "markers", "name": name}
+            trace |= _xyz(mark.positions[cells])
+            trace["marker"] = {"color": groups.colour(code), "size": mark.size}
+            trace["marker"] |= {"opacity": opacity, "symbol": mark.symbol}
+            trace["hovertemplate"] = f"{name}<extra></extra>"
+            if names is not None:
+                trace["text"] = names[cells].tolist()
+                trace["hovertemplate"] = f"<b>%{{text}}</b><br>{name}<extra></extra>"
+            if flat:
+                trace["selectedpoints"] = None if chosen is None else chosen.nonzero()[0].tolist()
+                trace["unselected"] = {"marker": unselected}
+            traces.append(trace)
+    return traces
+
+
+def _pointing(hovers: Sequence[str], values: Sequence[object]) -> Json:
+    if not hovers:
+        return {"hoverinfo": "skip"}
+    pointing = {"hovertext": list(map(_inert, hovers)), "hoverinfo": "text"}
+    return pointing | ({"customdata": list(values)} if values else {})
+
+
+def _axis(chart: spec.Chart, axis: spec.Axis) -> Json:
+    drawn: Json = {"type": "linear", "zeroline": False, "gridcolor": "#f0f2f6"}
+    drawn["title"] = {"text": _inert(axis.title), "standoff": 3, "font": {"size": 10}}
+    drawn["fixedrange"] = chart.frame is None and not chart.equal_scales
+    if axis.span:
+        drawn["range"] = [float(end) for end in axis.span]
+    if axis.ticks == ():
+        return drawn | {"showticklabels": False, "showgrid": False}
+    drawn |= {"automargin": True, "nticks": 4 if chart.small else 0}
+    if axis.ticks is not None:
+        drawn["tickvals"] = list(axis.ticks)
+    if axis.named:
+        drawn |= {"ticktext": list(map(_inert, axis.named)), "showgrid": False}
+    return drawn | ({"tickformat": "d"} if axis.whole_numbers else {})
+
+
+def _edge(axis: spec.Axis) -> int:
+    """Room for the title of an axis without ticks. Automatic margins would slow every frame."""
+    return 18 if axis.title else 4
+
+
+def _note(note: spec.Text | spec.Arrow) -> Json:
+    if isinstance(note, spec.Arrow):
+        x, y, from_x, from_y = map(float, (*note.head, *note.tail))
+        ends = {"x": x, "y": y, "ax": from_x, "ay": from_y, "axref": "x", "ayref": "y"}
+        return ends | {"text": "", "arrowhead": 2, "arrowwidth": 1.2, "arrowcolor": note.colour}
+    right, up = note.shift
+    drawn: Json = {"x": float(note.x), "y": float(note.y), "text": _inert(note.words)}
+    drawn |= {"font": {"size": note.size, "color": note.colour}, "borderpad": 0}
+    drawn |= {"xanchor": note.across, "yanchor": "bottom" if note.above else "middle"}
+    drawn |= {"textangle": -90 if note.upright else 0, "showarrow": note.leader}
+    if note.leader:
+        drawn |= {"ax": right, "ay": -up, "arrowhead": 0, "arrowwidth": 0.7}
+        return drawn | {"arrowcolor": note.colour}
+    backing = {"bgcolor": "rgba(255,255,255,0.78)"} if note.backed else {}
+    return drawn | {"xshift": right, "yshift": up} | backing
+
+
+def _footnote(words: str) -> list[Json]:
+    place = {"xref": "paper", "yref": "paper", "yanchor": "top"}
+    return (
+        [_note(spec.Text(0.09, 0, words, across="left", shift=(0, -15))) | place] if words else []
+    )
+
+
+def _box(box: spec.Box) -> Json:
+    sides = {"x0": box.left, "x1": box.right, "y0": box.bottom, "y1": box.top}
+    return {"type": "rect", "layer": "below", "fillcolor": WASH, "line": {"width": 0}, **sides}
+
+
+def _xyz(positions: np.ndarray) -> Json:
+    return dict(zip("xyz", map(_packed, positions.T), strict=False))
+
+
+def _packed(values: np.ndarray) -> Json:
+    """As base64 float32, which is far quicker to send and parse than JSON numbers."""
+    return {"dtype": "f4", "bdata": base64.b64encode(values.astype("<f4").tobytes()).decode()}
+
+
+def _inert(text: str) -> str:
+    """Users' text stays text: Plotly renders HTML, and fills in %{…} in hover templates."""
+    return html.escape(text, quote=False).replace("%{", "%\u200b{").replace("\n", "<br>")
+
+
+def _inert_names(names: np.ndarray) -> np.ndarray:
+    joined = "".join(names.tolist())
+    return np.array(list(map(_inert, names))) if any(sign in joined for sign in "<>&%") else names

@@ -1,0 +1,105 @@
+"""The page's fixed frame. Every part with an id is a region that `refresh` fills."""
+
+from functools import partial
+
+from dash import html
+
+from sciviz_dash.session.command import with_blank
+from sciviz_dash.session.commands import navigation, works
+from sciviz_dash.session.commands.labels import name_selection
+from sciviz_dash.session.state import MAX_CARDS
+from sciviz_dash.web.controls import attributes, block, link, section, text_box
+from sciviz_dash.web.figures import CONFIG, graph
+
+_SCATTER_CONFIG = CONFIG | {
+    "displayModeBar": "hover",
+    "modeBarButtons": [["lasso2d", "select2d", "pan2d", "zoom2d", "autoScale2d"]],
+    "scrollZoom": True,
+    "doubleClick": "autosize",
+    "showTips": False,
+}
+
+
+def layout() -> html.Div:
+    header = html.Header([html.H1("SciViz"), html.Div(id="summary"), html.Nav(id="tools")])
+    page = html.Div([header, _sidebar(), _main(), _key()], id="page", className="page cards-4")
+    toasts = block("toasts", html.Div(id="connection"), html.Div(id="messages"), role="status")
+    # What the page's script may ask for when no control is involved.
+    commands = attributes(
+        data_escape=navigation.escape().json,
+        data_undo=works.undo().json,
+        data_redo=works.redo().json,
+        data_drop=with_blank(works.open_files).json,
+        data_view=with_blank(works.open_link).json,
+        data_open=with_blank(works.open_launched).json,
+        data_tell=with_blank(partial(navigation.announce, "info")).json,
+        data_warn=with_blank(partial(navigation.announce, "error")).json,
+    )
+    return html.Div([page, html.Div(id="drawer"), toasts], id="app", **commands)
+
+
+def _sidebar() -> html.Aside:
+    words = "Find a gene or marker"
+    search = text_box(
+        words, None, navigation.search_features, words, data_suggests="search-results"
+    )
+    colour = section(
+        "Colour by",
+        html.Div(id="colour"),
+        search,
+        html.Div(id="search-results"),
+        link(
+            "Appearance",
+            navigation.toggle_drawer("appearance"),
+            "Point size, opacity and splitting",
+        ),
+    )
+    regions = [html.Div(id=name) for name in ("data", "labels", "features", "methods")]
+    return html.Aside(
+        [*regions, colour], className="sidebar", **attributes(aria_label="Data and methods")
+    )
+
+
+def _main() -> html.Main:
+    scores = [html.Div(id="scores-caption"), graph(id="scores", className="chart")]
+    details = [
+        html.Div(id="tabs"),
+        html.Div(id="details-tools"),
+        block(
+            "content",
+            graph(id="details-plot", className="chart measured"),
+            html.Div(id="details-body", tabIndex=0),
+        ),
+    ]
+    return html.Main(
+        [
+            html.Div(id="lesson", **attributes(aria_live="polite")),
+            block("cards", *map(_card, range(MAX_CARDS))),
+            html.Section(scores, className="scores", **attributes(aria_label="Scores")),
+            html.Section(details, id="details", **attributes(aria_label="Details")),
+        ]
+    )
+
+
+def _card(position: int) -> html.Section:
+    def region(name: str) -> html.Div:
+        return html.Div(id=f"{name}-{position}", className=name)
+
+    plot = graph(config=_SCATTER_CONFIG, id=f"plot-{position}", className="plot measured")
+    plots = block("plots", plot, region("elbow"), region("status"))
+    return html.Section(
+        [region("head"), plots, *map(region, ("notes", "equation", "controls", "verdict"))],
+        id=f"card-{position}",
+        className="card",
+        **attributes(aria_label=f"Card {position + 1}"),
+    )
+
+
+def _key() -> html.Aside:
+    # Outside any region, so that the selection above it can change while the user types.
+    naming = text_box("Name the selection", None, name_selection, "Name them, then Enter")
+    return html.Aside(
+        [html.Div(id="legend"), block("selecting", html.Div(id="selection"), naming)],
+        className="key-panel",
+        **attributes(aria_label="Legend and selection"),
+    )

@@ -1,0 +1,103 @@
+"""Running the app under waitress, from the command line or from a notebook."""
+
+import logging
+import socket
+import threading
+import webbrowser
+from importlib import import_module
+from pathlib import Path
+from secrets import token_urlsafe
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from anndata import AnnData
+from waitress import create_server, wasyncore
+
+from sciviz_dash.errors import UserError
+from sciviz_dash.exports.writers import write_h5ad
+from sciviz_dash.session.registry import Registry
+from sciviz_dash.web.access import LOOPBACK
+from sciviz_dash.web.app import LARGEST_REQUEST, create_app
+
+DEFAULT_PORT = 8050
+_QUIET_SECONDS = 6
+
+
+class Dashboard:
+    """A server that is listening at `url`. Any host but this machine's own needs a token."""
+
+    def __init__(
+        self, registry: Registry, host: str = "127.0.0.1", port: int | None = None
+    ) -> None:
+        token = None if host in LOOPBACK else token_urlsafe(24)
+        listener = _listen(host, port)
+        # A short queue at the start of a class is no cause for alarm.
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+        self._server: Any = create_server(
+            create_app(registry, token).server,
+            sockets=[listener],
+            threads=40,
+            connection_limit=500,
+            max_request_body_size=LARGEST_REQUEST,
+            asyncore_use_poll=True,
+            # Above what waitress lets pile up, so that a download never spills to a full disk.
+            outbuf_overflow=2**26,
+        )
+        name = socket.gethostname() if host in ("0.0.0.0", "::") else host
+        name = f"[{name}]" if ":" in name else name
+        query = f"?token={token}" if token else ""
+        self.url = f"http://{name}:{listener.getsockname()[1]}/{query}"
+        self._registry = registry
+        self._stopped = threading.Event()
+        self.scratch: TemporaryDirectory[str] | None = None
+
+    def run(self, *, browser: bool) -> None:
+        if browser:
+            threading.Thread(target=webbrowser.open, args=(self.url,), daemon=True).start()
+        # The first lasso would otherwise wait half a second for this.
+        preload = threading.Timer(_QUIET_SECONDS, import_module, ["matplotlib.path"])
+        preload.daemon = True
+        preload.start()
+        threading.Thread(target=self._keep_tidy, daemon=True).start()
+        self._server.run()
+
+    def _keep_tidy(self) -> None:
+        while not self._stopped.wait(1):
+            self._registry.tidy()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._registry.close()
+        self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._server._map))
+        if self.scratch:
+            self.scratch.cleanup()
+
+    def __repr__(self) -> str:
+        return f"SciViz Dash at {self.url}"
+
+    def _repr_html_(self) -> str:
+        return f'<a href="{self.url}" target="_blank">Open SciViz Dash</a>'
+
+
+def show(
+    adata: AnnData, *, port: int | None = None, browser: bool = True, storage: Path | None = None
+) -> Dashboard:
+    """Open the dashboard on a copy of the data, and return at once. `.stop()` ends it."""
+    scratch = TemporaryDirectory(prefix="sciviz-")
+    path = Path(scratch.name, "notebook.h5ad")
+    write_h5ad(adata, path)
+    dashboard = Dashboard(Registry(storage, paths=[path]), port=port)
+    dashboard.scratch = scratch
+    threading.Thread(target=dashboard.run, kwargs={"browser": browser}, daemon=True).start()
+    return dashboard
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    """With no port named, the usual one if it is free, or else any."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, DEFAULT_PORT if port is None else port), family=family)
+    except OSError as error:
+        if port is None:
+            return _listen(host, 0)
+        raise UserError(f"Cannot listen at {host}, port {port}: {error.strerror}.") from error

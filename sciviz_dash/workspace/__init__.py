@@ -1,1 +1,0 @@
-"""One user's data and views, with the cache, jobs and storage behind them."""

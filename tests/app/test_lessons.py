@@ -1,0 +1,73 @@
+"""Every claim that a lesson makes is checked on the scores of the picture that it shows."""
+
+import re
+
+import numpy as np
+import pytest
+
+from sciviz_dash.analysis.verdict import Outcome
+from sciviz_dash.dataset.simulations import INFORMATIVE_MARKERS
+from sciviz_dash.methods.extras import Elbow
+from sciviz_dash.queries.data import class_codes
+from sciviz_dash.queries.findings import scores
+from sciviz_dash.queries.pictures import graphs, picture
+from sciviz_dash.queries.verdicts import cluster_splits
+from sciviz_dash.session import lessons
+from sciviz_dash.session.commands.works import make_lesson_move, start_lesson
+from sciviz_dash.web.details.structure import rs_scores_of
+from sciviz_dash.web.explore.cards import chosen_markers
+
+STEPS = [(key, at) for key, lesson in lessons.load().items() for at in range(len(lesson.steps))]
+QUANTITY = re.compile(r"(moved\.)?(\d)\.([a-z_]+)(?:\[(.+?)\])?")
+
+
+def measure(context, position, name, of_class):
+    card, labels = context.state.cards[position], context.state.labels
+    view = context.views[card.id]
+    if name == "purity":
+        rs, code = context.need(rs_scores_of(context, card)), labels.classes.index(of_class)
+        y = context.need(class_codes(context.data, labels.packed))
+        return np.mean(rs.predicted[y[rs.rows] == code] == code)
+    if name.endswith("_pieces"):
+        return context.need(graphs(view)).scales[0 if name == "finest_pieces" else -1].n_pieces
+
+    def verdict():
+        return context.need(context.state.verdict_on(card))
+
+    splits = cluster_splits(context.data, labels.packed, labels.clustering)
+    special = {
+        "held_out": lambda: verdict().accuracy.value,
+        "full": lambda: verdict().full_accuracy.value,
+        "chance": lambda: verdict().chance,
+        "failing_pairs": lambda: sum(p.outcome is not Outcome.HOLDS for p in verdict().pairs),
+        "supported_splits": lambda: sum(split.supported for split in context.need(splits)),
+        "size": lambda: context.need(picture(view)).extra(Elbow).size,
+        "noise_markers": lambda: len(set(chosen_markers(context, card)) - set(INFORMATIVE_MARKERS)),
+    }
+    return special[name]() if name in special else context.need(scores(view, labels.packed))[name]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("key", "number"), STEPS)
+def test_a_steps_claims_hold(user, key, number):
+    step = user.workspace.options.lessons[key].steps[number]
+    assert step.claims and step.move
+    assert len(re.findall(r"\.(?: |$)", step.text)) == 2
+    before = user.do(start_lesson(key, number)).context
+    contexts = {None: before, "moved.": user.do(make_lesson_move(key, number)).context}
+    for claim in step.claims:
+        filled = QUANTITY.sub(
+            lambda m: f"({measure(contexts[m[1]], int(m[2]) - 1, m[3], m[4]):.3f})", claim
+        )
+        assert eval(filled), f"{claim} came to {filled}"
+
+
+def test_a_teachers_lesson_is_loaded_or_its_fault_is_named(tmp_path):
+    lesson = (
+        'title = "Mine"\n[[steps]]\nsample = "tree"\ntext = "Look."\ncards = [{ method = "pca" }]'
+    )
+    (tmp_path / "mine.toml").write_text(lesson)
+    assert lessons.load(tmp_path)["mine"].steps[0].cards[0].method == "pca"
+    (tmp_path / "mine.toml").write_text(lesson.replace("pca", "pac"))
+    with pytest.raises(ValueError, match=r"mine.toml, steps 1 cards 1.*no method “pac”"):
+        lessons.load(tmp_path)

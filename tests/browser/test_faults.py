@@ -1,0 +1,173 @@
+"""Impatient hands, bad networks and second tabs."""
+
+import pandas as pd
+import pytest
+from selenium.webdriver import ActionChains, Keys
+
+from tests import data
+from tests.server import server
+
+FIVE = [f"Cluster {number}" for number in range(1, 6)]
+
+
+def classes(page):
+    """The cells of each class."""
+    return {trace["name"]: set(trace["text"]) for trace in page.traces("plot-3")}
+
+
+def retype(page, box, text):
+    chain = ActionChains(page.driver, duration=0).click(box)
+    chain.key_down(Keys.CONTROL).send_keys("a").key_up(Keys.CONTROL).send_keys(text).perform()
+
+
+def undo_key(page):
+    ActionChains(page.driver).key_down(Keys.CONTROL).send_keys("z").key_up(Keys.CONTROL).perform()
+    return page.settle()
+
+
+def test_renaming_straight_after_a_merge_names_the_class_that_was_clicked(page, tmp_path):
+    page.upload(data.saved(data.table(classes=FIVE), tmp_path / "five.csv")).press("Edit classes")
+    before = classes(page)
+    retype(page, page.input("Rename Cluster 2"), "Cluster 1")
+    retype(page, page.input("Rename Cluster 4"), "B ")
+    page.until(lambda: "Cluster 2" not in page.text("#legend"), 20)
+    page.key("cells").key(Keys.ENTER)
+    assert classes(page) == {
+        "Cluster 1": before["Cluster 1"] | before["Cluster 2"],
+        "Cluster 3": before["Cluster 3"],
+        "B cells": before["Cluster 4"],
+        "Cluster 5": before["Cluster 5"],
+    }
+    boxes = [box.get_attribute("value") for box in page.all(".class-row input")]
+    assert boxes == ["Cluster 1", "Cluster 3", "B cells", "Cluster 5"]
+    assert classes(undo_key(page))["Cluster 4"] == before["Cluster 4"]
+
+    retype(page, page.input("Rename Cluster 3"), "Mistake")
+    page.key(Keys.ESCAPE)
+    assert page.input("Rename Cluster 3").get_attribute("value") == "Cluster 3"
+    assert "Mistake" not in classes(page.key(Keys.ESCAPE)) and not page.all(".drawer")
+
+
+@pytest.mark.parametrize("reload", [False, True])
+def test_actions_made_offline_are_done_once_and_in_order(page, reload):
+    before = classes(page)
+    page.press("B cell", "#legend").go_offline()
+    page.button("NK", "#legend").click()
+    page.input("Name the selection").send_keys("Mine", Keys.ENTER)
+    page.until(lambda: "Your last 2 actions are waiting" in page.text("#connection"), 10)
+    page.go_offline(False)
+    if reload:
+        page.visit(page.driver.current_url)
+    page.until(lambda: not page.text("#connection"), 5)
+    assert classes(page.settle())["Mine"] == before["NK"]
+    assert classes(undo_key(page)) == before and page.lit(0) == before["NK"]
+
+
+def test_a_blip_during_a_drag_does_not_freeze_the_slider(page):
+    before = page.points(1)
+    page.go_offline().hold_slider("Label weight w", 0.1)
+    page.until(lambda: "is lost" in page.text("#connection"), 10)
+    page.go_offline(False).until(lambda: abs(page.points(1) - before).max() > 0.01, 10)
+    assert float(page.let_go().input("Label weight w, typed").get_attribute("value")) < 0.2
+
+
+def test_cleared_cookies_are_explained(browser, dashboard):
+    page = browser.visit(dashboard.url)
+    page.driver.execute_cdp_cmd("Network.clearBrowserCookies", {})
+    page.button("NK", "#legend").click()
+    page.until(lambda: "cookie is gone" in page.text("#connection"), 10)
+    assert "not done" in page.text("#connection") and page.button("Reload", "#connection")
+
+
+def test_a_changed_token_is_explained(browser, tmp_path):
+    options = ("--host", "127.0.0.2", "--storage", tmp_path / "kept")
+    with server("--port", 0, *options) as (_, url):
+        page = browser.visit(url)
+    with server("--port", url.split("/")[2].split(":")[1], *options):
+        page.until(lambda: "Open the whole link" in page.text("#connection"), 20)
+
+
+def test_each_tab_keeps_its_own_screen_and_downloads(page, dashboard, tmp_path):
+    first = page.driver.current_window_handle
+    page.press("Export")
+    watch = """window.fetched = []; HTMLAnchorElement.prototype.click = function () {
+        fetched.push(this.href) }"""
+    page.js(watch)
+    page.driver.switch_to.new_window("tab")
+    page.resize(1440, 900)
+    assert not page.visit(dashboard.url).all(".drawer")
+    page.press("Export")
+    for words in ("Loadings", "Scores", "Python script"):
+        page.button(words, ".drawer").click()
+    page.settle().until(lambda: len(list(page.downloads.glob("Blood*[!d]"))) == 3, 20)
+    page.press("Close").choose("Samples", "Branching tree")
+
+    page.driver.switch_to.window(first)
+    page.until(lambda: "Branching tree" in page.text("#summary"), 10)
+    assert page.js("return fetched") == [] and page.all(".drawer")
+
+
+def test_a_drag_in_a_tab_that_shows_other_data_catches_up(page, dashboard):
+    first = page.driver.current_window_handle
+    page.hold_slider("Graph weight γ", 0.9)
+    page.driver.switch_to.new_window("tab")
+    page.resize(1440, 900)
+    page.visit(dashboard.url).choose("Samples", "Branching tree")
+    page.driver.switch_to.window(first)
+    ActionChains(page.driver, duration=0).move_by_offset(-20, 0).perform()
+    page.until(lambda: "Branching tree" in page.text("#summary"), 10)
+    assert "was not done" in page.let_go().text(".toast.error")
+
+
+def test_ticks_and_values_entered_without_waiting_all_count(page, tmp_path):
+    page.upload(data.saved(data.table(3000), tmp_path / "panel.csv")).press("Review and change")
+    for name in ("CD4", "CD5", "CD6", "CD5"):
+        page.until(lambda: page.button(name, ".drawer .ticks").click() or True)  # noqa: B023
+    page.until(lambda: retype(page, page.input("Principal components"), "3\n") or True)
+    assert "without CD4, CD6" in page.settle().text("#features")
+    assert "3 principal components" in page.text("#features")
+    ticked = [tick.get_attribute("aria-checked") for tick in page.all(".drawer .ticks button")]
+    assert ticked == ["true", "true", "true", "false", "true", "false"]
+
+
+def test_a_lesson_leaves_the_users_file_alone_and_survives_a_reload(page, dashboard, tmp_path):
+    page.upload(data.saved(data.table(), tmp_path / "mine.csv"))
+    page.press("B", "#legend").type("Name the selection", "Before")
+    page.press("Lessons").press("Beautiful clusters")
+    assert not page.button("Undo").is_enabled()
+    assert "1 of 3" in undo_key(page).visit(dashboard.url).text("#lesson")
+    page.press("Save").press("Open", ".stored")
+    page.press("NK", "#legend").type("Name the selection", "After")
+    assert set(classes(page.visit(dashboard.url))) == {"Before", "After", "T"}
+    assert not page.text("#lesson")
+
+
+def test_a_shuffled_label_table_is_joined_by_its_numbers(page, tmp_path):
+    frame = data.table(60).assign(cell_id=range(1, 61))
+    table = frame[["cell_id", "label"]].rename(columns={"cell_id": "Sample"})
+    page.drop(
+        data.saved(frame.drop(columns="label"), tmp_path / "values.csv"),
+        data.saved(table.sample(frac=1, random_state=0), tmp_path / "labels.csv"),
+    )
+    assert classes(page)["B"] == {str(number) for number in range(1, 61, 3)}
+    page.press("More files")
+    page.upload(
+        data.saved(pd.DataFrame({"kind": ["x", "y"] * 30}), tmp_path / "k.csv"), into="Label table"
+    )
+    assert "B" in classes(page) and set(classes(page.press("Join: position"))) == {"x", "y"}
+
+
+def test_the_class_map_names_every_class_and_keeps_them_apart(page):
+    page.choose("Samples", "Nine Gaussians").press("Class map")
+    script = """return [...document.querySelectorAll(arguments[0])].map((part) => {
+        const { x, y, width, height } = part.getBoundingClientRect();
+        return [x + width / 2, y + height / 2, width / 2, height / 2] })"""
+    for button in ("Enlarge", "All cards"):
+        assert len(page.annotations("details-plot")) == 9
+        assert "drawn to within" in page.text("#details-tools")
+        discs = page.js(script, "#details-plot .point")
+        for at, (x, y, radius, _) in enumerate(discs):
+            assert all(
+                (x - u) ** 2 + (y - v) ** 2 > max(radius, r) ** 2 for u, v, r, _ in discs[:at]
+            )
+        page.press(button, "#card-0")
