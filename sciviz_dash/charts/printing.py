@@ -12,10 +12,10 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, ListedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Rectangle
+from matplotlib.patches import Ellipse, Rectangle
 
 from sciviz_dash.charts import spec
-from sciviz_dash.charts.colours import HEAT, MUTED, WASH, Groups
+from sciviz_dash.charts.colours import ALARM, HEAT, MUTED, WASH, Groups
 from sciviz_dash.charts.exhibit import Exhibit
 
 _POINTS_PER_PIXEL = 0.6
@@ -82,7 +82,11 @@ def _draw(frame: Any, chart: spec.Chart) -> Any:
 def _fill(axes: Any, chart: spec.Chart) -> None:
     for box in chart.boxes:
         size = (box.right - box.left, box.top - box.bottom)
-        axes.add_patch(Rectangle((box.left, box.bottom), *size, color=WASH, zorder=0))
+        if isinstance(box, spec.Ring):
+            centre = ((box.left + box.right) / 2, (box.bottom + box.top) / 2)
+            axes.add_patch(Ellipse(centre, *size, fill=False, color=ALARM, ls=":", lw=0.7))
+        else:
+            axes.add_patch(Rectangle((box.left, box.bottom), *size, color=WASH, zorder=0))
     for mark in chart.marks:
         _mark(axes, mark)
     for note in chart.notes:

@@ -1,11 +1,11 @@
 """Cells in a plane, and what can be drawn over them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from sciviz_dash.charts.colours import INK, Groups, darker
-from sciviz_dash.charts.spec import Arrow, Axis, Chart, Line, Mark, Text, short
+from sciviz_dash.charts.spec import Arrow, Axis, Chart, Line, Mark, Ring, Text, short
 
 Pixels = tuple[int, int]
 _MOST_NAMED = 30
@@ -63,6 +63,17 @@ def class_names(points: np.ndarray, groups: Groups, pixels: Pixels, font: int = 
                 names.append(Text(x, y, words, colour, font, shift=moved, backed=True))
                 break
     return names
+
+
+def rings(points: np.ndarray, codes: np.ndarray, classes: Collection[int]) -> list[Ring]:
+    """Around the bulk of each of these classes."""
+    found = []
+    margin = 0.04 * np.ptp(points, axis=0).max()
+    for code in sorted(classes):
+        low, high = np.quantile(points[codes == code], [0.03, 0.97], axis=0)
+        room = margin + 0.15 * (high - low)
+        found.append(Ring(*(low - room).tolist(), *(high + room).tolist()))
+    return found
 
 
 def centre_path(points: np.ndarray, codes: np.ndarray) -> Line:

@@ -99,6 +99,11 @@ class Box:
 
 
 @dataclass(frozen=True)
+class Ring(Box):
+    """A dotted ellipse within that rectangle, over the other marks."""
+
+
+@dataclass(frozen=True)
 class Text:
     """`shift` moves it right and up. A `leader` is a line back to the point that it names."""
 
@@ -154,7 +159,7 @@ class Chart:
     y: Axis = Axis()
     z: Axis | None = None
     notes: Sequence[Text | Arrow] = field(default=(), metadata=_POSITIONS)
-    boxes: Sequence[Box] = ()
+    boxes: Sequence[Box] = field(default=(), metadata=_POSITIONS)
     equal_scales: bool = False
     legend: bool = False
     footnote: str = ""

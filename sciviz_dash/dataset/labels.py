@@ -12,8 +12,9 @@ from anndata import AnnData
 from natsort import natsorted
 from pydantic import Field
 
+from sciviz_dash.dataset.design import recognise
 from sciviz_dash.errors import UserError
-from sciviz_dash.io.annotations import MAX_CLASSES
+from sciviz_dash.io.annotations import MAX_CLASSES, count_classes
 from sciviz_dash.records import Record, pack, unpack
 
 UNLABELLED = -1
@@ -169,7 +170,7 @@ def from_column(adata: AnnData, column: str) -> Labels:
     codes = values.cat.codes.to_numpy()
     labels = from_codes(column, classes, codes, _stored_colours(adata, column))
     marked = column in adata.uns.get("sciviz_derived_labels", ())
-    return labels.but(column=column, derived=marked or bool(_CLUSTER_COLUMN.search(column)))
+    return labels.but(column=column, derived=marked or _is_clustering(adata.obs, column))
 
 
 def unused_name(wanted: str, taken: Sequence[str], joint: str = " ") -> str:
@@ -178,6 +179,20 @@ def unused_name(wanted: str, taken: Sequence[str], joint: str = " ") -> str:
 
 
 _CLUSTER_COLUMN = re.compile(r"leiden|louvain|k-?means|seurat_clusters|_snn_res", re.IGNORECASE)
+
+
+def _is_clustering(obs: pd.DataFrame, column: str) -> bool:
+    """By its name, or because it only renames or merges the clusters of a column that is."""
+    if _CLUSTER_COLUMN.search(column):
+        return True
+    # Clusters may well follow donors or batches, which were known before any clustering.
+    if obs[column].nunique() < 2 or column in recognise(obs).model_dump().values():
+        return False
+    for name in filter(_CLUSTER_COLUMN.search, map(str, obs)):
+        pairs = obs[[name, column]].dropna(subset=column).drop_duplicates()
+        if pairs[name].is_unique and count_classes(obs[name], named=True):
+            return True
+    return False
 
 
 def _stored_colours(adata: AnnData, column: str) -> tuple[str, ...]:

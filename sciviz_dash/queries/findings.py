@@ -8,6 +8,7 @@ from sciviz_dash.analysis import cell_cycle as cycle
 from sciviz_dash.analysis import class_map as mapping
 from sciviz_dash.analysis import scores as scoring
 from sciviz_dash.analysis.clustering import cluster
+from sciviz_dash.analysis.islands import islands as find_islands
 from sciviz_dash.analysis.markers import correlated_features, find_markers
 from sciviz_dash.analysis.validation import predict_unlabelled
 from sciviz_dash.dataset.labels import Clustering
@@ -39,6 +40,12 @@ def class_map(work: Work, view: View, labels: bytes) -> mapping.ClassMap:
     X = work.need(features(view.data)).spaces.reduced
     Z = work.need(picture(view)).coordinates
     return mapping.class_map(X, work.need(class_codes(view.data, labels)), Z)
+
+
+@query("scores", after=picture)
+def islands(work: Work, view: View, labels: bytes) -> set[int]:
+    Z = work.need(picture(view)).coordinates
+    return find_islands(Z, work.need(class_codes(view.data, labels)))
 
 
 @query("data", after=features)

@@ -8,13 +8,14 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from sciviz_dash.analysis.significance import Split
 from sciviz_dash.analysis.verdict import Verdict
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.dataset.samples import SAMPLES
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods.catalogue import HEADLINE
 from sciviz_dash.queries.query import Query
-from sciviz_dash.queries.verdicts import verdict
+from sciviz_dash.queries.verdicts import cluster_splits, verdict
 from sciviz_dash.queries.views import (
     Axes,
     Check,
@@ -164,6 +165,13 @@ class State(Record):
     def verdict_on(self, card: Card) -> Query[Verdict]:
         labels = self.required_labels().packed
         return verdict(self.view(card), labels, self.holding_out, card.searched)
+
+    def evidence_on(self, card: Card) -> Query[Verdict | list[Split]]:
+        """Labels made from the features pass a held-out test, so they face clustered noise."""
+        labels = self.required_labels()
+        if labels.derived:
+            return cluster_splits(self.data, labels.packed, labels.clustering)
+        return self.verdict_on(card)
 
     def card(self, card_id: int) -> Card:
         for card in self.cards:

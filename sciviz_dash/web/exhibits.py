@@ -20,7 +20,7 @@ from sciviz_dash.web import figures
 from sciviz_dash.web.details import tabs
 from sciviz_dash.web.explore import scores
 from sciviz_dash.web.explore.cards import chosen_markers
-from sciviz_dash.web.explore.plots import CardPlot
+from sciviz_dash.web.explore.plots import RINGS, CardPlot
 
 
 def chosen_sheet(context: Context) -> Sheet:
@@ -64,7 +64,9 @@ def _card(context: Context, card: Card) -> Exhibit:
     if card.entry.offers(Elbow):
         lines[0] += f": {', '.join(chosen_markers(context, card))}"
     if isinstance(judged := outcome(lambda: scores.judgement(context, card)), Ready):
-        lines.append(judged.value.figures)
+        lines.append(f"{judged.value.grade}. {judged.value.figures}")
+    if plot.denied_islands:
+        lines.append(RINGS)
     return Exhibit(view.title, "\n".join(filter(None, lines)), plot.chart(), plot.groups)
 
 

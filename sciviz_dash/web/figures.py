@@ -9,7 +9,7 @@ import numpy as np
 from dash import Patch, dcc
 
 from sciviz_dash.charts import spec
-from sciviz_dash.charts.colours import FAINT, HEAT, INK, MUTED, WASH
+from sciviz_dash.charts.colours import ALARM, FAINT, HEAT, INK, MUTED, WASH
 
 Json = dict[str, Any]
 CONFIG: Any = {"displayModeBar": False, "showSendToCloud": False, "displaylogo": False}
@@ -37,7 +37,7 @@ def update(chart: spec.Chart, channels: Collection[str], selection: int, *, webg
     patch = Patch()
     for at, trace in enumerate(whole["data"]):
         patch["data"][at].update({name: trace[name] for name in names if name in trace})
-    for name in ("annotations", "meta", "selectionrevision"):
+    for name in ("annotations", "shapes", "meta", "selectionrevision"):
         patch["layout"][name] = whole["layout"][name]
     for name in () if chart.z else ("xaxis", "yaxis"):
         patch["layout"][name]["title"] = whole["layout"][name]["title"]
@@ -212,6 +212,8 @@ def _footnote(words: str) -> list[Json]:
 
 def _box(box: spec.Box) -> Json:
     sides = {"x0": box.left, "x1": box.right, "y0": box.bottom, "y1": box.top}
+    if isinstance(box, spec.Ring):
+        return {"type": "circle", "line": {"color": ALARM, "width": 1.2, "dash": "dot"}, **sides}
     return {"type": "rect", "layer": "below", "fillcolor": WASH, "line": {"width": 0}, **sides}
 
 

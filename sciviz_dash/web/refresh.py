@@ -34,6 +34,7 @@ _REGIONS: dict[str, Callable[[TabContext], Markup]] = {
     "legend": legend.legend,
     "selection": legend.selection,
     "scores-caption": scores.caption,
+    "best": scores.best_picture,
     "tabs": tabs.tabs,
     "drawer": drawer,
 }

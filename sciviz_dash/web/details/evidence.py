@@ -50,7 +50,7 @@ def pairs(context: Context) -> Panel:
     most = significance.MAX_CELLS if labels.derived else validation.MAX_CELLS
     labelled = np.count_nonzero(context.need(class_codes(context.data, labels.packed)) >= 0)
     sample = f" Checked on {most:,} of {labelled:,} cells." if labelled > most else ""
-    words: list[Any] = [html.Strong(f"{judged.figures}. "), judged.words]
+    words: list[Any] = [html.Strong(f"{judged.grade}. {judged.figures}. "), judged.words]
     summary = html.P(words, className=f"summary {judged.tone}")
     return Panel(panel.caption + sample, body=[summary, panel.body])
 

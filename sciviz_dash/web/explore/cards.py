@@ -78,7 +78,15 @@ def status(context: Context, card: Card) -> Markup:
 
 def notes(context: Context, card: Card) -> Markup:
     plot = plot_of(context, card)
-    words = " ".join(plot.value.notes()) if isinstance(plot, Ready) else ""
+    if not isinstance(plot, Ready):
+        return None
+    sentences = plot.value.notes()
+    if card.searched and context.state.labels and not context.state.labels.derived:
+        unseen = context.get(context.state.verdict_on(card))
+        if isinstance(unseen, Ready):
+            count = len(unseen.value.picture.rows)
+            sentences.insert(0, f"Judged on the {count:,} cells that Auto-tune never saw.")
+    words = " ".join(sentences)
     return html.Span(words, title=words)
 
 

@@ -5,6 +5,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from sciviz_dash.analysis.islands import denied_classes
 from sciviz_dash.charts import colours, scatter
 from sciviz_dash.charts.colours import INK, Groups
 from sciviz_dash.charts.spec import Arrow, Axis, Cells, Chart, Mark, Text, short
@@ -20,7 +21,9 @@ from sciviz_dash.queries.data import (
     projected,
     selected,
 )
+from sciviz_dash.queries.findings import islands
 from sciviz_dash.queries.pictures import Picture, picture
+from sciviz_dash.queries.results import Ready
 from sciviz_dash.queries.views import View
 from sciviz_dash.session import edits
 from sciviz_dash.session.command import with_blank
@@ -35,6 +38,7 @@ Outline = tuple[tuple[float, float], ...]
 DRAWN_AT_REST = 30_000
 DRAWN_IN_A_DRAG = 10_000
 MAX_FACETS = 16
+RINGS = "Ringed classes look separate, but fail the test."
 _PRINTED = (290, 270)
 
 
@@ -80,8 +84,7 @@ class CardPlot:
         if with_second and not self._facets:
             marks.append(self._second_file())
         if self.card.path and self._flat and not self._facets:
-            codes = context.need(class_codes(context.data, context.state.packed_labels))[self.rows]
-            marks += [scatter.centre_path(points, codes)] if codes.max() >= 0 else []
+            marks += [scatter.centre_path(points, self._classes)] if self._classes.max() >= 0 else []
         titles = axis_titles(self._view, self.picture, always=self.limit is None)
         chart = scatter.plane(marks, self._words(points, groups), titles)
         if self._measured:
@@ -90,13 +93,14 @@ class CardPlot:
         zooming = with_blank(partial(zoom, self.card.id, self._frame))
         return replace(
             chart,
+            boxes=scatter.rings(points, self._classes, self.denied_islands),
             frame=self._frame,
             on_lasso=with_blank(partial(lasso, self.card.id, key)),
             on_zoom=zooming if self._partial else None,
         )
 
     def notes(self) -> list[str]:
-        notes = []
+        notes = [RINGS] if self.denied_islands else []
         if (second := self.picture.second_file) is not None:
             if self._facets:
                 notes.append("The second file is hidden while the plot is split.")
@@ -137,6 +141,25 @@ class CardPlot:
         codes = self.context.need(class_codes(self.context.data, self.context.state.packed_labels))
         within = within[stratified_sample(codes[within], self.limit)]
         return np.union1d(within, self._overview(2000))
+
+    @cached_property
+    def denied_islands(self) -> set[int]:
+        """Classes that look separate here but fail the test, once that is known."""
+        labels = self.context.state.labels
+        if labels is None or self.dragged or self._facets or not self._flat:
+            return set()
+        evidence = self.context.get(self.context.state.evidence_on(self.card))
+        if not isinstance(evidence, Ready) or not (denied := denied_classes(evidence.value)):
+            return set()
+        found = self.context.get(islands(self._view, labels.packed))
+        drawn = set(np.unique(self._classes).tolist())
+        return denied & found.value & drawn if isinstance(found, Ready) else set()
+
+    @cached_property
+    def _classes(self) -> np.ndarray:
+        """Of the cells that are drawn."""
+        context = self.context
+        return context.need(class_codes(context.data, context.state.packed_labels))[self.rows]
 
     @property
     def _view(self) -> View:

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from dash import html
 
-from sciviz_dash.analysis import significance, verdict
+from sciviz_dash.analysis import grading, significance, verdict
+from sciviz_dash.analysis.ranking import rank
 from sciviz_dash.analysis.scores import MAX_CELLS
 from sciviz_dash.charts.scores import CardScores, score_bars
 from sciviz_dash.charts.spec import Chart
 from sciviz_dash.queries import findings
 from sciviz_dash.queries.data import confounder, features
 from sciviz_dash.queries.results import Failed, Pending, Ready, outcome
-from sciviz_dash.queries.verdicts import cluster_splits
 from sciviz_dash.session.commands.navigation import enlarge
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.state import Card
@@ -25,7 +25,10 @@ _MOST_EXACT = 316
 
 @dataclass(frozen=True)
 class Judgement:
+    """`grade` and `figures` are short enough for any card. `words` give the reasons."""
+
     tone: verdict.Tone
+    grade: str
     figures: str
     words: str
 
@@ -33,23 +36,51 @@ class Judgement:
 def judgement(context: Context, card: Card) -> Judgement:
     state = context.state
     labels = state.required_labels()
-    if labels.derived:
-        splits = context.need(cluster_splits(context.data, labels.packed, labels.clustering))
-        tone, words = significance.in_words(splits, labels.classes)
-        passed = sum(split.supported for split in splits)
-        return Judgement(tone, f"{passed} of {len(splits)} splits beat clustered noise", words)
-    found = context.need(state.verdict_on(card))
-    tone, words = verdict.in_words(found, labels.classes)
-    if card.searched:
-        words = f"On the {len(found.picture.rows):,} cells that Auto-tune never saw. {words}"
+    found = context.need(state.evidence_on(card))
+    if not isinstance(found, verdict.Verdict):
+        _, words = significance.in_words(found, labels.classes)
+        passed = sum(split.supported for split in found)
+        figures = f"{passed} of {len(found)} splits beat clustered noise"
+        return Judgement(*grading.grade_splits(found), figures, words)
+    tone, grade = grading.grade(found)
+    _, words = verdict.in_words(found, labels.classes)
     if batch := context.need(confounder(state.source, labels.packed)):
-        tone = "mixed" if tone == "good" else tone
         words = f"Each class is one {batch}: condition and batch cannot be told apart. {words}"
+        if found.supported:
+            tone = "mixed"
+            grade = "May be batch, not biology"
     figures = (
         f"Held-out {found.accuracy.value:.0%} · chance {found.chance:.0%} · "
         f"all features {found.full_accuracy.value:.0%}"
     )
-    return Judgement(tone, figures, words)
+    return Judgement(tone, grade, figures, words)
+
+
+def best_picture(context: Context) -> Markup:
+    """One sentence on which card to use for these labels."""
+    labels = context.state.labels
+    if labels is None:
+        return "With labels, this says which picture separates them best."
+    if labels.derived:
+        return "These labels came from the features, so the pictures are not ranked."
+    results = [context.get(context.state.verdict_on(card)) for card in context.state.cards]
+    if any(isinstance(result, Pending) for result in results):
+        return "Comparing the pictures…"
+    titles = [view.title for view in context.views.values()]
+    names = [f"{t} (card {at + 1})" if titles.count(t) > 1 else t for at, t in enumerate(titles)]
+    judged = [(n, r.value) for n, r in zip(names, results, strict=True) if isinstance(r, Ready)]
+    if not any(found.supported for _, found in judged):
+        return "No picture here is shown to separate these classes."
+    if len(judged) == 1:
+        return "Add another card to compare this picture with."
+    ranking = rank([found.picture for _, found in judged])
+    *others, last = leaders = [judged[position][0] for position in ranking.leaders]
+    if len(leaders) > 1:
+        return [html.Strong(f"{', '.join(others)} and {last} tie"), " for the best picture."]
+    points = round(100 * ranking.margin)
+    lead = "1 point" if points <= 1 else f"{points} points"
+    runner_up, _ = judged[ranking.runner_up]
+    return [html.Strong(f"{last} separates these best"), f", {lead} ahead of {runner_up}."]
 
 
 def verdict_line(context: Context, card: Card) -> Markup:
@@ -64,7 +95,7 @@ def verdict_line(context: Context, card: Card) -> Markup:
         return button(judged.message, explain, judged.message, "waiting")
     found = judged.value
     sign = html.Span(_SIGNS[found.tone], className="sign")
-    lines = html.Span([html.Strong(found.figures), html.Span(found.words)], className="lines")
+    lines = html.Span([html.Strong(found.grade), html.Span(found.figures)], className="lines")
     evidence = block(
         "evidence",
         link("Shuffled", enlarge(card.id, "shuffled"), "The same picture from random labels"),
