@@ -1,7 +1,7 @@
 """Every method, declared once. Controls, sweeps, scripts and the command line derive from this."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.util import find_spec
 from pkgutil import resolve_name
@@ -10,7 +10,7 @@ from typing import Any, Literal
 from ..errors import UserError
 from . import settings
 from .extras import Extra
-from .parameters import SIMILARITY, Choice, Parameter, Pick, Value
+from .parameters import CONFUSION, SIMILARITY, Choice, FeatureNames, Parameter, Pick, Value
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,12 @@ class Method:
         Fits cannot be interrupted, so they run in a process that can be killed.
     equation
         Shown in lessons, with each `{parameter}` filled in.
+    sharper
+        The settings that the dashboard and `embed` start from. Each parameter's own default stays
+        the published one, because saved work takes what it lacks from there.
+    extended_with
+        The parameter's name and value with which the method goes beyond its paper. Then
+        `extension` says how, in a sentence, and `extended_equation` replaces `equation`.
     """
 
     name: str
@@ -42,6 +48,10 @@ class Method:
     equation: str = ""
     paper: str = ""
     requires: str = ""
+    sharper: Mapping[str, Value] = field(default_factory=dict, hash=False, kw_only=True)
+    extended_with: tuple[str, str] | None = field(default=None, kw_only=True)
+    extension: str = field(default="", kw_only=True)
+    extended_equation: str = field(default="", kw_only=True)
 
     @property
     def estimator_class(self) -> Any:
@@ -83,6 +93,21 @@ class Method:
         defaults = {parameter.name: parameter.default for parameter in self.parameters}
         return defaults | {name: self.parameter(name).checked(given[name]) for name in given}
 
+    def arguments(self, values: Mapping[str, Any], feature_names: Sequence[str]) -> dict[str, Any]:
+        """The estimator's keyword arguments: the values, with features' names as their columns."""
+        arguments = dict(values)
+        for parameter in self.parameters:
+            if isinstance(parameter, FeatureNames) and parameter.name in values:
+                arguments[parameter.name] = parameter.columns(values[parameter.name], feature_names)
+        return arguments
+
+    def extends_paper(self, values: Mapping[str, Any]) -> bool:
+        return self.extended_with in list(values.items())
+
+    def equation_for(self, values: Mapping[str, Any]) -> str:
+        """The equation that is true of these values, with each `{parameter}` still to fill in."""
+        return self.extended_equation if self.extends_paper(values) else self.equation
+
 
 _SSPCA_PAPER = (
     "Visualizing Single-Cell RNA-seq Data with Semisupervised Principal Component Analysis"
@@ -104,7 +129,11 @@ _UMAP_PAPER = "UMAP: Uniform Manifold Approximation and Projection for Dimension
 METHODS = {
     "sspca": Method("ssPCA", "Kernel PCA, steered towards the labels.", "sspca:SSPCA",
         (settings.LAM, settings.KERNEL_OR_SIMILARITY, replace(settings.WIDTH, folded=True),
-         settings.DEGREE),
+         settings.DEGREE, settings.LABEL_TERM),
+        sharper={"label_term": CONFUSION, "lam": 0.9}, extended_with=("label_term", CONFUSION),
+        extension="This extends the paper: λ blends the kernel's plane of greatest variance with "
+            "the plane, among its leading components, in which the classes are least confused.",
+        extended_equation="(1 − {lam})·top eigenvectors of KHK + {lam}·plane of least confusion",
         equation="top eigenvectors of (1 − {lam})·KHK + {lam}·KHYYᵀHK", paper=_SSPCA_PAPER),
     "supcpm": Method("supCPM", "Separates classes; keeps their sizes and gaps.", "supcpm:SupCPM",
         (settings.LABEL_WEIGHT, settings.NEAR_FOCUS, settings.CLASS_GAP,
@@ -112,7 +141,13 @@ METHODS = {
         equation="min (1 − {w})·KL(P‖Q) + {w}·T/2,  P ∝ 1/D¹⁺ᵈ,  d = {d},  C = {C}",
         paper=_SUPCPM_PAPER),
     "hsslda": Method("HSS-LDA", "Finds the few markers that separate best.", "hsslda:HSSLDA",
-        (settings.SEPARATION, settings.MARKERS), space="named",
+        (settings.SEPARATION, settings.MARKERS, settings.SIZE_RULE, settings.PINNED,
+         settings.BANNED), space="named",
+        sharper={"metric": CONFUSION, "size_rule": "peak_at_most"},
+        extended_with=("metric", CONFUSION),
+        extension="This extends the paper: the markers, and then the plane of their discriminants, "
+            "were chosen to minimise the expected confusion between all pairs of classes.",
+        extended_equation="plane of least confusion, on the {size} markers that confuse least",
         equation="max between / within variance, on the {size} markers of best {metric} score",
         paper=_HSS_PAPER),
     "tpca": Method("tPCA", "Keeps neighbours together, without labels.", "tpca:TopologicalPCA",

@@ -22,7 +22,10 @@ class Loadings(Extra):
 
 @dataclass(frozen=True)
 class Elbow(Extra):
-    """The best score and features at each size. `HSSLDA` describes the four sizes."""
+    """The best score and features at each size. `HSSLDA` describes the four sizes.
+
+    Higher scores are better, and `elbow` is the size that `size=0` comes to.
+    """
 
     scores: dict[int, float]
     subsets: dict[int, tuple[int, ...]]
@@ -30,10 +33,20 @@ class Elbow(Extra):
     elbow: int
     peak: int
     cap: int | None
+    score_name: str
 
     @property
     def chosen(self) -> tuple[int, ...]:
         return self.subsets[self.size]
+
+
+@dataclass(frozen=True)
+class PanelAccuracy(Extra):
+    """The balanced accuracy of held-out cells at several sizes. `notes` tell of any sample."""
+
+    costly = True
+    accuracy: dict[int, float]
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The kinds of parameter that a method can declare. Controls and sweeps derive from these."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from numbers import Integral, Real
@@ -10,9 +10,11 @@ import numpy as np
 
 from sciviz_dash.errors import UserError
 
-Value = int | float | str | tuple[float, ...]
+Value = int | float | str | tuple[float, ...] | tuple[str, ...]
+Settings = Mapping[str, Any]  # a method's current values, by the names of its parameters
 
 SIMILARITY = "precomputed"  # the option with which X is a cell-by-cell similarity, not features
+CONFUSION = "confusion"  # the option with which HSS-LDA and ssPCA go beyond their papers
 
 
 class Range(NamedTuple):
@@ -64,23 +66,28 @@ class Parameter:
         """Refuse a value that the estimator cannot work with."""
         self.checked(value)
 
-    def grid(self, size: int, cells_per_class: float) -> list[Value]:
+    def grid(self, size: int, cells_per_class: float, values: Settings) -> list[Value]:
         """The values for a sweep to try; about `size` of them where that is a choice."""
         return []
 
 
-def linear(slider: "Slider", cells_per_class: float) -> np.ndarray:
+def linear(slider: "Slider", cells_per_class: float, values: Settings) -> np.ndarray:
     step = 10 ** np.floor(np.log10((slider.high - slider.low) / 30))
     return np.append(np.arange(slider.low, slider.high, step), slider.high)
 
 
-def logarithmic(slider: "Slider", cells_per_class: float) -> np.ndarray:
+def logarithmic(slider: "Slider", cells_per_class: float, values: Settings) -> np.ndarray:
     """Three decades below the top, then zero, where the range starts at zero."""
     return np.append(np.geomspace(slider.low or slider.high / 1000, slider.high, 91), slider.low)
 
 
-def even_label_weight(slider: "Slider", cells_per_class: float) -> np.ndarray:
-    """For λ, whose term is about n/k times the other: most stops are where the two compete."""
+def even_label_weight(slider: "Slider", cells_per_class: float, values: Settings) -> np.ndarray:
+    """λ's published term is about n/k times the other: most stops are where the two compete.
+
+    With the confusion term λ is a plain blend, which moves the picture evenly as it is.
+    """
+    if values.get("label_term") == CONFUSION:
+        return linear(slider, cells_per_class, values)
     odds = np.geomspace(0.05, 50, 80) / max(cells_per_class, 20)
     competing = odds / (1 + odds)
     return np.r_[0, competing, np.geomspace(competing[-1], 0.7, 9), 0.8, 0.9, 1]
@@ -92,7 +99,7 @@ class Slider(Parameter):
 
     low: float
     high: float
-    scale: Callable[["Slider", float], np.ndarray] = linear
+    scale: Callable[["Slider", float, Settings], np.ndarray] = linear
     whole: bool = False
     legal: Range | None = None
 
@@ -102,13 +109,13 @@ class Slider(Parameter):
     def require(self, value: Any) -> None:
         (self.legal or Range(self.low, self.high, self.whole)).require(self.label, value)
 
-    def stops(self, cells_per_class: float) -> list[float]:
+    def stops(self, cells_per_class: float, values: Settings) -> list[float]:
         """The values along the slider's track, at even spacing."""
-        values = np.append(self.scale(self, cells_per_class), self.default)
-        return sorted({round(v) if self.whole else float(f"{v:.3g}") for v in values})
+        track = np.append(self.scale(self, cells_per_class, values), self.default)
+        return sorted({round(v) if self.whole else float(f"{v:.3g}") for v in track})
 
-    def grid(self, size: int, cells_per_class: float) -> list[Value]:
-        stops = self.stops(cells_per_class)
+    def grid(self, size: int, cells_per_class: float, values: Settings) -> list[Value]:
+        stops = self.stops(cells_per_class, values)
         spread = {stops[round(at)] for at in np.linspace(0, len(stops) - 1, size)}
         return sorted(spread | {self.default})
 
@@ -122,7 +129,7 @@ class Choice(Parameter):
             raise UserError(f"{self.label} must be one of: {', '.join(self.options)}.")
         return value
 
-    def grid(self, size: int, cells_per_class: float) -> list[Value]:
+    def grid(self, size: int, cells_per_class: float, values: Settings) -> list[Value]:
         return [option for option in self.options if option != SIMILARITY]
 
 
@@ -139,7 +146,7 @@ class Weights(Parameter):
             raise UserError(f"{self.label} needs {len(self.default)} weights.")
         return tuple(Range(0, 1).parse(self.label, weight) for weight in values)
 
-    def grid(self, size: int, cells_per_class: float) -> list[Value]:
+    def grid(self, size: int, cells_per_class: float, values: Settings) -> list[Value]:
         """The tPCA paper's search: every scale either on or off."""
         return [self.default, *list(product((0.0, 1.0), repeat=len(self.default)))[1:]]
 
@@ -149,3 +156,30 @@ class Pick(Parameter):
     """One of the names that the data offers: a "feature", or a stored "picture"."""
 
     among: str
+
+
+@dataclass(frozen=True)
+class FeatureNames(Parameter):
+    """Any number of features, by name. If they are `required`, each must be in the data."""
+
+    default: tuple[str, ...] = ()
+    required: bool = field(default=False, kw_only=True)
+
+    def checked(self, value: Any) -> Value:
+        names = [name.strip() for name in value.split(",")] if isinstance(value, str) else value
+        if not isinstance(names, list | tuple) or not all(isinstance(n, str) for n in names):
+            raise UserError(f"{self.label} must be names of features, such as “CD3,CD4”.")
+        return tuple(dict.fromkeys(name for name in names if name))
+
+    def columns(self, names: Sequence[str], feature_names: Iterable[str]) -> tuple[int, ...]:
+        """Where the named features are among `feature_names`."""
+        if not names:
+            return ()
+        column_of = {name: column for column, name in enumerate(feature_names)}
+        missing = [name for name in names if name not in column_of]
+        if missing and self.required:
+            raise UserError(
+                f"“{missing[0]}” is not among the features in use: "
+                f"take it off the {self.label.lower()}."
+            )
+        return tuple(column_of[name] for name in names if name in column_of)

@@ -2,7 +2,17 @@
 
 from dataclasses import replace
 
-from .parameters import SIMILARITY, Choice, Range, Slider, Weights, even_label_weight, logarithmic
+from .parameters import (
+    CONFUSION,
+    SIMILARITY,
+    Choice,
+    FeatureNames,
+    Range,
+    Slider,
+    Weights,
+    even_label_weight,
+    logarithmic,
+)
 
 # A table, laid out by hand: each entry's words, then its default and range.
 # fmt: off
@@ -10,6 +20,9 @@ from .parameters import SIMILARITY, Choice, Range, Slider, Weights, even_label_w
 # ssPCA and kernel PCA
 LAM = Slider("lam", "Label weight λ", "From variance alone (0) to labels alone (1).",
     0.75, 0, 1, even_label_weight)
+LABEL_TERM = Choice("label_term", "Label term",
+    "What λ steers towards: class means far apart, as published, or classes seldom confused.",
+    "published", {"published": "As published", CONFUSION: "Least confusion"}, folded=True)
 _KERNELS = {"rbf": "RBF", "linear": "Linear", "poly": "Polynomial"}
 _UPLOADED = {SIMILARITY: "Uploaded similarity"}
 KERNEL = Choice("kernel", "Kernel", "How the likeness of two cells is measured.", "rbf", _KERNELS)
@@ -36,11 +49,18 @@ _SCORES = {
     "silhouette": "Silhouette",
     "pce": "Pixel entropy",
     "pixel_density": "Pixel density",
+    CONFUSION: "Confusion",
 }
 SEPARATION = Choice("metric", "Separation score", "What the search for markers tries to improve.",
     "euclidean", _SCORES)
 MARKERS = Slider("size", "Markers", "How many to keep; 0 takes the elbow.",
     0, 0, 500, logarithmic, whole=True, legal=Range(0, whole=True), folded=True)
+SIZE_RULE = Choice("size_rule", "Default size",
+    "With the paper's scores, the elbow can lie past the curve's peak.", "elbow",
+    {"elbow": "The elbow, as published", "peak_at_most": "Never past the peak"}, folded=True)
+PINNED = FeatureNames("pinned", "Pinned markers", "Every panel has these.",
+    required=True, folded=True)
+BANNED = FeatureNames("banned", "Banned markers", "No panel has these.", folded=True)
 FEATURES_PER_AXIS = Slider("n_features", "Features", "How many each axis may use.",
     20, 1, 200, whole=True, legal=Range(1, whole=True))
 

@@ -14,6 +14,15 @@ def blobs(n=240, p=8, k=4, seed=0):
     return centres[y] + rng.normal(size=(n, p)) @ mixing, y
 
 
+def planted(n=600, p=12):
+    """Four classes that differ only in features 2 and 7."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n, p))
+    y = np.arange(n) % 4
+    X[:, [2, 7]] += 3.5 * np.c_[y % 2, y // 2]
+    return X, y
+
+
 def degrees_apart(A, B):
     """The largest angle between the spans of two pictures' axes."""
     A, B = (np.asarray(Z, float) - np.mean(Z, axis=0, dtype=float) for Z in (A, B))

@@ -14,7 +14,16 @@ from sciviz_dash import methods
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods import catalogue
 from sciviz_dash.methods.catalogue import METHODS, estimator
-from sciviz_dash.methods.extras import Curve, Elbow, Extra, Graphs, Loadings, PhaseOne, RawWeights
+from sciviz_dash.methods.extras import (
+    Curve,
+    Elbow,
+    Extra,
+    Graphs,
+    Loadings,
+    PanelAccuracy,
+    PhaseOne,
+    RawWeights,
+)
 
 from .helpers import blobs
 
@@ -22,6 +31,7 @@ X, Y = blobs(120, 6)
 OFFERS = {
     Loadings: "hsslda tpca pca supervised_pca lda sparse_lda spca glspca rglspca nmf",
     Elbow: "hsslda",
+    PanelAccuracy: "hsslda",
     RawWeights: "tpca spca glspca rglspca",
     PhaseOne: "supcpm",
     Graphs: "tpca",
@@ -55,7 +65,11 @@ def test_extras_hold_what_the_fitted_attributes_do():
     ]
     supcpm = estimator("supcpm").fit(X, Y)
     np.testing.assert_array_equal(supcpm.extra(PhaseOne).coordinates, supcpm.phase_one_)
-    assert {kind for kind in Extra.__subclasses__() if kind.costly} == {PhaseOne, Graphs}
+    assert {kind for kind in Extra.__subclasses__() if kind.costly} == {
+        PanelAccuracy,
+        PhaseOne,
+        Graphs,
+    }
     with pytest.raises(LookupError, match="does not offer Elbow"):
         tpca.extra(Elbow)
 
@@ -67,8 +81,36 @@ def test_an_estimator_has_the_catalogues_defaults_and_takes_its_whole_range(key)
         # For these two, None in Python means what the catalogue's default does.
         unset = parameter.name in ("size", "zeta")
         assert own[parameter.name] == (None if unset else parameter.default)
-        for value in parameter.grid(5, 30):
+        for value in parameter.grid(5, 30, {}):
             parameter.require(value)
+
+
+@pytest.mark.parametrize("key", ["sspca", "hsslda"])
+def test_the_sharper_settings_extend_the_paper_and_the_defaults_do_not(key):
+    method = METHODS[key]
+    published = method.settings({})
+    sharper = method.settings(method.sharper)
+    assert method.extends_paper(sharper)
+    assert not method.extends_paper(published)
+    assert "extends the paper" in method.extension
+    assert method.equation_for(published) == method.equation
+    assert "confusion" in method.equation_for(sharper).format(**sharper)
+    assert estimator(key, **method.arguments(sharper, "abcdef")).fit(X, Y).embedding_.any()
+    assert not METHODS["pca"].extends_paper({})
+
+
+def test_pinned_and_banned_names_become_columns():
+    method = METHODS["hsslda"]
+    values = method.settings({"pinned": "CD4, CD3,CD4", "banned": ["Time", "CD8"]})
+    assert values["pinned"] == ("CD4", "CD3")
+    assert method.settings({"pinned": ""})["pinned"] == ()
+    assert method.parameter("pinned").grid(5, 30, values) == []
+    arguments = method.arguments(values, ["CD3", "CD8", "CD4"])
+    assert arguments == values | {"pinned": (2, 0), "banned": (1,)}
+    with pytest.raises(UserError, match="“CD4” is not among the features"):
+        method.arguments(values, ["CD3", "CD8"])
+    with pytest.raises(UserError, match="names of features"):
+        method.settings({"banned": [3]})
 
 
 def test_python_takes_values_beyond_a_sliders_track():

@@ -31,6 +31,9 @@ ESTIMATORS = [
     SSPCA(),
     SSPCA(kernel="linear", lam=1),
     SSPCA(kernel="poly", n_landmarks=20),
+    SSPCA(label_term="confusion"),
+    SSPCA(label_term="confusion", kernel="linear", lam=1),
+    SSPCA(label_term="confusion", kernel="poly", n_landmarks=20),
     SupCPM(),
     SupCPM(metric="geodesic", n_landmarks=20),
     CPM(),
@@ -38,6 +41,7 @@ ESTIMATORS = [
     HSSLDA(metric="silhouette"),
     HSSLDA(metric="pce"),
     HSSLDA(metric="pixel_density"),
+    HSSLDA(metric="confusion"),
     LDA(),
     SparseLDA(n_features=3),
     TopologicalPCA(),
@@ -53,6 +57,8 @@ every = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 supervised = pytest.mark.parametrize(
     "estimator", [e for e in ESTIMATORS if e.uses_labels], ids=repr
 )
+SHARPER = [SSPCA(label_term="confusion"), HSSLDA(metric="confusion")]
+CARDS = [SSPCA(), SupCPM(), HSSLDA(), TopologicalPCA(), *SHARPER]
 X, Y = blobs(120, 6)
 
 
@@ -115,7 +121,7 @@ def test_untidy_input_gets_a_picture(estimator, case):
     assert np.isfinite(model.transform(cells[:3])).all()
 
 
-@pytest.mark.parametrize("estimator", [SSPCA(), SupCPM(), HSSLDA(), TopologicalPCA()], ids=repr)
+@pytest.mark.parametrize("estimator", CARDS, ids=repr)
 @pytest.mark.parametrize("factor", [1e-6, 1e6])
 def test_the_units_of_the_data_do_not_matter(estimator, factor):
     expected = clone(estimator).fit_transform(X, Y)
@@ -164,6 +170,7 @@ def test_impossible_labels_are_refused_plainly(estimator, labels, message):
         (SSPCA(lam=1.5), "λ"),
         (SSPCA(lam=np.nan), "λ"),
         (SSPCA(width=0), "width"),
+        (SSPCA(label_term="best"), "Label term"),
         (SSPCA(kernel="cosine"), "Kernel"),
         (SSPCA(kernel="precomputed"), "a row and a column"),
         (SupCPM(4), "components"),
@@ -174,6 +181,7 @@ def test_impossible_labels_are_refused_plainly(estimator, labels, message):
         (HSSLDA(metric="best"), "Separation score"),
         (HSSLDA(metric=lambda Z, y: np.nan), "finite"),
         (HSSLDA(size=-1), "Markers"),
+        (HSSLDA(size_rule="best"), "Default size"),
         (SparseLDA(n_features=0), "Features"),
         (TopologicalPCA(gamma=-1), "γ"),
         (TopologicalPCA(beta="much"), "β"),
@@ -217,11 +225,14 @@ def test_held_out_noise_scores_at_chance(estimator):
 
 SLIDERS = [
     (SSPCA(), "lam", np.linspace(0, 1, 30) ** 5),
+    (SSPCA(label_term="confusion"), "lam", np.linspace(0, 1, 11)),
+    (SSPCA(label_term="confusion"), "width", np.geomspace(0.5, 4, 12)),
     (SSPCA(), "width", np.geomspace(0.5, 4, 12)),
     (SupCPM(), "w", np.linspace(0, 0.95, 20)),
     (SupCPM(), "d", np.linspace(1, 4, 16)),
     (SupCPM(), "C", np.linspace(1, 2.5, 16)),
     (HSSLDA(), "size", range(3, 9)),
+    (HSSLDA(metric="confusion"), "size", range(3, 9)),
     (TopologicalPCA(), "gamma", np.geomspace(0.1, 100, 20)),
     (TopologicalPCA(), "beta", np.linspace(0, 0.6, 10)),
     (TopologicalPCA(), "zeta", [(z, 0.5, 0.3, 0, 0, 0, 0, 0) for z in np.linspace(0, 1, 5)]),
@@ -273,7 +284,7 @@ def test_a_slider_step_does_not_read_the_cells_again(estimator, name, values):
     )
 
 
-@pytest.mark.parametrize("estimator", [SSPCA(), SupCPM(), HSSLDA(), TopologicalPCA()], ids=repr)
+@pytest.mark.parametrize("estimator", CARDS, ids=repr)
 def test_a_fit_can_be_cancelled_part_way(estimator):
     def stop_late(fraction, message):
         assert 0 <= fraction <= 1

@@ -34,7 +34,14 @@ def expected_failures(estimator):
 
 @pytest.mark.slow
 @estimator_checks.parametrize_with_checks(
-    [*map(catalogue.estimator, KEYS), catalogue.estimator("sspca", kernel="precomputed")],
+    [
+        *map(catalogue.estimator, KEYS),
+        catalogue.estimator("sspca", kernel="precomputed"),
+        catalogue.estimator("sspca", label_term="confusion"),
+        catalogue.estimator("sspca", label_term="confusion", kernel="precomputed"),
+        catalogue.estimator("hsslda", metric="confusion"),
+        catalogue.estimator("hsslda", metric="confusion", pinned=(0,)),
+    ],
     expected_failed_checks=expected_failures,
 )
 def test_scikit_learns_checks(estimator, check):

@@ -19,16 +19,7 @@ from sciviz_dash.methods.hsslda.euclidean import EuclideanScorer
 from sciviz_dash.methods.hsslda.search import BestBySize, search
 from sciviz_dash.methods.run import Run
 
-from .helpers import assert_equal_up_to_sign, blobs, degrees_apart
-
-
-def planted(n=600, p=12):
-    """Four classes that differ only in features 2 and 7."""
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(n, p))
-    y = np.arange(n) % 4
-    X[:, [2, 7]] += 3.5 * np.c_[y % 2, y // 2]
-    return X, y
+from .helpers import assert_equal_up_to_sign, blobs, degrees_apart, planted
 
 
 def euclidean_scorer(X, y):
@@ -98,7 +89,7 @@ def test_a_search_on_a_falling_curve_ends_and_says_how():
     assert "backward steps" in model.notes_[0]
 
 
-@pytest.mark.parametrize("metric", ["euclidean", *CELL_SCORES])
+@pytest.mark.parametrize("metric", ["euclidean", "confusion", *CELL_SCORES])
 def test_every_score_finds_the_planted_features(metric):
     model = HSSLDA(metric=metric).fit(*planted())
     assert list(model.best_subsets_[2]) == [2, 7]
@@ -204,7 +195,7 @@ def test_a_sample_of_cells_or_features_gives_nearly_the_same_axes(monkeypatch, l
     assert np.corrcoef(pdist(model.embedding_[:500]), pdist(exact[:500]))[0, 1] > 0.97
 
 
-@pytest.mark.parametrize("metric", ["euclidean", *CELL_SCORES])
+@pytest.mark.parametrize("metric", ["euclidean", "confusion", *CELL_SCORES])
 def test_memory_does_not_grow_with_pairs_of_classes_times_features(metric):
     X, y = blobs(900, 300, 150)
     X = X.astype(np.float32)

@@ -7,6 +7,7 @@ import numpy as np
 from ..algebra import project, signed, top_eigenpairs
 from ..base import LinearEmbedder
 from ..checks import Matrix
+from ..confusion import clearest_axes
 from ..extras import Extra, Loadings
 from .moments import Moments
 
@@ -31,6 +32,20 @@ def discriminants(moments: Moments) -> Axes:
     real = values > max(1e-13 * values[0], 1e-20)
     values = values[real]
     return Axes(moments, solved @ vectors[:, real] / np.sqrt(values), values / values.sum())
+
+
+def clearest(moments: Moments, s: int, seed: int, layout: np.ndarray | None = None) -> Axes:
+    """Up to s axes, of which the first two are the discriminants' plane of least confusion."""
+    vectors = discriminants(moments).vectors
+    vectors = vectors @ clearest_axes(moments.means @ vectors, s, seed, layout)
+    return filled(Axes(moments, vectors, between_shares(moments, vectors)), s)
+
+
+def between_shares(moments: Moments, vectors: np.ndarray) -> np.ndarray:
+    """Each axis's share of the variance between classes that all the discriminants hold."""
+    whitened = np.linalg.solve(moments.within, moments.means.T).T
+    total = moments.priors @ (moments.means * whitened).sum(axis=1)
+    return moments.priors @ (moments.means @ vectors) ** 2 / total
 
 
 def filled(axes: Axes, s: int) -> Axes:

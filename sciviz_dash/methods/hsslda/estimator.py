@@ -1,36 +1,38 @@
 """The HSS-LDA estimator."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted
 
+from ...errors import UserError
 from .. import settings
-from ..base import with_settings
-from ..checks import EncodedLabels, Matrix, dense
-from ..extras import Elbow, Extra, Loadings
-from ..landmarks import stratified_sample
-from ..parameters import Range
+from ..algebra import rotation
+from ..base import setting, with_settings
+from ..checks import EncodedLabels, Matrix
+from ..extras import Elbow, Extra, Loadings, PanelAccuracy
+from ..parameters import CONFUSION, FeatureNames, Range
 from ..run import Run
-from .axes import Axes, DiscriminantEmbedder, discriminants, filled
-from .cell_scores import CELL_SCORES, CellScorer, Score
-from .euclidean import EuclideanScorer
-from .moments import Moments, class_moments
-from .search import BestBySize, Scorer, search
+from .axes import Axes, DiscriminantEmbedder, between_shares, clearest, discriminants, filled
+from .cell_scores import Score
+from .panel_accuracy import KeptCells, cross_validate, sizes_to_try
+from .panels import Panels, PanelSearch
+from .search import BestBySize
 
-_UNCAPPED_FEATURES = 100
-_DEFAULT_CAP = 50
-_SHORTLIST = 50
-_CUSTOM_SCORE_CELLS = 10_000
+# The confusion score's default panel: the smallest that comes this near the best, within a limit.
+_NEAR_BEST = 0.005
+_LARGEST_DEFAULT = 20
 
-
-@dataclass(frozen=True)
-class _Search:
-    """A finished search. The curve's subsets index the features of `moments`."""
-
-    moments: Moments
-    curve: BestBySize
-    cap: int | None
-    notes: tuple[str, ...]
+_SCORE_NAMES = {
+    "euclidean": "Least distance between classes",
+    "silhouette": "Silhouette",
+    "pce": "1 − pixel class entropy",
+    "pixel_density": "1 − pixel overlap",
+    CONFUSION: "1 − confusion",
+}
 
 
 @with_settings
@@ -41,141 +43,162 @@ class HSSLDA(DiscriminantEmbedder):
     ----------
     metric
         "euclidean", "silhouette", "pce", "pixel_density", or a function of (Z, y) for which higher
-        is better. Z holds LD1 and LD2, or LD1 alone for two classes.
+        is better. Z holds LD1 and LD2, or LD1 alone for two classes. "confusion" goes beyond the
+        paper: it heeds every pair of classes, and draws the plane that confuses them least.
     size
-        The number of features to use, clipped to the curve. None or 0 takes the elbow.
+        The number of features to use, clipped to the curve. None or 0 takes `elbow_`.
+    size_rule
+        "elbow" is the paper's rule, which can pass the curve's peak. "peak_at_most" stops there.
+        The confusion score has a rule of its own, which never passes it.
     max_features
         Where the search stops. By default it takes in all of up to 100 features, and otherwise 50.
+    pinned, banned
+        Features that every panel must have, and that none may: column numbers, or names if X is a
+        DataFrame.
 
     Attributes
     ----------
     best_scores_, best_subsets_ : dict
-        For each size, the best score and its features. Pixel density is given as one minus the
-        overlap of the classes, so that higher is always better.
+        For each size, the best score and its features. Pixel density and confusion are given as
+        one minus their value, so that higher is always better.
     elbow_, peak_, size_ : int
-        The sizes at the curve's elbow, at its highest score, and in use.
+        The default size, the size with the highest score, and the size in use.
     cap_ : int or None
         The size at which the search stopped short of all features.
     """
 
-    extras = (Loadings, Elbow)
+    extras = (Loadings, Elbow, PanelAccuracy)
 
     metric: str | Score = settings.SEPARATION.default
     size: int | None = None
+    size_rule: str = setting(settings.SIZE_RULE)
     max_features: int | None = None
+    pinned: Sequence[int | str] = settings.PINNED.default
+    banned: Sequence[int | str] = settings.BANNED.default
+
+    def panel_accuracy(
+        self, groups: ArrayLike | None = None, *, run: Run | None = None
+    ) -> PanelAccuracy:
+        """Held-out accuracy at about ten sizes, with the search redone without the hidden cells.
+
+        `groups`, such as a donor for each fitted cell, are hidden whole. `run` hears the progress.
+        """
+        check_is_fitted(self, "embedding_")
+        search = self._search
+        model = clone(self).set_params(pinned=search.pinned, banned=search.banned)
+        sizes = sizes_to_try(min(self.best_scores_), max(self.best_scores_), self.elbow_)
+        return cross_validate(model, self._kept_cells, sizes, groups, (run or Run()).progress)
 
     def _fit(self, X: Matrix, labels: EncodedLabels, run: Run) -> np.ndarray:
-        if not callable(self.metric):
-            settings.SEPARATION.require(self.metric)
-        if self.max_features is not None:
-            Range(2, whole=True).require("The largest number of features", self.max_features)
         settings.MARKERS.require(self.size or 0)
-
-        found = self._search(X, labels, run)
+        self._search = self._checked_search()
+        found = self._search.panels(X, labels, run)
         curve = found.curve
         features = found.moments.features
         self.best_scores_ = dict(sorted(curve.scores.items()))
         self.best_subsets_ = {n: features[list(curve.subsets[n])] for n in self.best_scores_}
-        self.elbow_ = curve.elbow
+        self.elbow_ = self._default_size(curve)
         self.peak_ = curve.peak
         self.cap_ = found.cap
         self.size_ = int(np.clip(self.size or self.elbow_, min(curve.scores), max(curve.scores)))
         self.notes_ += found.notes
+        self._kept_cells = run.stage(
+            ("HSS kept cells", self._seed), lambda: KeptCells.of(X, labels, self._seed)
+        )
 
-        axes = _aligned_axes(found, self.size_, self.n_components)
+        if self.metric == CONFUSION:
+            axes = self._turned_axes(found, run)
+        else:
+            axes = _aligned_axes(found, self.size_, self.n_components)
         if len(features) == X.shape[1]:
             return self._adopt(axes, X)
         key = ("columns", features.tobytes())
         return self._adopt(axes, run.stage(key, lambda: X[:, features]), features)
 
     def _extra(self, kind: type[Extra]) -> Extra:
+        if kind is PanelAccuracy:
+            return self.panel_accuracy()
         if kind is not Elbow:
             return super()._extra(kind)
         subsets = {size: tuple(best.tolist()) for size, best in self.best_subsets_.items()}
+        name = "Score" if callable(self.metric) else _SCORE_NAMES[self.metric]
         return Elbow(
-            dict(self.best_scores_), subsets, self.size_, self.elbow_, self.peak_, self.cap_
+            dict(self.best_scores_), subsets, self.size_, self.elbow_, self.peak_, self.cap_, name
         )
 
-    def _search(self, X: Matrix, labels: EncodedLabels, run: Run) -> _Search:
-        moments = class_moments(X, labels, self._seed, run)
+    def _checked_search(self) -> PanelSearch:
+        if not callable(self.metric):
+            settings.SEPARATION.require(self.metric)
+        if self.max_features is not None:
+            Range(2, whole=True).require("The largest number of features", self.max_features)
+        pinned = self._columns(settings.PINNED, self.pinned)
+        banned = self._columns(settings.BANNED, self.banned)
+        if set(pinned) & set(banned):
+            raise UserError("A feature cannot be both pinned and banned: take it off one list.")
+        return PanelSearch(self.metric, self.max_features, pinned, banned, self._seed)
 
-        def euclidean() -> _Search:
+    def _columns(self, parameter: FeatureNames, given: Sequence[int | str]) -> tuple[int, ...]:
+        """Sorted column numbers, from a mix of numbers and names."""
+        features = [] if given is None else np.ravel(np.array(given, object)).tolist()
+        names = [feature for feature in features if isinstance(feature, str)]
+        numbers = [feature for feature in features if not isinstance(feature, str)]
+        if names and not hasattr(self, "feature_names_in_"):
+            raise UserError(f"{parameter.label} can be names only if X is a DataFrame.")
+        for number in numbers:
+            Range(0, self.n_features_in_ - 1, whole=True).require("A column number", number)
+        named = parameter.columns(names, getattr(self, "feature_names_in_", ()))
+        return tuple(sorted({*map(int, numbers), *named}))
+
+    def _default_size(self, curve: BestBySize) -> int:
+        if self.metric == CONFUSION:
+            limit = max(_LARGEST_DEFAULT, min(curve.scores))
+            return min(curve.smallest_within(_NEAR_BEST), limit)
+        return curve.elbow if self.size_rule == "elbow" else min(curve.elbow, curve.peak)
+
+    def _turned_axes(self, found: Panels, run: Run) -> Axes:
+        """The clearest axes at this size, arranged and turned like those at the default size."""
+
+        def at(size: int, layout: np.ndarray | None) -> Axes:
+            moments = found.moments.subset(np.array(found.curve.subsets[size]))
             return run.stage(
-                ("HSS", "euclidean", self.max_features, self._seed),
-                lambda: self._explore(EuclideanScorer(moments), moments, (), run),
+                ("HSS clearest axes", self._search, size, self.n_components),
+                lambda: clearest(moments, self.n_components, self._seed, layout),
             )
 
-        if self.metric == "euclidean":
-            return euclidean()
-        shortlist = euclidean() if len(moments.features) > _SHORTLIST else None
-        return run.stage(
-            ("HSS", self.metric, self.max_features, self._seed),
-            lambda: self._explore_cells(X, labels, moments, shortlist, run),
-        )
-
-    def _explore_cells(
-        self,
-        X: Matrix,
-        labels: EncodedLabels,
-        moments: Moments,
-        shortlist: _Search | None,
-        run: Run,
-    ) -> _Search:
-        notes = []
-        if shortlist:
-            subsets = shortlist.curve.subsets
-            by_entry = list(dict.fromkeys(j for size in sorted(subsets) for j in subsets[size]))
-            moments = shortlist.moments.subset(np.sort(by_entry[:_SHORTLIST]))
-            notes.append(
-                f"The search kept to {len(moments.features)} features "
-                "shortlisted by the Euclidean score."
-            )
-        metric = self.metric
-        score, size = (metric, _CUSTOM_SCORE_CELLS) if callable(metric) else CELL_SCORES[metric]
-        rows = stratified_sample(labels.codes, size, self._seed)
-        if len(rows) < X.shape[0]:
-            notes.append(f"Each set of features was scored on {len(rows):,} cells.")
-        if callable(metric):
-            y = labels.classes[labels.codes[rows]]
-        else:
-            rows = rows[np.argsort(labels.codes[rows], kind="stable")]
-            y = labels.codes[rows]
-        used = moments.features
-        cells = (dense(X[rows][:, used]) - moments.centre[used]) / moments.scale
-        # A user's function may not be safe to call from two threads.
-        scorer = CellScorer(moments, cells, y, score, threaded=not callable(metric))
-        found = self._explore(scorer, moments, tuple(notes), run)
-        return replace(found, cap=max(found.curve.scores)) if shortlist else found
-
-    def _explore(
-        self, scorer: Scorer, moments: Moments, notes: tuple[str, ...], run: Run
-    ) -> _Search:
-        p = len(moments.features)
-        cap = self.max_features or (p if p <= _UNCAPPED_FEATURES else _DEFAULT_CAP)
-        # As features near the number of cells, any labels at all become separable.
-        cap = int(min(cap, p, max(2, moments.degrees_of_freedom // 2)))
-        curve = search(scorer, cap, lambda done: run.progress(0.2 + 0.8 * done, "Trying features"))
-        if cap < p:
-            notes += (f"The search stopped at {cap} of {p:,} features, which moves the elbow.",)
-        if curve.cut_short:
-            notes += (f"After {scorer.patience:,} backward steps the search only added features.",)
-        used = np.unique(np.concatenate(list(curve.subsets.values())))
-        subsets = {n: tuple(np.searchsorted(used, best)) for n, best in curve.subsets.items()}
-        renumbered = BestBySize(curve.scores, subsets)
-        return _Search(moments.subset(used), renumbered, cap if cap < p else None, notes)
+        default = at(self.elbow_, None)
+        if self.size_ == self.elbow_:
+            return default
+        axes = at(self.size_, default.moments.means @ default.vectors)
+        reference = found.moments.total_times(_widened(default, found, self.n_components))
+        agreement = _widened(axes, found, self.n_components).T @ reference
+        # Only the plane may turn: any later axis has a meaning of its own, and can only flip.
+        turn = np.diag(np.where(np.diag(agreement) < 0, -1.0, 1.0))
+        if len(axes.shares) >= 2:
+            turn[:2, :2] = rotation(agreement[:2, :2])
+        n_axes = axes.vectors.shape[1]
+        vectors = axes.vectors @ turn[:n_axes, :n_axes]
+        shares = between_shares(axes.moments, vectors[:, : len(axes.shares)])
+        return Axes(axes.moments, vectors, shares)
 
 
-def _aligned_axes(found: _Search, size: int, s: int) -> Axes:
-    """The axes at `size`, each flipped to agree with the next size towards the elbow."""
+def _aligned_axes(found: Panels, size: int, s: int) -> Axes:
+    """The discriminants at `size`, each flipped to agree with the next size towards the elbow."""
     elbow = found.curve.elbow
     previous = None
     step = 1 if size >= elbow else -1
     for n in range(elbow, size + step, step):
         subset = np.array(found.curve.subsets[n])
         axes = filled(discriminants(found.moments.subset(subset)), s)
-        vectors = np.zeros((len(found.moments.features), s))
-        vectors[subset, : axes.vectors.shape[1]] = axes.vectors
+        vectors = _widened(axes, found, s)
         if previous is not None:
             vectors *= np.where((vectors * found.moments.total_times(previous)).sum(0) < 0, -1, 1)
         previous = vectors
     return replace(axes, vectors=vectors[subset, : axes.vectors.shape[1]])
+
+
+def _widened(axes: Axes, found: Panels, s: int) -> np.ndarray:
+    """One panel's axes as s columns with a row for every panel's features, to compare sizes."""
+    vectors = np.zeros((len(found.moments.features), s))
+    rows = np.searchsorted(found.moments.features, axes.moments.features)
+    vectors[rows, : axes.vectors.shape[1]] = axes.vectors
+    return vectors

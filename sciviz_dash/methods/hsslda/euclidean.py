@@ -6,12 +6,10 @@ A subset's LDA is the eigenproblem of the k × k matrix G = Π^½·M·W⁻¹·M�
 
 import numpy as np
 from numba import njit
-from scipy.linalg import lapack
 
 from .moments import Moments
 from .search import Subset
-
-_COPY = 1e-7  # the share of a feature's variance below which it only repeats those chosen
+from .updates import COPY, Updates
 
 
 class EuclideanScorer:
@@ -21,32 +19,19 @@ class EuclideanScorer:
         self.n_features = len(moments.features)
         self._moments = moments
         self._root = np.sqrt(moments.priors)
-        self._means = moments.means.T * self._root
-        self._variances = np.diag(moments.within)
+        self._updates = Updates(moments.within, moments.means.T * self._root)
 
     def best_pair(self) -> tuple[Subset, float]:
         means = np.ascontiguousarray(self._moments.means.T)
-        i, j, square = _best_pair(means, self._moments.within, np.sqrt(self._variances))
+        within = self._moments.within
+        i, j, square = _best_pair(means, within, np.sqrt(np.diag(within)))
         return (i, j), float(np.sqrt(square))
 
     def with_each(self, chosen: Subset, others: np.ndarray) -> np.ndarray:
-        whitener, whitened = self._whiten(chosen)
-        overlap = whitener @ self._moments.within[list(chosen)]
-        fresh = (self._variances - np.einsum("ij,ij->j", overlap, overlap))[others]
-        fresh[fresh < _COPY * self._variances[others]] = np.inf
-        v = (self._means - overlap.T @ whitened)[others] / np.sqrt(fresh)[:, None]
-        return self._scores(whitened, v, 1.0)
+        return self._scores(*self._updates.adding(chosen, others), 1.0)
 
     def without_each(self, chosen: Subset) -> np.ndarray:
-        whitener, whitened = self._whiten(chosen)
-        v = whitener.T @ whitened / np.linalg.norm(whitener, axis=0)[:, None]
-        return self._scores(whitened, v, -1.0)
-
-    def _whiten(self, chosen: Subset) -> tuple[np.ndarray, np.ndarray]:
-        rows = np.array(chosen)
-        factor = np.linalg.cholesky(self._moments.within.take(rows, 0).take(rows, 1))
-        whitener = lapack.dtrtri(factor, lower=True)[0]
-        return whitener, whitener @ self._means[rows]
+        return self._scores(*self._updates.dropping(chosen), -1.0)
 
     def _scores(self, whitened: np.ndarray, v: np.ndarray, sign: float) -> np.ndarray:
         values, vectors = np.linalg.eigh(whitened.T @ whitened)
@@ -71,7 +56,7 @@ def _best_pair(means: np.ndarray, within: np.ndarray, spread: np.ndarray) -> tup
         hardest = 0
         for j in range(i + 1 if p > 1 else 0, p):
             r = within[i, j] / (spread[i] * spread[j])
-            gain = 1 / (1 - r * r) if 1 - r * r > _COPY else 0.0
+            gain = 1 / (1 - r * r) if 1 - r * r > COPY else 0.0
             least = np.inf
             for step in range(k):
                 # The classes that ruled out the last pair of features usually rule out this one.

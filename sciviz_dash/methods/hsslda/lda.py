@@ -33,5 +33,4 @@ def _shrunk(moments: Moments) -> Moments:
     square = np.mean(W**2 / np.outer(variances, variances))
     weight = min((square + 1) / max((n + 1) * (square - 1 / p), 1e-300), 1.0)
     note = f"Cells are few for so many features, so their covariance is shrunk by {weight:.0%}."
-    within = (1 - weight) * W + weight * np.diag(variances)
-    return replace(moments, within=within, notes=(*moments.notes, note))
+    return replace(moments.shrunk(weight), notes=(*moments.notes, note))

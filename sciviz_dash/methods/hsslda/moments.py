@@ -43,6 +43,18 @@ class Moments:
             within=self.within[np.ix_(chosen, chosen)],
         )
 
+    def shrunk(self, weight: float) -> Self:
+        """With the correlations within classes moved this share of the way to zero."""
+        within = (1 - weight) * self.within
+        np.fill_diagonal(within, np.diag(self.within))
+        return replace(self, within=within)
+
+    def with_ridge(self, ridge: float | np.ndarray) -> Self:
+        """With this added to each feature's variance within classes."""
+        within = self.within.copy()
+        within[np.diag_indices_from(within)] += ridge
+        return replace(self, within=within)
+
     def total_times(self, axes: np.ndarray) -> np.ndarray:
         """The total covariance times `axes`."""
         n = self.degrees_of_freedom + len(self.priors)
@@ -56,11 +68,28 @@ class Moments:
         return loadings
 
 
-def class_moments(X: Matrix, labels: EncodedLabels, seed: int, run: Run) -> Moments:
-    return run.stage(("class moments", seed), lambda: _measure(X, labels, seed, run))
+def class_moments(
+    X: Matrix,
+    labels: EncodedLabels,
+    seed: int,
+    run: Run,
+    *,
+    evened: bool = False,
+    kept: tuple[int, ...] = (),
+) -> Moments:
+    """`evened` weighs each class by the root of its size, so that no one class sets the covariance.
+
+    The `kept` columns are used even where there are too many features to use all.
+    """
+    kept = kept if X.shape[1] > _MAX_FEATURES else ()
+    return run.stage(
+        ("class moments", seed, evened, kept), lambda: _measure(X, labels, seed, run, evened, kept)
+    )
 
 
-def _measure(X: Matrix, labels: EncodedLabels, seed: int, run: Run) -> Moments:
+def _measure(
+    X: Matrix, labels: EncodedLabels, seed: int, run: Run, evened: bool, kept: tuple[int, ...]
+) -> Moments:
     n, p = X.shape
     k = len(labels.classes)
     notes = []
@@ -81,16 +110,20 @@ def _measure(X: Matrix, labels: EncodedLabels, seed: int, run: Run) -> Moments:
     features = np.arange(p)
     if p > _MAX_FEATURES:
         squares = sample.weights @ (cells * cells) / n - centre**2
-        features = np.sort(np.argsort(-between / np.maximum(squares, 1e-12))[:_MAX_FEATURES])
+        separation = between / np.maximum(squares, 1e-12)
+        separation[list(kept)] = np.inf
+        features = np.sort(np.argsort(-separation)[:_MAX_FEATURES])
         cells = cells[:, features]
         notes.append(f"Only the {_MAX_FEATURES:,} features that differ most by class are used.")
     own_means = means[:, features]
+    weights = sample.weights * _evening(labels.counts)[codes] if evened else sample.weights
 
     def deviations(rows: slice) -> np.ndarray:
         run.progress(0.2 * rows.start / len(codes), "Measuring the classes")
         block = own_means.take(codes[rows], axis=0)
         np.subtract(dense(cells[rows]), block, out=block)
-        return block if size >= n else block * np.sqrt(sample.weights[rows, None])
+        block *= np.sqrt(weights[rows, None])
+        return block
 
     within = gram(deviations, len(codes), len(features)) / (n - k)
     scale = np.sqrt(np.diag(within) + between[features])
@@ -103,3 +136,10 @@ def _measure(X: Matrix, labels: EncodedLabels, seed: int, run: Run) -> Moments:
     within[np.diag_indices_from(within)] += _RIDGE  # copies of a feature stay solvable
     means = (means - centre)[:, features] / scale
     return Moments(features, scale, means, within, priors, centre, n - k, tuple(notes))
+
+
+def _evening(counts: np.ndarray) -> np.ndarray:
+    """A weight for the cells of each class, which leaves the degrees of freedom as they are."""
+    freedom = counts - 1
+    weights = 1 / np.sqrt(np.maximum(freedom, 1))
+    return weights * freedom.sum() / (weights @ freedom)

@@ -55,25 +55,38 @@ class BestBySize:
         gaps = np.abs(scores - np.linspace(scores[0], scores[-1], len(sizes)))
         return int(sizes[np.argmax(gaps >= gaps.max() - 1e-12 * np.abs(scores).max())])
 
+    def smallest_within(self, margin: float) -> int:
+        """The smallest size that scores within `margin` of the peak."""
+        enough = self.scores[self.peak] - margin
+        return min(size for size, score in self.scores.items() if score >= enough)
 
-def search(scorer: Scorer, cap: int, progress: Callable[[float], None]) -> BestBySize:
+
+def search(
+    scorer: Scorer, cap: int, progress: Callable[[float], None], pinned: Subset = ()
+) -> BestBySize:
     """From the best pair, add the best feature, then drop any whose removal beats that step.
 
     Past the curve's peak every step forward starts a slide back, through exponentially many sets.
     So each set is pruned only once, and pruning stops when the scorer's patience runs out.
+    With `pinned` features the search starts from those, and never drops them.
     """
     curve = BestBySize()
     pruned: set[Subset] = set()
 
     @cache
     def forward(chosen: Subset) -> tuple[Subset, float]:
-        progress(max(curve.scores) / cap)
+        progress(max(curve.scores, default=0) / cap)
         others = np.array(sorted(set(range(scorer.n_features)).difference(chosen)))
         scores = scorer.with_each(chosen, others)
         best = scores.argmax()
         return curve.record((*chosen, int(others[best])), scores[best]), scores[best]
 
-    chosen = curve.record(*scorer.best_pair())
+    if not pinned or scorer.n_features == 1:
+        chosen = curve.record(*scorer.best_pair())
+    elif len(pinned) == 1:
+        chosen = forward(pinned)[0]
+    else:
+        chosen = curve.record(pinned, scorer.with_each(pinned[:-1], np.array(pinned[-1:]))[0])
     while len(chosen) < cap:
         chosen, to_beat = forward(chosen)
         while 3 < len(chosen) < cap and chosen not in pruned:
@@ -81,7 +94,7 @@ def search(scorer: Scorer, cap: int, progress: Callable[[float], None]) -> BestB
                 curve.cut_short = True
                 break
             pruned.add(chosen)
-            scores = scorer.without_each(chosen)
+            scores = np.where(np.isin(chosen, pinned), -np.inf, scorer.without_each(chosen))
             best = scores.argmax()
             smaller = curve.record(chosen[:best] + chosen[best + 1 :], scores[best])
             if scores[best] <= to_beat + 1e-9 * abs(to_beat):

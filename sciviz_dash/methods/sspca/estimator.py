@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -11,11 +12,12 @@ from ..algebra import class_sums, column_means, product, signed, transposed_prod
 from ..base import Embedder, setting, with_settings
 from ..checks import EncodedLabels
 from ..kernels import Kernel, fit_kernel
-from ..landmarks import choose_landmarks
+from ..landmarks import Landmarks, choose_landmarks
 from ..linear import principal_components
 from ..parallel import by_rows
-from ..parameters import Range
+from ..parameters import CONFUSION, Range
 from ..run import Run
+from .blend import Blend, blend, component_basis
 from .subspace import AlignedSolutions, Problem, kernel_basis
 
 _CHUNK_ROWS = 256
@@ -44,7 +46,7 @@ class _Reduction:
     features: _Features
     mean: np.ndarray
     cells: np.ndarray
-    solutions: AlignedSolutions
+    solutions: AlignedSolutions | Blend
     notes: list[str]
 
 
@@ -58,6 +60,9 @@ class SSPCA(Embedder):
     ----------
     lam
         The label weight λ, from 0 (variance alone) to 1 (labels alone).
+    label_term
+        "published" is the term above. "confusion" goes beyond the paper: λ then blends the picture
+        at λ = 0 with the kernel's plane in which the classes are least confused.
     kernel
         "rbf", "linear", "poly" or "precomputed". With the last, X is an n × n similarity, and
         `transform` takes the similarity of each new cell to each fitted one.
@@ -73,6 +78,7 @@ class SSPCA(Embedder):
     axis_prefix = "ssPC"
 
     lam: float = setting(settings.LAM)
+    label_term: str = setting(settings.LABEL_TERM)
     kernel: str = setting(settings.KERNEL_OR_SIMILARITY)
     width: float = settings.WIDTH.default
     degree: int = settings.DEGREE.default
@@ -80,10 +86,7 @@ class SSPCA(Embedder):
 
     def _fit(self, X: np.ndarray, labels: EncodedLabels, run: Run) -> np.ndarray:
         Range(10, whole=True).require("The number of landmarks", self.n_landmarks)
-        key = (self.kernel, self.width, self.degree, self.n_landmarks, self._seed)
-        reduction = run.stage(
-            ("ssPCA subspace", self.n_components, *key), lambda: self._reduce(X, labels, run)
-        )
+        reduction = self._reduction(X, labels, self.width, run)
         W = reduction.solutions.at(self.lam)
         self._features = _Features(reduction.features.kernel, reduction.features.basis @ W)
         self._centre = reduction.mean @ W
@@ -93,23 +96,37 @@ class SSPCA(Embedder):
     def _transform(self, X: np.ndarray) -> np.ndarray:
         return self._features(X) - self._centre
 
-    def _reduce(self, X: np.ndarray, labels: EncodedLabels, run: Run) -> _Reduction:
+    def _reduction(
+        self, X: np.ndarray, labels: EncodedLabels, width: float, run: Run
+    ) -> _Reduction:
+        # Every width keeps the default's arrangement of the classes, or the slider would jump.
+        usual = settings.WIDTH.default
+        layout = None
+        if self.label_term == CONFUSION and self.kernel == "rbf" and width != usual:
+            layout = cast(Blend, self._reduction(X, labels, usual, run).solutions).layout
+        key = (self.label_term, self.kernel, width, self.degree, self.n_landmarks, self._seed)
+        return run.stage(
+            ("ssPCA subspace", self.n_components, *key),
+            lambda: self._reduce(X, labels, width, layout, run),
+        )
+
+    def _reduce(
+        self,
+        X: np.ndarray,
+        labels: EncodedLabels,
+        width: float,
+        layout: np.ndarray | None,
+        run: Run,
+    ) -> _Reduction:
         given = self.takes_similarity
         notes = []
         exact = given or len(X) <= 2 * self.n_landmarks
         size = len(X) if exact else self.n_landmarks
         marks = choose_landmarks(labels.codes, size, self._seed)
-        kernel = None if given else fit_kernel(self.kernel, X[marks.rows], self.width, self.degree)
+        kernel = None if given else fit_kernel(self.kernel, X[marks.rows], width, self.degree)
         K = X if kernel is None else kernel(X[marks.rows])
 
-        basis, converged = kernel_basis(
-            K,
-            marks.weights,
-            labels.codes[marks.rows],
-            self.n_components,
-            self._seed,
-            lambda done: run.progress(done / 2, "Decomposing the kernel"),
-        )
+        basis, converged = self._basis(K, marks, labels, run)
         if not converged:
             notes.append("The kernel has little structure, so its leading axes are approximate.")
         features = _Features(kernel, basis)
@@ -125,7 +142,24 @@ class SSPCA(Embedder):
         sums -= np.outer(labels.counts / len(X), sums.sum(axis=0))
         problem = Problem(transposed_product(cells, cells), sums.T @ sums)
         anchor = self._anchor(problem, cells[marks.rows], None if given else X[marks.rows])
-        return _Reduction(features, mean, cells, AlignedSolutions(problem, anchor), notes)
+        if self.label_term != CONFUSION:
+            return _Reduction(features, mean, cells, AlignedSolutions(problem, anchor), notes)
+        solutions = blend(cells, problem.facing(0, anchor), labels, self._seed, layout)
+        return _Reduction(features, mean, cells, solutions, notes)
+
+    def _basis(
+        self, K: np.ndarray, marks: Landmarks, labels: EncodedLabels, run: Run
+    ) -> tuple[np.ndarray, bool]:
+        """Coefficients on K's columns that span the axes at all λ, and whether they converged."""
+
+        def progress(done: float) -> None:
+            run.progress(done / 2, "Decomposing the kernel")
+
+        s = self.n_components
+        if self.label_term == CONFUSION:
+            progress(0)
+            return component_basis(K, marks.weights, s, self._seed)
+        return kernel_basis(K, marks.weights, labels.codes[marks.rows], s, self._seed, progress)
 
     def _anchor(self, problem: Problem, cells: np.ndarray, X: np.ndarray | None) -> np.ndarray:
         """Face the principal components of X, so that a change of kernel flips nothing."""

@@ -35,9 +35,24 @@ class Problem:
     def eigenpairs(self, ratio: float, s: int) -> tuple[np.ndarray, np.ndarray]:
         return top_eigenpairs(self.variance + ratio * self.balance * self.labels, s)
 
+    def facing(self, ratio: float, anchor: np.ndarray) -> np.ndarray:
+        """The leading eigenvectors, turned within their span to match `anchor`."""
+        W = self.eigenpairs(ratio, anchor.shape[1])[1]
+        return W @ rotation(W.T @ anchor)
+
     def ratio(self, lam: float) -> float:
         """Capped, so that at λ = 1 variance still chooses the axes beyond the labels' k − 1."""
         return min(lam / max(1 - lam, 1e-300) / self.balance, _RATIOS[-1])
+
+
+def centred_kernel(K: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """HK, up to a factor. A cell counts `weights` times, so its row and column gain that root."""
+    root = np.sqrt(weights).astype(K.dtype)
+    A = K - root**2 @ K / float(weights.sum())
+    A *= root
+    A *= root[:, None]
+    A /= max(A.max(), -A.min()) or 1  # powers of A must not overflow
+    return A
 
 
 def kernel_basis(
@@ -48,15 +63,9 @@ def kernel_basis(
     seed: int,
     progress: Callable[[float], None],
 ) -> tuple[np.ndarray, bool]:
-    """Coefficients on the columns of K that span the subspace, and whether they converged.
-
-    Each cell counts `weights` times, which scales its row and column by the root of that.
-    """
+    """Coefficients on the columns of K that span the subspace, and whether they converged."""
+    A = centred_kernel(K, weights)
     root = np.sqrt(weights).astype(K.dtype)
-    A = K - root**2 @ K / float(weights.sum())
-    A *= root
-    A *= root[:, None]
-    A /= max(A.max(), -A.min()) or 1  # powers of A must not overflow
     one_hot = root[:, None] * (codes[:, None] == np.arange(codes.max() + 1))
     basis, converged = _krylov_basis(A, (A.T @ one_hot).astype(np.float64), s, seed, progress)
     return basis * root[:, None], converged
@@ -110,12 +119,8 @@ class AlignedSolutions:
         self.problem = problem
         self._anchors = [anchor]
         for ratio in _RATIOS:
-            self._anchors.append(problem.variance @ self._turned(ratio, self._anchors[-1]))
+            self._anchors.append(problem.variance @ problem.facing(ratio, self._anchors[-1]))
 
     def at(self, lam: float) -> np.ndarray:
         ratio = self.problem.ratio(lam)
-        return self._turned(ratio, self._anchors[np.searchsorted(_RATIOS, ratio)])
-
-    def _turned(self, ratio: float, anchor: np.ndarray) -> np.ndarray:
-        W = self.problem.eigenpairs(ratio, anchor.shape[1])[1]
-        return W @ rotation(W.T @ anchor)
+        return self.problem.facing(ratio, self._anchors[np.searchsorted(_RATIOS, ratio)])

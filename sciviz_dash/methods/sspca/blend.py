@@ -1,0 +1,84 @@
+"""The confusion label term: λ blends the axes of most variance with those of least confusion."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from ...metrics.blas import one_blas_thread
+from ..algebra import product, rotation, transposed_product
+from ..checks import EncodedLabels
+from ..hsslda.axes import clearest
+from ..hsslda.moments import class_moments
+from ..run import Run
+from .subspace import centred_kernel
+
+_COMPONENTS = 60
+_SPARE_VECTORS = 20
+_ITERATIONS = 3
+_TOLERANCE = 1e-3
+
+
+def component_basis(
+    K: np.ndarray, weights: np.ndarray, s: int, seed: int
+) -> tuple[np.ndarray, bool]:
+    """Coefficients on the columns of K for the leading eigenvectors of KHK, which see no labels.
+
+    Also whether the first s converged, which they may not if the spectrum is flat.
+    """
+    A = centred_kernel(K, weights)
+    with one_blas_thread():  # it takes turns with NumPy's BLAS and SciPy's, whose threads compete
+        left, values, right = randomized_svd(
+            A,
+            max(_COMPONENTS, s),
+            n_oversamples=_SPARE_VECTORS,
+            n_iter=_ITERATIONS,
+            random_state=seed,
+        )
+    above_rounding = values >= 100 * np.finfo(A.dtype).eps * values[0]
+    residuals = np.linalg.norm(A @ right[:s].T - left[:, :s] * values[:s], axis=0)
+    converged = bool((residuals <= _TOLERANCE * values[0]).all())
+    return right[above_rounding].T * np.sqrt(weights)[:, None], converged
+
+
+@dataclass(frozen=True)
+class Blend:
+    """Axes at any λ, on a straight line. `layout` has each class's place at the labels' end."""
+
+    variance_axes: np.ndarray
+    label_axes: np.ndarray
+    layout: np.ndarray
+
+    def at(self, lam: float) -> np.ndarray:
+        return (1 - lam) * self.variance_axes + lam * self.label_axes
+
+
+def blend(
+    cells: np.ndarray,
+    variance_axes: np.ndarray,
+    labels: EncodedLabels,
+    seed: int,
+    layout: np.ndarray | None,
+) -> Blend:
+    """From `variance_axes` to the clearest axes of the kernel components in `cells`.
+
+    Those are scaled and turned to match the first, so that no λ makes the two cancel. With another
+    blend's `layout`, they are arranged and turned like that instead.
+    """
+    s = variance_axes.shape[1]
+    moments = class_moments(cells, labels, seed, Run(), evened=True)
+    # One cell's worth of variance is added in every direction of the kernel's feature space, so
+    # that a faint component counts only if many cells back it. In that space a component's
+    # variance is proportional to its standard deviation here, `scale`.
+    ridge = np.diag(moments.within) @ moments.scale / len(cells)
+    vectors = clearest(moments.with_ridge(ridge / moments.scale), s, seed, layout).vectors
+    vectors = np.pad(vectors, ((0, 0), (0, s - vectors.shape[1])))
+
+    start = product(cells, variance_axes)
+    end = product(cells, moments.loadings(vectors))
+    if layout is None or layout.shape[1] != s:
+        vectors = vectors @ rotation(transposed_product(end, start))
+    else:
+        vectors = vectors @ rotation((moments.means @ vectors).T @ layout)
+    stretch = np.sqrt(start.var(axis=0, dtype=float).sum() / end.var(axis=0, dtype=float).sum())
+    return Blend(variance_axes, stretch * moments.loadings(vectors), moments.means @ vectors)
