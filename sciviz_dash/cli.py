@@ -76,6 +76,7 @@ def _embed_parser() -> argparse.ArgumentParser:
     add("files", nargs="+", type=Path, metavar="FILE", help="a file, a 10x folder, or several")
     add("--out", type=Path, required=True, help="OUT.csv or OUT.h5ad")
     add("--method", default="sspca", choices=methods, metavar="NAME", help="default: sspca")
+    add("--as-published", action="store_true", help="start from each paper's own method")
     add("--label", metavar="COLUMN", help="the column of classes (default: guessed)")
     add("--label-table", type=Path, metavar="FILE", help="annotations to join by cell id")
     add("--similarity", type=Path, metavar="FILE", help="for --set kernel=precomputed")
@@ -174,6 +175,7 @@ def _embed(options: argparse.Namespace) -> None:
             steps=dict(options.step),
             dimensions=options.dimensions,
             seed=options.seed,
+            as_published=options.as_published,
             run=Run(progress=progress),
         )
     print(*report, f"Wrote {options.out}.", sep="\n", file=sys.stderr)

@@ -19,6 +19,8 @@ FEWEST_CELLS = 5
 _FEWEST_GROUPS = 3
 # Noise has two ways to pass, by the picture or by the features. Together they stay under 5%.
 _LEVEL = 0.02
+_KEEPS_ALL = 0.9
+_KEEPS_MOST = 0.5
 
 
 class Outcome(Enum):
@@ -54,6 +56,15 @@ class Verdict:
     full_supported: bool
     too_small: list[int]
     unit: Literal["cells", "groups"]
+
+    @property
+    def loses(self) -> Literal["some", "most"] | None:
+        """How much of the way from chance to the all-features score the picture fails to go."""
+        possible = self.full_accuracy.value - self.chance
+        reached = self.accuracy.value - self.chance
+        if reached >= _KEEPS_ALL * possible:
+            return None
+        return "some" if reached >= _KEEPS_MOST * possible else "most"
 
 
 def nearest_pairs(X: np.ndarray, y: np.ndarray) -> list[tuple[int, int]]:
@@ -105,6 +116,8 @@ def in_words(verdict: Verdict, classes: Sequence[str]) -> tuple[Tone, str]:
             reason = "."
         return "bad", " ".join([f"The separation is not supported{reason}", *unjudged])
     lines = []
+    if verdict.loses:
+        lines.append(f"The picture loses {verdict.loses} of the separation that the features have.")
     for outcome in (Outcome.NOT_SEPARABLE, Outcome.NOT_HERE, Outcome.TOO_FEW):
         if failing := [(pair.a, pair.b) for pair in verdict.pairs if pair.outcome is outcome]:
             lines.append(f"{outcome.value.capitalize()}: {name_pairs(failing, classes)}.")

@@ -1,6 +1,6 @@
 """Charts of features and of what a method made of them: violins, loadings, the elbow."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -46,19 +46,24 @@ def loading_bars(
     return Chart(bars, ticks, Axis("Loading"), legend=True)
 
 
-def elbow_curve(elbow: Elbow) -> Chart:
-    """Each point's value is its number of markers."""
-    sizes = sorted(elbow.scores)
+def elbow_curve(elbow: Elbow, scores: Mapping[int, float], title: str) -> Chart:
+    """Any score at several sizes. Each point's value is its number of markers."""
+    sizes = sorted(scores)
     curve = Line(
-        np.array([(size, elbow.scores[size]) for size in sizes]),
+        np.array([(size, scores[size]) for size in sizes]),
         MUTED,
         1.2,
         dots=4 if len(sizes) < 25 else 2.5,
-        hovers=[f"{n} markers: {elbow.scores[n]:.3f}\nClick to use them" for n in sizes],
+        hovers=[f"{n} markers: {scores[n]:.3f}\nClick to use them" for n in sizes],
         values=sizes,
     )
-    current = Line(np.array([(elbow.size, elbow.scores[elbow.size])]), ACCENT, 0, dots=10)
-    landmarks = {"elbow": elbow.elbow, "peak": elbow.peak, "limit": elbow.cap}
+    height = np.interp(elbow.size, sizes, curve.positions[:, 1])
+    current = Line(np.array([(elbow.size, height)]), ACCENT, 0, dots=10)
+    landmarks = {
+        "elbow": elbow.elbow,
+        "peak": max(sizes, key=scores.__getitem__),
+        "limit": elbow.cap,
+    }
     notes = []
     for size in sizes:
         if words := [word for word, at in landmarks.items() if at == size]:
@@ -67,14 +72,14 @@ def elbow_curve(elbow: Elbow) -> Chart:
             notes.append(
                 Text(
                     size,
-                    elbow.scores[size],
+                    scores[size],
                     ", ".join(words),
                     across="right" if late else "left" if "elbow" in words else "center",
                     shift=(0, -12 if beneath else 10),
                 )
             )
     x = Axis("Markers", whole_numbers=True)
-    return Chart([curve, current], x, Axis("Score"), notes=notes, small=True, hover_by_column=True)
+    return Chart([curve, current], x, Axis(title), notes=notes, small=True, hover_by_column=True)
 
 
 def own_curve(curve: Curve) -> Chart:

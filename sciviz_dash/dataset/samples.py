@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import distribution
 
+import pandas as pd
 from anndata import AnnData, read_h5ad
 
 from sciviz_dash.dataset import simulations
@@ -20,13 +21,24 @@ _SHORT_NAMES = {
     "CD19+ B": "B cell",
     "CD56+ NK": "NK",
 }
+# Every other type is a T cell.
+_LINEAGES = {
+    "Monocyte": "Myeloid",
+    "Dendritic": "Myeloid",
+    "B cell": "B cell",
+    "NK": "NK",
+    "CD34+": "Progenitor",
+}
 
 
 @dataclass(frozen=True)
 class Sample:
+    """`finer_labels` is a second column that is worth a look."""
+
     title: str
     source: str
     make: Callable[[], AnnData]
+    finer_labels: str | None = None
 
 
 def blood_cells() -> AnnData:
@@ -37,6 +49,9 @@ def blood_cells() -> AnnData:
     adata = AnnData(stored.raw.X, obs=stored.obs, var=stored.var[[]])
     adata.obs = adata.obs.rename(columns={"bulk_labels": "cell type"})
     adata.obs["cell type"] = adata.obs["cell type"].cat.rename_categories(_SHORT_NAMES)
+    lineages = adata.obs["cell type"].astype(str).map(_LINEAGES).fillna("T cell")
+    order = dict.fromkeys(["T cell", *_LINEAGES.values()])
+    adata.obs.insert(0, "lineage", pd.Categorical(lineages, list(order)))
     adata.obsm["X_umap"] = stored.obsm["X_umap"]
     return adata
 
@@ -44,8 +59,9 @@ def blood_cells() -> AnnData:
 SAMPLES = {
     "blood": Sample(
         "Blood cells",
-        "Real cells from 10x Genomics (Zheng et al. 2017), via scanpy. Type names are shortened.",
+        "Real cells from 10x Genomics (Zheng et al. 2017), via scanpy. Types are grouped here.",
         blood_cells,
+        finer_labels="cell type",
     ),
     "gaussians": Sample(
         "Nine Gaussians",

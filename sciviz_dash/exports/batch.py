@@ -15,7 +15,7 @@ from sciviz_dash.records import user_values
 from sciviz_dash.runtime.solver import Solver
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.screen import Screen
-from sciviz_dash.session.state import Card, State
+from sciviz_dash.session.state import State, new_card
 
 _LISTS = ("annotations", "features", "unticked")
 _GUESSES = ("matrix", "modality", "kind")
@@ -34,6 +34,7 @@ def embed_files(
     steps: Mapping[str, str],
     dimensions: int,
     seed: int,
+    as_published: bool,
     run: Run,
 ) -> list[str]:
     """Write `out`, and return sentences on all that was guessed, done and left out."""
@@ -47,7 +48,8 @@ def embed_files(
         raise UserError(f"{out} is an input, and would be overwritten. Choose another name.")
     with user_values():
         axes = tuple(range(dimensions))
-        card = Card(method=method, settings=tuple(settings.items()), axes=axes, seed=seed)
+        card = new_card(method, as_published=as_published).with_values(settings)
+        card = card.but(axes=axes, seed=seed)
         options = ReadOptions.model_validate(_parsed(reading))
 
     def companion(path: Path | None) -> Companion | None:

@@ -20,7 +20,8 @@ _SLOW_LIBRARIES = ("umap-learn", "openTSNE", "phate")
 
 def value_text(value: Value) -> str:
     if isinstance(value, tuple):
-        return f"({', '.join(f'{weight:.2g}' for weight in value)})"
+        parts = [part if isinstance(part, str) else f"{part:.2g}" for part in value]
+        return f"({', '.join(parts)})"
     return value if isinstance(value, str) else f"{value:g}"
 
 
@@ -29,6 +30,8 @@ def parameters(step: Configured, *, every: bool = False) -> str:
     parts = []
     for parameter in step.entry.in_use(step.values):
         value = step.values[parameter.name]
+        if value == ():
+            continue
         if every or not parameter.folded or value != parameter.default:
             named = isinstance(parameter, Choice) and parameter.options[str(value)]
             parts.append(f"{parameter.label} = {named or value_text(value)}")
@@ -52,6 +55,9 @@ def methods_paragraph(results: Results, state: State, view: View) -> str:
         f"{len(used.rows):,} cells were embedded in {len(view.axes)} dimensions with "
         f"{view.title} ({', '.join(settings)}), {supervision}."
     ]
+    sentences += [step.entry.extension for step in (view, *view.links) if step.extends_paper]
+    if view.entry.offers(Elbow):
+        sentences.append(f"Markers: {', '.join(used.names[list(found.extra(Elbow).chosen)])}.")
     if view.axes != tuple(range(len(view.axes))):
         sentences.append(f"The axes shown are {', '.join(found.axis_names)}.")
     for link in view.links:

@@ -123,6 +123,7 @@ def everything(context: Context) -> AnnData:
         views[key] = {
             "method": view.method,
             "parameters": {name: np.asarray(value).tolist() for name, value in view.settings},
+            "extends the paper": view.entry.extension if view.extends_paper else "",
             "axes": found.axis_names,
             "seed": view.seed,
             "preprocessing": view.data.recipe.model_dump(mode="json"),

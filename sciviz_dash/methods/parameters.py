@@ -165,7 +165,7 @@ class FeatureNames(Parameter):
     default: tuple[str, ...] = ()
     required: bool = field(default=False, kw_only=True)
 
-    def checked(self, value: Any) -> Value:
+    def checked(self, value: Any) -> tuple[str, ...]:
         names = [name.strip() for name in value.split(",")] if isinstance(value, str) else value
         if not isinstance(names, list | tuple) or not all(isinstance(n, str) for n in names):
             raise UserError(f"{self.label} must be names of features, such as “CD3,CD4”.")

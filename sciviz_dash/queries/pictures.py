@@ -10,7 +10,7 @@ from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Matrix
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods.base import Embedder
-from sciviz_dash.methods.extras import Extra, Graphs, PhaseOne
+from sciviz_dash.methods.extras import Extra, Graphs, PanelAccuracy, PhaseOne
 from sciviz_dash.methods.run import Run
 from sciviz_dash.queries.data import (
     class_codes,
@@ -78,10 +78,16 @@ def graphs(work: Work, view: View) -> Graphs:
     return _picture(work, view, also=Graphs).extra(Graphs)
 
 
+@query("scores", after=its_features, fits=True)
+def panel_accuracy(work: Work, view: View) -> PanelAccuracy:
+    return _picture(work, view, also=PanelAccuracy).extra(PanelAccuracy)
+
+
 def problem(work: Work, view: View) -> Problem:
     found = work.need(features(view.data))
+    arguments = view.entry.arguments(view.values, found.names)
     estimator = view.entry.estimator_class(
-        n_components=max(view.axes) + 1, random_state=view.seed, **view.values
+        n_components=max(view.axes) + 1, random_state=view.seed, **arguments
     )
     if estimator.takes_similarity:
         if view.similarity is None:

@@ -107,7 +107,7 @@ def tuning(
     grids = [
         component_counts(task.X.shape[1], len(y))
         if name == COMPONENTS
-        else view.entry.parameter(name).grid(9 if len(names) == 1 else 6, class_size)
+        else view.entry.parameter(name).grid(9 if len(names) == 1 else 6, class_size, view.values)
         for name in names
     ]
     return tune(

@@ -99,6 +99,10 @@ class Configured(Record):
     def values(self) -> dict[str, Value]:
         return dict(self.settings)
 
+    @property
+    def extends_paper(self) -> bool:
+        return self.entry.extends_paper(self.values)
+
     def with_values(self, values: Mapping[str, object]) -> Self:
         return self.with_entry("settings", {**self.values, **values})
 

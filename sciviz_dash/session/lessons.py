@@ -7,6 +7,7 @@ from pydantic import Field, ValidationError, field_validator
 
 from sciviz_dash.dataset.samples import SAMPLES
 from sciviz_dash.errors import UserError
+from sciviz_dash.queries.data import column
 from sciviz_dash.queries.query import Results
 from sciviz_dash.queries.views import Source
 from sciviz_dash.records import Record, refusal
@@ -32,6 +33,7 @@ class LessonStep(Record):
     text: str
     sample: str
     cards: tuple[Card, ...] = Field(min_length=1, max_length=MAX_CARDS)
+    labels: str | None = None
     move: Move | None = None
     tab: Detail = "rs"
     enlarged: bool = False
@@ -59,6 +61,8 @@ class Lesson(Record):
         step = self.steps[number]
         state = opening.first_state(results, Source(sample=step.sample))
         state = state.but(cards=numbered(step.cards))
+        if step.labels:
+            state = state.but(labels=results.need(column(state.source, step.labels)))
         if step.clustered:
             state = edits.with_clusters(results, state, Screen().clustering, None)
         screen = Screen(

@@ -13,7 +13,7 @@ from sciviz_dash.analysis.verdict import Verdict
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.dataset.samples import SAMPLES
 from sciviz_dash.errors import UserError
-from sciviz_dash.methods.catalogue import HEADLINE
+from sciviz_dash.methods.catalogue import HEADLINE, lookup
 from sciviz_dash.queries.query import Query
 from sciviz_dash.queries.verdicts import cluster_splits, verdict
 from sciviz_dash.queries.views import (
@@ -60,6 +60,7 @@ class Card(Configured):
     colouring: Colouring | None = None
     arrows: bool = False
     path: bool = False
+    held_out_curve: bool = False
     rs_components: int = Field(default=0, ge=0, le=100)
 
 
@@ -72,6 +73,11 @@ class Style(Record):
 
 def new_work_id() -> str:
     return token_hex(8)
+
+
+def new_card(method: str, *, as_published: bool = False) -> Card:
+    """A card starts on the sharper settings. Its own defaults are the published ones."""
+    return Card(method=method).with_values({} if as_published else lookup(method).sharper)
 
 
 def numbered(cards: Collection[Card]) -> tuple[Card, ...]:
@@ -93,7 +99,7 @@ class State(Record):
     labels: Labels | None = None
     own_labels: tuple[Labels, ...] = ()
     cards: tuple[Card, ...] = Field(
-        default_factory=lambda: numbered([Card(method=key) for key in HEADLINE]),
+        default_factory=lambda: numbered([new_card(key) for key in HEADLINE]),
         min_length=1,
         max_length=MAX_CARDS,
     )
@@ -143,6 +149,12 @@ class State(Record):
             cell_ids=self.cell_ids,
             labels=self.packed_labels if self.recipe.sees_labels else None,
         )
+
+    @property
+    def as_published(self) -> bool:
+        """Whether there are cards that could extend their papers, and none does."""
+        could = [card for card in self.cards if card.entry.sharper]
+        return bool(could) and not any(card.extends_paper for card in could)
 
     @property
     def holding_out(self) -> Check:

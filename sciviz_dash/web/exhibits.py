@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from sciviz_dash.charts.exhibit import Exhibit
-from sciviz_dash.charts.features import elbow_curve
 from sciviz_dash.errors import UserError
 from sciviz_dash.exports import reports
 from sciviz_dash.methods.extras import Elbow
@@ -19,7 +18,7 @@ from sciviz_dash.session.state import Card
 from sciviz_dash.web import figures
 from sciviz_dash.web.details import tabs
 from sciviz_dash.web.explore import scores
-from sciviz_dash.web.explore.cards import chosen_markers
+from sciviz_dash.web.explore.cards import chosen_markers, size_curve
 from sciviz_dash.web.explore.plots import RINGS, CardPlot
 
 
@@ -45,10 +44,9 @@ def exhibits(context: Context) -> list[Exhibit]:
             return [_card(context, context.state.card(sheet.card))]
         case "elbow":
             card = context.state.card(sheet.card)
-            elbow = context.need(picture(context.views[card.id])).extra(Elbow)
             markers = ", ".join(chosen_markers(context, card))
             caption = f"{reports.parameters(card)}. Chosen: {markers}"
-            return [Exhibit("Elbow curve", caption, elbow_curve(elbow))]
+            return [Exhibit("Elbow curve", caption, size_curve(context, card))]
         case "scores":
             space = context.need(features(context.data)).space_name
             caption = f"Against {space}. Hatched scores are inflated by the labels."
@@ -63,6 +61,8 @@ def _card(context: Context, card: Card) -> Exhibit:
     lines = [reports.parameters(reports.as_fitted(view, plot.picture))]
     if card.entry.offers(Elbow):
         lines[0] += f": {', '.join(chosen_markers(context, card))}"
+    if any(step.extends_paper for step in (card, *card.links)):
+        lines.append("Extends the published method.")
     if isinstance(judged := outcome(lambda: scores.judgement(context, card)), Ready):
         lines.append(f"{judged.value.grade}. {judged.value.figures}")
     if plot.denied_islands:

@@ -61,7 +61,11 @@ def _sidebar() -> html.Aside:
 
 
 def _main() -> html.Main:
-    scores = [html.Div(id="scores-caption"), html.P(id="best"), graph(id="scores", className="chart")]
+    scores = [
+        html.Div(id="scores-caption"),
+        html.P(id="best"),
+        graph(id="scores", className="chart"),
+    ]
     details = [
         html.Div(id="tabs"),
         html.Div(id="details-tools"),

@@ -1,22 +1,22 @@
 """Changing cards: their methods, parameters and inputs."""
 
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 
 from sciviz_dash.dataset import matrices
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods import catalogue
-from sciviz_dash.methods.parameters import Pick, Value
+from sciviz_dash.methods.parameters import FeatureNames, Pick, Value
 from sciviz_dash.queries.data import column, dataset, features
 from sciviz_dash.queries.views import Link
 from sciviz_dash.records import pack
 from sciviz_dash.session import edits
 from sciviz_dash.session.screen import Detail
-from sciviz_dash.session.state import MAX_CARDS, Card, Colouring, State
+from sciviz_dash.session.state import MAX_CARDS, Card, Colouring, State, new_card
 from sciviz_dash.session.turn import Turn, command
 
-CardField = Literal["seed", "arrows", "path", "links_as", "rs_components"]
+CardField = Literal["seed", "arrows", "path", "links_as", "rs_components", "held_out_curve"]
 
 
 @command("work")
@@ -25,7 +25,35 @@ def set_parameter(turn: Turn, card_id: int, name: str, value: Value) -> State:
     parameter = card.entry.parameter(name)
     if isinstance(parameter, Pick) and parameter.among == "feature":
         value = turn.need(features(turn.data)).find(str(value))
+    if isinstance(parameter, FeatureNames):
+        found = turn.need(features(turn.data))
+        value = tuple(map(found.find, parameter.checked(value)))
+        parameter.columns(value, found.names)
     return turn.state.with_card(card.with_values({name: value}))
+
+
+@command("work")
+def mark_feature(
+    turn: Turn, card_id: int, feature: str, mark: Literal["pinned", "banned"] | None
+) -> State:
+    """Put a feature on one of a card's two lists, and take it off the other."""
+    card = turn.state.card(card_id)
+    lists = {}
+    for name in ("pinned", "banned"):
+        card.entry.parameter(name)
+        others = [other for other in cast(tuple[str, ...], card.values[name]) if other != feature]
+        lists[name] = [*others, feature] if name == mark else others
+    return turn.state.with_card(card.with_values(lists))
+
+
+@command("work")
+def use_published_methods(turn: Turn, wanted: bool) -> State:
+    state = turn.state
+    for card in turn.state.cards:
+        start = new_card(card.method, as_published=wanted).values
+        changes = {name: start[name] for name in card.entry.sharper}
+        state = state.with_card(state.card(card.id).with_values(changes))
+    return state
 
 
 @command("work")
@@ -149,8 +177,9 @@ def chain(turn: Turn, card_id: int, method: str | None) -> State:
     """The link takes the settings of the card that shows its method, and then follows them."""
     if method is None:
         return _changed(turn, card_id, links=())
-    settings = next((card.settings for card in turn.state.cards if card.method == method), ())
-    return _changed(turn, card_id, links=[Link(method=method, settings=settings)])
+    shown = [card for card in turn.state.cards if card.method == method]
+    source = shown[0] if shown else _new_card(turn, method)
+    return _changed(turn, card_id, links=[Link(method=method, settings=source.settings)])
 
 
 @command("work")
@@ -177,7 +206,7 @@ def _free_id(state: State) -> int:
 def _new_card(turn: Turn, method: str) -> Card:
     """A method at its defaults. A name that the data must supply is the first on offer."""
     picks = [p for p in catalogue.lookup(method).parameters if isinstance(p, Pick)]
-    card = Card(method=method, id=_free_id(turn.state))
+    card = new_card(method, as_published=turn.state.as_published).but(id=_free_id(turn.state))
     for number, pick in enumerate(picks):
         if pick.among == "picture":
             stored = matrices.stored_pictures(turn.need(dataset(turn.state.source)).adata)

@@ -3,7 +3,7 @@
 from sciviz_dash.analysis.tuning import Tuning
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods.extras import Loadings
-from sciviz_dash.methods.parameters import Pick
+from sciviz_dash.methods.parameters import FeatureNames, Pick
 from sciviz_dash.queries.query import Query
 from sciviz_dash.queries.verdicts import COMPONENTS, tuning
 from sciviz_dash.records import pack, unpack_mask
@@ -17,7 +17,7 @@ from sciviz_dash.session.turn import Turn, command
 def tunable(card: Card) -> dict[str, str]:
     """The parameters that make a difference with the card's other settings, and their names."""
     in_use = card.entry.in_use(card.values)
-    names = {p.name: p.label for p in in_use if not isinstance(p, Pick)}
+    names = {p.name: p.label for p in in_use if not isinstance(p, Pick | FeatureNames)}
     if card.entry.offers(Loadings):
         names[COMPONENTS] = "Number of components"
     if not names:

@@ -1,6 +1,8 @@
 """Topics on features: a method's loadings, and a selection's markers."""
 
 from dataclasses import replace
+from functools import partial
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -11,18 +13,31 @@ from sciviz_dash.charts.colours import INK, MUTED
 from sciviz_dash.charts.spec import Chart
 from sciviz_dash.exports import tables
 from sciviz_dash.methods.extras import Elbow, Loadings
+from sciviz_dash.methods.parameters import FeatureNames
 from sciviz_dash.queries.data import feature_values, features, selected
 from sciviz_dash.queries.findings import correlates
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.session.command import with_blank
-from sciviz_dash.session.commands.cards import set_card
+from sciviz_dash.session.commands.cards import mark_feature, set_card
 from sciviz_dash.session.commands.navigation import set_screen, sort_markers
 from sciviz_dash.session.commands.selecting import colour_by_feature
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.screen import MarkerOrder
-from sciviz_dash.web.controls import Markup, button, choice, link, or_none, table, tick
+from sciviz_dash.session.state import Card
+from sciviz_dash.web.controls import (
+    Markup,
+    block,
+    button,
+    choice,
+    link,
+    or_none,
+    table,
+    tick,
+    toggle,
+)
 from sciviz_dash.web.details.panel import Panel
 from sciviz_dash.web.explore.colourings import groups_for
+from sciviz_dash.web.explore.parameters import control
 from sciviz_dash.web.explore.plots import axis_titles
 
 _LISTED = 40
@@ -38,27 +53,50 @@ _COLUMNS: dict[MarkerOrder, tuple[str, str]] = {
 
 def loadings_tools(context: Context) -> list[Markup]:
     card = context.focus
-    words = "Draw as arrows on the plot"
-    return [tick(words, card.arrows, lambda on: set_card(card.id, "arrows", on))]
+    arrows = tick("Draw as arrows on the plot", card.arrows, partial(set_card, card.id, "arrows"))
+    lists = [p for p in card.entry.parameters if isinstance(p, FeatureNames)]
+    return [arrows, *(control(context, card, parameter) for parameter in lists)]
 
 
 def loadings(context: Context) -> Panel:
-    view = context.views[context.focus.id]
-    found = context.need(picture(view))
-    enlarged = context.screen.enlarged
-    chart = charts.loading_bars(
-        found.extra(Loadings).weights[:, list(view.axes)],
-        context.need(features(context.data)).names,
-        axis_titles(view, found),
-        most=20 if enlarged else 12,
-    )
-    body = None
-    if view.entry.offers(Elbow) and enlarged:
-        closest = context.need(correlates(context.data, found.extra(Elbow).chosen))
-        rows = [[_colour_link(name), words] for name, words in closest.items()]
-        body = table(["Chosen marker", "Most correlated with it (r)"], rows)
+    card = context.focus
+    found = context.need(picture(context.views[card.id]))
+    weights = found.extra(Loadings).weights[:, list(card.axes)]
+    names = context.need(features(context.data)).names
+    titles = axis_titles(context.views[card.id], found)
+    most = 30 if context.screen.enlarged else 12
+    chart = charts.loading_bars(weights, names, titles, most)
     chart = replace(chart, on_click=with_blank(colour_by_feature))
-    return Panel("The features that weigh most on the axes.", chart, body=body)
+    used = np.count_nonzero(weights.any(axis=1))
+    caption = "Every feature that the axes use."
+    if used > most:
+        caption = f"The {most} of {used:,} features that weigh most; Export has all."
+    if not (card.entry.offers(Elbow) and context.screen.enlarged):
+        return Panel(caption, chart)
+    chosen = found.extra(Elbow).chosen
+    closest = context.need(correlates(context.data, chosen))
+    rows = [
+        [
+            _colour_link(names[feature]),
+            *(f"{weight:.2f}" for weight in weights[feature]),
+            html.Small(closest[names[feature]], className="wraps"),
+            _pin_or_ban(card, names[feature]),
+        ]
+        for feature in sorted(chosen, key=lambda feature: -np.linalg.norm(weights[feature]))
+    ]
+    headings = ["Marker", *found.axis_names, "Most correlated with it (r)", "Keep?"]
+    return Panel(caption, chart, body=table(headings, rows))
+
+
+def _pin_or_ban(card: Card, name: str) -> Markup:
+    pinned = name in cast(tuple[str, ...], card.values["pinned"])
+    pin = mark_feature(card.id, name, None if pinned else "pinned")
+    ban = mark_feature(card.id, name, "banned")
+    return block(
+        "segments",
+        toggle("Pin", pin, pinned, f"Keep {name} in every panel"),
+        button("Ban", ban, f"Search again without {name}"),
+    )
 
 
 def markers_tools(context: Context) -> list[Markup]:

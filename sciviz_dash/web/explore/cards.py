@@ -7,24 +7,26 @@ from dash import html
 
 from sciviz_dash.charts.colours import CARD_COLOURS
 from sciviz_dash.charts.features import elbow_curve
+from sciviz_dash.charts.spec import Axis, Chart
 from sciviz_dash.exports.reports import value_text
-from sciviz_dash.methods.extras import Elbow
+from sciviz_dash.methods.extras import Elbow, PanelAccuracy
 from sciviz_dash.queries.data import features
-from sciviz_dash.queries.pictures import picture
+from sciviz_dash.queries.pictures import panel_accuracy, picture
+from sciviz_dash.queries.query import Query
 from sciviz_dash.queries.results import Ready, Result, outcome
 from sciviz_dash.session.command import with_blank
-from sciviz_dash.session.commands.cards import set_method, set_parameter
+from sciviz_dash.session.commands.cards import set_card, set_method, set_parameter
 from sciviz_dash.session.commands.labels import find_clusters
 from sciviz_dash.session.commands.navigation import enlarge, set_screen, toggle_card_settings
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.state import Card
 from sciviz_dash.web import figures
-from sciviz_dash.web.controls import Markup, button, command_menu, icon, link, swatch
+from sciviz_dash.web.controls import Markup, button, command_menu, icon, link, menu, swatch
 from sciviz_dash.web.explore.colourings import groups_for
 from sciviz_dash.web.explore.parameters import control
 from sciviz_dash.web.explore.plots import CardPlot
 from sciviz_dash.web.explore.sidebar import method_groups
-from sciviz_dash.web.obstacles import obstacle
+from sciviz_dash.web.obstacles import obstacle, or_obstacle
 
 
 def plot_of(context: Context, card: Card) -> Result[CardPlot]:
@@ -59,6 +61,9 @@ def head(context: Context, card: Card) -> Markup:
     return [
         swatch(CARD_COLOURS[position]),
         command_menu(f"Method of card {position + 1}", {}, change(card.method), methods),
+        html.Span("extended", className="badge", title=card.entry.extension)
+        if card.extends_paper
+        else None,
         html.Span(summary, className="summary", title=summary),
         link("All cards", set_screen("enlarged", False), "Escape")
         if context.screen.enlarged
@@ -86,6 +91,8 @@ def notes(context: Context, card: Card) -> Markup:
         if isinstance(unseen, Ready):
             count = len(unseen.value.picture.rows)
             sentences.insert(0, f"Judged on the {count:,} cells that Auto-tune never saw.")
+    if card.held_out_curve and isinstance(curve := context.get(_accuracy_of(context, card)), Ready):
+        sentences += curve.value.notes
     words = " ".join(sentences)
     return html.Span(words, title=words)
 
@@ -112,13 +119,33 @@ def chosen_markers(context: Context, card: Card) -> list[str]:
 def elbow(context: Context, card: Card) -> Markup:
     if not card.entry.offers(Elbow):
         return None
-    curve = elbow_curve(context.need(picture(context.views[card.id])).extra(Elbow))
+    found = context.need(picture(context.views[card.id])).extra(Elbow)
+    names = {False: found.score_name, True: "Held-out accuracy"}
+    show = partial(set_card, card.id, "held_out_curve")
     resize = with_blank(partial(set_parameter, card.id, "size"))
-    return figures.graph(replace(curve, on_click=resize))
+    curve = or_obstacle(
+        lambda: figures.graph(replace(size_curve(context, card), y=Axis(), on_click=resize))
+    )
+    return [menu("Curve", names, card.held_out_curve, show), curve]
+
+
+def size_curve(context: Context, card: Card) -> Chart:
+    """The search's score against the number of markers, or else held-out accuracy."""
+    found = context.need(picture(context.views[card.id])).extra(Elbow)
+    if not card.held_out_curve:
+        return elbow_curve(found, found.scores, found.score_name)
+    return elbow_curve(
+        found, context.need(_accuracy_of(context, card)).accuracy, "Held-out accuracy"
+    )
+
+
+def _accuracy_of(context: Context, card: Card) -> Query[PanelAccuracy]:
+    # The curve is the same at every size, so a click on it finds it ready.
+    return panel_accuracy(context.views[card.id].with_values({"size": 0}).but(second_file=None))
 
 
 def equation(context: Context, card: Card) -> Markup:
     values = {name: value_text(value) for name, value in card.settings}
     if card.entry.offers(Elbow) and not card.values["size"]:
         values["size"] = "elbow's"
-    return card.entry.equation.format(**values)
+    return card.entry.equation_for(card.values).format(**values)

@@ -1,12 +1,21 @@
 """The control for any parameter that a method declares."""
 
 from functools import partial
+from typing import cast
 
 import numpy as np
 from dash import html
 
 from sciviz_dash.dataset import matrices
-from sciviz_dash.methods.parameters import Choice, Parameter, Pick, Slider, Value, Weights
+from sciviz_dash.methods.parameters import (
+    Choice,
+    FeatureNames,
+    Parameter,
+    Pick,
+    Slider,
+    Value,
+    Weights,
+)
 from sciviz_dash.queries.data import cells_per_class, dataset, features
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands.cards import set_parameter, set_weight
@@ -31,7 +40,7 @@ def control(context: Context, card: Card, parameter: Parameter, playable: bool =
         player = icon("▸", play(card.id, parameter.name), help, data_play="")
         return slider(
             parameter.label,
-            parameter.stops(class_size),
+            parameter.stops(class_size, card.values),
             float(np.asarray(value)),
             change,
             parameter.help,
@@ -39,12 +48,15 @@ def control(context: Context, card: Card, parameter: Parameter, playable: bool =
             beside_label=player if playable and live else None,
         )
     if isinstance(parameter, Weights):
-        assert isinstance(value, tuple)
+        value = cast(tuple[float, ...], value)
         presets = {weights: name for name, weights in parameter.presets.items()}
         presets.setdefault(value, "Custom")
         chooser = menu(f"{parameter.label}, presets", presets, value, change)
         tracks = _weight_tracks(card, parameter, value)
         return block("weights", _labelled(parameter, chooser), block("upright", *tracks))
+    if isinstance(parameter, FeatureNames):
+        listed = ", ".join(parameter.checked(value))
+        return _labelled(parameter, text_box(parameter.label, listed, change, "CD3E, MS4A1, …"))
     names = parameter.options if isinstance(parameter, Choice) else _on_offer(context, parameter)
     if names:
         return _labelled(parameter, menu(parameter.label, names, str(value), change))

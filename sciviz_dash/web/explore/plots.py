@@ -84,7 +84,9 @@ class CardPlot:
         if with_second and not self._facets:
             marks.append(self._second_file())
         if self.card.path and self._flat and not self._facets:
-            marks += [scatter.centre_path(points, self._classes)] if self._classes.max() >= 0 else []
+            marks += (
+                [scatter.centre_path(points, self._classes)] if self._classes.max() >= 0 else []
+            )
         titles = axis_titles(self._view, self.picture, always=self.limit is None)
         chart = scatter.plane(marks, self._words(points, groups), titles)
         if self._measured:

@@ -38,12 +38,12 @@ def judgement(context: Context, card: Card) -> Judgement:
     labels = state.required_labels()
     found = context.need(state.evidence_on(card))
     if not isinstance(found, verdict.Verdict):
-        _, words = significance.in_words(found, labels.classes)
+        tone, words = significance.in_words(found, labels.classes)
         passed = sum(split.supported for split in found)
         figures = f"{passed} of {len(found)} splits beat clustered noise"
-        return Judgement(*grading.grade_splits(found), figures, words)
-    tone, grade = grading.grade(found)
-    _, words = verdict.in_words(found, labels.classes)
+        return Judgement(tone, grading.grade_splits(found), figures, words)
+    grade = grading.grade(found)
+    tone, words = verdict.in_words(found, labels.classes)
     if batch := context.need(confounder(state.source, labels.packed)):
         words = f"Each class is one {batch}: condition and batch cannot be told apart. {words}"
         if found.supported:

@@ -12,7 +12,7 @@ from sciviz_dash.methods import catalogue
 from sciviz_dash.queries.data import dataset, features
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session.command import Command
-from sciviz_dash.session.commands.cards import compare_with, tick_method
+from sciviz_dash.session.commands.cards import compare_with, tick_method, use_published_methods
 from sciviz_dash.session.commands.labels import use_column, use_own_labels
 from sciviz_dash.session.commands.navigation import toggle_drawer
 from sciviz_dash.session.commands.selecting import colour_by, colour_by_feature
@@ -66,10 +66,15 @@ def labels(context: Context) -> Markup:
     chosen = use_column(current.column if current else None)
     if current and current.column is None:
         chosen = use_own_labels(current.name)
+    sample = SAMPLES.get(context.state.source.sample or "")
+    finer = None
+    if sample and sample.finer_labels and chosen != use_column(sample.finer_labels):
+        finer = link("Try finer types: do they hold?", use_column(sample.finer_labels))
     help = "The classes that the methods separate"
     return section(
         "Labels",
         command_menu("Labels", {use_column(None): "No labels"}, chosen, groups, help),
+        finer,
         hint("Made from these features, so they separate by construction.")
         if current and current.derived
         else None,
@@ -122,11 +127,14 @@ def methods(context: Context) -> Markup:
         tick(entry.name, key in shown, partial(tick_method, key), entry.summary)
         for key, entry in entries.items()
     ]
+    help = "Each paper's own method, without the extensions that sharpen ssPCA and HSS-LDA"
+    published = tick("As published", context.state.as_published, use_published_methods, help)
     more = method_groups(context, compare_with)
     help = "Adds a card, or replaces the last"
     return section(
         "Methods",
         block("ticks", *ticks),
+        published if any(card.entry.sharper for card in context.state.cards) else None,
         command_menu("Compare with", {None: "Compare with…"}, None, more, help),
     )
 
