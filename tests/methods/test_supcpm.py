@@ -8,11 +8,14 @@ from scipy.spatial.distance import cdist, pdist, squareform
 
 from benchmarks.methods import remembering
 from sciviz_dash import metrics
+from sciviz_dash.dataset import simulations
+from sciviz_dash.methods import settings
 from sciviz_dash.methods.run import Run
 from sciviz_dash.methods.supcpm import CPM, SupCPM
 from sciviz_dash.methods.supcpm.distances import CapacityDistances
+from sciviz_dash.methods.supcpm.grid import GRID, ObjectiveWeights, corners
 from sciviz_dash.methods.supcpm.layout import gradient
-from sciviz_dash.methods.supcpm.stages import ObjectiveWeights, Stages
+from sciviz_dash.methods.supcpm.stages import Stages
 
 from .helpers import blobs, movement
 
@@ -115,7 +118,7 @@ def test_a_placed_cell_lands_where_it_would_have_been_laid_out():
 @pytest.mark.slow
 @pytest.mark.parametrize("change", [{"w": 0.2}, {"w": 0.95}, {"d": 3.5}, {"C": 2.2}], ids=str)
 def test_a_draft_is_near_the_final_picture(change):
-    X, y = blobs(3000)
+    X, y = blobs(10_500)
     memory = {}
     before = SupCPM().fit_transform(X, y, run=remembering(memory=memory))
     draft = SupCPM(**change).fit(X, y, run=remembering(memory=memory, draft=True))
@@ -124,3 +127,62 @@ def test_a_draft_is_near_the_final_picture(change):
     error = movement(draft.embedding_, final.embedding_)
     assert error < min(0.15, movement(before, final.embedding_))
     assert movement(draft.transform(X[:200]), final.transform(X[:200])) < 0.2
+
+
+SLIDERS = [settings.LABEL_WEIGHT, settings.NEAR_FOCUS, settings.CLASS_GAP]
+
+
+@pytest.mark.parametrize("slider", SLIDERS, ids=lambda slider: slider.name)
+def test_the_grid_holds_each_sliders_ends_and_default(slider):
+    assert {slider.low, slider.default, slider.high} <= set(GRID[slider.name])
+
+
+def test_the_corners_average_to_the_setting():
+    for values in np.random.default_rng(0).uniform([0, 0.5, 1], [1, 6, 4], (50, 3)):
+        shares = corners(ObjectiveWeights(*values))
+        assert min(shares.values()) > 0
+        np.testing.assert_allclose(np.array(list(shares.values())) @ np.array(list(shares)), values)
+
+
+@pytest.mark.parametrize("others", [{}, {"w": 0.62, "d": 1.7, "C": 1.05}], ids=["default", "moved"])
+@pytest.mark.parametrize("slider", [SLIDERS[0], SLIDERS[2]], ids=lambda slider: slider.name)
+def test_one_stop_moves_the_picture_little_even_where_classes_overlap(slider, others):
+    cells = simulations.pure_noise(120, 10)
+    run = remembering()
+    pictures = [
+        SupCPM(**others | {slider.name: value}).fit_transform(cells.X, cells.obs["label"], run=run)
+        for value in slider.stops(30)
+    ]
+    # Random classes have no right arrangement, so a swap of two must be spread over many stops.
+    assert max(map(movement, pictures, pictures[1:])) < 0.2
+
+
+def test_near_focus_moves_the_picture_by_degrees_on_a_hidden_tree():
+    cells = simulations.branching_tree(nuisance=1.6)[::8]
+    run = remembering()
+    pictures = [
+        SupCPM(d=d).fit_transform(cells.X, cells.obs["label"], run=run)
+        for d in np.linspace(1, 3, 81)
+    ]
+    assert max(map(movement, pictures, pictures[1:])) < 0.1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("change", [{"w": 0.05}, {"d": 4.4}, {"C": 1.08}], ids=str)
+def test_on_thousands_of_cells_a_draft_is_the_final_picture(change):
+    X, y = blobs(2100)
+    draft = SupCPM(**change).fit_transform(X, y, run=remembering(draft=True))
+    np.testing.assert_array_equal(draft, SupCPM(**change).fit_transform(X, y))
+
+
+def test_after_preparing_no_drag_has_anything_left_to_solve():
+    X, y = blobs(100)
+    view = {"w": 0.62, "d": 2.2, "C": 1.7}
+    memory = {}
+    run = remembering(memory=memory, draft=True)
+    SupCPM(**view).fit(X, y, run=run).prepare_drags(run)
+    prepared = set(memory)
+    for slider in SLIDERS:
+        for value in slider.stops(30):
+            SupCPM(**view | {slider.name: value}).fit(X, y, run=run)
+    assert set(memory) == prepared

@@ -1,4 +1,4 @@
-"""Quick frames for a slider drag: carry a finished picture along with a few landmarks."""
+"""Quick frames for a drag on many cells: carry a finished picture along with its landmarks."""
 
 import numpy as np
 

@@ -11,7 +11,8 @@ from ..extras import Extra, PhaseOne
 from ..neighbours import nearest
 from ..parameters import Range
 from ..run import Run
-from .stages import ObjectiveWeights, Stages
+from .grid import GRID, ObjectiveWeights
+from .stages import Stages
 
 _DEFAULTS = ObjectiveWeights(
     settings.LABEL_WEIGHT.default, settings.NEAR_FOCUS.default, settings.CLASS_GAP.default
@@ -46,7 +47,7 @@ class CPM(Embedder):
         self._layout = stages.layout(weights)
         if (m := len(self._layout.Y)) < len(stages.X):
             self.notes_.append(f"{m:,} landmark cells were laid out, and the rest placed by them.")
-        return stages.picture(weights, self._layout)
+        return stages.picture(weights)
 
 
 @with_settings
@@ -83,6 +84,13 @@ class SupCPM(CPM):
         """The (n, n_components) picture before phase 2, computed when it is asked for."""
         return self._fitted.picture(self._weights._replace(w=0)).copy()
 
+    def prepare_drags(self, run: Run) -> None:
+        """Solve ahead all that a drag of one slider can need, into the memory of the fit's run."""
+        stages = replace(self._fitted, run=run)
+        for name, stops in GRID.items():
+            for value in stops:
+                stages.draft(self._weights._replace(**{name: value}))
+
     def _extra(self, kind: type[Extra]) -> Extra:
         return PhaseOne(self.phase_one_)
 
@@ -92,9 +100,9 @@ class SupCPM(CPM):
         stages = self._stages(X, labels.codes, _DEFAULTS, run)
         self._fitted = replace(stages, run=Run())  # a run's callbacks cannot be pickled
         if run.draft and stages.needs_draft:
-            self._layout, Z = stages.draft(self._weights)
+            self._layout = stages.layout(self._weights)
             self.notes_.append(f"A draft, from {len(self._layout.Y):,} landmark cells.")
-            return Z
+            return stages.draft(self._weights)
         return self._solve(stages, self._weights)
 
     def _transform(self, X: np.ndarray) -> np.ndarray:

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from ..algebra import rotation, signed, top_eigenpairs
-from ..landmarks import stratified_sample
 from ..parallel import by_rows
 from .distances import CapacityDistances
+from .grid import ObjectiveWeights
 from .objective import TraceRatio, forces
 
 Progress = Callable[[float], None]
@@ -25,29 +26,16 @@ _PLACEMENT_ROWS = 1024
 
 @dataclass(frozen=True)
 class Geometry:
-    """The landmarks, as far as they are independent of w, d and C.
-
-    `rows` finds them among the cells, and `columns` among the landmarks of `distances`.
-    """
+    """The landmarks, as far as they are independent of w, d and C. `rows` finds their cells."""
 
     rows: np.ndarray
     mass: np.ndarray
     codes: np.ndarray
     distances: CapacityDistances
     log_distances: np.ndarray
-    columns: np.ndarray | slice
-
-    def thinned(self, size: int, seed: int) -> "Geometry":
-        """Fewer landmarks, which share out the mass of their classes."""
-        kept = stratified_sample(self.codes, size, seed)
-        codes = self.codes[kept]
-        mass = (np.bincount(self.codes, self.mass) / np.bincount(codes))[codes].astype(np.float32)
-        logs = self.log_distances[np.ix_(kept, kept)]
-        return Geometry(self.rows[kept], mass, codes, self.distances, logs, kept)
 
     def log_distances_from(self, X: np.ndarray) -> np.ndarray:
-        D = np.ascontiguousarray(self.distances.from_cells(X)[:, self.columns])
-        return self.distances.log_adjusted(D)
+        return self.distances.log_adjusted(self.distances.from_cells(X))
 
 
 def classical_mds(D: np.ndarray, mass: np.ndarray, s: int) -> np.ndarray:
@@ -117,8 +105,12 @@ def descend(start: np.ndarray, affinities: Affinities, w: float, progress: Progr
         # Where class means nearly coincide, T is too steep for any fixed rate.
         Y = Y + np.clip(velocity, -_LONGEST_STEP, _LONGEST_STEP, out=velocity)
     mass = affinities.geometry.mass
-    Y = Y - mass @ Y
-    return Y @ rotation((Y.T * mass) @ start)
+    return facing(Y - mass @ Y, start, mass)
+
+
+def facing(Y: np.ndarray, reference: np.ndarray, mass: np.ndarray) -> np.ndarray:
+    """A centred Y, turned or mirrored to lie closest to the reference."""
+    return Y @ rotation((Y.T * mass) @ reference)
 
 
 @dataclass(frozen=True)
@@ -126,15 +118,23 @@ class Layout:
     """The landmarks' positions Y, and the objective that they minimise."""
 
     Y: np.ndarray
-    affinities: Affinities
-    w: float
+    geometry: Geometry
+    weights: ObjectiveWeights
+
+    @cached_property
+    def affinities(self) -> Affinities:
+        return Affinities(self.geometry, self.weights.d, self.weights.C)
+
+    @property
+    def spread(self) -> float:
+        return max(float(np.sqrt((self.geometry.mass @ self.Y**2).sum())), 1e-12)
 
     def complete(self, X: np.ndarray, codes: np.ndarray, progress: Progress | None) -> np.ndarray:
         """Positions of all the fitted cells."""
         if len(X) == len(self.Y):
             return self.Y
         Z = self.place(X, codes, progress)
-        Z[self.affinities.geometry.rows] = self.Y
+        Z[self.geometry.rows] = self.Y
         return Z
 
     def place(
@@ -149,15 +149,17 @@ class Layout:
 
         `fitted_rows` says which fitted cells these are, so that a landmark cannot attract itself.
         """
-        geometry = self.affinities.geometry
+        geometry = self.geometry
+        affinities = self.affinities
+        w = self.weights.w
         Y = self.Y
         mass = geometry.mass
-        normaliser = forces(Y, self.affinities.between, Y, mass).normaliser(mass)
+        normaliser = forces(Y, affinities.between, Y, mass).normaliser(mass)
         ratio = TraceRatio(Y, mass, geometry.codes)
 
         def place_rows(rows: slice) -> np.ndarray:
             own = None if codes is None else codes[rows]
-            P = self.affinities.rows(geometry.log_distances_from(X[rows]), own)
+            P = affinities.rows(geometry.log_distances_from(X[rows]), own)
             if fitted_rows is not None:
                 P[fitted_rows[rows, None] == geometry.rows] = 0
             points = settled = Y[(P / mass).argmax(axis=1)]
@@ -165,9 +167,9 @@ class Layout:
                 field = forces(points, P, Y, mass)
                 slope = field.kl_gradient(normaliser)
                 curvature = 4 * field.stiffness[:, None]
-                if own is not None and self.w > 0:
-                    slope = (1 - self.w) * slope + self.w * ratio.half_gradient(points, own)
-                    curvature = (1 - self.w) * curvature + self.w / ratio.between
+                if own is not None and w > 0:
+                    slope = (1 - w) * slope + w * ratio.half_gradient(points, own)
+                    curvature = (1 - w) * curvature + w / ratio.between
                 # The curvature bounds the attraction's, so the step is safe; Nesterov speeds it.
                 stepped = points - np.clip(slope / (curvature + 1e-30), -2, 2)
                 points = stepped + step / (step + 3) * (stepped - settled)

@@ -1,12 +1,13 @@
 """The stages of a supCPM fit, each remembered under the parameters that it depends on.
 
-The objective has many local minima. Were every setting solved from the MDS start, a small move of
-a slider could swap two classes. So phase 1 starts from its own result at fixed `home` weights.
+The objective has many local minima. Were every grid point solved from the MDS start, two
+neighbours could swap classes. So phase 1 starts from its own result at fixed `home` weights.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,17 +15,13 @@ from ..landmarks import choose_landmarks
 from ..run import Run
 from .distances import CapacityDistances
 from .draft import carry
-from .layout import Affinities, Geometry, Layout, Progress, classical_mds, descend
+from .grid import ObjectiveWeights, corners
+from .layout import Affinities, Geometry, Layout, Progress, classical_mds, descend, facing
 
 T = TypeVar("T")
 
-_DRAFT_LANDMARKS = 512
-
-
-class ObjectiveWeights(NamedTuple):
-    w: float
-    d: float
-    C: float
+# Up to here, all cells are placed at each grid point. Beyond, that would take too long.
+_BLENDED_CELLS = 10_000
 
 
 @dataclass(frozen=True)
@@ -37,43 +34,71 @@ class Stages:
     s: int
     n_landmarks: int
     seed: int
+    # Grid points share stages, even where the run remembers nothing.
+    _known: dict[tuple[object, ...], Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def needs_draft(self) -> bool:
-        return self.n_landmarks > 1.5 * _DRAFT_LANDMARKS
+        return len(self.X) > _BLENDED_CELLS
 
-    def layout(self, weights: ObjectiveWeights, *, few: bool = False) -> Layout:
-        """The landmarks' positions at these weights, or those of a `few` of them."""
-        every = self._stage(("geometry",), self._measure)
-        start = self._stage(("start",), lambda: self._settle(every))
-        geometry = every
-        if few:
-            geometry = self._stage(("few",), lambda: every.thinned(_DRAFT_LANDMARKS, self.seed))
-        affinities = Affinities(geometry, weights.d, weights.C)
+    def layout(self, weights: ObjectiveWeights) -> Layout:
+        """The landmarks' positions at these weights."""
+        factors = self._factors(weights)
+        Y = _blend(factors, [self._solved(corner).Y for corner in factors])
+        return Layout(Y, self._geometry(), weights)
 
-        def phase(start: np.ndarray, w: float, progress: Progress) -> np.ndarray:
-            name = ("layout", few, *weights._replace(w=w))
-            return self._stage(name, lambda: descend(start, affinities, w, progress))
+    def picture(self, weights: ObjectiveWeights) -> np.ndarray:
+        """The positions of all cells at these weights."""
+        if self.needs_draft:
+            return self._completed(self.layout(weights), self._progress(0.5, 1, "Placing cells"))
+        factors = self._factors(weights)
+        pictures = []
+        for at, corner in enumerate(factors):
+            progress = self._progress(0.5, 1, "Placing cells", at, len(factors))
+            pictures.append(self._completed(self._solved(corner), progress))
+        return _blend(factors, pictures)
 
-        Y = phase(start[geometry.columns], 0.0, self._progress(0.2, 0.35, "Keeping the geometry"))
-        if weights.w > 0:
-            Y = phase(Y, weights.w, self._progress(0.35, 0.5, "Separating the classes"))
-        return Layout(Y, affinities, weights.w)
+    def draft(self, weights: ObjectiveWeights) -> np.ndarray:
+        """The picture if that is quick, or else the home picture moved as the landmarks move."""
+        if not self.needs_draft:
+            return self.picture(weights)
+        before = self.layout(self.home).Y
+        after = self.layout(weights).Y
+        return carry(self.picture(self.home), self.codes, before, after, self._geometry().codes)
 
-    def picture(self, weights: ObjectiveWeights, layout: Layout | None = None) -> np.ndarray:
-        progress = self._progress(0.5, 1, "Placing cells")
+    def _factors(self, weights: ObjectiveWeights) -> dict[ObjectiveWeights, float]:
+        """What to multiply each corner's picture by, so that a wider one counts for no more."""
+        shares = corners(weights)
+        spreads = {
+            corner: self._solved(corner, at, len(shares)).spread for at, corner in enumerate(shares)
+        }
+        spread = sum(shares[corner] * spreads[corner] for corner in shares)
+        return {corner: shares[corner] * spread / spreads[corner] for corner in shares}
 
-        def complete() -> np.ndarray:
-            return (layout or self.layout(weights)).complete(self.X, self.codes, progress)
+    def _solved(self, corner: ObjectiveWeights, at: int = 0, of: int = 1) -> Layout:
+        """Both phases at one point of the grid, which is number `at` `of` those being solved."""
+        geometry = self._geometry()
+        affinities = cache(lambda: Affinities(geometry, corner.d, corner.C))
 
-        return self._stage(("picture", *weights), complete)
+        def phase(start: np.ndarray, w: float, message: str, number: int) -> np.ndarray:
+            progress = self._progress(0.2, 0.5, message, 2 * at + number, 2 * of)
+            name = ("layout", *corner._replace(w=w))
+            return self._stage(name, lambda: descend(start, affinities(), w, progress))
 
-    def draft(self, weights: ObjectiveWeights) -> tuple[Layout, np.ndarray]:
-        """The home picture, moved as a few landmarks move between the two settings."""
-        before = self.layout(self.home, few=True)
-        after = self.layout(weights, few=True)
-        own = after.affinities.geometry.codes
-        return after, carry(self.picture(self.home), self.codes, before.Y, after.Y, own)
+        Y = phase(self._stage(("start",), self._settle), 0.0, "Keeping the geometry", 0)
+        if corner.w > 0:
+            Y = phase(Y, corner.w, "Separating the classes", 1)
+        if corner != self.home:
+            # Pictures that face different ways would cancel out in a blend.
+            Y = facing(Y, self._solved(self.home, at, of).Y, geometry.mass)
+        return Layout(Y, geometry, corner)
+
+    def _completed(self, layout: Layout, progress: Progress) -> np.ndarray:
+        name = ("picture", *layout.weights)
+        return self._stage(name, lambda: layout.complete(self.X, self.codes, progress))
+
+    def _geometry(self) -> Geometry:
+        return self._stage(("geometry",), self._measure)
 
     def _measure(self) -> Geometry:
         self.run.progress(0, "Measuring distances")
@@ -82,16 +107,27 @@ class Stages:
         value_range = float(self.X.max() - self.X.min())
         distances = CapacityDistances(self.X[marks.rows], value_range, self.metric, self.s)
         logs = distances.log_adjusted(distances.between)
-        return Geometry(marks.rows, mass, self.codes[marks.rows], distances, logs, slice(None))
+        return Geometry(marks.rows, mass, self.codes[marks.rows], distances, logs)
 
-    def _settle(self, geometry: Geometry) -> np.ndarray:
+    def _settle(self) -> np.ndarray:
+        geometry = self._geometry()
         mds = classical_mds(geometry.distances.between, geometry.mass, self.s)
         affinities = Affinities(geometry, self.home.d, self.home.C)
         return descend(mds, affinities, 0, self._progress(0.05, 0.2, "Keeping the geometry"))
 
     def _stage(self, name: tuple[object, ...], compute: Callable[[], T]) -> T:
-        settings = (self.home, self.metric, self.s, self.n_landmarks, self.seed)
-        return self.run.stage(("supCPM", *settings, *name), compute)
+        if name not in self._known:
+            settings = (self.home, self.metric, self.s, self.n_landmarks, self.seed)
+            self._known[name] = self.run.stage(("supCPM", *settings, *name), compute)
+        return self._known[name]
 
-    def _progress(self, start: float, end: float, message: str) -> Progress:
-        return lambda done: self.run.progress(start + done * (end - start), message)
+    def _progress(
+        self, start: float, end: float, message: str, at: int = 0, of: int = 1
+    ) -> Progress:
+        """Report within part `at` `of` the span from start to end."""
+        return lambda done: self.run.progress(start + (at + done) / of * (end - start), message)
+
+
+def _blend(factors: dict[ObjectiveWeights, float], pictures: list[np.ndarray]) -> np.ndarray:
+    scaled = [factor * Z for factor, Z in zip(factors.values(), pictures, strict=True)]
+    return np.sum(scaled, axis=0)
