@@ -10,7 +10,7 @@ from typing import Any, Literal
 from ..errors import UserError
 from . import settings
 from .extras import Extra
-from .parameters import SIMILARITY, Choice, Parameter, Pick, Value
+from .parameters import SIMILARITY, Choice, Parameter, Pick, Value, Weights
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,25 @@ class Method:
     def _similarity_choices(self) -> list[Choice]:
         return [p for p in self.parameters if isinstance(p, Choice) and SIMILARITY in p.options]
 
+    def weights_in_use(self, parameter: Weights, values: Mapping[str, Any]) -> int:
+        """How many of the weights, from the first, have any effect at these values."""
+        if parameter != settings.ZETA:
+            return len(parameter.default)
+        filtration = settings.FILTRATION
+        return settings.N_SCALES[values.get(filtration.name, filtration.default)]
+
+    def grid(
+        self, name: str, values: Mapping[str, Any], size: int, cells_per_class: float
+    ) -> list[Value]:
+        """What a sweep tries for one parameter, with the others at these values."""
+        parameter = self.parameter(name)
+        if not isinstance(parameter, Weights):
+            return parameter.grid(size, cells_per_class)
+        used = self.weights_in_use(parameter, values)
+        shortened = replace(parameter, default=parameter.default[:used])
+        tried: list[Any] = shortened.grid(size, cells_per_class)
+        return [weights + parameter.default[used:] for weights in tried]
+
     def parameter(self, name: str) -> Parameter:
         for parameter in self.parameters:
             if parameter.name == name:
@@ -85,20 +104,37 @@ class Method:
 
 
 _SSPCA_PAPER = (
-    "Visualizing Single-Cell RNA-seq Data with Semisupervised Principal Component Analysis"
+    "Liu Z (2020). Visualizing Single-Cell RNA-seq Data with Semisupervised Principal Component "
+    "Analysis. International Journal of Molecular Sciences 21(16):5797. doi:10.3390/ijms21165797"
 )
 _SUPCPM_PAPER = (
-    "Zhai et al., Supervised capacity preserving mapping: a clustering guided visualization "
-    "method for scRNA-seq data"
+    "Zhai Z, Lei YL, Wang R, Xie Y (2022). Supervised capacity preserving mapping: a clustering "
+    "guided visualization method for scRNA-seq data. Bioinformatics 38(9):2496–2503. "
+    "doi:10.1093/bioinformatics/btac131"
 )
 _HSS_PAPER = (
-    "Amouzgar et al., Supervised dimensionality reduction for exploration of single-cell data "
-    "by HSS-LDA"
+    "Amouzgar M, Glass DR, Baskar R, Averbukh I, Kimmey SC, Tsai AG, Hartmann FJ, Bendall SC "
+    "(2022). Supervised dimensionality reduction for exploration of single-cell data by HSS-LDA. "
+    "Patterns 3(8):100536. doi:10.1016/j.patter.2022.100536"
 )
 _TPCA_PAPER = (
-    "k-Nearest-Neighbors Induced Topological PCA for Single Cell RNA-Sequence Data Analysis"
+    "Cottrell S, Hozumi Y, Wei G-W (2024). K-nearest-neighbors induced topological PCA for single "
+    "cell RNA-sequence data analysis. Computers in Biology and Medicine 175:108497. "
+    "doi:10.1016/j.compbiomed.2024.108497"
 )
-_UMAP_PAPER = "UMAP: Uniform Manifold Approximation and Projection for Dimension Reduction"
+_UMAP_PAPER = (
+    "McInnes L, Healy J, Melville J (2018). UMAP: Uniform Manifold Approximation and Projection "
+    "for Dimension Reduction. arXiv:1802.03426. doi:10.48550/arXiv.1802.03426"
+)
+_TSNE_PAPER = (
+    "van der Maaten L, Hinton G (2008). Visualizing Data using t-SNE. Journal of Machine Learning "
+    "Research 9:2579–2605"
+)
+_PHATE_PAPER = (
+    "Moon KR, van Dijk D, Wang Z, et al. (2019). Visualizing structure and transitions in "
+    "high-dimensional biological data. Nature Biotechnology 37(12):1482–1492. "
+    "doi:10.1038/s41587-019-0336-3"
+)
 
 # fmt: off
 METHODS = {
@@ -138,17 +174,18 @@ METHODS = {
         (settings.GAMMA, settings.BETA), space="named", paper=_TPCA_PAPER),
     "nmf": Method("NMF", "Cells as sums of non-negative parts.", "peers:NMF", space="named"),
     "umap": Method("UMAP", "Keeps neighbours; sizes and gaps mean little.", "peers:UMAP",
-        (settings.NEIGHBOURS, settings.MIN_DIST, settings.DISTANCES_FROM), takes_start=True,
-        slow=True, paper=_UMAP_PAPER),
+        (settings.NEIGHBOURS, settings.MIN_DIST, settings.UMAP_DISTANCE_OR_SIMILARITY),
+        takes_start=True, slow=True, paper=_UMAP_PAPER),
     "supervised_umap": Method("Supervised UMAP", "UMAP that cuts links between classes.",
-        "peers:SupervisedUMAP", (settings.NEIGHBOURS, settings.MIN_DIST, settings.TARGET_WEIGHT),
+        "peers:SupervisedUMAP",
+        (settings.NEIGHBOURS, settings.MIN_DIST, settings.TARGET_WEIGHT, settings.UMAP_DISTANCE),
         takes_start=True, slow=True, paper=_UMAP_PAPER),
     "tsne": Method("t-SNE", "Keeps neighbours; sizes and gaps mean little.", "peers:TSNE",
         (settings.PERPLEXITY, settings.DISTANCES_FROM), takes_start=True, slow=True,
-        paper="Visualizing Data using t-SNE"),
+        paper=_TSNE_PAPER),
     "phate": Method("PHATE", "Follows trajectories and branches.", "peers:PHATE",
         (settings.REACH, settings.DECAY), slow=True, requires="phate",
-        paper="Visualizing structure and transitions in high-dimensional biological data"),
+        paper=_PHATE_PAPER),
     "features": Method("Two features", "One feature against another, for gating.", "",
         (Pick("x", "Across", "A feature's name.", "", "feature"),
          Pick("y", "Up", "A feature's name.", "", "feature"))),

@@ -157,7 +157,7 @@ class _NeighbourEmbedder(Embedder):
 
 @with_settings
 class UMAP(_NeighbourEmbedder):
-    """UMAP, from umap-learn. With metric="precomputed", X is a cell-by-cell similarity."""
+    """UMAP, from umap-learn. `metric` may be "cosine"; with "precomputed", X is a similarity."""
 
     axis_prefix = "UMAP"
 
@@ -183,6 +183,9 @@ class UMAP(_NeighbourEmbedder):
         return Z
 
     def _transform(self, X: np.ndarray) -> np.ndarray:
+        if self.metric == "cosine":
+            # A cell of zeros has no direction, and the library's index finds it no neighbours.
+            X = np.where(X.any(axis=1, keepdims=True), X, 1)
         with _library_call():
             return self._model.transform(self._prepared(X))
 

@@ -63,11 +63,17 @@ SPCA_BETA = replace(BETA, default=0.3)
 FILTRATION = Choice("filtration", "Filtration",
     "Grow the graphs by more neighbours, or by longer edges.", "knn",
     {"knn": "Nearest neighbours", "distance": "Distance"}, folded=True)
+N_SCALES = {"knn": 8, "distance": 7, "gaussian": 1}  # the graphs of each filtration
 
 # UMAP, t-SNE and PHATE
 DISTANCES_FROM = Choice("metric", "Distances from",
     "The features, or a cell-by-cell similarity matrix that you upload.", "euclidean",
     {"euclidean": "Features"} | _UPLOADED, folded=True)
+_METRICS = {"euclidean": "Euclidean", "cosine": "Cosine"}
+UMAP_DISTANCE = Choice("metric", "Distance",
+    "Cosine compares the directions of cells, and ignores their sizes.", "euclidean", _METRICS,
+    folded=True)
+UMAP_DISTANCE_OR_SIMILARITY = replace(UMAP_DISTANCE, options=_METRICS | _UPLOADED)
 NEIGHBOURS = Slider("n_neighbors", "Neighbours", "More gives a wider view.",
     15, 2, 200, logarithmic, whole=True, legal=Range(2, whole=True))
 MIN_DIST = Slider("min_dist", "Least distance", "How tightly points may pack.", 0.1, 0, 1)

@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods import peers
+from sciviz_dash.methods.catalogue import METHODS, estimator
 from sciviz_dash.methods.linear import PCA
 from sciviz_dash.methods.peers import (
     NMF,
@@ -138,3 +139,15 @@ def test_supervised_umap_says_when_the_labels_cut_a_cell_off():
 def test_few_cells_lower_phates_neighbourhood():
     pytest.importorskip("phate")
     assert "lowered to 4" in PHATE().fit(X[:6]).notes_[0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("key", ["umap", "supervised_umap"])
+def test_cosine_distance_places_new_cells_by_their_direction_alone(key):
+    rng = np.random.default_rng(0)
+    cells = 4 * np.eye(8)[Y] + rng.normal(size=X.shape)
+    model = estimator(key, **METHODS[key].settings({"metric": "cosine"}))
+    # So near the origin, Euclidean distance would give every new cell the same neighbours.
+    assert placed_accuracy(model, cells[:120], cells[120:] / 1000) > 0.9
+    zeros = np.zeros((1, 8))
+    np.testing.assert_array_equal(model.transform(zeros), model.transform(zeros + 1))
