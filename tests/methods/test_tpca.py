@@ -10,8 +10,10 @@ from sklearn.preprocessing import scale
 
 from benchmarks.methods import remembering
 from sciviz_dash import metrics
+from sciviz_dash.methods.catalogue import METHODS
 from sciviz_dash.methods.linear import PCA
 from sciviz_dash.methods.tpca import GLSPCA, RGLSPCA, SPCA, TopologicalPCA
+from sciviz_dash.steps.preprocess import preprocess
 
 from .helpers import blobs, degrees_apart, movement
 
@@ -177,3 +179,67 @@ def test_a_draft_is_near_the_final_picture(settings):
         for draft in (True, False)
     )
     assert 0 < movement(draft, final) < 0.08
+
+
+def largest_share(Z):
+    """The most that one cell holds of any axis."""
+    return (Z**2 / (Z**2).sum(axis=0)).max()
+
+
+@pytest.mark.parametrize("settings", [{}, {"gamma": 0}, {"filtration": "distance"}], ids=str)
+@pytest.mark.parametrize("distances", [[1e4], [1e7, 1e4, 3e3]], ids=["one", "three"])
+def test_far_cells_leave_the_others_picture_as_it_was(settings, distances):
+    X = blobs(400)[0]
+    far = len(distances)
+    clean = TopologicalPCA(**settings).fit_transform(X[far:])
+    X[range(far), range(-far, 0)] += distances
+    model = TopologicalPCA(**settings).fit(X)
+    assert movement(model.embedding_[far:], clean) < 0.1
+    assert largest_share(model.embedding_) < 0.05
+    assert largest_share(model.transform(X)) < 0.05
+    assert f"{far} of 400" in model.notes_[0]
+
+
+@pytest.mark.slow
+def test_a_foreign_cell_among_counts_does_not_take_an_axis():
+    rng = np.random.default_rng(0)
+    types = np.arange(300) % 3
+    changes = rng.normal(size=(3, 600)) * (rng.random(600) < 0.2)
+    rates = np.exp(rng.normal(-1.5, 1, 600) + 0.7 * changes)[types]
+    rates[0] = np.where(rates.mean(axis=0) < 0.1, 5, 0.01)
+    X = preprocess(anndata.AnnData(sparse.csr_matrix(rng.poisson(rates), dtype="f4"))).spaces.named
+    assert largest_share(PCA().fit_transform(X)) > 0.5
+    Z = TopologicalPCA().fit_transform(X)
+    assert largest_share(Z) < 0.1
+    without = TopologicalPCA().fit_transform(X[1:])
+    assert movement(Z[1:], without) < 0.1
+
+
+def test_a_rare_class_is_not_taken_for_outliers():
+    X = blobs(400)[0]
+    X[:10, -1] += 100
+    model = TopologicalPCA().fit(X)
+    assert model.notes_ == []
+    assert (model.embedding_[:10] ** 2).sum() > 0.9
+
+
+def test_a_loosely_linked_cell_does_not_take_an_axis():
+    X = np.random.default_rng(0).normal(size=(300, 30))
+    X[0] *= 1.6
+    model = TopologicalPCA(filtration="distance", gamma=30).fit(X)
+    assert largest_share(model.embedding_) < 0.25
+    assert "coarsest" in model.notes_[0]
+
+
+@pytest.mark.parametrize("filtration", ["knn", "distance"])
+def test_the_weights_in_use_are_those_that_move_the_picture(filtration):
+    X = blobs(90)[0]
+    method = METHODS["tpca"]
+    values = {"filtration": filtration}
+    used = method.weights_in_use(method.parameter("zeta"), values)
+    plain = TopologicalPCA(zeta=np.zeros(8), **values).fit_transform(X)
+    pictures = [TopologicalPCA(zeta=zeta, **values).fit_transform(X) for zeta in np.eye(8)]
+    assert [not np.array_equal(Z, plain) for Z in pictures] == [t < used for t in range(8)]
+
+    sweep = [method.parameter("zeta").checked(zeta) for zeta in method.grid("zeta", values, 5, 30)]
+    assert len({zeta[:used] for zeta in sweep}) == len(sweep) == 2**used

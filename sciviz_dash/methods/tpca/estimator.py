@@ -1,27 +1,31 @@
 """The topological PCA estimator."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 import numpy as np
 
 from ...errors import UserError
 from .. import settings
-from ..algebra import product, rotation, squared_norms, transposed_product
+from ..algebra import product, rotation, transposed_product
 from ..base import Embedder, setting, with_settings
 from ..checks import Matrix
 from ..extras import Extra, Graphs, Loadings, NeighbourGraph, RawWeights
-from ..linear import PrincipalComponents, principal_components
+from ..linear import principal_components
 from ..neighbours import APPROXIMATE_NOTE, is_approximate, nearest
 from ..parallel import by_rows
 from ..run import Run
-from .filtration import N_NEIGHBOURS, N_SCALES, Filtration, laplacian
+from .filtration import N_NEIGHBOURS, Filtration, laplacian
+from .outliers import Space, takes_an_axis, without_far_cells
 from .solver import Data, Descent, sparsity
 from .subspace import Subspace, smoothed_subspace
 
 _PCS = 50
 _FULL_SOLVE_CELLS = 12_000
 _QUICK_COORDINATES = 4000  # up to here a draft can afford the whole solve
+_HALVINGS = 6
+
+Minimum = tuple[np.ndarray, np.ndarray, list[float]]  # Q, U and the objective's history
 
 
 @with_settings
@@ -38,24 +42,27 @@ class RegularisedPCA(Embedder):
     def _solve(
         self, X: Matrix, run: Run, graph: str, zeta: np.ndarray | None, gamma: float
     ) -> np.ndarray:
-        pcs = principal_components(X, max(_PCS, self.n_components + 10), run)
+        self._space = self._find_space(X, run)
+        pcs = self._space.pcs
         n, n_pcs = pcs.scores.shape
         s = min(self.n_components, len(pcs.variances))
-        data = run.stage(("tPCA data", n_pcs, self.robust), lambda: self._data(X, pcs))
+        space_key = (n_pcs, self._space.far)
+        data = run.stage(("tPCA data", space_key, self.robust), lambda: self._data(X))
         neighbours = run.stage(
-            ("tPCA neighbours", n_pcs),
+            ("tPCA neighbours", space_key),
             lambda: nearest(
                 pcs.scores, N_NEIGHBOURS, progress=lambda f: run.progress(f / 2, "Linking cells")
             ),
         )
-        filtration = run.stage(("tPCA graph", n_pcs, graph), lambda: Filtration(graph, *neighbours))
+        filtration = run.stage(
+            ("tPCA graph", space_key, graph), lambda: Filtration(graph, *neighbours)
+        )
         subspace = run.stage(
-            ("tPCA subspace", n_pcs, graph, s, self.robust),
+            ("tPCA subspace", space_key, graph, s, self.robust),
             lambda: smoothed_subspace(
                 data, filtration, s, lambda f: run.progress(0.5 + f / 4, "Smoothing on the graph")
             ),
         )
-        self._pcs = pcs
         self._filtration = filtration
         self._zeta = filtration.default_zeta if zeta is None else zeta
         self._radius = data.radius
@@ -68,7 +75,9 @@ class RegularisedPCA(Embedder):
         self.raw_beta_ = float(raw * self._beta)
         self.raw_gamma_ = float(raw * self._gamma)
 
-        Q, U, history = self._minimise(data, subspace, run)
+        Q, U, history = self._minimise_with_no_cell_adrift(
+            lambda zeta: self._minimise(data, subspace, zeta, run)
+        )
         self.objective_history_ = [raw * value for value in history]
         turn = rotation(transposed_product(Q, subspace.start.Q))
         self._Q = product(Q, turn)
@@ -76,6 +85,11 @@ class RegularisedPCA(Embedder):
         self.loadings_ = self._padded(pcs.components.T @ self._U)
 
         self.notes_ += pcs.notes
+        if self._space.far:
+            self.notes_.append(
+                "Outliers that would have taken an axis were drawn in to the other cells: "
+                f"{len(self._space.far)} of {n:,}."
+            )
         if n_pcs < min(n - 1, X.shape[1]):
             self.notes_.append(f"Features enter as their first {n_pcs} principal components.")
         if is_approximate(pcs.scores):
@@ -93,17 +107,52 @@ class RegularisedPCA(Embedder):
             return RawWeights(self.raw_beta_, self.raw_gamma_)
         return Loadings(self.loadings_)
 
-    def _data(self, X: Matrix, pcs: PrincipalComponents) -> Data:
-        norms = np.maximum(squared_norms(X, pcs.mean), 0)
+    def _find_space(self, X: Matrix, run: Run) -> Space:
+        s = self.n_components
+        n_pcs = max(_PCS, s + 10)
+        if not self.robust:
+            return Space(principal_components(X, n_pcs, run))
+        return run.stage(("tPCA space", s), lambda: without_far_cells(X, n_pcs, s, run))
+
+    def _data(self, X: Matrix) -> Data:
+        pcs = self._space.pcs
+        norms = self._space.drawn_in(X, pcs.scores)[1]
         scores = pcs.scores.astype("f8" if len(norms) <= _FULL_SOLVE_CELLS else "f4", copy=False)
         return Data(scores, _left_out(norms, scores), float(np.sqrt(norms).mean()), self.robust)
 
-    def _minimise(
-        self, data: Data, subspace: Subspace, run: Run
-    ) -> tuple[np.ndarray, np.ndarray, list[float]]:
+    def _minimise_with_no_cell_adrift(self, minimise: Callable[[np.ndarray], Minimum]) -> Minimum:
+        """Solve at ζ, or as near to it as leaves no cell with an axis of its own.
+
+        A lone cell is in none of the distance filtration's graphs but the coarsest, so an axis
+        that holds only that cell is the smoothest of all. Weight on the coarsest ties it down.
+        """
+        asked = self._zeta
+        minimum = minimise(asked)
+        if self._filtration.kind != "distance" or not takes_an_axis(minimum[0]).any():
+            return minimum
+        too_little = 0.0
+        enough = 1.0
+        for _ in range(_HALVINGS):
+            share = (too_little + enough) / 2
+            zeta = self._filtration.coarsened(asked, share)
+            trial = minimise(zeta)
+            if takes_an_axis(trial[0]).any():
+                too_little = share
+            else:
+                enough = share
+                minimum = trial
+                self._zeta = zeta
+        if enough < 1:
+            self.notes_.append(
+                f"{enough:.0%} of the graphs' pull was moved to the coarsest, "
+                "or a loosely linked cell would have taken an axis."
+            )
+        return minimum
+
+    def _minimise(self, data: Data, subspace: Subspace, zeta: np.ndarray, run: Run) -> Minimum:
         B = subspace.basis
         C = subspace.pca
-        roughness = self._gamma * subspace.laplacian(self._zeta)
+        roughness = self._gamma * subspace.laplacian(zeta)
         descent = Descent(data, subspace.start, self._beta, np.sum(C * (roughness @ C)))
         if run.draft and len(B) * C.shape[1] > _QUICK_COORDINATES:
             # One round only: its weights are PCA's, so its bound is ready.
@@ -115,7 +164,7 @@ class RegularisedPCA(Embedder):
 
         descent.in_basis(B, C, subspace.bound, roughness, progress)
         if len(B) <= _FULL_SOLVE_CELLS:
-            PL = laplacian(self._filtration.adjacency(self._zeta, np.float64))
+            PL = laplacian(self._filtration.adjacency(zeta, np.float64))
             descent.in_full(self._gamma * PL, progress)
         return descent.solution.Q, descent.solution.U, descent.history
 
@@ -129,12 +178,13 @@ class RegularisedPCA(Embedder):
         U = self._U
         beta = self._beta
         gamma = self._gamma
-        x = self._pcs.transform(X)
-        neighbours, distances = nearest(self._pcs.scores, N_NEIGHBOURS, x)
+        pcs = self._space.pcs
+        x, norms = self._space.drawn_in(X, pcs.transform(X))
+        neighbours, distances = nearest(pcs.scores, N_NEIGHBOURS, x)
         links = self._filtration.link_weights(distances, self._zeta) + 1e-20
         links /= links.sum(axis=1, keepdims=True)
         mean = by_rows(lambda r: np.einsum("ij,ijk->ik", links[r], Q[neighbours[r]]), len(x), 4096)
-        left_out = _left_out(squared_norms(X, self._pcs.mean), x)
+        left_out = _left_out(norms, x)
         w = Data(x, left_out, self._radius, self.robust).loss(mean, U)[1]
         v = sparsity(mean, len(Q))[1]
 
@@ -195,9 +245,9 @@ class TopologicalPCA(RegularisedPCA):
 
     def _fit(self, X: Matrix, labels: None, run: Run) -> np.ndarray:
         zeta = None
-        needed = N_SCALES[self.filtration]
+        needed = settings.N_SCALES[self.filtration]
         if self.zeta is not None:
-            if np.shape(self.zeta) not in ((needed,), (N_SCALES["knn"],)):
+            if np.shape(self.zeta) not in ((needed,), (settings.N_SCALES["knn"],)):
                 raise UserError(f"The {self.filtration} filtration needs {needed} ζ weights.")
             for weight in self.zeta:
                 settings.PENALTY_RANGE.require("Each weight ζ", weight)

@@ -9,10 +9,9 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from ..extras import NeighbourGraph
-from ..settings import ZETA
+from ..settings import N_SCALES, ZETA
 
 N_NEIGHBOURS = 15
-N_SCALES = {"knn": 8, "distance": 7, "gaussian": 1}
 
 
 class Filtration:
@@ -46,6 +45,12 @@ class Filtration:
 
     def mean_degree(self, zeta: np.ndarray) -> float:
         return float(edge_weights(zeta) @ self._layer_degrees)
+
+    def coarsened(self, zeta: np.ndarray, share: float) -> np.ndarray:
+        """ζ with this share of its pull moved to the coarsest graph, at the same mean degree."""
+        coarsest = np.eye(self.n_scales)[-1]
+        coarsest *= self.mean_degree(zeta) / self.mean_degree(coarsest)
+        return (1 - share) * zeta + share * coarsest
 
     def adjacency(self, zeta: np.ndarray, dtype: DTypeLike) -> sparse.csr_array:
         """The weights in PL. The result shares this graph's indices, so it is only for reading."""
