@@ -32,17 +32,20 @@ class PrincipalComponents:
         return scores.astype(np.float32, copy=False)
 
 
-def principal_components(X: Matrix, k: int, run: Run | None = None) -> PrincipalComponents:
-    """The first k principal components, or as many as the data have."""
+def principal_components(
+    X: Matrix, k: int, run: Run | None = None, *, centred: bool = True
+) -> PrincipalComponents:
+    """The first k principal components, or as many as the data have. Uncentred, it is an SVD."""
     run = run or Run()
     return run.stage(
-        ("principal components", k), lambda: _decompose(as_matrix(X, keep_sparse=True), k, run)
+        ("principal components" if centred else "singular vectors", k),
+        lambda: _decompose(as_matrix(X, keep_sparse=True), k, run, centred),
     )
 
 
-def _decompose(X: Matrix, k: int, run: Run) -> PrincipalComponents:
+def _decompose(X: Matrix, k: int, run: Run, centred: bool) -> PrincipalComponents:
     n, p = X.shape
-    mean = column_means(X)
+    mean = column_means(X) if centred else np.zeros(p)
     affordable = int(_GRAM_PRODUCTS / p**2) if p <= _WIDEST_GRAM else _WIDEST_GRAM
     run.progress(0, "Finding principal components")
     notes: tuple[str, ...] = ()

@@ -41,6 +41,7 @@ class StepData:
     keep: np.ndarray  # a mask of the file's cells
     chosen: np.ndarray  # a mask of the block's features
     expression: Block | None = None  # every feature, as the LOG stage left it
+    depth: np.ndarray | None = None  # each row's total counts, before they were normalised
     reduced: np.ndarray | None = None  # the space for distances, unless that is the block
     axis_name: str = "features"
     untrimmed: np.ndarray | None = None

@@ -18,6 +18,10 @@ class LeadingComponents(Step):
     )
     trim_pcs = Setting("Keep only those above the noise, and at least 10", True)
 
+    @property
+    def centres(self) -> bool:
+        return True
+
     def is_on(self) -> bool:
         return self.n_pcs > 0
 
@@ -30,7 +34,9 @@ class LeadingComponents(Step):
 
     def fit(self, data: StepData) -> StepData:
         data.run.progress(0.6, "Finding principal components")
-        self.pcs = principal_components(data.block.values, self.n_pcs, data.run)
+        self.pcs = principal_components(
+            data.block.values, self.n_pcs, data.run, centred=self.centres
+        )
         self.kept = self._worth_keeping(data)
         data = data.noting(*(note.rstrip(".") for note in self.pcs.notes))
         return self._with_scores(data, self.pcs.scores)

@@ -15,6 +15,15 @@ from sciviz_dash.steps.components import LeadingComponents
 class Lsi(LeadingComponents):
     kinds = ("peaks",)
 
+    @property
+    def signac(self) -> bool:
+        """The setting is `TfIdf`'s. Signac takes a plain SVD, and then standardises its axes."""
+        return self.values["signac"]
+
+    @property
+    def centres(self) -> bool:
+        return not self.signac
+
     def suggest(self, data: StepData) -> dict[str, Any]:
         return {"n_pcs": 30}
 
@@ -27,14 +36,31 @@ class Lsi(LeadingComponents):
 
     def _worth_keeping(self, data: StepData) -> np.ndarray:
         """The components that do not merely measure how deeply each cell was sequenced."""
-        depth = genes_detected((data.expression or data.block).values)
+        depth = self._depth(data)
         scores = self.pcs.scores
         if np.ptp(depth) == 0 or scores.shape[1] <= 2:
             return np.ones(scores.shape[1], dtype=bool)
-        return np.abs(np.corrcoef(np.log1p(depth), scores.T)[0, 1:]) < 0.75
+        return np.abs(np.corrcoef(depth, scores.T)[0, 1:]) < 0.75
+
+    def _depth(self, data: StepData) -> np.ndarray:
+        if self.signac:
+            assert data.depth is not None
+            return data.depth
+        return np.log1p(genes_detected((data.expression or data.block).values))
 
     def _with_scores(self, data: StepData, scores: np.ndarray) -> StepData:
         data = super()._with_scores(data, scores)
+        assert data.reduced is not None
+        reduced = data.reduced
+        named = reduced
+        if self.signac:
+            fitted = self.pcs.scores[:, self.kept]
+            # The named components keep their sizes, or PCA would find all directions equal.
+            named = reduced - fitted.mean(axis=0, dtype=float).astype(np.float32)
+            spreads = fitted.std(axis=0, ddof=1, dtype=float).astype(np.float32)
+            reduced = named / np.where(spreads > 0, spreads, 1)
         names = pd.Index([f"LSI {axis + 1}" for axis in np.flatnonzero(self.kept)])
-        block = Block(data.reduced, names, names)
-        return replace(data, block=block, axis_name="LSI components", untrimmed=None)
+        block = Block(named, names, names)
+        return replace(
+            data, block=block, reduced=reduced, axis_name="LSI components", untrimmed=None
+        )

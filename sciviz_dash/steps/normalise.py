@@ -1,5 +1,6 @@
 """Make cells comparable, however deeply each was sequenced."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -33,11 +34,12 @@ class NormaliseDepth(Step):
         if self.kind == "protein":  # CentreCells normalises these, after the log
             return data.with_values(matrices.dense(data.block.values).copy())
         counts = sparse.csr_matrix(data.block.values)
-        totals = matrices.total_counts(counts) if self.normalise else COUNTS_PER_CELL
+        depth = matrices.total_counts(counts)
+        totals = depth if self.normalise else COUNTS_PER_CELL
         factors = np.broadcast_to(COUNTS_PER_CELL / np.maximum(totals, 1e-9), counts.shape[0])
         scaled = np.repeat(factors.astype(np.float32), np.diff(counts.indptr))
         scaled *= counts.data
-        return data.with_values(matrices.with_values(counts, scaled))
+        return replace(data, depth=depth).with_values(matrices.with_values(counts, scaled))
 
     def describe(self) -> list[str]:
         done = self.normalise and self.kind != "protein"
