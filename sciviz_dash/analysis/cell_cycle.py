@@ -1,26 +1,34 @@
 """Cyclical LDA and angular pseudotime, as in the HSS-LDA paper."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from sciviz_dash.analysis.pseudotime import smooth
 from sciviz_dash.dataset.gene_sets import cell_cycle_genes
 from sciviz_dash.dataset.matrices import Block
+from sciviz_dash.errors import UserError
+from sciviz_dash.metrics.classes import uniform_sample
 
 _FEWEST_GENES = 3
+_HEATMAP_CELLS = 50_000
 
 
 @dataclass(frozen=True)
 class CellCycle:
-    """`angle` runs from 0 to 360 degrees, plus 360 a division; `genes_found` is by phase."""
+    """`angle` runs from 0 to 360 degrees, plus 360 a division; `genes_found` is by phase.
+
+    `members` has a row for each feature of the expression, and says which phases' sets hold it.
+    """
 
     scores: pd.DataFrame
     phase: np.ndarray
     coordinates: np.ndarray
     angle: np.ndarray
     genes_found: list[int]
+    members: np.ndarray
 
 
 def cell_cycle(
@@ -33,13 +41,14 @@ def cell_cycle(
 
     gene_sets = gene_sets or cell_cycle_genes()
     if len(gene_sets) < 3:
-        raise ValueError("A cycle needs gene sets for at least three phases.")
-    names, ids = expression.names.str.upper(), expression.ids.str.upper()
+        raise UserError("A cycle needs gene sets for at least three phases.")
+    names = expression.names.str.upper()
+    ids = expression.ids.str.upper()
     wanted = [[gene.upper() for gene in genes] for genes in gene_sets.values()]
     members = np.column_stack([names.isin(genes) | ids.isin(genes) for genes in wanted])
     found = members.sum(axis=0)
     if found.min() < _FEWEST_GENES:
-        raise ValueError(
+        raise UserError(
             f"Too few genes of phase {list(gene_sets)[found.argmin()]} are in this file "
             f"({found.min()}). Add your own gene sets, with the names that the file uses."
         )
@@ -59,9 +68,48 @@ def cell_cycle(
     if divisions is not None:
         angle = angle + 360 * divisions
     table = pd.DataFrame(scores, columns=list(gene_sets))
-    return CellCycle(table, phase, coordinates, angle, found.tolist())
+    return CellCycle(table, phase, coordinates, angle, found.tolist(), members)
 
 
-def trend(angle: np.ndarray, values: np.ndarray, degrees: int = 15) -> pd.Series:
-    """The mean value in each step of pseudotime, indexed by the step's middle."""
-    return pd.Series(values).groupby((angle // degrees + 0.5) * degrees).mean()
+def trend(angle: np.ndarray, values: np.ndarray) -> pd.Series:
+    """The values as a smooth curve, indexed by pseudotime. It is NaN far from every cell."""
+    angle = np.asarray(angle, float)
+    values = np.asarray(values, float)
+    known = np.isfinite(angle) & np.isfinite(values)
+    if not known.any():
+        raise UserError("No cell has both a pseudotime and a value.")
+    return smooth(angle[known], values[known, None])[0].rename(None)
+
+
+def phase_correlations(cycle: CellCycle) -> pd.DataFrame:
+    """Pearson's r between the phases' scores. In cycling cells, adjacent phases agree most."""
+    return cycle.scores.corr()
+
+
+def gene_heatmap(expression: Block, cycle: CellCycle, most_genes: int = 40) -> pd.DataFrame:
+    """Genes × pseudotime, each smoothed and scaled from 0 to 1, in the order of their peaks.
+
+    Phases take turns to add their clearest gene. `attrs["caption"]` says how many of how many.
+    """
+    placed = np.flatnonzero(np.isfinite(cycle.angle))
+    rows = placed[uniform_sample(len(placed), _HEATMAP_CELLS)]
+    in_cycle = cycle.members.sum(axis=1) > 0
+    genes = replace(expression, values=expression.values[rows]).columns(in_cycle)
+    curves = smooth(cycle.angle[rows], genes.values)
+
+    variances = genes.moments[1]
+    varying = np.flatnonzero(variances > 1e-12)
+    clarity = curves.var()[varying] / variances[varying]
+    phases = cycle.members[in_cycle].argmax(axis=1)[varying]
+    turns = clarity.groupby(phases).rank(ascending=False)
+    shown = curves[varying[np.lexsort((-clarity, turns))[:most_genes]]]
+
+    # With divisions, a gene may peak in any turn: what orders it is the place within the turn.
+    shown = shown[(shown.idxmax() % 360).sort_values(kind="stable").index]
+    scaled = (shown - shown.min()) / (shown.max() - shown.min())
+    heatmap = scaled.T.set_axis(genes.names[shown.columns].rename("Gene"))
+    caption = f"{len(heatmap):,} of the {in_cycle.sum():,} cell-cycle genes in this file"
+    if len(rows) < len(placed):
+        caption += f", from {len(rows):,} of its {len(placed):,} cells"
+    heatmap.attrs["caption"] = caption
+    return heatmap
