@@ -16,7 +16,7 @@ def grade(verdict: Verdict) -> str:
         return f"Holds up, except for {counted(doubtful, 'pair')}"
     if verdict.too_small:
         return "Holds up, in the larger classes"
-    return "Holds up, like all features"
+    return "The separation holds up"
 
 
 def grade_splits(splits: Sequence[Split]) -> str:

@@ -19,7 +19,7 @@ FEWEST_CELLS = 5
 _FEWEST_GROUPS = 3
 # Noise has two ways to pass, by the picture or by the features. Together they stay under 5%.
 _LEVEL = 0.02
-_KEEPS_ALL = 0.9
+_KEEPS_ALL = 0.85
 _KEEPS_MOST = 0.5
 
 

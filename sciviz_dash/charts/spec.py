@@ -77,7 +77,8 @@ class Heatmap:
     shades: np.ndarray
     texts: np.ndarray | None
     hovers: np.ndarray
-    values: np.ndarray
+    values: np.ndarray | None = None
+    gaps: bool = True
 
 
 @dataclass(frozen=True)

@@ -102,6 +102,9 @@ class Embedder(TransformerMixin, BaseEstimator):
     def fit_transform(self, X: Any, y: Any = None, *, run: Run | None = None) -> np.ndarray:
         return self.fit(X, y, run=run).embedding_
 
+    def prepare_drags(self, run: Run) -> None:
+        """After a fit, work ahead into that run's memory, so that a slider need not wait."""
+
     def transform(self, X: Any) -> np.ndarray:
         """Place new cells in the fitted picture, from their features alone."""
         check_is_fitted(self, "embedding_")

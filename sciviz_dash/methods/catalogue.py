@@ -91,10 +91,10 @@ class Method:
         """What a sweep tries for one parameter, with the others at these values."""
         parameter = self.parameter(name)
         if not isinstance(parameter, Weights):
-            return parameter.grid(size, cells_per_class)
+            return parameter.grid(size, cells_per_class, values)
         used = self.weights_in_use(parameter, values)
         shortened = replace(parameter, default=parameter.default[:used])
-        tried: list[Any] = shortened.grid(size, cells_per_class)
+        tried: list[Any] = shortened.grid(size, cells_per_class, values)
         return [weights + parameter.default[used:] for weights in tried]
 
     def parameter(self, name: str) -> Parameter:
@@ -173,7 +173,8 @@ METHODS = {
         equation="top eigenvectors of (1 − {lam})·KHK + {lam}·KHYYᵀHK", paper=_SSPCA_PAPER),
     "supcpm": Method("supCPM", "Separates classes; keeps their sizes and gaps.", "supcpm:SupCPM",
         (settings.LABEL_WEIGHT, settings.NEAR_FOCUS, settings.CLASS_GAP,
-         replace(settings.DISTANCE, folded=True)),
+         replace(settings.DISTANCE, folded=True), settings.SOLVING),
+        sharper={"solving": "blended"},
         equation="min (1 − {w})·KL(P‖Q) + {w}·T/2,  P ∝ 1/D¹⁺ᵈ,  d = {d},  C = {C}",
         paper=_SUPCPM_PAPER),
     "hsslda": Method("HSS-LDA", "Finds the few markers that separate best.", "hsslda:HSSLDA",

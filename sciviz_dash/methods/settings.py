@@ -55,6 +55,10 @@ SEPARATION = Choice("metric", "Separation score", "What the search for markers t
     "euclidean", _SCORES)
 MARKERS = Slider("size", "Markers", "How many to keep; 0 takes the elbow.",
     0, 0, 500, logarithmic, whole=True, legal=Range(0, whole=True), folded=True)
+SOLVING = Choice("solving", "Between settings",
+    "Solved each for itself, two close settings can give different pictures. Blends cannot jump.",
+    "exact", {"exact": "Solve each, as published", "blended": "Blend nearby solutions"},
+    folded=True)
 SIZE_RULE = Choice("size_rule", "Default size",
     "With the paper's scores, the elbow can lie past the curve's peak.", "elbow",
     {"elbow": "The elbow, as published", "peak_at_most": "Never past the peak"}, folded=True)

@@ -10,7 +10,7 @@ from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Matrix
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods.base import Embedder
-from sciviz_dash.methods.extras import Extra, Graphs, PanelAccuracy, PhaseOne
+from sciviz_dash.methods.extras import Extra, Graphs, PhaseOne
 from sciviz_dash.methods.run import Run
 from sciviz_dash.queries.data import (
     class_codes,
@@ -59,7 +59,7 @@ def its_features(view: View) -> Query[Features]:
 
 @query("pictures", after=its_features, fits=True, urgent=True)
 def picture(work: Work, view: View) -> Picture:
-    return _picture(work, view)
+    return _picture(work, view, rough=False)
 
 
 @query("frames", shelf=None, after=its_features)
@@ -68,19 +68,28 @@ def draft(work: Work, view: View) -> Picture:
     return _picture(work, view, rough=True)
 
 
-@query("scores", after=picture, fits=True)
+@query("scores", after=picture)
+def drags_prepared(work: Work, view: View) -> None:
+    if view.entry.estimator and not view.entry.slow:
+        model, _, run = fitted_model(work, view)
+        model.prepare_drags(run)
+
+
+@query("scores", after=picture)
 def phase_one(work: Work, view: View) -> PhaseOne:
-    return _picture(work, view, also=PhaseOne).extra(PhaseOne)
+    return fitted_model(work, view)[0].extra(PhaseOne)
 
 
-@query("pictures", after=its_features, fits=True)
+@query("pictures", after=its_features)
 def graphs(work: Work, view: View) -> Graphs:
-    return _picture(work, view, also=Graphs).extra(Graphs)
+    return fitted_model(work, view)[0].extra(Graphs)
 
 
-@query("scores", after=its_features, fits=True)
-def panel_accuracy(work: Work, view: View) -> PanelAccuracy:
-    return _picture(work, view, also=PanelAccuracy).extra(PanelAccuracy)
+def fitted_model(work: Work, view: View) -> tuple[Embedder, np.ndarray, Run]:
+    """For costly extras: the estimator, refitted from its stages, with its rows and its run."""
+    y, fitted, placed = _roles(work, view)
+    task, _, run = _prepared(work, view, fitted, placed)
+    return task.estimator.fit(task.X, y[fitted], run=run), fitted, run
 
 
 def problem(work: Work, view: View) -> Problem:
@@ -111,31 +120,34 @@ def shuffled(y: np.ndarray) -> np.ndarray:
     return np.random.default_rng(0).permutation(y)
 
 
-def _picture(
-    work: Work, view: View, *, rough: bool = False, also: type[Extra] | None = None
-) -> Picture:
-    """`also` is an extra that costs too much to make for every picture."""
-    method = view.entry
-    if not method.estimator:
-        return _read_off(work, view)
-    y, fitted, placed = _roles(work, view)
+def _prepared(
+    work: Work, view: View, fitted: np.ndarray, placed: np.ndarray
+) -> tuple[Problem, Matrix | None, Run]:
+    """The problem on the fitted rows, the input of the rows to place, and a run for its stages."""
     task = problem(work, view)
     if view.links and view.links_as == "start":
         start = _linked(work, view, view.links[0], max(view.axes) + 1).coordinates
         task.estimator.set_params(init=start[fitted])
-
     narrowing = (view.labels, view.fitted, view.placed, view.links, view.similarity)
     details = (*narrowing, view.shuffled, view.links_as, view.seed) if any(narrowing) else None
-    run = replace(work.staged(view.data.source, (view.data, method.space, details)), draft=rough)
-    X_rest = None
-    if not fitted.all():
-        X_fit, X_rest = run.stage(("split",), lambda: _split(task, fitted, placed))
-        task = replace(task, X=X_fit)
-    arguments = (task, y[fitted], X_rest, list(view.axes), also)
+    run = work.staged(view.data.source, (view.data, view.entry.space, details))
+    if fitted.all():
+        return task, None, run
+    X_fit, X_rest = run.stage(("split",), lambda: _split(task, fitted, placed))
+    return replace(task, X=X_fit), X_rest, run
+
+
+def _picture(work: Work, view: View, *, rough: bool) -> Picture:
+    method = view.entry
+    if not method.estimator:
+        return _read_off(work, view)
+    y, fitted, placed = _roles(work, view)
+    task, X_rest, run = _prepared(work, view, fitted, placed)
+    arguments = (task, y[fitted], X_rest, list(view.axes))
     if method.slow:
         fit, rest = in_process(_fit, *arguments, run=run, message=f"Running {method.name}")
     else:
-        fit, rest = _fit(*arguments, run)
+        fit, rest = _fit(*arguments, replace(run, draft=rough))
 
     coordinates = np.full((len(fitted), len(view.axes)), np.nan, dtype=np.float32)
     coordinates[fitted] = fit.coordinates
@@ -152,7 +164,6 @@ def _fit(
     y: np.ndarray,
     X_rest: Matrix | None,
     axes: list[int],
-    also: type[Extra] | None,
     run: Run | None = None,
 ) -> tuple[Picture, np.ndarray | None]:
     """The fitted cells' picture and the places of the rest. The estimator stays in its process."""
@@ -167,7 +178,7 @@ def _fit(
         axis_names=[model.axis_names_[axis] for axis in axes],
         notes=list(model.notes_),
         second_file=place(task.second_file),
-        extras=tuple(model.extra(kind) for kind in model.extras if kind is also or not kind.costly),
+        extras=tuple(model.extra(kind) for kind in model.extras if not kind.costly),
     )
     return fit, place(X_rest)
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from itertools import product
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -13,11 +14,15 @@ from sciviz_dash.analysis.verdict import Verdict, judge
 from sciviz_dash.dataset.labels import Clustering
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods import catalogue
+from sciviz_dash.methods.extras import PanelAccuracy
 from sciviz_dash.queries.data import cells_per_class, class_codes, column, dataset, features
-from sciviz_dash.queries.pictures import Picture, its_features, picture, problem
+from sciviz_dash.queries.pictures import Picture, fitted_model, its_features, picture, problem
 from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.views import Check, Input, View
 from sciviz_dash.records import pack, unpack_mask
+
+if TYPE_CHECKING:
+    from sciviz_dash.methods.hsslda import HSSLDA
 
 COMPONENTS = "n_components"
 _COMPONENT_COUNTS = (2, 3, 5, 10, 20, 30, 50, 75, 100)
@@ -26,7 +31,7 @@ _COMPONENT_COUNTS = (2, 3, 5, 10, 20, 30, 50, 75, 100)
 @query("scores", after=features)
 def folds(work: Work, data: Input, labels: bytes, check: Check) -> list[Fold]:
     y = work.need(class_codes(data, labels))
-    return validation.make_folds(y, _groups(work, data, check), check.n_folds)
+    return validation.make_folds(y, held_out_groups(work, data, check), check.n_folds)
 
 
 def held_out_picture(work: Work, view: View, fold: Fold) -> Picture:
@@ -107,7 +112,7 @@ def tuning(
     grids = [
         component_counts(task.X.shape[1], len(y))
         if name == COMPONENTS
-        else view.entry.parameter(name).grid(9 if len(names) == 1 else 6, class_size, view.values)
+        else view.entry.grid(name, view.values, 9 if len(names) == 1 else 6, class_size)
         for name in names
     ]
     return tune(
@@ -116,18 +121,27 @@ def tuning(
         y,
         [dict(zip(names, values, strict=True)) for values in product(*grids)],
         target=target,
-        groups=_groups(work, view.data, check),
+        groups=held_out_groups(work, view.data, check),
         reference=work.need(features(view.data)).spaces.reduced,
         scheduler=dask_address,
         run=work.run,
     )
 
 
+@query("scores", after=its_features, fits=True)
+def panel_accuracy(work: Work, view: View, check: Check) -> PanelAccuracy:
+    """Held-out accuracy by the number of markers, with the same groups hidden as in the verdict."""
+    _require_blind_features(work, view.data)
+    model, fitted, run = fitted_model(work, view)
+    groups = held_out_groups(work, view.data, check)
+    return cast("HSSLDA", model).panel_accuracy(None if groups is None else groups[fitted], run=run)
+
+
 def component_counts(n_features: int, n_cells: int) -> list[int]:
     return [count for count in _COMPONENT_COUNTS if count <= max(min(n_features, n_cells // 3), 2)]
 
 
-def _groups(work: Work, data: Input, check: Check) -> np.ndarray | None:
+def held_out_groups(work: Work, data: Input, check: Check) -> np.ndarray | None:
     if check.groups is None:
         return None
     return work.need(class_codes(data, work.need(column(data.source, check.groups)).packed))

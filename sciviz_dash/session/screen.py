@@ -72,6 +72,7 @@ class Screen(Record):
     marker_order: MarkerOrder = "effect"
     marker_reversed: bool = False
     graph_scale: int = Field(default=0, ge=0, le=7)
+    cycle_chart: Literal["trends", "genes", "correlations"] = "trends"
     varied: tuple[str, ...] = ()
     target: str = "recall"
     sheet: Sheet = Sheet()

@@ -153,7 +153,7 @@ class State(Record):
     @property
     def as_published(self) -> bool:
         """Whether there are cards that could extend their papers, and none does."""
-        could = [card for card in self.cards if card.entry.sharper]
+        could = [card for card in self.cards if card.entry.extended_with]
         return bool(could) and not any(card.extends_paper for card in could)
 
     @property

@@ -1,7 +1,5 @@
 """Give more weight to the peaks that are open in few cells."""
 
-from typing import Any
-
 import numpy as np
 
 from sciviz_dash.dataset import matrices
@@ -22,9 +20,6 @@ class TfIdf(Weighting):
 
     def is_on(self) -> bool:
         return True
-
-    def suggest(self, data: StepData) -> dict[str, Any]:
-        return {"signac": True}
 
     def fit(self, data: StepData) -> StepData:
         n_cells = data.block.values.shape[0]

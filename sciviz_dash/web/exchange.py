@@ -9,7 +9,7 @@ from typing import TypedDict
 
 from pydantic import BaseModel, Field
 
-from sciviz_dash.queries.pictures import draft
+from sciviz_dash.queries.pictures import draft, drags_prepared, picture
 from sciviz_dash.queries.results import Ready, outcome, value_of
 from sciviz_dash.runtime.jobs import Round
 from sciviz_dash.runtime.scheduler import Job
@@ -72,20 +72,14 @@ def exchange(inbox: Inbox, request: Request) -> Reply:
     dragging = request.frame is not None and _draw_frame(inbox, tab, request.frame, updates)
 
     with workspace.lock:
-        state = workspace.history_of(tab).state
         still_awaited = tab.awaited & {job.id for job in _running(inbox, tab)}
         whole = not dragging and request.revision != _revision(inbox, tab, still_awaited)
         if whole:
-            asked = Round(tab.jobs)
-            refresh.page(
-                TabContext(state, tab.screen, asked, workspace, tab), inbox.holdup, updates
-            )
-            tab.jobs.keep_only(asked.answers)
-            tab.awaited = asked.awaited
+            _refresh(inbox, tab, updates)
         unanswered = {order.number for order in request.orders}
         tab.deliveries = [delivery for delivery in tab.deliveries if delivery.order in unanswered]
         return Reply(
-            work=state.id,
+            work=workspace.history_of(tab).state.id,
             at=time.time(),
             received=tab.received,
             waiting=inbox.waiting(tab),
@@ -96,6 +90,23 @@ def exchange(inbox: Inbox, request: Request) -> Reply:
             progress={job.id: (job.fraction, job.message) for job in _running(inbox, tab)},
             deliveries=[(delivery.kind, delivery.text) for delivery in tab.deliveries],
         )
+
+
+def _refresh(inbox: Inbox, tab: Tab, updates: Updates) -> None:
+    """Draw the page, and cancel the jobs that it no longer needs."""
+    asked = Round(tab.jobs)
+    state = inbox.workspace.history_of(tab).state
+    context = TabContext(state, tab.screen, asked, inbox.workspace, tab)
+    for view in context.views.values():
+        # All are begun before any is waited for, so that they are fitted together.
+        asked.begin(picture(view))
+    refresh.page(context, inbox.holdup, updates)
+    tab.awaited = asked.awaited
+    if not tab.awaited:
+        # Work ahead, which the page does not wait for, and which any other work cancels.
+        for view in context.views.values():
+            asked.get(drags_prepared(view))
+    tab.jobs.keep_only(asked.answers)
 
 
 def _draw_frame(inbox: Inbox, tab: Tab, frame: Frame, updates: Updates) -> bool:

@@ -78,6 +78,10 @@ def figure(chart: spec.Chart, *, webgl: bool = False) -> Json:
     layout["xaxis"] = _axis(chart, chart.x)
     layout["yaxis"] = _axis(chart, chart.y) | ({"scaleanchor": "x"} if chart.equal_scales else {})
     if below := chart.below:
+        if below.legend and not chart.legend:
+            traces = [trace | {"showlegend": False} for trace in traces]
+            layout["showlegend"] = True
+            layout["legend"] |= {"y": 0, "yanchor": "bottom"}
         layout["yaxis"]["domain"] = [0.46, 1]
         layout["xaxis2"] = _axis(below, below.x) | {"anchor": "y2"}
         layout["yaxis2"] = _axis(below, below.y) | {"anchor": "x2", "domain": [0, 0.43]}
@@ -113,10 +117,17 @@ def _traces(mark: spec.Mark, kind: str) -> list[Json]:
             trace["marker"] = {"color": mark.colour, "pattern": pattern}
             return [trace | _pointing(mark.hovers, mark.values)]
         case spec.Heatmap():
-            trace = {"type": "heatmap", "z": mark.shades.tolist(), "xgap": 1, "ygap": 1}
+            trace = {
+                "type": "heatmap",
+                "z": mark.shades.tolist(),
+                "xgap": int(mark.gaps),
+                "ygap": 1,
+            }
             trace |= {"colorscale": list(enumerate(HEAT)), "showscale": False}
             trace |= {"hovertext": [list(map(_inert, row)) for row in mark.hovers]}
-            trace |= {"hoverinfo": "text", "customdata": mark.values.tolist()}
+            trace["hoverinfo"] = "text"
+            if mark.values is not None:
+                trace["customdata"] = mark.values.tolist()
             if mark.texts is not None:
                 trace |= {"text": mark.texts.tolist(), "texttemplate": "%{text}"}
                 trace["textfont"] = {"size": 10, "color": INK}

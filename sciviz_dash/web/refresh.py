@@ -5,7 +5,6 @@ from functools import partial
 
 from sciviz_dash.queries.pictures import Picture, picture
 from sciviz_dash.queries.results import Ready, outcome
-from sciviz_dash.runtime.jobs import Round
 from sciviz_dash.session.commands.tuning import current_sweep, search_of
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.inbox import Holdup
@@ -50,11 +49,6 @@ _CARD_REGIONS: dict[str, Callable[[TabContext, Card], Markup]] = {
 
 
 def page(context: TabContext, holdup: Holdup | None, updates: Updates) -> None:
-    """Every region. Jobs that no region names, and that are not named here, are cancelled."""
-    assert isinstance(context.results, Round)
-    for view in context.views.values():
-        # All are begun before any is waited for, so that they are fitted together.
-        context.results.begin(picture(view))
     if sweep := current_sweep(context):
         context.get(search_of(sweep))  # It goes on while other details are open.
 

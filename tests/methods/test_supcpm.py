@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -129,6 +130,7 @@ def test_a_draft_is_near_the_final_picture(change):
     assert movement(draft.transform(X[:200]), final.transform(X[:200])) < 0.2
 
 
+Blended = partial(SupCPM, solving="blended")
 SLIDERS = [settings.LABEL_WEIGHT, settings.NEAR_FOCUS, settings.CLASS_GAP]
 
 
@@ -150,8 +152,8 @@ def test_one_stop_moves_the_picture_little_even_where_classes_overlap(slider, ot
     cells = simulations.pure_noise(120, 10)
     run = remembering()
     pictures = [
-        SupCPM(**others | {slider.name: value}).fit_transform(cells.X, cells.obs["label"], run=run)
-        for value in slider.stops(30)
+        Blended(**others | {slider.name: value}).fit_transform(cells.X, cells.obs["label"], run=run)
+        for value in slider.stops(30, {})
     ]
     # Random classes have no right arrangement, so a swap of two must be spread over many stops.
     assert max(map(movement, pictures, pictures[1:])) < 0.2
@@ -161,7 +163,7 @@ def test_near_focus_moves_the_picture_by_degrees_on_a_hidden_tree():
     cells = simulations.branching_tree(nuisance=1.6)[::8]
     run = remembering()
     pictures = [
-        SupCPM(d=d).fit_transform(cells.X, cells.obs["label"], run=run)
+        Blended(d=d).fit_transform(cells.X, cells.obs["label"], run=run)
         for d in np.linspace(1, 3, 81)
     ]
     assert max(map(movement, pictures, pictures[1:])) < 0.1
@@ -171,8 +173,8 @@ def test_near_focus_moves_the_picture_by_degrees_on_a_hidden_tree():
 @pytest.mark.parametrize("change", [{"w": 0.05}, {"d": 4.4}, {"C": 1.08}], ids=str)
 def test_on_thousands_of_cells_a_draft_is_the_final_picture(change):
     X, y = blobs(2100)
-    draft = SupCPM(**change).fit_transform(X, y, run=remembering(draft=True))
-    np.testing.assert_array_equal(draft, SupCPM(**change).fit_transform(X, y))
+    draft = Blended(**change).fit_transform(X, y, run=remembering(draft=True))
+    np.testing.assert_array_equal(draft, Blended(**change).fit_transform(X, y))
 
 
 def test_after_preparing_no_drag_has_anything_left_to_solve():
@@ -180,9 +182,15 @@ def test_after_preparing_no_drag_has_anything_left_to_solve():
     view = {"w": 0.62, "d": 2.2, "C": 1.7}
     memory = {}
     run = remembering(memory=memory, draft=True)
-    SupCPM(**view).fit(X, y, run=run).prepare_drags(run)
+    Blended(**view).fit(X, y, run=run).prepare_drags(run)
     prepared = set(memory)
     for slider in SLIDERS:
-        for value in slider.stops(30):
-            SupCPM(**view | {slider.name: value}).fit(X, y, run=run)
+        for value in slider.stops(30, {}):
+            Blended(**view | {slider.name: value}).fit(X, y, run=run)
     assert set(memory) == prepared
+
+
+def test_a_blend_is_announced_and_is_never_the_default():
+    X, y = blobs(100)
+    assert SupCPM(w=0.6).fit(X, y).notes_ == []
+    assert Blended(w=0.6).fit(X, y).notes_ == ["A blend of the solutions at 2 nearby settings."]

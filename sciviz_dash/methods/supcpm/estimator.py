@@ -11,7 +11,7 @@ from ..extras import Extra, PhaseOne
 from ..neighbours import nearest
 from ..parameters import Range
 from ..run import Run
-from .grid import GRID, ObjectiveWeights
+from .grid import GRID, ObjectiveWeights, corners
 from .stages import Stages
 
 _DEFAULTS = ObjectiveWeights(
@@ -65,6 +65,8 @@ class SupCPM(CPM):
         Degrees of freedom: the larger, the less that long distances count.
     C
         The stretch of distances between classes, at least 1.
+    solving
+        "exact", or "blended" from solutions on a fixed grid, which is continuous in w, d and C.
     metric
         "euclidean" or "geodesic".
     n_landmarks
@@ -78,6 +80,7 @@ class SupCPM(CPM):
     w: float = setting(settings.LABEL_WEIGHT)
     d: float = setting(settings.NEAR_FOCUS)
     C: float = setting(settings.CLASS_GAP)
+    solving: str = setting(settings.SOLVING)
 
     @property
     def phase_one_(self) -> np.ndarray:
@@ -86,7 +89,7 @@ class SupCPM(CPM):
 
     def prepare_drags(self, run: Run) -> None:
         """Solve ahead all that a drag of one slider can need, into the memory of the fit's run."""
-        stages = replace(self._fitted, run=run)
+        stages = replace(self._fitted, run=run, blended=True)
         for name, stops in GRID.items():
             for value in stops:
                 stages.draft(self._weights._replace(**{name: value}))
@@ -97,7 +100,11 @@ class SupCPM(CPM):
     def _fit(self, X: np.ndarray, labels: EncodedLabels | None, run: Run) -> np.ndarray:
         assert labels is not None
         self._weights = ObjectiveWeights(float(self.w), float(self.d), float(self.C))
-        stages = self._stages(X, labels.codes, _DEFAULTS, run)
+        # The frames of a drag are always blends, since a solve for each would be too slow.
+        blended = self.solving == "blended" or run.draft
+        stages = replace(self._stages(X, labels.codes, _DEFAULTS, run), blended=blended)
+        if blended and (n_solutions := len(corners(self._weights))) > 1:
+            self.notes_.append(f"A blend of the solutions at {n_solutions} nearby settings.")
         self._fitted = replace(stages, run=Run())  # a run's callbacks cannot be pickled
         if run.draft and stages.needs_draft:
             self._layout = stages.layout(self._weights)

@@ -34,6 +34,7 @@ class Stages:
     s: int
     n_landmarks: int
     seed: int
+    blended: bool = False
     # Grid points share stages, even where the run remembers nothing.
     _known: dict[tuple[object, ...], Any] = field(default_factory=dict, init=False, repr=False)
 
@@ -68,7 +69,7 @@ class Stages:
 
     def _factors(self, weights: ObjectiveWeights) -> dict[ObjectiveWeights, float]:
         """What to multiply each corner's picture by, so that a wider one counts for no more."""
-        shares = corners(weights)
+        shares = corners(weights) if self.blended else {weights: 1.0}
         spreads = {
             corner: self._solved(corner, at, len(shares)).spread for at, corner in enumerate(shares)
         }
@@ -88,13 +89,13 @@ class Stages:
         Y = phase(self._stage(("start",), self._settle), 0.0, "Keeping the geometry", 0)
         if corner.w > 0:
             Y = phase(Y, corner.w, "Separating the classes", 1)
-        if corner != self.home:
+        if self.blended and corner != self.home:
             # Pictures that face different ways would cancel out in a blend.
             Y = facing(Y, self._solved(self.home, at, of).Y, geometry.mass)
         return Layout(Y, geometry, corner)
 
     def _completed(self, layout: Layout, progress: Progress) -> np.ndarray:
-        name = ("picture", *layout.weights)
+        name = ("picture", self.blended, *layout.weights)
         return self._stage(name, lambda: layout.complete(self.X, self.codes, progress))
 
     def _geometry(self) -> Geometry:

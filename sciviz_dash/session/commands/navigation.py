@@ -9,7 +9,15 @@ from sciviz_dash.session.tab import Notice, NoticeTone
 from sciviz_dash.session.turn import Turn, command
 
 ScreenField = Literal[
-    "focus", "enlarged", "detail", "combine", "presenting", "cluster_on", "versus", "graph_scale"
+    "focus",
+    "enlarged",
+    "detail",
+    "combine",
+    "presenting",
+    "cluster_on",
+    "versus",
+    "graph_scale",
+    "cycle_chart",
 ]
 
 

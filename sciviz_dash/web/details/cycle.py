@@ -1,23 +1,27 @@
-"""The cell cycle: cyclical LDA above, and trends along pseudotime below."""
+"""The cell cycle: cyclical LDA, and what changes along pseudotime."""
 
 from functools import partial
 
-import numpy as np
+import pandas as pd
 
-from sciviz_dash.analysis.cell_cycle import trend
+from sciviz_dash.analysis.cell_cycle import gene_heatmap, phase_correlations, trend
+from sciviz_dash.charts import cycle as charts
 from sciviz_dash.charts.colours import ACCENT, Groups
-from sciviz_dash.charts.spec import Axis, Chart, Line
-from sciviz_dash.dataset.labels import palette
 from sciviz_dash.queries.data import dataset, feature_values, features
 from sciviz_dash.queries.findings import cell_cycle
+from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.results import Ready
+from sciviz_dash.queries.views import File, Input
 from sciviz_dash.session.commands.data import attach, set_divisions
 from sciviz_dash.session.commands.labels import use_phases_as_labels
+from sciviz_dash.session.commands.navigation import set_screen
 from sciviz_dash.session.commands.selecting import colour_by
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.state import Colouring
 from sciviz_dash.web.controls import Markup, button, choice, column_names, upload
 from sciviz_dash.web.details.panel import Panel, second_picture
+
+_CHARTS = {"trends": "Trends", "genes": "Gene heatmap", "correlations": "Phase correlations"}
 
 
 def tools(context: Context) -> list[Markup]:
@@ -25,6 +29,7 @@ def tools(context: Context) -> list[Markup]:
     columns = column_names(context.need(dataset(state.source)).label_columns, "Not known")
     help = "A column for each phase in order, or a GMT file"
     parts: list[Markup] = [
+        choice("Show", _CHARTS, context.screen.cycle_chart, partial(set_screen, "cycle_chart")),
         choice("Divisions", columns, state.divisions, set_divisions),
         upload("Own gene sets", partial(attach, "gene_sets", ()), help),
     ]
@@ -37,24 +42,39 @@ def tools(context: Context) -> list[Markup]:
 def pseudotime(context: Context) -> Panel:
     state = context.state
     found = context.need(cell_cycle(context.data, state.gene_sets, state.divisions))
+    if context.screen.cycle_chart == "correlations":
+        caption = "How the phases' scores agree across cells. In a cycle, adjacent ones agree most."
+        return Panel(caption, charts.correlations(phase_correlations(found)))
+    if context.screen.cycle_chart == "genes":
+        heatmap = context.need(_genes(context.data, state.gene_sets, state.divisions))
+        caption = f"{heatmap.attrs['caption']}, each smoothed, and darkest where it peaks."
+        return Panel(caption, charts.genes(heatmap))
+
     source = state.gene_sets.name if state.gene_sets else "Macosko et al. 2015"
     caption = (
         f"LDA of the phase scores, from {sum(found.genes_found)} genes ({source}). "
         "Cells that do not cycle get an angle too. Colour by a gene to see its trend."
     )
     phases = tuple(found.scores.columns)
-    groups = Groups("Phase", found.phase, phases, palette(len(phases)))
-
-    def curve(name: str, values: np.ndarray, colour: str) -> Line:
-        means = trend(found.angle, values)
-        return Line(np.column_stack([means.index.to_numpy(dtype=float), means]), colour, 2, name)
-
-    title = "Phase score"
-    curves = list(map(curve, phases, found.scores.to_numpy().T, groups.colours))
+    groups = Groups("Phase", found.phase, phases, charts.phase_colours(len(phases)))
     names = context.need(features(context.data)).expression.names
-    if state.colouring.kind == "feature" and state.colouring.name in names:
-        title = state.colouring.name
-        curves = [curve(title, context.need(feature_values(context.data, title)), ACCENT)]
-    degrees = Axis("Pseudotime, degrees", ticks=range(0, int(found.angle.max()) + 90, 90))
-    trends = Chart(curves, degrees, Axis(title))
-    return second_picture(context, caption, found.coordinates, groups, below=trends)
+    gene = state.colouring.name if state.colouring.kind == "feature" else None
+    gene = gene if gene in names else None
+    curves = context.need(_trends(context.data, state.gene_sets, state.divisions, gene))
+    below = charts.trends(curves, (ACCENT,) if gene else groups.colours, gene or "Phase score")
+    return second_picture(context, caption, found.coordinates, groups, below=below)
+
+
+@query("data", after=features)
+def _trends(
+    work: Work, data: Input, gene_sets: File | None, divisions: str | None, gene: str | None
+) -> dict[str, pd.Series]:
+    found = work.need(cell_cycle(data, gene_sets, divisions))
+    values = {gene: work.need(feature_values(data, gene))} if gene else found.scores
+    return {name: trend(found.angle, values[name]) for name in values}
+
+
+@query("data", after=features)
+def _genes(work: Work, data: Input, gene_sets: File | None, divisions: str | None) -> pd.DataFrame:
+    found = work.need(cell_cycle(data, gene_sets, divisions))
+    return gene_heatmap(work.need(features(data)).expression, found)

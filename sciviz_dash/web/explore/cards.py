@@ -11,9 +11,10 @@ from sciviz_dash.charts.spec import Axis, Chart
 from sciviz_dash.exports.reports import value_text
 from sciviz_dash.methods.extras import Elbow, PanelAccuracy
 from sciviz_dash.queries.data import features
-from sciviz_dash.queries.pictures import panel_accuracy, picture
+from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.query import Query
 from sciviz_dash.queries.results import Ready, Result, outcome
+from sciviz_dash.queries.verdicts import panel_accuracy
 from sciviz_dash.session.command import with_blank
 from sciviz_dash.session.commands.cards import set_card, set_method, set_parameter
 from sciviz_dash.session.commands.labels import find_clusters
@@ -91,8 +92,9 @@ def notes(context: Context, card: Card) -> Markup:
         if isinstance(unseen, Ready):
             count = len(unseen.value.picture.rows)
             sentences.insert(0, f"Judged on the {count:,} cells that Auto-tune never saw.")
-    if card.held_out_curve and isinstance(curve := context.get(_accuracy_of(context, card)), Ready):
-        sentences += curve.value.notes
+    if card.held_out_curve:
+        curve = context.get(_accuracy_of(context, card))
+        sentences += curve.value.notes if isinstance(curve, Ready) else ()
     words = " ".join(sentences)
     return html.Span(words, title=words)
 
@@ -141,7 +143,8 @@ def size_curve(context: Context, card: Card) -> Chart:
 
 def _accuracy_of(context: Context, card: Card) -> Query[PanelAccuracy]:
     # The curve is the same at every size, so a click on it finds it ready.
-    return panel_accuracy(context.views[card.id].with_values({"size": 0}).but(second_file=None))
+    view = context.views[card.id].with_values({"size": 0}).but(second_file=None)
+    return panel_accuracy(view, context.state.holding_out)
 
 
 def equation(context: Context, card: Card) -> Markup:

@@ -52,7 +52,8 @@ def control(context: Context, card: Card, parameter: Parameter, playable: bool =
         presets = {weights: name for name, weights in parameter.presets.items()}
         presets.setdefault(value, "Custom")
         chooser = menu(f"{parameter.label}, presets", presets, value, change)
-        tracks = _weight_tracks(card, parameter, value)
+        in_use = card.entry.weights_in_use(parameter, card.values)
+        tracks = _weight_tracks(card, parameter, value[:in_use])
         return block("weights", _labelled(parameter, chooser), block("upright", *tracks))
     if isinstance(parameter, FeatureNames):
         listed = ", ".join(parameter.checked(value))

@@ -76,7 +76,9 @@ def best_picture(context: Context) -> Markup:
     ranking = rank([found.picture for _, found in judged])
     *others, last = leaders = [judged[position][0] for position in ranking.leaders]
     if len(leaders) > 1:
-        return [html.Strong(f"{', '.join(others)} and {last} tie"), " for the best picture."]
+        everyone = len(leaders) == len(names) > 2
+        who = "All the pictures" if everyone else f"{', '.join(others)} and {last}"
+        return [html.Strong(f"{who} tie"), ": none separates these clearly best."]
     points = round(100 * ranking.margin)
     lead = "1 point" if points <= 1 else f"{points} points"
     runner_up, _ = judged[ranking.runner_up]

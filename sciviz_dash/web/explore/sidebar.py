@@ -69,7 +69,7 @@ def labels(context: Context) -> Markup:
     sample = SAMPLES.get(context.state.source.sample or "")
     finer = None
     if sample and sample.finer_labels and chosen != use_column(sample.finer_labels):
-        finer = link("Try finer types: do they hold?", use_column(sample.finer_labels))
+        finer = link("Do finer types hold up?", use_column(sample.finer_labels))
     help = "The classes that the methods separate"
     return section(
         "Labels",
@@ -134,7 +134,7 @@ def methods(context: Context) -> Markup:
     return section(
         "Methods",
         block("ticks", *ticks),
-        published if any(card.entry.sharper for card in context.state.cards) else None,
+        published if any(card.entry.extended_with for card in context.state.cards) else None,
         command_menu("Compare with", {None: "Compare with…"}, None, more, help),
     )
 
