@@ -4,12 +4,12 @@ import argparse
 import sys
 from functools import partial
 
-from benchmarks import browser, classroom, inputs, methods, pipeline, reading
+from benchmarks import accuracy, browser, classroom, inputs, methods, pipeline, reading
 from benchmarks.timing import print_rows
 
 
 def main():
-    others = pipeline.ROWS | reading.ROWS | browser.ROWS | classroom.ROWS
+    others = accuracy.ROWS | pipeline.ROWS | reading.ROWS | browser.ROWS | classroom.ROWS
     names = [*methods.ROWS, *others]
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("rows", nargs="*", help=f"any of {', '.join(names)}; by default all")

@@ -16,7 +16,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from benchmarks import inputs
 from benchmarks.timing import Row, measure
 from sciviz_dash import metrics
-from sciviz_dash.methods import neighbours
+from sciviz_dash.methods import catalogue, neighbours
 from sciviz_dash.methods.checks import as_labels
 from sciviz_dash.methods.hsslda import HSSLDA
 from sciviz_dash.methods.hsslda.euclidean import EuclideanScorer
@@ -31,7 +31,14 @@ from sciviz_dash.methods.supcpm import SupCPM
 from sciviz_dash.methods.tpca import TopologicalPCA
 from sciviz_dash.methods.tpca import estimator as tpca
 
-METHODS = {"ssPCA": SSPCA, "supCPM": SupCPM, "HSS-LDA": HSSLDA, "tPCA": TopologicalPCA}
+METHODS = {
+    "ssPCA": SSPCA,
+    "ssPCA sharper": partial(SSPCA, **catalogue.METHODS["sspca"].sharper),
+    "supCPM": SupCPM,
+    "HSS-LDA": HSSLDA,
+    "HSS-LDA sharper": partial(HSSLDA, **catalogue.METHODS["hsslda"].sharper),
+    "tPCA": TopologicalPCA,
+}
 
 
 def remembering(*, draft=False, memory=None):
@@ -220,10 +227,11 @@ def hss_search(final=False, sources=tuple(inputs.DENSE)):
 
 def hss_genes(final=False, sources=()):
     X, y = inputs.genes(3000, final=final)
-    ours = _time_search(X, y, "euclidean", 3)
     umap = time_peer(run_umap, principal_components(X, 50).scores)
-    work = "HSS, 3,000 × 2,000 simulated genes, against UMAP on 50 PCs"
-    yield Row(work, ours.seconds, umap.seconds, 1, ours.peak, f"{ours.result.size_} genes")
+    for metric in ("euclidean", "confusion"):
+        ours = _time_search(X, y, metric, 3)
+        work = f"HSS by {metric}, 3,000 × 2,000 simulated genes, against UMAP on 50 PCs"
+        yield Row(work, ours.seconds, umap.seconds, 1, ours.peak, f"{ours.result.size_} genes")
 
 
 def picture_quality(estimator, X, y):
@@ -271,7 +279,7 @@ def rare_class_offset(estimator, X, y):
 
 def quality(final=False, sources=tuple(inputs.DENSE)):
     """HSS-LDA is left out: at these sizes it approximates nothing."""
-    for name in ("ssPCA", "supCPM", "tPCA"):
+    for name in ("ssPCA", "ssPCA sharper", "supCPM", "tPCA"):
         for source in sources:
             X, y = inputs.DENSE[source](8000, final=final)
             exact, ours = exact_and_approximate(name, X, y)
