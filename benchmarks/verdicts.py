@@ -8,7 +8,7 @@ from sklearn.decomposition import PCA
 
 import sciviz_dash as sv
 from benchmarks.timing import Row
-from sciviz_dash.analysis import significance, validation, verdict
+from sciviz_dash.analysis import ranking, significance, validation, verdict
 from sciviz_dash.dataset.labels import Clustering
 
 N_FEATURES = 20
@@ -127,6 +127,30 @@ def rate(work, outcomes, most=1.0):
     return Row(work, quality=f"{share:.1%} of {len(outcomes):,}", sound=bool(share <= most))
 
 
+def winner_rate(seeds, lead):
+    """Four pictures of three classes, each with noise of its own. The first may be clearer."""
+    y = np.arange(600) % 3
+    folds = validation.make_folds(y)
+    corners = np.array([[0, 0], [1, 0], [0.5, 0.87]])[y]
+    named, gains = [], []
+    for seed in seeds:
+        rng = np.random.default_rng(seed)
+        pictures = [rng.normal(size=(600, 2)) + gap * corners for gap in (2 + lead, 2, 2, 2)]
+        results = [validation.hold_out_as_is(Z, y, folds) for Z in pictures]
+        named.append(len(ranking.rank(results).leaders) == 1)
+        gains.append(results[0].accuracy().value - results[1].accuracy().value)
+    return Row(
+        f"A best picture is named, when one is {np.mean(gains):.2f} better",
+        quality=f"{np.mean(named):.1%} of {len(named)}",
+        sound=bool(lead or np.mean(named) <= 0.05),
+    )
+
+
+def best_picture(final=False):
+    for lead in (0, 0.5, 1):
+        yield winner_rate(range(300 * final, 300 * final + 300), lead)
+
+
 def verdicts(final):
     def seeds(count):
         first = 1000 if final else 0
@@ -146,4 +170,4 @@ def verdicts(final):
     yield tuning_rate(seeds(30), effect=3)
 
 
-ROWS = {"verdicts": verdicts}
+ROWS = {"verdicts": verdicts, "best_picture": best_picture}

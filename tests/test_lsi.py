@@ -32,10 +32,10 @@ def signac(counts, chosen, n):
 
 
 @pytest.mark.parametrize("n_peaks", [0, 300], ids=["all peaks", "commonest"])
-def test_the_suggested_lsi_is_signacs(n_peaks):
+def test_the_signac_setting_gives_signacs_lsi(n_peaks):
     adata = peaks()
     cells = np.arange(150) >= 10
-    features = preprocess(adata, suggest(adata).but(n_genes=n_peaks), cells=cells)
+    features = preprocess(adata, suggest(adata).but(n_genes=n_peaks, signac=True), cells=cells)
     counts = adata.X.toarray()[features.rows].astype(float)
     embeddings, depth_cor = signac(counts, adata.var_names.isin(features.chosen_names), 30)
     assert abs(depth_cor[0]) > 0.9
@@ -47,7 +47,7 @@ def test_the_suggested_lsi_is_signacs(n_peaks):
 @pytest.mark.parametrize("changes", [{}, {"log": False}, {"normalise": False}], ids=str)
 def test_a_second_file_gets_the_first_ones_weights_and_scales(changes):
     adata = peaks()
-    features = preprocess(adata, suggest(adata).but(**changes))
+    features = preprocess(adata, suggest(adata).but(signac=True, **changes))
     placed = project(features, adata[:40].copy()).spaces
     np.testing.assert_allclose(placed.reduced, features.spaces.reduced[:40], atol=1e-3)
 

@@ -70,7 +70,9 @@ def draft(work: Work, view: View) -> Picture:
 
 @query("scores", after=picture)
 def drags_prepared(work: Work, view: View) -> None:
-    if view.entry.estimator and not view.entry.slow:
+    entry = view.entry
+    # A refit is not free, so it is spared the methods that have nothing to prepare.
+    if entry.estimator and entry.estimator_class.prepare_drags is not Embedder.prepare_drags:
         model, _, run = fitted_model(work, view)
         model.prepare_drags(run)
 

@@ -2,11 +2,13 @@
 
 import tomllib
 from pathlib import Path
+from typing import Any
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from sciviz_dash.dataset.samples import SAMPLES
 from sciviz_dash.errors import UserError
+from sciviz_dash.methods import catalogue
 from sciviz_dash.queries.data import column
 from sciviz_dash.queries.query import Results
 from sciviz_dash.queries.views import Source
@@ -54,8 +56,20 @@ class LessonStep(Record):
 
 
 class Lesson(Record):
+    """If `sharper`, its cards start as the dashboard's do; otherwise as published."""
+
     title: str
+    sharper: bool = False
     steps: tuple[LessonStep, ...] = Field(min_length=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _sharpened(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        for step in fields.get("steps", ()) if fields.get("sharper") else ():
+            for card in step.get("cards", ()):
+                start = catalogue.lookup(card.get("method", "")).sharper
+                card["settings"] = {**start, **card.get("settings", {})}
+        return fields
 
     def document(self, results: Results, key: str, number: int) -> Document:
         step = self.steps[number]

@@ -30,7 +30,8 @@ def dashboard(served):
 
 @pytest.fixture(scope="session")
 def chromium(tmp_path_factory):
-    page = Page(tmp_path_factory.mktemp("downloads"))
+    # Compositing through a simulated GPU would take a third of the time.
+    page = Page(tmp_path_factory.mktemp("downloads"), "disable-gpu-compositing")
     yield page
     page.driver.quit()
 

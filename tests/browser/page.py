@@ -24,7 +24,7 @@ let calm = 0;
 })()"""
 
 
-def chrome_options():
+def chrome_options(*flags):
     """The Chromium on PATH, with software WebGL, and with nothing fetched from outside."""
     os.environ.update(SE_OFFLINE="true", SE_AVOID_STATS="true")
     if driver := shutil.which("chromedriver"):
@@ -35,6 +35,7 @@ def chrome_options():
         *("headless=new", "use-angle=swiftshader", "enable-unsafe-swiftshader", "disable-quic"),
         *("disable-background-networking", "disable-component-update", "disable-sync"),
         *("no-first-run", "disable-dev-shm-usage"),
+        *flags,
     ):
         options.add_argument(f"--{flag}")
     if hasattr(os, "geteuid") and os.geteuid() == 0:
@@ -44,8 +45,8 @@ def chrome_options():
 
 
 class Page:
-    def __init__(self, downloads):
-        self.driver = Chrome(chrome_options())
+    def __init__(self, downloads, *flags):
+        self.driver = Chrome(chrome_options(*flags))
         self.driver.set_script_timeout(240)
         self.download_to(downloads)
         self.resize(1440, 900)

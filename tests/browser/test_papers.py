@@ -120,10 +120,17 @@ def test_cell_cycle(page):
         "M",
         "M/G1",
     }
-    page.choose("Divisions", "divisions").type("Find a gene or marker", "PLK1")
+    assert len(page.all("#details-plot .legendtext")) == 5
+    [genes] = page.choose("Show", "Gene heatmap").traces("details-plot")
+    assert np.shape(genes["z"])[0] == 40 and "40 of the" in page.text("#details-tools")
+    [agreement] = page.choose("Show", "Phase correlations").traces("details-plot")
+    assert agreement["z"][0][1] > agreement["z"][0][2]
+    page.choose("Show", "Trends").choose("Divisions", "divisions").type(
+        "Find a gene or marker", "PLK1"
+    )
     trend = page.traces("details-plot")[-1]
     assert trend["name"] == "PLK1" and max(trend["x"]) > 1000
-    assert np.corrcoef(trend["y"][:24], trend["y"][24:48])[0, 1] > 0.6
+    assert np.corrcoef(trend["y"][:120], trend["y"][120:240])[0, 1] > 0.6
     page.press("Colour by pseudotime")
     assert page.traces("plot-0")[0]["name"].startswith("Pseudotime")
     assert len(page.press("Use phases as labels").traces("plot-0")) == 5

@@ -124,7 +124,7 @@ def test_a_draft_is_near_the_final_picture(change):
     before = SupCPM().fit_transform(X, y, run=remembering(memory=memory))
     draft = SupCPM(**change).fit(X, y, run=remembering(memory=memory, draft=True))
     final = SupCPM(**change).fit(X, y)
-    assert "draft" in draft.notes_[0]
+    assert "draft" in draft.notes_[-1]
     error = movement(draft.embedding_, final.embedding_)
     assert error < min(0.15, movement(before, final.embedding_))
     assert movement(draft.transform(X[:200]), final.transform(X[:200])) < 0.2

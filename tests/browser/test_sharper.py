@@ -1,0 +1,77 @@
+"""The sharper methods, what is said of them, and choosing markers."""
+
+import numpy as np
+
+import sciviz_dash as sv
+from sciviz_dash.dataset import samples
+
+
+def markers(page):
+    return page.text("#controls-2 .markers").split(": ")[1].split(", ")
+
+
+def rings(page, card):
+    script = "return document.querySelectorAll(`#plot-${arguments[0]} .shapelayer path`).length"
+    return page.js(script, card)
+
+
+def test_the_opening_holds_up_and_one_click_shows_types_that_do_not(page):
+    assert len(page.all(".verdict .good")) == 4 and "tie" in page.text("#best")
+    before = page.points(0)
+    page.hold_slider("Label weight λ", 0).let_go()
+    assert np.linalg.norm(page.points(0) - before, axis=1).mean() > 0.3
+    page.press("Undo").press("Do finer types hold up?")
+    assert not page.all(".verdict .good") and "except for" in page.text("#verdict-0")
+    page.press("ssPCA", "#methods").press("HSS-LDA", "#methods").press("tPCA", "#methods")
+    page.choose("Compare with", "PCA")
+    assert "supCPM separates these best" in page.text("#best")
+
+
+def test_no_verdict_is_cut_off_on_a_small_screen(page):
+    page.resize(1024, 768)
+    page.choose("Samples", "Tree with nuisance")
+    script = """return [...document.querySelectorAll('.verdict .lines > *')]
+        .map((line) => line.scrollWidth - line.clientWidth)"""
+    assert page.js(script) == [0] * 8
+
+
+def test_one_switch_gives_the_published_methods(page):
+    assert len(page.all(".badge")) == 2
+    paragraph = page.press("Export").download("Methods paragraph").read_text("utf-8")
+    assert "This extends the paper" in paragraph
+    assert "Extends the published method" in page.download("SVG").read_text("utf-8")
+    page.press("Close").press("As published")
+    adata = samples.blood_cells()
+    expected = sv.HSSLDA().fit(sv.preprocess(adata).spaces.named, adata.obs["lineage"])
+    assert set(markers(page)) == set(adata.var_names[expected.get_support()])
+    page.choose("Method of card 4", "ssPCA")
+    assert not page.all(".badge")
+    assert len(page.press("As published").all(".badge")) == 3
+
+
+def test_markers_can_be_pinned_banned_and_read_in_full(page):
+    page.press("Enlarge", "#card-2").press("Loadings")
+    first = page.all("#details-body td:first-child")[0].text
+    assert first in markers(page) and first not in markers(page.press("Ban", "#details-body"))
+    assert "LYZ" in markers(page.type("Pinned markers", "lyz, ms4a1"))
+    assert page.input("Pinned markers").get_attribute("value") == "LYZ, MS4A1"
+    page.type("Pinned markers", "nothing")
+    assert "There is no feature" in page.text(".toast.error") and "MS4A1" in markers(page)
+
+    [curve, _] = page.choose("Curve", "Held-out accuracy").traces("elbow-2")
+    assert curve["y"][0] < 0.9 < max(curve["y"]) <= 1
+    page.click_at("elbow-2", curve["x"][-1], curve["y"][-1])
+    assert len(page.all("#details-body tbody tr")) == len(markers(page)) == curve["x"][-1] > 30
+
+
+def test_islands_drawn_from_noise_are_ringed_but_not_during_a_drag(page):
+    assert [rings(page, card) for card in range(4)] == [0] * 4
+    page.choose("Samples", "Pure noise")
+    assert rings(page, 1) == 4 and rings(page, 3) == 0 and "Ringed" in page.text("#notes-1")
+    page.hold_slider("Label weight w", 0.9).until(lambda: rings(page, 1) == 0, 20)
+    assert rings(page.let_go(), 1) == 4
+
+
+def test_the_distance_filtration_shows_only_the_weights_that_it_uses(page):
+    page.press("More settings", "#card-3").choose("Filtration", "Distance")
+    assert len(page.all("#controls-3 .upright input")) == 7
