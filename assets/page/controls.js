@@ -1,7 +1,8 @@
 // Buttons, ticks, menus and keys. Each control has its command in data-command.
-import { isEdited, leave, listenToBoxes } from "./boxes.js";
+import { isTyping, leave, listenToBoxes } from "./boxes.js";
 import { all, around, combineFor, listen, pageCommand } from "./dom.js";
 import { ask, exchange, send } from "./exchange.js";
+import { listenToFocus } from "./focus.js";
 import { regions } from "./regions.js";
 import { listenToSliders, play } from "./sliders.js";
 import { sendValue, showValues } from "./values.js";
@@ -17,7 +18,7 @@ function click(event, target) {
     sendValue(control, ticked, String(ticked));
     return;
   }
-  if ("play" in control.dataset) play(control);
+  if ("play" in control.dataset && !play(control)) return;
   send(control.dataset.command ?? "", null, { combine: combineFor(event) });
 }
 
@@ -25,7 +26,7 @@ function click(event, target) {
 function shortcut(event, target) {
   const key = event.key?.toLowerCase();
   let name = key === "escape" ? "escape" : null;
-  if ((event.ctrlKey || event.metaKey) && ["z", "y"].includes(key) && !isEdited(target)) {
+  if ((event.ctrlKey || event.metaKey) && ["z", "y"].includes(key) && !isTyping()) {
     name = event.shiftKey || key === "y" ? "redo" : "undo";
     event.preventDefault();
   }
@@ -51,6 +52,7 @@ function followDrawer() {
 }
 
 export function listenToControls() {
+  listenToFocus();
   listenToBoxes();
   listenToSliders();
   listen("click", click);
@@ -70,7 +72,7 @@ export function listenToControls() {
   }
   exchange.afterPaint.push((reply) => {
     if (!reply.whole) return;
-    showValues();
+    showValues(isTyping());
     followDrawer();
   });
 }

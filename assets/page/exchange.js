@@ -17,12 +17,11 @@ export const exchange = {
   outbox: [],
   /** The latest position of a held slider. @type {{ order: Order, card: number } | null} */
   frame: null,
-  /** The piece of work that is shown, and when the server drew it. @type {string | null} */
-  work: null,
-  seenAt: 0,
+  /** @type {Seen} */
+  seen: { work: null, at: 0 },
   inFlight: false,
   busy: true,
-  /** @type {((reply: Reply) => void)[]} */
+  /** @type {((reply: Reply, refused: Outgoing[]) => void)[]} */
   afterPaint: [],
 };
 let timer = 0;
@@ -32,19 +31,19 @@ let plotSizes = {};
 /**
  * @param {string} command JSON, perhaps with a blank for the value
  * @param {unknown} value
- * @param {{ combine?: Combine, work?: string | null }} [when]
+ * @param {{ combine?: Combine, seen?: Seen }} [when]
  * @returns {Order}
  */
 export function orderFor(command, value, when = {}) {
   const filled = JSON.parse(command, (_, part) => (part?.blank === true ? value ?? null : part));
-  const work = when.work ?? exchange.work;
-  return { number: 0, command: filled, work, seen_at: exchange.seenAt, combine: when.combine };
+  const { work, at } = when.seen ?? exchange.seen;
+  return { number: 0, command: filled, work, seen_at: at, combine: when.combine };
 }
 
 /**
  * @param {string} command
  * @param {unknown} [value]
- * @param {{ combine?: Combine, work?: string | null, from?: Element, control?: string,
+ * @param {{ combine?: Combine, seen?: Seen, from?: Element, control?: string,
  *           shows?: string, latestOnly?: boolean }} [about]
  */
 export function send(command, value, about = {}) {
@@ -70,7 +69,7 @@ function request() {
     frame: exchange.frame,
     shown: regions.shown,
     revision: regions.revision(),
-    seen_at: exchange.seenAt,
+    seen_at: exchange.seen.at,
     plot_sizes: plotSizes,
   });
 }
@@ -89,6 +88,7 @@ export async function ask() {
   for (const outgoing of exchange.outbox) outgoing.sent = true;
 
   const reply = await post(body);
+  const refused = exchange.outbox.filter(({ order }) => reply?.refused.includes(order.number));
   if (reply) await receive(reply);
   else if (regions.held) exchange.frame ??= frame;
   exchange.inFlight = false;
@@ -97,7 +97,7 @@ export async function ask() {
     timer = setTimeout(ask, RETRY_MS);
     return;
   }
-  for (const listener of exchange.afterPaint) listener(reply);
+  for (const listener of exchange.afterPaint) listener(reply, refused);
   const resized = !regions.held && JSON.stringify(plotSizes) !== JSON.stringify(measurePlots());
   exchange.busy = reply.busy || resized || regions.revision() === null;
   if (hasNews()) void ask();
@@ -151,10 +151,7 @@ async function receive(reply) {
   }
   await painted();
   showProgress(reply.progress);
-  if (reply.revision) {
-    exchange.work = reply.work;
-    exchange.seenAt = reply.at;
-  }
+  if (reply.revision) exchange.seen = { work: reply.work, at: reply.at };
 }
 
 // A hidden tab paints nothing, and must not wait for it.
@@ -190,8 +187,9 @@ function followAddress() {
 // A reload carries on as the same tab, with its unanswered orders. These are stored only while the
 // page is away, so a duplicated tab, which copies the storage, finds none and is a new tab.
 function keepForReload() {
-  const { tab, lastNumber, outbox, seenAt } = exchange;
-  sessionStorage.setItem(KEPT, JSON.stringify({ tab, lastNumber, outbox, seenAt }));
+  const { tab, lastNumber, outbox } = exchange;
+  const seen = { work: null, at: exchange.seen.at };
+  sessionStorage.setItem(KEPT, JSON.stringify({ tab, lastNumber, outbox, seen }));
   if (outbox.length) navigator.sendBeacon("exchange", request());
 }
 

@@ -1,6 +1,6 @@
 // Redrawing the page's regions, but never one that is under the user's hand: its rows could
-// shift between a press and its click, or the text being typed could be replaced.
-import { all, around, isTextBox } from "./dom.js";
+// shift between a press and its click, or a slider could jump back.
+import { all, around } from "./dom.js";
 
 /** @type {string | null} */
 let revision = null;
@@ -21,6 +21,9 @@ export const regions = {
     return [...skipped].some((region) => !inUse.includes(region)) ? null : revision;
   },
 
+  /** @param {Element} element */
+  isBehind: (element) => skipped.size > 0 && skipped.has(regionOf(element) ?? ""),
+
   /** The next reply must send this channel of a chart again. @param {string} id @param {string} channel */
   forget(id, channel) {
     const keys = regions.shown[`${id}.figure`];
@@ -37,8 +40,7 @@ export function regionOf(element) {
 }
 
 function regionsInUse() {
-  const typing = isTextBox(document.activeElement) ? document.activeElement : null;
-  return [regions.held, regions.pressed, typing].map(regionOf);
+  return [regions.held, regions.pressed].map(regionOf);
 }
 
 /** @param {Reply} reply @param {(string | undefined)[]} overtaken regions with newer orders */

@@ -6,14 +6,16 @@ import { inputOf, sendValue, stopOf } from "./values.js";
 
 const PLAYED_FRAMES = 50;
 const PLAY_PAUSE_MS = 40;
-/** The work that was shown when the slider was taken. @type {string | null} */
-let takenIn = null;
+/** What the page showed when the slider was taken. @type {Seen | undefined} */
+let takenAt;
+/** The slider whose playing the latest press stopped. @type {HTMLElement | null} */
+let justStopped = null;
 /** The next position of a slider that plays by itself. @type {number | null} */
 let playingAt = null;
 
 /** @param {HTMLElement} track */
 function take(track) {
-  if (regions.held !== track) takenIn = exchange.work;
+  if (regions.held !== track) takenAt = exchange.seen;
   regions.held = track;
 }
 
@@ -28,7 +30,7 @@ function slide(track) {
   if (card === undefined) return;
   // The style sheet hides the scores of a card that is marked so.
   document.querySelector(`[data-card="${card}"]:not(.absent)`)?.toggleAttribute("data-moving", true);
-  const order = orderFor(track.dataset.command ?? "", value, { work: takenIn });
+  const order = orderFor(track.dataset.command ?? "", value, { seen: takenAt });
   exchange.frame = { order, card: Number(card) };
   void ask();
 }
@@ -41,11 +43,14 @@ function letGo() {
   void ask();
 }
 
-/** Move the slider beside a button from end to end. @param {HTMLElement} button */
+/** Move the slider beside a button from end to end, unless this click stopped it.
+ * @param {HTMLElement} button */
 export function play(button) {
   const [track] = all(".track", around(button, ".slider") ?? button);
+  if (track === justStopped) return false;
   take(track);
   playingAt = 0;
+  return true;
 }
 
 function playNextFrame() {
@@ -67,17 +72,21 @@ export function listenToSliders() {
       // Dash would redraw the whole control for each step.
       event.stopPropagation();
       if (type === "input") return slide(track);
-      const work = regions.held === track ? takenIn : null;
+      const seen = regions.held === track ? takenAt : undefined;
       regions.held = null;
       exchange.frame = null;
-      sendValue(track, stopOf(track), inputOf(track).value, { work, latestOnly: true });
+      sendValue(track, stopOf(track), inputOf(track).value, { seen, latestOnly: true });
     });
   }
   // A slider that ends where it began sends no change.
   listen("pointerup", () => setTimeout(() => playingAt === null && letGo()));
   listen("pointercancel", letGo);
-  listen("pointerdown", () => playingAt !== null && letGo());
-  listen("keydown", () => playingAt !== null && letGo());
+  for (const type of /** @type {const} */ (["pointerdown", "keydown"])) {
+    listen(type, () => {
+      justStopped = playingAt === null ? null : regions.held;
+      if (justStopped) letGo();
+    });
+  }
 
   exchange.afterPaint.push((reply) => {
     if (playingAt !== null) setTimeout(playNextFrame, PLAY_PAUSE_MS);

@@ -2,6 +2,12 @@
 type Combine = "add" | "subtract" | undefined;
 type Key = number | Record<string, number>;
 
+/** The piece of work that the page shows, and when the server drew it. */
+interface Seen {
+  work: string | null;
+  at: number;
+}
+
 interface Order {
   number: number;
   command: unknown[];
@@ -24,6 +30,7 @@ interface Reply {
   at: number;
   received: number;
   waiting: number[];
+  refused: number[];
   revision: string | null;
   whole: boolean;
   busy: boolean;

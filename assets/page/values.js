@@ -5,8 +5,10 @@ import { exchange, send } from "./exchange.js";
 import { regionOf, regions } from "./regions.js";
 
 /** A name for a control that outlives its element. @param {HTMLElement} control */
-function nameOf(control) {
-  return `${regionOf(control)} ${control.dataset.command ?? control.ariaLabel}`;
+export function nameOf(control) {
+  // A slider and its box have the same command.
+  const kind = control.dataset.stops ? "slider" : "control";
+  return `${regionOf(control)} ${kind} ${control.dataset.command ?? control.ariaLabel}`;
 }
 
 /** @param {HTMLElement} control */
@@ -23,7 +25,7 @@ export function stopOf(track) {
  * @param {HTMLElement} control
  * @param {unknown} value for the blank in its command
  * @param {string} shows that value in the form of data-value
- * @param {{ work?: string | null, latestOnly?: boolean }} [about]
+ * @param {{ seen?: Seen, latestOnly?: boolean }} [about]
  */
 export function sendValue(control, value, shows, about = {}) {
   // Each entry of a menu is a whole command.
@@ -38,8 +40,8 @@ export function setText(box, text) {
   box.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
-/** @param {HTMLElement} control @param {string} value */
-function show(control, value) {
+/** @param {HTMLElement} control @param {string} value @param {boolean} typing */
+function show(control, value, typing) {
   if (control instanceof HTMLSelectElement) {
     if (control.value !== value) control.value = value;
     return;
@@ -53,15 +55,18 @@ function show(control, value) {
   if (input.type === "range") {
     input.value = value;
     input.ariaValueText = String(stopOf(control));
-  } else if (input.value !== value && input !== document.activeElement) {
+  } else if (input.value !== value && !(input === document.activeElement && typing)) {
     setText(input, value);
   }
 }
 
-export function showValues() {
+/** @param {boolean} typing whether the box that has the keyboard holds unsent text */
+export function showValues(typing = false) {
   const unanswered = new Map(exchange.outbox.map((outgoing) => [outgoing.control, outgoing.value]));
   for (const control of all("[data-value]")) {
     const given = unanswered.size ? unanswered.get(nameOf(control)) : undefined;
-    show(control, given ?? control.dataset.value ?? "");
+    // A region that has yet to be redrawn does not have the server's values.
+    if (given === undefined && regions.isBehind(control)) continue;
+    show(control, given ?? control.dataset.value ?? "", typing);
   }
 }

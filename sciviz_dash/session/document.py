@@ -25,6 +25,7 @@ class Receipt(Record):
     done: int = 0
     changed_at: float = 0
     failed_at: float = 0
+    in_lesson: bool = False
 
 
 class Document(Record):

@@ -51,8 +51,14 @@ class Inbox:
         """The tab of a page that was last drawn at that time, perhaps before a restart."""
         known = tab_id in self.workspace.tabs
         tab = self.workspace.tab(tab_id)
-        if not known and self.workspace.receipts.get(tab_id, Receipt()).failed_at > seen_at:
+        receipt = Receipt() if known else self.workspace.receipts.get(tab_id, Receipt())
+        if receipt.failed_at > seen_at:
             tab.notify(Notice("An action just before the server stopped was not done."))
+        if receipt.in_lesson:
+            words = (
+                "The server stopped, which ended the lesson. Any labels made in it are under Save."
+            )
+            tab.notify(Notice(words, "question"))
         return tab
 
     def receive(self, tab: Tab, orders: Iterable[Order]) -> None:
@@ -121,7 +127,7 @@ class Inbox:
             turn.tell("Cancelled. Nothing was changed.")
         elif isinstance(result, Failed):
             tone: NoticeTone = "question" if turn.answers else "error"
-            tab.notify(Notice(result.message, tone, tuple(turn.answers)))
+            tab.notify(Notice(result.message, tone, tuple(turn.answers), queued.order.number))
         return result
 
     def _require_as_seen(self, turn: Turn) -> None:
@@ -144,7 +150,8 @@ class Inbox:
         if not queued.order.number:
             return
         receipts = self.workspace.receipts
-        receipt = receipts.pop(queued.tab.id, Receipt()).but(done=queued.order.number)
+        receipt = receipts.pop(queued.tab.id, Receipt())
+        receipt = receipt.but(done=queued.order.number, in_lesson=queued.tab.lesson is not None)
         after = self.workspace.history.state
         if (after.labels, after.selection) != (before.labels, before.selection):
             receipt = receipt.but(changed_at=time.time())

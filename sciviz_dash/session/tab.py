@@ -19,6 +19,7 @@ class Notice:
     text: str
     tone: NoticeTone = "error"
     answers: tuple[tuple[str, Command], ...] = ()
+    refused_order: int | None = None
     at: float = field(default_factory=time.time)
 
 

@@ -52,6 +52,7 @@ class Reply(TypedDict):
     at: float
     received: int
     waiting: tuple[int, ...]
+    refused: list[int]
     revision: str | None
     whole: bool
     busy: bool
@@ -83,6 +84,7 @@ def exchange(inbox: Inbox, request: Request) -> Reply:
             at=time.time(),
             received=tab.received,
             waiting=inbox.waiting(tab),
+            refused=[notice.refused_order for notice in tab.notices if notice.refused_order],
             revision=None if dragging else _revision(inbox, tab, tab.awaited),
             whole=whole,
             busy=bool(tab.awaited or inbox.holdup),

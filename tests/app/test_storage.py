@@ -181,6 +181,12 @@ def test_a_lesson_cannot_touch_the_users_own_work(named):
     assert "Later" in named.names and "Later" in restarted(named).names
 
 
+def test_a_restart_that_ends_a_lesson_says_so(user, runtime):
+    user.do(works.start_lesson("6-noise", 0))
+    user.registry = Registry(user.registry.options.folder, runtime=runtime)
+    assert "ended the lesson" in user.finish().notice
+
+
 def test_playing_with_a_lesson_stores_nothing(named):
     named.do(works.start_lesson("6-noise", 0)).do(works.make_lesson_move("6-noise", 0))
     assert [work.key for work in named.workspace.autosave.works()] == [

@@ -63,7 +63,7 @@ class Page:
 
     def visit(self, url):
         self.driver.get(url)
-        self.until(lambda: self.js("return window.sciviz?.exchange.work"))
+        self.until(lambda: self.js("return window.sciviz?.exchange.seen.work"))
         return self.settle()
 
     def js(self, script, *arguments):

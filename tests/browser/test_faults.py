@@ -4,8 +4,11 @@ import pandas as pd
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
+from sciviz_dash.queries.views import Source
+from sciviz_dash.session.commands import works
 from tests import data
 from tests.server import server
+from tests.user import User
 
 FIVE = [f"Cluster {number}" for number in range(1, 6)]
 
@@ -107,13 +110,10 @@ def test_each_tab_keeps_its_own_screen_and_downloads(page, dashboard, tmp_path):
     assert page.js("return fetched") == [] and page.all(".drawer")
 
 
-def test_a_drag_in_a_tab_that_shows_other_data_catches_up(page, dashboard):
-    first = page.driver.current_window_handle
+def test_a_drag_in_a_tab_that_shows_other_data_catches_up(page, served):
+    other_tab = User(served, page.driver.get_cookie("sciviz-user")["value"])
     page.hold_slider("Graph weight γ", 0.9)
-    page.driver.switch_to.new_window("tab")
-    page.resize(1440, 900)
-    page.visit(dashboard.url).choose("Samples", "Branching tree")
-    page.driver.switch_to.window(first)
+    other_tab.do(works.open_source(Source(sample="tree")))
     ActionChains(page.driver, duration=0).move_by_offset(-20, 0).perform()
     page.until(lambda: "Branching tree" in page.text("#summary"), 10)
     assert "was not done" in page.let_go().text(".toast.error")
@@ -171,3 +171,64 @@ def test_the_class_map_names_every_class_and_keeps_them_apart(page):
                 (x - u) ** 2 + (y - v) ** 2 > max(radius, r) ** 2 for u, v, r, _ in discs[:at]
             )
         page.press(button, "#card-0")
+
+
+def test_boxes_show_what_was_accepted_while_the_user_moves_from_one_to_the_next(page):
+    def shown(name):
+        return page.input(name).get_attribute("value")
+
+    retype(page, page.input("Label weight w, typed"), "0.2")
+    retype(page, page.input("Near focus d, typed"), "3")
+    assert page.settle() and shown("Label weight w, typed") == "0.2"
+    assert shown("Near focus d, typed") == "3" and shown("Label weight w") == "20"
+
+    before = classes(page.press("Edit classes"))
+    retype(page, page.input("Rename B cell"), "Wrong")
+    page.input("Rename NK").click()
+    assert page.settle() and shown("Rename Wrong") == "Wrong"
+    retype(page, page.input("Rename Wrong"), "B cell" + Keys.TAB + Keys.TAB)
+    assert classes(page.settle()) == before
+
+    # The row goes, and the keyboard stays with the control that it had moved on to.
+    retype(page, page.input("Rename B cell"), "T cell" + Keys.TAB)
+    assert len(page.settle().all(".class-row")) == 4
+    page.key(Keys.TAB).key("Killer").key(Keys.ENTER)
+    assert classes(page)["Killer"] == before["NK"]
+
+
+def test_every_key_of_a_name_arrives_while_rows_are_redrawn(page, tmp_path):
+    page.upload(data.saved(data.table(classes=FIVE), tmp_path / "five.csv")).press("Edit classes")
+    name = "a long name typed at speed through a redraw"
+    retype(page, page.input("Rename Cluster 2"), "Cluster 1")
+    retype(page, page.input("Rename Cluster 5"), name[0])
+    chain = ActionChains(page.driver, duration=0)
+    for letter in name[1:]:
+        chain.send_keys(letter).pause(0.01)
+    chain.perform()
+    assert set(classes(page.key(Keys.ENTER))) == {"Cluster 1", "Cluster 3", "Cluster 4", name}
+
+
+def test_a_half_typed_name_does_not_go_to_another_tabs_selection(page, dashboard):
+    first = page.driver.current_window_handle
+    page.press("Progenitor", "#legend").input("Name the selection").send_keys("Ste")
+    page.driver.switch_to.new_window("tab")
+    page.resize(1440, 900)
+    page.visit(dashboard.url).press("NK", "#legend")
+    page.driver.switch_to.window(first)
+    page.until(lambda: page.text("#selection .total") == "31 cells", 10)
+    page.input("Name the selection").send_keys("m", Keys.ENTER)
+    assert "Another tab" in page.settle().text(".toast.error") and "Stem" not in classes(page)
+    assert page.input("Name the selection").get_attribute("value") == "Stem"
+    page.press("Clear").press("B cell", "#legend")
+    assert page.input("Name the selection").get_attribute("value") == ""
+
+
+def test_play_stops_at_a_second_press_and_quick_clicks_turn_a_lesson(page):
+    page.button("Play Label weight λ").click()
+    page.until(lambda: page.all("[data-moving]"), 20)
+    page.button("Play Label weight λ").click()
+    page.until(lambda: not page.all("[data-moving]"), 3)
+    assert page.settle().input("Label weight λ, typed").get_attribute("value") == "0.9"
+    page.press("Lessons").press("Beautiful clusters")
+    ActionChains(page.driver, duration=0).double_click(page.button("Next")).perform()
+    assert "3 of 3" in page.settle().text("#lesson")

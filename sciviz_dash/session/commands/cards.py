@@ -7,7 +7,7 @@ import numpy as np
 from sciviz_dash.dataset import matrices
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods import catalogue
-from sciviz_dash.methods.parameters import FeatureNames, Pick, Value
+from sciviz_dash.methods.parameters import FeatureNames, Parameter, Pick, Value
 from sciviz_dash.queries.data import column, dataset, features
 from sciviz_dash.queries.views import Link
 from sciviz_dash.records import pack
@@ -22,7 +22,7 @@ CardField = Literal["seed", "arrows", "path", "links_as", "rs_components", "held
 @command("work")
 def set_parameter(turn: Turn, card_id: int, name: str, value: Value) -> State:
     card = turn.state.card(card_id)
-    parameter = card.entry.parameter(name)
+    parameter = _parameter(card, name)
     if isinstance(parameter, Pick) and parameter.among == "feature":
         value = turn.need(features(turn.data)).find(str(value))
     if isinstance(parameter, FeatureNames):
@@ -40,7 +40,7 @@ def mark_feature(
     card = turn.state.card(card_id)
     lists = {}
     for name in ("pinned", "banned"):
-        card.entry.parameter(name)
+        _parameter(card, name)
         others = [other for other in cast(tuple[str, ...], card.values[name]) if other != feature]
         lists[name] = [*others, feature] if name == mark else others
     return turn.state.with_card(card.with_values(lists))
@@ -60,7 +60,7 @@ def use_published_methods(turn: Turn, wanted: bool) -> State:
 def set_weight(turn: Turn, card_id: int, name: str, position: int, value: float) -> State:
     """One of a parameter's several weights."""
     card = turn.state.card(card_id)
-    card.entry.parameter(name)
+    _parameter(card, name)
     weights = np.array(card.values[name])
     weights[position] = value
     return turn.state.with_card(card.with_values({name: weights.tolist()}))
@@ -193,6 +193,12 @@ def chain_column(turn: Turn, card_id: int, name: str | None) -> State:
     first = turn.state.card(card_id).links[:1]
     second = [link.but(column=name) for link in first if name]
     return _changed(turn, card_id, links=[*first, *second])
+
+
+def _parameter(card: Card, name: str) -> Parameter:
+    if name not in card.values:
+        raise UserError("That card shows another method now, so the setting was not changed.")
+    return card.entry.parameter(name)
 
 
 def _changed(turn: Turn, card_id: int, **changes: object) -> State:

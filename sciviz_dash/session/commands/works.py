@@ -118,6 +118,19 @@ def delete_work(turn: Turn, key: str) -> None:
 
 @command("nothing", "Opening")
 def start_lesson(turn: Turn, key: str, step: int) -> None:
+    _start_lesson(turn, key, step)
+
+
+@command("nothing", "Opening")
+def turn_lesson(turn: Turn, by: int) -> None:
+    """From the step that earlier orders have reached, so that quick clicks all count."""
+    screen = turn.tab.screen
+    lesson = turn.workspace.options.lessons.get(screen.lesson or "")
+    if screen.lesson and lesson and 0 <= screen.step + by < len(lesson.steps):
+        _start_lesson(turn, screen.lesson, screen.step + by)
+
+
+def _start_lesson(turn: Turn, key: str, step: int) -> None:
     lesson = turn.workspace.options.lessons.get(key)
     if lesson is None or not 0 <= step < len(lesson.steps):
         raise UserError("That lesson is not on this server.")

@@ -61,6 +61,10 @@ def classes(context: Context) -> Markup:
     parts: list[Markup] = [
         hint("Type to rename. Give two classes one name to merge them. Untick to hide.")
     ]
+    if context.state.subset:
+        parts.append(
+            hint("A new name here also goes to cells that are not re-embedded.", "caution")
+        )
     for code, (class_id, name) in enumerate(zip(labels.ids, labels.classes, strict=True)):
         shown = tick(
             html.Span(f"Show {name}", className="unseen"),

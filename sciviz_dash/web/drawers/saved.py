@@ -39,6 +39,8 @@ def _entry(context: TabContext, work: SavedWork) -> Markup:
     about = [f"{datetime.fromtimestamp(work.saved_at):%d %b %Y, %H:%M}"]
     if work.digests:
         about.append(in_bytes(sum(map(context.workspace.uploads.size, work.digests))))
+    if work.document and (own := work.document.state.own_labels):
+        about.append(f"your labels “{own[-1].name}”")
     open_now = work.key == context.state.id
     if open_now:
         about.append("open now")

@@ -1,8 +1,9 @@
 """The top bar, the lesson beneath it, and the messages over it."""
 
+import numpy as np
 from dash import html
 
-from sciviz_dash.queries.data import dataset, features
+from sciviz_dash.queries.data import class_codes, dataset, features
 from sciviz_dash.queries.results import Ready
 from sciviz_dash.session.commands import works
 from sciviz_dash.session.commands.data import use_all_cells
@@ -25,7 +26,10 @@ def summary(context: Context) -> Markup:
     facts = f"{count} cells × {n_features:,} {'genes' if state.recipe.of_genes else 'features'}"
     if state.labels:
         n_classes = len(state.labels.classes)
-        facts += " · 1 class" if n_classes == 1 else f" · {n_classes} classes"
+        codes = context.need(class_codes(context.data, state.labels.packed))
+        n_shown = np.count_nonzero(np.bincount(codes + 1)[1:])
+        facts += " · " if n_shown == n_classes else f" · {n_shown} of "
+        facts += "1 class" if n_classes == 1 else f"{n_classes} classes"
     back = link("Back to all cells", use_all_cells()) if state.subset else None
     return [html.Strong(state.title), html.Span(facts), back]
 
@@ -65,8 +69,8 @@ def lesson(context: TabContext) -> Markup:
     if step.move:
         shortcut = link("Show me", works.make_lesson_move(key, number)) if step.move.to else None
         words.append(html.P([html.Strong("Try: "), step.move.text, shortcut]))
-    back = button("Back", works.start_lesson(key, number - 1), disabled=number == 0)
-    onwards = button("Next", works.start_lesson(key, number + 1), kind="primary")
+    back = button("Back", works.turn_lesson(-1), disabled=number == 0)
+    onwards = button("Next", works.turn_lesson(1), kind="primary")
     if number + 1 == len(current.steps):
         onwards = button("Finish", works.end_lesson("lessons"), kind="primary")
     return [html.Div(words), row(back, onwards, leave)]
