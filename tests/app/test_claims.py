@@ -69,7 +69,7 @@ def test_applying_a_sweep_changes_only_what_was_tuned_and_says_what_judges_it(us
     user.do(tuning.apply_best()).settle()
     assert user.state.card(0).values["lam"] > 0
     assert set(user.verdict().picture.rows) == set(unseen)
-    assert f"On the {len(unseen)} cells that Auto-tune never saw" in user.text("verdict-0")
+    assert f"on the {len(unseen)} cells that Auto-tune never saw" in user.text("notes-0")
     assert user.verdict().full_accuracy == before
 
     user.do(cards.set_parameter(0, "kernel", "poly")).settle()

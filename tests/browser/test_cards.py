@@ -19,9 +19,9 @@ def test_the_opening_screen_has_four_pictures_and_fits_without_scrolling(page):
     assert all(len(bar["y"]) == 13 and None not in bar["y"] for bar in bars)
     assert [any(bar["hatch"]) for bar in bars] == [True, True, True, False]
     for card, bar in enumerate(bars):
-        assert f"Held-out {bar['y'][0]:.0%} · chance 10%" in page.text(f"#verdict-{card}")
+        assert f"Held-out {bar['y'][0]:.0%} · chance 20%" in page.text(f"#verdict-{card}")
     assert sum(len(trace["x"]) for trace in page.traces("details-plot")) == 700
-    assert len(page.annotations("details-plot")) == 10
+    assert len(page.annotations("details-plot")) == 5
     assert (
         page.js("const m = document.querySelector('main'); return m.scrollHeight - m.clientHeight")
         == 0
@@ -30,7 +30,10 @@ def test_the_opening_screen_has_four_pictures_and_fits_without_scrolling(page):
     assert fetched and all(name.startswith("http://127.0.0.1:") for name in fetched)
 
     adata = samples.blood_cells()
-    expected = sv.SSPCA().fit_transform(sv.preprocess(adata).spaces.reduced, adata.obs["cell type"])
+    model = sv.SSPCA(lam=0.9, label_term="confusion")
+    expected = model.fit_transform(
+        sv.preprocess(adata).spaces.reduced, adata.obs["lineage"].cat.codes
+    )
     names = [name for trace in page.traces("plot-0") for name in trace["text"]]
     expected = expected[adata.obs_names.get_indexer(names)]
     np.testing.assert_allclose(
@@ -168,7 +171,7 @@ def test_cards_come_and_go_and_show_3d_gates_and_stored_embeddings(page):
     assert sum(len(trace["z"]) for trace in page.traces("plot-0")) == 700
     page.choose("Colour this card by", "phase").press("Close")
     assert {trace["name"] for trace in page.traces("plot-0")} == {"G1", "S", "G2M"}
-    assert len(page.traces("plot-1")) == 10 and "Coloured by phase" in page.text("#notes-0")
+    assert len(page.traces("plot-1")) == 5 and "Coloured by phase" in page.text("#notes-0")
     page.press("B cell", "#legend")
     assert sum(len(trace["z"]) for trace in page.traces("plot-0")[1::2]) == 95
     size, width = page.traces("plot-1")[0]["size"], np.ptp(page.points(1)[:, 0])

@@ -11,13 +11,13 @@ def names(page, card=0):
 
 def test_noise_is_called_noise_whether_labelled_or_clustered(page):
     page.choose("Samples", "Pure noise")
-    assert all("not supported" in page.text(f"#verdict-{card}") for card in range(4))
+    assert all("Not supportedHeld-out" in page.text(f"#verdict-{card}") for card in range(4))
     page.press("Shuffled", "#verdict-1")
     twin = [np.column_stack([trace["x"], trace["y"]]) for trace in page.traces("details-plot")]
     spread = np.vstack(twin).std(axis=0).sum()
     assert len(twin) == 4 and all(cloud.std(axis=0).sum() < spread / 4 for cloud in twin)
     page.press("All cards").press("Find clusters", "#labels").press("Find clusters", ".drawer")
-    assert all("not supported: clustering" in page.text(f"#verdict-{card}") for card in range(4))
+    assert all("Not supported0 of" in page.text(f"#verdict-{card}") for card in range(4))
     assert "Made from these features" in page.text("#labels")
 
 
@@ -111,12 +111,12 @@ def test_partly_labelled_cells_a_label_table_and_a_second_file(page, tmp_path):
 def test_clustering_a_picture_and_marking_labels_as_clustered(page, tmp_path):
     page.upload(data.saved(data.table(300), tmp_path / "panel.csv"))
     page.press("Edit classes").press("These labels were clustered")
-    assert "Supported: every split" in page.text("#verdict-0")
+    assert "Every split is supported" in page.text("#verdict-0")
     page.press("Close").press("Find clusters", "#labels").choose("Algorithm", "k-means")
     page.choose("Cluster on", "The supCPM picture").type("Clusters, typed", 3)
     assert list(names(page).values()) == [100, 100, 100]
     page.choose("Algorithm", "Leiden").hold_slider("Resolution", 0.95).let_go()
-    assert len(names(page)) > 3 and "not supported" in page.text("#verdict-0")
+    assert len(names(page)) > 3 and "not supported" in page.text("#verdict-0").lower()
 
 
 def test_users_text_stays_text(page, tmp_path):

@@ -40,7 +40,7 @@ def test_playing_a_slider_animates_it_and_plots_the_scores(page):
 
 
 def test_class_map_phases_loadings_and_graphs(page):
-    page.press("Enlarge", "#card-1").press("Class map")
+    page.choose("Labels", "cell type").press("Enlarge", "#card-1").press("Class map")
     [circles] = page.traces("details-plot")
     assert len(circles["x"]) == len(set(circles["size"])) == 10
     page.press("Phase 1")
@@ -75,7 +75,7 @@ def test_class_map_phases_loadings_and_graphs(page):
 
 
 def test_auto_tune_curves_and_heat_maps_are_clickable(page):
-    page.press("Enlarge", "#card-3").press("Tuning")
+    page.choose("Labels", "cell type").press("Enlarge", "#card-3").press("Tuning")
     page.choose("Vary", "Graph weight γ").choose("and", "Sparsity β").press("Auto-tune")
     assert page.traces("details-plot")[0]["type"] == "heatmap"
     assert "cells that the search never saw" in page.text("#details-body")

@@ -40,7 +40,8 @@ def test_an_immunologist_gets_a_small_panel_and_a_figure(page, tmp_path):
     assert "Arcsinh, cofactor 150" in page.text("#features")
     panel = set(page.text("#controls-2 .markers").split(": ")[1].split(", "))
     assert {"CD25", "CD69", "Ki67"} <= panel and len(panel) <= 4
-    assert "condition and batch cannot be told apart" in page.text("#verdict-2")
+    reasons = page.one("#verdict-2 .mixed").get_attribute("title")
+    assert "May be batch" in page.text("#verdict-2") and "cannot be told apart" in reasons
     page.press("Export").choose("Plot", "The HSS-LDA picture")
     figure = page.download("SVG").read_text()
     assert "<image" not in figure and figure.count("<use") >= 1600 and "CD3 beads" in figure
@@ -59,7 +60,7 @@ def test_an_analyst_names_cell_types_and_gets_an_h5ad_back(page, tmp_path):
     for gene, name in [("MS4A1", "B"), ("GENE10", "NK"), ("GENE20", "T")]:
         shades = marked_cluster(page, gene)
         page.press(max(shades, key=shades.get), "#legend").type("Name the selection", name)
-    assert "Supported: every split" in page.text("#verdict-0")
+    assert "Every split is supported" in page.text("#verdict-0")
     result = anndata.read_h5ad(page.press("Export").download("Everything as h5ad"))
     assert result.obs["Clusters (edited)"].tolist() == adata.obs["cell_type"].tolist()
     assert (result.X != adata.X).nnz == 0 and result.obsm["X_supcpm"].shape == (450, 2)
@@ -109,7 +110,7 @@ def test_real_blood_cells_from_clusters_to_supported_sub_clusters(shared, page):
 
 
 def test_real_cytometry_draws_the_authors_markers(shared, page):
-    page.upload(shared / "data" / "hartmann_tcell.csv.gz")
+    page.upload(shared / "data" / "hartmann_tcell.csv.gz").press("As published")
     assert [len(page.points(card)) for card in range(4)] == [6000] * 4
     assert page.text("#controls-2 .markers").startswith("10 markers: GLUT1, HK2")
     assert all(
