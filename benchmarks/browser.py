@@ -66,7 +66,11 @@ def sliders(final):
                 page.visit(url)
                 for card, name in _SLIDERS:
                     track, first, later = page.input(name), [], []
-                    for fraction in (0.15, 0.45, 0.75):
+                    for fraction in (
+                        0.2,
+                        0.45,
+                        0.75,
+                    ):  # None is a default, which would not repaint.
                         first.append(painted_after(page, card, _DRAG, [track, fraction]))
                         later.append(painted_after(page, card, _DRAG, [track, fraction + 0.1]))
                         page.js(_LET_GO)
