@@ -45,7 +45,7 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Problem:
+class FitInput:
     """An estimator, with its input for every row and for the second file."""
 
     estimator: Embedder
@@ -94,7 +94,7 @@ def fitted_model(work: Work, view: View) -> tuple[Embedder, np.ndarray, Run]:
     return task.estimator.fit(task.X, y[fitted], run=run), fitted, run
 
 
-def problem(work: Work, view: View) -> Problem:
+def problem(work: Work, view: View) -> FitInput:
     found = work.need(features(view.data))
     arguments = view.entry.arguments(view.values, found.names)
     estimator = view.entry.estimator_class(
@@ -105,17 +105,17 @@ def problem(work: Work, view: View) -> Problem:
             raise UserError("Add a similarity matrix first: More files, in the side panel.")
         X = work.need(similarity(view.data.source, view.similarity))
         some = len(found.rows) < len(X)
-        return Problem(estimator, X[np.ix_(found.rows, found.rows)] if some else X)
+        return FitInput(estimator, X[np.ix_(found.rows, found.rows)] if some else X)
     if view.links and view.links_as == "input":
         linked = [_linked(work, view, link, link.components) for link in view.links]
         others = [link.second_file for link in linked if link.second_file is not None]
         X = np.hstack([link.coordinates for link in linked])
-        return Problem(estimator, X, np.hstack(others) if others else None)
+        return FitInput(estimator, X, np.hstack(others) if others else None)
     X = getattr(found.spaces, view.entry.space)
     if view.second_file is None:
-        return Problem(estimator, X)
+        return FitInput(estimator, X)
     spaces = work.need(projected(view.data, view.second_file)).spaces
-    return Problem(estimator, X, getattr(spaces, view.entry.space))
+    return FitInput(estimator, X, getattr(spaces, view.entry.space))
 
 
 def shuffled(y: np.ndarray) -> np.ndarray:
@@ -124,7 +124,7 @@ def shuffled(y: np.ndarray) -> np.ndarray:
 
 def _prepared(
     work: Work, view: View, fitted: np.ndarray, placed: np.ndarray
-) -> tuple[Problem, Matrix | None, Run]:
+) -> tuple[FitInput, Matrix | None, Run]:
     """The problem on the fitted rows, the input of the rows to place, and a run for its stages."""
     task = problem(work, view)
     if view.links and view.links_as == "start":
@@ -162,7 +162,7 @@ def _picture(work: Work, view: View, *, rough: bool) -> Picture:
 
 
 def _fit(
-    task: Problem,
+    task: FitInput,
     y: np.ndarray,
     X_rest: Matrix | None,
     axes: list[int],
@@ -206,7 +206,7 @@ def _roles(work: Work, view: View) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return y, fitted, placed & ~fitted
 
 
-def _split(task: Problem, fitted: np.ndarray, placed: np.ndarray) -> tuple[Matrix, Matrix | None]:
+def _split(task: FitInput, fitted: np.ndarray, placed: np.ndarray) -> tuple[Matrix, Matrix | None]:
     X = task.X[:, fitted] if task.estimator.takes_similarity else task.X
     return X[np.flatnonzero(fitted)], X[np.flatnonzero(placed)] if placed.any() else None
 

@@ -30,6 +30,7 @@ class Work(Results, Protocol):
     """What a query's function is lent. Here `get` and `need` wait for the answer."""
 
     run: Run
+    dask_address: str | None
 
     def locate(self, file: File) -> Path: ...
 

@@ -100,7 +100,6 @@ def tuning(
     check: Check,
     names: tuple[str, ...],
     target: str,
-    dask_address: str | None,
 ) -> Tuning:
     """A sweep over every combination of the named parameters."""
     if view.links or view.fitted:
@@ -123,7 +122,7 @@ def tuning(
         target=target,
         groups=held_out_groups(work, view.data, check),
         reference=work.need(features(view.data)).spaces.reduced,
-        scheduler=dask_address,
+        scheduler=work.dask_address,
         run=work.run,
     )
 

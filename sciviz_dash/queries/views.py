@@ -13,7 +13,7 @@ from sciviz_dash.steps.recipe import Recipe
 MAX_COMPONENTS = 100
 # The digest of a file that is read once, where it lies.
 UNCHECKED = "0" * 64
-Axes = Annotated[
+Components = Annotated[
     tuple[Annotated[int, Field(ge=0, lt=MAX_COMPONENTS)], ...],
     Field(min_length=1, max_length=MAX_COMPONENTS),
 ]
@@ -123,7 +123,7 @@ class View(Configured):
 
     data: Input
     labels: bytes | None = None
-    axes: Axes = (0, 1)
+    axes: Components = (0, 1)
     fitted: bytes | None = None
     placed: bytes | None = None
     links: tuple[Link, ...] = ()

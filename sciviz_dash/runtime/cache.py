@@ -16,7 +16,7 @@ from sciviz_dash.queries.results import Ready
 from sciviz_dash.queries.views import Source
 
 T = TypeVar("T")
-Key = tuple[Source, Hashable]
+CacheKey = tuple[Source, Hashable]
 _SAMPLED = 50
 
 
@@ -27,17 +27,19 @@ class Cache:
     """
 
     def __init__(self, budget: int) -> None:
-        self._kept: LRUCache[Key, tuple[object, int]] = LRUCache(budget, lambda entry: entry[1])
-        self._alive: WeakValueDictionary[Key, Ready[Any]] = WeakValueDictionary()
-        self._turns: WeakValueDictionary[Key, threading.RLock] = WeakValueDictionary()
+        self._kept: LRUCache[CacheKey, tuple[object, int]] = LRUCache(
+            budget, lambda entry: entry[1]
+        )
+        self._alive: WeakValueDictionary[CacheKey, Ready[Any]] = WeakValueDictionary()
+        self._turns: WeakValueDictionary[CacheKey, threading.RLock] = WeakValueDictionary()
         self._lock = threading.Lock()
 
-    def peek(self, key: Key) -> Ready[Any] | None:
+    def peek(self, key: CacheKey) -> Ready[Any] | None:
         with self._lock:
             self._kept.get(key)  # This counts as a use.
             return self._alive.get(key)
 
-    def get(self, key: Key, compute: Callable[[], T], waiting: Callable[[], None]) -> Ready[T]:
+    def get(self, key: CacheKey, compute: Callable[[], T], waiting: Callable[[], None]) -> Ready[T]:
         """Threads that want one key compute it once. The others keep calling `waiting`."""
         with self._lock:
             turn = self._turns.setdefault(key, threading.RLock())
@@ -53,7 +55,7 @@ class Cache:
             for key in [key for key in self._kept if unwanted(key[0])]:
                 del self._kept[key]
 
-    def _put(self, key: Key, result: Ready[T]) -> Ready[T]:
+    def _put(self, key: CacheKey, result: Ready[T]) -> Ready[T]:
         size = size_of((key, result))
         with self._lock:
             self._alive[key] = result

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,10 +21,11 @@ _PATIENCE_SECONDS = {"data": 0.12, "pictures": 0.12}
 
 @dataclass
 class Runtime:
-    """What all users share."""
+    """What all users share. Sweeps go to the Dask cluster, if there is one."""
 
     caches: Caches = field(default_factory=new_caches)
     scheduler: Scheduler = field(default_factory=Scheduler)
+    dask_address: str | None = None
 
 
 class Jobs:
@@ -43,8 +45,8 @@ class Jobs:
     def start(self, query: Query[T]) -> Job[T]:
         """A job that is the caller's to keep, and to cancel."""
         caches = self._runtime.caches
-        locate = self._locate
-        job = Job(lambda run: Solver(locate, caches, run).solve(query))
+        solver = partial(Solver, self._locate, caches, dask_address=self._runtime.dask_address)
+        job = Job(lambda run: solver(run).solve(query))
         if query.shelf and (cached := caches[query.shelf].peek((query.source, query))):
             job.finish(cached)
         elif query.lane == "instant":

@@ -21,6 +21,7 @@ class Solver:
     locate: Callable[[File], Path]
     caches: Caches = field(default_factory=new_caches)
     run: Run = field(default_factory=Run)
+    dask_address: str | None = None
     # A result too large for the cache must still last from one step of the work to the next.
     _held: set[Ready[object]] = field(default_factory=set, init=False)
 

@@ -23,7 +23,8 @@ class _Pipe(BytesIO):
 
     def drained(self) -> bytes:
         written = self.getvalue()
-        self.__init__()  # type: ignore[misc]
+        self.seek(0)
+        self.truncate()
         return written
 
 

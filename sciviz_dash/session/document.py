@@ -42,7 +42,8 @@ class Document(Record):
             if version <= FORMAT:
                 for older in range(version, FORMAT):
                     migrations.DOCUMENTS[older](fields)
-                return cls.model_validate_json(json.dumps(fields | {"format": FORMAT}))
+                document = cls.model_validate_json(json.dumps(fields | {"format": FORMAT}))
+                return document.but(screen=document.screen.as_saved())
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise ReadError("This is not a SciViz workspace, or it is damaged.") from error
         raise ReadError(

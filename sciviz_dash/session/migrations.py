@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from sciviz_dash.dataset.labels import new_ids
+from sciviz_dash.methods.catalogue import lookup
+from sciviz_dash.methods.extras import Loadings
 
 Json = dict[str, Any]
 
@@ -20,7 +22,8 @@ def document_from_1(document: Json) -> None:
     for position, card in enumerate(state["cards"]):
         card["id"] = position
         card["colouring"] = card.get("colouring") and _colouring(card["colouring"])
-        card["rs_components"] = components if position == screen.get("focus", 0) else 0
+        if position == screen.get("focus", 0) and lookup(card["method"]).offers(Loadings):
+            card["rs_components"] = components
 
     labels = state.get("labels") or {"classes": [], "ids": []}
     ids = dict(zip(labels["classes"], labels["ids"], strict=True))

@@ -36,10 +36,8 @@ class Registry:
         runtime: Runtime | None = None,
     ) -> None:
         known_lessons = lessons.load(*lesson_folders)
-        self.options = ServerOptions(
-            storage_folder(folder), quota, paths, known_lessons, dask_address
-        )
-        self.runtime = runtime or Runtime()
+        self.options = ServerOptions(storage_folder(folder), quota, paths, known_lessons)
+        self.runtime = runtime or Runtime(dask_address=dask_address)
         self._inboxes: dict[str, Inbox] = {}
         self._visited: set[str] = set()
         self._lock = threading.Lock()
@@ -92,4 +90,5 @@ class Registry:
             crowded = len(self._inboxes) > _MOST_IN_MEMORY and idle > 60
             unfinished = workspace.autosave.problem or inbox.holdup
             if (idle > _IDLE_SECONDS or crowded) and not unfinished:
-                self._inboxes.pop(workspace.user).workspace.close()
+                self._inboxes.pop(workspace.user, None)
+                workspace.close()

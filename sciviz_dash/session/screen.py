@@ -45,7 +45,6 @@ class Sweep(Record):
     check: Check
     names: tuple[str, ...]
     target: str
-    dask: str | None
 
 
 class Zoom(Record):
@@ -83,3 +82,6 @@ class Screen(Record):
     sweep: Sweep | None = Field(default=None, exclude=True)
     zooms: tuple[Zoom, ...] = Field(default=(), exclude=True)
     plot_sizes: tuple[tuple[str, tuple[int, int]], ...] = Field(default=(), exclude=True)
+
+    def as_saved(self) -> "Screen":
+        return Screen(**self.model_dump())

@@ -17,9 +17,9 @@ from sciviz_dash.methods.catalogue import HEADLINE, lookup
 from sciviz_dash.queries.query import Query
 from sciviz_dash.queries.verdicts import cluster_splits, verdict
 from sciviz_dash.queries.views import (
-    Axes,
     Check,
     Companion,
+    Components,
     Configured,
     File,
     Input,
@@ -50,7 +50,7 @@ class Card(Configured):
     """
 
     id: int = 0
-    axes: Axes = (0, 1)
+    axes: Components = (0, 1)
     fitted: bytes | None = None
     fitted_name: str = ""
     links: tuple[Link, ...] = ()

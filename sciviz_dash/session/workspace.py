@@ -31,7 +31,6 @@ class ServerOptions:
     quota: int
     paths: Sequence[Path]
     lessons: Mapping[str, Lesson]
-    dask_address: str | None
 
 
 class Workspace:
@@ -69,7 +68,7 @@ class Workspace:
         """A new tab starts where the last one to act was."""
         tab = self.tabs.pop(tab_id, None)
         if tab is None:
-            screen = self._screen.but(drawer=None, search="", sweep=None)
+            screen = self._screen.as_saved()
             done = self.receipts.get(tab_id, Receipt()).done
             jobs = Jobs(self.runtime, self.user, self.uploads.locate)
             tab = Tab(tab_id, screen, jobs, received=done)

@@ -19,7 +19,8 @@ from sciviz_dash.errors import UserError
 from sciviz_dash.queries.views import Source
 from sciviz_dash.runtime.cache import Cache
 from sciviz_dash.runtime.jobs import Runtime
-from sciviz_dash.session.commands import cards, labels, navigation, works
+from sciviz_dash.session.commands import cards, labels, navigation, tuning, works
+from sciviz_dash.session.document import Document
 from sciviz_dash.session.registry import Registry
 from sciviz_dash.session.screen import Sheet
 from sciviz_dash.session.state import Colouring
@@ -243,6 +244,15 @@ def test_a_storage_folder_of_format_1_opens_whole_with_the_same_pictures(registr
         assert screen.sheet == Sheet(kind="elbow", card=2) and state.cell_ids
     for card, stored in enumerate(np.hsplit(np.loadtxt(FORMAT_1 / "pictures.txt"), 4)):
         assert np.abs(user.coordinates(card) - stored).max() < 0.02 * stored.std(), card
+
+
+@pytest.mark.slow
+def test_a_document_cannot_bring_a_search_or_an_open_drawer(user):
+    fields = json.loads(Document(state=user.state).model_dump_json())
+    sweep = user.do(tuning.auto_tune()).tab.screen.sweep
+    fields["screen"] |= {"drawer": "save", "sweep": sweep.model_dump(mode="json")}
+    screen = Document.parse(json.dumps(fields).encode()).screen
+    assert (screen.drawer, screen.sweep) == (None, None)
 
 
 def test_a_link_and_a_script_of_format_1_still_work(user, tmp_path, monkeypatch):

@@ -11,7 +11,7 @@ from ..confusion import confusion, odds
 from ..parallel import row_ranges
 from .moments import Moments
 from .search import Subset
-from .updates import Updates
+from .updates import RankOneUpdates
 
 MOST_PAIRS = 2000
 _VALUES_AT_ONCE = 1 << 16
@@ -34,7 +34,7 @@ class ConfusionScorer:
 
     def __init__(self, moments: Moments, seed: int) -> None:
         self.n_features = len(moments.features)
-        self._updates = Updates(moments.within, moments.means.T)
+        self._updates = RankOneUpdates(moments.within, moments.means.T)
         self._first, self._second = np.triu_indices(len(moments.priors), 1)
         n_pairs = len(self._first)
         # Which two classes each pair is of: a product with this adds up each class's odds.

@@ -9,7 +9,7 @@ from numba import njit
 
 from .moments import Moments
 from .search import Subset
-from .updates import COPY, Updates
+from .updates import COPY, RankOneUpdates
 
 
 class EuclideanScorer:
@@ -19,7 +19,7 @@ class EuclideanScorer:
         self.n_features = len(moments.features)
         self._moments = moments
         self._root = np.sqrt(moments.priors)
-        self._updates = Updates(moments.within, moments.means.T * self._root)
+        self._updates = RankOneUpdates(moments.within, moments.means.T * self._root)
 
     def best_pair(self) -> tuple[Subset, float]:
         means = np.ascontiguousarray(self._moments.means.T)

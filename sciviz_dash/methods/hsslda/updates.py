@@ -8,7 +8,7 @@ from .search import Subset
 COPY = 1e-7  # the share of a feature's variance below which it only repeats those chosen
 
 
-class Updates:
+class RankOneUpdates:
     """`means` has a row for each feature and a column for each class.
 
     Both methods return the subset's whitened means M, and a row v for each candidate. That

@@ -45,7 +45,7 @@ def current_sweep(context: Context) -> Sweep | None:
 
 
 def search_of(sweep: Sweep) -> Query[Tuning]:
-    return tuning(sweep.view, sweep.labels, sweep.check, sweep.names, sweep.target, sweep.dask)
+    return tuning(sweep.view, sweep.labels, sweep.check, sweep.names, sweep.target)
 
 
 @command("screen")
@@ -115,7 +115,6 @@ def _start(turn: Turn, card: Card, names: tuple[str, ...]) -> None:
         check=turn.state.holding_out,
         names=names,
         target=turn.screen.target,
-        dask=turn.workspace.options.dask_address,
     )
     turn.tab.jobs.retry()
     turn.show(sweep=sweep, varied=names, focus=card.id, enlarged=True, detail="tuning")
