@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from sciviz_dash import metrics
 from sciviz_dash.analysis.validation import neighbour_votes
 from sciviz_dash.errors import UserError
+from sciviz_dash.lazy import lazy
 from sciviz_dash.methods.landmarks import stratified_sample
 from sciviz_dash.methods.run import Run
 
@@ -31,11 +31,11 @@ class Scored:
         self.y = y[known]
         self._predicted = None if predicted is None else predicted[known]
 
-    @cached_property
+    @lazy
     def agreement(self) -> tuple[float, float]:
         return metrics.cluster_agreement(self.known_Z, self.y, starts=3)
 
-    @cached_property
+    @lazy
     def macro(self) -> tuple[float, float, float]:
         if len(np.unique(self.y)) < 2:
             raise metrics.Undefined("needs at least 2 classes")

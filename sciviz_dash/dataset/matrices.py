@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from anndata import AnnData
 from scipy import sparse
 
 from sciviz_dash.errors import UserError
+from sciviz_dash.lazy import lazy
 
 Matrix = Any  # a dense array or CSR
 JOINED = "rna+protein"
@@ -37,7 +37,7 @@ class Block:
             return self
         return Block(self.values[np.flatnonzero(keep)], self.names, self.ids)
 
-    @cached_property
+    @lazy
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
         return column_moments(self.values)
 

@@ -1,9 +1,9 @@
 """What panels, commands and exports are functions of: a state, a screen, and results."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeVar
 
+from sciviz_dash.lazy import lazy
 from sciviz_dash.queries.query import Query, Results
 from sciviz_dash.queries.results import Result
 from sciviz_dash.queries.views import Input, View
@@ -27,11 +27,11 @@ class Context:
     def need(self, query: Query[T]) -> T:
         return self.results.need(query)
 
-    @cached_property
+    @lazy
     def data(self) -> Input:
         return self.state.data
 
-    @cached_property
+    @lazy
     def views(self) -> dict[int, View]:
         """By the id of their card."""
         return {card.id: self.state.view(card) for card in self.state.cards}

@@ -7,13 +7,13 @@ trace, and one that takes a minute is written like one that takes no time.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TypeVar, TypeVarTuple, cast, get_type_hints
 
 from pydantic import JsonValue, TypeAdapter, ValidationError
 from pydantic_core import to_json
 
 from sciviz_dash.errors import UserError
+from sciviz_dash.lazy import lazy
 from sciviz_dash.queries.data import features, projected
 from sciviz_dash.queries.query import Query
 from sciviz_dash.queries.results import Failed
@@ -128,7 +128,7 @@ class Handler:
             raise UserError(_OUT_OF_DATE)
         return cast(State, self(turn))
 
-    @cached_property
+    @lazy
     def _arguments(self) -> TypeAdapter[tuple[object, ...]]:
         _, *types, _ = get_type_hints(self.function).values()
         return TypeAdapter(tuple[*types])  # type: ignore[valid-type]

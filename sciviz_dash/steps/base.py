@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
-from functools import cached_property
 from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 
 import numpy as np
@@ -14,6 +13,7 @@ from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Block, Matrix
 from sciviz_dash.errors import UserError
 from sciviz_dash.io.errors import counted
+from sciviz_dash.lazy import lazy
 from sciviz_dash.methods.run import Run
 from sciviz_dash.steps.kinds import KINDS, Kind
 
@@ -100,7 +100,7 @@ class Setting(Generic[T]):
                 f"“{self.label}” ({self.name}) must be {wanted}, not “{str(value)[:60]}”."
             ) from None
 
-    @cached_property
+    @lazy
     def _rule(self) -> tuple[TypeAdapter[Any], str]:
         if isinstance(self.default, bool):
             return TypeAdapter(bool), "true or false"

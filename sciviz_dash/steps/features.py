@@ -1,7 +1,6 @@
 """What preprocessing gives: the spaces that the methods see, and the steps fitted on the way."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ from scipy import sparse
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Block, Matrix
 from sciviz_dash.errors import UserError
+from sciviz_dash.lazy import lazy
 from sciviz_dash.steps.base import Step, StepData
 from sciviz_dash.steps.recipe import Recipe
 
@@ -92,7 +92,7 @@ class Features:
         ]
         return [entry[-1] for entry in sorted(ranked)[:limit]]
 
-    @cached_property
+    @lazy
     def _searchable(self) -> list[tuple[str, str, str]]:
         names = self.expression.names
         return list(zip(names.str.lower(), self.expression.ids.str.lower(), names, strict=True))

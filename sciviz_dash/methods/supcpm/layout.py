@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
+
+from sciviz_dash.lazy import lazy
 
 from ..algebra import rotation, signed, top_eigenpairs
 from ..parallel import by_rows
@@ -121,7 +122,7 @@ class Layout:
     geometry: Geometry
     weights: ObjectiveWeights
 
-    @cached_property
+    @lazy
     def affinities(self) -> Affinities:
         return Affinities(self.geometry, self.weights.d, self.weights.C)
 

@@ -1,7 +1,7 @@
 """A card's plot: which cells are drawn, where, and in what colours."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from sciviz_dash.charts import colours, scatter
 from sciviz_dash.charts.colours import INK, Groups
 from sciviz_dash.charts.spec import Arrow, Axis, Cells, Chart, Mark, Text, short
 from sciviz_dash.errors import UserError
+from sciviz_dash.lazy import lazy
 from sciviz_dash.methods.extras import Loadings
 from sciviz_dash.methods.landmarks import stratified_sample
 from sciviz_dash.queries.data import (
@@ -124,11 +125,11 @@ class CardPlot:
         points = self.picture.coordinates[rows] / np.float32(self._unit)
         return points + self._facet_corners[self._facets.codes[rows]] if self._facets else points
 
-    @cached_property
+    @lazy
     def groups(self) -> Groups:
         return groups_for(self.context, self.card.colouring or self.context.state.colouring)
 
-    @cached_property
+    @lazy
     def rows(self) -> np.ndarray:
         """All the cells, or a stratified overview that is filled in where the user has zoomed."""
         if self.limit is None or not self._partial:
@@ -144,7 +145,7 @@ class CardPlot:
         within = within[stratified_sample(codes[within], self.limit)]
         return np.union1d(within, self._overview(2000))
 
-    @cached_property
+    @lazy
     def denied_islands(self) -> set[int]:
         """Classes that look separate here but fail the test, once that is known."""
         labels = self.context.state.labels
@@ -157,7 +158,7 @@ class CardPlot:
         drawn = set(np.unique(self._classes).tolist())
         return denied & found.value & drawn if isinstance(found, Ready) else set()
 
-    @cached_property
+    @lazy
     def _classes(self) -> np.ndarray:
         """Of the cells that are drawn."""
         context = self.context
@@ -184,7 +185,7 @@ class CardPlot:
     def _roomy(self) -> bool:
         return self.context.screen.enlarged or len(self.context.state.cards) <= 2
 
-    @cached_property
+    @lazy
     def _frame(self) -> str:
         view = self._view
         return str(hash((view.data, view.method, view.axes, self.context.state.style.split_by)))
@@ -193,7 +194,7 @@ class CardPlot:
         context = self.context
         return context.need(drawn_rows(context.data, context.state.packed_labels, limit))
 
-    @cached_property
+    @lazy
     def _unit(self) -> float:
         """Embeddings are drawn at unit spread, so that a zoom outlives a change of scale."""
         if self._measured:
@@ -208,7 +209,7 @@ class CardPlot:
         scale *= 1 if self._flat else 0.6
         return scatter.point_size(len(self.picture.coordinates), scale)
 
-    @cached_property
+    @lazy
     def _facets(self) -> Groups | None:
         state = self.context.state
         if state.style.split_by is None or not self._flat:
@@ -216,7 +217,7 @@ class CardPlot:
         classes = self.context.need(column(state.source, state.style.split_by))
         return colours.by_labels(classes, self.context.need(features(self.context.data)).rows)
 
-    @cached_property
+    @lazy
     def _facet_corners(self) -> np.ndarray:
         assert self._facets
         n_facets = len(self._facets.names) + bool(self._facets.codes.min() < 0)
