@@ -15,7 +15,7 @@ def phase_colours(n_phases: int) -> tuple[str, ...]:
     """Deep hues round the wheel, so that they read as a cycle and not as the classes."""
     hues = (0.75 + np.arange(n_phases) / n_phases) % 1
     # Neighbours also differ in lightness, for those who cannot tell their hues apart.
-    shades = [hls_to_rgb(hue, 0.3 + 0.2 * (at % 2), 0.6) for at, hue in enumerate(hues)]
+    shades = [hls_to_rgb(hue, 0.28 + 0.2 * (at % 2), 0.42) for at, hue in enumerate(hues)]
     return tuple("#" + bytes(round(255 * part) for part in shade).hex() for shade in shades)
 
 

@@ -177,7 +177,7 @@ def _pointing(hovers: Sequence[str], values: Sequence[object]) -> Json:
 
 
 def _axis(chart: spec.Chart, axis: spec.Axis) -> Json:
-    drawn: Json = {"type": "linear", "zeroline": False, "gridcolor": "#f0f2f6"}
+    drawn: Json = {"type": "linear", "zeroline": False, "ticks": "", "gridcolor": "#f0f2f6"}
     drawn["title"] = {"text": _inert(axis.title), "standoff": 3, "font": {"size": 10}}
     drawn["fixedrange"] = chart.frame is None and not chart.equal_scales
     if axis.span:

@@ -96,8 +96,8 @@ def class_map(context: Context) -> Panel:
     found = context.need(findings.class_map(context.views[context.focus.id], labels.packed))
     chart = map_chart.class_map(found, labels, pixels(context))
     caption = (
-        f"Distances between class means are drawn to within {found.error:.0%}, and at worst "
-        f"{found.worst:.0%}. Area shows each class's variance."
+        f"Distances between class means are typically drawn to within {found.error:.0%}, "
+        f"and at worst {found.worst:.0%}. Area shows each class's variance."
     )
     if unnamed := len(found.classes) - len(chart.notes):
         caption = f"{unnamed} names do not fit: enlarge, or point at a disc. {caption}"

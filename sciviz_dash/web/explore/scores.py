@@ -70,7 +70,7 @@ def best_picture(context: Context) -> Markup:
     names = [f"{t} (card {at + 1})" if titles.count(t) > 1 else t for at, t in enumerate(titles)]
     judged = [(n, r.value) for n, r in zip(names, results, strict=True) if isinstance(r, Ready)]
     if not any(found.supported for _, found in judged):
-        return "No picture here is shown to separate these classes."
+        return "No picture here shows a supported separation."
     if len(judged) == 1:
         return "Add another card to compare this picture with."
     ranking = rank([found.picture for _, found in judged])
@@ -78,7 +78,7 @@ def best_picture(context: Context) -> Markup:
     if len(leaders) > 1:
         everyone = len(leaders) == len(names) > 2
         who = "All the pictures" if everyone else f"{', '.join(others)} and {last}"
-        return [html.Strong(f"{who} tie"), ": none separates these clearly best."]
+        return [html.Strong(f"{who} tie"), " for the best."]
     points = round(100 * ranking.margin)
     lead = "1 point" if points <= 1 else f"{points} points"
     runner_up, _ = judged[ranking.runner_up]
