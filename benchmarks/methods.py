@@ -103,7 +103,7 @@ def _against_peers(n, target, final, sources):
 
 
 def large(final=False, sources=tuple(inputs.DENSE)):
-    return _against_peers(100_000, 10, final, sources)
+    return _against_peers(100_000, 25, final, sources)
 
 
 def small(final=False, sources=tuple(inputs.DENSE)):
