@@ -180,10 +180,12 @@ class State(Record):
 
     def evidence_on(self, card: Card) -> Query[Verdict | list[Split]]:
         """Labels made from the features pass a held-out test, so they face clustered noise."""
+        return self.splits if self.required_labels().derived else self.verdict_on(card)
+
+    @property
+    def splits(self) -> Query[list[Split]]:
         labels = self.required_labels()
-        if labels.derived:
-            return cluster_splits(self.data, labels.packed, labels.clustering)
-        return self.verdict_on(card)
+        return cluster_splits(self.data, labels.packed, labels.clustering)
 
     def card(self, card_id: int) -> Card:
         for card in self.cards:

@@ -75,3 +75,17 @@ def test_islands_drawn_from_noise_are_ringed_but_not_during_a_drag(page):
 def test_the_distance_filtration_shows_only_the_weights_that_it_uses(page):
     page.press("More settings", "#card-3").choose("Filtration", "Distance")
     assert len(page.all("#controls-3 .upright input")) == 7
+
+
+def test_clusters_are_graded_by_how_well_each_picture_shows_them(page):
+    page.press("Find clusters", "#labels").press("Find clusters", ".drawer").press("Close")
+    assert "Loses" not in page.text("#verdict-2") and "best" in page.text("#best")
+    page.press("As published")
+    assert "Loses" in page.text("#verdict-2") and "Loses" not in page.text("#verdict-1")
+    assert "supCPM" in page.text("#best") and "HSS-LDA" not in page.text("#best")
+
+
+def test_clustered_noise_is_not_ranked(page):
+    page.choose("Samples", "Pure noise")
+    page.press("Find clusters", "#labels").press("Find clusters", ".drawer")
+    assert "No picture" in page.text("#best") and len(page.all(".verdict .bad")) == 4

@@ -21,6 +21,8 @@ from sciviz_dash.web.explore.cards import plot_of
 _SIGNS = {"good": "✓", "mixed": "!", "bad": "✕"}
 # Past this many cells, distances are compared for a sample of the pairs.
 _MOST_EXACT = 316
+_COMPARING = "Comparing the pictures…"
+_NONE_SUPPORTED = "No picture here shows a supported separation."
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,7 @@ def judgement(context: Context, card: Card) -> Judgement:
     labels = state.required_labels()
     found = context.need(state.evidence_on(card))
     if not isinstance(found, verdict.Verdict):
-        tone, words = significance.in_words(found, labels.classes)
-        passed = sum(split.supported for split in found)
-        figures = f"{passed} of {len(found)} splits beat clustered noise"
-        return Judgement(tone, grading.grade_splits(found), figures, words)
+        return _judge_clusters(context, card, found)
     grade = grading.grade(found)
     tone, words = verdict.in_words(found, labels.classes)
     if batch := context.need(confounder(state.source, labels.packed)):
@@ -56,21 +55,46 @@ def judgement(context: Context, card: Card) -> Judgement:
     return Judgement(tone, grade, figures, words)
 
 
+def _judge_clusters(context: Context, card: Card, splits: list[significance.Split]) -> Judgement:
+    """Clustered noise says which splits are real. Hidden cells say if the picture shows them."""
+    tone, words = significance.in_words(splits, context.state.required_labels().classes)
+    grade = grading.grade_splits(splits)
+    passed = sum(split.supported for split in splits)
+    figures = f"{passed} of {len(splits)} splits beat clustered noise"
+    held_out = context.state.verdict_on(card)
+    # A picture that cannot be refitted has no held-out score to be graded by.
+    if not passed or isinstance(context.get(held_out), Failed):
+        return Judgement(tone, grade, figures, words)
+    shown = context.need(held_out)
+    if shown.loses:
+        tone = "mixed"
+        grade = grading.grade(shown)
+        words += (
+            f" This picture places {shown.accuracy.value:.0%} of hidden cells in their class,"
+            f" and all the features {shown.full_accuracy.value:.0%}."
+        )
+    return Judgement(tone, grade, figures, words)
+
+
 def best_picture(context: Context) -> Markup:
     """One sentence on which card to use for these labels."""
     labels = context.state.labels
     if labels is None:
         return "With labels, this says which picture separates them best."
     if labels.derived:
-        return "These labels came from the features, so the pictures are not ranked."
+        splits = context.get(context.state.splits)
+        if isinstance(splits, Pending):
+            return _COMPARING
+        if isinstance(splits, Failed) or not any(split.supported for split in splits.value):
+            return _NONE_SUPPORTED
     results = [context.get(context.state.verdict_on(card)) for card in context.state.cards]
     if any(isinstance(result, Pending) for result in results):
-        return "Comparing the pictures…"
+        return _COMPARING
     titles = [view.title for view in context.views.values()]
     names = [f"{t} (card {at + 1})" if titles.count(t) > 1 else t for at, t in enumerate(titles)]
     judged = [(n, r.value) for n, r in zip(names, results, strict=True) if isinstance(r, Ready)]
     if not any(found.supported for _, found in judged):
-        return "No picture here shows a supported separation."
+        return _NONE_SUPPORTED
     if len(judged) == 1:
         return "Add another card to compare this picture with."
     ranking = rank([found.picture for _, found in judged])
