@@ -1,5 +1,7 @@
 """The analyses of the four papers, by point and click."""
 
+import time
+
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
@@ -94,11 +96,20 @@ def test_auto_tune_curves_and_heat_maps_are_clickable(page):
     assert page.chosen("Computed on") == "10 components"
 
 
-def test_umap_can_be_cancelled_and_chained_to_discriminants(page, tmp_path):
-    page.upload(data.saved(data.counts(), tmp_path / "counts.h5ad"))
-    page.pick("Method of card 2", "UMAP")
-    page.button("Cancel", "#card-1").click()
-    assert "Cancelled" in page.settle().text("#status-1")
+def test_umap_can_be_cancelled_and_chained_to_discriminants(page, tmp_path, monkeypatch):
+    def until_cancelled(*_, run, message):
+        for _ in range(600):
+            run.progress(0, message)
+            time.sleep(0.05)
+
+    # Cells of its own, so that no other test has left their UMAP in the cache.
+    page.upload(data.saved(data.counts(seed=41), tmp_path / "counts.h5ad"))
+    with monkeypatch.context() as patch:
+        # A warm worker can finish before the button is drawn.
+        patch.setattr("sciviz_dash.queries.pictures.in_process", until_cancelled)
+        page.pick("Method of card 2", "UMAP")
+        page.button("Cancel", "#card-1").click()
+        assert "Cancelled" in page.settle().text("#status-1")
     seen = [page.press("Run again").points(1)]
     page.press("More settings", "#card-1")
     for menu, option in [
