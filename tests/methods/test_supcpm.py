@@ -7,6 +7,7 @@ import pytest
 from scipy.optimize import approx_fprime
 from scipy.spatial.distance import cdist, pdist, squareform
 
+import sciviz_dash as sv
 from benchmarks.methods import remembering
 from sciviz_dash import metrics
 from sciviz_dash.dataset import simulations
@@ -17,6 +18,8 @@ from sciviz_dash.methods.supcpm.distances import CapacityDistances
 from sciviz_dash.methods.supcpm.grid import GRID, ObjectiveWeights, corners
 from sciviz_dash.methods.supcpm.layout import gradient
 from sciviz_dash.methods.supcpm.stages import Stages
+from sciviz_dash.metrics.blas import one_blas_thread
+from tests import data
 
 from .helpers import blobs, movement
 
@@ -194,3 +197,12 @@ def test_a_blend_is_announced_and_is_never_the_default():
     X, y = blobs(100)
     assert SupCPM(w=0.6).fit(X, y).notes_ == []
     assert Blended(w=0.6).fit(X, y).notes_ == ["A blend of the solutions at 2 nearby settings."]
+
+
+def test_the_picture_does_not_depend_on_another_fit_limiting_blas():
+    adata = data.counts()
+    X, y = sv.preprocess(adata).spaces.reduced, adata.obs.iloc[:, 0]
+    alone = sv.SupCPM(w=0.4, solving="blended").fit_transform(X, y)
+    with one_blas_thread():
+        beside_another = sv.SupCPM(w=0.4, solving="blended").fit_transform(X, y)
+    np.testing.assert_array_equal(alone, beside_another)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...metrics.blas import one_blas_thread
 from .. import settings
 from ..base import Embedder, setting, with_settings
 from ..checks import EncodedLabels
@@ -31,6 +32,8 @@ class CPM(Embedder):
     metric: str = setting(settings.DISTANCE)
     n_landmarks: int = 1024
 
+    # The descent magnifies rounding, which must not depend on how many threads BLAS has just now.
+    @one_blas_thread()
     def _fit(self, X: np.ndarray, labels: EncodedLabels | None, run: Run) -> np.ndarray:
         stages = self._stages(X, np.zeros(len(X), np.intp), _UNSUPERVISED, run)
         return self._solve(stages, _UNSUPERVISED)
@@ -97,6 +100,7 @@ class SupCPM(CPM):
     def _extra(self, kind: type[Extra]) -> Extra:
         return PhaseOne(self.phase_one_)
 
+    @one_blas_thread()
     def _fit(self, X: np.ndarray, labels: EncodedLabels | None, run: Run) -> np.ndarray:
         assert labels is not None
         self._weights = ObjectiveWeights(float(self.w), float(self.d), float(self.C))
