@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods import catalogue
+from sciviz_dash.metrics.blas import one_blas_thread
 from sciviz_dash.queries import findings, verdicts
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.views import Link
@@ -58,6 +59,8 @@ def test_changing_hidden_cells_labels_moves_nothing(counts, method):
     view = view.but(links=[Link(method="hsslda")]) if method == "chained" else view
     fold = solver.need(verdicts.folds(state.data, view.labels, state.check))[0]
 
+    # Other cards' jobs set and lift this limit meanwhile, which can change the last bits.
+    @one_blas_thread()
     def placed(relabelled):
         codes = state.labels.codes.copy()
         codes[relabelled] = np.random.default_rng(0).integers(3, size=len(relabelled))
