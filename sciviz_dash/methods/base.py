@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..errors import UserError
+from ..metrics.blas import one_blas_thread
 from .algebra import project
 from .checks import Matrix, as_labels, as_matrix, require_varied
 from .extras import Extra, Loadings
@@ -60,6 +61,7 @@ class Embedder(TransformerMixin, BaseEstimator):
         """Whether X is a cell-by-cell similarity, with a column for each fitted cell."""
         return SIMILARITY in [v for v in self.get_params(deep=False).values() if isinstance(v, str)]
 
+    @one_blas_thread()
     def fit(self, X: Any, y: Any = None, *, run: Run | None = None) -> Self:
         """Embed the rows of X. A `run` that remembers stages makes a refit cheap."""
         run = run or Run()
@@ -105,6 +107,7 @@ class Embedder(TransformerMixin, BaseEstimator):
     def prepare_drags(self, run: Run) -> None:
         """After a fit, work ahead into that run's memory, so that a slider need not wait."""
 
+    @one_blas_thread()
     def transform(self, X: Any) -> np.ndarray:
         """Place new cells in the fitted picture, from their features alone."""
         check_is_fitted(self, "embedding_")

@@ -11,7 +11,6 @@ do the opposite: they spend the picture on the pairs that are farthest apart.
 import numpy as np
 from scipy.optimize import minimize
 
-from ..metrics.blas import one_blas_thread
 from .algebra import top_eigenpairs
 
 _DECAY = np.pi / np.sqrt(12)  # of a logistic curve of unit variance, halfway between the means
@@ -73,10 +72,9 @@ def _spread_starts(means: np.ndarray, n_axes: int, seed: int) -> np.ndarray:
 
 def _clearest_plane(means: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """There are many local minima, so scout from every start and finish the best."""
-    with one_blas_thread():  # threads only slow products this small
-        scouted = _descend(means, np.linalg.qr(starts)[0], _SCOUTING_STEPS)
-        best = log_confusion(means, scouted)[0].argmin()
-        return _descend(means, scouted[[best]], _FINAL_STEPS)[0]
+    scouted = _descend(means, np.linalg.qr(starts)[0], _SCOUTING_STEPS)
+    best = log_confusion(means, scouted)[0].argmin()
+    return _descend(means, scouted[[best]], _FINAL_STEPS)[0]
 
 
 def _descend(means: np.ndarray, planes: np.ndarray, n_steps: int) -> np.ndarray:

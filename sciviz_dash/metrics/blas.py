@@ -1,4 +1,7 @@
-"""One limit on OpenBLAS's threads, shared by all work in the process that needs one.
+"""One limit on OpenBLAS's threads, which every fit and every query holds while it works.
+
+Rounding depends on the number of threads, so a result that some jobs computed under the limit and
+others outside it would depend on timing. Large products use the cores through `in_chunks` instead.
 
 The limit is process-wide, so threads that each set it and put back what they found can leave it
 at 1 for good. Here the first in sets it and the last out lifts it, both through one keeper
@@ -29,7 +32,7 @@ def pool(name: str, n_threads: int, process_id: int) -> ThreadPoolExecutor:
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """Put this round scikit-learn's k-means and neighbour searches, which set a limit too."""
+    """Also put this round scikit-learn's k-means and neighbour searches, which set a limit too."""
     global _users
     keeper = pool("blas keeper", 1, os.getpid())
     with _lock:

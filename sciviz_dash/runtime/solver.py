@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from sciviz_dash.methods.run import Run
+from sciviz_dash.metrics.blas import one_blas_thread
 from sciviz_dash.queries.query import Query
 from sciviz_dash.queries.results import Ready, Result, outcome
 from sciviz_dash.queries.views import File, Source
@@ -26,6 +27,7 @@ class Solver:
     _held: set[Ready[object]] = field(default_factory=set, init=False)
 
     def solve(self, query: Query[T]) -> Ready[T]:
+        @one_blas_thread()
         def compute() -> T:
             return query.function(self, *query.arguments)
 

@@ -59,8 +59,6 @@ def test_changing_hidden_cells_labels_moves_nothing(counts, method):
     view = view.but(links=[Link(method="hsslda")]) if method == "chained" else view
     fold = solver.need(verdicts.folds(state.data, view.labels, state.check))[0]
 
-    # Other cards' jobs set and lift this limit meanwhile, which can change the last bits.
-    @one_blas_thread()
     def placed(relabelled):
         codes = state.labels.codes.copy()
         codes[relabelled] = np.random.default_rng(0).integers(3, size=len(relabelled))
@@ -68,6 +66,16 @@ def test_changing_hidden_cells_labels_moves_nothing(counts, method):
 
     np.testing.assert_array_equal(placed(fold.hidden), placed([]))
     assert np.array_equal(placed(fold.seen), placed([])) == (method == "tpca")
+
+
+@pytest.mark.parametrize("method", catalogue.HEADLINE)
+def test_other_work_in_the_process_changes_no_bit_of_a_picture(counts, method):
+    query = picture(counts.do(cards.set_method(0, method)).context.views[0])
+    counts.settle()
+    alone = Solver(counts.workspace.uploads.locate).need(query)
+    with one_blas_thread():  # as while another job is at work
+        beside_another = Solver(counts.workspace.uploads.locate).need(query)
+    np.testing.assert_array_equal(alone.coordinates, beside_another.coordinates)
 
 
 def test_the_same_view_gives_the_same_picture_by_any_path(counts):

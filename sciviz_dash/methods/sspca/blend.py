@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from ...metrics.blas import one_blas_thread
 from ..algebra import product, rotation, transposed_product
 from ..checks import EncodedLabels
 from ..hsslda.axes import clearest
@@ -27,14 +26,13 @@ def component_basis(
     Also whether the first s converged, which they may not if the spectrum is flat.
     """
     A = centred_kernel(K, weights)
-    with one_blas_thread():  # it takes turns with NumPy's BLAS and SciPy's, whose threads compete
-        left, values, right = randomized_svd(
-            A,
-            max(_COMPONENTS, s),
-            n_oversamples=_SPARE_VECTORS,
-            n_iter=_ITERATIONS,
-            random_state=seed,
-        )
+    left, values, right = randomized_svd(
+        A,
+        max(_COMPONENTS, s),
+        n_oversamples=_SPARE_VECTORS,
+        n_iter=_ITERATIONS,
+        random_state=seed,
+    )
     above_rounding = values >= 100 * np.finfo(A.dtype).eps * values[0]
     residuals = np.linalg.norm(A @ right[:s].T - left[:, :s] * values[:s], axis=0)
     converged = bool((residuals <= _TOLERANCE * values[0]).all())

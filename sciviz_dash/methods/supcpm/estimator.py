@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...metrics.blas import one_blas_thread
 from .. import settings
 from ..base import Embedder, setting, with_settings
 from ..checks import EncodedLabels
@@ -32,8 +31,6 @@ class CPM(Embedder):
     metric: str = setting(settings.DISTANCE)
     n_landmarks: int = 1024
 
-    # The descent magnifies rounding, which must not depend on how many threads BLAS has just now.
-    @one_blas_thread()
     def _fit(self, X: np.ndarray, labels: EncodedLabels | None, run: Run) -> np.ndarray:
         stages = self._stages(X, np.zeros(len(X), np.intp), _UNSUPERVISED, run)
         return self._solve(stages, _UNSUPERVISED)
@@ -100,7 +97,6 @@ class SupCPM(CPM):
     def _extra(self, kind: type[Extra]) -> Extra:
         return PhaseOne(self.phase_one_)
 
-    @one_blas_thread()
     def _fit(self, X: np.ndarray, labels: EncodedLabels | None, run: Run) -> np.ndarray:
         assert labels is not None
         self._weights = ObjectiveWeights(float(self.w), float(self.d), float(self.C))

@@ -6,7 +6,6 @@ from typing import ClassVar
 import numpy as np
 
 from ...errors import UserError
-from ...metrics.blas import one_blas_thread
 from .. import settings
 from ..algebra import product, rotation, transposed_product
 from ..base import Embedder, setting, with_settings
@@ -76,10 +75,9 @@ class RegularisedPCA(Embedder):
         self.raw_beta_ = float(raw * self._beta)
         self.raw_gamma_ = float(raw * self._gamma)
 
-        with one_blas_thread():  # on a busy server, threads stall on matrices this small
-            Q, U, history = self._minimise_with_no_cell_adrift(
-                lambda zeta: self._minimise(data, subspace, zeta, run)
-            )
+        Q, U, history = self._minimise_with_no_cell_adrift(
+            lambda zeta: self._minimise(data, subspace, zeta, run)
+        )
         self.objective_history_ = [raw * value for value in history]
         turn = rotation(transposed_product(Q, subspace.start.Q))
         self._Q = product(Q, turn)
