@@ -8,6 +8,7 @@ from sciviz_dash.dataset.labels import Clustering
 from sciviz_dash.queries.views import Check, View
 from sciviz_dash.records import Record
 
+Task = Literal["samples", "explore", "types", "compare", "figure"]
 Combine = Literal["new", "add", "subtract"]
 MarkerOrder = Literal["effect", "difference", "detected", "adjusted_p", "feature"]
 Drawer = Literal[
@@ -58,6 +59,7 @@ class Zoom(Record):
 class Screen(Record):
     """`focus` and `cluster_on` are ids of cards; `versus` is the class that markers are against."""
 
+    task: Task = "explore"
     focus: int = 0
     enlarged: bool = False
     detail: Detail = "rs"

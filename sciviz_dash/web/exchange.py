@@ -99,14 +99,15 @@ def _refresh(inbox: Inbox, tab: Tab, updates: Updates) -> None:
     asked = Round(tab.jobs)
     state = inbox.workspace.history_of(tab).state
     context = TabContext(state, tab.screen, asked, inbox.workspace, tab)
-    for view in context.views.values():
+    views = context.views.values() if tab.screen.task == "explore" else ()
+    for view in views:
         # All are begun before any is waited for, so that they are fitted together.
         asked.begin(picture(view))
     refresh.page(context, inbox.holdup, updates)
     tab.awaited = asked.awaited
     if not tab.awaited:
         # Work ahead, which the page does not wait for, and which any other work cancels.
-        for view in context.views.values():
+        for view in views:
             asked.get(drags_prepared(view))
     tab.jobs.keep_only(asked.answers)
 

@@ -13,6 +13,7 @@ from sciviz_dash.queries.data import features
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.results import Ready, outcome
 from sciviz_dash.session.context import Context
+from sciviz_dash.session.judgement import judgement
 from sciviz_dash.session.screen import Sheet
 from sciviz_dash.session.state import Card
 from sciviz_dash.web import figures
@@ -63,7 +64,7 @@ def _card(context: Context, card: Card) -> Exhibit:
         lines[0] += f": {', '.join(chosen_markers(context, card))}"
     if any(step.extends_paper for step in (card, *card.links)):
         lines.append("Extends the published method.")
-    if isinstance(judged := outcome(lambda: scores.judgement(context, card)), Ready):
+    if isinstance(judged := outcome(lambda: judgement(context, card)), Ready):
         lines.append(f"{judged.value.grade}. {judged.value.figures}")
     if plot.denied_islands:
         lines.append(RINGS)

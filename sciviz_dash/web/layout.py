@@ -10,6 +10,7 @@ from sciviz_dash.session.commands.labels import name_selection
 from sciviz_dash.session.state import MAX_CARDS
 from sciviz_dash.web.controls import attributes, block, link, section, text_box
 from sciviz_dash.web.figures import CONFIG, graph
+from sciviz_dash.web.tiles import MAX_TILES
 
 _SCATTER_CONFIG = CONFIG | {
     "displayModeBar": "hover",
@@ -21,8 +22,11 @@ _SCATTER_CONFIG = CONFIG | {
 
 
 def layout() -> html.Div:
-    header = html.Header([html.H1("SciViz"), html.Div(id="summary"), html.Nav(id="tools")])
-    page = html.Div([header, _sidebar(), _main(), _key()], id="page", className="page cards-4")
+    views = html.Nav(id="views", **attributes(aria_label="Views"))
+    header = html.Header([html.H1("SciViz"), html.Div(id="summary"), views, html.Nav(id="tools")])
+    tiles = block("tiles", *(html.Section(id=f"tile-{slot}") for slot in range(MAX_TILES)))
+    parts = [header, _sidebar(), _main(), _key(), tiles]
+    page = html.Div(parts, id="page", className="page task-explore cards-4")
     toasts = block("toasts", html.Div(id="connection"), html.Div(id="messages"), role="status")
     # What the page's script may ask for when no control is involved.
     commands = attributes(

@@ -10,7 +10,7 @@ from sciviz_dash.session.context import Context
 from sciviz_dash.session.inbox import Holdup
 from sciviz_dash.session.state import MAX_CARDS, Card
 from sciviz_dash.session.turn import TabContext
-from sciviz_dash.web import figures
+from sciviz_dash.web import figures, tasks
 from sciviz_dash.web.controls import Markup, hint, row
 from sciviz_dash.web.details import tabs
 from sciviz_dash.web.details.panel import Panel
@@ -20,10 +20,14 @@ from sciviz_dash.web.explore.plots import DRAWN_IN_A_DRAG, CardPlot
 from sciviz_dash.web.obstacles import obstacle
 from sciviz_dash.web.updates import Updates
 
-_REGIONS: dict[str, Callable[[TabContext], Markup]] = {
+_IN_EVERY_VIEW: dict[str, Callable[[TabContext], Markup]] = {
     "summary": header.summary,
+    "views": tasks.switch,
     "tools": header.tools,
     "lesson": header.lesson,
+    "drawer": drawer,
+}
+_REGIONS: dict[str, Callable[[TabContext], Markup]] = {
     "data": sidebar.data,
     "labels": sidebar.labels,
     "features": sidebar.steps,
@@ -35,7 +39,6 @@ _REGIONS: dict[str, Callable[[TabContext], Markup]] = {
     "scores-caption": scores.caption,
     "best": scores.best_picture,
     "tabs": tabs.tabs,
-    "drawer": drawer,
 }
 _CARD_REGIONS: dict[str, Callable[[TabContext, Card], Markup]] = {
     "head": cards.head,
@@ -55,14 +58,24 @@ def page(context: TabContext, holdup: Holdup | None, updates: Updates) -> None:
     screen = context.screen
     n_cards = len(context.state.cards)
     modes = [name for name in ("enlarged", "presenting", "lesson") if getattr(screen, name)]
-    updates.put("page", lambda: " ".join(["page", f"cards-{n_cards}", *modes]), "className")
+    classes = ["page", f"task-{screen.task}", f"cards-{n_cards}", *modes]
+    updates.put("page", lambda: " ".join(classes), "className")
+    for name, draw in _IN_EVERY_VIEW.items():
+        updates.put(name, partial(draw, context))
+    updates.put("messages", partial(header.messages, context, holdup))
+    tasks.fill_tiles(context, updates)
+    if screen.task == "explore":
+        _explore(context, updates)
+
+
+def _explore(context: TabContext, updates: Updates) -> None:
+    n_cards = len(context.state.cards)
     for position, card in enumerate(context.state.cards):
         _card(context, card, position, updates)
     for position in range(n_cards, MAX_CARDS):
         updates.put(f"card-{position}", lambda: "card absent", "className")
     for name, draw in _REGIONS.items():
         updates.put(name, partial(draw, context))
-    updates.put("messages", partial(header.messages, context, holdup))
     outcome(lambda: updates.chart("scores", scores.bars(context)))
     _details(context, updates)
 

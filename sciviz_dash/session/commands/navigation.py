@@ -4,7 +4,7 @@ from typing import Literal
 
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands.selecting import clear_selection
-from sciviz_dash.session.screen import Detail, Drawer, MarkerOrder, Sheet, Zoom
+from sciviz_dash.session.screen import Detail, Drawer, MarkerOrder, Sheet, Task, Zoom
 from sciviz_dash.session.tab import Notice, NoticeTone
 from sciviz_dash.session.turn import Turn, command
 
@@ -24,6 +24,11 @@ ScreenField = Literal[
 @command("screen")
 def set_screen(turn: Turn, name: ScreenField, value: bool | int | str | None) -> None:
     turn.tab.screen = turn.screen.with_entry(name, value)
+
+
+@command("screen")
+def go_to(turn: Turn, task: Task) -> None:
+    turn.show(task=task, drawer=None)
 
 
 @command("screen")

@@ -23,10 +23,10 @@ from sciviz_dash.session.command import with_blank
 from sciviz_dash.session.commands.labels import hold_out_whole, set_folds
 from sciviz_dash.session.commands.selecting import select_classes, select_confused
 from sciviz_dash.session.context import Context
+from sciviz_dash.session.judgement import judgement
 from sciviz_dash.web.controls import Markup, choice, link, or_none, table
 from sciviz_dash.web.details.panel import DRAWN, Panel, second_picture
 from sciviz_dash.web.explore.colourings import groups_for
-from sciviz_dash.web.explore.scores import judgement
 
 
 def hold_out_tools(context: Context) -> list[Markup]:
