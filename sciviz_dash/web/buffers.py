@@ -1,0 +1,70 @@
+"""Arrays that a page fetches as binary. A figure only names them, by their checksum."""
+
+import zlib
+from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from flask import Flask, Response, abort, g
+
+from sciviz_dash.session.registry import Registry
+from sciviz_dash.session.workspace import Workspace
+
+
+@dataclass
+class Buffers:
+    """The arrays of one reply. Those of names are asked for an entry at a time."""
+
+    arrays: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def add(self, values: np.ndarray, dtype: str) -> str:
+        packed = np.ascontiguousarray(values, dtype)
+        key = f"{zlib.crc32(packed.data):08x}-{packed.nbytes}"
+        self.arrays[key] = packed
+        return key
+
+    def add_names(self, names: np.ndarray, beside: str) -> str:
+        """They borrow the key of another array, since a million names are slow to checksum."""
+        key = f"{beside}-names"
+        self.arrays[key] = names
+        return key
+
+
+# By the tab and the kind of reply. A reply's arrays are kept until the next of its kind.
+_offered: WeakKeyDictionary[Workspace, dict[tuple[str, str], Buffers]] = WeakKeyDictionary()
+
+
+def offer(workspace: Workspace, tab_id: str, kind: str, buffers: Buffers) -> None:
+    before = _offered.get(workspace, {})
+    kept = {owner: found for owner, found in before.items() if owner[0] in workspace.tabs}
+    _offered[workspace] = kept | {(tab_id, kind): buffers}
+
+
+def find(workspace: Workspace, key: str) -> np.ndarray | None:
+    offers = _offered.get(workspace, {}).values()
+    return next((buffers.arrays[key] for buffers in offers if key in buffers.arrays), None)
+
+
+def add_routes(server: Flask, registry: Registry) -> None:
+    """An array that has been replaced is no error, since its successor is on its way."""
+
+    @server.get("/buffer/<key>")
+    def buffer(key: str) -> Response:
+        found = find(registry.inbox(g.user).workspace, key)
+        if found is None or key.endswith("-names"):
+            return Response(status=204)
+        return _private(found.tobytes(), "application/octet-stream")
+
+    @server.get("/buffer/<key>/<int:row>")
+    def entry(key: str, row: int) -> Response:
+        found = find(registry.inbox(g.user).workspace, key)
+        if found is None:
+            return Response(status=204)
+        if row >= len(found):
+            abort(404)
+        return _private(str(found[row]).encode(errors="replace"), "text/plain")
+
+
+def _private(content: bytes, kind: str) -> Response:
+    """Users' data stays out of the browser's cache on disk."""
+    return Response(content, mimetype=kind, headers={"Cache-Control": "no-store"})
