@@ -1,10 +1,9 @@
 """The data sets that open with one click."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from importlib.metadata import distribution
+from pathlib import Path
 
 import pandas as pd
 from anndata import AnnData, read_h5ad
@@ -42,17 +41,16 @@ class Sample:
 
 
 def blood_cells() -> AnnData:
-    """Read from scanpy's folder, because importing scanpy would double the launch time."""
-    path = distribution("scanpy").locate_file("scanpy/datasets/10x_pbmc68k_reduced.h5ad")
-    with warnings.catch_warnings(action="ignore"):
-        stored = read_h5ad(str(path))
-    adata = AnnData(stored.raw.X, obs=stored.obs, var=stored.var[[]])
+    """The log values, annotations and UMAP of `pbmc68k_reduced`, as scanpy 1.11 has them.
+
+    Links and saved work name this sample, so it is a copy that no release of scanpy can change.
+    """
+    adata = read_h5ad(Path(__file__).with_name("blood_cells.h5ad"))
     adata.obs = adata.obs.rename(columns={"bulk_labels": "cell type"})
     adata.obs["cell type"] = adata.obs["cell type"].cat.rename_categories(_SHORT_NAMES)
     lineages = adata.obs["cell type"].astype(str).map(_LINEAGES).fillna("T cell")
     order = dict.fromkeys(["T cell", *_LINEAGES.values()])
     adata.obs.insert(0, "lineage", pd.Categorical(lineages, list(order)))
-    adata.obsm["X_umap"] = stored.obsm["X_umap"]
     return adata
 
 
