@@ -113,12 +113,19 @@ def _pool_of(process_id: int, background: bool) -> _Pool:
 
 
 def _prepare_worker(server_id: int, background: bool) -> None:
-    if background and hasattr(os, "nice"):
-        os.nice(5)
+    if background:
+        _give_way()
     if sys.platform == "linux":
         # Unlike the thread below, the kernel can end a worker that holds the GIL.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     threading.Thread(target=_exit_after, args=(server_id,), daemon=True).start()
+
+
+def _give_way() -> None:
+    if sys.platform == "win32":
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(5)
 
 
 def _exit_after(server_id: int) -> None:

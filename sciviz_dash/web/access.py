@@ -2,6 +2,7 @@
 
 import re
 from hmac import compare_digest
+from pathlib import PurePosixPath
 from secrets import token_hex
 from urllib.parse import urlsplit
 
@@ -15,6 +16,10 @@ _POLICY = (
     "default-src 'self' data: blob:; script-src 'self' 'unsafe-inline' 'unsafe-eval'; "
     "style-src 'self' 'unsafe-inline'; form-action 'none'; frame-ancestors 'none'"
 )
+# Flask and Dash ask the system for a file's type. Windows often answers text/plain for a script,
+# which a browser that may not guess then refuses to run.
+_FILE_ROUTES = ("/assets/", "/_dash-component-suites/")
+_FILE_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def guard(server: Flask, token: str | None) -> None:
@@ -55,6 +60,9 @@ def guard(server: Flask, token: str | None) -> None:
     def mark(response: Response) -> Response:
         if request.path == "/" and "user" in g:
             response.set_cookie(_USER_COOKIE, g.user, max_age=_YEAR, httponly=True, samesite="Lax")
+        file_type = _FILE_TYPES.get(PurePosixPath(request.path).suffix)
+        if file_type and request.path.startswith(_FILE_ROUTES) and response.status_code < 400:
+            response.mimetype = file_type
         response.headers["Content-Security-Policy"] = _POLICY
         response.headers["X-Content-Type-Options"] = "nosniff"
         response.headers["Referrer-Policy"] = "same-origin"

@@ -2,6 +2,7 @@
 
 import logging
 import socket
+import sys
 import threading
 import webbrowser
 from importlib import import_module
@@ -21,6 +22,8 @@ from sciviz_dash.web.app import LARGEST_REQUEST, create_app
 
 DEFAULT_PORT = 8050
 _QUIET_SECONDS = 6
+# Windows can wait on 512 sockets at most.
+_CONNECTIONS = 500
 
 
 class Dashboard:
@@ -30,6 +33,7 @@ class Dashboard:
         self, registry: Registry, host: str = "127.0.0.1", port: int | None = None
     ) -> None:
         token = None if host in LOOPBACK else token_urlsafe(24)
+        _allow_open_files(2 * _CONNECTIONS)
         listener = _listen(host, port)
         # A short queue at the start of a class is no cause for alarm.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
@@ -37,7 +41,7 @@ class Dashboard:
             create_app(registry, token).server,
             sockets=[listener],
             threads=40,
-            connection_limit=500,
+            connection_limit=_CONNECTIONS,
             max_request_body_size=LARGEST_REQUEST,
             asyncore_use_poll=True,
             # Above what waitress lets pile up, so that a download never spills to a full disk.
@@ -83,13 +87,24 @@ def show(
     adata: AnnData, *, port: int | None = None, browser: bool = True, storage: Path | None = None
 ) -> Dashboard:
     """Open the dashboard on a copy of the data, and return at once. `.stop()` ends it."""
-    scratch = TemporaryDirectory(prefix="sciviz-")
+    scratch = TemporaryDirectory(prefix="sciviz-", ignore_cleanup_errors=True)
     path = Path(scratch.name, "notebook.h5ad")
     write_h5ad(adata, path)
     dashboard = Dashboard(Registry(storage, paths=[path]), port=port)
     dashboard.scratch = scratch
     threading.Thread(target=dashboard.run, kwargs={"browser": browser}, daemon=True).start()
     return dashboard
+
+
+def _allow_open_files(count: int) -> None:
+    """Each connection is an open file, and macOS starts a program with room for only 256."""
+    if sys.platform != "win32":
+        import resource
+
+        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = count if most == resource.RLIM_INFINITY else min(count, most)
+        if allowed != resource.RLIM_INFINITY and allowed < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
 
 
 def _listen(host: str, port: int | None) -> socket.socket:
