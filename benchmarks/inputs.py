@@ -68,6 +68,19 @@ def counts(n, p=2000, *, final=False):
     return sparse.vstack(blocks, format="csr"), y
 
 
+def transcriptome(n, p=32_000, *, final=False):
+    """`counts` of 3,000 genes among quieter ones, so that a cell has about 1,500 genes in all.
+
+    The quiet genes' counts are drawn from a pool of rows, since fresh ones would take minutes.
+    """
+    telling, y = counts(n, 3000, final=final)
+    rng = np.random.default_rng(2720 if final else 2)
+    rates = np.exp(rng.normal(-4.6, 1.8, p - telling.shape[1]))
+    pool = [rng.poisson(rates, (500, len(rates))).astype(np.float32) for _ in range(10)]
+    quiet = sparse.vstack([sparse.csr_array(rows) for rows in pool], format="csr")
+    return sparse.hstack([telling, quiet[rng.integers(quiet.shape[0], size=n)]], format="csr"), y
+
+
 def genes(n, p=2000, *, final=False):
     """The logs of `counts`, scaled but not centred, as the app gives them to linear methods."""
     X, y = counts(n, p, final=final)
