@@ -1,21 +1,18 @@
 """Nearest neighbours: exact where that is cheap, from an inverted-file index otherwise."""
 
 import math
-from collections.abc import Callable
-from contextlib import closing
-from typing import Any
 
 import numpy as np
 
-from .landmarks import uniform_sample
-from .parallel import N_THREADS, in_chunks
+from .algebra import column_means
+from .inverted_file import Found, Lists, Progress, list_centres, search_all
+from .parallel import N_THREADS
 
 _TREE_FEATURES = 5
 _EXACT_CELLS = 12_000
 _CELLS_PER_LIST = 200
 _PROBED_LISTS = 8
 _FLAT_CENTRES = 1500
-_QUERY_ROWS = 1000
 
 APPROXIMATE_NOTE = "Neighbours come from an approximate search."
 
@@ -30,7 +27,7 @@ def nearest(
     k: int,
     queries: np.ndarray | None = None,
     *,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Indices of each query's k nearest rows of X, and their distances, nearest first.
 
@@ -46,7 +43,7 @@ def nearest(
 
 
 def _search(
-    X: np.ndarray, k: int, queries: np.ndarray, progress: Callable[[float], None] | None
+    X: np.ndarray, k: int, queries: np.ndarray, progress: Progress
 ) -> tuple[np.ndarray, np.ndarray]:
     if X.shape[1] <= _TREE_FEATURES:
         from scipy.spatial import KDTree
@@ -54,63 +51,42 @@ def _search(
         distances, indices = KDTree(X).query(queries, range(1, k + 1), workers=N_THREADS)
         return indices.astype(np.int32), distances.astype(np.float32)
 
-    import faiss
-
-    # Centred, because faiss expands ‖a − b‖² in single precision.
-    centre = X.mean(axis=0, dtype=np.float64).astype(np.result_type(X, np.float32))
+    # Centred, because the search expands ‖a − b‖² in single precision.
+    centre = column_means(X).astype(np.result_type(X, np.float32))
     points = np.ascontiguousarray(X - centre, np.float32)
     queries = points if queries is X else np.ascontiguousarray(queries - centre, np.float32)
     if is_approximate(X):
-        squares, indices = _search_lists(points, k, queries, progress)
+        n_lists = len(points) // _CELLS_PER_LIST
+        # Among very many cells, a near miss is almost as close as a true neighbour.
+        n_probes = _PROBED_LISTS if n_lists <= _FLAT_CENTRES else _PROBED_LISTS // 2
+        squares, indices = _search_lists(points, k, queries, n_lists, n_probes, progress)
     else:
-        squares, indices = faiss.knn(queries, points, k)
-    return indices.astype(np.int32, copy=False), np.sqrt(np.maximum(squares, 0))
+        squares, indices = search_all(points, k, queries, progress)
+    return indices, np.sqrt(np.maximum(squares, 0))
 
 
 def _search_lists(
-    points: np.ndarray, k: int, queries: np.ndarray, progress: Callable[[float], None] | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Search only the lists of cells around each query's nearest k-means centres."""
-    import faiss
-    from faiss.contrib import ivf_tools
-
-    n_lists = len(points) // _CELLS_PER_LIST
-    index = _inverted_file(points.shape[1], n_lists)
-    index.max_codes = max(index.nprobe * _CELLS_PER_LIST, 4 * k)  # however uneven the lists are
-    index.train(points[uniform_sample(len(points), 24 * n_lists)])
-    probes = index.quantizer.search(queries, index.nprobe)[1]
-    homes = probes if queries is points else index.quantizer.search(points, 1)[1]
-    ivf_tools.add_preassigned(index, points, np.ascontiguousarray(homes[:, 0]))
-
-    squares = np.empty((len(queries), k), np.float32)
-    indices = np.empty((len(queries), k), np.int32)
-    by_list = np.argsort(probes[:, 0], kind="stable")  # queries that share lists share the cache
-
-    def search_batch(batch: slice) -> float:
-        rows = by_list[batch]
-        found = ivf_tools.search_preassigned(index, queries[rows], k, probes[rows])
-        squares[rows], indices[rows] = found
-        return batch.stop / len(queries)
-
-    with closing(in_chunks(search_batch, len(queries), _QUERY_ROWS)) as batches:
-        for done in batches:
-            if progress:
-                progress(done)
-    if (short := indices[:, -1] < 0).any():  # their lists held fewer than k cells
-        squares[short], indices[short] = faiss.knn(queries[short], points, k)
+    points: np.ndarray,
+    k: int,
+    queries: np.ndarray,
+    n_lists: int,
+    n_probes: int,
+    progress: Progress = None,
+) -> Found:
+    """Search only the lists of points around each query's nearest k-means centres."""
+    centres = list_centres(points, n_lists, _search_centres)
+    probes = _search_centres(centres, min(n_probes, len(centres)), queries)[1]
+    homes = probes if queries is points else _search_centres(centres, 1, points)[1]
+    lists = Lists.of(points, homes[:, 0], len(centres))
+    budget = max(n_probes * len(points) // n_lists, 4 * k)  # however uneven the lists are
+    squares, indices = lists.search(queries, k, probes, budget, progress)
+    if (short := indices[:, -1] < 0).any():  # their lists held fewer than k points
+        squares[short], indices[short] = search_all(points, k, queries[short])
     return squares, indices
 
 
-def _inverted_file(p: int, n_lists: int) -> Any:
-    """An empty index. Many centres get an index of their own, so that a cell's cost stays level."""
-    import faiss
-
-    nested = n_lists > _FLAT_CENTRES
-    centres: Any = _inverted_file(p, 2 * math.isqrt(n_lists)) if nested else faiss.IndexFlatL2(p)
-    index = faiss.IndexIVFFlat(centres, p, n_lists)
-    index.cp.niter = 4
-    index.cp.min_points_per_centroid = 1
-    index.nprobe = _PROBED_LISTS
-    if nested:  # among so many cells, a near miss is almost as close as a true neighbour
-        index.nprobe = centres.nprobe = _PROBED_LISTS // 2
-    return index
+def _search_centres(centres: np.ndarray, k: int, queries: np.ndarray) -> Found:
+    """Many centres get lists of their own, so that a cell's cost stays level."""
+    if len(centres) <= _FLAT_CENTRES:
+        return search_all(centres, k, queries)
+    return _search_lists(centres, k, queries, 2 * math.isqrt(len(centres)), _PROBED_LISTS // 2)

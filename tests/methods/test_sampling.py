@@ -31,6 +31,22 @@ def test_a_cell_among_its_copies_is_not_its_own_neighbour(p):
     assert distances.max() < 0.01
 
 
+def test_an_exact_search_spans_several_lists_and_batches():
+    X = blobs(2500, 8)[0]
+    truth = np.sort(cdist(X, X), axis=1)[:, 1:8]
+    indices, distances = nearest(X, 7)
+    np.testing.assert_allclose(distances, truth, atol=1e-3)
+    np.testing.assert_allclose(np.linalg.norm(X[indices] - X[:, None], axis=2), truth, atol=1e-3)
+
+
+def test_a_large_search_survives_copies_and_a_far_query():
+    X = np.repeat(blobs(4, 8)[0], [13_000, 5, 5, 5], axis=0)
+    indices, distances = nearest(X, 10)
+    assert indices.min() >= 0 and (indices != np.arange(len(X))[:, None]).all()
+    assert distances[:13_000].max() < 0.01
+    assert nearest(X, 10, np.full((1, 8), 1e15))[0].min() >= 0
+
+
 def test_k_is_clipped_to_the_cells():
     assert nearest(blobs(4)[0], 15)[0].shape == (4, 3)
 
