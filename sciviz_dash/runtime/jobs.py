@@ -17,6 +17,7 @@ from sciviz_dash.runtime.solver import Solver
 T = TypeVar("T")
 # A job in these lanes is often so quick that waiting spares the page a second visit.
 _PATIENCE_SECONDS = {"data": 0.12, "pictures": 0.12}
+_PREVIEW_LANES = ("instant", "data", "pictures")
 
 
 @dataclass
@@ -73,14 +74,20 @@ class Jobs:
 
 
 class Round:
-    """`Results` that never wait long. Within a round, a query always gets the same answer."""
+    """`Results` that never wait long. Within a round, a query always gets the same answer.
 
-    def __init__(self, jobs: Jobs) -> None:
+    A round that is `previewing` a job starts only what a plot needs. All else awaits that job.
+    """
+
+    def __init__(self, jobs: Jobs, previewing: str | None = None) -> None:
         self._jobs = jobs
+        self._previewing = previewing
         self.answers: dict[Query[object], Result[Any]] = {}
 
     def begin(self, query: Query[T]) -> Job[T] | Pending | Failed:
         """Start the query's job, unless what it comes after is not ready."""
+        if self._previewing and query.lane not in _PREVIEW_LANES:
+            return Pending(self._previewing)
         if query.after and not isinstance(before := self.get(query.after), Ready):
             return before
         return self._jobs.job(query)

@@ -41,10 +41,14 @@ class TabContext(Context):
 
 @dataclass
 class Turn(TabContext):
-    """`screen` is as it was when the order arrived. `answers` go with the message of a failure."""
+    """`screen` is as it was when the order arrived. `answers` go with the message of a failure.
+
+    `arriving` is the work that the command will open, which the page can preview meanwhile.
+    """
 
     order: Order
     answers: list[tuple[str, Command]] = field(default_factory=list)
+    arriving: State | None = None
 
     def commit(self, state: State) -> None:
         """Make a state current, as one undo step, once it is known to have features to draw."""
@@ -75,6 +79,8 @@ class Turn(TabContext):
     def need_sound(self, state: State) -> State:
         """A stored state, once it is known to fit its data and to have features to draw."""
         state = opening.checked(self, state)
+        # New work gets another id each time that its command is run, but must stay equal to itself.
+        self.arriving = state.but(id=self.state.id)
         self._need_features(state)
         return state
 

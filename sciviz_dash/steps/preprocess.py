@@ -41,17 +41,9 @@ def preprocess(
         if name not in [own.modality for own in recipes]
     ]
 
-    # A cell has to pass the filters of every modality before any is fitted.
-    run.progress(0.05, "Checking the cells")
-    keep = np.ones(adata.n_obs, dtype=bool) if cells is None else cells
-    filtered = []
-    for own in recipes:
-        steps = own.steps()
-        data = replace(StepData.of(adata, own.matrix, own.modality), keep=keep, run=run)
-        data = _fit(steps, data, labels, Stage.CELLS)
-        keep = data.keep
-        left_out += data.left_out
-        filtered.append((own, steps, data))
+    filtered = _filtered(adata, recipes, cells, labels, run)
+    keep = filtered[-1][2].keep
+    left_out += [note for _, _, data in filtered for note in data.left_out]
     if keep.sum() < 3:
         reasons = "".join(f" {note}." for note in left_out)
         raise UserError(f"A picture needs at least 3 cells, and {keep.sum()} remain.{reasons}")
@@ -67,6 +59,33 @@ def preprocess(
         parts.append(FittedSteps(own, steps, replace(data.block, values=data.block.moments[0])))
         results.append(_fit(steps, data, labels, Stage.WEIGH, Stage.REDUCE))
     return _gathered(parts, results, left_out)
+
+
+def passing_cells(
+    adata: AnnData, recipe: Recipe, cells: np.ndarray | None, labels: np.ndarray | None
+) -> np.ndarray:
+    """A mask of the cells that `preprocess` would keep, at a small part of its cost."""
+    return _filtered(adata, _by_modality(adata, recipe), cells, labels, Run())[-1][2].keep
+
+
+def _filtered(
+    adata: AnnData,
+    recipes: list[Recipe],
+    cells: np.ndarray | None,
+    labels: np.ndarray | None,
+    run: Run,
+) -> list[tuple[Recipe, list[Step], StepData]]:
+    """A cell has to pass the filters of every modality, so the last one's `keep` holds for all."""
+    run.progress(0.05, "Checking the cells")
+    keep = np.ones(adata.n_obs, dtype=bool) if cells is None else cells
+    filtered = []
+    for own in recipes:
+        steps = own.steps()
+        data = replace(StepData.of(adata, own.matrix, own.modality), keep=keep, run=run)
+        data = _fit(steps, data, labels, Stage.CELLS)
+        keep = data.keep
+        filtered.append((own, steps, data))
+    return filtered
 
 
 def _by_modality(adata: AnnData, recipe: Recipe) -> list[Recipe]:

@@ -1,0 +1,39 @@
+"""A few cells that stand in for a large data set, until its own pictures are ready."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sciviz_dash.methods.landmarks import stratified_sample
+from sciviz_dash.queries.data import dataset
+from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.views import Input
+from sciviz_dash.records import pack, unpack, unpack_mask
+from sciviz_dash.steps.preprocess import passing_cells
+
+PREVIEW_CELLS = 1000
+# With fewer cells than this, the real pictures come almost as soon.
+FEWEST_TO_PREVIEW = 20_000
+
+
+@dataclass(frozen=True)
+class PreviewCells:
+    """`cells` is a packed mask over the file, and `note` says what they are."""
+
+    cells: bytes
+    note: str
+
+
+@query("data", after=lambda data: dataset(data.source))
+def preview_cells(work: Work, data: Input, classes: bytes | None) -> PreviewCells | None:
+    """A sample with some of every class, from the cells that pass the filters, if there are many."""
+    adata = work.need(dataset(data.source)).adata
+    cells = None if data.cells is None else unpack_mask(data.cells)
+    labels = None if data.labels is None else unpack(data.labels)
+    rows = np.flatnonzero(passing_cells(adata, data.recipe, cells, labels))
+    if len(rows) < FEWEST_TO_PREVIEW:
+        return None
+    codes = np.zeros(len(rows)) if classes is None else unpack(classes)[rows]
+    chosen = np.zeros(adata.n_obs, dtype=bool)
+    chosen[rows[stratified_sample(codes, PREVIEW_CELLS)]] = True
+    return PreviewCells(pack(chosen), f"Preview on {chosen.sum():,} of {len(rows):,} cells")

@@ -1,0 +1,46 @@
+"""The sample of cells that stands in for large data while it opens."""
+
+import numpy as np
+import pytest
+
+from sciviz_dash.queries import previews
+from sciviz_dash.queries.data import features
+from sciviz_dash.queries.findings import scores
+from sciviz_dash.queries.pictures import picture
+from sciviz_dash.queries.results import Pending
+from sciviz_dash.records import pack, unpack_mask
+from sciviz_dash.runtime.jobs import Round
+from sciviz_dash.session.preview import preview_of
+
+
+@pytest.fixture
+def few_are_many(monkeypatch):
+    monkeypatch.setattr(previews, "FEWEST_TO_PREVIEW", 40)
+    monkeypatch.setattr(previews, "PREVIEW_CELLS", 30)
+
+
+def test_small_data_has_no_preview(counts):
+    assert preview_of(counts.context, counts.state) is None
+
+
+def test_a_preview_samples_every_class_from_the_cells_in_use(counts, few_are_many):
+    totals = np.ravel(counts.adata.X.sum(axis=1))
+    cut = float(np.median(totals))
+    subset = np.arange(len(totals)) % 5 > 0
+    state = counts.state.but(subset=pack(subset), recipe=counts.state.recipe.but(min_counts=cut))
+    in_use = subset & (totals >= cut)
+
+    preview = preview_of(counts.context, state)
+    chosen = unpack_mask(preview.state.subset)
+    assert preview.note == f"Preview on 30 of {in_use.sum()} cells"
+    assert in_use[chosen].all()
+    assert set(state.labels.codes[chosen]) == set(state.labels.codes[in_use])
+    assert len(counts.context.need(features(preview.state.data)).rows) == 30
+
+
+def test_a_preview_is_drawn_but_not_scored(counts):
+    view = counts.context.views[0]
+    counts.coordinates()
+    asked = Round(counts.tab.jobs, previewing="opening")
+    assert len(asked.need(picture(view)).coordinates) == counts.adata.n_obs
+    assert asked.get(scores(view, counts.state.packed_labels)) == Pending("opening")
