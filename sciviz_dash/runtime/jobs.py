@@ -79,15 +79,15 @@ class Round:
     A round that is `previewing` a job starts only what a plot needs. All else awaits that job.
     """
 
-    def __init__(self, jobs: Jobs, previewing: str | None = None) -> None:
+    def __init__(self, jobs: Jobs) -> None:
         self._jobs = jobs
-        self._previewing = previewing
+        self.previewing: str | None = None
         self.answers: dict[Query[object], Result[Any]] = {}
 
     def begin(self, query: Query[T]) -> Job[T] | Pending | Failed:
         """Start the query's job, unless what it comes after is not ready."""
-        if self._previewing and query.lane not in _PREVIEW_LANES:
-            return Pending(self._previewing)
+        if self.previewing and query.lane not in _PREVIEW_LANES:
+            return Pending(self.previewing)
         if query.after and not isinstance(before := self.get(query.after), Ready):
             return before
         return self._jobs.job(query)

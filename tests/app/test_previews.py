@@ -41,6 +41,7 @@ def test_a_preview_samples_every_class_from_the_cells_in_use(counts, few_are_man
 def test_a_preview_is_drawn_but_not_scored(counts):
     view = counts.context.views[0]
     counts.coordinates()
-    asked = Round(counts.tab.jobs, previewing="opening")
+    asked = Round(counts.tab.jobs)
+    asked.previewing = "opening"
     assert len(asked.need(picture(view)).coordinates) == counts.adata.n_obs
     assert asked.get(scores(view, counts.state.packed_labels)) == Pending("opening")
