@@ -26,7 +26,7 @@ class PreviewCells:
 
 @query("data", after=lambda data: dataset(data.source))
 def preview_cells(work: Work, data: Input, classes: bytes | None) -> PreviewCells | None:
-    """A sample with some of every class, from the cells that pass the filters, if there are many."""
+    """Some of every class, from the cells that pass the filters, if there are many."""
     adata = work.need(dataset(data.source)).adata
     cells = None if data.cells is None else unpack_mask(data.cells)
     labels = None if data.labels is None else unpack(data.labels)
