@@ -70,7 +70,7 @@ async function upload(files, command) {
 const byOwnName = (files) => [...files].map((file) => ({ file, name: file.name }));
 
 /**
- * Every file under a dropped folder. A 10x file takes its folders as a prefix, to keep samples apart.
+ * Every file under a dropped folder. Each is named by its path, which tells samples and conditions apart.
  * @param {FileSystemEntry} entry
  * @returns {Promise<Named[]>}
  */
@@ -79,8 +79,7 @@ async function filesIn(entry) {
   if (entry.isFile) {
     /** @type {File} */
     const file = await new Promise((resolve, reject) => /** @type {FileSystemFileEntry} */ (entry).file(resolve, reject));
-    const tenX = /^(matrix\.mtx|barcodes\.tsv|features\.tsv|genes\.tsv)/.test(file.name);
-    return [{ file, name: tenX ? entry.fullPath.slice(1).replaceAll("/", "_") : file.name }];
+    return [{ file, name: entry.fullPath.slice(1) }];
   }
   const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
   const found = [];

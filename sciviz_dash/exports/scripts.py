@@ -46,7 +46,7 @@ def reproduce(view: Mapping[str, object], folder: str | Path = ".") -> pd.DataFr
     parsed = View.model_validate_json(json.dumps(fields))
 
     def original(file: File) -> Path:
-        path = Path(folder, file.name)
+        path = Path(folder, *file.folder, file.name)
         if not path.is_file():
             raise UserError(f"There is no file {path}.")
         if file.digest not in (UNCHECKED, digest_of(path, afresh=True)):

@@ -64,6 +64,11 @@ def is_class_name(name: object) -> bool:
     return label_rank(name) not in (None, len(_LABELS) - 1)
 
 
+def is_sample_name(name: object) -> bool:
+    """Whether a column of this name says which sample, file or donor a row is from."""
+    return label_rank(name) == len(_LABELS) - 1
+
+
 def is_id_name(name: object) -> bool:
     """Whether a column of this name identifies cells. A column with no name does."""
     return bool(_ID.fullmatch(plain(name)))

@@ -6,15 +6,17 @@ from collections.abc import Sequence
 from anndata import AnnData
 
 from sciviz_dash.io.annotations import guess_label
+from sciviz_dash.io.companions import add_table, role_of
 from sciviz_dash.io.errors import NoMeasurements, ReadError, explained, listed
 from sciviz_dash.io.fcs import read_fcs
+from sciviz_dash.io.folders import add_folder_columns
 from sciviz_dash.io.h5ad import read_h5ad
 from sciviz_dash.io.hdf5 import open_hdf5
-from sciviz_dash.io.label_table import add_label_table
 from sciviz_dash.io.loom import read_loom
 from sciviz_dash.io.merge import merge
 from sciviz_dash.io.reading import Reading
-from sciviz_dash.io.samples import TABLES, SampleFiles, find_samples
+from sciviz_dash.io.roles import PANEL
+from sciviz_dash.io.samples import TABLES, SampleFiles, find_samples, sample_names
 from sciviz_dash.io.sources import PathLike, opened
 from sciviz_dash.io.table import read_table
 from sciviz_dash.io.tables import open_grid
@@ -50,14 +52,15 @@ def read(
     annotations: Sequence[str] = (),
     features: Sequence[str] = (),
     join: str | None = None,
+    conventions: str | None = None,
 ) -> AnnData:
     """Read a file, a folder or several of them: cells in rows, values as stored.
 
     Parameters
     ----------
     path_or_paths
-        Several samples are merged, and named in ``obs["sample"]``. A label table among them is
-        joined to their cells.
+        Several samples are merged, and named in ``obs["sample"]``. A label table or a sample
+        sheet among them is joined to their cells.
     features_in
         "rows" or "columns", for a table. By default the names on each decide.
     genome, sheet
@@ -68,6 +71,8 @@ def read(
         Table columns that go to ``.obs``, or to ``X``, whatever they look like.
     join
         "position" allows a label table that has no matching cell ids to be joined in order.
+    conventions
+        "basic" takes every matrix for a sample and every channel for a feature, as they are named.
 
     Returns
     -------
@@ -81,47 +86,98 @@ def read(
     """
     paths = [path_or_paths] if isinstance(path_or_paths, str | os.PathLike) else path_or_paths
     asked = {"features_in": features_in, "genome": genome, "sheet": sheet, "decimal": decimal}
+    asked["conventions"] = conventions
     reading = Reading({**asked, "join": join}, annotations, features)
-    with opened(paths, reading) as sources:
-        samples = find_samples(sources, reading)
-        readings = {name: Reading(asked, annotations, features) for name in samples}
-        parts = _read_data(samples, readings)
-        reading.include({name: readings[name] for name in parts})
-        if len(parts) == 1:
-            (adata,) = parts.values()
-        else:
-            with explained(listed(parts), "one data set"):
-                adata = tidy(merge(parts, reading), listed(parts), reading)
-        for name, sample in samples.items():
-            if name not in parts:
-                add_label_table(sample.source, adata, reading)
-    adata.uns["sciviz"] = reading.record()
+    if conventions:
+        reading.choose("conventions", ["all", "basic"], None)
+    with opened(list(paths), reading) as sources:
+        found = find_samples(sources, reading)
+        readings = {sample: Reading(asked, annotations, features) for sample in found.samples}
+        parts = _read_data(readings)
+        adata = _as_one(parts, readings, reading)
+        tables = [sample for sample in found.samples if sample not in parts]
+        skipped = [*found.skipped, *_add_tables(tables, found.tables, adata, reading)]
+    if skipped:
+        reading.note(f"Skipped other files: {listed(sample.path for sample in skipped)}.")
+    adata.uns["sciviz"] |= reading.record()
     return adata
 
 
-def _read_data(samples: dict[str, SampleFiles], readings: dict[str, Reading]) -> dict[str, AnnData]:
-    """Every sample, but for those that turn out to be label tables."""
+def _read_data(readings: dict[SampleFiles, Reading]) -> dict[SampleFiles, AnnData]:
+    """Every sample, but for those that turn out to be label tables or sample sheets."""
     parts = {}
     refusals = []
-    for name, sample in samples.items():
+    for sample, reading in readings.items():
         try:
-            parts[name] = _read_sample(sample, readings[name])
+            parts[sample] = _read_sample(sample, reading)
         except NoMeasurements as refusal:
             refusals.append(refusal)
     if not parts:
         raise refusals[0]
-    widest = max(parts.values(), key=lambda part: part.n_vars)
+    largest = max(parts.values(), key=lambda part: part.n_obs * part.n_vars)
     return {
-        name: part
-        for name, part in parts.items()
-        if samples[name].kind not in TABLES or not _only_labels(part, widest)
+        sample: part
+        for sample, part in parts.items()
+        if sample.kind not in TABLES or not _only_describes(part, largest)
     }
 
 
-def _only_labels(table: AnnData, data: AnnData) -> bool:
-    """In a label table, numbers under a heading such as "No." pass for a few features."""
-    few = 2 * table.n_vars <= data.n_vars and not table.var_names.isin(data.var_names).any()
-    return few and guess_label(table.obs) is not None
+def _only_describes(table: AnnData, data: AnnData) -> bool:
+    """Numbers under a heading such as "No." or "BMI" pass for a few features."""
+    if table.var_names.isin(data.var_names).any():
+        return False
+    few_features = 2 * table.n_vars <= data.n_vars
+    few_rows = 2 * table.n_obs <= data.n_obs and table.n_vars <= PANEL
+    return few_rows or (few_features and guess_label(table.obs) is not None)
+
+
+def _as_one(
+    parts: dict[SampleFiles, AnnData], readings: dict[SampleFiles, Reading], reading: Reading
+) -> AnnData:
+    """The samples merged, with a record of where each came from."""
+    named = list(readings if reading.basic else parts)
+    names = dict(zip(named, sample_names(named, reading), strict=True))
+    reading.include({names[sample]: readings[sample] for sample in parts})
+    places = [sample.telling_place for sample in parts]
+    sizes = [part.n_obs for part in parts.values()]
+    if len(parts) == 1:
+        (adata,) = parts.values()
+    else:
+        by_name = {names[sample]: part for sample, part in parts.items()}
+        with explained(listed(by_name), "one data set"):
+            adata = tidy(merge(by_name, reading), listed(by_name), reading)
+    columns = [] if reading.basic else add_folder_columns(adata, places, sizes, reading)
+    adata.uns["sciviz"] = {
+        "sample_paths": ["/".join(place) for place in places],
+        "sample_sizes": sizes,
+        "sample_columns": columns,
+    }
+    return adata
+
+
+def _add_tables(
+    certain: list[SampleFiles], possible: list[SampleFiles], adata: AnnData, reading: Reading
+) -> list[SampleFiles]:
+    """Join the tables, and return those that were only found nearby and do not fit."""
+    waiting = [*certain, *possible]
+    # Twice, since a sheet may name the samples that only a label table gives.
+    for last_try in False, True:
+        failed = []
+        for table in waiting:
+            try:
+                if table in certain or role_of(table.source, adata):
+                    add_table(table.source, adata, reading)
+                else:
+                    failed.append(table)
+            except ReadError as error:
+                if last_try and table in certain and (table.source.named or error.choices):
+                    raise
+                if last_try:
+                    reading.note(f"{table.path} is not used. {error}")
+                else:
+                    failed.append(table)
+        waiting = failed
+    return waiting
 
 
 def _read_sample(sample: SampleFiles, reading: Reading) -> AnnData:

@@ -28,20 +28,20 @@ def read_label_table(
     """
     reading = Reading({"join": join})
     with opened_one(path, reading) as source:
-        return _joined_table(source, adata, reading)
+        return joined_table(source, adata, reading)
 
 
 def add_label_table(source: PlainFile, adata: AnnData, reading: Reading) -> None:
     """Put a table that came with the data into `.obs`, beside the data's own columns."""
     with explained(source.name, "a table"):
-        table, note = _joined_table(source, adata, Reading({"join": reading.asked.get("join")}))
+        table, note = joined_table(source, adata, Reading({"join": reading.asked.get("join")}))
     for column in table:
         names = (column if number == 1 else f"{column} {number}" for number in count(1))
         adata.obs[next(name for name in names if name not in adata.obs)] = table[column]
     reading.note(f"Read {source.name} as a label table. {note}")
 
 
-def _joined_table(source: PlainFile, adata: AnnData, reading: Reading) -> tuple[pd.DataFrame, str]:
+def joined_table(source: PlainFile, adata: AnnData, reading: Reading) -> tuple[pd.DataFrame, str]:
     grid = open_grid(source, reading, labels=True)
     columns = grid.whole().columns
     if len(columns) == 1:

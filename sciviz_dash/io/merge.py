@@ -12,6 +12,7 @@ from sciviz_dash.io import limits
 from sciviz_dash.io.cytometry import SETTINGS
 from sciviz_dash.io.errors import ReadError, counted, listed
 from sciviz_dash.io.reading import Reading
+from sciviz_dash.io.tidy import set_aside
 
 _NAME = "The merged data"
 
@@ -93,11 +94,7 @@ def _obs(samples: dict[str, AnnData], reading: Reading) -> pd.DataFrame:
         {key: _column(frames, key) for key in columns}, index=range(sum(map(len, frames)))
     )
     if "sample" in obs:
-        name = "original_sample"
-        while name in obs:
-            name = f"original_{name}"
-        obs = obs.rename(columns={"sample": name})
-        reading.note(f"The files' own column “sample” is now “{name}”.")
+        reading.note(f"The files' own column “sample” is now “{set_aside(obs, 'sample')}”.")
     codes = np.repeat(range(len(frames)), [len(frame) for frame in frames])
     obs.insert(0, "sample", pd.Categorical.from_codes(codes, list(samples)))
     ids = frames[0].index.append([frame.index for frame in frames[1:]])

@@ -17,6 +17,11 @@ class Reading:
     options: dict[str, Any] = field(default_factory=dict)
     choices: dict[str, list[str]] = field(default_factory=dict)
 
+    @property
+    def basic(self) -> bool:
+        """Whether files are to be taken as they are, with few of the conventions of pipelines."""
+        return self.asked.get("conventions") == "basic"
+
     def note(self, sentence: str) -> None:
         if sentence not in self.notes:
             self.notes.append(sentence)

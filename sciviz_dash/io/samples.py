@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from sciviz_dash.io import conventions
 from sciviz_dash.io.errors import ReadError, explained, listed
 from sciviz_dash.io.hdf5 import open_hdf5
 from sciviz_dash.io.reading import Reading
-from sciviz_dash.io.sources import PlainFile, stem
+from sciviz_dash.io.sources import PlainFile, shared_depth, stem
 from sciviz_dash.io.tenx_h5 import choose_genome, matrix_groups
 from sciviz_dash.io.tenx_mtx import Trio, find_trio, prefix
 from sciviz_dash.io.tidy import unique
@@ -16,10 +17,8 @@ from sciviz_dash.io.tidy import unique
 TABLES = ("text", "excel", "parquet")
 SINGLE_CELL = ("h5ad", "tenx_h5", "loom", "mtx", "fcs")
 
-_PAPERWORK = re.compile(
-    r"(readme|licen[cs]e|md5|manifest|filelist).*|.*\.(md|html?|json|xml|ya?ml|log|r|py|sh|svg)",
-    re.IGNORECASE,
-)
+_PAPERWORK = re.compile(conventions.PAPERWORK, re.IGNORECASE)
+_REPORT = re.compile("|".join(conventions.REPORTS), re.IGNORECASE)
 # Names that Cell Ranger gives to every sample, and so say nothing about any.
 _STANDARD = re.compile(
     r"_?(sample_)?(filtered|raw)_(feature|gene)_bc(_matri(x|ces))?(_h5)?|^(outs|count)$"
@@ -38,28 +37,53 @@ class SampleFiles:
         own = prefix(self.source) if self.trio else self.source.stem
         return tuple(filter(None, (*map(stem, self.source.folder), own)))
 
+    @property
+    def telling_place(self) -> list[str]:
+        """The same, without the names that a pipeline gives to every sample."""
+        return [short for part in self.place if (short := _STANDARD.sub("", part))] or ["sample"]
 
-def find_samples(sources: list[PlainFile], reading: Reading) -> dict[str, SampleFiles]:
-    """Files that the user named are all read; of a folder or archive, only its data is."""
+    @property
+    def path(self) -> str:
+        """As it is shown to the user."""
+        return "/".join((*self.source.folder[1:], self.source.name))
+
+
+@dataclass(frozen=True)
+class Found:
+    """`tables` lay beside the data in a folder, and may describe it."""
+
+    samples: list[SampleFiles]
+    tables: list[SampleFiles]
+    skipped: list[SampleFiles]
+
+
+def find_samples(sources: list[PlainFile], reading: Reading) -> Found:
+    """Of a folder or archive, only the data is read. Files that the user named are all tried."""
     trios = {source: find_trio(source, sources) for source in sources if source.kind == "mtx"}
     lists = {source for trio in trios.values() for source in (trio.barcodes, trio.features)}
     every = [SampleFiles(s, _kind(s), trios.get(s)) for s in sources if s not in lists]
-    data = [s for s in every if s.kind in SINGLE_CELL] or [
-        s for s in every if s.kind in TABLES and not _PAPERWORK.fullmatch(s.source.name)
-    ]
+    tables = [s for s in every if s.kind in TABLES and not _is_paperwork(s, reading)]
+    # Samples may each bring a copy of one list of features.
+    tables = [s for s in tables if s.source.name not in {source.name for source in lists}]
+    data = [s for s in every if s.kind in SINGLE_CELL] or tables
     data = _one_genome(_without_copies(data), reading)
-    samples = [
-        s for s in every if s in data or not (s.source.folder or (trios and s.kind in TABLES))
-    ]
+    if reading.basic:
+        wanted = [s for s in every if s.source.named and not (trios and s.kind in TABLES)]
+        tables = []
+    else:
+        wanted = [s for s in every if s.source.named and (s in tables or not data)]
+    samples = [s for s in every if s in data or s in wanted]
     samples = samples or [s for s in every if s.kind == "rds"]
     if not samples:
         found = f", only {listed(s.source.name for s in every)}" if every else ""
         raise ReadError(f"There are no data files in what was given{found}.")
-    if skipped := [
-        "/".join((*s.source.folder[1:], s.source.name)) for s in every if s not in samples
-    ]:
-        reading.note(f"Skipped other files: {listed(skipped)}.")
-    return dict(zip(_names(samples, reading), samples, strict=True))
+    tables = [s for s in tables if s not in samples]
+    return Found(samples, tables, [s for s in every if s not in samples and s not in tables])
+
+
+def _is_paperwork(sample: SampleFiles, reading: Reading) -> bool:
+    report = not reading.basic and _REPORT.fullmatch(sample.path)
+    return bool(report or _PAPERWORK.fullmatch(sample.source.name))
 
 
 def _kind(source: PlainFile) -> str:
@@ -105,15 +129,13 @@ def _one_genome(samples: list[SampleFiles], reading: Reading) -> list[SampleFile
     return [sample for sample in samples if genomes.get(sample, genome) == genome]
 
 
-def _names(samples: list[SampleFiles], reading: Reading) -> list[str]:
+def sample_names(samples: list[SampleFiles], reading: Reading) -> list[str]:
     """The innermost name that tells the samples apart."""
-    places = [
-        [short for part in sample.place if (short := _STANDARD.sub("", part))] or ["sample"]
-        for sample in samples
-    ]
+    places = [sample.telling_place for sample in samples]
     for depth in range(1, max(map(len, places)) + 1):
         names = [place[-min(depth, len(place))] for place in places]
         if len(set(names)) == len(names):
             return names
-    names = ["/".join(place) for place in places]
+    shared = 0 if reading.basic else shared_depth([place[:-1] for place in places])
+    names = ["/".join(place[shared:]) for place in places]
     return list(unique(pd.Index(names), "sample name", reading))

@@ -9,9 +9,10 @@ import shutil
 import stat
 import tarfile
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -43,6 +44,17 @@ _MAX_RATIO = 500
 
 
 @dataclass(frozen=True)
+class Copy:
+    """A file that is stored elsewhere than its owner had it, in `folder`."""
+
+    path: Path
+    folder: tuple[str, ...] = ()
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+
+@dataclass(frozen=True)
 class PlainFile:
     """A plain file. `name` is its base name as the user knows it, and all that messages show."""
 
@@ -51,6 +63,7 @@ class PlainFile:
     kind: str
     folder: tuple[str, ...]  # the folders and archives that it was found in, if any
     origin: Path  # the file that it was unpacked from, or itself
+    named: bool  # by the user, rather than found in a folder or archive
 
     @property
     def stem(self) -> str:
@@ -63,11 +76,42 @@ def stem(name: str) -> str:
 
 
 @contextmanager
-def opened(paths: Iterable[PathLike], reading: Reading) -> Iterator[list[PlainFile]]:
+def opened(paths: Sequence[PathLike], reading: Reading) -> Iterator[list[PlainFile]]:
     """Every file at or inside the paths. Unpacked copies last until the context ends."""
     with TemporaryDirectory(prefix="sciviz-") as scratch:
         unpacker = _Unpacker(Path(scratch), reading)
-        yield [source for path in paths for source in unpacker.given(Path(path))]
+        above = [()] * len(paths) if reading.basic else folders_apart(paths)
+        yield [
+            source
+            for path, folder in zip(paths, above, strict=True)
+            for source in unpacker.given(path, folder)
+        ]
+
+
+def folders_apart(paths: Sequence[PathLike]) -> list[tuple[str, ...]]:
+    """The folders above each path, without those that all the paths share."""
+    parents = [Path(path).parent.resolve().parts for path in paths]
+    shared = shared_depth(parents)
+    return [
+        path.folder if isinstance(path, Copy) else parent[max(shared, 1) :]
+        for path, parent in zip(paths, parents, strict=True)
+    ]
+
+
+def shared_depth(places: Sequence[Sequence[str]]) -> int:
+    """How many folders all these places start with."""
+    levels = takewhile(lambda level: len(set(level)) == 1, zip(*places, strict=False))
+    return len(list(levels))
+
+
+def holds_table(path: PathLike) -> bool:
+    """Whether a file may be one table, going by its first bytes alone."""
+    with explained(Path(path).name, "a file"):
+        kind = _kind(Path(path))
+        if kind not in _DECOMPRESS:
+            return kind in ("text", "excel", "parquet")
+        with _DECOMPRESS[kind](path) as stream:
+            return b"\0" not in stream.read(512)
 
 
 @contextmanager
@@ -114,18 +158,23 @@ class _Unpacker:
         self.scratch = scratch
         self.reading = reading
         self.origin = scratch
+        self.named: tuple[str, ...] = ()
         self.files = 0
         self.written = 0
         self.packed = 0
 
-    def given(self, path: Path) -> Iterator[PlainFile]:
+    def given(self, given: PathLike, above: tuple[str, ...]) -> Iterator[PlainFile]:
+        path = Path(given)
+        found = isinstance(given, Copy) and given.folder
+        self.named = () if found else (*above, path.name)
         with explained(path.name, "a file"):
             if path.is_dir():
                 members = [item.relative_to(path) for item in sorted(path.rglob("*"))]
                 inside = [m for m in members if (path / m).is_file() and not _is_clutter(m.parts)]
-                files = [(path / m, (path.resolve().name, *m.parts)) for m in inside]
+                files = [(path / m, (*above, path.resolve().name, *m.parts)) for m in inside]
             elif path.is_file():
-                files = [(path, (path.name,))]
+                clutter = found and _is_clutter((*above[1:], path.name))
+                files = [] if clutter else [(path, (*above, path.name))]
             else:
                 raise ReadError(f"{path.name} was not found.")
             limits.check_files(path.name, len(files))
@@ -154,7 +203,7 @@ class _Unpacker:
                 with path.open("rb") as stream:
                     path = self._copy(stream, name)
             if kind not in ("zip", "tar"):
-                yield PlainFile(path, name, kind, parts[:-1], self.origin)
+                yield PlainFile(path, name, kind, parts[:-1], self.origin, parts == self.named)
                 return
             members = self._zip(path, name) if kind == "zip" else self._tar(path, name)
             copies = [(self._copy(stream, name), member) for member, stream in members]

@@ -82,6 +82,15 @@ def as_classes(column: pd.Series) -> pd.Series:
     return as_classes(text.astype(pd.CategoricalDtype(natsorted(names))))
 
 
+def set_aside(obs: pd.DataFrame, name: str) -> str:
+    """Rename a column, to make way for another of its name. Returns what it is now called."""
+    other = f"original_{name}"
+    while other in obs:
+        other = f"original_{other}"
+    obs.columns = pd.Index(other if column == name else column for column in obs)
+    return other
+
+
 def first_named(frame: pd.DataFrame, names: tuple[str, ...]) -> str | None:
     """The column with the earliest of these names, in any spelling."""
     return next((column for name in names for column in frame if plain(column) == name), None)

@@ -1,7 +1,10 @@
 """Files → a data set → features. Labels and masks are packed, with an entry for each cell of the
 file; the arrays that these queries give have a row for each cell of the features."""
 
+from pathlib import Path
+
 import numpy as np
+from anndata import AnnData
 
 from sciviz_dash import io
 from sciviz_dash.dataset import design, labels
@@ -11,7 +14,7 @@ from sciviz_dash.dataset.samples import SAMPLES
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods.landmarks import stratified_sample
 from sciviz_dash.queries.query import Query, Work, query
-from sciviz_dash.queries.views import Companion, Input, Source
+from sciviz_dash.queries.views import UNCHECKED, Companion, File, Input, Source
 from sciviz_dash.records import unpack, unpack_mask
 from sciviz_dash.steps.controls import Control, controls
 from sciviz_dash.steps.features import Features
@@ -24,7 +27,7 @@ from sciviz_dash.steps.recipe import Recipe, suggest
 def dataset(work: Work, source: Source) -> Dataset:
     work.run.progress(0, "Reading")
     if source.files:
-        paths = [work.locate(file) for file in source.files]
+        paths = [_as_given(work, file) for file in source.files]
         adata = io.read(paths, **source.options.model_dump(exclude_defaults=True))
     elif source.sample in SAMPLES:
         adata = SAMPLES[source.sample].make()
@@ -34,9 +37,27 @@ def dataset(work: Work, source: Source) -> Dataset:
         table, note = io.read_label_table(work.locate(file), adata, join=file.join)
         for name in table:
             adata.obs[labels.unused_name(str(name), list(adata.obs))] = table[name]
-        about = adata.uns.setdefault("sciviz", {})
-        about["notes"] = [*about.get("notes", []), note]
+        _add_note(adata, note)
+    if source.sample_sheet:
+        _add_note(adata, io.add_sample_sheet(work.locate(source.sample_sheet), adata))
     return understand(adata)
+
+
+def _as_given(work: Work, file: File) -> Path | io.Copy:
+    path = work.locate(file)
+    return path if file.digest == UNCHECKED else io.Copy(path, file.folder)
+
+
+def _add_note(adata: AnnData, note: str) -> None:
+    about = adata.uns.setdefault("sciviz", {})
+    about["notes"] = [*about.get("notes", []), note]
+
+
+@query("data", shelf=None)
+def table_role(work: Work, source: Source, file: File) -> io.TableRole | None:
+    """What a file is to the source, or None if it is data in its own right."""
+    path = work.locate(file)
+    return io.table_role(path, lambda: work.need(dataset(source)).adata)
 
 
 def _its_dataset(data: Input) -> Query[Dataset]:

@@ -20,9 +20,13 @@ Components = Annotated[
 
 
 class File(Record):
-    """A file by its name and the SHA-256 of its content; never by a path."""
+    """A file by its name and the SHA-256 of its content; never by a path.
+
+    `folder` is where it lay within a folder that was dropped.
+    """
 
     name: str
+    folder: tuple[str, ...] = ()
     digest: str = Field(default=UNCHECKED, pattern="^[0-9a-f]{64}$")
 
 
@@ -38,6 +42,7 @@ class ReadOptions(Record):
     sheet: str | None = None
     decimal: str | None = None
     join: str | None = None
+    conventions: str | None = None
     annotations: tuple[str, ...] = ()
     features: tuple[str, ...] = ()
 
@@ -47,13 +52,14 @@ class Source(Record):
     files: tuple[File, ...] = ()
     options: ReadOptions = ReadOptions()
     label_table: Companion | None = None
+    sample_sheet: File | None = None
 
     def read_with(self, option: str, value: object) -> "Source":
         return self.but(options=self.options.with_entry(option, value))
 
     @property
     def all_files(self) -> list[File]:
-        return [file for file in (*self.files, self.label_table) if file]
+        return [file for file in (*self.files, self.label_table, self.sample_sheet) if file]
 
 
 class Input(Record):

@@ -15,6 +15,7 @@ def document_from_1(document: Json) -> None:
     screen = document.setdefault("screen", {})
     state["second_file"] = state.pop("guest", None)
     _allow_joins_by_position([state["source"], state["second_file"]], state.get("similarity"))
+    _read_as_before([state["source"], state["second_file"]])
     state["colouring"] = _colouring(state.get("colouring", "labels"))
     for labels in filter(None, [state.get("labels"), *state.get("own_labels", ())]):
         labels["ids"] = new_ids(labels["packed"].encode(), len(labels["classes"]))
@@ -37,6 +38,7 @@ def document_from_1(document: Json) -> None:
 def view_from_1(view: Json) -> None:
     """The view in an exported script."""
     _allow_joins_by_position([view["data"]["source"]], view.get("similarity"))
+    _read_as_before([view["data"]["source"]])
 
 
 # The function at each format takes it to the next.
@@ -54,6 +56,13 @@ def _allow_joins_by_position(sources: list[Json | None], similarity: Json | None
     for record in joined:
         if record is not None:
             record["join"] = "position"
+
+
+def _read_as_before(sources: list[Json | None]) -> None:
+    """Format 1 knew few conventions, and more would change its cells, features and columns."""
+    for source in filter(None, sources):
+        if source.get("files"):
+            source.setdefault("options", {})["conventions"] = "basic"
 
 
 def _colouring(text: str) -> Json:

@@ -52,7 +52,10 @@ class Uploads:
     def receive(
         self, batch: str, name: str, size: int, offset: int, piece: IO[bytes]
     ) -> File | None:
-        """Write one piece of an upload, which may come twice. Returns the file once it is whole."""
+        """Write one piece of an upload, which may come twice. Returns the file once it is whole.
+
+        `name` starts with the file's folders, if it was dropped in one. These never become a path.
+        """
         if offset == 0:
             self._make_room(batch, name, size)
         partial = private_folder(self.folder, "incoming") / f"{plain_name(batch)}-{size}"
@@ -69,7 +72,8 @@ class Uploads:
             raise
         if partial.stat().st_size < size:
             return None
-        file = File(name=name, digest=digest_of(partial, afresh=True))
+        *folder, name = name.split("/")
+        file = File(name=name, folder=tuple(folder), digest=digest_of(partial, afresh=True))
         self._arrived.add(file.digest)
         self._path(file).parent.mkdir(parents=True, exist_ok=True)
         partial.replace(self._path(file))
@@ -82,14 +86,14 @@ class Uploads:
             return file
         raise UserError(f"{name} is cut short.")
 
-    def add_path(self, path: Path) -> File:
+    def add_path(self, path: Path, folder: tuple[str, ...] = ()) -> File:
         """Copy in a file that was named at launch. A folder goes in as a zip."""
         with TemporaryDirectory() as scratch:
             if path.is_dir():
                 stem = Path(scratch, path.resolve().name)
                 path = Path(shutil.make_archive(str(stem), "zip", path))
             with path.open("rb") as content:
-                return self.add(path.name, path.stat().st_size, content)
+                return self.add("/".join((*folder, path.name)), path.stat().st_size, content)
 
     def prune(
         self, older_than: float = _ABANDONED_SECONDS, sparing: Collection[str] = ()

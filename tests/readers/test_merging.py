@@ -28,7 +28,7 @@ def test_samples_are_matched_by_gene_and_keep_their_annotations(cells, tmp_path,
 
 def test_files_with_equal_names_stay_apart_and_labels_of_mixed_types_join(write, tmp_path):
     adata = read([write("CD3,label\n1,1\n2,2\n", "1/x.csv"), write("CD3,label\n3,T\n", "2/x.csv")])
-    assert list(adata.obs["sample"]) == ["x", "x", "x-1"]
+    assert list(adata.obs["sample"]) == ["1", "1", "2"]
     assert list(adata.obs["label"]) == ["1", "2", "T"]
     adata.write_h5ad(tmp_path / "merged.h5ad")
 

@@ -1,11 +1,20 @@
 """Changing how the open data is read and prepared, and the files that go with it."""
 
 import re
+from collections.abc import Callable
 from typing import Literal
 
 from sciviz_dash.errors import UserError
 from sciviz_dash.io.annotations import guess_label, label_columns
-from sciviz_dash.queries.data import column, dataset, features, similarity, suggested_recipe
+from sciviz_dash.queries.data import (
+    column,
+    dataset,
+    features,
+    projected,
+    similarity,
+    suggested_recipe,
+    table_role,
+)
 from sciviz_dash.queries.findings import cell_cycle
 from sciviz_dash.queries.views import Companion, File, Source
 from sciviz_dash.records import pack
@@ -16,7 +25,7 @@ from sciviz_dash.session.state import BY_LABELS, State
 from sciviz_dash.session.tab import Notice
 from sciviz_dash.session.turn import Turn, command
 
-Role = Literal["label_table", "second_file", "similarity", "gene_sets"]
+Role = Literal["label_table", "sample_sheet", "second_file", "similarity", "gene_sets"]
 # Each is guessed from those before it.
 Guess = Literal["matrix", "modality", "kind"]
 _GUESSES: tuple[Guess, ...] = ("matrix", "modality", "kind")
@@ -42,24 +51,50 @@ def attach(
     if role == "gene_sets":
         turn.need(cell_cycle(turn.data, files[0], None))
         return state.but(gene_sets=files[0])
-    file = Companion(name=files[0].name, digest=files[0].digest, join=dict(options).get("join"))
+    join = dict(options).get("join")
     if role == "similarity":
+        file = Companion(**dict(files[0]), join=join)
         turn.need_or_ask(similarity(state.source, file), answer)
         return _with_similarity(state, file)
-    source = state.source.but(label_table=file)
-    obs = turn.need_or_ask(dataset(source), answer).adata.obs
-    own = turn.need(dataset(source.but(label_table=None))).adata.obs
-    added = obs.drop(columns=own.columns)
+    source = state.source
+    for table in files:
+        # Whichever button a table came through, its content says which of the two it is.
+        if (turn.need(table_role(source, table)) or role) == "sample_sheet":
+            source = source.but(sample_sheet=table)
+        else:
+            source = source.but(label_table=Companion(**dict(table), join=join))
+    return _with_tables(turn, source, answer)
+
+
+def _with_tables(turn: Turn, source: Source, answer: Callable[[str, str], Command]) -> State:
+    """The work on a source that has gained a table. Only a label table changes the labels."""
+    before = turn.state
+    found = turn.need_or_ask(dataset(source), answer)
     state = _on_same_cells(turn, source)
-    if name := guess_label(added) or next(iter(label_columns(added)), None):
-        return state.but(labels=turn.need(column(source, name)), colouring=BY_LABELS)
+    if before.labels and state.labels != before.labels:
+        # The sheet has taken the name of the labels' column, which lives on under another.
+        moved = f"original_{before.labels.column}"
+        if moved in found.label_columns:
+            state = state.but(labels=before.labels.but(column=moved, name=moved))
+    if source.label_table != before.source.label_table:
+        own = turn.need(dataset(source.but(label_table=None, sample_sheet=None))).adata.obs
+        of_samples = found.adata.uns["sciviz"].get("sample_columns", ())
+        added = found.adata.obs.drop(columns=[*own, *of_samples], errors="ignore")
+        if name := guess_label(added) or next(iter(label_columns(added)), None):
+            state = state.but(labels=turn.need(column(source, name)), colouring=BY_LABELS)
+    turn.need(features(state.data))
+    known = turn.need(dataset(before.source)).notes
+    if state.second_file:
+        turn.need(projected(state.data, state.second_file))
+    if news := [note for note in found.notes if note not in known]:
+        turn.tell(" ".join(news))
     return state
 
 
 @command("work")
 def detach(turn: Turn, role: Role) -> State:
-    if role == "label_table":
-        return _on_same_cells(turn, turn.state.source.but(label_table=None))
+    if role in ("label_table", "sample_sheet"):
+        return _on_same_cells(turn, turn.state.source.but(**{role: None}))
     if role == "similarity":
         return _with_similarity(turn.state, None)
     return turn.state.but(**{role: None})

@@ -4,11 +4,14 @@ from datetime import datetime
 from pathlib import Path
 
 from sciviz_dash.errors import UserError
-from sciviz_dash.queries.data import dataset
+from sciviz_dash.io import folders_apart
+from sciviz_dash.queries.data import dataset, table_role
 from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.views import File, Source
 from sciviz_dash.session import archive, opening
 from sciviz_dash.session.autosave import SavedWork
+from sciviz_dash.session.command import Command
+from sciviz_dash.session.commands.data import attach
 from sciviz_dash.session.document import Document
 from sciviz_dash.session.launches import Launches
 from sciviz_dash.session.screen import Drawer
@@ -29,7 +32,7 @@ def _work_inside(work: Work, source: Source, uploads: Uploads) -> Document | Non
 
 @query("data", shelf=None)
 def _copied_in(work: Work, _: Source, uploads: Uploads, paths: tuple[Path, ...]) -> Source:
-    return Source(files=tuple(map(uploads.add_path, paths)))
+    return Source(files=tuple(map(uploads.add_path, paths, folders_apart(paths))))
 
 
 def _open(turn: Turn, source: Source) -> None:
@@ -46,8 +49,13 @@ def open_source(turn: Turn, source: Source) -> None:
 
 
 @command("nothing", "Opening")
-def open_files(turn: Turn, files: tuple[File, ...]) -> None:
+def open_files(turn: Turn, files: tuple[File, ...]) -> Command | None:
+    """Data is opened. A label table or a sample sheet joins the data that is open already."""
+    source = turn.state.source
+    if source.files and len(files) <= 2 and all(turn.need(table_role(source, f)) for f in files):
+        return attach("label_table", (), files)
     _open(turn, Source(files=files))
+    return None
 
 
 @command("nothing", "Opening")

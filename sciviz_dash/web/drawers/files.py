@@ -22,6 +22,12 @@ def more_files(context: Context) -> Markup:
             "Annotations in a table of their own, joined by cell id.",
         ),
         _slot(
+            "Sample sheet",
+            "sample_sheet",
+            state.source.sample_sheet,
+            "A row for each sample or file, with its condition, donor, batch and so on.",
+        ),
+        _slot(
             "Second file",
             "second_file",
             state.second_file.files[0] if state.second_file else None,

@@ -1,0 +1,100 @@
+"""A table with a row for each sample reaches that sample's cells, however it names them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from sciviz_dash.io import ReadError, read
+from sciviz_dash.session.commands import data as commands
+from sciviz_dash.session.commands import labels, works
+from tests import data
+
+CONDITIONS = ["ctrl"] * 8 + ["stim"] * 4
+
+
+@pytest.fixture
+def files(cells, tmp_path):
+    return [data.saved(cells[at : at + 4].copy(), tmp_path / f"S{at}.h5ad") for at in (0, 4, 8)]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("S0", "S4", "S8"),
+        ("S0.h5ad", "S4.h5ad", "S8.h5ad"),
+        (" s0 ", "s_04", "S008"),
+        ("C:\\data\\S0.h5ad", "/data/S4.h5ad", "x/S8.h5ad.gz"),
+    ],
+)
+def test_any_column_may_name_the_files(files, write, names):
+    sheet = pd.DataFrame({"condition": ["ctrl", "ctrl", "stim"], "BMI": [20.5, 31, 25], "x": names})
+    path = write(sheet[::-1].to_csv(index=False), "sheet.csv")
+    for given in [path, *files], path.parent:
+        obs = read(given).obs
+        assert list(obs["condition"]) == CONDITIONS
+        assert list(obs["BMI"]) == [20.5] * 4 + [31] * 4 + [25] * 4
+
+
+def test_what_does_not_match_is_said(files, write, notes):
+    adata = read([*files, write("sample,batch\nS0,1\nS8,2\nS9,2\n")])
+    assert list(adata.obs["batch"].fillna(0)) == [1] * 4 + [0] * 4 + [2] * 4
+    assert "no row for “S4”" in notes(adata)
+    assert "matched no sample: “S9”" in notes(adata)
+    with pytest.raises(ReadError, match=r"names the samples.*“a”.*“S0”"):
+        read([*files, write("sample,batch\na,x\nb,y\n")])
+    with pytest.raises(ReadError, match="disagree about “S0”"):
+        read([*files, write("sample,batch\nS0,x\nS0,y\nS4,y\n")])
+
+
+def test_numbered_donors_are_not_taken_for_numbered_cells(write):
+    values = pd.DataFrame({"CD3": 0.5, "CD4": 1.5, "donor": np.repeat([2, 1], 6)})
+    sheet = write("Donor ID,group\n1,old\n2,young\n", "sheet.csv")
+    obs = read([write(values.to_csv(index=False)), sheet]).obs
+    assert list(obs["group"]) == ["young"] * 6 + ["old"] * 6
+
+
+def test_a_sheet_beside_a_10x_matrix_may_name_part_of_a_prefix(cells, write_mtx, write):
+    paths = write_mtx(cells[:8], "GSM11_liver_") + write_mtx(cells[8:], "GSM12_lung_")
+    adata = read([*paths, write("accession,condition\nGSM12,stim\nGSM11,ctrl\n")])
+    assert list(adata.obs["condition"]) == CONDITIONS
+
+
+def test_folders_are_conditions_until_a_sheet_says_otherwise(write_fcs, write, tmp_path):
+    names = ["ctrl/Tube_001", "ctrl/Tube_002", "stim/Tube_001"]
+    paths = [write_fcs(np.ones((4, 2)), ["CD3", "CD4"], f"study/{name}.fcs") for name in names]
+    for given in paths, tmp_path / "study":
+        obs = read(given).obs
+        assert list(obs["sample"]) == list(np.repeat(names, 4))
+        assert list(obs["condition"]) == CONDITIONS
+    assert list(read(paths[::2]).obs["condition"]) == CONDITIONS[4:]
+    assert "condition" not in read(paths[:2]).obs
+    rows = [f"{name}.fcs,{condition}" for name, condition in zip(names, "abb", strict=True)]
+    write("\n".join(["file,condition", *rows]), "study/sheet.csv")
+    obs = read(tmp_path / "study").obs
+    assert list(obs["condition"]) == list("aaaabbbbbbbb")
+    assert list(obs["original_condition"]) == CONDITIONS
+
+
+def test_tables_dropped_on_the_page_join_the_open_work(counts, write):
+    user = counts
+    user.do(labels.rename_class(user.state.labels.ids[0], "Mine"))
+    before = user.state
+    donors = user.adata.obs["donor"].astype(str)
+    sheet = pd.DataFrame({"who": donors.unique(), "arm": list("abab"), "age": [30, 41, 52, 63]})
+    user.upload(write(sheet.to_csv(index=False), "sheet.csv"))
+    assert "Matched 4 of 4 samples" in user.notice
+    assert user.state.but(source=before.source) == before
+    assert list(user.adata.obs["arm"]) == list(donors.map(sheet.set_index("who")["arm"]))
+
+    gates = pd.Series(np.resize(["in", "out"], len(donors)), donors.index, name="gate")
+    user.upload(write(gates.to_csv(), "gates.csv"))
+    assert user.names == list(gates)
+    assert "arm" in user.adata.obs
+    assert "arm" not in user.do(commands.detach("sample_sheet")).adata.obs
+
+    stray = user.stored(write("sample,arm\nx,a\ny,b\n", "other.csv"))
+    assert "names the samples" in user.attempt(works.open_files(stray)).notice
+    assert user.state.id == before.id
+    # The same cells with measurements of their own are other data.
+    user.upload(write(user.adata.to_df().iloc[:, :30].to_csv(), "again.csv"))
+    assert user.state.id != before.id
