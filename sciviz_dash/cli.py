@@ -123,7 +123,9 @@ def _serve(options: argparse.Namespace) -> None:
     from sciviz_dash.web.serving import Dashboard
 
     if options.scheduler and not find_spec("distributed"):
-        raise UserError('--scheduler needs Dask. In the checkout, run: pip install ".[dask]"')
+        raise UserError(
+            f'--scheduler needs Dask. In the checkout, run: {sys.executable} -m pip install ".[dask]"'
+        )
     for folder in options.lessons:
         if not folder.is_dir():
             raise UserError(f"There is no folder of lessons {folder}.")
@@ -137,9 +139,10 @@ def _serve(options: argparse.Namespace) -> None:
     dashboard = Dashboard(registry, options.host, options.port)
     launches.announce(dashboard.url)
     print(f"SciViz Dash is running at {dashboard.url}", flush=True)
-    print(f"Work is saved in {registry.options.folder}. Press Ctrl+C to stop.", flush=True)
+    print(f"Work is saved in {registry.options.folder}. Press Ctrl+C to stop.", file=sys.stderr)
     # A kernel thread that wants the GIL back would otherwise wait 5 ms behind each request.
-    sys.setswitchinterval(0.0005)
+    # Windows rounds less than 1 ms down to zero, and then spins.
+    sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.0005)
     registry.warm_up()
     dashboard.run(browser=not options.no_browser)
 

@@ -27,7 +27,7 @@ def read(path_or_paths: str | os.PathLike[str] | Sequence[Any], **options: Any) 
         return io.read(paths, **options)
     if options:
         raise io.ReadError("A saved workspace is read as it was saved, so it takes no options.")
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         uploads = Uploads(Path(folder), quota=sys.maxsize, in_use=set)
         solver = Solver(uploads.locate)
         try:

@@ -16,7 +16,10 @@ from sciviz_dash.session import migrations
 from sciviz_dash.session.disk import digest_of
 from sciviz_dash.session.document import FORMAT
 
-_SCRIPT = '''"""Reproduces a SciViz Dash picture. Run it beside the original files."""
+_SCRIPT = '''"""Reproduces a SciViz Dash picture.
+
+Run it beside the original files: python PATH/TO/sciviz-dash/start.py THIS_FILE.py
+"""
 
 import sciviz_dash as sv
 

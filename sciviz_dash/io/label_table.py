@@ -36,6 +36,11 @@ def add_label_table(source: PlainFile, adata: AnnData, reading: Reading) -> None
     with explained(source.name, "a table"):
         table, note = joined_table(source, adata, Reading({"join": reading.asked.get("join")}))
     for column in table:
+        known = column in adata.obs and adata.obs[column].astype(str).equals(
+            table[column].astype(str)
+        )
+        if known and not reading.basic:
+            continue
         names = (column if number == 1 else f"{column} {number}" for number in count(1))
         adata.obs[next(name for name in names if name not in adata.obs)] = table[column]
     reading.note(f"Read {source.name} as a label table. {note}")

@@ -1,5 +1,7 @@
 """Matrix Market files, whose header is checked before SciPy allocates what it claims."""
 
+from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 import scipy.io
@@ -12,8 +14,7 @@ _ENTRY_BYTES = 28  # as coordinates, and then again compressed
 
 
 def read_shape(source: PlainFile) -> tuple[int, int]:
-    # Always by path: given an open file, SciPy can abort the whole process.
-    rows, columns, entries, *_ = scipy.io.mminfo(source.path)
+    rows, columns, entries, *_ = _through(scipy.io.mminfo, source)
     limits.check_shape(source.name, max(rows, columns), min(rows, columns))
     limits.check_memory(source.name, _ENTRY_BYTES * entries)
     if entries > source.path.stat().st_size:
@@ -22,4 +23,10 @@ def read_shape(source: PlainFile) -> tuple[int, int]:
 
 
 def read_matrix(source: PlainFile) -> Any:
-    return scipy.io.mmread(source.path)
+    return _through(scipy.io.mmread, source)
+
+
+def _through(reader: Callable[[Any], Any], source: PlainFile) -> Any:
+    """SciPy cannot open a non-ASCII path on Windows, and can abort on a file that it may seek."""
+    with source.path.open("rb") as file:
+        return reader(SimpleNamespace(read=file.read))

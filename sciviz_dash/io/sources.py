@@ -78,7 +78,7 @@ def stem(name: str) -> str:
 @contextmanager
 def opened(paths: Sequence[PathLike], reading: Reading) -> Iterator[list[PlainFile]]:
     """Every file at or inside the paths. Unpacked copies last until the context ends."""
-    with TemporaryDirectory(prefix="sciviz-") as scratch:
+    with TemporaryDirectory(prefix="sciviz-", ignore_cleanup_errors=True) as scratch:
         unpacker = _Unpacker(Path(scratch), reading)
         above = [()] * len(paths) if reading.basic else folders_apart(paths)
         yield [
@@ -169,7 +169,9 @@ class _Unpacker:
         self.named = () if found else (*above, path.name)
         with explained(path.name, "a file"):
             if path.is_dir():
-                members = [item.relative_to(path) for item in sorted(path.rglob("*"))]
+                # By their parts, since Windows would sort paths without regard to case.
+                items = sorted(path.rglob("*"), key=lambda item: item.parts)
+                members = [item.relative_to(path) for item in items]
                 inside = [m for m in members if (path / m).is_file() and not _is_clutter(m.parts)]
                 files = [(path / m, (*above, path.resolve().name, *m.parts)) for m in inside]
             elif path.is_file():
@@ -198,10 +200,6 @@ class _Unpacker:
                         stream.seek(0)
                         yield from self._expand(self._copy(stream, name), parts, depth + 1)
                         return
-            if kind == "mtx" and path.suffix[1:] in _DECOMPRESS:
-                # Browsers unpack a .gz and keep its name, which SciPy would believe.
-                with path.open("rb") as stream:
-                    path = self._copy(stream, name)
             if kind not in ("zip", "tar"):
                 yield PlainFile(path, name, kind, parts[:-1], self.origin, parts == self.named)
                 return

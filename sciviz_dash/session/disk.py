@@ -68,7 +68,7 @@ def plain_name(name: str) -> str:
 def bytes_in(folder: Path) -> int:
     total = 0
     for path in folder.rglob("*"):
-        with suppress(FileNotFoundError):  # Saved work is replaced while this counts.
+        with suppress(OSError):  # Saved work is replaced while this counts.
             total += path.stat().st_size if path.is_file() else 0
     return total
 

@@ -1,5 +1,6 @@
 """One user's uploaded files, stored by their content and within a quota."""
 
+import os
 import shutil
 import time
 from collections.abc import Callable, Collection
@@ -75,8 +76,14 @@ class Uploads:
         *folder, name = name.split("/")
         file = File(name=name, folder=tuple(folder), digest=digest_of(partial, afresh=True))
         self._arrived.add(file.digest)
-        self._path(file).parent.mkdir(parents=True, exist_ok=True)
-        partial.replace(self._path(file))
+        stored = self._path(file)
+        stored.parent.mkdir(parents=True, exist_ok=True)
+        # Windows cannot replace a file while a job reads it, so only a damaged one is replaced.
+        if stored.is_file() and digest_of(stored, afresh=True) == file.digest:
+            partial.unlink()
+            os.utime(stored.parent)
+        else:
+            partial.replace(stored)
         return file
 
     def add(self, name: str, size: int, content: IO[bytes]) -> File:
@@ -88,7 +95,7 @@ class Uploads:
 
     def add_path(self, path: Path, folder: tuple[str, ...] = ()) -> File:
         """Copy in a file that was named at launch. A folder goes in as a zip."""
-        with TemporaryDirectory() as scratch:
+        with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             if path.is_dir():
                 stem = Path(scratch, path.resolve().name)
                 path = Path(shutil.make_archive(str(stem), "zip", path))

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from sciviz_dash.queries.results import Failed, outcome, value_of
 from sciviz_dash.session.disk import plain_name
 from sciviz_dash.session.registry import Registry
-from sciviz_dash.web import access
+from sciviz_dash.web import access, buffers
 from sciviz_dash.web.exchange import Request, exchange
 from sciviz_dash.web.layout import layout
 
@@ -43,6 +43,7 @@ def create_app(registry: Registry, token: str | None = None) -> Dash:
         add_log_handler=False,
     )
     app.layout = layout()
+    buffers.add_routes(server, registry)
 
     @server.post("/exchange")
     def answer() -> Response:
