@@ -36,13 +36,6 @@ packages = pathlib.Path(sysconfig.get_path("purelib"))
 checkout = os.path.relpath(os.path.dirname(sys.prefix), packages)
 (packages / "sciviz-dash.pth").write_text(checkout + "\\n")
 """
-# Now, so that no card waits for them at the first launch.
-_COMPILE_KERNELS = """
-import numpy, sciviz_dash as sv
-X = numpy.random.default_rng(0).normal(size=(60, 12)).astype("f4")
-for method in sv.SupCPM(), sv.HSSLDA(), sv.TopologicalPCA():
-    method.fit(X, numpy.arange(60) % 3)
-"""
 
 
 def main(arguments: list[str]) -> int:
@@ -68,7 +61,7 @@ def install(requirements: str = "requirements.txt") -> None:
     pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     step("install the requirements", [*pip, "--prefer-binary", "-r", requirements])
     step("add SciViz Dash to .venv", [str(PYTHON), "-c", _LINK_CHECKOUT])
-    step("compile the methods", [str(PYTHON), "-c", _COMPILE_KERNELS])
+    step("compile the methods", [str(PYTHON), "scripts/compile_kernels.py"])
     stamp.write_bytes(wanted)
 
 

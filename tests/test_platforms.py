@@ -2,7 +2,6 @@
 
 import hashlib
 import mimetypes
-import runpy
 import shutil
 import subprocess
 import sys
@@ -42,23 +41,23 @@ def test_without_a_suitable_python_set_up_says_what_to_install(monkeypatch):
 @pytest.mark.slow
 def test_set_up_recovers_from_a_failure_and_then_runs_a_script_from_anywhere(tmp_path):
     checkout = tmp_path / "José 细胞"
-    checkout.mkdir()
+    (checkout / "scripts").mkdir(parents=True)
+    (checkout / "scripts/compile_kernels.py").write_text("import sciviz_dash")
     shutil.copy(start.__file__, checkout)
     (checkout / "sciviz_dash.py").write_text("ANSWER = 7")
-    install = runpy.run_path(str(checkout / "start.py"))["install"]
-    install.__globals__["_COMPILE_KERNELS"] = "pass"
+    (tmp_path / "mine.py").write_text("import sciviz_dash as sv; raise SystemExit(sv.ANSWER)")
+
+    def run_script():
+        command = [sys.executable, checkout / "start.py", "mine.py"]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True)
 
     (checkout / "requirements.txt").write_text("-r missing.txt")
-    with pytest.raises(SystemExit, match="Could not install"):
-        install()
-    assert not list(checkout.glob(".venv/installed-*"))
+    assert b"Could not install" in run_script().stderr
+    assert b"Could not install" in run_script().stderr
     (checkout / "requirements.txt").write_text("")
-    install()
-
-    (tmp_path / "mine.py").write_text("import sciviz_dash as sv; raise SystemExit(sv.ANSWER)")
-    command = [sys.executable, checkout / "start.py", "mine.py"]
-    result = subprocess.run(command, cwd=tmp_path, capture_output=True)
-    assert (result.returncode, result.stderr) == (7, b"")
+    assert run_script().returncode == 7
+    again = run_script()
+    assert (again.returncode, again.stderr) == (7, b"")
 
 
 @pytest.mark.parametrize(
