@@ -6,31 +6,37 @@ import numpy as np
 from scipy import linalg, sparse
 
 from .checks import Matrix
-from .parallel import by_rows, in_chunks, row_ranges
+from .parallel import by_rows, summed
 
-_SPARSE_ROWS = 8192
+_ROWS = 8192
+_CHUNK_VALUES = 1 << 20
 _BLOCK_VALUES = 1 << 22
 
 
+def chunk_rows(X: Matrix) -> int:
+    """How many rows of X are worth handing to a thread."""
+    return int(np.clip(_CHUNK_VALUES * X.shape[0] // max(X.size, 1), 128, _ROWS))
+
+
 def product(X: Matrix, V: np.ndarray) -> np.ndarray:
-    """X·V in the precision of X. SciPy's sparse product has one thread, so share out its rows."""
+    """X·V in the precision of X. BLAS and SciPy each use one thread, so share out the rows."""
     V = np.ascontiguousarray(V, X.dtype)
-    if isinstance(X, np.ndarray) or X.shape[0] <= _SPARSE_ROWS:
+    if X.shape[0] <= (size := chunk_rows(X)):
         return X @ V
-    return by_rows(lambda rows: row_view(X, rows) @ V, X.shape[0], _SPARSE_ROWS)
+    return by_rows(lambda rows: row_view(X, rows) @ V, X.shape[0], size)
 
 
 def transposed_product(X: Matrix, V: np.ndarray) -> np.ndarray:
     """Xᵀ·V, summed over blocks of rows in double precision."""
     V = V.astype(X.dtype, copy=False)
+    # Each block's result is as tall as X is wide, so blocks are few.
+    return summed(lambda rows: row_view(X, rows).T @ V[rows], X.shape[0], _ROWS)
 
-    def block(rows: slice) -> np.ndarray:
-        return row_view(X, rows).T @ V[rows]
 
-    n = X.shape[0]
-    if isinstance(X, np.ndarray):  # BLAS has threads of its own
-        return sum(map(block, row_ranges(n, _SPARSE_ROWS)), np.zeros(1))
-    return sum(in_chunks(block, n, _SPARSE_ROWS), np.zeros(1))
+def normal_product(X: np.ndarray, V: np.ndarray) -> np.ndarray:
+    """Xᵀ·X·V, from one pass over X."""
+    V = np.ascontiguousarray(V, X.dtype)
+    return summed(lambda rows: (X[rows] @ V).T @ X[rows], len(X), 2 * chunk_rows(X)).T
 
 
 def row_view(X: Matrix, rows: slice) -> Matrix:
@@ -59,12 +65,12 @@ def class_sums(X: Matrix, codes: np.ndarray, k: int) -> np.ndarray:
         sums = members @ row_view(X, rows)
         return sums if isinstance(sums, np.ndarray) else sums.toarray()
 
-    return sum(in_chunks(block, X.shape[0], 2 * _SPARSE_ROWS), np.zeros(1))
+    return summed(block, X.shape[0], 2 * _ROWS)
 
 
 def column_means(X: Matrix) -> np.ndarray:
     if isinstance(X, np.ndarray):
-        return X.mean(axis=0, dtype=np.float64)
+        return summed(lambda rows: X[rows].sum(axis=0, dtype=np.float64), len(X), _ROWS) / len(X)
     return transposed_product(X, np.ones(X.shape[0])) / X.shape[0]
 
 
@@ -79,16 +85,17 @@ def squared_norms(X: Matrix, mean: np.ndarray) -> np.ndarray:
         squares = sparse.csr_array((part.data**2, part.indices, part.indptr), shape=part.shape)
         return squares @ np.ones(len(mean)) - 2 * (part @ mean) + mean @ mean
 
-    return by_rows(block, X.shape[0], _SPARSE_ROWS)
+    return by_rows(block, X.shape[0], _ROWS)
 
 
 def gram(block_of: Callable[[slice], np.ndarray], n: int, p: int) -> np.ndarray:
     """BᵀB of the n × p matrix B whose rows `block_of` makes on demand."""
-    total = np.zeros((p, p))
-    for rows in row_ranges(n, max(256, min(_SPARSE_ROWS, _BLOCK_VALUES // p))):
+
+    def square(rows: slice) -> np.ndarray:
         block = block_of(rows)
-        total += block.T @ block
-    return total
+        return block.T @ block
+
+    return summed(square, n, max(256, min(_ROWS, _BLOCK_VALUES // p)))
 
 
 def squared_distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from ..errors import UserError
 from .algebra import column_means, gram, project, signed, top_eigenpairs, transposed_product
 from .base import LinearEmbedder
 from .checks import ALL_ALIKE, Matrix, as_matrix, dense
+from .covariance import scatter
 from .landmarks import uniform_sample
 from .run import Run
 
@@ -75,10 +76,10 @@ def _leading_axes(X: Matrix, mean: np.ndarray, k: int) -> np.ndarray:
     n, p = X.shape
     # Single precision halves the time on genes; a few markers may differ hugely in scale.
     precision = np.dtype(X.dtype if min(n, p) > 256 else np.float64)
-    centre = mean.astype(precision)
     if p <= n:
-        G = gram(lambda rows: dense(X[rows]) - centre, n, p)
+        G = scatter(X, mean[None], np.zeros(n, int), np.ones(n), precision)
     else:
+        centre = mean.astype(precision)
         G = gram(lambda columns: (dense(X[:, columns]) - centre[columns]).T, p, n)
     values, vectors = top_eigenpairs(G.astype(precision), min(k, n - 1))
     rounding = max(10 * np.finfo(precision).eps, 1e-12)

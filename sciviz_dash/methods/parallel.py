@@ -5,6 +5,7 @@ threads enter it at once, and the server's request threads do.
 """
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import Future
@@ -19,6 +20,7 @@ from ..metrics.blas import one_blas_thread, pool
 T = TypeVar("T")
 
 N_THREADS = cpu_count()
+_POOL = "kernel"
 
 
 def row_ranges(n: int, size: int) -> list[slice]:
@@ -29,14 +31,15 @@ def in_chunks(work: Callable[[slice], T], n: int, size: int) -> Generator[T, Non
     """Yield `work(rows)` for each range of `size` rows, in order.
 
     Ranges never depend on the number of threads, so neither do results. Few are queued at a time,
-    so that a long job cannot hold up a slider. `work` must not call this function itself.
+    so that a long job cannot hold up a slider.
     """
     ranges = row_ranges(n, size)
-    if len(ranges) == 1:
-        yield work(ranges[0])
+    # A thread of the pool that waited for the pool could wait for ever.
+    if len(ranges) == 1 or threading.current_thread().name.startswith(_POOL):
+        yield from map(work, ranges)
         return
     queued: deque[Future[T]] = deque()
-    executor = pool("kernel", N_THREADS, os.getpid())
+    executor = pool(_POOL, N_THREADS, os.getpid())
     with one_blas_thread():  # or the pool and BLAS would both halve in speed
         for rows in ranges:
             queued.append(executor.submit(work, rows))
@@ -44,6 +47,16 @@ def in_chunks(work: Callable[[slice], T], n: int, size: int) -> Generator[T, Non
                 yield queued.popleft().result()
         for future in queued:
             yield future.result()
+
+
+def for_rows(work: Callable[[slice], object], n: int, size: int) -> None:
+    """Do `work`, which writes its own results, for each range of rows."""
+    deque(in_chunks(work, n, size), maxlen=0)
+
+
+def summed(work: Callable[[slice], np.ndarray], n: int, size: int) -> np.ndarray:
+    """The sum, in order and in double precision, of the arrays that `work` makes of each range."""
+    return sum(in_chunks(work, n, size), np.zeros(1))
 
 
 def by_rows(

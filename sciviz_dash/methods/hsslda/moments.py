@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 
 from ...errors import UserError
-from ..algebra import class_sums, gram
-from ..checks import ALL_ALIKE, EncodedLabels, Matrix, dense
+from ..algebra import class_sums
+from ..checks import ALL_ALIKE, EncodedLabels, Matrix
+from ..covariance import scatter
 from ..landmarks import choose_landmarks
 from ..run import Run
 
@@ -118,14 +119,10 @@ def _measure(
     own_means = means[:, features]
     weights = sample.weights * _evening(labels.counts)[codes] if evened else sample.weights
 
-    def deviations(rows: slice) -> np.ndarray:
-        run.progress(0.2 * rows.start / len(codes), "Measuring the classes")
-        block = own_means.take(codes[rows], axis=0)
-        np.subtract(dense(cells[rows]), block, out=block)
-        block *= np.sqrt(weights[rows, None])
-        return block
+    def progress(done: float) -> None:
+        run.progress(0.2 * done, "Measuring the classes")
 
-    within = gram(deviations, len(codes), len(features)) / (n - k)
+    within = scatter(cells, own_means, codes, weights, progress=progress) / (n - k)
     scale = np.sqrt(np.diag(within) + between[features])
     varies = scale > 1e-12 * np.abs(centre[features])
     if not varies.any():

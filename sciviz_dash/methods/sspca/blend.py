@@ -3,18 +3,26 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
 
-from ..algebra import product, rotation, transposed_product
+from ..algebra import (
+    normal_product,
+    orthonormal,
+    product,
+    rotation,
+    top_eigenpairs,
+    transposed_product,
+)
 from ..checks import EncodedLabels
 from ..hsslda.axes import clearest
 from ..hsslda.moments import class_moments
+from ..landmarks import uniform_sample
 from ..run import Run
 from .subspace import centred_kernel
 
 _COMPONENTS = 60
 _SPARE_VECTORS = 20
-_ITERATIONS = 3
+_FEWEST_ITERATIONS = 2
+_MOST_ITERATIONS = 4
 _TOLERANCE = 1e-3
 
 
@@ -26,17 +34,25 @@ def component_basis(
     Also whether the first s converged, which they may not if the spectrum is flat.
     """
     A = centred_kernel(K, weights)
-    left, values, right = randomized_svd(
-        A,
-        max(_COMPONENTS, s),
-        n_oversamples=_SPARE_VECTORS,
-        n_iter=_ITERATIONS,
-        random_state=seed,
-    )
-    above_rounding = values >= 100 * np.finfo(A.dtype).eps * values[0]
-    residuals = np.linalg.norm(A @ right[:s].T - left[:, :s] * values[:s], axis=0)
-    converged = bool((residuals <= _TOLERANCE * values[0]).all())
-    return right[above_rounding].T * np.sqrt(weights)[:, None], converged
+    size = max(_COMPONENTS, s)
+    # Rows of A are its products with unit vectors, so a start from them has had one pass for free.
+    images = A[uniform_sample(len(A), size + _SPARE_VECTORS, seed)].T.astype(np.float64)
+    for done in range(1, _MOST_ITERATIONS + 1):
+        basis = orthonormal(images)
+        images = normal_product(A, basis)
+        squares, turn = top_eigenpairs(basis.T @ images, basis.shape[1])
+        real = squares > (100 * np.finfo(A.dtype).eps) ** 2 * squares[0]
+        squares = squares[real]
+        images = images @ turn[:, real]
+        residuals = images[:, :s] - basis @ turn[:, real][:, :s] * squares[:s]
+        allowed = _TOLERANCE * np.sqrt(squares[0] * squares[:s])
+        converged = bool((np.linalg.norm(residuals, axis=0) <= allowed).all())
+        if converged and done >= _FEWEST_ITERATIONS:
+            break
+    # The images are two passes ahead of the basis, and AᵀA is close to F·Fᵀ (Nyström).
+    F = images / np.sqrt(squares)
+    values, turn = top_eigenpairs(F.T @ F, size)
+    return F @ (turn / np.sqrt(values)) * np.sqrt(weights)[:, None], converged
 
 
 @dataclass(frozen=True)

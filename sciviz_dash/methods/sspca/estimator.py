@@ -11,7 +11,7 @@ from .. import settings
 from ..algebra import class_sums, column_means, product, signed, transposed_product
 from ..base import Embedder, setting, with_settings
 from ..checks import EncodedLabels
-from ..kernels import Kernel, fit_kernel
+from ..kernels import CHUNK_ROWS, Kernel, fit_kernel
 from ..landmarks import Landmarks, choose_landmarks
 from ..linear import principal_components
 from ..parallel import by_rows
@@ -19,8 +19,6 @@ from ..parameters import CONFUSION, Range
 from ..run import Run
 from .blend import Blend, blend, component_basis
 from .subspace import AlignedSolutions, Problem, kernel_basis
-
-_CHUNK_ROWS = 256
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class _Features:
         if (kernel := self.kernel) is None:
             return product(X, self.basis)
         basis = self.basis.astype(kernel.anchors.dtype)
-        return by_rows(lambda rows: kernel(X[rows]) @ basis, len(X), _CHUNK_ROWS, progress)
+        return by_rows(lambda rows: kernel(X[rows]) @ basis, len(X), CHUNK_ROWS, progress)
 
 
 @dataclass(frozen=True)

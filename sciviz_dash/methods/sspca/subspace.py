@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..algebra import orthonormal, rotation, top_eigenpairs
+from ..algebra import chunk_rows, normal_product, orthonormal, rotation, top_eigenpairs
+from ..parallel import for_rows, in_chunks, summed
 
 _SPARE_VECTORS = 6
 _MAX_BLOCKS = 25
@@ -48,10 +49,19 @@ class Problem:
 def centred_kernel(K: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """HK, up to a factor. A cell counts `weights` times, so its row and column gain that root."""
     root = np.sqrt(weights).astype(K.dtype)
-    A = K - root**2 @ K / float(weights.sum())
-    A *= root
-    A *= root[:, None]
-    A /= max(A.max(), -A.min()) or 1  # powers of A must not overflow
+    size = chunk_rows(K)
+    means = summed(lambda rows: root[rows] ** 2 @ K[rows], len(K), size) / weights.sum()
+    means = means.astype(K.dtype)
+    largest = max(in_chunks(lambda rows: max(K[rows].max(), -K[rows].min()), len(K), size))
+    columns = root / (largest * root.max() ** 2 or 1)  # powers of A must not overflow
+    A = np.empty_like(K)
+
+    def fill(rows: slice) -> None:
+        block = np.subtract(K[rows], means, out=A[rows])
+        block *= columns
+        block *= root[rows, None]
+
+    for_rows(fill, len(K), size)
     return A
 
 
@@ -67,22 +77,22 @@ def kernel_basis(
     A = centred_kernel(K, weights)
     root = np.sqrt(weights).astype(K.dtype)
     one_hot = root[:, None] * (codes[:, None] == np.arange(codes.max() + 1))
-    basis, converged = _krylov_basis(A, (A.T @ one_hot).astype(np.float64), s, seed, progress)
+    basis, converged = _krylov_basis(A, _transposed_times(A, one_hot), s, seed, progress)
     return basis * root[:, None], converged
+
+
+def _transposed_times(A: np.ndarray, V: np.ndarray) -> np.ndarray:
+    return summed(lambda rows: V[rows].T.astype(A.dtype) @ A[rows], len(A), chunk_rows(A)).T
 
 
 def _krylov_basis(
     A: np.ndarray, label_columns: np.ndarray, s: int, seed: int, progress: Callable[[float], None]
 ) -> tuple[np.ndarray, bool]:
     """Grow an orthonormal basis until M's residual is small at all λ; say whether it got there."""
-
-    def variance_times(V: np.ndarray) -> np.ndarray:
-        return (A.T @ (A @ V.astype(A.dtype))).astype(np.float64)
-
     m = len(A)
     random = np.random.default_rng(seed).standard_normal((m, s + _SPARE_VECTORS))
-    basis = orthonormal(np.hstack([label_columns, A.T @ random.astype(A.dtype)]))
-    images = newest = variance_times(basis)
+    basis = orthonormal(np.hstack([label_columns, _transposed_times(A, random)]))
+    images = newest = normal_product(A, basis)
     for step in range(_MAX_BLOCKS):
         progress(step / _MAX_BLOCKS)
         within = basis.T @ label_columns
@@ -101,7 +111,7 @@ def _krylov_basis(
         fresh = orthonormal(fresh[:, np.linalg.norm(fresh, axis=0) > 0.5])[:, : m - len(within)]
         if fresh.shape[1] == 0 or basis.shape[1] > _MAX_VECTORS:
             return basis, fresh.shape[1] == 0
-        newest = variance_times(fresh)
+        newest = normal_product(A, fresh)
         basis = np.hstack([basis, fresh])
         images = np.hstack([images, newest])
     return basis, False

@@ -4,14 +4,17 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 import numpy as np
+from numba import njit
 from numpy.typing import DTypeLike
 from scipy import sparse
 from scipy.sparse import csgraph
 
 from ..extras import NeighbourGraph
+from ..parallel import summed
 from ..settings import N_SCALES, ZETA
 
 N_NEIGHBOURS = 15
+_ROWS = 1024
 
 
 class Filtration:
@@ -69,6 +72,19 @@ class Filtration:
             edges = (rows[kept], graph.indices[kept])
             yield sparse.csr_array((self._strengths[kept].astype(dtype), edges), graph.shape)
 
+    def roughness(self, B: np.ndarray) -> np.ndarray:
+        """BᵀLB for each layer, from half of its edges: it is H + Hᵀ, for H = Bᵀ(D/2 − upper)B."""
+        graph = self._graph
+        edges = (graph.indptr, graph.indices, self._edge_births, self._strengths)
+
+        def block(rows: slice) -> np.ndarray:
+            pulls = _half_laplacians(B, *edges, self.n_scales, rows.start, rows.stop)
+            return B[rows].T @ pulls.reshape(len(pulls), -1)
+
+        b = B.shape[1]
+        H = summed(block, len(B), _ROWS).reshape(b, self.n_scales, b).swapaxes(0, 1)
+        return H + H.mT
+
     def link_weights(self, distances: np.ndarray, zeta: np.ndarray) -> np.ndarray:
         """The weights in PL of a cell's edges to neighbours at these rising distances."""
         if self.kind == "gaussian":
@@ -100,6 +116,38 @@ class Filtration:
         span = max(self._strongest - self._weakest, 1e-6)
         fallen = (self._strongest - self._gaussian(distances)) / span
         return np.clip(fallen * self.n_scales, 0, self.n_scales - 1).astype(np.int8)
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _half_laplacians(
+    B: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    births: np.ndarray,
+    strengths: np.ndarray,
+    n_layers: int,
+    first: int,
+    last: int,
+) -> np.ndarray:
+    """Rows `first` to `last` of (D/2 − upper)·B, for every layer in one pass over the edges."""
+    b = B.shape[1]
+    pulls = np.zeros((last - first, n_layers, b), B.dtype)
+    degrees = np.zeros(n_layers, B.dtype)
+    for cell in range(first, last):
+        degrees[:] = 0
+        for edge in range(starts[cell], starts[cell + 1]):
+            layer = births[edge]
+            other = ends[edge]
+            strength = B.dtype.type(strengths[edge])
+            degrees[layer] += strength
+            if other > cell:
+                for j in range(b):
+                    pulls[cell - first, layer, j] -= strength * B[other, j]
+        for layer in range(n_layers):
+            half = B.dtype.type(degrees[layer] / 2)
+            for j in range(b):
+                pulls[cell - first, layer, j] += half * B[cell, j]
+    return pulls
 
 
 def edge_weights(zeta: np.ndarray) -> np.ndarray:

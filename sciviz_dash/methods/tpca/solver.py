@@ -11,8 +11,9 @@ import numpy as np
 from scipy import sparse
 
 from ..algebra import orthonormal, product, top_eigenpairs, transposed_product
-from ..parallel import row_ranges
+from ..parallel import for_rows, summed
 
+_ROWS = 4096
 _INNER_STEPS = 6
 _SMALL_BASIS = 100  # beyond this an eigenproblem costs more than reweighting
 _ROUNDS = 8
@@ -35,9 +36,12 @@ class Data:
     def loss(self, Q: np.ndarray, U: np.ndarray) -> tuple[float, np.ndarray]:
         """The loss, and each cell's weight in its bound."""
         squares = self.left_out + (1e-3 * self.radius) ** 2  # a perfect fit has a finite weight
-        for rows in row_ranges(len(Q), 4096):
+
+        def add_errors(rows: slice) -> None:
             errors = self.scores[rows] - Q[rows] @ U.T.astype(Q.dtype)
             squares[rows] += np.einsum("ij,ij->i", errors, errors)
+
+        for_rows(add_errors, len(Q), _ROWS)
         if not self.robust:
             return squares.sum() / (2 * self.radius), np.full(len(Q), 0.5 / self.radius)
         return _norm_and_weights(squares)
@@ -81,15 +85,13 @@ class Bound:
 
     @classmethod
     def within(cls, B: np.ndarray, solution: Solution, data: Data) -> "Bound":
-        b = B.shape[1]
-        A = np.zeros((b, b))
-        G = np.zeros((b, data.scores.shape[1]))
-        S = np.zeros((b, b))
-        for rows in row_ranges(len(B), 4096):
+        def block(rows: slice) -> np.ndarray:
             weighted = B[rows].T * solution.w[rows].astype(B.dtype)
-            A += weighted @ B[rows]
-            G += weighted @ data.scores[rows]
-            S += (B[rows].T * solution.v[rows].astype(B.dtype)) @ B[rows]
+            shrunk = B[rows].T * solution.v[rows].astype(B.dtype)
+            return np.hstack([weighted @ B[rows], shrunk @ B[rows], weighted @ data.scores[rows]])
+
+        b = B.shape[1]
+        A, S, G = np.hsplit(summed(block, len(B), _ROWS), [b, 2 * b])
         return cls(A, G, S)
 
     def lower(

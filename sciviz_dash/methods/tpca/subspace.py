@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ..algebra import column_means, orthonormal, product, row_view, transposed_product
-from ..parallel import by_rows, in_chunks
+from ..parallel import by_rows
 from .filtration import Filtration, edge_weights
 from .solver import Bound, Data, Solution
 
@@ -50,11 +50,10 @@ def smoothed_subspace(
     B -= column_means(B).astype(B.dtype)  # a constant axis has no roughness, and shows nothing
     B = orthonormal(B)
 
-    layers = [_roughness(B, upper) for upper in filtration.layers(B.dtype)]
     left, _, right = np.linalg.svd(transposed_product(B, X[:, :s]), full_matrices=False)
     Q = product(B, left @ right)
     start = Solution.at(Q, transposed_product(X, Q), data)
-    return Subspace(B, np.array(layers), left @ right, start, Bound.within(B, start, data))
+    return Subspace(B, filtration.roughness(B), left @ right, start, Bound.within(B, start, data))
 
 
 def _smoothed(V: np.ndarray, adjacency: sparse.csr_array, degrees: np.ndarray) -> np.ndarray:
@@ -64,14 +63,3 @@ def _smoothed(V: np.ndarray, adjacency: sparse.csr_array, degrees: np.ndarray) -
         return 0.1 * V[rows] + 0.9 / degrees[rows] * (row_view(adjacency, rows) @ V)
 
     return by_rows(block, len(V), 8192)
-
-
-def _roughness(B: np.ndarray, upper: sparse.csr_array) -> np.ndarray:
-    """BᵀLB from half of the edges: it is H + Hᵀ, for H = Bᵀ(D/2 − upper)B."""
-    half_degrees = (upper.sum(axis=0) + upper.sum(axis=1))[:, None] / 2
-
-    def block(rows: slice) -> np.ndarray:
-        return B[rows].T @ (half_degrees[rows] * B[rows] - row_view(upper, rows) @ B)
-
-    H = sum(in_chunks(block, len(B), 4096), np.zeros(1))
-    return H + H.T
