@@ -1,6 +1,7 @@
 """Time the four methods beside their peers."""
 
 import warnings
+from contextlib import nullcontext
 from functools import cache, partial
 from itertools import combinations
 from unittest import mock
@@ -27,6 +28,8 @@ from sciviz_dash.methods.linear import principal_components
 from sciviz_dash.methods.parallel import N_THREADS
 from sciviz_dash.methods.run import Run
 from sciviz_dash.methods.sspca import SSPCA
+from sciviz_dash.methods.sspca import estimator as sspca
+from sciviz_dash.methods.sspca.blend import blend
 from sciviz_dash.methods.supcpm import SupCPM
 from sciviz_dash.methods.tpca import TopologicalPCA
 from sciviz_dash.methods.tpca import estimator as tpca
@@ -256,17 +259,28 @@ def exact_and_approximate(name, X, y):
         return [exact, picture_quality(TopologicalPCA(), X, y)]
 
 
-def rare_class_offset(estimator, X, y):
+def _starting_from(memory):
+    """Give ssPCA's next fit the arrangement of the classes in the fit that this memory holds."""
+    [layout] = [kept.solutions.layout for key, kept in memory.items() if "ssPCA subspace" in key]
+    return mock.patch.object(sspca, "blend", lambda *given: blend(*given[:-1], layout))
+
+
+def rare_class_offset(estimator, X, y, *, arranged_alike=False):
     """How far the rare class lies from its place in an exact fit, and how tight it is.
 
     The exact fit is of the rare class and 2,000 other cells. Both figures are shares of the
     picture's radius, and the pictures are first matched on those other cells.
+
+    The sharper ssPCA can arrange the classes in several ways that are almost equally clear, and
+    two exact fits on different cells often differ. `arranged_alike` starts it from the exact one's.
     """
     rare = np.flatnonzero(y == y.max())
     others = np.flatnonzero(y != y.max())[:2000]
-    Z = clone(estimator).fit_transform(X, y)
     rows = np.r_[others, rare]
-    exact = clone(estimator).fit_transform(X[rows], y[rows])
+    memory = {}
+    exact = clone(estimator).fit_transform(X[rows], y[rows], run=remembering(memory=memory))
+    with _starting_from(memory) if arranged_alike else nullcontext():
+        Z = clone(estimator).fit_transform(X, y)
     pictures = []
     for picture in (Z[rows], exact):
         picture = picture - picture[:2000].mean(axis=0)
@@ -289,12 +303,15 @@ def quality(final=False, sources=tuple(inputs.DENSE)):
                 quality=figures.format(*np.column_stack([ours, exact]).ravel()),
                 sound=bool((ours > exact - 0.03).all()),
             )
-        offset, radius = rare_class_offset(METHODS[name](), *inputs.simulated(100_000, final=final))
-        yield Row(
-            f"{name}, a class of 20 among 100,000 simulated",
-            quality=f"{offset:.2f} picture radii from its exact place, and {radius:.2f} wide",
-            sound=bool(offset < 0.25),
-        )
+        X, y = inputs.simulated(100_000, final=final)
+        work = f"{name}, a class of 20 among 100,000 simulated"
+        for alike in (False, True) if name == "ssPCA sharper" else (False,):
+            offset, radius = rare_class_offset(METHODS[name](), X, y, arranged_alike=alike)
+            yield Row(
+                f"{work}, arranged alike" if alike else work,
+                quality=f"{offset:.2f} picture radii from its exact place, and {radius:.2f} wide",
+                sound=bool(offset < 0.25),
+            )
 
 
 ROWS = {

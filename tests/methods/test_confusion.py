@@ -138,7 +138,7 @@ def test_the_default_panel_is_the_informative_markers():
     assert set(panel.var_names[model.get_support()]) == set(simulations.INFORMATIVE_MARKERS)
     elbow = model.extra(Elbow)
     assert elbow.size == elbow.elbow <= elbow.peak
-    assert elbow.score_name == "1 − confusion"
+    assert elbow.score_name == "Expected accuracy"
 
 
 @pytest.mark.slow

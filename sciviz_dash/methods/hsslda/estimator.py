@@ -31,7 +31,7 @@ _SCORE_NAMES = {
     "silhouette": "Silhouette",
     "pce": "1 − pixel class entropy",
     "pixel_density": "1 − pixel overlap",
-    CONFUSION: "1 − confusion",
+    CONFUSION: "Expected accuracy",
 }
 
 

@@ -17,24 +17,39 @@ from ..hsslda.axes import clearest
 from ..hsslda.moments import class_moments
 from ..landmarks import uniform_sample
 from ..run import Run
-from .subspace import centred_kernel
+from .subspace import Basis, centred_kernel
 
 _COMPONENTS = 60
+_SPARE_AXES = 2
 _SPARE_VECTORS = 20
 _FEWEST_ITERATIONS = 2
 _MOST_ITERATIONS = 4
 _TOLERANCE = 1e-3
 
 
-def component_basis(
-    K: np.ndarray, weights: np.ndarray, s: int, seed: int
+def component_basis(K: np.ndarray, weights: np.ndarray, s: int, seed: int) -> Basis:
+    """The leading eigenvectors of KHK, which see no labels.
+
+    Those for the labels' end count each landmark once. Weighted by the cells that they stand for,
+    a rare class would be too faint to get a component, and could not be told from its neighbours.
+    """
+    components, converged = _eigenvectors(K, np.ones(len(K)), max(_COMPONENTS, s), s, seed)
+    if (weights == 1).all():
+        return Basis(components, converged)
+    weighted, converged = _eigenvectors(K, weights, s + _SPARE_AXES, s, seed)
+    n_weighted = weighted.shape[1]
+    both = np.hstack([weighted, components])
+    return Basis(both, converged, slice(0, n_weighted), slice(n_weighted, None))
+
+
+def _eigenvectors(
+    K: np.ndarray, weights: np.ndarray, size: int, s: int, seed: int
 ) -> tuple[np.ndarray, bool]:
-    """Coefficients on the columns of K for the leading eigenvectors of KHK, which see no labels.
+    """Coefficients on the columns of K for the first `size` eigenvectors of KHK.
 
     Also whether the first s converged, which they may not if the spectrum is flat.
     """
     A = centred_kernel(K, weights)
-    size = max(_COMPONENTS, s)
     # Rows of A are its products with unit vectors, so a start from them has had one pass for free.
     images = A[uniform_sample(len(A), size + _SPARE_VECTORS, seed)].T.astype(np.float64)
     for done in range(1, _MOST_ITERATIONS + 1):
@@ -69,6 +84,7 @@ class Blend:
 
 def blend(
     cells: np.ndarray,
+    basis: Basis,
     variance_axes: np.ndarray,
     labels: EncodedLabels,
     seed: int,
@@ -80,7 +96,7 @@ def blend(
     blend's `layout`, they are arranged and turned like that instead.
     """
     s = variance_axes.shape[1]
-    moments = class_moments(cells, labels, seed, Run(), evened=True)
+    moments = class_moments(cells[:, basis.for_labels], labels, seed, Run(), evened=True)
     # One cell's worth of variance is added in every direction of the kernel's feature space, so
     # that a faint component counts only if many cells back it. In that space a component's
     # variance is proportional to its standard deviation here, `scale`.
@@ -88,11 +104,14 @@ def blend(
     vectors = clearest(moments.with_ridge(ridge / moments.scale), s, seed, layout).vectors
     vectors = np.pad(vectors, ((0, 0), (0, s - vectors.shape[1])))
 
-    start = product(cells, variance_axes)
-    end = product(cells, moments.loadings(vectors))
+    start = product(cells[:, basis.for_variance], variance_axes)
+    end = product(cells[:, basis.for_labels], moments.loadings(vectors))
     if layout is None or layout.shape[1] != s:
         vectors = vectors @ rotation(transposed_product(end, start))
     else:
         vectors = vectors @ rotation((moments.means @ vectors).T @ layout)
     stretch = np.sqrt(start.var(axis=0, dtype=float).sum() / end.var(axis=0, dtype=float).sum())
-    return Blend(variance_axes, stretch * moments.loadings(vectors), moments.means @ vectors)
+    ends = np.zeros((2, cells.shape[1], s))
+    ends[0, basis.for_variance] = variance_axes
+    ends[1, basis.for_labels] = stretch * moments.loadings(vectors)
+    return Blend(ends[0], ends[1], moments.means @ vectors)

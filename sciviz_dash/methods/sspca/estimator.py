@@ -18,7 +18,7 @@ from ..parallel import by_rows
 from ..parameters import CONFUSION, Range
 from ..run import Run
 from .blend import Blend, blend, component_basis
-from .subspace import AlignedSolutions, Problem, kernel_basis
+from .subspace import AlignedSolutions, Basis, Problem, kernel_basis
 
 
 @dataclass(frozen=True)
@@ -124,31 +124,30 @@ class SSPCA(Embedder):
         kernel = None if given else fit_kernel(self.kernel, X[marks.rows], width, self.degree)
         K = X if kernel is None else kernel(X[marks.rows])
 
-        basis, converged = self._basis(K, marks, labels, run)
-        if not converged:
+        basis = self._basis(K, marks, labels, run)
+        if not basis.converged:
             notes.append("The kernel has little structure, so its leading axes are approximate.")
-        features = _Features(kernel, basis)
+        features = _Features(kernel, basis.vectors)
         if exact:
-            cells = product(K, basis)
+            cells = product(K, basis.vectors)
         else:
             cells = features(X, lambda done: run.progress((1 + done) / 2, "Placing cells"))
             notes.append(f"The kernel compares every cell with {len(K):,} landmark cells.")
         mean = column_means(cells)
         cells -= mean.astype(cells.dtype)
 
-        sums = class_sums(cells, labels.codes, len(labels.classes))
+        spanning = cells[:, basis.for_variance]
+        sums = class_sums(spanning, labels.codes, len(labels.classes))
         sums -= np.outer(labels.counts / len(X), sums.sum(axis=0))
-        problem = Problem(transposed_product(cells, cells), sums.T @ sums)
-        anchor = self._anchor(problem, cells[marks.rows], None if given else X[marks.rows])
+        problem = Problem(transposed_product(spanning, spanning), sums.T @ sums)
+        anchor = self._anchor(problem, spanning[marks.rows], None if given else X[marks.rows])
         if self.label_term != CONFUSION:
             return _Reduction(features, mean, cells, AlignedSolutions(problem, anchor), notes)
-        solutions = blend(cells, problem.facing(0, anchor), labels, self._seed, layout)
+        solutions = blend(cells, basis, problem.facing(0, anchor), labels, self._seed, layout)
         return _Reduction(features, mean, cells, solutions, notes)
 
-    def _basis(
-        self, K: np.ndarray, marks: Landmarks, labels: EncodedLabels, run: Run
-    ) -> tuple[np.ndarray, bool]:
-        """Coefficients on K's columns that span the axes at all λ, and whether they converged."""
+    def _basis(self, K: np.ndarray, marks: Landmarks, labels: EncodedLabels, run: Run) -> Basis:
+        """What spans the axes at all λ."""
 
         def progress(done: float) -> None:
             run.progress(done / 2, "Decomposing the kernel")

@@ -6,6 +6,7 @@ of AᵀA that grows from the columns of AᵀY and a few random vectors.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,15 @@ _MAX_VECTORS = 600
 _TOLERANCE = 1e-5
 # Ratios of the label term to the variance term, from none to the limit λ → 1.
 _RATIOS = np.r_[0, np.geomspace(1e-2, 1e3, 26), 1e8]
+
+
+class Basis(NamedTuple):
+    """Coefficients on the columns of K, and which of them serve each term of the objective."""
+
+    vectors: np.ndarray
+    converged: bool
+    for_variance: slice = slice(None)
+    for_labels: slice = slice(None)
 
 
 @dataclass(frozen=True)
@@ -72,13 +82,12 @@ def kernel_basis(
     s: int,
     seed: int,
     progress: Callable[[float], None],
-) -> tuple[np.ndarray, bool]:
-    """Coefficients on the columns of K that span the subspace, and whether they converged."""
+) -> Basis:
     A = centred_kernel(K, weights)
     root = np.sqrt(weights).astype(K.dtype)
     one_hot = root[:, None] * (codes[:, None] == np.arange(codes.max() + 1))
     basis, converged = _krylov_basis(A, _transposed_times(A, one_hot), s, seed, progress)
-    return basis * root[:, None], converged
+    return Basis(basis * root[:, None], converged)
 
 
 def _transposed_times(A: np.ndarray, V: np.ndarray) -> np.ndarray:
