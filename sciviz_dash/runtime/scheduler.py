@@ -72,6 +72,7 @@ class Scheduler:
 
     While a user drags a slider their own scores give way. These return to the queue rather than
     pause, since a paused job would keep a thread, and perhaps a result that others wait for.
+    Nor does a score start while one of that user's pictures is being fitted, which it would slow.
     """
 
     def __init__(self) -> None:
@@ -99,6 +100,8 @@ class Scheduler:
     def _next_user(self, lane: Lane) -> str | None:
         _, share = _LANES[lane]
         for user in self._queues[lane]:
+            if lane == "scores" and self._running["pictures", user]:
+                continue
             if self._running[lane, user] < share and not self._must_give_way(lane, user):
                 return user
         return None

@@ -80,6 +80,16 @@ def test_one_users_sweep_does_not_block_anothers():
     gate.set()
 
 
+def test_a_score_waits_for_its_own_users_pictures_only():
+    scheduler, started, released = Scheduler(), threading.Event(), threading.Event()
+    submit(scheduler, "pictures", "a", lambda run: started.set() or released.wait(30))
+    assert started.wait(30)
+    own = submit(scheduler, "scores", "a", lambda run: released.is_set())
+    assert submit(scheduler, "scores", "b", lambda run: 1).wait(30)
+    released.set()
+    assert own.wait(30) and own.result.value
+
+
 def test_users_who_drag_do_not_hold_up_anothers_scores():
     scheduler, released = Scheduler(), threading.Event()
 
