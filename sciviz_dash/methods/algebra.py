@@ -40,13 +40,17 @@ def normal_product(X: np.ndarray, V: np.ndarray) -> np.ndarray:
 
 
 def row_view(X: Matrix, rows: slice) -> Matrix:
-    """X[rows], without the scan of every entry that SciPy's slicing makes."""
+    """X[rows] for reading, without the scan and the copy that SciPy's slicing makes."""
     if isinstance(X, np.ndarray):
         return X[rows]
     starts = X.indptr[rows.start : rows.stop + 1]
     held = slice(starts[0], starts[-1])
-    shape = (len(starts) - 1, X.shape[1])
-    return sparse.csr_array((X.data[held], X.indices[held], starts - starts[0]), shape=shape)
+    # Handed these slices, the constructor would copy them.
+    view = sparse.csr_array((len(starts) - 1, X.shape[1]), dtype=X.dtype)
+    view.data = X.data[held]
+    view.indices = X.indices[held]
+    view.indptr = starts - starts[0]
+    return view
 
 
 def project(X: Matrix, mean: np.ndarray, axes: np.ndarray) -> np.ndarray:

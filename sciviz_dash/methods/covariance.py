@@ -25,7 +25,7 @@ def scatter(
     precision: DTypeLike = np.float64,
     progress: Callable[[float], None] = lambda done: None,
 ) -> np.ndarray:
-    """Σ w·(x − c)(x − c)ᵀ over the rows x of X, where c is the row of `centres` that x's code names.
+    """Σ w·(x − c)(x − c)ᵀ over the rows x of X, where x's code picks c among the `centres`.
 
     `precision` is that of the products, if they have to be dense.
     """
@@ -88,7 +88,7 @@ def _upper_products(
     first: int,
     last: int,
 ) -> np.ndarray:
-    """Rows `first` to `last` of XᵀWX, from the diagonal on. One row at a time stays in the cache."""
+    """Rows `first` to `last` of XᵀWX, from the diagonal on. Each fits in the cache."""
     products = np.zeros((last - first, len(column_starts) - 1))
     for column in range(first, last):
         row = products[column - first]

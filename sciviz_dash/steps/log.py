@@ -5,8 +5,11 @@ from typing import Any
 import numpy as np
 
 from sciviz_dash.dataset import matrices
+from sciviz_dash.methods.parallel import for_rows
 from sciviz_dash.steps.base import Setting, Stage, Step, StepData
 from sciviz_dash.steps.kinds import COUNTED
+
+_AT_ONCE = 1 << 20
 
 
 class Log(Step):
@@ -20,7 +23,7 @@ class Log(Step):
     def apply(self, data: StepData) -> StepData:
         # In place, which saves the largest array of all: NormaliseDepth has made a copy.
         held = matrices.stored_values(data.block.values)
-        np.log1p(held, out=held)
+        for_rows(lambda part: np.log1p(held[part], out=held[part]), len(held), _AT_ONCE)
         return data.with_values(data.block.values)
 
     def describe(self) -> list[str]:

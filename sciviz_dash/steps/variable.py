@@ -1,5 +1,6 @@
 """Keep the features that differ most between cells."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,7 @@ from scipy import sparse
 
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Matrix
+from sciviz_dash.dataset.passes import column_statistics
 from sciviz_dash.steps.base import Setting, Stage, Step, StepData
 from sciviz_dash.steps.kinds import GENES, Kind
 
@@ -40,20 +42,31 @@ class VariableFeatures(Step):
 
 def _interest(linear: Matrix, kind: Kind) -> np.ndarray:
     """A rank for each feature, highest first."""
+    mean, variance, detections = _statistics(linear, _unlogged if kind == "logged" else np.asarray)
     if kind == "peaks":
-        return matrices.column_detections(linear).astype(float)
-    if kind == "logged":
-        unlogged = np.expm1(np.minimum(matrices.stored_values(linear), 30))
-        linear = matrices.with_values(linear, unlogged) if sparse.issparse(linear) else unlogged
-    mean, variance = matrices.column_moments(linear)
+        return detections.astype(float)
     if kind not in GENES:
         return variance
     # A gene seen in one or two cells has a huge dispersion and no information.
-    seen = (matrices.column_detections(linear) >= 3) & (variance > 0) & (mean > 0)
+    seen = (detections >= 3) & (variance > 0) & (mean > 0)
     ranks = np.full(len(mean), -np.inf)
     if seen.any():
         ranks[seen] = _normalised_dispersion(mean[seen], variance[seen])
     return ranks
+
+
+def _statistics(
+    values: Matrix, through: Callable[[np.ndarray], np.ndarray]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each feature's mean, its variance, and the number of cells that have it."""
+    if sparse.issparse(values):
+        return column_statistics(values, through)
+    values = through(values)
+    return *matrices.column_moments(values), (values > 0).sum(axis=0)
+
+
+def _unlogged(values: np.ndarray) -> np.ndarray:
+    return np.expm1(np.minimum(values, 30))
 
 
 def _normalised_dispersion(mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
