@@ -30,7 +30,7 @@ def scatter(
     `precision` is that of the products, if they have to be dense.
     """
     n, p = X.shape
-    if sparse.issparse(X) and X.nnz < _DENSEST_SPARSE * n * p:
+    if not isinstance(X, np.ndarray) and X.nnz < _DENSEST_SPARSE * n * p:
         return _sparse_scatter(X, centres, codes, weights, progress)
     centres = centres.astype(precision)
     roots = np.sqrt(weights).astype(precision)
