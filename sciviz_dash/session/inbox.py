@@ -31,11 +31,12 @@ class _Queued:
 
 @dataclass(frozen=True)
 class Holdup:
-    """The command that waits for a job, and how many wait behind it."""
+    """The command that waits for a job, how many wait behind it, and any work that it opens."""
 
     title: str
     job: str
     behind: int
+    arriving: State | None = None
 
 
 class Inbox:
@@ -81,10 +82,11 @@ class Inbox:
             queued = self._queue[0]
             asked = Round(jobs)
             before = self.workspace.history.state
-            result = self._carry_out(queued, asked)
+            turn = self._turn(queued, asked)
+            result = self._carry_out(queued, turn)
             if isinstance(result, Pending):
                 title = handler_of(queued.order.command).title
-                self.holdup = Holdup(title, result.job, len(self._queue) - 1)
+                self.holdup = Holdup(title, result.job, len(self._queue) - 1, turn.arriving)
                 jobs.keep_only(asked.answers)
                 return
             self._queue.popleft()
@@ -105,13 +107,15 @@ class Inbox:
         if not (isinstance(handler, Ready) and handler.value.relies_on == "screen"):
             self._queue.append(queued)
             return
-        self._carry_out(queued, Round(queued.tab.jobs))
+        self._carry_out(queued, self._turn(queued, Round(queued.tab.jobs)))
         self.workspace.save(queued.tab)
 
-    def _carry_out(self, queued: _Queued, asked: Round) -> Result[None]:
+    def _turn(self, queued: _Queued, asked: Round) -> Turn:
+        state = self.workspace.history_of(queued.tab).state
+        return Turn(state, queued.screen, asked, self.workspace, queued.tab, queued.order)
+
+    def _carry_out(self, queued: _Queued, turn: Turn) -> Result[None]:
         tab = queued.tab
-        state = self.workspace.history_of(tab).state
-        turn = Turn(state, queued.screen, asked, self.workspace, tab, queued.order)
 
         def perform() -> None:
             self._require_as_seen(turn)
