@@ -69,6 +69,11 @@ class HeldOut:
         return np.bincount(self.truth * k + self.predicted, minlength=k * k).reshape(k, k)
 
     @property
+    def n_groups(self) -> int:
+        """How many were hidden whole."""
+        return 0 if self.groups is None else len(np.unique(self.groups[self.rows]))
+
+    @property
     def chance(self) -> float:
         """The best accuracy that guessing can expect. Classes never hidden are not in the score."""
         return 1 / len(np.unique(self.truth))

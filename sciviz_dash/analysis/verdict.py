@@ -12,7 +12,7 @@ from sciviz_dash.analysis.uncertainty import AMPLE_CELLS, Estimate
 from sciviz_dash.analysis.validation import HeldOut
 from sciviz_dash.metrics.classes import class_means
 
-Tone = Literal["good", "mixed", "bad"]
+Tone = Literal["good", "mixed", "bad", "unsure"]
 
 # A class with fewer cells than this, or a condition with fewer groups, is not judged at all.
 FEWEST_CELLS = 5
@@ -127,17 +127,17 @@ def in_words(verdict: Verdict, classes: Sequence[str]) -> tuple[Tone, str]:
 
 
 def name_pairs(pairs: Sequence[tuple[int, int]], classes: Sequence[str]) -> str:
-    return _first_few([f"{classes[a]} vs {classes[b]}" for a, b in pairs])
+    return first_few([f"{classes[a]} vs {classes[b]}" for a, b in pairs])
 
 
 def name_too_small(codes: Sequence[int], classes: Sequence[str], unit: str) -> list[str]:
     """A sentence that names these classes, or none if there are none."""
     if not codes:
         return []
-    return [f"Too few {unit} to judge: {_first_few([classes[code] for code in codes])}."]
+    return [f"Too few {unit} to judge: {first_few([classes[code] for code in codes])}."]
 
 
-def _first_few(names: Sequence[str]) -> str:
+def first_few(names: Sequence[str]) -> str:
     named = "; ".join(names[:3])
     return named if len(names) <= 3 else f"{named} and {len(names) - 3} more"
 

@@ -1,12 +1,16 @@
 """A file's cells, with what was understood of them."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import pandas as pd
 from anndata import AnnData
 
-from sciviz_dash.dataset.design import Design, recognise
+from sciviz_dash.dataset.design import Design, Role, recognise
+from sciviz_dash.dataset.labels import unused_name
+from sciviz_dash.dataset.study import FACTS, DesignEdits, Study
 from sciviz_dash.io.annotations import label_columns, oversized_columns
+from sciviz_dash.lazy import lazy
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,10 @@ class Dataset:
     notes: list[str]
     cell_ids: str
 
+    @lazy
+    def study(self) -> Study:
+        return Study.of(self.adata.obs, self.design)
+
 
 def understand(adata: AnnData) -> Dataset:
     ids_in_order = "\n".join(adata.obs_names).encode(errors="replace")
@@ -31,3 +39,42 @@ def understand(adata: AnnData) -> Dataset:
         notes=[str(note) for note in adata.uns.get("sciviz", {}).get("notes", ())],
         cell_ids=hashlib.sha256(ids_in_order).hexdigest()[:16],
     )
+
+
+def edited(found: Dataset, edits: DesignEdits) -> Dataset:
+    """What was typed goes into new columns, so that the file's own stay as they are."""
+    obs = found.adata.obs.copy(deep=False)
+    chosen = {role: name for role, name in edits.columns if name is None or name in obs}
+    design = found.design.but(**chosen)
+    study = Study.of(obs, design)
+    table = study.table.copy()
+    for fact, sample, text in edits.typed:
+        if sample in table.index:
+            table.loc[sample, fact] = text or None
+    changed: dict[Role, pd.Series] = {
+        fact: table[fact] for fact in FACTS if not table[fact].equals(study.table[fact])
+    }
+    if changed and (design.sample is None or obs[design.sample].nunique() < len(table)):
+        # Or samples that are named after their donor and condition would change their names.
+        changed["sample"] = table.index.to_series()
+        changed["donor"] = table["donor"]
+    added = []
+    for role, values in changed.items():
+        name = unused_name(f"{role} (edited)" if role in obs else role, list(obs.columns))
+        obs[name] = pd.Categorical(values)[study.samples]
+        design = design.but(**{role: name})
+        added.append(name)
+    return replace(
+        found,
+        adata=_with_obs(found.adata, obs),
+        design=design,
+        label_columns=[*found.label_columns, *label_columns(obs[added])],
+    )
+
+
+def _with_obs(adata: AnnData, obs: pd.DataFrame) -> AnnData:
+    """A copy that shares every matrix."""
+    parts = ("layers", "obsm", "varm", "obsp", "varp")
+    shared = {name: dict(getattr(adata, name)) for name in parts}
+    raw = adata.raw and {"X": adata.raw.X, "var": adata.raw.var.copy()}
+    return AnnData(adata.X, obs, adata.var.copy(), dict(adata.uns), raw=raw, **shared)

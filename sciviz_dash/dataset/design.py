@@ -1,22 +1,34 @@
 """How a study was laid out: the columns of each cell's sample, donor, condition and batch."""
 
 import re
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 
-from sciviz_dash.io.annotations import count_classes, plain
+from sciviz_dash.io.annotations import MAX_CLASSES, count_classes, is_class_name, plain
 from sciviz_dash.records import Record
 
+Role = Literal["sample", "donor", "condition", "batch"]
+ROLES: tuple[Role, ...] = get_args(Role)
+
 # Best first. Merging files puts their names in "sample".
-_WORDS = {
+_WORDS: dict[Role, tuple[str, ...]] = {
     "sample": ("sample", "orig_?ident", "biosample", "specimen", "library", "file"),
-    "donor": ("donor", "patient", "subject", "participant", "individual", "mouse", "animal"),
+    "donor": (
+        *("donor", "patient", "subject", "participant", "individual", "ind", "person"),
+        *("mouse", "animal"),
+    ),
     "condition": ("condition", "treatment", "stim(ulation)?", "disease", "diagnosis", "genotype"),
     "batch": ("batch", "plate", "run", "lane", "pool"),
 }
+# These may as well describe cells, so they are a condition only if each sample has one value.
+_MAYBE_CONDITIONS = ("group", "status", "tissue", "time_?point", "time", "day", "stage", "dose")
+# Facts about donors that are seldom the question, and never name them.
+_TRAITS = re.compile(r"(\w+_)?(sex|gender|age|ethnicity|race|assay|chemistry|platform)(_\w+)?")
 # Whole words only, so that "profile" is no file; and the last, so that "donor_age" is no donor.
 _COLUMN = r"(\w+_)?{}s?_?(ids?|names?|no|num|number|code|key|label|\d+)?"
+_CELLS_FOR_NESTING = 20_000
 
 
 class Design(Record):
@@ -27,27 +39,38 @@ class Design(Record):
     condition: str | None = None
     batch: str | None = None
 
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(name for _, name in self if name))
+
 
 def recognise(obs: pd.DataFrame) -> Design:
-    """Going by the columns' names, among those that divide the cells into groups."""
-    return Design(**{role: _column_for(words, obs) for role, words in _WORDS.items()})
+    """Going by the columns' names, and then by how the remaining columns nest."""
+    design = Design(**{role: _named(words, obs) for role, words in _WORDS.items()})
+    if not design.columns:
+        return design
+    rows = np.random.default_rng(0).permutation(len(obs))[:_CELLS_FOR_NESTING]
+    obs = obs.iloc[rows]
+    if not (design.sample or design.donor):
+        design = design.but(sample=_sample_within_conditions(design, obs))
+    unit = design.sample or design.donor
+    if unit is None:
+        return design
+    of_units = [name for name in _unclaimed(design, obs) if determines(obs[unit], obs[name])]
+    if design.condition is None:
+        design = design.but(condition=_condition_among(of_units, obs[unit], obs))
+    if design.condition and design.donor is None:
+        design = design.but(donor=_donor_across_conditions(of_units, design, obs))
+    return design
 
 
-def confounder(design: Design, obs: pd.DataFrame, codes: np.ndarray) -> str | None:
-    """The sample, donor or batch column of which each class has just one of its own.
-
-    `codes` has each cell's class, or −1.
-    """
-    for name in design.sample, design.donor, design.batch:
-        if name in obs:
-            pairs = pd.DataFrame({"class": codes, "group": pd.factorize(obs[name])[0]})
-            pairs = pairs[codes >= 0].drop_duplicates()
-            if len(pairs) > 1 and pairs["class"].is_unique and pairs["group"].is_unique:
-                return name
-    return None
+def determines(finer: pd.Series, coarser: pd.Series) -> bool:
+    """Whether all the rows of each value of one column share a value of the other."""
+    pairs = pd.DataFrame({"finer": pd.factorize(finer)[0], "coarser": pd.factorize(coarser)[0]})
+    return bool(pairs.drop_duplicates()["finer"].is_unique)
 
 
-def _column_for(words: tuple[str, ...], obs: pd.DataFrame) -> str | None:
+def _named(words: tuple[str, ...], obs: pd.DataFrame) -> str | None:
     plainest_first = sorted(obs.columns, key=lambda name: len(str(name)))
     for word in words:
         for name in plainest_first:
@@ -59,3 +82,53 @@ def _column_for(words: tuple[str, ...], obs: pd.DataFrame) -> str | None:
 def _makes_groups(column: pd.Series) -> bool:
     fractions = pd.api.types.is_float_dtype(column) and (column % 1 > 0).any()
     return not fractions and count_classes(column, named=True) > 1
+
+
+def _unclaimed(design: Design, obs: pd.DataFrame) -> list[str]:
+    names = [name for name in obs if name not in design.columns]
+    names = [name for name in names if not _TRAITS.fullmatch(plain(name))]
+    return [
+        name for name in names if _makes_groups(obs[name]) and obs[name].nunique() < MAX_CLASSES
+    ]
+
+
+def _sample_within_conditions(design: Design, obs: pd.DataFrame) -> str | None:
+    """The finest column of text that divides the conditions, and is not one of classes."""
+    if design.condition is None:
+        return None
+    conditions = obs[design.condition]
+    nested = [
+        name
+        for name in _unclaimed(design, obs)
+        if not (is_class_name(name) or pd.api.types.is_numeric_dtype(obs[name]))
+        and not re.search("type|clust|label|annot", plain(name))
+        and obs[name].nunique() > conditions.nunique()
+        and determines(obs[name], conditions)
+    ]
+    return max(nested, key=lambda name: obs[name].nunique(), default=None)
+
+
+def _condition_among(names: list[str], units: pd.Series, obs: pd.DataFrame) -> str | None:
+    """A column with a likely name, or else the only one that gives each value several units."""
+    if named := _named(_MAYBE_CONDITIONS, obs[names]):
+        return named
+    replicated = [
+        name
+        for name in names
+        if not is_class_name(name) and units.groupby(obs[name], observed=True).nunique().min() > 1
+    ]
+    fewest = min((obs[name].nunique() for name in replicated), default=0)
+    coarsest = [name for name in replicated if obs[name].nunique() == fewest]
+    return coarsest[0] if len(coarsest) == 1 else None
+
+
+def _donor_across_conditions(names: list[str], design: Design, obs: pd.DataFrame) -> str | None:
+    """A column of which each value has exactly one sample of every condition."""
+    samples = obs.drop_duplicates(design.sample)
+    for name in names:
+        # Replicate 1 of one condition is no closer to replicate 1 of another than to replicate 2.
+        if name != design.condition and not plain(name).startswith("rep"):
+            crossed = pd.crosstab(samples[name], samples[design.condition])
+            if len(crossed) > 2 and (crossed == 1).all(axis=None):
+                return name
+    return None

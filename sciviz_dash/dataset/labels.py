@@ -13,6 +13,7 @@ from natsort import natsorted
 from pydantic import Field
 
 from sciviz_dash.dataset.design import recognise
+from sciviz_dash.dataset.study import as_text
 from sciviz_dash.errors import UserError
 from sciviz_dash.io.annotations import MAX_CLASSES, count_classes
 from sciviz_dash.records import Record, pack, unpack
@@ -37,7 +38,8 @@ class Labels(Record):
 
     A class keeps its entry in `ids` through every edit, while its name and its code may change.
     `column` names the file's column while the labels still equal it. `confidence` is a packed
-    percentage for each predicted cell.
+    percentage for each predicted cell. Labels `of_samples`, such as a condition, give all the
+    cells of a sample one class.
     """
 
     name: str
@@ -46,6 +48,7 @@ class Labels(Record):
     colours: tuple[Annotated[str, Field(pattern="^#[0-9a-f]{6}$")], ...]
     packed: bytes
     derived: bool = False
+    of_samples: bool = False
     clustering: Clustering | None = None
     column: str | None = None
     edited: bool = False
@@ -84,7 +87,7 @@ class Labels(Record):
                 ids=(*self.ids, *new_ids(self.packed + pack(cells) + name.encode(), 1)),
                 colours=(*self.colours, spare[0]),
             )
-        return labels.but(derived=True)._moved(cells, labels.classes.index(name))
+        return labels.but(derived=True, of_samples=False)._moved(cells, labels.classes.index(name))
 
     def renamed(self, class_id: str, name: str) -> "Labels":
         """One class under a new name. Taking another class's name merges it into that class."""
@@ -166,7 +169,7 @@ def from_column(adata: AnnData, column: str) -> Labels:
         raise UserError(
             f"“{column}” has {values.nunique():,} different values; labels can have {MAX_CLASSES}."
         )
-    classes = [_as_text(value) for value in values.cat.categories]
+    classes = [as_text(value) for value in values.cat.categories]
     codes = values.cat.codes.to_numpy()
     labels = from_codes(column, classes, codes, _stored_colours(adata, column))
     marked = column in adata.uns.get("sciviz_derived_labels", ())
@@ -202,10 +205,6 @@ def _stored_colours(adata: AnnData, column: str) -> tuple[str, ...]:
     from matplotlib.colors import is_color_like, to_hex
 
     return tuple(map(to_hex, stored)) if all(map(is_color_like, stored)) else ()
-
-
-def _as_text(value: object) -> str:
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
 def _checked(name: str) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
+from sciviz_dash.analysis.replicates import share_samples
 from sciviz_dash.analysis.scores import SCORES
 from sciviz_dash.dataset.labels import unused_name
 from sciviz_dash.errors import UserError
@@ -15,6 +16,7 @@ from sciviz_dash.queries import findings
 from sciviz_dash.queries.data import class_codes, dataset, features, projected, selected
 from sciviz_dash.queries.pictures import Picture, picture
 from sciviz_dash.queries.results import Ready
+from sciviz_dash.queries.studies import study
 from sciviz_dash.queries.views import View
 from sciviz_dash.records import pack, unpack
 from sciviz_dash.session import edits
@@ -41,7 +43,9 @@ def selection(context: Context) -> pd.DataFrame:
 
 
 def markers(context: Context) -> pd.DataFrame:
-    """Of the selection. There are p-values only for whole classes that came with the file."""
+    """Of the selection. There are p-values only for whole classes that came with the file,
+    and only where both sides are from the same samples: cells are not replicates of a condition.
+    """
     state = context.state
     chosen = context.need(selected(context.data, state.selection))
     if chosen is None or state.selection is None:
@@ -54,7 +58,9 @@ def markers(context: Context) -> pd.DataFrame:
         y = context.need(class_codes(context.data, labels.packed))
         touched = np.flatnonzero(np.bincount(y[chosen] + 1)) - 1
         whole = touched.min() >= 0 and np.array_equal(np.isin(y, touched), chosen)
-        test = bool(whole) and not labels.derived
+        rivals = ~chosen if others is None else y == labels.code_of(context.screen.versus)
+        together = share_samples(context.need(study(context.data)), chosen, rivals & ~chosen)
+        test = bool(whole) and together and not labels.derived
     return context.need(findings.markers(context.data, state.selection, others, test))
 
 

@@ -27,6 +27,8 @@ class Run:
         Results are shared between threads and may be forgotten at any time.
     progress
         Called with a fraction and a few words. It may raise `Cancelled`.
+    file_stage
+        The same, but its memory belongs to the file, and outlasts any change of cells or steps.
     draft
         True for a frame in the middle of a slider drag, which may be rough but must be quick.
     """
@@ -34,3 +36,4 @@ class Run:
     stage: Callable[[Hashable, Callable[[], Any]], Any] = _compute_afresh
     progress: Callable[[float, str], None] = _ignore
     draft: bool = False
+    file_stage: Callable[[Hashable, Callable[[], Any]], Any] = _compute_afresh

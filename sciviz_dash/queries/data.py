@@ -7,8 +7,8 @@ import numpy as np
 from anndata import AnnData
 
 from sciviz_dash import io
-from sciviz_dash.dataset import design, labels
-from sciviz_dash.dataset.dataset import Dataset, understand
+from sciviz_dash.dataset import labels
+from sciviz_dash.dataset.dataset import Dataset, edited, understand
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.dataset.samples import SAMPLES
 from sciviz_dash.errors import UserError
@@ -17,6 +17,7 @@ from sciviz_dash.queries.query import Query, Work, query
 from sciviz_dash.queries.views import UNCHECKED, Companion, File, Input, Source
 from sciviz_dash.records import unpack, unpack_mask
 from sciviz_dash.steps.controls import Control, controls
+from sciviz_dash.steps.correction import corrected
 from sciviz_dash.steps.features import Features
 from sciviz_dash.steps.preprocess import preprocess
 from sciviz_dash.steps.projection import Projected, project
@@ -25,6 +26,8 @@ from sciviz_dash.steps.recipe import Recipe, suggest
 
 @query("data", shelf="data")
 def dataset(work: Work, source: Source) -> Dataset:
+    if source != source.as_read:
+        return edited(work.need(dataset(source.as_read)), source.design)
     work.run.progress(0, "Reading")
     if source.files:
         paths = [_as_given(work, file) for file in source.files]
@@ -66,14 +69,9 @@ def _its_dataset(data: Input) -> Query[Dataset]:
 
 @query("instant", after=dataset)
 def column(work: Work, source: Source, name: str) -> Labels:
-    return labels.from_column(work.need(dataset(source)).adata, name)
-
-
-@query("instant", after=dataset)
-def confounder(work: Work, source: Source, classes: bytes) -> str | None:
-    """A column of samples, donors or batches that cannot be told from the classes."""
     found = work.need(dataset(source))
-    return design.confounder(found.design, found.adata.obs, unpack(classes))
+    classes = labels.from_column(found.adata, name)
+    return classes.but(of_samples=found.study.is_of_samples(classes.codes))
 
 
 @query("data", after=dataset)
@@ -97,6 +95,11 @@ def features(work: Work, data: Input) -> Features:
     found = work.need(dataset(data.source))
     if data.cell_ids not in (None, found.cell_ids):
         raise UserError("These are not the cells that this work was made on, or not in its order.")
+    if data.recipe != data.recipe.uncorrected:
+        finished = work.need(features(data.but(recipe=data.recipe.uncorrected)))
+        return corrected(finished, found.adata, data.recipe, work.run)
+    if data.source != data.source.as_read:
+        return work.need(features(data.but(source=data.source.as_read)))
     return preprocess(
         found.adata,
         data.recipe,

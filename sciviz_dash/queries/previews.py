@@ -30,7 +30,9 @@ def preview_cells(work: Work, data: Input, classes: bytes | None) -> PreviewCell
     adata = work.need(dataset(data.source)).adata
     cells = None if data.cells is None else unpack_mask(data.cells)
     labels = None if data.labels is None else unpack(data.labels)
-    rows = np.flatnonzero(passing_cells(adata, data.recipe, cells, labels))
+    rows = np.flatnonzero(
+        passing_cells(adata, data.recipe, cells, labels, work.staged(data.source, "preview"))
+    )
     if len(rows) < FEWEST_TO_PREVIEW:
         return None
     codes = np.zeros(len(rows)) if classes is None else unpack(classes)[rows]

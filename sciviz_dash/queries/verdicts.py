@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from sciviz_dash.analysis import significance, validation
+from sciviz_dash.analysis import replicates, significance, validation
 from sciviz_dash.analysis.tuning import Tuning, tune
 from sciviz_dash.analysis.validation import Fold, HeldOut
 from sciviz_dash.analysis.verdict import Verdict, judge
@@ -18,6 +18,7 @@ from sciviz_dash.methods.extras import PanelAccuracy
 from sciviz_dash.queries.data import cells_per_class, class_codes, column, dataset, features
 from sciviz_dash.queries.pictures import Picture, fitted_model, its_features, picture, problem
 from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.studies import study
 from sciviz_dash.queries.views import Check, Input, View
 from sciviz_dash.records import pack, unpack_mask
 
@@ -31,7 +32,7 @@ _COMPONENT_COUNTS = (2, 3, 5, 10, 20, 30, 50, 75, 100)
 @query("scores", after=features)
 def folds(work: Work, data: Input, labels: bytes, check: Check) -> list[Fold]:
     y = work.need(class_codes(data, labels))
-    return validation.make_folds(y, held_out_groups(work, data, check), check.n_folds)
+    return validation.make_folds(y, held_out_groups(work, data, labels, check), check.n_folds)
 
 
 def held_out_picture(work: Work, view: View, fold: Fold) -> Picture:
@@ -120,7 +121,7 @@ def tuning(
         y,
         [dict(zip(names, values, strict=True)) for values in product(*grids)],
         target=target,
-        groups=held_out_groups(work, view.data, check),
+        groups=held_out_groups(work, view.data, labels, check),
         reference=work.need(features(view.data)).spaces.reduced,
         scheduler=work.dask_address,
         run=work.run,
@@ -132,7 +133,7 @@ def panel_accuracy(work: Work, view: View, check: Check) -> PanelAccuracy:
     """Held-out accuracy by the number of markers, with the same groups hidden as in the verdict."""
     _require_blind_features(work, view.data)
     model, fitted, run = fitted_model(work, view)
-    groups = held_out_groups(work, view.data, check)
+    groups = held_out_groups(work, view.data, view.labels, check)
     return cast("HSSLDA", model).panel_accuracy(None if groups is None else groups[fitted], run=run)
 
 
@@ -140,10 +141,22 @@ def component_counts(n_features: int, n_cells: int) -> list[int]:
     return [count for count in _COMPONENT_COUNTS if count <= max(min(n_features, n_cells // 3), 2)]
 
 
-def held_out_groups(work: Work, data: Input, check: Check) -> np.ndarray | None:
-    if check.groups is None:
+def held_out_groups(
+    work: Work, data: Input, labels: bytes | None, check: Check
+) -> np.ndarray | None:
+    """Each cell's group, or None if random cells are held out."""
+    if check.groups:
+        return work.need(class_codes(data, work.need(column(data.source, check.groups)).packed))
+    if check.cells:
         return None
-    return work.need(class_codes(data, work.need(column(data.source, check.groups)).packed))
+    y = work.need(class_codes(data, labels))
+    return replicates.donors_to_hold_out(work.need(study(data)), y)
+
+
+@query("scores", after=features)
+def replication(work: Work, data: Input, labels: bytes, check: Check) -> replicates.Replication:
+    y = work.need(class_codes(data, labels))
+    return replicates.assess(work.need(study(data)), y, held_out_groups(work, data, labels, check))
 
 
 def _require_blind_features(work: Work, data: Input) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from sciviz_dash.dataset.study import DesignEdits
 from sciviz_dash.methods import catalogue
 from sciviz_dash.methods.parameters import Value
 from sciviz_dash.records import Record
@@ -53,6 +54,11 @@ class Source(Record):
     options: ReadOptions = ReadOptions()
     label_table: Companion | None = None
     sample_sheet: File | None = None
+    design: DesignEdits = DesignEdits()
+
+    @property
+    def as_read(self) -> "Source":
+        return self.but(design=DesignEdits())
 
     def read_with(self, option: str, value: object) -> "Source":
         return self.but(options=self.options.with_entry(option, value))
@@ -77,9 +83,10 @@ class Input(Record):
 
 
 class Check(Record):
-    """How cells are held out: whole groups of a column, and in how many folds."""
+    """What is held out: whole `groups` of a column, random `cells`, or by default donors."""
 
     groups: str | None = None
+    cells: bool = False
     n_folds: int | None = Field(default=None, ge=2, le=10)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -44,10 +45,11 @@ class Solver:
         return outcome(lambda: self.need(query))
 
     def staged(self, source: Source, scope: Hashable) -> Run:
-        def stage(key: Hashable, compute: Callable[[], T]) -> T:
+        def stage(source: Source, scope: Hashable, key: Hashable, compute: Callable[[], T]) -> T:
             return self.caches["stages"].get((source, (scope, key)), compute, self._waiting).value
 
-        return replace(self.run, stage=stage)
+        of_file = partial(stage, source.as_read, "file")
+        return replace(self.run, stage=partial(stage, source, scope), file_stage=of_file)
 
     def _waiting(self) -> None:
         self.run.progress(0, "Working")

@@ -1,12 +1,26 @@
 """What a card says of its separation, from all the evidence on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sciviz_dash.analysis import grading, significance, verdict
-from sciviz_dash.queries.data import confounder
+from sciviz_dash.analysis.replicates import FEWEST_DONORS, Doubt, Replication
+from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.queries.results import Failed
+from sciviz_dash.queries.studies import study
+from sciviz_dash.queries.verdicts import replication
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.state import Card
+
+_WHY = {
+    Doubt.NO_DONORS: "No column says which donor each cell is from, and cells are not replicates. "
+    "Name the samples or donors under Samples.",
+    Doubt.ONE_EACH: "Each class is one sample, so condition and batch cannot be told apart.",
+    Doubt.FOLLOWS_BATCH: "No batch holds two classes, so condition and batch cannot be told apart.",
+    Doubt.TOO_FEW: f"Classes of whole samples need {FEWEST_DONORS} donors each, however many "
+    "cells there are.",
+    Doubt.CELLS_HELD_OUT: "Cells of one sample are alike for any number of reasons, and these "
+    "were both fitted and held out. Hold out whole donors.",
+}
 
 
 @dataclass(frozen=True)
@@ -14,47 +28,96 @@ class Judgement:
     """`grade` and `figures` are short enough for any card. `words` give the reasons."""
 
     tone: verdict.Tone
+    supported: bool
     grade: str
     figures: str
     words: str
+
+    @property
+    def text(self) -> str:
+        return f"{self.grade}. {self.figures}. {self.words}"
 
 
 def judgement(context: Context, card: Card) -> Judgement:
     state = context.state
     labels = state.required_labels()
-    found = context.need(state.evidence_on(card))
-    if not isinstance(found, verdict.Verdict):
-        return _judge_clusters(context, card, found)
-    grade = grading.grade(found)
-    tone, words = verdict.in_words(found, labels.classes)
-    if batch := context.need(confounder(state.source, labels.packed)):
-        words = f"Each class is one {batch}: condition and batch cannot be told apart. {words}"
-        if found.supported:
-            tone = "mixed"
-            grade = "May be batch, not biology"
+    evidence = context.need(state.evidence_on(card))
+    design = context.need(replication(context.data, labels.packed, state.holding_out))
+    if not isinstance(evidence, verdict.Verdict):
+        judged = _of_clusters(context, card, evidence)
+        pairs = [(split.a, split.b) for split in evidence if split.supported]
+        return _flagged(judged, design, labels, pairs)
+    judged = _of_hidden_cells(context, evidence)
+    if design.doubt:
+        return _in_doubt(judged, design.doubt)
+    return _flagged(judged, design, labels, [(pair.a, pair.b) for pair in evidence.pairs])
+
+
+def held_out_unit(context: Context) -> str:
+    """What is hidden whole, if the verdict hides groups."""
+    if column := context.state.holding_out.groups:
+        return f"by {column}"
+    return context.need(study(context.data)).replicates
+
+
+def _of_hidden_cells(context: Context, found: verdict.Verdict) -> Judgement:
+    tone, words = verdict.in_words(found, context.state.required_labels().classes)
+    hidden = "Held-out"
+    if n_groups := found.picture.n_groups:
+        unit = held_out_unit(context)
+        hidden += f" {unit}"
+        counts = "them, not cells" if n_groups > 2 else "cells, since two have no spread"
+        words += f" {n_groups} whole groups ({unit}) were held out. The interval counts {counts}."
+    elif len(context.need(study(context.data)).table) > 1:
+        hidden += " cells"
     figures = (
-        f"Held-out {found.accuracy.value:.0%} · chance {found.chance:.0%} · "
+        f"{hidden} {found.accuracy.value:.0%} · chance {found.chance:.0%} · "
         f"all features {found.full_accuracy.value:.0%}"
     )
-    return Judgement(tone, grade, figures, words)
+    return Judgement(tone, found.supported, grading.grade(found), figures, words)
 
 
-def _judge_clusters(context: Context, card: Card, splits: list[significance.Split]) -> Judgement:
+def _of_clusters(context: Context, card: Card, splits: list[significance.Split]) -> Judgement:
     """Clustered noise says which splits are real. Hidden cells say if the picture shows them."""
     tone, words = significance.in_words(splits, context.state.required_labels().classes)
-    grade = grading.grade_splits(splits)
     passed = sum(split.supported for split in splits)
     figures = f"{passed} of {len(splits)} splits beat clustered noise"
+    judged = Judgement(tone, passed > 0, grading.grade_splits(splits), figures, words)
     held_out = context.state.verdict_on(card)
     # A picture that cannot be refitted has no held-out score to be graded by.
     if not passed or isinstance(context.get(held_out), Failed):
-        return Judgement(tone, grade, figures, words)
+        return judged
     shown = context.need(held_out)
-    if shown.loses:
-        tone = "mixed"
-        grade = grading.grade(shown)
-        words += (
-            f" This picture places {shown.accuracy.value:.0%} of hidden cells in their class,"
-            f" and all the features {shown.full_accuracy.value:.0%}."
-        )
-    return Judgement(tone, grade, figures, words)
+    if not shown.loses:
+        return judged
+    words += (
+        f" This picture places {shown.accuracy.value:.0%} of hidden cells in their class,"
+        f" and all the features {shown.full_accuracy.value:.0%}."
+    )
+    return replace(judged, tone="mixed", grade=grading.grade(shown), words=words)
+
+
+def _in_doubt(judged: Judgement, doubt: Doubt) -> Judgement:
+    words = f"This study cannot tell whether the classes differ. {_WHY[doubt]}"
+    return Judgement("unsure", False, f"Cannot tell: {doubt.value}", judged.figures, words)
+
+
+def _flagged(
+    judged: Judgement, design: Replication, labels: Labels, pairs: list[tuple[int, int]]
+) -> Judgement:
+    """A class from one batch or a few samples may be no more than that, so it gets no tick."""
+    if not design.confined:
+        return judged
+    sources = [f"{labels.classes[code]} ({source})" for code, source in design.confined.items()]
+    words = f"From one batch or a few samples: {verdict.first_few(sources)}. {judged.words}"
+    if not judged.supported:
+        return replace(judged, words=words)
+    of_batches = all(source.startswith("batch") for source in design.confined.values())
+    classes = "1 class" if len(sources) == 1 else f"{len(sources)} classes"
+    return replace(
+        judged,
+        tone="mixed",
+        supported=any(design.confined.keys().isdisjoint(pair) for pair in pairs),
+        grade=f"{classes} from {'one batch' if of_batches else 'few samples'}",
+        words=words,
+    )

@@ -16,6 +16,8 @@ def document_from_1(document: Json) -> None:
     state["second_file"] = state.pop("guest", None)
     _allow_joins_by_position([state["source"], state["second_file"]], state.get("similarity"))
     _read_as_before([state["source"], state["second_file"]])
+    check = state.setdefault("check", {})
+    check["cells"] = not check.get("groups")
     state["colouring"] = _colouring(state.get("colouring", "labels"))
     for labels in filter(None, [state.get("labels"), *state.get("own_labels", ())]):
         labels["ids"] = new_ids(labels["packed"].encode(), len(labels["classes"]))

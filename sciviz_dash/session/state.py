@@ -34,9 +34,9 @@ MAX_CARDS = 4
 
 
 class Colouring(Record):
-    """`name` is that of the column or the feature."""
+    """`name` is that of the column, the feature, or a measure of quality's limit."""
 
-    kind: Literal["labels", "column", "feature", "pseudotime", "confidence"] = "labels"
+    kind: Literal["labels", "column", "feature", "pseudotime", "confidence", "quality"] = "labels"
     name: str = ""
 
 
@@ -111,6 +111,7 @@ class State(Record):
     second_file: Source | None = None
     gene_sets: File | None = None
     divisions: str | None = None
+    conditions: tuple[str, str] | None = None
 
     @property
     def title(self) -> str:
@@ -142,9 +143,11 @@ class State(Record):
         cells = self.subset
         if self.labels and self.labels.hidden:
             cells = _without(self.subset, self.labels.packed, self.labels.hidden)
+        # A correction by sample would remove the very differences between classes of samples.
+        of_samples = self.labels and self.labels.of_samples
         return Input(
             source=self.source,
-            recipe=self.recipe,
+            recipe=self.recipe.uncorrected if of_samples else self.recipe,
             cells=cells,
             cell_ids=self.cell_ids,
             labels=self.packed_labels if self.recipe.sees_labels else None,
@@ -229,7 +232,11 @@ class State(Record):
             )
             for card in self.cards
         ]
+        by_columns = {
+            name: known(getattr(self.recipe, name)) for name in ("integrate", "doublets_by")
+        }
         return self.but(
+            recipe=self.recipe.but(**by_columns),
             cards=cards,
             colouring=possible(self.colouring) or BY_LABELS,
             style=self.style.but(split_by=known(self.style.split_by)),

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 
 import numpy as np
 from anndata import AnnData
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Block, Matrix
@@ -29,6 +29,7 @@ class Stage(IntEnum):
     LOG = auto()  # changes the values again, into those of colours and markers
     WEIGH = auto()  # changes the chosen features, which are now all that `block` holds
     REDUCE = auto()  # sets or changes `reduced`
+    CORRECT = auto()  # changes `reduced` of all modalities together, once they are finished
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,8 @@ class Setting(Generic[T]):
     def _rule(self) -> tuple[TypeAdapter[Any], str]:
         if isinstance(self.default, bool):
             return TypeAdapter(bool), "true or false"
+        if isinstance(self.default, str):
+            return TypeAdapter(Annotated[str, BeforeValidator(lambda name: name or "")]), "a name"
         if isinstance(self.default, tuple):
             return TypeAdapter(tuple[str, ...]), "a list of names"
         span = "from 0 up" if self.most is None else f"from 0 to {self.most:g}"
@@ -161,7 +164,7 @@ class Step:
         return [
             Control(name, setting.label, setting.help, self.values[name], section)
             for name, setting in self.settings.items()
-            if not isinstance(setting.default, tuple)
+            if not isinstance(setting.default, tuple | str)
         ]
 
     def fit(self, data: StepData) -> StepData:

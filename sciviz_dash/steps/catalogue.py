@@ -5,7 +5,9 @@ from sciviz_dash.steps import (
     arcsinh,
     centre,
     components,
+    doublets,
     floats,
+    harmony,
     log,
     lsi,
     missing,
@@ -23,6 +25,7 @@ STEPS: list[type[Step]] = [
     amplification.UndoAmplification,
     missing.DropMissing,
     quality.FilterCells,
+    doublets.DropDoublets,
     floats.AsFloats,
     normalise.NormaliseDepth,
     log.Log,
@@ -35,4 +38,5 @@ STEPS: list[type[Step]] = [
     tfidf.TfIdf,
     components.LeadingComponents,
     lsi.Lsi,
+    harmony.Harmony,
 ]

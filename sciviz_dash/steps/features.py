@@ -57,6 +57,7 @@ class Features:
     untrimmed: np.ndarray | None
     parts: list[FittedSteps]
     balance: list[float]
+    corrections: tuple[Step, ...] = ()
 
     @property
     def chosen_names(self) -> pd.Index:

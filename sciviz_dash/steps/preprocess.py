@@ -12,6 +12,7 @@ from sciviz_dash.dataset.matrices import JOINED, Block
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods.run import Run
 from sciviz_dash.steps.base import Stage, Step, StepData
+from sciviz_dash.steps.correction import corrected
 from sciviz_dash.steps.features import Features, FittedSteps, Spaces, join, side_by_side
 from sciviz_dash.steps.recipe import Recipe, suggest
 
@@ -31,10 +32,14 @@ def preprocess(
     `labels` has a class code for each of the file's cells, or −1, for the steps that see labels.
     """
     run = run or Run()
-    recipes = _by_modality(adata, recipe or suggest(adata))
+    recipe = recipe or suggest(adata)
+    if recipe != recipe.uncorrected:
+        finished = preprocess(adata, recipe.uncorrected, cells=cells, labels=labels, run=run)
+        return corrected(finished, adata, recipe, run)
+    recipes = _by_modality(adata, recipe)
     if len(recipes) > 1:
         # Remembered stages belong to the named features, which joining will replace.
-        run = Run(progress=run.progress)
+        run = Run(progress=run.progress, file_stage=run.file_stage)
     left_out = [
         f"{size:,} {name} features are not in use; change the modality to use them"
         for name, size in matrices.modality_sizes(adata, recipes[0].matrix).items()
@@ -62,10 +67,10 @@ def preprocess(
 
 
 def passing_cells(
-    adata: AnnData, recipe: Recipe, cells: np.ndarray | None, labels: np.ndarray | None
+    adata: AnnData, recipe: Recipe, cells: np.ndarray | None, labels: np.ndarray | None, run: Run
 ) -> np.ndarray:
     """A mask of the cells that `preprocess` would keep, at a small part of its cost."""
-    return _filtered(adata, _by_modality(adata, recipe), cells, labels, Run())[-1][2].keep
+    return _filtered(adata, _by_modality(adata, recipe), cells, labels, run)[-1][2].keep
 
 
 def _filtered(

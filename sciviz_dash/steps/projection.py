@@ -10,6 +10,7 @@ from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Block
 from sciviz_dash.errors import UserError
 from sciviz_dash.steps.base import Stage, StepData
+from sciviz_dash.steps.correction import corrected_alike
 from sciviz_dash.steps.features import Features, FittedSteps, Spaces, join, side_by_side
 from sciviz_dash.steps.kinds import guess_kind, require_alike
 
@@ -44,7 +45,9 @@ def project(features: Features, other: AnnData) -> Projected:
         )
         spaces.append(Spaces.of(_apply(part, data, Stage.WEIGH, Stage.REDUCE)))
     left_out = [note for data in filtered for note in data.left_out]
-    return Projected(np.flatnonzero(keep), join(spaces, features.balance), missing, left_out)
+    rows = np.flatnonzero(keep)
+    placed = corrected_alike(features, other, rows, join(spaces, features.balance))
+    return Projected(rows, placed, missing, left_out)
 
 
 def _start(part: FittedSteps, other: AnnData) -> StepData:

@@ -22,7 +22,7 @@ class FilterCells(Step):
 
     def suggest(self, data: StepData) -> dict[str, Any]:
         of_droplets = self.kind == "counts"
-        return {"min_counts": _empty_droplet_cutoff(data.block.values)} if of_droplets else {}
+        return {"min_counts": empty_droplet_cutoff(data.block.values)} if of_droplets else {}
 
     def controls(self, data: StepData) -> list[Control]:
         per_cell = {
@@ -58,7 +58,7 @@ def mito_percent(block: Block) -> np.ndarray:
     return 100 * (block.values @ mitochondrial) / np.maximum(total_counts(block.values), 1e-9)
 
 
-def _empty_droplet_cutoff(values: Matrix) -> float:
+def empty_droplet_cutoff(values: Matrix) -> float:
     """The fewest counts of a real cell where most barcodes are empty droplets, else 0.
 
     As in Cell Ranger's first rule, cells are within a tenth of the deepest barcodes. The cap

@@ -10,7 +10,7 @@ from sciviz_dash.dataset.matrices import JOINED
 from sciviz_dash.errors import UserError
 from sciviz_dash.records import Record
 from sciviz_dash.steps import catalogue
-from sciviz_dash.steps.base import Setting, Step, StepData
+from sciviz_dash.steps.base import Setting, Stage, Step, StepData
 from sciviz_dash.steps.kinds import GENES, KINDS, Kind, guess_kind
 
 __all__ = ["JOINED", "KINDS", "Recipe", "suggest"]
@@ -67,6 +67,13 @@ class Recipe(Record):
     @property
     def sees_labels(self) -> bool:
         return any(step.sees_labels for step in self.steps())
+
+    @property
+    def uncorrected(self) -> Self:
+        last = [step for step in catalogue.STEPS if step.stage is Stage.CORRECT]
+        return self.but(
+            **{name: own.default for step in last for name, own in step.settings.items()}
+        )
 
     def possible_steps(self) -> list[Step]:
         """Every step for this kind of values, on or off."""

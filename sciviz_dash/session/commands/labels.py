@@ -60,7 +60,13 @@ def mark_as_clustered(turn: Turn, clustered: bool) -> State:
 
 @command("work")
 def hold_out_whole(turn: Turn, name: str | None) -> State:
-    return turn.state.but(check=turn.state.check.but(groups=name))
+    """The groups of a column, or for None the study's donors."""
+    return turn.state.but(check=turn.state.check.but(groups=name, cells=False))
+
+
+@command("work")
+def hold_out_cells(turn: Turn) -> State:
+    return turn.state.but(check=turn.state.check.but(groups=None, cells=True))
 
 
 @command("work")

@@ -18,13 +18,14 @@ from sciviz_dash.methods.algebra import rotation
 from sciviz_dash.methods.landmarks import stratified_sample
 from sciviz_dash.queries.data import class_codes, dataset, features
 from sciviz_dash.queries.pictures import picture, shuffled
-from sciviz_dash.queries.verdicts import cluster_splits
+from sciviz_dash.queries.studies import study
+from sciviz_dash.queries.verdicts import cluster_splits, replication
 from sciviz_dash.session.command import with_blank
-from sciviz_dash.session.commands.labels import hold_out_whole, set_folds
+from sciviz_dash.session.commands.labels import hold_out_cells, hold_out_whole, set_folds
 from sciviz_dash.session.commands.selecting import select_classes, select_confused
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.judgement import judgement
-from sciviz_dash.web.controls import Markup, choice, link, or_none, table
+from sciviz_dash.web.controls import Markup, choice, command_menu, field, link, options, table
 from sciviz_dash.web.details.panel import DRAWN, Panel, second_picture
 from sciviz_dash.web.explore.colourings import groups_for
 
@@ -35,10 +36,17 @@ def hold_out_tools(context: Context) -> list[Markup]:
         return []
     check = context.state.holding_out
     columns = context.need(dataset(context.state.source)).label_columns
-    groups = or_none("Random cells", {n: f"Whole {n}" for n in columns if n != labels.name})
+    found = context.need(study(context.data))
+    has_donors = len(found.values("donor")) > 1
+    hidden = {hold_out_whole(None): f"Whole {found.replicates}"} if has_donors else {}
+    hidden[hold_out_cells()] = "Random cells"
+    others = {name: f"Whole {name}" for name in columns if name != labels.name}
+    by_cells = check.cells or not (has_donors or check.groups)
+    current = hold_out_cells() if by_cells else hold_out_whole(check.groups)
+    groups = {"By a column": options(others, hold_out_whole)}
     folds = {None: "A quarter at a time", 5: "5-fold", 10: "10-fold"}
     return [
-        choice("Hold out", groups, check.groups, hold_out_whole),
+        field("Hold out", command_menu("Hold out", {**hidden}, current, groups)),
         choice("Folds", folds, check.n_folds, set_folds),
     ]
 
@@ -58,7 +66,7 @@ def pairs(context: Context) -> Panel:
 def _against_noise(context: Context, labels: Labels) -> Panel:
     rows = [
         [
-            *_pair(labels, split.a, split.b, _outcome(split)),
+            *_pair(context, split.a, split.b, _outcome(split)),
             f"{split.gap:.1f}",
             f"up to {split.noise_gap:.1f}",
         ]
@@ -80,7 +88,7 @@ def _outcome(split: significance.Split) -> Outcome:
 
 def _held_out_pairs(context: Context, labels: Labels) -> Panel:
     rows = [
-        [*_pair(labels, p.a, p.b, p.outcome), _interval(p.in_picture), _interval(p.in_features)]
+        [*_pair(context, p.a, p.b, p.outcome), _interval(p.in_picture), _interval(p.in_features)]
         for p in context.need(context.state.verdict_on(context.focus)).pairs
     ]
     found = context.need(features(context.data))
@@ -96,11 +104,18 @@ def _held_out_pairs(context: Context, labels: Labels) -> Panel:
     return Panel(caption, body=table(["Pair", "Verdict", "In this picture", "All features"], rows))
 
 
-def _pair(labels: Labels, a: int, b: int, outcome: Outcome) -> list[Markup]:
+def _pair(context: Context, a: int, b: int, outcome: Outcome) -> list[Markup]:
+    labels = context.state.required_labels()
+    design = context.need(replication(context.data, labels.packed, context.state.holding_out))
+    words = outcome.value
+    if design.doubt and not labels.derived:
+        words = "cannot tell"
+    elif outcome is Outcome.HOLDS and (source := design.confined.get(a) or design.confined.get(b)):
+        words = f"one is from {source}"
     both = select_classes(None, (labels.ids[a], labels.ids[b]))
     return [
         link(f"{labels.classes[a]} vs {labels.classes[b]}", both, "Select them"),
-        html.Span(outcome.value, className="good" if outcome is Outcome.HOLDS else "mixed"),
+        html.Span(words, className="good" if words == Outcome.HOLDS.value else "mixed"),
     ]
 
 

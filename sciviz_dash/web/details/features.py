@@ -17,6 +17,7 @@ from sciviz_dash.methods.parameters import FeatureNames
 from sciviz_dash.queries.data import feature_values, features, selected
 from sciviz_dash.queries.findings import correlates
 from sciviz_dash.queries.pictures import picture
+from sciviz_dash.queries.studies import study
 from sciviz_dash.session.command import with_blank
 from sciviz_dash.session.commands.cards import mark_feature, set_card
 from sciviz_dash.session.commands.navigation import set_screen, sort_markers
@@ -112,11 +113,18 @@ def markers(context: Context) -> Panel:
     found = tables.markers(context)
     caption = f"The first {min(_LISTED, len(found))} of {len(found):,} features; Export has all."
     if "adjusted_p" not in found:
-        caption += " No p-values, because this group was drawn from these same features."
+        caption += f" No p-values, because {_why_no_test(context)}."
     colouring = context.state.colouring
     coloured = colouring.kind == "feature" and colouring.name in found.index
     chart = _violins(context, colouring.name if coloured else found.index[0])
     return Panel(caption, chart, body=_marker_table(context, found))
+
+
+def _why_no_test(context: Context) -> str:
+    labels = context.state.labels
+    if labels and not labels.derived and len(context.need(study(context.data)).table) > 1:
+        return "cells are not replicates of a sample or a lasso. Compare tests conditions"
+    return "this group was drawn from these same features"
 
 
 def _marker_table(context: Context, found: pd.DataFrame) -> html.Table:

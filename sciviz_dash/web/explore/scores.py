@@ -16,7 +16,7 @@ from sciviz_dash.session.state import Card
 from sciviz_dash.web.controls import Markup, block, button, link
 from sciviz_dash.web.explore.cards import plot_of
 
-_SIGNS = {"good": "✓", "mixed": "!", "bad": "✕"}
+_SIGNS = {"good": "✓", "mixed": "!", "bad": "✕", "unsure": "?"}
 # Past this many cells, distances are compared for a sample of the pairs.
 _MOST_EXACT = 316
 _COMPARING = "Comparing the pictures…"

@@ -1,0 +1,203 @@
+"""What differs between two conditions in each class: its share of the cells, and its features."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from scipy import sparse
+from scipy.special import logit
+
+from sciviz_dash.analysis import differences
+from sciviz_dash.analysis.contrast import Contrast
+from sciviz_dash.analysis.differences import Differences
+from sciviz_dash.analysis.workers import in_background
+from sciviz_dash.dataset import matrices
+from sciviz_dash.dataset.matrices import Block
+from sciviz_dash.errors import UserError
+from sciviz_dash.methods.run import Run
+from sciviz_dash.steps.kinds import guess_kind
+from sciviz_dash.steps.recipe import Recipe
+
+FEWEST_CELLS = 10
+LARGEST_PANEL = 300
+SIGNIFICANT = 0.05
+
+
+@dataclass(frozen=True)
+class Abundance:
+    """`shares` is classes × replicates. `tests` has a row for each class, or none for only one."""
+
+    shares: pd.DataFrame
+    tests: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Changes:
+    """The differences of each class that could be tested, and why each other could not."""
+
+    of_counts: bool
+    tested: dict[str, Differences]
+    skipped: dict[str, str]
+
+    def table(self) -> pd.DataFrame:
+        """A row for each class and feature, with the surest changes of a class first."""
+        parts = {name: found.tests.sort_values("p_value") for name, found in self.tested.items()}
+        if not parts:
+            return pd.DataFrame(columns=["class", "feature", *differences.COLUMNS])
+        return pd.concat(parts, names=["class", "feature"]).reset_index()
+
+
+def abundance(contrast: Contrast, y: np.ndarray, classes: Sequence[str]) -> Abundance:
+    """The propeller method (Phipson et al. 2022): limma on the logit of each class's share."""
+    counts = _cell_counts(contrast, y, classes)
+    counts = counts[counts.any(axis=1)]
+    shares = counts / np.maximum(counts.sum(), 1)
+    tests = pd.DataFrame(columns=differences.COLUMNS, dtype=float)
+    if len(counts) > 1:
+        used = contrast.usable(counts.any().to_numpy())
+        padded = counts.loc[:, used] + 0.5
+        levels = logit(padded / padded.sum())
+        tests = differences.by_limma(levels, contrast.model(used), robust=len(counts) > 2).tests
+        shares = shares.loc[:, used]
+    conditions = contrast.replicates["condition"][shares.columns]
+    for column, condition in zip(("share_first", "share_second"), contrast.conditions, strict=True):
+        tests[column] = shares.loc[tests.index, conditions == condition].mean(axis=1)
+    return Abundance(shares, tests.rename_axis("class"))
+
+
+def counts_of(adata: AnnData, recipe: Recipe) -> Block | None:
+    """The recipe's matrix if it holds counts of genes or peaks, or else any other that does."""
+    if recipe.kind in ("mass", "flow", "protein"):
+        return None
+    for matrix in dict.fromkeys([recipe.matrix, *matrices.matrix_choices(adata)]):
+        modality = matrices.modality_choices(adata, matrix)[0]
+        if matrix == recipe.matrix:
+            modality = recipe.modality
+            kind = recipe.kind
+        elif not matrix.startswith("obsm/"):
+            kind = guess_kind(adata, matrix, modality)
+        else:
+            continue
+        block = matrices.block(adata, matrix, modality) if kind in ("counts", "peaks") else None
+        if block and _are_counts(block):
+            return block
+    return None
+
+
+def pseudobulk(
+    contrast: Contrast,
+    y: np.ndarray,
+    classes: Sequence[str],
+    counts: Block,
+    rows: np.ndarray,
+    run: Run,
+) -> Changes:
+    """edgeR on each replicate's summed counts. `rows` has the row of `counts` for each cell."""
+
+    def sums(cells: np.ndarray, replicates: np.ndarray, n_replicates: int) -> np.ndarray:
+        shape = (n_replicates, counts.values.shape[0])
+        ones = np.ones(len(cells), dtype=np.result_type(counts.values.dtype, np.float32))
+        summed = sparse.csr_matrix((ones, (replicates, rows[cells])), shape) @ counts.values
+        return np.nan_to_num(summed.toarray() if sparse.issparse(summed) else summed).T
+
+    tables, skipped = _by_class(contrast, y, classes, counts.names, sums, run)
+    tasks = [partial(differences.by_edger, *problem) for problem in tables.values()]
+
+    def report(finished: int) -> None:
+        run.progress(0.3 + 0.7 * finished / len(tasks), f"Testing class {finished + 1}")
+
+    results = in_background(tasks, report) if tasks else []
+    return _changes(dict(zip(tables, results, strict=True)), skipped, of_counts=True)
+
+
+def medians(
+    contrast: Contrast, y: np.ndarray, classes: Sequence[str], panel: Block, run: Run
+) -> Changes:
+    """limma on each replicate's medians, as in diffcyt (Weber et al. 2019)."""
+    values = matrices.dense(panel.values)
+
+    def middles(cells: np.ndarray, replicates: np.ndarray, n_replicates: int) -> np.ndarray:
+        return pd.DataFrame(values[cells]).groupby(replicates).median().to_numpy().T
+
+    tables, skipped = _by_class(contrast, y, classes, panel.names, middles, run)
+    tested = {
+        name: differences.by_limma(*problem, robust=False) for name, problem in tables.items()
+    }
+    return _changes(tested, skipped, of_counts=False)
+
+
+def require_panel(recipe: Recipe, n_features: int) -> None:
+    """Medians suit markers. Those of genes are mostly zero."""
+    if recipe.kind in ("counts", "peaks", "logged", "scaled") or n_features > LARGEST_PANEL:
+        raise UserError(
+            "These values are not counts, and the file holds no counts in another layer. "
+            "Genes are tested on counts summed by sample, so open the raw counts to compare them. "
+            "The classes' shares can still be compared."
+        )
+
+
+@cache
+def compile_ahead() -> None:
+    """Once in a process, at a low priority, so that a first comparison need not wait for it."""
+
+    def compile_in_worker() -> None:
+        in_background([differences.compile_kernels], lambda finished: None)
+
+    threading.Thread(target=compile_in_worker, daemon=True).start()
+
+
+def _by_class(
+    contrast: Contrast,
+    y: np.ndarray,
+    classes: Sequence[str],
+    features: pd.Index,
+    summarise: Callable[[np.ndarray, np.ndarray, int], np.ndarray],
+    run: Run,
+) -> tuple[dict[str, tuple[pd.DataFrame, np.ndarray]], dict[str, str]]:
+    """For each class, its table of features × replicates and its model; or why it has none."""
+    problems = {}
+    skipped = {}
+    for code, (name, sizes) in enumerate(_cell_counts(contrast, y, classes).iterrows()):
+        if not sizes.any():
+            continue
+        run.progress(0.3 * code / len(classes), "Summing by sample")
+        used = contrast.usable((sizes >= FEWEST_CELLS).to_numpy())
+        try:
+            model = contrast.model(used)
+        except UserError as reason:
+            skipped[name] = str(reason)
+            continue
+        cells = np.flatnonzero((y == code) & np.isin(contrast.cells, np.flatnonzero(used)))
+        replicates = (np.cumsum(used) - 1)[contrast.cells[cells]]
+        values = summarise(cells, replicates, used.sum()).astype(float)
+        problems[name] = (pd.DataFrame(values, features, sizes.index[used]), model)
+    return problems, skipped
+
+
+def _changes(
+    results: dict[str, Differences], skipped: dict[str, str], *, of_counts: bool
+) -> Changes:
+    empty = [name for name, found in results.items() if found.tests.empty]
+    reason = "No gene has enough counts to test." if of_counts else "No marker's median varies."
+    tested = {name: found for name, found in results.items() if name not in empty}
+    return Changes(of_counts, tested, skipped | dict.fromkeys(empty, reason))
+
+
+def _cell_counts(contrast: Contrast, y: np.ndarray, classes: Sequence[str]) -> pd.DataFrame:
+    known = (y >= 0) & (contrast.cells >= 0)
+    shape = (len(classes), len(contrast.replicates))
+    places = np.ravel_multi_index((y[known], contrast.cells[known]), shape)
+    counts = np.bincount(places, minlength=np.prod(shape)).reshape(shape)
+    return pd.DataFrame(counts, list(classes), contrast.replicates.index)
+
+
+def _are_counts(block: Block) -> bool:
+    """Estimated counts may be fractions, but CPM and the like give every cell one total."""
+    some = block.values[:: max(1, block.values.shape[0] // 200)]
+    held = matrices.stored_values(some)
+    totals = np.ravel(some.sum(axis=1))
+    return bool(np.all(held % 1 == 0) or np.nanstd(totals) > 0.1 * np.nanmean(totals))

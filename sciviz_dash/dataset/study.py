@@ -1,0 +1,127 @@
+"""A study's samples: which one each cell is from, and each one's donor, condition and batch."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from natsort import natsorted
+
+from sciviz_dash.dataset.design import Design, Role, determines
+from sciviz_dash.errors import UserError
+from sciviz_dash.io.annotations import plain
+from sciviz_dash.records import Record
+
+Fact = Literal["donor", "condition", "batch"]
+FACTS: tuple[Fact, ...] = ("donor", "condition", "batch")
+
+_CONTROL = re.compile(
+    r"(\w+_)?(ctrl?|ctl|con|controls?|healthy|hc|hd|normal|wt|wild_?type|un_?(treated|stim\w*)|"
+    r"vehicle|veh|dmso|pbs|mock|sham|naive|baseline|pre|before)(_\w+|\d+)?"
+)
+
+
+@dataclass(frozen=True)
+class Study:
+    """`samples` has each cell's row of `table`, whose columns are FACTS, as text or NaN.
+
+    A sample is the cells that agree in every column of the design. So a pool of several donors,
+    or of several treatments, counts as several samples.
+    """
+
+    design: Design
+    samples: np.ndarray
+    table: pd.DataFrame
+
+    @classmethod
+    def of(cls, obs: pd.DataFrame, design: Design) -> "Study":
+        for name in design.columns:
+            if name not in obs:
+                known = ", ".join(map(str, obs.columns)) or "none"
+                raise UserError(
+                    f"There is no column “{name}”. The annotation columns are: {known}."
+                )
+        if not design.columns:
+            table = pd.DataFrame(index=["All cells"], columns=list(FACTS), dtype=object)
+            return cls(design, np.zeros(len(obs), dtype=np.int32), table)
+        groups = obs.groupby(design.columns, observed=True, dropna=False, sort=False).ngroup()
+        first_cells = np.unique(groups.to_numpy(), return_index=True)[1]
+        rows = obs.iloc[first_cells][design.columns].reset_index(drop=True)
+        rows = rows.astype(object).map(as_text, na_action="ignore")
+        table = pd.DataFrame({fact: rows.get(getattr(design, fact)) for fact in FACTS}, rows.index)
+        if design.donor is None:
+            # Without donors, the next largest thing that was repeated stands in for one.
+            table["donor"] = rows.get(design.sample or design.batch)
+        table.index = _sample_names(rows)
+        order = natsorted(range(len(table)), key=lambda row: table.index[row])
+        samples = np.argsort(order)[groups.to_numpy()].astype(np.int32)
+        return cls(design, samples, table.iloc[order])
+
+    def codes(self, fact: Fact) -> np.ndarray:
+        """Each cell's place in `values(fact)`, or −1."""
+        return pd.Categorical(self.table[fact], self.values(fact)).codes.astype(int)[self.samples]
+
+    def values(self, fact: Fact) -> list[str]:
+        """In order of their names, but with a control as the first condition."""
+        values = natsorted(self.table[fact].dropna().unique())
+        if fact != "condition":
+            return values
+        return sorted(values, key=lambda name: not _CONTROL.fullmatch(plain(name)))
+
+    @property
+    def replicates(self) -> Literal["donors", "batches"]:
+        only_batches = self.design.batch and not (self.design.donor or self.design.sample)
+        return "batches" if only_batches else "donors"
+
+    def is_of_samples(self, codes: np.ndarray) -> bool:
+        """Whether classes describe whole samples, as a condition does. −1 marks cells to ignore."""
+        known = codes >= 0
+        pairs = np.unique(self.samples[known] * np.int64(codes.max() + 1) + codes[known])
+        samples, classes = np.divmod(pairs, max(codes.max() + 1, 1))
+        return len(np.unique(classes)) > 1 and len(np.unique(samples)) == len(samples)
+
+    def follows_batch(self, of_each_sample: pd.Series) -> bool:
+        """Whether no batch holds two of these values, so that the two cannot be told apart.
+
+        Where each donor has a batch of its own, batches are only more of the donors' variation.
+        """
+        table = self.table.assign(value=of_each_sample).dropna(subset=["value", "batch"])
+        if table["value"].nunique() < 2 or not determines(table["batch"], table["value"]):
+            return False
+        one_batch_a_value = table["batch"].nunique() == table["value"].nunique()
+        return one_batch_a_value or not determines(table["batch"], table["donor"])
+
+
+def as_text(value: object) -> str:
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def _sample_names(rows: pd.DataFrame) -> pd.Index:
+    """The first column's values, with those of as many others as it takes to tell all apart."""
+    first, *others = (column.fillna("unknown") for _, column in rows.items())
+    names = first
+    for column in others:
+        if not determines(names, column):
+            names = names + " · " + column
+    # A value may itself be "unknown", or hold the dot.
+    repeat = names.groupby(names).cumcount()
+    return pd.Index(names.where(repeat == 0, names + " " + (repeat + 1).astype(str)), name="sample")
+
+
+class DesignEdits(Record):
+    """The user's own choice of columns, and what they typed for single samples."""
+
+    columns: tuple[tuple[Role, str | None], ...] = ()
+    typed: tuple[tuple[Fact, str, str], ...] = ()
+
+    def with_column(self, role: Role, name: str | None) -> "DesignEdits":
+        columns = {**dict(self.columns), role: name}
+        return DesignEdits(
+            columns=tuple(columns.items()),
+            typed=tuple(entry for entry in self.typed if entry[0] != role),
+        )
+
+    def with_value(self, fact: Fact, sample: str, text: str) -> "DesignEdits":
+        others = [entry for entry in self.typed if entry[:2] != (fact, sample)]
+        return self.but(typed=[*others, (fact, sample, text.strip())])

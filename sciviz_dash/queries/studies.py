@@ -1,0 +1,95 @@
+"""A study's samples: their quality, their batches, and the comparison of their conditions."""
+
+import numpy as np
+
+from sciviz_dash.analysis import comparison, mixing, quality, replicates
+from sciviz_dash.analysis.comparison import Abundance, Changes
+from sciviz_dash.analysis.contrast import Contrast
+from sciviz_dash.analysis.contrast import contrast as make_contrast
+from sciviz_dash.dataset import matrices
+from sciviz_dash.dataset.study import Study
+from sciviz_dash.errors import UserError
+from sciviz_dash.queries.data import class_codes, dataset, features
+from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.views import Input, Source
+from sciviz_dash.records import Record, unpack
+from sciviz_dash.steps import doublets
+
+
+class Question(Record):
+    """Two conditions, by default the first two; and classes, by default one of all the cells."""
+
+    conditions: tuple[str, str] | None = None
+    labels: bytes | None = None
+    classes: tuple[str, ...] = ("all",)
+
+
+@query("instant", after=features)
+def study(work: Work, data: Input) -> Study:
+    """Of the cells in use."""
+    whole = work.need(dataset(data.source)).study
+    return replicates.within(whole, work.need(features(data)).rows)
+
+
+@query("scores", after=dataset)
+def measures(work: Work, source: Source, matrix: str) -> list[quality.Quality]:
+    found = work.need(dataset(source))
+    work.run.progress(0, "Measuring the cells")
+    return quality.measure(matrices.block(found.adata, matrix, "rna"), found.study.samples)
+
+
+@query("slow", after=dataset)
+def doublet_measure(work: Work, source: Source, matrix: str, by: str) -> quality.Quality:
+    adata = work.need(dataset(source)).adata
+    scores = doublets.doublet_scores(adata, matrix, by, work.staged(source, "doublets"))
+    if np.isnan(scores).all():
+        raise UserError(
+            f"Doublets are scored in samples of {doublets.FEWEST_CELLS} cells and "
+            f"{doublets.FEWEST_GENES} genes or more."
+        )
+    return quality.of_doublets(scores)
+
+
+@query("scores", after=features)
+def batch_mixing(work: Work, data: Input, batches: bytes, labels: bytes | None) -> mixing.Mixing:
+    found = work.need(features(data))
+    y = work.need(class_codes(data, labels))
+    return mixing.mixing(found.spaces.reduced, unpack(batches)[found.rows], y)
+
+
+@query("scores", after=features)
+def structure_kept(work: Work, data: Input, batches: bytes) -> float:
+    after = work.need(features(data))
+    before = work.need(features(data.but(recipe=data.recipe.uncorrected)))
+    codes = unpack(batches)[after.rows]
+    return mixing.structure_kept(before.spaces.reduced, after.spaces.reduced, codes)
+
+
+@query("instant", after=features)
+def contrast(work: Work, data: Input, conditions: tuple[str, str] | None) -> Contrast:
+    return make_contrast(work.need(study(data)), conditions)
+
+
+@query("scores", after=features)
+def abundance(work: Work, data: Input, question: Question) -> Abundance:
+    found = work.need(contrast(data, question.conditions))
+    return comparison.abundance(found, _codes(work, data, question), question.classes)
+
+
+@query("slow", after=features)
+def changes(work: Work, data: Input, question: Question) -> Changes:
+    """Always on the values as measured: the model, not a correction, allows for batch."""
+    found = work.need(contrast(data, question.conditions))
+    used = work.need(features(data))
+    y = _codes(work, data, question)
+    counts = comparison.counts_of(work.need(dataset(data.source)).adata, data.recipe)
+    if counts:
+        return comparison.pseudobulk(found, y, question.classes, counts, used.rows, work.run)
+    comparison.require_panel(data.recipe, len(used.expression.names))
+    panel = used.expression.columns(~used.expression.names.isin(data.recipe.unticked))
+    return comparison.medians(found, y, question.classes, panel, work.run)
+
+
+def _codes(work: Work, data: Input, question: Question) -> np.ndarray:
+    y = work.need(class_codes(data, question.labels))
+    return np.zeros_like(y) if question.labels is None else y

@@ -1,0 +1,48 @@
+"""The last steps, which change only the finished space, so that trying one repeats no other."""
+
+from dataclasses import replace
+
+import numpy as np
+from anndata import AnnData
+
+from sciviz_dash.methods.run import Run
+from sciviz_dash.steps.base import Stage, StepData
+from sciviz_dash.steps.features import Features, Spaces
+from sciviz_dash.steps.recipe import Recipe
+
+
+def corrected(features: Features, adata: AnnData, recipe: Recipe, run: Run) -> Features:
+    """`features` were made by the same recipe without its corrections."""
+    steps = [step for step in recipe.steps() if step.stage is Stage.CORRECT]
+    start = replace(_finished(features, adata, features.rows, features.spaces), run=run)
+    data = start
+    for step in steps:
+        data = step.fit(data)
+    features = replace(features, left_out=[*features.left_out, *data.left_out])
+    if data.reduced is start.reduced or data.reduced is None:
+        return features
+    return replace(
+        features,
+        spaces=Spaces(features.spaces.named, data.reduced),
+        steps=[*features.steps, *(line for step in steps for line in step.describe())],
+        space_name=features.space_name.replace(" ", " corrected ", 1),
+        untrimmed=None,
+        corrections=tuple(steps),
+    )
+
+
+def corrected_alike(features: Features, other: AnnData, rows: np.ndarray, spaces: Spaces) -> Spaces:
+    """The spaces of a second file's cells, after the corrections that were fitted on the first."""
+    data = _finished(features, other, rows, spaces)
+    for step in features.corrections:
+        data = step.apply(data)
+    assert data.reduced is not None
+    return Spaces(spaces.named, data.reduced)
+
+
+def _finished(features: Features, adata: AnnData, rows: np.ndarray, spaces: Spaces) -> StepData:
+    keep = np.zeros(adata.n_obs, dtype=bool)
+    keep[rows] = True
+    block = replace(features.expression, values=spaces.named, names=features.names)
+    chosen = np.ones(len(features.names), dtype=bool)
+    return StepData(adata, "", block, keep, chosen, reduced=spaces.reduced)
