@@ -23,6 +23,8 @@ _HOMES = {
     "correlated_features": "analysis.markers",
     "cell_cycle": "analysis.cell_cycle",
     "find_markers": "analysis.markers",
+    "verdict": "exports.studies",
+    "compare": "exports.studies",
     "tune": "analysis.tuning",
     "reproduce": "exports.scripts",
     "show": "web.serving",

@@ -19,11 +19,11 @@ from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Block
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods.run import Run
-from sciviz_dash.steps.kinds import guess_kind
+from sciviz_dash.steps.features import Features
+from sciviz_dash.steps.kinds import CYTOMETRY, guess_kind
 from sciviz_dash.steps.recipe import Recipe
 
 FEWEST_CELLS = 10
-LARGEST_PANEL = 300
 SIGNIFICANT = 0.05
 
 
@@ -69,26 +69,47 @@ def abundance(contrast: Contrast, y: np.ndarray, classes: Sequence[str]) -> Abun
     return Abundance(shares, tests.rename_axis("class"))
 
 
-def counts_of(adata: AnnData, recipe: Recipe) -> Block | None:
+def changes(
+    contrast: Contrast,
+    y: np.ndarray,
+    classes: Sequence[str],
+    adata: AnnData,
+    recipe: Recipe,
+    rows: np.ndarray,
+    features: Callable[[], Features],
+    run: Run,
+) -> Changes:
+    """`rows` has the file's row for each cell. The model, not a correction, allows for batch."""
+    if counts := _counts_of(adata, recipe):
+        return _pseudobulk(contrast, y, classes, counts, rows, run)
+    # Medians suit markers. Those of genes are mostly zero.
+    if recipe.kind in ("counts", "peaks", "logged", "scaled"):
+        raise UserError(
+            "These values are not counts, and the file holds no counts in another layer. "
+            "Genes are tested on counts summed by sample, so open the raw counts to compare them. "
+            "The classes' shares can still be compared."
+        )
+    expression = features().expression
+    panel = expression.columns(~expression.names.isin(recipe.unticked))
+    return _medians(contrast, y, classes, panel, run)
+
+
+def _counts_of(adata: AnnData, recipe: Recipe) -> Block | None:
     """The recipe's matrix if it holds counts of genes or peaks, or else any other that does."""
-    if recipe.kind in ("mass", "flow", "protein"):
+    if recipe.kind in (*CYTOMETRY, "protein"):
         return None
     for matrix in dict.fromkeys([recipe.matrix, *matrices.matrix_choices(adata)]):
-        modality = matrices.modality_choices(adata, matrix)[0]
-        if matrix == recipe.matrix:
-            modality = recipe.modality
-            kind = recipe.kind
-        elif not matrix.startswith("obsm/"):
-            kind = guess_kind(adata, matrix, modality)
-        else:
-            continue
-        block = matrices.block(adata, matrix, modality) if kind in ("counts", "peaks") else None
-        if block and _are_counts(block):
-            return block
+        modalities = matrices.modality_choices(adata, matrix)
+        modality = recipe.modality if recipe.modality in modalities else modalities[0]
+        kind = recipe.kind if matrix == recipe.matrix else guess_kind(adata, matrix, modality)
+        if kind in ("counts", "peaks") and not matrix.startswith("obsm/"):
+            block = matrices.block(adata, matrix, modality)
+            if _are_counts(block):
+                return block
     return None
 
 
-def pseudobulk(
+def _pseudobulk(
     contrast: Contrast,
     y: np.ndarray,
     classes: Sequence[str],
@@ -111,10 +132,10 @@ def pseudobulk(
         run.progress(0.3 + 0.7 * finished / len(tasks), f"Testing class {finished + 1}")
 
     results = in_background(tasks, report) if tasks else []
-    return _changes(dict(zip(tables, results, strict=True)), skipped, of_counts=True)
+    return _gathered(dict(zip(tables, results, strict=True)), skipped, of_counts=True)
 
 
-def medians(
+def _medians(
     contrast: Contrast, y: np.ndarray, classes: Sequence[str], panel: Block, run: Run
 ) -> Changes:
     """limma on each replicate's medians, as in diffcyt (Weber et al. 2019)."""
@@ -127,17 +148,7 @@ def medians(
     tested = {
         name: differences.by_limma(*problem, robust=False) for name, problem in tables.items()
     }
-    return _changes(tested, skipped, of_counts=False)
-
-
-def require_panel(recipe: Recipe, n_features: int) -> None:
-    """Medians suit markers. Those of genes are mostly zero."""
-    if recipe.kind in ("counts", "peaks", "logged", "scaled") or n_features > LARGEST_PANEL:
-        raise UserError(
-            "These values are not counts, and the file holds no counts in another layer. "
-            "Genes are tested on counts summed by sample, so open the raw counts to compare them. "
-            "The classes' shares can still be compared."
-        )
+    return _gathered(tested, skipped, of_counts=False)
 
 
 @cache
@@ -178,7 +189,7 @@ def _by_class(
     return problems, skipped
 
 
-def _changes(
+def _gathered(
     results: dict[str, Differences], skipped: dict[str, str], *, of_counts: bool
 ) -> Changes:
     empty = [name for name, found in results.items() if found.tests.empty]

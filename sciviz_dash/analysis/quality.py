@@ -10,7 +10,7 @@ from sciviz_dash.steps.quality import empty_droplet_cutoff, mito_percent
 _DEVIATIONS = 3
 _FEWEST_CELLS = 30
 _LEAST_MITO_LIMIT = 5.0
-# Twice the share of doublets that Scrublet expects, which is the score of a cell that tells nothing.
+# A cell that tells nothing scores the share of doublets that Scrublet expects. This is twice that.
 _LEAST_DOUBLET_LIMIT = 0.1
 _MOST_DOUBLETS = 0.1
 
@@ -48,7 +48,9 @@ def measure(block: Block, samples: np.ndarray) -> list[Quality]:
     if not is_cell.any():
         return []
     members = [np.flatnonzero(is_cell & (samples == sample)) for sample in np.unique(samples)]
-    members = [cells for cells in members if len(cells) >= _FEWEST_CELLS] or [is_cell]
+    members = [cells for cells in members if len(cells) >= _FEWEST_CELLS] or [
+        np.flatnonzero(is_cell)
+    ]
 
     def of_cells(values: np.ndarray) -> np.ndarray:
         return np.where(is_cell, values, np.nan).astype(np.float32)

@@ -91,4 +91,9 @@ SAMPLES = {
         "Simulated counts in which the genes of each cell-cycle phase peak in turn.",
         simulations.cycling_cells,
     ),
+    "study": Sample(
+        "Eight-donor study",
+        "Simulated counts. Treatment doubles the B cells and raises eight genes in monocytes.",
+        simulations.treated_and_control,
+    ),
 }

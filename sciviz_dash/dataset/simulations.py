@@ -13,6 +13,13 @@ PANEL = (
     *("CD45", "CD38", "CD27", "CD25", "CD69", "CD127", "CCR7", "Ki67", "PD1", "CD44"),
 )
 INFORMATIVE_MARKERS = PANEL[:6]
+RESPONSE_GENES = ("ISG15", "IFI6", "IFIT1", "IFIT3", "MX1", "OAS1", "LY6E", "IRF7")
+_TYPE_MARKERS = {
+    "T cell": ("CD3D", "CD3E", "IL7R", "LTB", "CCR7"),
+    "B cell": ("MS4A1", "CD79A", "CD79B", "CD19", "BANK1"),
+    "NK": ("GNLY", "NKG7", "GZMB", "PRF1", "KLRD1"),
+    "Monocyte": ("CD14", "LYZ", "S100A8", "S100A9", "FCN1"),
+}
 
 
 def nine_gaussians(n_cells: int = 3600, seed: int = 0) -> AnnData:
@@ -96,6 +103,48 @@ def cycling_cells(n_cells: int = 1000, seed: int = 0) -> AnnData:
     adata.obs["label"] = adata.obs["label"].cat.reorder_categories(["Early", "Middle", "Late"])
     adata.obs["true angle"] = np.degrees(angle)
     adata.obs["divisions"] = rng.integers(3, size=n_cells)
+    return adata
+
+
+def treated_and_control(n_cells: int = 3000, seed: int = 0, n_donors: int = 8) -> AnnData:
+    """Counts from donors that each differ a little, in two batches, with some cells dying.
+
+    Half the donors are treated. That doubles the B cells, and raises RESPONSE_GENES in monocytes.
+    """
+    rng = np.random.default_rng(seed)
+    types = list(_TYPE_MARKERS)
+    markers = [gene for genes in _TYPE_MARKERS.values() for gene in genes]
+    named = [*markers, *RESPONSE_GENES, "MT-CO1", "MT-CO2", "MT-ND1"]
+    genes = pd.Index([*named, *(f"Gene {number}" for number in range(1, 501))])
+    mitochondrial = genes.str.startswith("MT-")
+    usual = np.where(mitochondrial, 8, rng.lognormal(-0.5, 1, len(genes)))
+    profiles = usual * rng.lognormal(0, 0.3, (len(types), len(genes))) ** ~mitochondrial
+    for profile, own in zip(profiles, _TYPE_MARKERS.values(), strict=True):
+        profile[genes.isin(markers)] = 0.1
+        profile[genes.isin(own)] = 6
+
+    donors = np.arange(n_cells) % n_donors
+    treated = np.arange(n_donors) >= n_donors / 2
+    in_batch_b = np.arange(n_donors) % 2 == 1
+    shares = np.array([0.5, 0.12, 0.13, 0.25]) * rng.lognormal(0, 0.1, (n_donors, len(types)))
+    shares[treated, types.index("B cell")] *= 2
+    bounds = np.cumsum(shares / shares.sum(axis=1, keepdims=True), axis=1)
+    codes = (rng.random((n_cells, 1)) > bounds[donors, :-1]).sum(axis=1)
+
+    batch_effect = rng.lognormal(0, 0.35, len(genes)) ** in_batch_b[:, None]
+    donor_effect = batch_effect * rng.lognormal(0, 0.2, (n_donors, len(genes)))
+    rates = profiles[codes] * donor_effect[donors] ** ~mitochondrial
+    responding = treated[donors] & (codes == types.index("Monocyte"))
+    rates[np.ix_(responding, genes.isin(RESPONSE_GENES))] *= 8
+    dying = rng.random(n_cells) < 0.03
+    rates[dying] *= np.where(mitochondrial, 2, 0.25)
+    counts = rng.poisson(rates * rng.lognormal(0, 0.25, (n_cells, 1)))
+
+    adata = _labelled(counts, np.array(types)[codes], list(genes))
+    adata.obs["label"] = adata.obs["label"].cat.reorder_categories(types)
+    adata.obs["donor"] = pd.Categorical.from_codes(donors, [f"D{n + 1}" for n in range(n_donors)])
+    adata.obs["condition"] = pd.Categorical(np.where(treated, "treated", "control")[donors])
+    adata.obs["batch"] = pd.Categorical(np.where(in_batch_b, "B", "A")[donors])
     return adata
 
 

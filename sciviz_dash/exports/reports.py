@@ -4,6 +4,8 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 
 from sciviz_dash import __version__
+from sciviz_dash.analysis.comparison import FEWEST_CELLS, Changes
+from sciviz_dash.analysis.contrast import Contrast
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.dataset.samples import SAMPLES
 from sciviz_dash.methods.extras import Elbow
@@ -16,6 +18,8 @@ from sciviz_dash.session.state import State
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "anndata")
 _SLOW_LIBRARIES = ("umap-learn", "openTSNE", "phate")
+_HARMONY = "Korsunsky et al. (2019), Nature Methods 16, 1289–1296, for Harmony"
+_SCRUBLET = "Wolock, Lopez and Klein (2019), Cell Systems 8, 281–291, for Scrublet"
 
 
 def value_text(value: Value) -> str:
@@ -73,10 +77,55 @@ def methods_paragraph(results: Results, state: State, view: View) -> str:
     sentences.append(f"Preprocessing: {steps}." if steps else "The values were used as stored.")
     sentences += [f"{note}." for note in used.left_out]
     sentences += found.notes
+    sentences += filter(None, [about_batches(results, state, view)])
     if sample := state.source.sample:
         sentences.append(f"Data: {SAMPLES[sample].source}")
     sentences.append(f"Software: {_versions(view)}.")
     sentences += [f"Please cite: {s.entry.paper}." for s in (view, *view.links) if s.entry.paper]
+    if used.corrections:
+        sentences.append(f"Please cite: {_HARMONY}.")
+    if view.data.recipe.max_doublet < 1:
+        sentences.append(f"Please cite: {_SCRUBLET}.")
+    return " ".join(sentences)
+
+
+def about_batches(results: Results, state: State, view: View) -> str | None:
+    """Whether the picture is of the corrected space, if the recipe has a correction."""
+    if state.recipe == state.recipe.uncorrected or not view.entry.estimator:
+        return None
+    if view.data.recipe != state.recipe:
+        return "Not batch-corrected, since that would remove the differences between these classes."
+    if not results.need(features(view.data)).corrections:
+        return None
+    first = view.links[0] if view.links and view.links_as == "input" else view
+    if first.entry.space == "reduced" and not view.similarity:
+        return "Drawn from the batch-corrected space."
+    return "Not batch-corrected: this method needs the features as measured, so batches can show."
+
+
+def comparison_paragraph(found: Contrast, changes: Changes | None) -> str:
+    sentences = [
+        f"Conditions were compared with donors as the replicates: {found.in_words}.",
+        *found.notes,
+        "The classes' shares of each sample were compared by the propeller method (Phipson et al. "
+        f"2022), with limma's robust moderated t-test on the logit scale (pylimma {version('pylimma')}).",
+    ]
+    enough = f"in samples with at least {FEWEST_CELLS} of its cells"
+    if changes and changes.of_counts:
+        sentences.append(
+            f"Each class's counts were summed by sample, {enough}. Genes were filtered by "
+            "filterByExpr, normalised by TMM, and tested by edgeR's robust quasi-likelihood "
+            f"F-test (Chen et al. 2025; edgepython {version('edgepython')})."
+        )
+    elif changes:
+        sentences.append(
+            f"Each class's median of each marker, {enough}, was tested by limma's moderated "
+            "t-test (Smyth 2004)."
+        )
+    sentences.append(
+        "P-values were adjusted by Benjamini and Hochberg's method: over the classes for shares, "
+        "and within each class for features."
+    )
     return " ".join(sentences)
 
 

@@ -11,6 +11,7 @@ from sciviz_dash.analysis.replicates import share_samples
 from sciviz_dash.analysis.scores import SCORES
 from sciviz_dash.dataset.labels import unused_name
 from sciviz_dash.errors import UserError
+from sciviz_dash.exports import comparisons
 from sciviz_dash.methods.extras import Loadings
 from sciviz_dash.queries import findings
 from sciviz_dash.queries.data import class_codes, dataset, features, projected, selected
@@ -23,7 +24,18 @@ from sciviz_dash.session import edits
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.state import State
 
-Table = Literal["cells", "selection", "markers", "loadings", "scores", "second file"]
+Table = Literal[
+    "cells",
+    "selection",
+    "markers",
+    "loadings",
+    "scores",
+    "second file",
+    "samples",
+    "quality",
+    "abundance",
+    "changes",
+]
 
 
 def cells(context: Context) -> pd.DataFrame:
@@ -114,6 +126,10 @@ TABLES: dict[Table, tuple[str, Callable[[Context], pd.DataFrame]]] = {
     "loadings": ("Loadings", loadings),
     "scores": ("Scores", scores),
     "second file": ("Second file's cells", second_file),
+    "samples": ("Samples", comparisons.samples),
+    "quality": ("Quality", comparisons.quality),
+    "abundance": ("Shares by condition", comparisons.abundance),
+    "changes": ("Changes by condition", comparisons.changes),
 }
 
 

@@ -78,16 +78,17 @@ def abundance(work: Work, data: Input, question: Question) -> Abundance:
 
 @query("slow", after=features)
 def changes(work: Work, data: Input, question: Question) -> Changes:
-    """Always on the values as measured: the model, not a correction, allows for batch."""
-    found = work.need(contrast(data, question.conditions))
     used = work.need(features(data))
-    y = _codes(work, data, question)
-    counts = comparison.counts_of(work.need(dataset(data.source)).adata, data.recipe)
-    if counts:
-        return comparison.pseudobulk(found, y, question.classes, counts, used.rows, work.run)
-    comparison.require_panel(data.recipe, len(used.expression.names))
-    panel = used.expression.columns(~used.expression.names.isin(data.recipe.unticked))
-    return comparison.medians(found, y, question.classes, panel, work.run)
+    return comparison.changes(
+        work.need(contrast(data, question.conditions)),
+        _codes(work, data, question),
+        question.classes,
+        work.need(dataset(data.source)).adata,
+        data.recipe,
+        used.rows,
+        lambda: used,
+        work.run,
+    )
 
 
 def _codes(work: Work, data: Input, question: Question) -> np.ndarray:

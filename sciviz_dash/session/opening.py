@@ -1,12 +1,13 @@
 """The first state of a piece of work, and checking a stored one against its data."""
 
-from sciviz_dash.dataset.labels import Labels
+from sciviz_dash.dataset.labels import Clustering, Labels
 from sciviz_dash.errors import UserError
 from sciviz_dash.io.annotations import guess_label
 from sciviz_dash.queries.data import column, dataset, suggested_recipe
 from sciviz_dash.queries.query import Results, Work, query
 from sciviz_dash.queries.views import File, Source
 from sciviz_dash.records import unpack
+from sciviz_dash.session import edits
 from sciviz_dash.session.state import State
 
 OPENING_SAMPLE = Source(sample="blood")
@@ -14,13 +15,28 @@ OPENING_SAMPLE = Source(sample="blood")
 
 def first_state(results: Results, source: Source) -> State:
     """The default cards on a source, with its labels and steps guessed."""
-    return State(
+    found = results.need(dataset(source))
+    state = State(
         source=source,
-        cell_ids=results.need(dataset(source)).cell_ids,
+        cell_ids=found.cell_ids,
         recipe=results.need(suggested_recipe(source, ())),
         labels=guessed_labels(results, source),
         scratch=not source.files,
     )
+    sample = found.design.sample
+    if not (sample and state.recipe.of_genes and _only_samples_are_named(state, sample)):
+        return state
+    # Supervising by file would draw the batches apart. In a panel, the files are the question.
+    state = state.but(labels=None, recipe=state.recipe.but(integrate=sample))
+    return edits.with_clusters(results, state, Clustering(), None)
+
+
+def _only_samples_are_named(state: State, sample: str) -> bool:
+    """One file that says which condition its cells are of has been labelled on purpose."""
+    labels = state.labels
+    if labels is None:
+        return False
+    return labels.of_samples and (labels.column == sample or len(state.source.files) > 1)
 
 
 def guessed_labels(results: Results, source: Source) -> Labels | None:

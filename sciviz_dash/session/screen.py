@@ -77,6 +77,10 @@ class Screen(Record):
     varied: tuple[str, ...] = ()
     target: str = "recall"
     sheet: Sheet = Sheet()
+    has_compared: bool = False
+    compared_class: str | None = None
+    compared_feature: str | None = None
+    doublets_wanted: bool = False
 
     # The rest is not saved with the work.
     drawer: Drawer | None = Field(default=None, exclude=True)

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, TypeVarTuple
 
-from sciviz_dash.exports import reports, scripts, tables, writers
+from sciviz_dash.exports import comparisons, reports, scripts, tables, writers
 from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session import archive
@@ -49,6 +49,8 @@ def export_script(turn: Turn) -> None:
 @command("work", "Exporting")
 def export_methods(turn: Turn) -> None:
     text = reports.methods_paragraph(turn, turn.state, turn.views[turn.focus.id])
+    if turn.screen.has_compared:
+        text = "\n\n".join(filter(None, [text, comparisons.paragraph(turn)]))
     _offer(turn, f" {turn.focus.method} methods.txt", lambda: [f"{text}\n".encode()])
 
 

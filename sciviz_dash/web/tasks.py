@@ -7,6 +7,8 @@ from sciviz_dash.session.commands.navigation import go_to
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.screen import Task
 from sciviz_dash.web.controls import Markup, toggle
+from sciviz_dash.session import study_settings
+from sciviz_dash.web.study import changes, conditions, correction, design, quality
 from sciviz_dash.web.tiles import MAX_TILES, Tile
 from sciviz_dash.web.updates import Updates
 
@@ -18,7 +20,28 @@ _TITLES: dict[Task, str] = {
     "figure": "Figure",
 }
 # A tile's name is its class in the style sheet, which places it.
-TILES: dict[Task, dict[str, Tile]] = {task: {} for task in _TITLES}
+TILES: dict[Task, dict[str, Tile]] = {
+    "samples": {
+        "design": Tile("Samples", design.samples, design.tools),
+        "quality": Tile("Quality by sample", quality.by_sample, quality.tools),
+        "correction": Tile("Batch correction", correction.before_and_after, correction.tools),
+    },
+    "explore": {},
+    "types": {},
+    "compare": {
+        "conditions": Tile("Compare", conditions.overview, conditions.tools),
+        "stacked": Tile(
+            "Classes in each sample", conditions.stacked, needs=conditions.several_classes
+        ),
+        "shares": Tile(
+            "Share of each class", conditions.by_donor, conditions.download, conditions.several_classes
+        ),
+        "changes": Tile("What changes", changes.overview, needs=study_settings.contrast),
+        "surest": Tile("Surest changes", changes.surest, changes.table_tools, changes.chosen),
+        "levels": Tile("In each donor", changes.by_donor, changes.colour_tools, changes.chosen),
+    },
+    "figure": {},
+}
 
 
 def switch(context: Context) -> Markup:
@@ -30,7 +53,8 @@ def switch(context: Context) -> Markup:
 
 def fill_tiles(context: Context, updates: Updates) -> None:
     tiles = TILES[context.screen.task]
-    for slot, name in zip_longest(range(MAX_TILES), tiles):
+    shown = [name for name, tile in tiles.items() if tile.is_shown(context)]
+    for slot, name in zip_longest(range(MAX_TILES), shown):
         region = f"tile-{slot}"
         updates.put(region, partial(str, f"tile {name}" if name else "absent"), "className")
         updates.put(region, partial(tiles[name].draw, context) if name else lambda: None)

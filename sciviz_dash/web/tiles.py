@@ -1,35 +1,64 @@
-"""Every view but Explore is a few tiles, each a titled panel with its own progress."""
+"""Every view but Explore is a few tiles, each with a title and its own progress."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from dash import html
 
-from sciviz_dash.queries.results import Ready, outcome
+from sciviz_dash.charts.exhibit import Exhibit
+from sciviz_dash.queries.results import Failed, Ready, outcome
 from sciviz_dash.session.context import Context
 from sciviz_dash.web import figures
 from sciviz_dash.web.controls import Markup, block, hint
-from sciviz_dash.web.details.panel import Panel
 from sciviz_dash.web.obstacles import obstacle
 
 MAX_TILES = 6
 
 
 @dataclass(frozen=True)
+class Plot:
+    """A chart, with any words and controls that head it on screen."""
+
+    exhibit: Exhibit
+    heading: Markup = None
+
+
+@dataclass(frozen=True)
+class Content:
+    """`caption` is shown above the plots, and `body` beneath them."""
+
+    caption: Markup = None
+    plots: Sequence[Plot] = ()
+    body: Markup = None
+
+
+@dataclass(frozen=True)
 class Tile:
-    """`tools` stay while the panel is not ready."""
+    """`tools` stay while the content is not ready.
+
+    A tile that `needs` something which has failed is left out: another tile says why.
+    """
 
     title: str
-    panel: Callable[[Context], Panel]
+    content: Callable[[Context], Content]
     tools: Callable[[Context], list[Markup]] = lambda context: []
+    needs: Callable[[Context], object] = lambda context: None
+
+    def is_shown(self, context: Context) -> bool:
+        return not isinstance(outcome(lambda: self.needs(context)), Failed)
 
     def draw(self, context: Context) -> Markup:
         tools = outcome(lambda: self.tools(context))
-        drawn = outcome(lambda: self.panel(context))
-        panel = drawn.value if isinstance(drawn, Ready) else Panel(body=obstacle(drawn))
+        found = outcome(lambda: self.content(context))
+        content = found.value if isinstance(found, Ready) else Content(body=obstacle(found))
+        plots = [
+            block("figure", block("heading", plot.heading), figures.graph(plot.exhibit.chart))
+            for plot in content.plots
+        ]
+        caption = content.caption
         return [
             block("top", html.H2(self.title), *(tools.value if isinstance(tools, Ready) else ())),
-            hint(panel.caption) if panel.caption else None,
-            block("chart", figures.graph(panel.chart)) if panel.chart else None,
-            block("body", panel.body, tabIndex=0) if panel.body is not None else None,
+            hint(caption) if isinstance(caption, str) else caption,
+            block("figures", *plots) if plots else None,
+            None if content.body is None else block("body", content.body, tabIndex=0),
         ]

@@ -70,7 +70,7 @@ def _with_tables(turn: Turn, source: Source, answer: Callable[[str, str], Comman
     """The work on a source that has gained a table. Only a label table changes the labels."""
     before = turn.state
     found = turn.need_or_ask(dataset(source), answer)
-    state = _on_same_cells(turn, source)
+    state = on_same_cells(turn, source)
     if before.labels and state.labels != before.labels:
         # The sheet has taken the name of the labels' column, which lives on under another.
         moved = f"original_{before.labels.column}"
@@ -94,7 +94,7 @@ def _with_tables(turn: Turn, source: Source, answer: Callable[[str, str], Comman
 @command("work")
 def detach(turn: Turn, role: Role) -> State:
     if role in ("label_table", "sample_sheet"):
-        return _on_same_cells(turn, turn.state.source.but(**{role: None}))
+        return on_same_cells(turn, turn.state.source.but(**{role: None}))
     if role == "similarity":
         return _with_similarity(turn.state, None)
     return turn.state.but(**{role: None})
@@ -185,7 +185,7 @@ def _read_again(turn: Turn, source: Source) -> None:
         before = turn.need(suggested_recipe(state.source, ())).model_dump()
         changed = {k: v for k, v in state.recipe.model_dump().items() if v != before.get(k)}
         recipe = turn.need(suggested_recipe(source, ())).but(**changed)
-        turn.commit(_on_same_cells(turn, source).but(recipe=recipe))
+        turn.commit(on_same_cells(turn, source).but(recipe=recipe))
         return
     turn.open(Document(state=opening.first_state(turn, source)))
     if state.own_labels:
@@ -193,7 +193,7 @@ def _read_again(turn: Turn, source: Source) -> None:
         turn.tab.notify(Notice(words + "reading. Undo, or open it under Save.", "question"))
 
 
-def _on_same_cells(turn: Turn, source: Source) -> State:
+def on_same_cells(turn: Turn, source: Source) -> State:
     """The work on a source whose columns may differ. The user's own labels stay as they are."""
     found = turn.need(dataset(source))
     labels = turn.state.labels
@@ -203,6 +203,8 @@ def _on_same_cells(turn: Turn, source: Source) -> State:
         labels = labels if same else fresh
     elif labels and labels.column:
         labels = opening.guessed_labels(turn, source)
+    if labels and not labels.derived:
+        labels = labels.but(of_samples=found.study.is_of_samples(labels.codes))
     return turn.state.but(source=source, labels=labels).keeping_columns(found.adata.obs.columns)
 
 

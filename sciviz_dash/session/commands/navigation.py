@@ -28,7 +28,8 @@ def set_screen(turn: Turn, name: ScreenField, value: bool | int | str | None) ->
 
 @command("screen")
 def go_to(turn: Turn, task: Task) -> None:
-    turn.show(task=task, drawer=None)
+    has_compared = turn.screen.has_compared or task == "compare"
+    turn.show(task=task, drawer=None, has_compared=has_compared)
 
 
 @command("screen")

@@ -20,7 +20,7 @@ from sciviz_dash.queries.data import class_codes, dataset, features
 from sciviz_dash.queries.pictures import picture, shuffled
 from sciviz_dash.queries.studies import study
 from sciviz_dash.queries.verdicts import cluster_splits, replication
-from sciviz_dash.session.command import with_blank
+from sciviz_dash.session.command import Command, with_blank
 from sciviz_dash.session.commands.labels import hold_out_cells, hold_out_whole, set_folds
 from sciviz_dash.session.commands.selecting import select_classes, select_confused
 from sciviz_dash.session.context import Context
@@ -38,7 +38,9 @@ def hold_out_tools(context: Context) -> list[Markup]:
     columns = context.need(dataset(context.state.source)).label_columns
     found = context.need(study(context.data))
     has_donors = len(found.values("donor")) > 1
-    hidden = {hold_out_whole(None): f"Whole {found.replicates}"} if has_donors else {}
+    hidden: dict[Command | None, str] = {}
+    if has_donors:
+        hidden[hold_out_whole(None)] = f"Whole {found.replicates}"
     hidden[hold_out_cells()] = "Random cells"
     others = {name: f"Whole {name}" for name in columns if name != labels.name}
     by_cells = check.cells or not (has_donors or check.groups)
@@ -46,7 +48,7 @@ def hold_out_tools(context: Context) -> list[Markup]:
     groups = {"By a column": options(others, hold_out_whole)}
     folds = {None: "A quarter at a time", 5: "5-fold", 10: "10-fold"}
     return [
-        field("Hold out", command_menu("Hold out", {**hidden}, current, groups)),
+        field("Hold out", command_menu("Hold out", hidden, current, groups)),
         choice("Folds", folds, check.n_folds, set_folds),
     ]
 

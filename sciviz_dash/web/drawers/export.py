@@ -5,9 +5,11 @@ from typing import get_args
 
 from sciviz_dash.exports.tables import TABLES
 from sciviz_dash.methods.extras import Elbow
+from sciviz_dash.queries.data import dataset
 from sciviz_dash.session.commands.navigation import choose_sheet, set_screen
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.screen import Sheet
+from sciviz_dash.session.study_settings import has_quality
 from sciviz_dash.web import exporting
 from sciviz_dash.web.controls import Markup, button, choice, hint, row, section
 from sciviz_dash.web.exhibits import chosen_sheet
@@ -36,7 +38,13 @@ def _figure(context: Context) -> Markup:
 
 def _data(context: Context) -> Markup:
     state = context.state
+    study = context.need(dataset(state.source)).study
+    comparable = len(study.values("condition")) > 1
     exists = {
+        "samples": len(study.table) > 1,
+        "quality": has_quality(context),
+        "abundance": comparable,
+        "changes": comparable,
         "selection": state.selection,
         "markers": state.selection,
         "second file": state.second_file,

@@ -1,0 +1,216 @@
+"""Charts in which each sample, not each cell, is a mark: quality, shares, and what changes."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from sciviz_dash.analysis.comparison import SIGNIFICANT
+from sciviz_dash.analysis.contrast import Contrast
+from sciviz_dash.analysis.differences import Differences
+from sciviz_dash.analysis.quality import Quality
+from sciviz_dash.charts.colours import ACCENT, ALARM, INK, MUTED, UNKNOWN
+from sciviz_dash.charts.scatter import edges
+from sciviz_dash.charts.spec import (
+    Arrow,
+    Axis,
+    Bars,
+    Chart,
+    Heatmap,
+    Line,
+    Mark,
+    Text,
+    Violin,
+    categories,
+    short,
+)
+
+SIDES = ("#6b7a90", "#d55e00")
+MOST_MARKERS = 20
+_QUANTILES = np.linspace(0, 1, 300)
+_NAMED_GENES = 8
+_APART = 0.2
+
+
+def p_text(p: float) -> str:
+    if p < 1e-300:
+        return "< 1e-300"
+    return f"{p:.1e}" if p < 0.001 else f"{p:.3f}"
+
+
+def stars(p: float) -> str:
+    return "*" * sum(p < level for level in (SIGNIFICANT, 0.01, 0.001))
+
+
+def quality_by_sample(
+    measure: Quality,
+    samples: np.ndarray,
+    colours: Mapping[str, str],
+    limit: float | None,
+    *,
+    named: bool,
+) -> Chart:
+    """A violin for each sample of `colours`, with the limit in force, or else the suggested one."""
+    log = measure.is_least
+    values = np.log10(np.maximum(measure.values, 1e-3)) if log else measure.values
+    known = np.isfinite(values)
+    marks: list[Mark] = []
+    names = list(colours)
+    for at, own in pd.Series(values[known]).groupby(samples[known]):
+        # Evenly spaced quantiles keep a violin's shape, and its ends, at any size.
+        marks.append(Violin(at, np.quantile(own, _QUANTILES), colours[names[at]], names[at]))
+    shown = measure.suggested if limit is None else limit
+    height = np.log10(max(shown, 1e-3)) if log else shown
+    ends = np.array([(-0.5, height), (len(names) - 0.5, height)])
+    marks.append(Line(ends, ALARM, 1.4, dotted=limit is None))
+    x = categories([short(name, 14) if named else "" for name in names])
+    return Chart(marks, x, _log_axis(values[known]) if log else Axis(), small=True)
+
+
+def stacked_shares(shares: pd.DataFrame, colours: Mapping[str, str], contrast: Contrast) -> Chart:
+    """A bar for each sample, with a gap between the conditions."""
+    second = _is_second(shares.columns, contrast)
+    x = np.arange(len(second)) + 0.6 * second
+    tops = 100 * shares.cumsum()
+    marks = [
+        Bars(
+            x,
+            100 * own.to_numpy(),
+            0.85,
+            colours[name],
+            name,
+            hovers=[f"{name}: {share:.1%} of {sample}" for sample, share in own.items()],
+            values=[name] * len(own),
+            bases=100 - tops.loc[name].to_numpy(),
+        )
+        for name, own in shares.iterrows()
+    ]
+    notes = [
+        Text(x[second == side].mean(), 100, short(condition), INK, 11, above=True)
+        for side, condition in enumerate(contrast.conditions)
+    ]
+    samples = Axis(ticks=x.tolist(), named=[short(name, 14) for name in shares.columns])
+    return Chart(marks, samples, Axis("% of cells", range(0, 101, 25), span=(0, 109)), notes=notes)
+
+
+def share_points(shares: pd.DataFrame, tests: pd.DataFrame, contrast: Contrast) -> Chart:
+    """Side by side for each class, a point for each donor. A root scale shows the rare classes."""
+    marks = _donor_points(np.sqrt(shares), contrast, lambda root: f"{root**2:.1%}")
+    notes = [
+        Text(at, np.sqrt(shares.loc[name].max()), stars(tests["p_adjusted"][name]), INK, 14, above=True)
+        for at, name in enumerate(shares.index)
+        if name in tests.index and tests["p_adjusted"][name] < SIGNIFICANT
+    ]
+    percents = np.array([0, 1, 5, 10, 20, 40, 60, 100])
+    y = Axis(
+        "% of cells (root scale)",
+        np.sqrt(percents / 100).tolist(),
+        [str(percent) for percent in percents],
+        (-0.02, 1.12 * np.sqrt(shares.max(axis=None))),
+    )
+    return Chart(marks, categories([short(name, 16) for name in shares.index]), y, notes=notes)
+
+
+def level_points(levels: pd.Series, title: str, contrast: Contrast) -> Chart:
+    """One feature in each donor."""
+    marks = _donor_points(levels.to_frame().T, contrast, "{:.2f}".format, size=9)
+    names = [short(condition) for condition in contrast.conditions]
+    return Chart(marks, Axis(ticks=(-_APART, _APART), named=names, span=(-0.5, 0.5)), Axis(title))
+
+
+def volcano(tests: pd.DataFrame, chosen: str) -> Chart:
+    """Each point's value is its gene. Of points that fall on one pixel, the surest is drawn."""
+    tests = tests.sort_values("p_value")
+    points = np.column_stack([tests["effect"], -np.log10(np.maximum(tests["p_value"], 1e-300))])
+    reach = 1.25 * max(np.abs(points[:, 0]).max(), 1)
+    top = 1.12 * max(points[:, 1].max(), 3)
+    pixels = pd.DataFrame(np.round(points / (reach, top) * 150))
+    visible = ~pixels.duplicated().to_numpy()
+    changed = (tests["p_adjusted"] < SIGNIFICANT).to_numpy()
+    kinds = [
+        ("No clear change", UNKNOWN, 4, ~changed),
+        ("Lower", ACCENT, 6, changed & (points[:, 0] < 0)),
+        ("Higher", SIDES[1], 6, changed & (points[:, 0] > 0)),
+    ]
+    marks = []
+    for name, colour, size, members in kinds:
+        own = tests[members & visible]
+        hovers = [
+            f"{gene.Index}: {gene.effect:+.2f}, adjusted p {p_text(gene.p_adjusted)}"
+            for gene in own.itertuples()
+        ]
+        drawn = points[members & visible]
+        marks.append(Line(drawn, colour, 0, name, dots=size, hovers=hovers, values=list(own.index)))
+    marks.append(Line(points[tests.index == chosen], INK, 0, dots=12, hollow=True))
+    notes = _gene_names(points[changed], tests.index[changed], np.array([2 * reach, top]))
+    x = Axis("log₂ fold change", span=(-reach, reach))
+    return Chart(marks, x, Axis("−log₁₀ p", span=(-0.02 * top, top)), notes=notes)
+
+
+def median_heatmap(found: Differences, contrast: Contrast) -> Chart:
+    """Markers × samples, from each marker's lowest median to its highest. Values are markers."""
+    tests = found.tests.sort_values("p_value")[:MOST_MARKERS]
+    levels = found.levels.loc[tests.index]
+    shades = levels.sub(levels.min(axis=1), axis=0).div(np.ptp(levels.to_numpy(), axis=1), axis=0)
+    hovers = [
+        [f"{marker} in {sample}: {median:.2f}" for sample, median in own.items()]
+        for marker, own in levels.iterrows()
+    ]
+    markers = np.repeat(levels.index.to_numpy(object)[:, None], levels.shape[1], axis=1)
+    heatmap = Heatmap(shades.to_numpy(), None, np.array(hovers, dtype=object), markers)
+    second = _is_second(levels.columns, contrast)
+    middles = [np.flatnonzero(second == side).mean() for side in (0, 1)]
+    divide = np.count_nonzero(second == 0) - 0.5
+    line = Line(np.array([(divide, -0.5), (divide, len(levels) - 0.5)]), INK, 1.5)
+    x = Axis(ticks=middles, named=[short(name) for name in contrast.conditions])
+    rows = [f"{stars(p)} {short(name, 16)}".strip() for name, p in tests["p_adjusted"].items()]
+    return Chart([heatmap, line], x, categories(rows, downwards=True))
+
+
+def _donor_points(
+    levels: pd.DataFrame, contrast: Contrast, as_text: Callable[[float], str], size: float = 6
+) -> list[Mark]:
+    """For each row, the two conditions side by side. Each point's value is its row's name."""
+    second = _is_second(levels.columns, contrast)
+    offsets = np.where(second, _APART, -_APART)
+    if not contrast.paired:
+        for side in (0, 1):
+            n_donors = np.count_nonzero(second == side)
+            offsets[second == side] += np.linspace(-1, 1, n_donors) * min(0.02 * n_donors, 0.12)
+    x = np.arange(len(levels))[:, None] + offsets
+    points = np.stack([x, levels.to_numpy()], axis=-1)
+    marks: list[Mark] = []
+    if contrast.paired:
+        donors = contrast.replicates["donor"][levels.columns].to_numpy()
+        by_donor = np.lexsort((second, donors))
+        pairs = points[:, by_donor].reshape(-1, 2, 2)
+        marks.append(edges(pairs[:, 0], pairs[:, 1]))
+    for side, condition in enumerate(contrast.conditions):
+        own = levels.loc[:, second == side].stack()
+        hovers = [f"{name} in {sample}: {as_text(value)}" for (name, sample), value in own.items()]
+        drawn = points[:, second == side].reshape(-1, 2)
+        names = list(own.index.get_level_values(0))
+        marks.append(Line(drawn, SIDES[side], 0, condition, dots=size, hovers=hovers, values=names))
+    return marks
+
+
+def _gene_names(points: np.ndarray, genes: Sequence[str], extent: np.ndarray) -> list[Text | Arrow]:
+    """The surest genes, as long as each finds room."""
+    notes: list[Text | Arrow] = []
+    taken: list[np.ndarray] = []
+    for point, gene in zip(points[: 4 * _NAMED_GENES], genes, strict=False):
+        free = all((np.abs(point - other) > extent * (0.2, 0.065)).any() for other in taken)
+        if free and len(taken) < _NAMED_GENES:
+            taken.append(point)
+            notes.append(Text(*point, short(gene, 12), MUTED, above=True, shift=(0, 4)))
+    return notes
+
+
+def _is_second(replicates: pd.Index, contrast: Contrast) -> np.ndarray:
+    return (contrast.replicates["condition"][replicates] == contrast.conditions[1]).to_numpy(int)
+
+
+def _log_axis(logs: np.ndarray) -> Axis:
+    steps = [1] if np.ptp(logs) > 2 else [1, 3]
+    ticks = np.outer(10 ** np.arange(8), steps).ravel()
+    return Axis(ticks=np.log10(ticks).tolist(), named=[f"{tick:,}" for tick in ticks])

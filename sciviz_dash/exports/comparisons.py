@@ -1,0 +1,62 @@
+"""A study's samples and comparisons, as tables and in words."""
+
+import numpy as np
+import pandas as pd
+
+from sciviz_dash.exports import reports
+from sciviz_dash.queries import studies
+from sciviz_dash.queries.data import dataset, features
+from sciviz_dash.queries.results import Failed
+from sciviz_dash.session import study_settings
+from sciviz_dash.session.context import Context
+
+
+def samples(context: Context) -> pd.DataFrame:
+    """It can be dropped on the page again as a sample sheet."""
+    whole = context.need(dataset(context.state.source)).study
+    in_use = whole.samples[context.need(features(context.data)).rows]
+    table = whole.table.copy()
+    for title, codes in (("cells", whole.samples), ("cells in use", in_use)):
+        table[title] = np.bincount(codes, minlength=len(table))
+    return table
+
+
+def quality(context: Context) -> pd.DataFrame:
+    found = context.need(dataset(context.state.source))
+    table = pd.DataFrame(index=found.adata.obs_names.rename("cell"))
+    table["sample"] = found.study.table.index[found.study.samples]
+    for measure in study_settings.measures(context, waiting=True):
+        table[measure.title] = measure.values
+    table["in use"] = np.isin(np.arange(len(table)), context.need(features(context.data)).rows)
+    return table
+
+
+def abundance(context: Context) -> pd.DataFrame:
+    """Each class's test, then its share of each sample."""
+    found = context.need(studies.abundance(context.data, study_settings.question(context)))
+    first, second = study_settings.contrast(context).conditions
+    names = {"share_first": f"mean share in {first}", "share_second": f"mean share in {second}"}
+    shares = found.shares.add_prefix("share of ")
+    return pd.concat([found.tests.rename(columns=names), shares], axis=1).rename_axis("class")
+
+
+def changes(context: Context) -> pd.DataFrame:
+    """Each feature's test in each class, then its level in each sample."""
+    found = context.need(studies.changes(context.data, study_settings.question(context)))
+    table = found.table().set_index(["class", "feature"])
+    if not found.tested:
+        return table
+    levels = pd.concat({name: own.levels for name, own in found.tested.items()})
+    level = "log2 CPM" if found.of_counts else "median"
+    levels = levels.rename_axis(["class", "feature"]).add_prefix(f"{level} in ")
+    return table.join(levels)
+
+
+def paragraph(context: Context) -> str | None:
+    """None if the study allows no comparison."""
+    asked = study_settings.question(context)
+    if isinstance(context.get(studies.contrast(context.data, asked.conditions)), Failed):
+        return None
+    query = studies.changes(context.data, asked)
+    found = None if isinstance(context.get(query), Failed) else context.need(query)
+    return reports.comparison_paragraph(study_settings.contrast(context), found)

@@ -1,0 +1,1 @@
+"""The Samples and Compare views."""

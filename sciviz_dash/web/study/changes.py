@@ -1,0 +1,122 @@
+"""The features that change between the conditions, within the chosen class."""
+
+from dataclasses import dataclass, replace
+
+from dash import html
+
+from sciviz_dash.analysis.comparison import SIGNIFICANT
+from sciviz_dash.analysis.differences import Differences
+from sciviz_dash.charts import study as charts
+from sciviz_dash.charts.exhibit import Exhibit
+from sciviz_dash.errors import UserError
+from sciviz_dash.queries import studies
+from sciviz_dash.queries.data import features
+from sciviz_dash.session import study_settings
+from sciviz_dash.session.command import with_blank
+from sciviz_dash.session.commands.study import choose_feature, show_colouring
+from sciviz_dash.session.context import Context
+from sciviz_dash.session.state import Colouring
+from sciviz_dash.session.turn import Turn, command
+from sciviz_dash.web.controls import Markup, link, table, text_box, toggle
+from sciviz_dash.web.exporting import export_table
+from sciviz_dash.web.study.conditions import chosen_class
+from sciviz_dash.web.tiles import Content, Plot
+
+_LISTED = 50
+
+
+@dataclass(frozen=True)
+class _Chosen:
+    class_name: str
+    feature: str
+    found: Differences
+    of_counts: bool
+
+
+def chosen(context: Context) -> _Chosen:
+    """The user's feature if it was tested in this class, or else the surest."""
+    changes = context.need(studies.changes(context.data, study_settings.question(context)))
+    name = chosen_class(context, changes)
+    if name not in changes.tested:
+        raise UserError(f"{name} was not tested. {changes.skipped.get(name, '')}")
+    found = changes.tested[name]
+    feature = context.screen.compared_feature
+    if feature is None or feature not in found.tests.index:
+        feature = found.tests["p_value"].idxmin()
+    return _Chosen("all cells" if name == "all" else name, feature, found, changes.of_counts)
+
+
+def overview(context: Context) -> Content:
+    """A volcano of genes, or a heatmap of a panel's medians."""
+    shown = chosen(context)
+    contrast = study_settings.contrast(context)
+    tests = shown.found.tests
+    count = f"{(tests['p_adjusted'] < SIGNIFICANT).sum():,} of {len(tests):,}"
+    if shown.of_counts:
+        chart = charts.volcano(tests, shown.feature)
+        caption = f"{count} genes change in {shown.class_name} (adjusted p < 0.05)."
+    else:
+        chart = charts.median_heatmap(shown.found, contrast)
+        rows = "Each row" if len(tests) <= charts.MOST_MARKERS else f"Each of the surest {charts.MOST_MARKERS}"
+        caption = (
+            f"{count} markers change in {shown.class_name} (*). "
+            f"{rows} runs from its lowest median to its highest, with a column for each donor."
+        )
+    first, second = contrast.conditions
+    chart = replace(chart, on_click=with_blank(choose_feature))
+    title = f"{shown.class_name}: {second} against {first}"
+    return Content(caption, [Plot(Exhibit(title, caption, chart))])
+
+
+def table_tools(context: Context) -> list[Markup]:
+    return [
+        text_box("Find a feature's test", None, find_feature, "Find…"),
+        link("CSV", export_table("changes"), "Download every test of every class"),
+    ]
+
+
+def surest(context: Context) -> Content:
+    shown = chosen(context)
+    tests = shown.found.tests.sort_values("p_value")
+    listed = tests[: _LISTED]
+    rows = []
+    for name, test in listed.iterrows():
+        p = charts.p_text(test["p_adjusted"])
+        rows.append(
+            [
+                toggle(name, choose_feature(name), name == shown.feature, kind="entry"),
+                f"{test['effect']:+.2f}".replace("-", "−"),
+                html.Strong(p) if test["p_adjusted"] < SIGNIFICANT else p,
+            ]
+        )
+    headings = ["Gene", "log₂ fold change"] if shown.of_counts else ["Marker", "Difference"]
+    body = table([*headings, "Adjusted p"], rows, [*map(choose_feature, listed.index)])
+    caption = f"The first {_LISTED} of {len(tests):,}." if len(tests) > _LISTED else None
+    return Content(caption, body=body)
+
+
+def colour_tools(context: Context) -> list[Markup]:
+    name = chosen(context).feature
+    if name not in context.need(features(context.data)).expression.names:
+        return []
+    return [link("Colour the pictures by it", show_colouring(Colouring(kind="feature", name=name)))]
+
+
+def by_donor(context: Context) -> Content:
+    shown = chosen(context)
+    test = shown.found.tests.loc[shown.feature]
+    level = "log₂ counts per million" if shown.of_counts else "Median"
+    levels = shown.found.levels.loc[shown.feature]
+    chart = charts.level_points(levels, level, study_settings.contrast(context))
+    title = f"{shown.feature} in {shown.class_name}"
+    caption = f"Adjusted p {charts.p_text(test['p_adjusted'])}."
+    return Content(html.P([html.Strong(f"{title}. "), caption]), [Plot(Exhibit(title, caption, chart))])
+
+
+@command("work")
+def find_feature(turn: Turn, text: str) -> None:
+    name = turn.need(features(turn.data)).find(text)
+    shown = chosen(turn)
+    if name not in shown.found.tests.index:
+        raise UserError(f"{name} was not tested in {shown.class_name}: it is too scarce or constant.")
+    turn.show(compared_feature=name)

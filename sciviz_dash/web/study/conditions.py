@@ -1,0 +1,193 @@
+"""Choosing two conditions, and each class's share of the cells in them."""
+
+from dataclasses import replace
+
+import numpy as np
+from dash import html
+
+from sciviz_dash.analysis.comparison import SIGNIFICANT, Abundance, Changes
+from sciviz_dash.charts import study as charts
+from sciviz_dash.charts.colours import ACCENT, Groups
+from sciviz_dash.charts.exhibit import Exhibit
+from sciviz_dash.errors import UserError
+from sciviz_dash.io.errors import counted
+from sciviz_dash.queries import studies
+from sciviz_dash.queries.data import class_codes, column, dataset
+from sciviz_dash.queries.results import Failed, Ready, outcome
+from sciviz_dash.queries.views import Source
+from sciviz_dash.session import study_settings
+from sciviz_dash.session.command import Command, with_blank
+from sciviz_dash.session.commands.labels import use_column, use_own_labels
+from sciviz_dash.session.commands.navigation import go_to
+from sciviz_dash.session.commands.study import choose_class, choose_conditions
+from sciviz_dash.session.commands.works import open_source
+from sciviz_dash.session.context import Context
+from sciviz_dash.web.controls import (
+    Markup,
+    block,
+    button,
+    command_menu,
+    field,
+    hint,
+    link,
+    menu,
+    row,
+    swatch,
+    table,
+    toggle,
+)
+from sciviz_dash.web.exporting import export_table
+from sciviz_dash.web.tiles import Content, Plot
+
+
+def tools(context: Context) -> list[Markup]:
+    known = context.need(studies.study(context.data)).values("condition")
+    if len(known) < 2:
+        return []
+    first, second = study_settings.question(context).conditions or known[:2]
+    names = {name: name for name in known}
+
+    def as_first(name: str) -> Command:
+        return choose_conditions(name, first if name == second else second)
+
+    def as_second(name: str) -> Command:
+        return choose_conditions(second if name == first else first, name)
+
+    return [
+        block(
+            "sides",
+            swatch(charts.SIDES[0]),
+            menu("First condition", names, first, as_first),
+            html.Span("→"),
+            swatch(charts.SIDES[1]),
+            menu("Second condition", names, second, as_second),
+        )
+    ]
+
+
+def overview(context: Context) -> Content:
+    """A row for each class: the change in its share, and how many of its features change."""
+    contrast = outcome(lambda: study_settings.contrast(context))
+    if isinstance(contrast, Failed):
+        ways_on = row(
+            button("Go to Samples", go_to("samples"), kind="primary"),
+            button("Open a simulated study", open_source(Source(sample="study"))),
+        )
+        about = hint("Compare tests each class's share and its genes, with donors as the replicates.")
+        return Content(body=block("obstacle", html.P(contrast.message), about, ways_on))
+    found = study_settings.contrast(context)
+    asked = study_settings.question(context)
+    shares = context.need(studies.abundance(context.data, asked))
+    changes = context.get(studies.changes(context.data, asked))
+    ready = changes.value if isinstance(changes, Ready) else None
+    chosen = chosen_class(context, ready) if ready else None
+    colours = _colours(context)
+    rows = [
+        [
+            toggle([swatch(colours[name]), name], choose_class(name), name == chosen, kind="entry"),
+            *_share_cells(shares, name),
+            _count_changed(ready, name) if ready else "",
+        ]
+        for name in shares.shares.index
+    ]
+    changed = "Markers changed" if ready and not ready.of_counts else "Genes changed"
+    listed = table(["Class", "Mean share", "Adjusted p", changed], rows, [*map(choose_class, shares.shares.index)])
+    notes = [*found.notes, *_cells_left_out(context)]
+    summary = hint(f"Testing {found.in_words}.")
+    caption = block("words", summary, *(hint(note, "caution") for note in notes), _classes(context))
+    return Content(caption, body=listed)
+
+
+def chosen_class(context: Context, changes: Changes) -> str:
+    """The user's, or else the class in which most features change."""
+    name = context.screen.compared_class
+    if name is not None and (name in changes.tested or name in changes.skipped):
+        return name
+    n_changed = {name: _n_changed(changes, name) for name in changes.tested}
+    return max(n_changed, key=n_changed.__getitem__, default=next(iter(changes.skipped), ""))
+
+
+def several_classes(context: Context) -> None:
+    study_settings.contrast(context)
+    if len(_abundance(context).shares) < 2:
+        raise UserError("One class has all the cells.")
+
+
+def download(context: Context) -> list[Markup]:
+    return [link("CSV", export_table("abundance"), "Download the shares and their tests")]
+
+
+def stacked(context: Context) -> Content:
+    shares = _abundance(context).shares
+    colours = _colours(context)
+    chart = charts.stacked_shares(shares, colours, study_settings.contrast(context))
+    names = tuple(shares.index)
+    key = Groups("Class", np.arange(len(names)), names, tuple(colours[name] for name in names))
+    chart = replace(chart, on_click=with_blank(choose_class))
+    return Content(plots=[Plot(Exhibit("Classes in each sample", "", chart, key))])
+
+
+def by_donor(context: Context) -> Content:
+    found = _abundance(context)
+    contrast = study_settings.contrast(context)
+    chart = charts.share_points(found.shares, found.tests, contrast)
+    joined = ", joined across the conditions" if contrast.paired else ""
+    caption = f"A point for each donor{joined}. Adjusted p: * < 0.05, ** < 0.01, *** < 0.001."
+    key = Groups("Condition", np.arange(2), contrast.conditions, charts.SIDES)
+    chart = replace(chart, on_click=with_blank(choose_class))
+    return Content(caption, [Plot(Exhibit("Share of each class", caption, chart, key))])
+
+
+def _abundance(context: Context) -> Abundance:
+    return context.need(studies.abundance(context.data, study_settings.question(context)))
+
+
+def _colours(context: Context) -> dict[str, str]:
+    labels = context.state.labels
+    if labels is None or study_settings.question(context).labels is None:
+        return {"all": ACCENT}
+    return dict(zip(labels.classes, labels.colours, strict=True))
+
+
+def _classes(context: Context) -> Markup:
+    """A menu of the labels that vary within samples."""
+    state = context.state
+    entries: dict[Command | None, str] = {use_column(None): "All cells together"}
+    for name in context.need(dataset(state.source)).label_columns:
+        if not context.need(column(state.source, name)).of_samples:
+            entries[use_column(name)] = name
+    entries |= {use_own_labels(own.name): own.name for own in state.own_labels if not own.of_samples}
+    current = use_column(None)
+    if (labels := state.labels) and not labels.of_samples:
+        current = use_column(labels.column) if labels.column else use_own_labels(labels.name)
+    return field("Within each class of", command_menu("Classes", entries, current))
+
+
+def _cells_left_out(context: Context) -> list[str]:
+    notes = []
+    if context.data.cells:
+        notes.append("Only the cells on screen count: some are hidden, or not re-embedded.")
+    labels = study_settings.question(context).labels
+    if labels and (count := np.count_nonzero(context.need(class_codes(context.data, labels)) < 0)):
+        notes.append(f"Left out {counted(count, 'cell')} with no class.")
+    return notes
+
+
+def _share_cells(found: Abundance, name: str) -> list[Markup]:
+    if name not in found.tests.index:
+        return ["", ""]
+    test = found.tests.loc[name]
+    change = f"{test['share_first']:.1%} → {test['share_second']:.1%}"
+    cells: list[Markup] = [change, charts.p_text(test["p_adjusted"])]
+    return [html.Strong(cell) for cell in cells] if test["p_adjusted"] < SIGNIFICANT else cells
+
+
+def _n_changed(changes: Changes, name: str) -> int:
+    return int((changes.tested[name].tests["p_adjusted"] < SIGNIFICANT).sum())
+
+
+def _count_changed(changes: Changes, name: str) -> Markup:
+    if name not in changes.tested:
+        return html.Small("not tested", title=changes.skipped.get(name))
+    count = _n_changed(changes, name)
+    return html.Strong(f"{count:,}") if count else "0"

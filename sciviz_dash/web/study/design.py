@@ -1,0 +1,100 @@
+"""The table of samples, with each one's donor, condition and batch."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from dash import html
+
+from sciviz_dash.dataset.design import ROLES, Role
+from sciviz_dash.dataset.study import FACTS, Study
+from sciviz_dash.io.errors import counted
+from sciviz_dash.queries.data import dataset, features
+from sciviz_dash.session.commands.data import attach, detach
+from sciviz_dash.session.commands.study import set_fact, set_role
+from sciviz_dash.session.context import Context
+from sciviz_dash.web.controls import (
+    Markup,
+    block,
+    column_names,
+    hint,
+    link,
+    menu,
+    table,
+    text_box,
+    upload,
+)
+from sciviz_dash.web.exporting import export_table
+from sciviz_dash.web.tiles import Content
+
+_MOST_EDITABLE = 100
+_MOST_LISTED = 500
+
+
+def tools(context: Context) -> list[Markup]:
+    sheet = context.state.source.sample_sheet
+    help = "A table with a row for each sample. You can also drop it anywhere on the page."
+    return [
+        link(f"Remove {sheet.name}", detach("sample_sheet"))
+        if sheet
+        else upload("Add a sample sheet", partial(attach, "sample_sheet", ()), help),
+        link("CSV", export_table("samples"), "Download this table"),
+    ]
+
+
+def samples(context: Context) -> Content:
+    found = context.need(dataset(context.state.source))
+    study = found.study
+    sizes = np.bincount(study.samples)
+    in_use = np.bincount(study.samples[context.need(features(context.data)).rows], None, len(sizes))
+    editable = len(sizes) <= _MOST_EDITABLE
+
+    def heading(role: Role) -> Markup:
+        current = getattr(study.design, role)
+        offered = dict.fromkeys([*found.label_columns, *filter(None, [current])])
+        names = column_names(list(offered), "no column")
+        return [role.capitalize(), menu(f"Column of the {role}", names, current, partial(set_role, role))]
+
+    rows = []
+    for at, (sample, facts) in enumerate(study.table[:_MOST_LISTED].fillna("").iterrows()):
+        boxes = [
+            text_box(f"{fact.capitalize()} of {sample}", facts[fact], partial(set_fact, fact, sample))
+            if editable
+            else facts[fact]
+            for fact in FACTS
+        ]
+        lost = html.Small(f" of {sizes[at]:,}") if in_use[at] < sizes[at] else None
+        rows.append([html.Strong(sample), *boxes, [f"{in_use[at]:,}", lost]])
+    cautions = _cautions(study)
+    if not editable:
+        listed = f"The first {_MOST_LISTED} are listed. " if len(sizes) > _MOST_LISTED else ""
+        cautions.append(f"{listed}To change this many, download the table, edit it and drop it back.")
+    words = block("words", hint(_summary(study)), *(hint(text, "caution") for text in cautions))
+    return Content(words, body=table([*map(heading, ROLES), "Cells"], rows))
+
+
+def _summary(study: Study) -> str:
+    if not study.design.columns:
+        return "No column names a sample, so these cells count as one. Choose a column if one does."
+    if study.table["donor"].isna().all():
+        return "No column names a sample or a donor, so nothing here is replicated."
+    words = counted(len(study.table), "sample")
+    if study.design.donor:
+        words += f" from {counted(study.table['donor'].nunique(), 'donor')}."
+    else:
+        words += ". With no column of donors, each counts as one."
+    sizes = study.table.groupby("condition")["donor"].nunique()
+    if 1 < len(sizes) <= 4:
+        words += f" Donors: {', '.join(f'{sizes[name]} {name}' for name in study.values('condition'))}."
+    return f"{words} Type in a box to change it."
+
+
+def _cautions(study: Study) -> list[str]:
+    conditions: pd.Series = study.table["condition"]
+    if conditions.nunique() < 2:
+        return []
+    if study.follows_batch(conditions):
+        return ["Condition and batch cannot be told apart: no batch holds two conditions."]
+    if study.table.groupby("condition")["donor"].nunique().max() == 1:
+        return ["Condition and batch cannot be told apart: each condition is a single sample."]
+    return []

@@ -1,0 +1,128 @@
+"""Quality by sample, with a limit for each measure."""
+
+from functools import partial
+
+import numpy as np
+from dash import html
+
+from sciviz_dash.analysis.quality import Quality, share_failing
+from sciviz_dash.charts import study as charts
+from sciviz_dash.charts.colours import ACCENT
+from sciviz_dash.charts.exhibit import Exhibit
+from sciviz_dash.dataset.labels import palette
+from sciviz_dash.dataset.study import Study
+from sciviz_dash.errors import UserError
+from sciviz_dash.queries import studies
+from sciviz_dash.queries.data import dataset
+from sciviz_dash.queries.results import Ready
+from sciviz_dash.session import study_settings
+from sciviz_dash.session.commands import study as commands
+from sciviz_dash.session.commands.navigation import go_to
+from sciviz_dash.session.context import Context
+from sciviz_dash.session.state import Colouring
+from sciviz_dash.steps.recipe import KINDS, Recipe
+from sciviz_dash.web.controls import Markup, button, link, text_box
+from sciviz_dash.web.exporting import export_table
+from sciviz_dash.web.obstacles import obstacle
+from sciviz_dash.web.tiles import Content, Plot
+
+_MANY = 0.05
+_MOST_SAMPLES = 100
+
+
+def warning(context: Context) -> Markup:
+    """For the top bar, while many cells fail the suggested limits and the user has set none."""
+    recipe = context.state.recipe
+    if not study_settings.has_quality(context) or recipe.min_genes or recipe.max_mito < 100:
+        return None
+    found = context.get(studies.measures(context.state.source, recipe.matrix))
+    if not isinstance(found, Ready) or (share := share_failing(found.value)) < _MANY:
+        return None
+    help = "They have few counts or genes, or many mitochondrial counts. See them under Samples."
+    return button(f"{share:.0%} of cells look poor", go_to("samples"), help, "link caution")
+
+
+def tools(context: Context) -> list[Markup]:
+    measures = study_settings.measures(context, waiting=False)
+    if not measures:
+        return []
+    limits = [_limit(context, measure) for measure in measures]
+    applied = limits == [measure.suggested for measure in measures]
+    return [
+        link("Remove limits", commands.remove_limits()) if any(limits) else None,
+        None
+        if applied
+        else button("Apply suggested limits", commands.apply_suggested_limits(), kind="primary"),
+        link("CSV", export_table("quality"), "Download each cell's measures"),
+    ]
+
+
+def by_sample(context: Context) -> Content:
+    measures = study_settings.measures(context, waiting=False)
+    if not measures:
+        raise UserError(
+            "Counts, genes, mitochondrial share and doublets are measured on raw counts of genes. "
+            f"These values were read as “{KINDS[context.state.recipe.kind]}”."
+        )
+    study = context.need(dataset(context.state.source)).study
+    samples = study.samples
+    colours = _colours(study)
+    caption = "Dotted lines are suggestions; solid ones are in force."
+    if len(colours) > _MOST_SAMPLES:
+        samples = np.zeros_like(samples)
+        colours = {"All samples": ACCENT}
+        caption += f" The {len(study.table):,} samples are drawn together."
+    failing = np.any([measure.failing(measure.suggested) for measure in measures], axis=0)
+    n_cells = np.isfinite(measures[0].values).sum()
+    caption += f" The suggested limits leave out {failing.sum():,} of {n_cells:,} cells."
+    if n_cells < len(samples):
+        caption += f" {len(samples) - n_cells:,} empty droplets are not drawn."
+    plots = []
+    for measure in measures:
+        limit = _limit(context, measure)
+        chart = charts.quality_by_sample(
+            measure, samples, colours, limit, named=measure is measures[-1]
+        )
+        kind = "The suggested limit" if limit is None else "The limit"
+        about = f"{kind} is {measure.suggested if limit is None else limit:g}."
+        plots.append(Plot(Exhibit(measure.title, about, chart), _heading(measure, limit)))
+    return Content(caption, plots, _doublets_to_come(context))
+
+
+def _limit(context: Context, measure: Quality) -> float | None:
+    limit = getattr(context.state.recipe, measure.setting)
+    return None if limit == getattr(Recipe(), measure.setting) else limit
+
+
+def _heading(measure: Quality, limit: float | None) -> Markup:
+    side = "at least" if measure.is_least else "at most"
+    box = text_box(
+        f"{measure.title}, {side}",
+        "" if limit is None else f"{limit:g}",
+        partial(commands.set_limit, measure.setting),
+        f"{measure.suggested:g}?",
+        "number",
+    )
+    colour = commands.show_colouring(Colouring(kind="quality", name=measure.setting))
+    return [
+        html.Strong(measure.title),
+        html.Small(side),
+        box,
+        link("Colour by it", colour, f"Colour the pictures by {measure.title.lower()}"),
+    ]
+
+
+def _doublets_to_come(context: Context) -> Markup:
+    query = study_settings.doublet_query(context)
+    if query is None:
+        return button("Score doublets", commands.score_doublets(), "This takes a minute or more")
+    scores = context.get(query)
+    return None if isinstance(scores, Ready) else obstacle(scores)
+
+
+def _colours(study: Study) -> dict[str, str]:
+    """By sample, in the colour of its condition."""
+    conditions = study.values("condition")
+    shades = charts.SIDES if len(conditions) == 2 else palette(len(conditions))
+    known = dict(zip(conditions, shades, strict=True))
+    return {sample: known.get(name, ACCENT) for sample, name in study.table["condition"].items()}
