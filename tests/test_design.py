@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sciviz_dash.dataset.design import Design, confounder, recognise
+from sciviz_dash.dataset.design import Design, recognise
 from sciviz_dash.io import read
 from tests import data
 
@@ -31,19 +31,3 @@ def test_ids_measurements_and_constants_are_passed_over(values):
     assert recognise(pd.DataFrame({"sample": values, "orig.ident": TWO})).sample == "orig.ident"
 
 
-def test_classes_are_confounded_only_if_each_has_one_batch_of_its_own():
-    obs = pd.DataFrame({"batch": np.arange(60) % 4, "condition": TWO})
-    design = recognise(obs)
-    batches = obs["batch"].to_numpy()
-    assert confounder(design, obs, 3 - batches) == "batch"
-    assert confounder(design, obs, np.where(batches < 2, batches, -1)) == "batch"
-    assert confounder(design, obs, np.where(batches == 0, 0, -1)) is None
-    assert confounder(design, obs, batches % 2) is None
-    assert confounder(design, obs, np.arange(60) % 8) is None
-    assert confounder(Design(batch="removed"), obs, batches) is None
-
-
-def test_labelling_merged_files_by_their_names_is_flagged(tmp_path):
-    table = data.table(30).assign(sample=TWO[:30])
-    obs = read([data.saved(table, tmp_path / name) for name in ("ctrl.csv", "stim.csv")]).obs
-    assert confounder(recognise(obs), obs, obs["sample"].cat.codes.to_numpy()) == "sample"

@@ -7,6 +7,13 @@ import numpy as np
 from sciviz_dash.dataset.matrices import Block, genes_detected, total_counts
 from sciviz_dash.steps.quality import empty_droplet_cutoff, mito_percent
 
+# By the name of each one's limit in the recipe.
+TITLES = {
+    "min_counts": "Counts",
+    "min_genes": "Genes",
+    "max_mito": "Mitochondrial %",
+    "max_doublet": "Doublet score",
+}
 _DEVIATIONS = 3
 _FEWEST_CELLS = 30
 _LEAST_MITO_LIMIT = 5.0
@@ -23,9 +30,12 @@ class Quality:
     """
 
     setting: str
-    title: str
     values: np.ndarray
     suggested: float
+
+    @property
+    def title(self) -> str:
+        return TITLES[self.setting]
 
     @property
     def is_least(self) -> bool:
@@ -61,21 +71,21 @@ def measure(block: Block, samples: np.ndarray) -> list[Quality]:
 
     genes = genes_detected(block.values)
     found = [
-        Quality("min_counts", "Counts", of_cells(counts), max(floor(counts), cutoff)),
-        Quality("min_genes", "Genes", of_cells(genes), int(floor(genes))),
+        Quality("min_counts", of_cells(counts), max(floor(counts), cutoff)),
+        Quality("min_genes", of_cells(genes), int(floor(genes))),
     ]
     mito = mito_percent(block)
     if np.nansum(mito):
         usual = np.median([_fence(mito[cells], 1) for cells in members])
         ceiling = min(_rounded(max(usual, _LEAST_MITO_LIMIT), up=True), 100)
-        found.append(Quality("max_mito", "Mitochondrial, %", of_cells(mito), ceiling))
+        found.append(Quality("max_mito", of_cells(mito), ceiling))
     return found
 
 
 def of_doublets(scores: np.ndarray) -> Quality:
     """The limit never takes more than a tenth of the cells."""
     limit = max(float(np.nanquantile(scores, 1 - _MOST_DOUBLETS)), _LEAST_DOUBLET_LIMIT)
-    return Quality("max_doublet", "Doublet score", scores, min(_rounded(limit, up=True), 1))
+    return Quality("max_doublet", scores, min(_rounded(limit, up=True), 1))
 
 
 def share_failing(measures: list[Quality]) -> float:

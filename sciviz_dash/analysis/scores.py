@@ -155,13 +155,26 @@ class ResidueSimilarity:
 
 
 def residue_similarity(Z: np.ndarray, y: np.ndarray) -> ResidueSimilarity:
-    """The RS plot of up to RS_CELLS labelled cells, with the class their neighbours predict."""
+    """The RS plot of every labelled cell, with the class that its neighbours predict.
+
+    Past RS_CELLS, each cell is measured against a sample of the others.
+    """
     rows = np.flatnonzero(y >= 0)
-    if len(np.unique(y[rows])) < 2:
+    Z = Z[rows]
+    y = y[rows]
+    if len(np.unique(y)) < 2:
         raise UserError("The RS plot needs at least two classes.")
-    rows = rows[stratified_sample(y[rows], RS_CELLS)]
-    residue, similarity = metrics.rs_scores(Z[rows], y[rows])
-    return ResidueSimilarity(rows, residue, similarity, _neighbours_class(Z[rows], y[rows]))
+    measured_against = int(np.clip(5 * RS_CELLS**2 // len(y), 300, RS_CELLS))
+    residue, similarity = metrics.rs_scores(Z, y, max_cells=measured_against)
+    voters = stratified_sample(y, RS_CELLS)
+    predicted = np.empty_like(y)
+    predicted[voters] = _neighbours_class(Z[voters], y[voters])
+    others = np.setdiff1d(np.arange(len(y)), voters, assume_unique=True)
+    for start in range(0, len(others), 100_000):
+        block = others[start : start + 100_000]
+        votes = neighbour_votes(Z[voters], y[voters], Z[block], y.max() + 1)
+        predicted[block] = votes.argmax(axis=1)
+    return ResidueSimilarity(rows, residue, similarity, predicted)
 
 
 def _neighbours_class(Z: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -142,7 +142,9 @@ def _mark(axes: Any, mark: spec.Mark) -> None:
             sizes = _area(mark.diameters)
             axes.scatter(*mark.positions.T, sizes, mark.colours, alpha=0.75, edgecolors="white")
         case spec.Bars():
-            bars = axes.bar(mark.x, mark.heights, mark.width, color=mark.colour, label=mark.name)
+            bars = axes.bar(
+                mark.x, mark.heights, mark.width, mark.bases, color=mark.colour, label=mark.name
+            )
             for bar, hatched in zip(bars, mark.hatched, strict=False):
                 bar.set(hatch="//////" if hatched else "", edgecolor="white", linewidth=0)
         case spec.Heatmap():

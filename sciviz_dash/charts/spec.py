@@ -47,7 +47,7 @@ class Line:
     dots: float = 0
     hollow: bool = False
     hovers: Sequence[str] = ()
-    values: Sequence[int] = ()
+    values: Sequence[int | str] = ()
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,7 @@ class Bars:
     hatched: Sequence[bool] = ()
     hovers: Sequence[str] = ()
     values: Sequence[str] = ()
+    bases: np.ndarray | None = None
 
 
 @dataclass(frozen=True)

@@ -97,7 +97,14 @@ def share_points(shares: pd.DataFrame, tests: pd.DataFrame, contrast: Contrast) 
     """Side by side for each class, a point for each donor. A root scale shows the rare classes."""
     marks = _donor_points(np.sqrt(shares), contrast, lambda root: f"{root**2:.1%}")
     notes = [
-        Text(at, np.sqrt(shares.loc[name].max()), stars(tests["p_adjusted"][name]), INK, 14, above=True)
+        Text(
+            at,
+            np.sqrt(shares.loc[name].max()),
+            stars(tests["p_adjusted"][name]),
+            INK,
+            14,
+            above=True,
+        )
         for at, name in enumerate(shares.index)
         if name in tests.index and tests["p_adjusted"][name] < SIGNIFICANT
     ]
@@ -202,7 +209,7 @@ def _gene_names(points: np.ndarray, genes: Sequence[str], extent: np.ndarray) ->
         free = all((np.abs(point - other) > extent * (0.2, 0.065)).any() for other in taken)
         if free and len(taken) < _NAMED_GENES:
             taken.append(point)
-            notes.append(Text(*point, short(gene, 12), MUTED, above=True, shift=(0, 4)))
+            notes.append(Text(point[0], point[1], short(gene, 12), MUTED, above=True, shift=(0, 4)))
     return notes
 
 

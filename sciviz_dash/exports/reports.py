@@ -108,7 +108,8 @@ def comparison_paragraph(found: Contrast, changes: Changes | None) -> str:
         f"Conditions were compared with donors as the replicates: {found.in_words}.",
         *found.notes,
         "The classes' shares of each sample were compared by the propeller method (Phipson et al. "
-        f"2022), with limma's robust moderated t-test on the logit scale (pylimma {version('pylimma')}).",
+        "2022), with limma's robust moderated t-test on the logit scale "
+        f"(pylimma {version('pylimma')}).",
     ]
     enough = f"in samples with at least {FEWEST_CELLS} of its cells"
     if changes and changes.of_counts:

@@ -18,6 +18,7 @@ from sciviz_dash.dataset.labels import from_codes, from_column
 from sciviz_dash.dataset.study import DesignEdits, Study
 from sciviz_dash.errors import UserError
 from sciviz_dash.exports import reports
+from sciviz_dash.io.errors import counted
 from sciviz_dash.lazy import lazy
 from sciviz_dash.methods.run import Run
 from sciviz_dash.queries.data import column, dataset
@@ -126,7 +127,7 @@ def compare(
 
     notes = [*found.notes, *_unused_columns(adata, design)]
     if n_left_out := adata.n_obs - np.count_nonzero(y >= 0):
-        notes.append(f"{n_left_out:,} cells have no class or fail the filters, and were left out.")
+        notes.append(f"Left out {counted(n_left_out, 'cell')} with no class, or by the filters.")
     abundance = comparison.abundance(found, y, labels.classes).tests.reset_index()
     changes = None
     try:

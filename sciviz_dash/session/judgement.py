@@ -53,10 +53,10 @@ def judgement(context: Context, card: Card) -> Judgement:
     return _flagged(judged, design, labels, [(pair.a, pair.b) for pair in evidence.pairs])
 
 
-def held_out_unit(context: Context) -> str:
+def _held_out_unit(context: Context) -> str:
     """What is hidden whole, if the verdict hides groups."""
     if column := context.state.holding_out.groups:
-        return f"by {column}"
+        return f"{column} groups"
     return context.need(study(context.data)).replicates
 
 
@@ -64,10 +64,10 @@ def _of_hidden_cells(context: Context, found: verdict.Verdict) -> Judgement:
     tone, words = verdict.in_words(found, context.state.required_labels().classes)
     hidden = "Held-out"
     if n_groups := found.picture.n_groups:
-        unit = held_out_unit(context)
+        unit = _held_out_unit(context)
         hidden += f" {unit}"
-        counts = "them, not cells" if n_groups > 2 else "cells, since two have no spread"
-        words += f" {n_groups} whole groups ({unit}) were held out. The interval counts {counts}."
+        counts = f"the {n_groups}, not their cells" if n_groups > 2 else "cells: two have no spread"
+        words += f" Whole {unit} were held out, and the interval counts {counts}."
     elif len(context.need(study(context.data)).table) > 1:
         hidden += " cells"
     figures = (

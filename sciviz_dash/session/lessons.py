@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
@@ -11,11 +11,11 @@ from sciviz_dash.errors import UserError
 from sciviz_dash.methods import catalogue
 from sciviz_dash.queries.data import column
 from sciviz_dash.queries.query import Results
-from sciviz_dash.queries.views import Source
-from sciviz_dash.records import Record, refusal
+from sciviz_dash.queries.views import Check, Source
+from sciviz_dash.records import Record, pack, refusal
 from sciviz_dash.session import edits, opening
 from sciviz_dash.session.document import Document
-from sciviz_dash.session.screen import Detail, Screen
+from sciviz_dash.session.screen import Detail, Screen, Task
 from sciviz_dash.session.state import MAX_CARDS, Card, State, numbered
 
 BUILT_IN = Path(__file__).parent.parent / "lessons"
@@ -35,7 +35,10 @@ class LessonStep(Record):
     text: str
     sample: str
     cards: tuple[Card, ...] = Field(min_length=1, max_length=MAX_CARDS)
+    only: str | None = None
     labels: str | None = None
+    hold_out: Literal["donors", "cells"] = "donors"
+    view: Task = "explore"
     move: Move | None = None
     tab: Detail = "rs"
     enlarged: bool = False
@@ -74,7 +77,12 @@ class Lesson(Record):
     def document(self, results: Results, key: str, number: int) -> Document:
         step = self.steps[number]
         state = opening.first_state(results, Source(sample=step.sample))
-        state = state.but(cards=numbered(step.cards))
+        state = state.but(cards=numbered(step.cards), check=Check(cells=step.hold_out == "cells"))
+        if step.only:
+            types = state.required_labels()
+            if step.only not in types.classes:
+                raise UserError(f"This lesson asks for “{step.only}”, which is not a class.")
+            state = state.but(subset=pack(types.codes == types.classes.index(step.only)))
         if step.labels:
             state = state.but(labels=results.need(column(state.source, step.labels)))
         if step.clustered:
@@ -82,6 +90,7 @@ class Lesson(Record):
         screen = Screen(
             lesson=key,
             step=number,
+            task=step.view,
             detail=step.tab,
             enlarged=step.enlarged,
             focus=step.move.card - 1 if step.move else 0,

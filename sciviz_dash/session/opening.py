@@ -1,5 +1,6 @@
 """The first state of a piece of work, and checking a stored one against its data."""
 
+from sciviz_dash.analysis.comparison import compile_ahead
 from sciviz_dash.dataset.labels import Clustering, Labels
 from sciviz_dash.errors import UserError
 from sciviz_dash.io.annotations import guess_label
@@ -23,6 +24,8 @@ def first_state(results: Results, source: Source) -> State:
         labels=guessed_labels(results, source),
         scratch=not source.files,
     )
+    if source.files and state.recipe.kind == "counts" and found.design.condition:
+        compile_ahead()
     sample = found.design.sample
     if not (sample and state.recipe.of_genes and _only_samples_are_named(state, sample)):
         return state

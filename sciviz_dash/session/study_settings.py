@@ -7,9 +7,11 @@ from sciviz_dash.queries.data import dataset
 from sciviz_dash.queries.query import Query
 from sciviz_dash.queries.results import Pending, Ready
 from sciviz_dash.session.context import Context
+from sciviz_dash.session.state import Colouring
 
 # Up to this many cells, doublets are scored in a few seconds, and so without being asked for.
 _QUICK_TO_SCORE = 20_000
+_BY_DOUBLETS = Colouring(kind="quality", name="max_doublet")
 
 
 def has_quality(context: Context) -> bool:
@@ -28,16 +30,24 @@ def doublet_query(context: Context) -> Query[Quality] | None:
     """None until the scores are wanted."""
     state = context.state
     small = context.need(dataset(state.source)).adata.n_obs <= _QUICK_TO_SCORE
-    if not (small or context.screen.doublets_wanted or state.recipe.max_doublet < 1):
+    colourings = [state.colouring, *(card.colouring for card in state.cards)]
+    in_use = state.recipe.max_doublet < 1 or _BY_DOUBLETS in colourings
+    if not (small or in_use or context.screen.doublets_wanted):
         return None
     return studies.doublet_measure(state.source.as_read, state.recipe.matrix, doublets_by(context))
+
+
+def quick_measures(context: Context) -> list[Quality]:
+    if not has_quality(context):
+        return []
+    return context.need(studies.measures(context.state.source, context.state.recipe.matrix))
 
 
 def measures(context: Context, *, waiting: bool) -> list[Quality]:
     """The doublet score comes last, if it is wanted, and is ready or worth `waiting` for."""
     if not has_quality(context):
         return []
-    found = context.need(studies.measures(context.state.source, context.state.recipe.matrix))
+    found = quick_measures(context)
     query = doublet_query(context)
     if query is None:
         return found

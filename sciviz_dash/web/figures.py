@@ -113,6 +113,7 @@ def _traces(mark: spec.Mark, kind: str) -> list[Json]:
             hatches = ["/" if hatched else "" for hatched in mark.hatched] or ""
             trace = {"type": "bar", "name": _inert(mark.name), "width": mark.width}
             trace |= {"x": _packed(mark.x), "y": _packed(mark.heights)}
+            trace |= {} if mark.bases is None else {"base": mark.bases.tolist()}
             pattern = {"shape": hatches, "size": 4, "solidity": 0.55}
             trace["marker"] = {"color": mark.colour, "pattern": pattern}
             return [trace | _pointing(mark.hovers, mark.values)]

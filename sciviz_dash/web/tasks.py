@@ -3,11 +3,11 @@
 from functools import partial
 from itertools import zip_longest
 
+from sciviz_dash.session import study_settings
 from sciviz_dash.session.commands.navigation import go_to
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.screen import Task
 from sciviz_dash.web.controls import Markup, toggle
-from sciviz_dash.session import study_settings
 from sciviz_dash.web.study import changes, conditions, correction, design, quality
 from sciviz_dash.web.tiles import MAX_TILES, Tile
 from sciviz_dash.web.updates import Updates
@@ -34,7 +34,10 @@ TILES: dict[Task, dict[str, Tile]] = {
             "Classes in each sample", conditions.stacked, needs=conditions.several_classes
         ),
         "shares": Tile(
-            "Share of each class", conditions.by_donor, conditions.download, conditions.several_classes
+            "Share of each class",
+            conditions.by_donor,
+            conditions.download,
+            conditions.several_classes,
         ),
         "changes": Tile("What changes", changes.overview, needs=study_settings.contrast),
         "surest": Tile("Surest changes", changes.surest, changes.table_tools, changes.chosen),

@@ -8,12 +8,15 @@ import pytest
 from sciviz_dash.analysis.verdict import Outcome
 from sciviz_dash.dataset.simulations import INFORMATIVE_MARKERS
 from sciviz_dash.methods.extras import Elbow
+from sciviz_dash.queries import studies
 from sciviz_dash.queries.data import class_codes
 from sciviz_dash.queries.findings import scores
 from sciviz_dash.queries.pictures import graphs, picture
 from sciviz_dash.queries.verdicts import cluster_splits
 from sciviz_dash.session import lessons
 from sciviz_dash.session.commands.works import make_lesson_move, start_lesson
+from sciviz_dash.session.judgement import judgement
+from sciviz_dash.session.study_settings import question
 from sciviz_dash.web.details.structure import rs_scores_of
 from sciviz_dash.web.explore.cards import chosen_markers
 
@@ -28,6 +31,12 @@ def measure(context, position, name, of_class):
         rs, code = context.need(rs_scores_of(context, card)), labels.classes.index(of_class)
         y = context.need(class_codes(context.data, labels.packed))
         return np.mean(rs.predicted[y[rs.rows] == code] == code)
+    if name == "share_p":
+        tests = context.need(studies.abundance(context.data, question(context))).tests
+        return tests["p_adjusted"][of_class]
+    if name == "changed":
+        changes = context.need(studies.changes(context.data, question(context)))
+        return (changes.tested[of_class].tests["p_adjusted"] < 0.05).sum()
     if name.endswith("_pieces"):
         return context.need(graphs(view)).scales[0 if name == "finest_pieces" else -1].n_pieces
 
@@ -38,6 +47,7 @@ def measure(context, position, name, of_class):
     special = {
         "held_out": lambda: verdict().accuracy.value,
         "full": lambda: verdict().full_accuracy.value,
+        "supported": lambda: judgement(context, card).supported,
         "chance": lambda: verdict().chance,
         "failing_pairs": lambda: sum(p.outcome is not Outcome.HOLDS for p in verdict().pairs),
         "supported_splits": lambda: sum(split.supported for split in context.need(splits)),

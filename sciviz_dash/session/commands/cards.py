@@ -92,7 +92,7 @@ def show_method(turn: Turn, method: str, detail: Detail) -> None:
     """Enlarge the card of a method, adding one if need be."""
     showing = [card for card in turn.state.cards if card.method == method]
     card = showing[0] if showing else _add_or_replace(turn, method)
-    turn.show(focus=card.id, enlarged=True, drawer=None, detail=detail)
+    turn.show(task="explore", focus=card.id, enlarged=True, drawer=None, detail=detail)
 
 
 @command("work")

@@ -1,5 +1,6 @@
 """The Samples and Compare views: the design, limits on quality, correction, and what to compare."""
 
+from sciviz_dash.analysis.quality import TITLES
 from sciviz_dash.dataset.design import Role
 from sciviz_dash.dataset.study import DesignEdits, Fact
 from sciviz_dash.queries.data import column, dataset, suggested_recipe
@@ -8,8 +9,6 @@ from sciviz_dash.session.commands.data import on_same_cells
 from sciviz_dash.session.state import Colouring, State
 from sciviz_dash.session.turn import Turn, command
 from sciviz_dash.steps.recipe import Recipe
-
-_LIMITS = ("min_counts", "min_genes", "max_mito", "max_doublet")
 
 
 @command("work")
@@ -38,7 +37,7 @@ def apply_suggested_limits(turn: Turn) -> State:
 def remove_limits(turn: Turn) -> State:
     """Empty droplets stay out."""
     start = turn.need(suggested_recipe(turn.state.source, (("matrix", turn.state.recipe.matrix),)))
-    return _with_limits(turn, {name: getattr(start, name) for name in _LIMITS})
+    return _with_limits(turn, {name: getattr(start, name) for name in TITLES})
 
 
 @command("work", "Filtering")

@@ -153,7 +153,7 @@ def make_lesson_move(turn: Turn, key: str, step: int) -> State:
 @command("nothing")
 def end_lesson(turn: Turn, then_open: Drawer | None) -> None:
     turn.leave_lesson()
-    turn.show(lesson=None, enlarged=False, detail="rs", drawer=then_open)
+    turn.show(lesson=None, task="explore", enlarged=False, detail="rs", drawer=then_open)
 
 
 @command("nothing")

@@ -3,14 +3,17 @@
 import numpy as np
 import pandas as pd
 
+from sciviz_dash.analysis.quality import TITLES
 from sciviz_dash.charts import colours
 from sciviz_dash.charts.colours import Groups
 from sciviz_dash.dataset.labels import Labels
+from sciviz_dash.errors import UserError
 from sciviz_dash.queries.data import column, dataset, feature_values, features
 from sciviz_dash.queries.findings import cell_cycle
 from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.views import Input
 from sciviz_dash.records import unpack
+from sciviz_dash.session import study_settings
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.state import BY_LABELS, Colouring
 
@@ -47,6 +50,16 @@ def groups_for(context: Context, colouring: Colouring = BY_LABELS) -> Groups:
         return context.need(_by_numbers(context.data, colouring.name))
     if colouring.kind == "feature" and colouring.name in found.expression.names:
         return context.need(_by_feature(context.data, colouring.name))
+    if colouring.kind == "quality":
+        measures = study_settings.quick_measures(context)
+        if colouring.name == "max_doublet":
+            measures = study_settings.measures(context, waiting=True)
+        for measure in measures:
+            if measure.setting == colouring.name:
+                return colours.by_values(measure.title, measure.values[found.rows])
+        raise UserError(
+            f"These cells have no “{TITLES.get(colouring.name)}”. Choose another colour."
+        )
     if colouring.kind == "pseudotime":
         cycle = context.need(cell_cycle(context.data, state.gene_sets, state.divisions))
         return colours.by_values("Pseudotime", cycle.angle)
@@ -69,6 +82,8 @@ def colouring_names(
         general[Colouring(kind="confidence")] = "Confidence of prediction"
     if current and current.kind in ("pseudotime", "feature"):
         general[current] = current.name or "Cell-cycle pseudotime"
+    if study_settings.has_quality(context):
+        general |= {Colouring(kind="quality", name=name): title for name, title in TITLES.items()}
     usable = {*found.label_columns, *found.adata.obs.select_dtypes("number")}
     columns = [name for name in found.adata.obs if name in usable]
     return general, {Colouring(kind="column", name=name): name for name in columns}

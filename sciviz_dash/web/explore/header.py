@@ -13,6 +13,7 @@ from sciviz_dash.session.inbox import Holdup
 from sciviz_dash.session.turn import TabContext
 from sciviz_dash.web.controls import Markup, block, button, icon, link, row
 from sciviz_dash.web.obstacles import progress
+from sciviz_dash.web.study import quality
 
 
 def summary(context: Context) -> Markup:
@@ -31,7 +32,7 @@ def summary(context: Context) -> Markup:
         facts += " · " if n_shown == n_classes else f" · {n_shown} of "
         facts += "1 class" if n_classes == 1 else f"{n_classes} classes"
     back = link("Back to all cells", use_all_cells()) if state.subset else None
-    return [html.Strong(state.title), html.Span(facts), back]
+    return [html.Strong(state.title), html.Span(facts), back, quality.warning(context)]
 
 
 def tools(context: TabContext) -> Markup:

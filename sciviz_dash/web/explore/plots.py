@@ -10,6 +10,7 @@ from sciviz_dash.charts import colours, scatter
 from sciviz_dash.charts.colours import INK, Groups
 from sciviz_dash.charts.spec import Arrow, Axis, Cells, Chart, Mark, Text, short
 from sciviz_dash.errors import UserError
+from sciviz_dash.exports.reports import about_batches
 from sciviz_dash.lazy import lazy
 from sciviz_dash.methods.extras import Loadings
 from sciviz_dash.methods.landmarks import stratified_sample
@@ -118,6 +119,7 @@ class CardPlot:
         if self._partial:
             count = f"{len(self.rows):,} of {len(self.picture.coordinates):,}"
             notes.append(f"Drawing {count} cells; zoom in for more.")
+        notes += filter(None, [about_batches(self.context, self.context.state, self._view)])
         return [*notes, *self.picture.notes]
 
     def points(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:

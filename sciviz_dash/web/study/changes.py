@@ -57,7 +57,11 @@ def overview(context: Context) -> Content:
         caption = f"{count} genes change in {shown.class_name} (adjusted p < 0.05)."
     else:
         chart = charts.median_heatmap(shown.found, contrast)
-        rows = "Each row" if len(tests) <= charts.MOST_MARKERS else f"Each of the surest {charts.MOST_MARKERS}"
+        rows = (
+            "Each row"
+            if len(tests) <= charts.MOST_MARKERS
+            else f"Each of the surest {charts.MOST_MARKERS}"
+        )
         caption = (
             f"{count} markers change in {shown.class_name} (*). "
             f"{rows} runs from its lowest median to its highest, with a column for each donor."
@@ -78,7 +82,7 @@ def table_tools(context: Context) -> list[Markup]:
 def surest(context: Context) -> Content:
     shown = chosen(context)
     tests = shown.found.tests.sort_values("p_value")
-    listed = tests[: _LISTED]
+    listed = tests[:_LISTED]
     rows = []
     for name, test in listed.iterrows():
         p = charts.p_text(test["p_adjusted"])
@@ -110,7 +114,9 @@ def by_donor(context: Context) -> Content:
     chart = charts.level_points(levels, level, study_settings.contrast(context))
     title = f"{shown.feature} in {shown.class_name}"
     caption = f"Adjusted p {charts.p_text(test['p_adjusted'])}."
-    return Content(html.P([html.Strong(f"{title}. "), caption]), [Plot(Exhibit(title, caption, chart))])
+    return Content(
+        html.P([html.Strong(f"{title}. "), caption]), [Plot(Exhibit(title, caption, chart))]
+    )
 
 
 @command("work")
@@ -118,5 +124,7 @@ def find_feature(turn: Turn, text: str) -> None:
     name = turn.need(features(turn.data)).find(text)
     shown = chosen(turn)
     if name not in shown.found.tests.index:
-        raise UserError(f"{name} was not tested in {shown.class_name}: it is too scarce or constant.")
+        raise UserError(
+            f"{name} was not tested in {shown.class_name}: it is too scarce or constant."
+        )
     turn.show(compared_feature=name)

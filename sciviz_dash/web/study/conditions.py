@@ -73,7 +73,9 @@ def overview(context: Context) -> Content:
             button("Go to Samples", go_to("samples"), kind="primary"),
             button("Open a simulated study", open_source(Source(sample="study"))),
         )
-        about = hint("Compare tests each class's share and its genes, with donors as the replicates.")
+        about = hint(
+            "Compare tests each class's share and its genes, with donors as the replicates."
+        )
         return Content(body=block("obstacle", html.P(contrast.message), about, ways_on))
     found = study_settings.contrast(context)
     asked = study_settings.question(context)
@@ -91,7 +93,11 @@ def overview(context: Context) -> Content:
         for name in shares.shares.index
     ]
     changed = "Markers changed" if ready and not ready.of_counts else "Genes changed"
-    listed = table(["Class", "Mean share", "Adjusted p", changed], rows, [*map(choose_class, shares.shares.index)])
+    listed = table(
+        ["Class", "Mean share", "Adjusted p", changed],
+        rows,
+        [*map(choose_class, shares.shares.index)],
+    )
     notes = [*found.notes, *_cells_left_out(context)]
     summary = hint(f"Testing {found.in_words}.")
     caption = block("words", summary, *(hint(note, "caution") for note in notes), _classes(context))
@@ -156,7 +162,9 @@ def _classes(context: Context) -> Markup:
     for name in context.need(dataset(state.source)).label_columns:
         if not context.need(column(state.source, name)).of_samples:
             entries[use_column(name)] = name
-    entries |= {use_own_labels(own.name): own.name for own in state.own_labels if not own.of_samples}
+    entries |= {
+        use_own_labels(own.name): own.name for own in state.own_labels if not own.of_samples
+    }
     current = use_column(None)
     if (labels := state.labels) and not labels.of_samples:
         current = use_column(labels.column) if labels.column else use_own_labels(labels.name)
@@ -169,7 +177,7 @@ def _cells_left_out(context: Context) -> list[str]:
         notes.append("Only the cells on screen count: some are hidden, or not re-embedded.")
     labels = study_settings.question(context).labels
     if labels and (count := np.count_nonzero(context.need(class_codes(context.data, labels)) < 0)):
-        notes.append(f"Left out {counted(count, 'cell')} with no class.")
+        notes.append(f"Left out {counted(int(count), 'cell')} with no class.")
     return notes
 
 
@@ -178,8 +186,8 @@ def _share_cells(found: Abundance, name: str) -> list[Markup]:
         return ["", ""]
     test = found.tests.loc[name]
     change = f"{test['share_first']:.1%} → {test['share_second']:.1%}"
-    cells: list[Markup] = [change, charts.p_text(test["p_adjusted"])]
-    return [html.Strong(cell) for cell in cells] if test["p_adjusted"] < SIGNIFICANT else cells
+    cells = [change, charts.p_text(test["p_adjusted"])]
+    return [html.Strong(cell) if test["p_adjusted"] < SIGNIFICANT else cell for cell in cells]
 
 
 def _n_changed(changes: Changes, name: str) -> int:

@@ -35,8 +35,8 @@ def before_and_after(context: Context) -> Content:
     usual = design.sample or design.batch or design.donor
     if not (by or usual):
         raise UserError("With one sample, there are no batches to correct.")
-    # Mixing is judged between batches where they are known, since one batch's samples may mix already.
-    batches = context.need(column(state.source, design.batch or by or usual))
+    # Between batches where they are known, since one batch's samples may be mixed already.
+    batches = context.need(column(state.source, design.batch or by or str(usual)))
     after = context.data.but(recipe=state.recipe)
     before = after.but(recipe=state.recipe.uncorrected)
     labels = state.labels
@@ -55,7 +55,9 @@ def before_and_after(context: Context) -> Content:
     groups = context.need(column(state.source, by)).packed
     kept = context.need(studies.structure_kept(after, groups))
     scores.append(_score(f"{kept:.0%}", "structure kept", f"of the neighbours within each {by}"))
-    return Content(block("figures-row", *scores), plots, [_key(batches), _who_uses_it(context, after)])
+    return Content(
+        block("figures-row", *scores), plots, [_key(batches), _who_uses_it(context, after)]
+    )
 
 
 def _unsupervised(data: Input) -> View:

@@ -53,12 +53,17 @@ def samples(context: Context) -> Content:
         current = getattr(study.design, role)
         offered = dict.fromkeys([*found.label_columns, *filter(None, [current])])
         names = column_names(list(offered), "no column")
-        return [role.capitalize(), menu(f"Column of the {role}", names, current, partial(set_role, role))]
+        return [
+            role.capitalize(),
+            menu(f"Column of the {role}", names, current, partial(set_role, role)),
+        ]
 
     rows = []
     for at, (sample, facts) in enumerate(study.table[:_MOST_LISTED].fillna("").iterrows()):
         boxes = [
-            text_box(f"{fact.capitalize()} of {sample}", facts[fact], partial(set_fact, fact, sample))
+            text_box(
+                f"{fact.capitalize()} of {sample}", facts[fact], partial(set_fact, fact, sample)
+            )
             if editable
             else facts[fact]
             for fact in FACTS
@@ -68,7 +73,9 @@ def samples(context: Context) -> Content:
     cautions = _cautions(study)
     if not editable:
         listed = f"The first {_MOST_LISTED} are listed. " if len(sizes) > _MOST_LISTED else ""
-        cautions.append(f"{listed}To change this many, download the table, edit it and drop it back.")
+        cautions.append(
+            f"{listed}To change this many, download the table, edit it and drop it back."
+        )
     words = block("words", hint(_summary(study)), *(hint(text, "caution") for text in cautions))
     return Content(words, body=table([*map(heading, ROLES), "Cells"], rows))
 
@@ -85,7 +92,9 @@ def _summary(study: Study) -> str:
         words += ". With no column of donors, each counts as one."
     sizes = study.table.groupby("condition")["donor"].nunique()
     if 1 < len(sizes) <= 4:
-        words += f" Donors: {', '.join(f'{sizes[name]} {name}' for name in study.values('condition'))}."
+        words += (
+            f" Donors: {', '.join(f'{sizes[name]} {name}' for name in study.values('condition'))}."
+        )
     return f"{words} Type in a box to change it."
 
 
