@@ -3,8 +3,6 @@ import pandas as pd
 import pytest
 
 from sciviz_dash.dataset.design import Design, recognise
-from sciviz_dash.io import read
-from tests import data
 
 TWO = np.resize(["a", "b"], 60)
 
@@ -29,5 +27,3 @@ def test_a_column_is_recognised_by_its_name(role, names):
 )
 def test_ids_measurements_and_constants_are_passed_over(values):
     assert recognise(pd.DataFrame({"sample": values, "orig.ident": TWO})).sample == "orig.ident"
-
-

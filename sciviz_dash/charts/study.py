@@ -15,6 +15,7 @@ from sciviz_dash.charts.spec import (
     Arrow,
     Axis,
     Bars,
+    Box,
     Chart,
     Heatmap,
     Line,
@@ -115,7 +116,9 @@ def share_points(shares: pd.DataFrame, tests: pd.DataFrame, contrast: Contrast) 
         [str(percent) for percent in percents],
         (-0.02, 1.12 * np.sqrt(shares.max(axis=None))),
     )
-    return Chart(marks, categories([short(name, 16) for name in shares.index]), y, notes=notes)
+    bands = [Box(at - 0.5, -1, at + 0.5, 2) for at in range(0, len(shares), 2)]
+    x = categories([short(name, 16) for name in shares.index])
+    return Chart(marks, x, y, notes=notes, boxes=bands)
 
 
 def level_points(levels: pd.Series, title: str, contrast: Contrast) -> Chart:

@@ -89,7 +89,7 @@ def _scrublet(counts: sparse.csr_matrix, rng: np.random.Generator) -> np.ndarray
             normalize_variance=False,
             n_prin_comps=int(np.clip(np.sqrt(n_cells) / 2.5, 10, 30)),
             use_approx_neighbors=False,
-            threshold=1,  # Only the scores are wanted.
+            threshold=0,  # Only the scores are wanted.
             verbose=False,
         )
     return cells.obs["doublet_score"].to_numpy()

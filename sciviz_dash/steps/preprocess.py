@@ -11,6 +11,7 @@ from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import JOINED, Block
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods.run import Run
+from sciviz_dash.metrics.blas import one_blas_thread
 from sciviz_dash.steps.base import Stage, Step, StepData
 from sciviz_dash.steps.correction import corrected
 from sciviz_dash.steps.features import Features, FittedSteps, Spaces, join, side_by_side
@@ -19,6 +20,7 @@ from sciviz_dash.steps.recipe import Recipe, suggest
 _LARGEST_DENSE = 2**28
 
 
+@one_blas_thread()
 def preprocess(
     adata: AnnData,
     recipe: Recipe | None = None,

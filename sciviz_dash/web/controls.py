@@ -28,7 +28,10 @@ def attributes(command: Command | None = None, **others: object) -> dict[str, An
 
 
 def block(kind: str, *children: Markup, **others: object) -> html.Div:
-    parts: Any = list(children)
+    # Dash takes no list within a list.
+    parts: Any = [
+        part for child in children for part in (child if isinstance(child, list) else [child])
+    ]
     return html.Div(parts, className=kind, **attributes(None, **others))
 
 
