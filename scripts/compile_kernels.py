@@ -5,6 +5,7 @@ from anndata import AnnData
 from scipy import sparse
 
 import sciviz_dash as sv
+from sciviz_dash.analysis import differences
 
 random = np.random.default_rng(0)
 labels = np.arange(60) % 3
@@ -17,3 +18,5 @@ for method in sv.SSPCA(label_term="confusion"), sv.SupCPM(), sv.HSSLDA(), sv.Top
 counts = sparse.csr_matrix(random.poisson(0.05, size=(60, 2100)), dtype=np.float32)
 features = sv.preprocess(AnnData(counts))
 sv.HSSLDA().fit(features.spaces.named, labels[features.rows])
+
+differences.compile_kernels()

@@ -85,7 +85,7 @@ def test_a_server_makes_room_for_a_class_of_connections(registry):
     before = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (256, before[1]))
     try:
-        Dashboard(registry, port=0)._server.close()
+        Dashboard(registry, port=0).stop()
         assert resource.getrlimit(resource.RLIMIT_NOFILE)[0] > 500
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, before)

@@ -5,6 +5,7 @@ import socket
 import sys
 import threading
 import webbrowser
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from secrets import token_urlsafe
@@ -46,6 +47,8 @@ class Dashboard:
             asyncore_use_poll=True,
             # Above what waitress lets pile up, so that a download never spills to a full disk.
             outbuf_overflow=2**26,
+            # An upload would otherwise be read 8 kB at a time.
+            recv_bytes=2**20,
         )
         name = socket.gethostname() if host in ("0.0.0.0", "::") else host
         name = f"[{name}]" if ":" in name else name
@@ -53,9 +56,13 @@ class Dashboard:
         self.url = f"http://{name}:{listener.getsockname()[1]}/{query}"
         self._registry = registry
         self._stopped = threading.Event()
+        # Taken for good by `run`, or by a `stop` that comes first. Its holder closes the sockets.
+        self._sockets = threading.Lock()
         self.scratch: TemporaryDirectory[str] | None = None
 
     def run(self, *, browser: bool) -> None:
+        if not self._sockets.acquire(blocking=False):
+            return
         if browser:
             threading.Thread(target=webbrowser.open, args=(self.url,), daemon=True).start()
         # The first lasso would otherwise wait half a second for this.
@@ -70,9 +77,15 @@ class Dashboard:
             self._registry.tidy()
 
     def stop(self) -> None:
+        if self._stopped.is_set():
+            return
         self._stopped.set()
         self._registry.close()
-        self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._server._map))
+        close = partial(wasyncore.close_all, self._server._map)
+        if self._sockets.acquire(blocking=False):
+            close()
+        else:
+            self._server.trigger.pull_trigger(close)
         if self.scratch:
             self.scratch.cleanup()
 

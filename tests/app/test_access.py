@@ -54,6 +54,15 @@ def test_only_this_machines_own_address_goes_without_a_token(registry):
         dashboard.stop()
 
 
+def test_a_server_that_never_ran_frees_its_port_when_stopped(registry):
+    first = Dashboard(registry, port=0)
+    first.stop()
+    first.run(browser=False)
+    second = Dashboard(registry, port=urlsplit(first.url).port)
+    second.stop()
+    assert second.url == first.url
+
+
 def test_an_upload_arrives_in_pieces_that_may_repeat_and_a_gap_is_noticed(client, registry):
     assert client.post(UPLOAD + "0", data=b"abc").json == {"file": None}
     assert client.post(UPLOAD + "0", data=b"abc").json == {"file": None}
