@@ -9,14 +9,13 @@ const RETRY_MS = 700;
 const SLOW_MS = 6000;
 const GIVE_UP_MS = 20_000;
 const KEPT = "sciviz-tab";
+const darkness = matchMedia("(prefers-color-scheme: dark)");
 
 export const exchange = {
   tab: randomId(),
   lastNumber: 0,
   /** @type {Outgoing[]} */
   outbox: [],
-  /** The latest position of a held slider. @type {{ order: Order, card: number } | null} */
-  frame: null,
   /** @type {Seen} */
   seen: { work: null, at: 0 },
   inFlight: false,
@@ -62,35 +61,32 @@ export function send(command, value, about = {}) {
 }
 
 function request() {
-  if (!exchange.frame) plotSizes = measurePlots();
+  plotSizes = measurePlots();
   return JSON.stringify({
     tab: exchange.tab,
     orders: exchange.outbox.map((outgoing) => outgoing.order),
-    frame: exchange.frame,
     shown: regions.shown,
     revision: regions.revision(),
     seen_at: exchange.seen.at,
     plot_sizes: plotSizes,
+    dark: darkness.matches,
   });
 }
 
-const hasNews = () => exchange.frame !== null || exchange.outbox.some((outgoing) => !outgoing.sent);
+const hasNews = () => exchange.outbox.some((outgoing) => !outgoing.sent);
 
 /** Ask now, or as soon as the request in flight is back. */
-export async function ask() {
-  // A whole refresh under a held slider would put the old picture back.
-  if (exchange.inFlight || (regions.held && !hasNews())) return;
+export async function ask({ evenIfHeld = false } = {}) {
+  // A whole refresh under a held slider would make its cells stumble.
+  if (exchange.inFlight || (regions.held && !exchange.outbox.length && !evenIfHeld)) return;
   clearTimeout(timer);
   exchange.inFlight = true;
   const body = request();
-  const frame = exchange.frame;
-  exchange.frame = null;
   for (const outgoing of exchange.outbox) outgoing.sent = true;
 
   const reply = await post(body);
   const refused = exchange.outbox.filter(({ order }) => reply?.refused.includes(order.number));
   if (reply) await receive(reply);
-  else if (regions.held) exchange.frame ??= frame;
   exchange.inFlight = false;
   if (!reply) {
     exchange.busy = true;
@@ -105,7 +101,7 @@ export async function ask() {
 }
 
 /** @param {string} body @returns {Promise<Reply | null>} null, once the page says what is wrong */
-async function post(body) {
+export async function post(body) {
   const slow = setTimeout(() => showTrouble("The server is slow to answer; waiting…"), SLOW_MS);
   try {
     const signal = AbortSignal.timeout(GIVE_UP_MS);
@@ -140,11 +136,11 @@ function showTrouble(reason, final = false) {
 
 /** @param {Reply} reply */
 async function receive(reply) {
+  const overtaken = () => exchange.outbox.filter(({ order }) => order.number > reply.received);
+  await redraw(reply, () => overtaken().map((outgoing) => outgoing.region));
   exchange.outbox = exchange.outbox.filter(
     ({ order }) => order.number > reply.received || reply.waiting.includes(order.number),
   );
-  const overtaken = exchange.outbox.filter(({ order }) => order.number > reply.received);
-  redraw(reply, overtaken.map((outgoing) => outgoing.region));
   for (const [kind, text] of reply.deliveries) {
     if (kind === "link") void offerLink(`${location.origin}${location.pathname}#view=${text}`);
     else make("a", { href: `download/${text}`, download: "" }).click();
@@ -202,7 +198,8 @@ export function start() {
     if (exchange.outbox.length && byId("connection").firstChild) event.preventDefault();
   });
   window.addEventListener("hashchange", followAddress);
-  for (const type of ["focus", "resize", "online"]) window.addEventListener(type, ask);
+  for (const type of ["focus", "resize", "online"]) window.addEventListener(type, () => ask());
+  darkness.addEventListener("change", () => ask());
   followAddress();
   void ask();
 }

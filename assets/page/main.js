@@ -2,6 +2,8 @@
 import { listenToControls } from "./controls.js";
 import { exchange, send, start } from "./exchange.js";
 import { listenToPlots } from "./plots.js";
+import { allRasters } from "./raster.js";
+import { sliders } from "./sliders.js";
 import { listenForUploads } from "./uploads.js";
 
 // Dash draws the page's frame some time after this runs.
@@ -19,4 +21,4 @@ observer.observe(document.body, { childList: true, subtree: true });
 whenDrawn();
 
 // For the browser's console, tests and benchmarks.
-window.sciviz = { exchange, send };
+window.sciviz = { allRasters, exchange, send, sliders };

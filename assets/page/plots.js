@@ -1,7 +1,8 @@
 // Lassos, clicks and zooms. Each figure has its commands in layout.meta.
-import { around, combineFor, listen } from "./dom.js";
+import { all, around, byId, combineFor, listen } from "./dom.js";
 import { send } from "./exchange.js";
-import { regions } from "./regions.js";
+import { listenToPointing, showLasso } from "./pointing.js";
+import { rasterOf } from "./raster.js";
 
 /** @typedef {{ x: number[], y: number[] }} Corners */
 /** @type {Combine} */
@@ -18,52 +19,70 @@ function outlineOf(lasso, box) {
   return [[left, bottom], [right, bottom], [right, top], [left, top]];
 }
 
-// Plotly has changed what looks selected, so the server must say again what is.
-/** @param {Plot} plot */
-function forgetSelection(plot) {
-  regions.forget(around(plot, ".dash-graph")?.id ?? "", "selection");
-}
-
-/** @param {Plot} plot @param {NonNullable<Plot["on"]>} on */
-function connect(plot, on) {
+/** Clicks and lassos. @param {Plot} plot @param {NonNullable<Plot["on"]>} on */
+function connectChoosing(plot, on) {
   // Dash would copy every selected point into its store; the outline is all that is needed.
   for (const name of ["plotly_selected", "plotly_deselect", "plotly_click"]) {
     plot.removeAllListeners(name);
   }
-  on("plotly_selected", async (/** @type {{ lassoPoints?: Corners, range?: Corners }} */ drawn) => {
+  on("plotly_selected", (/** @type {{ lassoPoints?: Corners, range?: Corners }} */ drawn) => {
     const command = plot.layout.meta?.lasso;
     const outline = outlineOf(drawn?.lassoPoints, drawn?.range);
     if (!command || !outline) return;
-    // An outline left in place would select again when the points move.
-    await window.Plotly.relayout(plot, { selections: [] });
-    forgetSelection(plot);
+    showLasso(rasterOf(plot), outline, combine);
     send(command, outline, { combine });
+    // An outline left in place would select again when the plot changes. The cells come first.
+    requestAnimationFrame(() => setTimeout(() => window.Plotly.relayout(plot, { selections: [] })));
   });
-  on("plotly_deselect", () => forgetSelection(plot));
-  on("plotly_doubleclick", () => forgetSelection(plot));
-
   on("plotly_click", (/** @type {{ points: { customdata?: unknown }[] }} */ clicked) => {
     const command = plot.layout.meta?.click;
     const value = clicked.points[0].customdata;
     if (command && value !== undefined) send(command, value, { combine });
   });
+}
 
-  on("plotly_relayout", (/** @type {object} */ change) => {
-    const { meta, xaxis, yaxis } = plot.layout;
-    if (!meta?.zoom || !Object.keys(change).some((key) => key.includes("range"))) return;
-    const box = xaxis.autorange ? null : [...xaxis.range, ...yaxis.range];
-    send(meta.zoom, box, { control: meta.zoom, latestOnly: true });
+/** Drawing and zooming. @param {Plot} plot @param {NonNullable<Plot["on"]>} on */
+function connectAxes(plot, on) {
+  const raster = rasterOf(plot);
+  on("plotly_afterplot", () => raster.follow());
+  on("plotly_relayouting", (/** @type {Record<string, number>} */ change) => {
+    const [across, up] = ["xaxis", "yaxis"].map((axis, at) =>
+      [0, 1].map((end) => change[`${axis}.range[${end}]`] ?? raster.ranges[at + 2 * end]));
+    // While a box is being drawn to zoom into, the axes have not moved yet.
+    if (!all(".zoombox", plot).length) raster.showRanges(across, up, true);
   });
+  on("plotly_relayout", (/** @type {{ "scene.camera"?: { eye: object } }} */ change) => {
+    raster.follow();
+    const { meta, xaxis, yaxis } = plot.layout;
+    if (!meta?.zoom || !Object.keys(change).some((key) => /range|camera/.test(key))) return;
+    const eye = change["scene.camera"]?.eye;
+    const seen = eye ? Object.values(eye) : xaxis?.autorange === false && [...xaxis.range, ...yaxis.range];
+    send(meta.zoom, seen || null, { control: meta.zoom, latestOnly: true });
+  });
+  raster.follow();
 }
 
 export function listenToPlots() {
+  listenToPointing();
+  // A graph may turn up in any region.
+  new MutationObserver(() => {
+    for (const plot of /** @type {Plot[]} */ (all(".js-plotly-plot"))) {
+      if (!plot.on || connected.has(plot.on)) continue;
+      connected.add(plot.on);
+      connectAxes(plot, plot.on);
+    }
+  }).observe(byId("app"), { childList: true, subtree: true });
+
+  // Dash adds its listeners after Plotly has drawn, so they are replaced only when needed.
+  /** @type {WeakSet<object>} */
+  const choosing = new WeakSet();
   for (const type of /** @type {const} */ (["pointerover", "pointerdown"])) {
     listen(type, (event, target) => {
       if (type === "pointerdown") combine = combineFor(event);
       const plot = /** @type {Plot | null} */ (around(target, ".js-plotly-plot"));
-      if (!plot?.on || connected.has(plot.on)) return;
-      connected.add(plot.on);
-      connect(plot, plot.on);
+      if (!plot?.on || choosing.has(plot.on)) return;
+      choosing.add(plot.on);
+      connectChoosing(plot, plot.on);
     });
   }
 }

@@ -1,6 +1,9 @@
 // Redrawing the page's regions, but never one that is under the user's hand: its rows could
 // shift between a press and its click, or a slider could jump back.
-import { all, around } from "./dom.js";
+import { all, around, byId } from "./dom.js";
+import { allRasters, latest } from "./raster.js";
+
+const CELLS_FIRST_MS = 120;
 
 /** @type {string | null} */
 let revision = null;
@@ -24,10 +27,11 @@ export const regions = {
   /** @param {Element} element */
   isBehind: (element) => skipped.size > 0 && skipped.has(regionOf(element) ?? ""),
 
-  /** The next reply must send this channel of a chart again. @param {string} id @param {string} channel */
-  forget(id, channel) {
-    const keys = regions.shown[`${id}.figure`];
-    if (typeof keys === "object") delete keys[channel];
+  /** Show something for now, which the next reply puts right.
+   * @param {string} id @param {string} prop @param {unknown} value */
+  replace(id, prop, value) {
+    window.dash_clientside.set_props(id, { [prop]: value });
+    regions.shown[`${id}.${prop}`] = 0;
     revision = null;
   },
 };
@@ -43,15 +47,36 @@ function regionsInUse() {
   return [regions.held, regions.pressed].map(regionOf);
 }
 
-/** @param {Reply} reply @param {(string | undefined)[]} overtaken regions with newer orders */
-export function redraw(reply, overtaken) {
-  const inUse = [...regionsInUse(), ...overtaken];
+/** Cells that only change their looks are drawn before Dash takes its time over the rest.
+ * @param {Change[]} changes */
+async function redrawCells(changes) {
+  for (const { id, key, value } of changes) {
+    latest.set(id, { figure: Object(key).figure, cells: /** @type {CellsSpec} */ (value) });
+    regions.shown[`${id}.figure`] = key;
+  }
+  const rasters = changes.flatMap(({ id }) => allRasters(byId(id)));
+  const loaded = rasters.map((raster) => new Promise((resolve) => raster.whenUpToDate(() => resolve(null))));
+  await new Promise((resolve) => {
+    void Promise.all(loaded).then(() => requestAnimationFrame(() => setTimeout(resolve)));
+    setTimeout(resolve, CELLS_FIRST_MS);
+  });
+}
+
+/** @param {Reply} reply @param {() => (string | undefined)[]} overtaken regions with newer orders */
+export async function redraw(reply, overtaken) {
+  const ofCells = reply.changes.filter(({ prop }) => prop === "cells");
+  if (ofCells.length) await redrawCells(ofCells);
+  const inUse = [...regionsInUse(), ...overtaken()];
   // A whole refresh has every region that still differs, and so replaces the list.
   if (reply.whole) skipped.clear();
   for (const { id, prop, key, value } of reply.changes) {
     if (prop === "children" && inUse.includes(id)) {
       skipped.add(id);
-    } else {
+    } else if (prop !== "cells") {
+      if (prop === "figure") {
+        const { figure = 0, cells = null } = /** @type {Figure} */ (value).layout.meta;
+        latest.set(id, { figure, cells });
+      }
       window.dash_clientside.set_props(id, { [prop]: value });
       regions.shown[`${id}.${prop}`] = key;
     }

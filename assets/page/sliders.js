@@ -1,17 +1,32 @@
-// Sliders. While one is held its card is redrawn frame by frame; letting go gives the order.
+// Sliders. While one is held its card follows the hand; letting go gives the order.
 import { all, around, listen } from "./dom.js";
-import { ask, exchange, orderFor } from "./exchange.js";
+import { Drag } from "./drag.js";
+import { ask, exchange } from "./exchange.js";
+import { allRasters } from "./raster.js";
 import { regions } from "./regions.js";
 import { inputOf, sendValue, stopOf } from "./values.js";
 
-const PLAYED_FRAMES = 50;
-const PLAY_PAUSE_MS = 40;
+const PLAY_MS = 4000;
+/** A pointer that only passes over a slider starts no work. */
+const POINTED_AT_MS = 60;
 /** What the page showed when the slider was taken. @type {Seen | undefined} */
 let takenAt;
 /** The slider whose playing the latest press stopped. @type {HTMLElement | null} */
 let justStopped = null;
-/** The next position of a slider that plays by itself. @type {number | null} */
-let playingAt = null;
+let playing = false;
+
+export const sliders = {
+  /** Of the slider that is held, or was last pointed at. @type {Drag | null} */
+  drag: null,
+};
+
+/** @param {HTMLElement} track */
+function dragOf(track) {
+  if (sliders.drag?.isOf(track)) return sliders.drag;
+  if (sliders.drag) sliders.drag.ended = true;
+  sliders.drag = new Drag(track, Number(track.dataset.value));
+  return sliders.drag;
+}
 
 /** @param {HTMLElement} track */
 function take(track) {
@@ -26,20 +41,23 @@ function slide(track) {
   const typed = around(track, ".slider")?.querySelector(".number input");
   if (typed instanceof HTMLInputElement) typed.value = String(value);
   inputOf(track).ariaValueText = String(value);
-  const card = track.dataset.moves;
-  if (card === undefined) return;
+  if (track.dataset.moves === undefined) return;
+  const drag = dragOf(track);
   // The style sheet hides the scores of a card that is marked so.
-  document.querySelector(`[data-card="${card}"]:not(.absent)`)?.toggleAttribute("data-moving", true);
-  const order = orderFor(track.dataset.command ?? "", value, { seen: takenAt });
-  exchange.frame = { order, card: Number(card) };
-  void ask();
+  drag.card?.toggleAttribute("data-moving", true);
+  drag.follow();
+}
+
+function release() {
+  regions.held = null;
+  playing = false;
+  if (sliders.drag) sliders.drag.ended = true;
+  sliders.drag = null;
 }
 
 function letGo() {
   if (!regions.held) return;
-  regions.held = null;
-  exchange.frame = null;
-  playingAt = null;
+  release();
   void ask();
 }
 
@@ -49,22 +67,36 @@ export function play(button) {
   const [track] = all(".track", around(button, ".slider") ?? button);
   if (track === justStopped) return false;
   take(track);
-  playingAt = 0;
+  playing = true;
+  let began = 0;
+  requestAnimationFrame(function playOn(now) {
+    if (!playing || regions.held !== track) return;
+    // It waits at the start for the first picture.
+    if (sliders.drag?.held && sliders.drag.solved.has(0)) began ||= now;
+    const along = began && (now - began) / PLAY_MS;
+    if (along > 1) return letGo();
+    inputOf(track).valueAsNumber = Math.round(along * Number(inputOf(track).max));
+    slide(track);
+    requestAnimationFrame(playOn);
+  });
   return true;
 }
 
-function playNextFrame() {
-  const track = regions.held;
-  if (!track || playingAt === null) return;
-  const input = inputOf(track);
-  const last = Number(input.max);
-  if (playingAt > last) return letGo();
-  input.valueAsNumber = playingAt;
-  playingAt += Math.ceil(last / PLAYED_FRAMES);
-  slide(track);
+/** Once a card's own picture is the one for its sliders, its cells go there. @param {Reply} reply */
+function settle(reply) {
+  if (regions.held || !reply.revision || exchange.outbox.length) return;
+  for (const card of all("[data-moving]")) card.removeAttribute("data-moving");
+  for (const raster of allRasters()) {
+    if (!raster.blend || around(raster.plot, ".stale")) continue;
+    raster.whenUpToDate(() => regions.held || exchange.outbox.length || raster.glideTo(null));
+  }
 }
 
 export function listenToSliders() {
+  listen("pointerover", (_, target) => {
+    const track = around(target, ".track[data-moves]");
+    if (track) setTimeout(() => regions.held || !track.matches(":hover") || dragOf(track).solve(), POINTED_AT_MS);
+  });
   for (const type of /** @type {const} */ (["input", "change"])) {
     listen(type, (event, target) => {
       const track = around(target, ".track");
@@ -73,24 +105,18 @@ export function listenToSliders() {
       event.stopPropagation();
       if (type === "input") return slide(track);
       const seen = regions.held === track ? takenAt : undefined;
-      regions.held = null;
-      exchange.frame = null;
+      release();
       sendValue(track, stopOf(track), inputOf(track).value, { seen, latestOnly: true });
     });
   }
   // A slider that ends where it began sends no change.
-  listen("pointerup", () => setTimeout(() => playingAt === null && letGo()));
+  listen("pointerup", () => setTimeout(() => playing || letGo()));
   listen("pointercancel", letGo);
   for (const type of /** @type {const} */ (["pointerdown", "keydown"])) {
     listen(type, () => {
-      justStopped = playingAt === null ? null : regions.held;
+      justStopped = playing ? regions.held : null;
       if (justStopped) letGo();
     });
   }
-
-  exchange.afterPaint.push((reply) => {
-    if (playingAt !== null) setTimeout(playNextFrame, PLAY_PAUSE_MS);
-    if (regions.held || !reply.revision || exchange.outbox.length) return;
-    for (const card of all("[data-moving]")) card.removeAttribute("data-moving");
-  });
+  exchange.afterPaint.push(settle);
 }

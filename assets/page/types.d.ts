@@ -25,6 +25,13 @@ interface Outgoing {
   value?: string;
 }
 
+interface Change {
+  id: string;
+  prop: string;
+  key: Key;
+  value: unknown;
+}
+
 interface Reply {
   work: string;
   at: number;
@@ -34,15 +41,96 @@ interface Reply {
   revision: string | null;
   whole: boolean;
   busy: boolean;
-  changes: { id: string; prop: string; key: Key; value: unknown }[];
+  changes: Change[];
   progress: Record<string, [number, string]>;
   deliveries: ["download" | "link", string][];
+}
+
+/** Left, bottom, right and top are in `frame`. Arrays go by their keys: see web/raster.py. */
+interface CellsSpec {
+  layers: LayerSpec[];
+  frame: number[];
+  notes: Note[];
+  above_lines: boolean;
+  unselected_colour: string;
+}
+
+/** `groups` are in drawing order. */
+interface LayerSpec {
+  positions: string;
+  codes: string;
+  selected: string | null;
+  names: string | null;
+  groups: { code: number; name: string; colour: string }[];
+  continuous: boolean;
+  size: number;
+  opacity: number;
+  symbol: string;
+}
+
+interface Note {
+  at: number[];
+  shift: number[];
+  words: string;
+  colour: string;
+  size: number;
+  across: "left" | "center" | "right";
+  above: boolean;
+}
+
+interface Layer {
+  spec: LayerSpec;
+  codes: Int16Array;
+  selected: Uint8Array | null;
+}
+
+/** All that moves: for each layer, x and y of every cell. */
+interface Picture {
+  positions: Float32Array[];
+  frame: number[];
+  notes: Note[];
+}
+
+/** A point `along` the way between two pictures. `pace` is how slowly cells approach it, in ms. */
+interface Blend {
+  from: Picture;
+  to: Picture;
+  along: number;
+  pace: number;
+}
+
+/** A note at its place on screen. */
+interface Placed {
+  note: Note;
+  x: number;
+  y: number;
+}
+
+/** Pixels for each unit of a plot, and the place of its origin. */
+interface Transform {
+  across: number;
+  down: number;
+  x: number;
+  y: number;
+}
+
+interface Ink {
+  rgb: number;
+  opacity: number;
+}
+
+/** `figure` is a checksum of all but the `cells`. The rest are commands. */
+type Meta = Partial<Record<"click" | "lasso" | "zoom", string> & { cells: CellsSpec; figure: number }>;
+
+interface Figure {
+  layout: { meta: Meta };
 }
 
 /** The public part of a Plotly graph. */
 interface Plot extends HTMLElement {
   layout: {
-    meta?: Partial<Record<"click" | "lasso" | "zoom", string>>;
+    meta?: Meta;
+    uirevision?: unknown;
     xaxis: { autorange?: boolean; range: number[] };
     yaxis: { range: number[] };
   };
@@ -52,6 +140,9 @@ interface Plot extends HTMLElement {
 
 interface Window {
   dash_clientside: { set_props(id: string, props: Record<string, unknown>): void };
-  Plotly: { relayout(plot: Plot, changes: object): Promise<void> };
+  Plotly: {
+    relayout(plot: Plot, changes: object): Promise<void>;
+    Fx: { loneHover(label: object, where: object): void };
+  };
   sciviz: object;
 }

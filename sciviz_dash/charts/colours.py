@@ -1,6 +1,9 @@
-"""The colours of charts, and any colouring of cells as a few groups."""
+"""The colours of charts, and any colouring of cells as groups."""
 
+from collections.abc import Sequence
+from colorsys import hls_to_rgb, rgb_to_hls
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -15,13 +18,46 @@ ACCENT = "#2457c5"
 PALE_ACCENT = "#9db7ea"
 ALARM = "#b3261e"
 UNKNOWN = "#c4c9d2"
+UNSELECTED = "#ccd1da"
 HEAT = ("#f4f7fc", "#5b8be6")
 CARD_COLOURS = ("#27477f", "#c9822b", "#3d9a8b", "#9a6bb5")
-# Viridis from light to dark, so that high values stand out on white.
-RAMP = (
-    *("#ece9b8", "#c2df23", "#86d549", "#52c569", "#2ab07f", "#1e9b8a"),
-    *("#25858e", "#2d708e", "#38588c", "#433e85", "#482173", "#440154"),
+_SHADES = 64
+
+
+def ramp(stops: Sequence[str], n_shades: int) -> tuple[str, ...]:
+    """Evenly spaced colours from the first stop to the last."""
+    channels = np.array([list(bytes.fromhex(stop[1:])) for stop in stops]).T
+    places = np.linspace(0, len(stops) - 1, n_shades)
+    shades = np.array([np.interp(places, range(len(stops)), channel) for channel in channels])
+    return tuple("#" + bytes(shade).hex() for shade in shades.T.round().astype(np.uint8))
+
+
+# Viridis, turned so that high values stand out from the paper.
+RAMP = ramp(
+    ("#e6e4c4", "#addc30", "#5ec962", "#28ae80", "#21918c", "#2c728e", "#3b528b", "#440154"),
+    _SHADES,
 )
+_DARK_RAMP = ramp(
+    ("#3a3d5c", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725"),
+    _SHADES,
+)
+
+
+@lru_cache(maxsize=2048)
+def on_dark(colour: str, *, as_text: bool = False) -> str:
+    """What stands for a colour on dark paper: greys are mirrored, and deep colours lightened."""
+    if colour in RAMP:
+        return _DARK_RAMP[RAMP.index(colour)]
+    rgb = np.array(list(bytes.fromhex(colour[1:]))) / 255
+    hue, lightness, saturation = rgb_to_hls(*rgb)
+    if np.ptp(rgb) < 0.13:
+        lightness = 1 - 0.89 * lightness
+    least_luminance = 0.42 if as_text else 0.14 if np.ptp(rgb) >= 0.13 else 0
+    for lighter in np.linspace(lightness, 1, 30):
+        rgb = np.array(hls_to_rgb(hue, lighter, saturation))
+        if rgb**2.2 @ (0.2126, 0.7152, 0.0722) >= least_luminance:
+            break
+    return "#" + bytes(round(255 * part) for part in rgb).hex()
 
 
 def darker(colour: str) -> str:
@@ -31,10 +67,7 @@ def darker(colour: str) -> str:
 
 @dataclass(frozen=True)
 class Groups:
-    """A code for each cell, with −1 for none. `span` is the range of a continuous colouring.
-
-    A few groups draw far faster than a colour for each point.
-    """
+    """A code for each cell, with −1 for none. `span` is the range of a continuous colouring."""
 
     title: str
     codes: np.ndarray
@@ -51,14 +84,17 @@ class Groups:
     def at(self, rows: np.ndarray) -> "Groups":
         return replace(self, codes=self.codes[rows])
 
-    def layers(self) -> list[tuple[int, np.ndarray]]:
-        """Each code with its cells, in drawing order: rare classes or high values last."""
+    def order(self) -> list[int]:
+        """The codes in use, in drawing order: rare classes or high values last."""
         sizes = np.bincount(self.codes + 1)
-        members = np.split(np.argsort(self.codes, kind="stable"), np.cumsum(sizes)[:-1])
-        layers = [(code - 1, cells) for code, cells in enumerate(members) if len(cells)]
-        if self.span:
-            return layers
-        return sorted(layers, key=lambda layer: (layer[0] >= 0, -len(layer[1])))
+        codes = (np.flatnonzero(sizes) - 1).tolist()
+        return codes if self.span else sorted(codes, key=lambda code: (code >= 0, -sizes[code + 1]))
+
+    def layers(self) -> list[tuple[int, np.ndarray]]:
+        """Each code with its cells, in drawing order."""
+        ends = np.cumsum(np.bincount(self.codes + 1))[:-1]
+        members = np.split(np.argsort(self.codes, kind="stable"), ends)
+        return [(code, members[code + 1]) for code in self.order()]
 
 
 def by_labels(labels: Labels, rows: np.ndarray) -> Groups:
@@ -77,7 +113,8 @@ def by_values(title: str, values: np.ndarray) -> Groups:
     if low == high:
         low, high = np.quantile(present, [0, 1])
     edges = np.linspace(low, high if high > low else low + 1, len(RAMP) + 1)
-    codes = np.where(known, np.digitize(values, edges[1:-1]), -1).astype(np.int16)
+    steps = np.clip((values - low) / (edges[1] - low), 0, len(RAMP) - 1)
+    codes = np.where(known, steps, -1).astype(np.int16)
     names = [f"{title} {a:.3g} to {b:.3g}" for a, b in pairwise(edges)]
     names[0] = f"{title} under {edges[1]:.3g}"
     names[-1] = f"{title} over {edges[-2]:.3g}"

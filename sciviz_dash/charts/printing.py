@@ -70,6 +70,8 @@ def _draw(frame: Any, chart: spec.Chart) -> Any:
     """Draw the chart, and any beneath it. Returns the upper axes."""
     if chart.z:
         axes = frame.add_subplot(projection="3d")
+        x, y, z = chart.eye
+        axes.view_init(np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x)))
     elif chart.below:
         axes, lower = frame.subplots(2)
         _fill(lower, chart.below)
@@ -142,7 +144,8 @@ def _mark(axes: Any, mark: spec.Mark) -> None:
             sizes = _area(mark.diameters)
             axes.scatter(*mark.positions.T, sizes, mark.colours, alpha=0.75, edgecolors="white")
         case spec.Bars():
-            bars = axes.bar(
+            draw = axes.barh if mark.sideways else axes.bar
+            bars = draw(
                 mark.x, mark.heights, mark.width, mark.bases, color=mark.colour, label=mark.name
             )
             for bar, hatched in zip(bars, mark.hatched, strict=False):

@@ -5,15 +5,56 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from sciviz_dash.charts.colours import INK, Groups, darker
-from sciviz_dash.charts.spec import Arrow, Axis, Chart, Line, Mark, Ring, Text, short
+from sciviz_dash.charts.spec import Arrow, Axis, Box, Chart, Line, Mark, Ring, Text, short, wrapped
 
 Pixels = tuple[int, int]
 _MOST_NAMED = 30
-_BESIDE = np.array([(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0)])
+_BESIDE = np.array([(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)])
+# How far beyond the bulk of the cells, as a share of its size, a cell is still in the frame.
+_REACH = 0.2
 
 
 def point_size(n: int, scale: float = 1) -> float:
-    return round(scale * float(np.clip(11 - 2.2 * np.log10(max(n, 1)), 1.8, 7)), 1)
+    return round(scale * float(np.clip(11 - 2.2 * np.log10(max(n, 1)), 1.6, 7)), 1)
+
+
+def point_opacity(n: int, chosen: float = 0.8) -> float:
+    """Fainter among many cells, so that their density shows."""
+    return round(chosen * float(np.clip((20_000 / max(n, 1)) ** 0.3, 0.45, 1)), 2)
+
+
+def extent(points: np.ndarray) -> Box:
+    """Of the points that have a place."""
+    if not len(points):
+        return Box(0, 0, 1, 1)
+    # A column at a time is many times faster than along an axis.
+    low = [float(np.fmin.reduce(points[:, axis])) for axis in (0, 1)]
+    high = [float(np.fmax.reduce(points[:, axis])) for axis in (0, 1)]
+    return Box(*np.nan_to_num([*low, *high]).tolist())
+
+
+def bulk(points: np.ndarray, sample: np.ndarray, classes: Groups) -> Box:
+    """A frame that far outliers cannot stretch. A class, however rare, is no outlier.
+
+    `sample` has rows of every class, and `classes` is of those rows.
+    """
+    known = points[sample, :2]
+    cores = [_middle(known, 0.01), *(_middle(known[cells], 0.1) for _, cells in classes.layers())]
+    low = np.min(cores, axis=(0, 1))
+    high = np.max(cores, axis=(0, 1))
+    whole = extent(points)
+    if not (high > low).any():
+        return whole
+    reach = _REACH * (high - low)
+    low = np.maximum(low - reach, (whole.left, whole.bottom))
+    high = np.minimum(high + reach, (whole.right, whole.top))
+    return Box(*low.tolist(), *high.tolist())
+
+
+def _middle(points: np.ndarray, share: float) -> np.ndarray:
+    """The lowest and highest corners, without that share of the points at each end."""
+    skipped = int(share * len(points))
+    return np.sort(points, axis=0)[[skipped, -1 - skipped]]
 
 
 def plane(
@@ -30,38 +71,52 @@ def units_per_pixel(points: np.ndarray, pixels: Pixels) -> float:
 
 def half_size(words: str, font: int) -> np.ndarray:
     """Of the box around a name, in pixels."""
-    return np.array([0.3 * font * len(words) + 1, 0.65 * font])
+    lines = words.split("\n")
+    # Capitals and digits are a fifth wider than small letters.
+    ems = max(sum(0.58 if sign.islower() or sign == " " else 0.72 for sign in at) for at in lines)
+    return np.array([ems * font / 2 + 1, 0.66 * font * len(lines)])
 
 
-def class_names(points: np.ndarray, groups: Groups, pixels: Pixels, font: int = 10) -> list[Text]:
+def class_names(
+    points: np.ndarray, groups: Groups, pixels: Pixels, font: int = 10, frame: Box | None = None
+) -> list[Text]:
     """A name on each class, or beside one so tight that its name would hide it.
 
-    A name that finds no free place stays away; the legend still has it.
+    A name that finds no free place within the plot stays away; the legend still has it.
     """
     if groups.span or not groups.title:
         return []
-    scale = units_per_pixel(points, pixels)
+    frame = frame or extent(points)
+    corners = np.array([(frame.left, frame.bottom), (frame.right, frame.top)])
+    scale = units_per_pixel(corners, pixels)
+    middle = corners.mean(axis=0) / scale
+    room = 0.56 * np.array(pixels)
     classes = []
     # Boxes as centre and half-size, in pixels. Tight classes are obstacles to every name.
-    taken = []
+    taken = np.empty((0, 4))
     for code, cells in [layer for layer in groups.layers() if layer[0] >= 0][:_MOST_NAMED]:
-        low, centre, high = np.quantile(points[cells, :2] / scale, [0.1, 0.5, 0.9], axis=0)
+        ordered = np.sort(points[cells, :2], axis=0) / scale
+        low, centre, high = ordered[[len(cells) // 10, len(cells) // 2, -1 - len(cells) // 10]]
         half = (high - low) / 2 + 3
         classes.append((code, centre, half))
         if half.max() < 1.4 * font:
-            taken.append((centre, half))
+            taken = np.vstack([taken, [*centre, *half]])
     names = []
     for code, centre, half in classes:
-        words = short(groups.names[code])
+        words = wrapped(groups.names[code])
         size = half_size(words, font)
-        for shift in (size + np.minimum(half, 1.4 * font) + 1) * _BESIDE:
-            if all((np.abs(centre + shift - at) > size + reach).any() for at, reach in taken):
-                taken.append((centre + shift, size))
-                x, y = centre * scale
-                colour = darker(groups.colour(code))
-                moved = (round(shift[0]), round(shift[1]))
-                names.append(Text(x, y, words, colour, font, shift=moved, backed=True))
-                break
+        shifts = (size + np.minimum(half, 1.4 * font) + 1) * _BESIDE
+        # One that would cross the plot's edge slides back in.
+        places = np.clip(centre + shifts, middle - room + size, middle + room - size)
+        apart = np.abs(places[:, None] - taken[:, :2]) > size + taken[:, 2:]
+        free = apart.any(axis=2).all(axis=1)
+        if free.any():
+            place = places[free.argmax()]
+            taken = np.vstack([taken, [*place, *size]])
+            x, y = centre * scale
+            right, up = (place - centre).round().astype(int).tolist()
+            colour = darker(groups.colour(code))
+            names.append(Text(x, y, words, colour, font, shift=(right, up), backed=True))
     return names
 
 

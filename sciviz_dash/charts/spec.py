@@ -1,13 +1,8 @@
-"""A chart as a value: marks on axes. All text is plain, and sizes are in screen pixels.
+"""A chart as a value: marks on axes. All text is plain, and sizes are in screen pixels."""
 
-A field's channel says what must be sent again when it changes, so that a slider moves only
-positions and a lasso only the selection. Everything else is the chart's looks.
-"""
-
-import zlib
-from collections import defaultdict
+import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -15,21 +10,22 @@ import numpy as np
 from sciviz_dash.charts.colours import INK, MUTED, Groups
 from sciviz_dash.session.command import Command
 
-_POSITIONS = {"channel": "positions"}
-_SELECTION = {"channel": "selection"}
-
 
 @dataclass(frozen=True)
 class Cells:
-    """`positions` has two or three columns. `names` are shown on hover."""
+    """`positions` has two or three columns. `names` are shown on hover.
 
-    positions: np.ndarray = field(metadata=_POSITIONS)
+    The plot is framed on the `bulk`, if there is one, and points to the cells beyond it.
+    """
+
+    positions: np.ndarray
     groups: Groups
     size: float
     opacity: float = 0.8
     symbol: Literal["circle", "diamond"] = "circle"
     names: np.ndarray | None = None
-    selected: np.ndarray | None = field(default=None, metadata=_SELECTION)
+    selected: np.ndarray | None = None
+    bulk: "Box | None" = None
 
 
 @dataclass(frozen=True)
@@ -39,7 +35,7 @@ class Line:
     In this and the other marks, `values` fill the blank in the chart's `on_click`.
     """
 
-    positions: np.ndarray = field(metadata=_POSITIONS)
+    positions: np.ndarray
     colour: str
     width: float = 1.5
     name: str = ""
@@ -60,6 +56,8 @@ class Discs:
 
 @dataclass(frozen=True)
 class Bars:
+    """`sideways` bars lie along the x axis, at the heights that `x` gives."""
+
     x: np.ndarray
     heights: np.ndarray
     width: float
@@ -69,6 +67,7 @@ class Bars:
     hovers: Sequence[str] = ()
     values: Sequence[str] = ()
     bases: np.ndarray | None = None
+    sideways: bool = False
 
 
 @dataclass(frozen=True)
@@ -133,7 +132,7 @@ class Arrow:
 class Axis:
     """`ticks` are automatic if None. `named` ones stand for categories, and get no grid."""
 
-    title: str = field(default="", metadata=_POSITIONS)
+    title: str = ""
     ticks: Sequence[float] | None = None
     named: Sequence[str] = ()
     span: tuple[float, float] | None = None
@@ -152,7 +151,7 @@ Mark = Cells | Line | Discs | Bars | Heatmap | Violin
 class Chart:
     """`below` is a second chart beneath this one. `small` charts get smaller type.
 
-    A user's zoom lasts while `frame` stays the same.
+    A user's zoom lasts while `frame` stays the same. `eye` is where a 3-D chart is seen from.
     The commands have a blank: for a mark's value, the outline of a lasso, or the zoomed box.
     """
 
@@ -160,8 +159,8 @@ class Chart:
     x: Axis = Axis()
     y: Axis = Axis()
     z: Axis | None = None
-    notes: Sequence[Text | Arrow] = field(default=(), metadata=_POSITIONS)
-    boxes: Sequence[Box] = field(default=(), metadata=_POSITIONS)
+    notes: Sequence[Text | Arrow] = ()
+    boxes: Sequence[Box] = ()
     equal_scales: bool = False
     legend: bool = False
     footnote: str = ""
@@ -169,36 +168,21 @@ class Chart:
     hover_by_column: bool = False
     below: "Chart | None" = None
     frame: str | None = None
+    eye: tuple[float, float, float] = (1.5, 1.5, 1.5)
     on_click: Command | None = None
-    on_lasso: Command | None = field(default=None, metadata=_POSITIONS)
+    on_lasso: Command | None = None
     on_zoom: Command | None = None
-
-    def keys(self) -> dict[str, int]:
-        """A checksum of each channel."""
-        sums: dict[str, int] = defaultdict(int)
-        _add_up(self, "looks", sums)
-        return dict(sums)
-
-
-def _add_up(value: object, channel: str, sums: dict[str, int]) -> None:
-    if is_dataclass(value):
-        for part in fields(value):
-            _add_up(getattr(value, part.name), part.metadata.get("channel", channel), sums)
-        return
-    if isinstance(value, list | tuple) and value and is_dataclass(value[0]):
-        for item in value:
-            _add_up(item, channel, sums)
-        return
-    if not isinstance(value, np.ndarray):
-        content = repr(value).encode()
-    elif value.dtype == object:
-        content = "\n".join(value.ravel().tolist()).encode(errors="replace")
-    else:
-        content = value.tobytes()
-    sums[channel] = zlib.crc32(content, sums[channel])
 
 
 def short(name: str, length: int = 18) -> str:
     """Cut in the middle, because long class names often differ only at their ends."""
     half = length // 2
     return name if len(name) <= length else f"{name[: half - 1]}…{name[-half:]}"
+
+
+def wrapped(name: str, width: int = 18, most_lines: int = 3) -> str:
+    """On several lines, and cut only if even those cannot hold it."""
+    lines = textwrap.wrap(name, width) or [name]
+    if len(lines) > most_lines:
+        lines[most_lines - 1 :] = [short(" ".join(lines[most_lines - 1 :]), width)]
+    return "\n".join(lines)

@@ -16,6 +16,7 @@ Drawer = Literal[
 ]
 Detail = Literal[
     "rs",
+    "scores",
     "loadings",
     "map",
     "tuning",
@@ -49,19 +50,26 @@ class Sweep(Record):
 
 
 class Zoom(Record):
-    """Left, right, bottom and top. It lasts while the card's plot keeps this `frame`."""
+    """How a card's plot is seen, for as long as it keeps this `frame`.
+
+    `seen` is left, right, bottom and top; or in 3-D, the three coordinates of the eye.
+    """
 
     card: int
     frame: str
-    box: tuple[float, float, float, float]
+    seen: tuple[float, float, float, float] | tuple[float, float, float]
 
 
 class Screen(Record):
-    """`focus` and `cluster_on` are ids of cards; `versus` is the class that markers are against."""
+    """`focus` and `cluster_on` are ids of cards; `versus` is the class that markers are against.
+
+    The card in focus may be `enlarged`, beside its details, or `large`, with all the room.
+    """
 
     task: Task = "explore"
     focus: int = 0
     enlarged: bool = False
+    large: bool = False
     detail: Detail = "rs"
     combine: Combine = "new"
     presenting: bool = False
@@ -84,10 +92,17 @@ class Screen(Record):
 
     # The rest is not saved with the work.
     drawer: Drawer | None = Field(default=None, exclude=True)
+    sidebar: bool = Field(default=False, exclude=True)
+    dark: bool = Field(default=False, exclude=True)
     search: str = Field(default="", exclude=True)
     sweep: Sweep | None = Field(default=None, exclude=True)
     zooms: tuple[Zoom, ...] = Field(default=(), exclude=True)
     plot_sizes: tuple[tuple[str, tuple[int, int]], ...] = Field(default=(), exclude=True)
+
+    @property
+    def singled_out(self) -> bool:
+        """Whether the other cards are thumbnails."""
+        return self.enlarged or self.large
 
     def as_saved(self) -> "Screen":
         return Screen(**self.model_dump())

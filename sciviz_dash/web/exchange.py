@@ -1,7 +1,8 @@
 """The one request loop: carry out the page's orders, then send what has changed.
 
 The page keeps a single request in flight. While jobs run it asks again after each paint, so
-nothing is pushed and nothing backs up.
+nothing is pushed and nothing backs up. Frames of a slider are asked for beside that, and change
+nothing.
 """
 
 import time
@@ -18,13 +19,14 @@ from sciviz_dash.session.inbox import Inbox
 from sciviz_dash.session.tab import Tab
 from sciviz_dash.session.turn import TabContext, Turn, handler_of
 from sciviz_dash.web import refresh
+from sciviz_dash.web.display import drawing_for
 from sciviz_dash.web.updates import Change, Key, Updates
 
 _FRAME_SECONDS = 5
 
 
 class Frame(BaseModel):
-    """The order that a slider would give if it were let go now, and the card that it moves."""
+    """The order that a slider would give if it were let go there, and the card that it moves."""
 
     order: Order
     card: int
@@ -40,12 +42,14 @@ class Request(BaseModel):
     revision: str | None = None
     seen_at: float = 0
     plot_sizes: dict[str, tuple[int, int]] = {}
+    dark: bool = False
 
 
 class Reply(TypedDict):
     """Orders up to `received` are answered, but for those `waiting`.
 
-    `whole` says that every region was compared. A frame has no `revision`.
+    `whole` says that every region was compared. A frame has no `revision`, unless the page has
+    fallen behind and must ask for the rest.
     """
 
     work: str
@@ -66,19 +70,15 @@ def exchange(inbox: Inbox, request: Request) -> Reply:
     updates = Updates(request.shown)
     with workspace.lock:
         tab = inbox.tab(request.tab, request.seen_at)
-        tab.screen = tab.screen.but(plot_sizes=tuple(request.plot_sizes.items()))
-        if not request.shown:
-            tab.screen = tab.screen.but(zooms=())  # A page that has just loaded is not zoomed.
-        inbox.receive(tab, request.orders)
+        if request.frame is None:
+            _hear(inbox, tab, request)
     dragging = request.frame is not None and _draw_frame(inbox, tab, request.frame, updates)
 
     with workspace.lock:
         still_awaited = tab.awaited & {job.id for job in _running(inbox, tab)}
-        whole = not dragging and request.revision != _revision(inbox, tab, still_awaited)
+        whole = request.frame is None and request.revision != _revision(inbox, tab, still_awaited)
         if whole:
             _refresh(inbox, tab, updates)
-        unanswered = {order.number for order in request.orders}
-        tab.deliveries = [delivery for delivery in tab.deliveries if delivery.order in unanswered]
         return Reply(
             work=workspace.history_of(tab).state.id,
             at=time.time(),
@@ -94,6 +94,15 @@ def exchange(inbox: Inbox, request: Request) -> Reply:
         )
 
 
+def _hear(inbox: Inbox, tab: Tab, request: Request) -> None:
+    tab.screen = tab.screen.but(plot_sizes=tuple(request.plot_sizes.items()), dark=request.dark)
+    if not request.shown:
+        tab.screen = tab.screen.but(zooms=())  # A page that has just loaded is not zoomed.
+    inbox.receive(tab, request.orders)
+    unanswered = {order.number for order in request.orders}
+    tab.deliveries = [delivery for delivery in tab.deliveries if delivery.order in unanswered]
+
+
 def _refresh(inbox: Inbox, tab: Tab, updates: Updates) -> None:
     """Draw the page, and cancel the jobs that it no longer needs."""
     asked = Round(tab.jobs)
@@ -103,7 +112,8 @@ def _refresh(inbox: Inbox, tab: Tab, updates: Updates) -> None:
     for view in views:
         # All are begun before any is waited for, so that they are fitted together.
         asked.begin(picture(view))
-    refresh.page(context, inbox.holdup, updates)
+    with drawing_for(context, "page"):
+        refresh.page(context, inbox.holdup, updates)
     tab.awaited = asked.awaited
     if not tab.awaited:
         # Work ahead, which the page does not wait for, and which any other work cancels.
@@ -131,7 +141,7 @@ def _draw_frame(inbox: Inbox, tab: Tab, frame: Frame, updates: Updates) -> bool:
     # The browser's other tabs need not wait for this.
     job.wait(_FRAME_SECONDS)
     job.cancel()
-    with workspace.lock:
+    with workspace.lock, drawing_for(context, "frame"):
         outcome(lambda: refresh.frame(context, frame.card, value_of(job.result), updates))
     return True
 

@@ -51,14 +51,14 @@ def exhibits(context: Context) -> list[Exhibit]:
         case "scores":
             space = context.need(features(context.data)).space_name
             caption = f"Against {space}. Hatched scores are inflated by the labels."
-            return [Exhibit("Scores", caption, replace(scores.bars(context), legend=True))]
+            return [Exhibit("Scores", caption, replace(scores.all_bars(context), legend=True))]
         case "details":
             return [_details(context)]
 
 
 def _card(context: Context, card: Card) -> Exhibit:
     view = context.views[card.id]
-    plot = CardPlot(context, card, context.need(picture(view)), limit=None)
+    plot = CardPlot(context, card, context.need(picture(view)), printed=True)
     lines = [reports.parameters(reports.as_fitted(view, plot.picture))]
     if card.entry.offers(Elbow):
         lines[0] += f": {', '.join(chosen_markers(context, card))}"
@@ -88,7 +88,7 @@ def as_page(title: str, shown: list[Exhibit]) -> str:
     parts: list[str] = []
     for exhibit in shown:
         legend = exhibit.chart.legend or exhibit.legend is not None
-        figure = figures.figure(replace(exhibit.chart, legend=legend), webgl=True)
+        figure = figures.figure(replace(exhibit.chart, legend=legend))
         figure["layout"] |= {"dragmode": "pan", "height": 460, "meta": None}
         plot = to_html(
             figure,

@@ -1,20 +1,23 @@
-"""Charts drawn by Plotly."""
+"""Charts drawn by Plotly. On the page, flat plots of cells are left to `web/raster.py`."""
 
 import base64
 import html
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from dash import Patch, dcc
+from dash import dcc
 
 from sciviz_dash.charts import spec
-from sciviz_dash.charts.colours import ALARM, FAINT, HEAT, INK, MUTED, WASH
+from sciviz_dash.charts.colours import ALARM, FAINT, HEAT, INK, MUTED, UNSELECTED
+from sciviz_dash.web import raster
+from sciviz_dash.web.display import DISPLAY
 
 Json = dict[str, Any]
 CONFIG: Any = {"displayModeBar": False, "showSendToCloud": False, "displaylogo": False}
 BLANK = spec.Chart([], spec.Axis(ticks=()), spec.Axis(ticks=()))
 _FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif'
+_CLEAR = "rgba(0,0,0,0)"
 _DIMMED = 0.1
 # Below this, SVG draws as fast as WebGL and starts much faster.
 _LARGEST_SVG = 1500
@@ -24,42 +27,38 @@ def graph(chart: spec.Chart = BLANK, config: Any = CONFIG, **properties: Any) ->
     return dcc.Graph(figure=figure(chart), config=config, responsive=True, **properties)
 
 
-def update(chart: spec.Chart, channels: Collection[str], selection: int, *, webgl: bool) -> object:
-    """A patch for the channels that changed, or the whole figure if a patch cannot carry them."""
-    whole = figure(chart, webgl=webgl)
-    whole["layout"]["selectionrevision"] = selection
-    # 3-D traces cannot mark points, so there a selection changes the traces themselves.
-    if set(channels) - ({"positions"} if chart.z else {"positions", "selection"}):
-        return whole
-    names = ["x", "y", "z"] if "positions" in channels else []
-    if "selection" in channels:
-        names.append("selectedpoints")
-    patch = Patch()
-    for at, trace in enumerate(whole["data"]):
-        patch["data"][at].update({name: trace[name] for name in names if name in trace})
-    for name in ("annotations", "shapes", "meta", "selectionrevision"):
-        patch["layout"][name] = whole["layout"][name]
-    for name in () if chart.z else ("xaxis", "yaxis"):
-        patch["layout"][name]["title"] = whole["layout"][name]["title"]
-    return patch
+def figure(chart: spec.Chart) -> Json:
+    """For the page that is being answered; with none, a figure that stands alone."""
+    display = DISPLAY.get()
+    if display is None:
+        return _figure(chart, rastered=False)
+    rastered = raster.draws(chart)
+    drawn: Json = display.themed(_figure(chart, rastered=rastered))
+    if rastered:
+        drawn["layout"]["meta"]["cells"] = raster.cells(chart, display)
+    return drawn
 
 
-def figure(chart: spec.Chart, *, webgl: bool = False) -> Json:
-    """Browsers allow few WebGL contexts, so only some charts may use one."""
+def _figure(chart: spec.Chart, *, rastered: bool) -> Json:
     n_cells = max((len(m.positions) for m in chart.marks if isinstance(m, spec.Cells)), default=0)
-    kind = "scattergl" if webgl and n_cells > _LARGEST_SVG else "scatter"
-    traces = [trace for mark in chart.marks for trace in _traces(mark, kind)]
+    kind = "scattergl" if n_cells > _LARGEST_SVG and not rastered else "scatter"
+    traces = []
+    for mark in chart.marks:
+        if rastered and isinstance(mark, spec.Cells):
+            traces += _stand_ins(mark, chart.legend)
+        else:
+            traces += _traces(mark, kind)
     commands = {"click": chart.on_click, "lasso": chart.on_lasso, "zoom": chart.on_zoom}
     layout: Json = {
         "font": {"family": _FONT, "size": 9 if chart.small else 10, "color": MUTED},
         "margin": {"l": _edge(chart.y), "r": 4, "t": 4, "b": _edge(chart.x)},
-        "paper_bgcolor": "#fff",
-        "plot_bgcolor": "#fff",
+        "paper_bgcolor": _CLEAR,
+        "plot_bgcolor": _CLEAR,
         "showlegend": chart.legend,
         "legend": {"itemsizing": "constant"},
         "hovermode": "x" if chart.hover_by_column else "closest",
         "hoverdistance": 60 if chart.on_click and not n_cells else 20,
-        "hoverlabel": {"bgcolor": "#fff", "bordercolor": FAINT, "font": {"color": INK}},
+        "hoverlabel": {"bgcolor": "#ffffff", "bordercolor": FAINT, "font": {"color": INK}},
         "barmode": "overlay",
         "dragmode": "lasso" if chart.on_lasso else False,
         "uirevision": chart.frame,
@@ -69,11 +68,11 @@ def figure(chart: spec.Chart, *, webgl: bool = False) -> Json:
     }
     if chart.z:
         axes = {"xaxis": chart.x, "yaxis": chart.y, "zaxis": chart.z}
-        layout["dragmode"] = "orbit"
+        layout["dragmode"] = "turntable"
         layout["scene"] = {
             name: {"title": {"text": _inert(axis.title)}, "showticklabels": False}
             for name, axis in axes.items()
-        } | {"camera": {"eye": dict.fromkeys("xyz", 1.5)}, "aspectmode": "data"}
+        } | {"camera": {"eye": dict(zip("xyz", chart.eye, strict=True))}, "aspectmode": "data"}
         return {"data": traces, "layout": layout}
     layout["xaxis"] = _axis(chart, chart.x)
     layout["yaxis"] = _axis(chart, chart.y) | ({"scaleanchor": "x"} if chart.equal_scales else {})
@@ -107,12 +106,14 @@ def _traces(mark: spec.Mark, kind: str) -> list[Json]:
         case spec.Discs():
             trace = {"type": kind, "mode": "markers", **_xyz(mark.positions)}
             trace["marker"] = {"size": mark.diameters.tolist(), "color": list(mark.colours)}
-            trace["marker"] |= {"opacity": 0.8, "line": {"color": "#fff", "width": 1}}
+            trace["marker"] |= {"opacity": 0.8, "line": {"color": "#ffffff", "width": 1}}
             return [trace | _pointing(mark.hovers, ())]
         case spec.Bars():
             hatches = ["/" if hatched else "" for hatched in mark.hatched] or ""
             trace = {"type": "bar", "name": _inert(mark.name), "width": mark.width}
-            trace |= {"x": _packed(mark.x), "y": _packed(mark.heights)}
+            along, across = "yx" if mark.sideways else "xy"
+            trace |= {along: _packed(mark.x), across: _packed(mark.heights)}
+            trace["orientation"] = "h" if mark.sideways else "v"
             trace |= {} if mark.bases is None else {"base": mark.bases.tolist()}
             pattern = {"shape": hatches, "size": 4, "solidity": 0.55}
             trace["marker"] = {"color": mark.colour, "pattern": pattern}
@@ -140,13 +141,26 @@ def _traces(mark: spec.Mark, kind: str) -> list[Json]:
             return [trace | {"points": False}]
 
 
+def _stand_ins(mark: spec.Cells, legend: bool) -> list[Json]:
+    """Two unseen points frame the plot, and give its lasso something to work on."""
+    box = raster.frame(mark)
+    corners = {"x": [box.left, box.right], "y": [box.bottom, box.top]}
+    unseen = {"marker": {"size": 0, "opacity": 0}, "hoverinfo": "skip", "showlegend": False}
+    traces: list[Json] = [{"type": "scatter", "mode": "markers"} | corners | unseen]
+    for code in sorted(mark.groups.order()) if legend and not mark.groups.span else ():
+        key = {"name": _inert(mark.groups.name(code)), "x": [None], "y": [None]}
+        marker = {"color": mark.groups.colour(code), "symbol": mark.symbol}
+        traces.append({"type": "scatter", "mode": "markers", "marker": marker} | key)
+    return traces
+
+
 def _cells(mark: spec.Cells, kind: str) -> list[Json]:
     """A trace for each colour, since a colour for each point draws slowly."""
     groups = mark.groups
     flat = mark.positions.shape[1] == 2
     names = None if mark.names is None else _inert_names(mark.names)
     # Overlapping points add up to full strength, so classes also lose their colour.
-    unselected = {"opacity": _DIMMED} if groups.span else {"opacity": 0.35, "color": "#ccd1da"}
+    unselected = {"opacity": _DIMMED} if groups.span else {"opacity": 0.35, "color": UNSELECTED}
     traces = []
     for code, members in groups.layers():
         name = _inert(groups.name(code))
@@ -159,6 +173,7 @@ def _cells(mark: spec.Cells, kind: str) -> list[Json]:
             trace |= _xyz(mark.positions[cells])
             trace["marker"] = {"color": groups.colour(code), "size": mark.size}
             trace["marker"] |= {"opacity": opacity, "symbol": mark.symbol}
+            trace["showlegend"] = not groups.span or code % 9 == 0
             trace["hovertemplate"] = f"{name}<extra></extra>"
             if names is not None:
                 trace["text"] = names[cells].tolist()
@@ -211,7 +226,7 @@ def _note(note: spec.Text | spec.Arrow) -> Json:
     if note.leader:
         drawn |= {"ax": right, "ay": -up, "arrowhead": 0, "arrowwidth": 0.7}
         return drawn | {"arrowcolor": note.colour}
-    backing = {"bgcolor": "rgba(255,255,255,0.78)"} if note.backed else {}
+    backing = {"bgcolor": "#ffffffc8"} if note.backed else {}
     return drawn | {"xshift": right, "yshift": up} | backing
 
 
@@ -226,7 +241,7 @@ def _box(box: spec.Box) -> Json:
     sides = {"x0": box.left, "x1": box.right, "y0": box.bottom, "y1": box.top}
     if isinstance(box, spec.Ring):
         return {"type": "circle", "line": {"color": ALARM, "width": 1.2, "dash": "dot"}, **sides}
-    return {"type": "rect", "layer": "below", "fillcolor": WASH, "line": {"width": 0}, **sides}
+    return {"type": "rect", "layer": "below", "fillcolor": "#8a94a618", "line": {"width": 0}, **sides}
 
 
 def _xyz(positions: np.ndarray) -> Json:

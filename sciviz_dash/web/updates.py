@@ -31,7 +31,7 @@ class Updates:
         """A region that cannot be drawn yet keeps what it has, and holds up no other."""
         drawn = outcome(draw)
         if isinstance(drawn, Ready):
-            key = zlib.crc32(to_json_plotly(drawn.value).encode())
+            key = _checksum(drawn.value)
             if self.shown.get(f"{region}.{prop}") != key:
                 self.changes.append(Change(id=region, prop=prop, key=key, value=drawn.value))
 
@@ -39,14 +39,27 @@ class Updates:
         keys = self.shown.get(f"{region}.figure")
         return keys if isinstance(keys, dict) else {}
 
-    def chart(self, region: str, chart: Chart, *, webgl: bool = False, **tags: int) -> None:
-        """Whole figures are slow to resend, so positions and the selection go as a patch.
+    def chart(self, region: str, chart: Chart, **tags: int) -> None:
+        """Cells that change while the rest of their figure does not are sent past Plotly.
 
         `tags` are kept with the keys, to say later what the page's chart is of.
         """
+        figure = figures.figure(chart)
+        meta = figure["layout"]["meta"]
+        cells = meta.pop("cells", None)
+        around_cells = _checksum((figure, tags))
+        keys = {"figure": around_cells, "cells": _checksum(cells)} | tags
         before = self.chart_keys(region)
-        keys = chart.keys() | tags
-        changed = {channel for channel in keys if before.get(channel) != keys[channel]}
-        if changed:
-            value = figures.update(chart, changed, keys.get("selection", 0), webgl=webgl)
-            self.changes.append(Change(id=region, prop="figure", key=keys, value=value))
+        if before.get("figure") != around_cells:
+            meta |= {"cells": cells, "figure": around_cells}
+            self.changes.append(Change(id=region, prop="figure", key=keys, value=figure))
+        elif before != keys:
+            self.changes.append(Change(id=region, prop="cells", key=keys, value=cells))
+
+    def frame(self, region: str, chart: Chart) -> None:
+        """A picture for the page to keep, and to blend with others while a slider moves."""
+        self.changes.append(Change(id=region, prop="frame", key=0, value=figures.figure(chart)))
+
+
+def _checksum(value: object) -> int:
+    return zlib.crc32(to_json_plotly(value).encode())

@@ -84,7 +84,7 @@ def tick_method(turn: Turn, method: str, ticked: bool) -> State:
 @command("work")
 def compare_with(turn: Turn, method: str) -> None:
     _add_or_replace(turn, method)
-    turn.show(enlarged=False)
+    turn.show(enlarged=False, large=False)
 
 
 @command("work")
@@ -92,7 +92,7 @@ def show_method(turn: Turn, method: str, detail: Detail) -> None:
     """Enlarge the card of a method, adding one if need be."""
     showing = [card for card in turn.state.cards if card.method == method]
     card = showing[0] if showing else _add_or_replace(turn, method)
-    turn.show(task="explore", focus=card.id, enlarged=True, drawer=None, detail=detail)
+    turn.show(task="explore", focus=card.id, enlarged=True, large=False, drawer=None, detail=detail)
 
 
 @command("work")
@@ -234,10 +234,16 @@ def _with_cards(state: State, cards: list[Card]) -> State:
 
 
 def _add_or_replace(turn: Turn, method: str) -> Card:
-    card = _new_card(turn, method)
-    cards = turn.state.cards
-    turn.commit(_with_cards(turn.state, [*cards[: MAX_CARDS - 1], card]))
-    if len(cards) == MAX_CARDS:
-        replaced = cards[-1].entry.name
-        turn.tell(f"{card.entry.name} took the place of {replaced}. Undo brings it back.")
+    """With no room left, a method that the work began with goes, or else the oldest comparison."""
+    # Ids past those of the first cards mark the comparisons, in the order of their adding.
+    card = _new_card(turn, method).but(id=max(_free_id(turn.state), MAX_CARDS))
+    cards = list(turn.state.cards)
+    if len(cards) < MAX_CARDS:
+        turn.commit(_with_cards(turn.state, [*cards, card]))
+        return card
+    first = [old for old in cards if old.id < MAX_CARDS and old.method in catalogue.HEADLINE]
+    replaced = first[-1] if first else min(cards, key=lambda old: old.id)
+    cards[cards.index(replaced)] = card
+    turn.commit(_with_cards(turn.state, cards))
+    turn.tell(f"{card.entry.name} took the place of {replaced.entry.name}. Undo brings it back.")
     return card

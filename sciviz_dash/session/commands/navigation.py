@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from sciviz_dash.records import user_values
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands.selecting import clear_selection
 from sciviz_dash.session.screen import Detail, Drawer, MarkerOrder, Sheet, Task, Zoom
@@ -11,6 +12,7 @@ from sciviz_dash.session.turn import Turn, command
 ScreenField = Literal[
     "focus",
     "enlarged",
+    "sidebar",
     "detail",
     "combine",
     "presenting",
@@ -29,7 +31,7 @@ def set_screen(turn: Turn, name: ScreenField, value: bool | int | str | None) ->
 @command("screen")
 def go_to(turn: Turn, task: Task) -> None:
     has_compared = turn.screen.has_compared or task == "compare"
-    turn.show(task=task, drawer=None, has_compared=has_compared)
+    turn.show(task=task, drawer=None, sidebar=False, has_compared=has_compared)
 
 
 @command("screen")
@@ -50,11 +52,21 @@ def close_drawer(turn: Turn) -> None:
 
 @command("screen")
 def enlarge(turn: Turn, card_id: int | None, detail: Detail | None) -> None:
-    """Show a card alone, beside its details. None keeps the current one."""
+    """Show a card beside its details. None keeps the current one."""
     focus = turn.focus.id if card_id is None else card_id
-    turn.show(focus=focus, detail=detail or turn.screen.detail, enlarged=True)
+    turn.show(focus=focus, detail=detail or turn.screen.detail, enlarged=True, large=False)
     if detail:
         turn.show(drawer=None)
+
+
+@command("screen")
+def show_large(turn: Turn, card_id: int) -> None:
+    turn.show(focus=card_id, large=True, enlarged=False)
+
+
+@command("screen")
+def show_all_cards(turn: Turn) -> None:
+    turn.show(large=False, enlarged=False)
 
 
 @command("screen")
@@ -62,8 +74,10 @@ def escape(turn: Turn) -> Command | None:
     """Close the nearest thing that is open."""
     if turn.screen.drawer:
         turn.show(drawer=None)
-    elif turn.screen.enlarged:
-        turn.show(enlarged=False)
+    elif turn.screen.sidebar:
+        turn.show(sidebar=False)
+    elif turn.screen.singled_out:
+        turn.show(enlarged=False, large=False)
     else:
         return clear_selection()
     return None
@@ -87,12 +101,12 @@ def choose_sheet(turn: Turn, sheet: Sheet) -> None:
 
 
 @command("screen")
-def zoom(
-    turn: Turn, card_id: int, frame: str, box: tuple[float, float, float, float] | None
-) -> None:
+def zoom(turn: Turn, card_id: int, frame: str, seen: tuple[float, ...] | None) -> None:
+    """Kept so that an export shows what the screen does."""
     zooms = [zoom for zoom in turn.screen.zooms if zoom.card != card_id]
-    if box:
-        zooms.append(Zoom(card=card_id, frame=frame, box=box))
+    if seen:
+        with user_values():
+            zooms.append(Zoom.model_validate({"card": card_id, "frame": frame, "seen": seen}))
     turn.show(zooms=zooms)
 
 

@@ -15,7 +15,6 @@ from sciviz_dash.charts.spec import Cells
 from sciviz_dash.dataset.labels import UNLABELLED, Labels
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods.algebra import rotation
-from sciviz_dash.methods.landmarks import stratified_sample
 from sciviz_dash.queries.data import class_codes, dataset, features
 from sciviz_dash.queries.pictures import picture, shuffled
 from sciviz_dash.queries.studies import study
@@ -26,7 +25,7 @@ from sciviz_dash.session.commands.selecting import select_classes, select_confus
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.judgement import judgement
 from sciviz_dash.web.controls import Markup, choice, command_menu, field, link, options, table
-from sciviz_dash.web.details.panel import DRAWN, Panel, second_picture
+from sciviz_dash.web.details.panel import Panel, second_picture
 from sciviz_dash.web.explore.colourings import groups_for
 
 
@@ -151,10 +150,8 @@ def held_out(context: Context) -> Panel:
     labels = context.state.required_labels()
     found = context.need(context.state.verdict_on(card)).picture
     fold = found.placements[0]
-    most = DRAWN // 2
-    part = f", up to {most:,} of each drawn" if len(fold.seen) > most else ""
     caption = (
-        f"Pale cells were fitted; solid ones were placed without their labels (first fold{part}). "
+        "Pale cells were fitted; solid ones were placed without their labels (first fold). "
         "Click a square to select its cells."
     )
     if labels.derived:
@@ -166,9 +163,7 @@ def held_out(context: Context) -> Panel:
     groups = groups_for(context)
 
     def cells(points: np.ndarray, y: np.ndarray) -> Cells:
-        rows = stratified_sample(y, most)
-        size = scatter.point_size(len(rows))
-        return Cells(points[rows, :2] @ turn, replace(groups, codes=y[rows]), size)
+        return Cells(points[:, :2] @ turn, replace(groups, codes=y), scatter.point_size(len(y)))
 
     marks = [
         replace(cells(fold.seen, fold.seen_y), opacity=0.18),

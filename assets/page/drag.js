@@ -1,0 +1,162 @@
+// The pictures along one slider. They are solved ahead of the hand, and its card shows a blend of
+// the two on either side of it. So the cells move at the display's rate, whatever a solve takes.
+import { all, byId } from "./dom.js";
+import { ask, exchange, orderFor, post } from "./exchange.js";
+import { loadPicture } from "./layers.js";
+import { allRasters, GLIDE_MS } from "./raster.js";
+import { regions } from "./regions.js";
+import { inputOf } from "./values.js";
+
+/** How far to either side of a resting hand pictures are made ready, as a share of the track. */
+const READY_WITHIN = 0.08;
+/** A hand that has not moved for this long is at rest. */
+const RESTING_MS = 150;
+const SLOWEST_GLIDE_MS = 90;
+const RETRY_MS = 500;
+const MOST_KEPT_NUMBERS = 2 ** 25;
+
+/** @typedef {{ picture: Picture | null, changes: Change[] }} Solved a 3-D one has no `picture` */
+
+export class Drag {
+  /** By the number of their stop on the track. @type {Map<number, Solved>} */
+  solved = new Map();
+  /** Where the hand has lately been. @type {{ stop: number, at: number }[]} */
+  trail = [];
+  solveMs = 30;
+  solving = false;
+  /** Until it is held, the slider is only pointed at. */
+  held = false;
+  ended = false;
+  /** The stop that the card is heading for, and how far it has got. Neither need be whole. */
+  goal = 0;
+  drawn = 0;
+  /** @type {Solved | undefined} */
+  nearest;
+
+  /** @param {HTMLElement} track @param {number} hand the stop of the picture that the card shows */
+  constructor(track, hand) {
+    this.track = track;
+    this.command = track.dataset.command ?? "";
+    /** @type {number[]} */
+    this.stops = JSON.parse(track.dataset.stops ?? "[]");
+    this.hand = this.goal = this.drawn = hand;
+    this.seen = exchange.seen;
+    this.lastOrder = exchange.lastNumber;
+    [this.card] = all(`[data-card="${track.dataset.moves}"]:not(.absent)`);
+    [this.raster] = this.card ? allRasters(all(".plots", this.card)[0]) : [];
+    this.rest = this.raster?.rest;
+    const atRest = !exchange.outbox.length && !this.card?.matches(".stale") && !this.raster?.gliding;
+    if (this.rest && atRest) this.solved.set(hand, { picture: this.rest, changes: [] });
+  }
+
+  /** Whether its pictures are still those of that slider. @param {HTMLElement} track */
+  isOf(track) {
+    const unchanged = this.lastOrder === exchange.lastNumber && this.rest === this.raster?.rest;
+    return !this.ended && this.track === track && this.command === track.dataset.command && (this.held || unchanged);
+  }
+
+  follow() {
+    this.held = true;
+    this.hand = inputOf(this.track).valueAsNumber;
+    const now = performance.now();
+    this.trail = [...this.trail.filter(({ at }) => now - at < RESTING_MS), { stop: this.hand, at: now }];
+    this.show();
+    void this.solve();
+  }
+
+  /** In stops a millisecond. */
+  speed() {
+    const [first] = this.trail;
+    const now = performance.now();
+    if (!first || now - this.trail[this.trail.length - 1].at > RESTING_MS) return 0;
+    return (this.hand - first.stop) / Math.max(now - first.at, 16);
+  }
+
+  /** The stop that is most worth solving now. */
+  next() {
+    const last = this.stops.length - 1;
+    const onTrack = (/** @type {number} */ stop) => Math.min(Math.max(Math.round(stop), 0), last);
+    const unsolved = (/** @type {number[]} */ stops) => stops.map(onTrack).find((stop) => !this.solved.has(stop));
+    // Plotly draws 3-D pictures, and cannot blend them.
+    if (!this.rest) return this.held ? unsolved([this.hand]) : undefined;
+    const reach = Math.max(READY_WITHIN * last, 1);
+    const lead = this.speed() * this.solveMs;
+    const way = Math.sign(lead);
+    // By the time that one more picture is here, the hand must not have passed all the others.
+    const needed = onTrack(this.hand + 2 * lead + way);
+    if (way && ![...this.solved.keys()].some((stop) => way * (stop - needed) >= 0)) {
+      return onTrack(needed + lead / 2);
+    }
+    const isNear = (/** @type {number} */ side) =>
+      [...this.solved.keys()].some((stop) => side * (stop - this.hand) > 0 && Math.abs(stop - this.hand) <= reach + 1);
+    const sides = [1, -1].filter((side) => !isNear(side)).map((side) => this.hand + side * reach);
+    return unsolved([this.hand + lead, this.hand, ...sides]);
+  }
+
+  async solve() {
+    if (this.solving) return;
+    this.solving = true;
+    for (let stop = this.next(); stop !== undefined && !this.ended; stop = this.next()) {
+      const began = performance.now();
+      // The pictures follow from the state, so earlier orders must have reached it.
+      const solved = exchange.outbox.length ? null : await this.fetch(stop).catch(() => null);
+      if (solved) {
+        this.solveMs += (performance.now() - began - this.solveMs) / 2;
+        this.keep(stop, solved);
+        this.show();
+      } else if (this.held) {
+        const pause = exchange.outbox.length ? 20 : RETRY_MS;
+        await new Promise((resolve) => setTimeout(resolve, pause));
+      } else {
+        break;
+      }
+    }
+    this.solving = false;
+  }
+
+  /** @param {number} stop @returns {Promise<Solved | null>} */
+  async fetch(stop) {
+    const order = orderFor(this.command, this.stops[stop], { seen: this.seen });
+    const frame = { order, card: Number(this.track.dataset.moves) };
+    const reply = await post(JSON.stringify({ tab: exchange.tab, frame, seen_at: exchange.seen.at }));
+    if (reply?.revision) void ask({ evenIfHeld: true });
+    const figure = /** @type {Figure | undefined} */ (reply?.changes.find(({ prop }) => prop === "frame")?.value);
+    if (!reply || !figure) return null;
+    const { cells } = figure.layout.meta;
+    return { picture: cells ? await loadPicture(cells) : null, changes: reply.changes };
+  }
+
+  /** @param {number} stop @param {Solved} solved */
+  keep(stop, solved) {
+    this.solved.set(stop, solved);
+    const most = Math.max(MOST_KEPT_NUMBERS / (solved.picture?.positions[0].length ?? MOST_KEPT_NUMBERS), 6);
+    const byDistance = [...this.solved.keys()].sort((a, b) => Math.abs(a - this.hand) - Math.abs(b - this.hand));
+    for (const far of byDistance.slice(most)) this.solved.delete(far);
+  }
+
+  show() {
+    if (!this.held || this.ended || !this.solved.size) return;
+    const stops = [...this.solved.keys()].sort((a, b) => a - b);
+    const lower = stops.findLast((stop) => stop <= this.hand) ?? stops[0];
+    const upper = stops.find((stop) => stop >= this.hand) ?? stops[stops.length - 1];
+    const along = upper === lower ? 0 : (this.hand - lower) / (upper - lower);
+    const [from, to] = [lower, upper].map((stop) => /** @type {Solved} */ (this.solved.get(stop)));
+    this.showTheRest(along > 0.5 ? to : from);
+    if (!this.raster || !from.picture || !to.picture) return;
+    this.goal = lower + along * (upper - lower);
+    // When the hand has outrun the solver, a slower glide lasts until the next picture.
+    const pace = this.goal === this.hand ? GLIDE_MS : Math.min(Math.max(this.solveMs / 2, GLIDE_MS), SLOWEST_GLIDE_MS);
+    this.raster.onDrawn = (share) => { this.drawn += share * (this.goal - this.drawn); };
+    this.raster.glideTo({ from: from.picture, to: to.picture, along, pace });
+  }
+
+  /** What is not blended: the equation, and a 3-D picture. @param {Solved} nearest */
+  showTheRest(nearest) {
+    if (nearest === this.nearest) return;
+    this.nearest = nearest;
+    for (const { id, prop, value } of nearest.changes) {
+      if ((prop === "frame" && nearest.picture) || !byId(id).offsetParent) continue;
+      regions.replace(id, prop === "frame" ? "figure" : prop, value);
+    }
+  }
+}

@@ -1,0 +1,48 @@
+// What a raster draws over its cells: names that move with them, and pointers to those outside.
+
+const LINE_HEIGHT = 1.3;
+
+/** As Plotly draws them at rest. @param {CanvasRenderingContext2D} pen @param {Placed[]} placed
+ * @param {{ font: string, paper: string }} looks */
+export function drawNotes(pen, placed, { font, paper }) {
+  pen.textBaseline = "middle";
+  pen.textAlign = "center";
+  for (const { note, x, y } of placed) {
+    pen.font = `${note.size}px ${font}`;
+    const lines = note.words.split("\n");
+    const width = Math.max(...lines.map((line) => pen.measureText(line).width));
+    const height = LINE_HEIGHT * note.size * lines.length;
+    const middle = x + ({ left: 0.5, center: 0, right: -0.5 })[note.across] * width;
+    const top = y - (note.above ? height : height / 2);
+    pen.fillStyle = paper;
+    pen.globalAlpha = 0.78;
+    pen.fillRect(middle - width / 2, top, width, height);
+    pen.globalAlpha = 1;
+    pen.fillStyle = note.colour;
+    lines.forEach((line, row) => pen.fillText(line, middle, top + (row + 0.5) * LINE_HEIGHT * note.size));
+  }
+}
+
+/** An arrowhead at the edge, towards each cell that lies beyond it.
+ * @param {CanvasRenderingContext2D} pen @param {import("./stamping.js").Grid} grid
+ * @param {Float32Array} places @param {(cell: number) => Ink} inkOf */
+export function drawPointers(pen, { width, height, strays }, places, inkOf) {
+  const taken = new Set();
+  for (const cell of strays) {
+    const right = places[2 * cell] - width / 2;
+    const down = places[2 * cell + 1] - height / 2;
+    const reach = Math.min((width / 2 - 1) / Math.abs(right), (height / 2 - 1) / Math.abs(down));
+    const x = width / 2 + reach * right;
+    const y = height / 2 + reach * down;
+    const spot = `${Math.round(x / 12)} ${Math.round(y / 12)}`;
+    if (taken.has(spot)) continue;
+    taken.add(spot);
+    const { rgb } = inkOf(cell);
+    const angle = Math.atan2(down, right);
+    pen.fillStyle = `rgb(${rgb & 255} ${(rgb >> 8) & 255} ${rgb >> 16})`;
+    pen.beginPath();
+    pen.moveTo(x, y);
+    for (const turn of [-0.45, 0.45]) pen.lineTo(x - 7 * Math.cos(angle + turn), y - 7 * Math.sin(angle + turn));
+    pen.fill();
+  }
+}
