@@ -1,14 +1,31 @@
 // Buttons, ticks, menus and keys. Each control has its command in data-command.
 import { isTyping, leave, listenToBoxes } from "./boxes.js";
-import { all, around, combineFor, listen, pageCommand } from "./dom.js";
+import { all, around, byId, combineFor, listen, make, pageCommand } from "./dom.js";
 import { ask, exchange, send } from "./exchange.js";
 import { listenToFocus } from "./focus.js";
 import { regions } from "./regions.js";
 import { listenToSliders, play } from "./sliders.js";
 import { sendValue, showValues } from "./values.js";
 
+const colourPicker = make("input", { type: "color", id: "colour-picker", className: "unseen", tabIndex: -1, ariaHidden: "true" });
+
+/** Dash has no input for colours. @param {HTMLElement} well */
+function chooseColour(well) {
+  const { left, bottom } = well.getBoundingClientRect();
+  Object.assign(colourPicker.style, { left: `${left}px`, top: `${bottom}px` });
+  document.body.append(colourPicker);
+  colourPicker.value = well.dataset.colour ?? "";
+  const command = well.dataset.choose ?? "";
+  colourPicker.onchange = () => send(command, colourPicker.value);
+  // It opens where it is laid out.
+  colourPicker.getBoundingClientRect();
+  colourPicker.showPicker();
+}
+
 /** @param {MouseEvent} event @param {HTMLElement} target */
 function click(event, target) {
+  const well = around(target, "[data-colour]");
+  if (well) return chooseColour(well);
   const control = around(target, "[data-command]");
   if (!control?.matches("button, tr")) return;
   if (control.dataset.confirm && !window.confirm(control.dataset.confirm)) return;
@@ -72,6 +89,8 @@ export function listenToControls() {
   }
   exchange.afterPaint.push((reply) => {
     if (!reply.whole) return;
+    // A preview is only to look at: orders would go to the work that is still open beneath it.
+    byId("page").inert = Boolean(byId("page").dataset.preview);
     showValues(isTyping());
     followDrawer();
   });

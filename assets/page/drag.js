@@ -42,8 +42,8 @@ export class Drag {
     this.hand = this.goal = this.drawn = hand;
     this.seen = exchange.seen;
     this.lastOrder = exchange.lastNumber;
-    [this.card] = all(`[data-card="${track.dataset.moves}"]:not(.absent)`);
-    [this.raster] = this.card ? allRasters(all(".plots", this.card)[0]) : [];
+    this.card = all(`[data-card="${track.dataset.moves}"]:not(.absent)`).at(0);
+    this.raster = this.card && allRasters(this.card).at(0);
     this.rest = this.raster?.rest;
     const atRest = !exchange.outbox.length && !this.card?.matches(".stale") && !this.raster?.gliding;
     if (this.rest && atRest) this.solved.set(hand, { picture: this.rest, changes: [] });

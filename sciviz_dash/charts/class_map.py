@@ -6,7 +6,7 @@ from scipy.spatial.distance import pdist
 from sciviz_dash.analysis.class_map import ClassMap
 from sciviz_dash.charts import scatter
 from sciviz_dash.charts.colours import darker
-from sciviz_dash.charts.spec import Axis, Chart, Discs, Text, short
+from sciviz_dash.charts.spec import Axis, Chart, Discs, Text, wrapped
 from sciviz_dash.dataset.labels import Labels
 
 _FONT = 10
@@ -30,7 +30,7 @@ def class_map(found: ClassMap, labels: Labels, pixels: scatter.Pixels) -> Chart:
     reach = np.array(pixels) / 2
     taken = np.column_stack([centres, diameters / 2, diameters / 2])
     notes = []
-    for at, name in enumerate(map(short, names)):
+    for at, name in enumerate(map(wrapped, names)):
         size = scatter.half_size(name, _FONT)
         if place := _free_place(centres[at], diameters[at] / 2, size, taken, reach):
             shift, far = place

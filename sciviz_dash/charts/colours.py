@@ -1,6 +1,5 @@
 """The colours of charts, and any colouring of cells as groups."""
 
-from collections.abc import Sequence
 from colorsys import hls_to_rgb, rgb_to_hls
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -8,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from sciviz_dash.dataset.labels import Labels
+from sciviz_dash.dataset.labels import Labels, ramp
 
 INK = "#1d2430"
 MUTED = "#5a6474"
@@ -18,20 +17,10 @@ ACCENT = "#2457c5"
 PALE_ACCENT = "#9db7ea"
 ALARM = "#b3261e"
 UNKNOWN = "#c4c9d2"
-UNSELECTED = "#ccd1da"
+UNSELECTED = "#bfc5d0"
 HEAT = ("#f4f7fc", "#5b8be6")
 CARD_COLOURS = ("#27477f", "#c9822b", "#3d9a8b", "#9a6bb5")
 _SHADES = 64
-
-
-def ramp(stops: Sequence[str], n_shades: int) -> tuple[str, ...]:
-    """Evenly spaced colours from the first stop to the last."""
-    channels = np.array([list(bytes.fromhex(stop[1:])) for stop in stops]).T
-    places = np.linspace(0, len(stops) - 1, n_shades)
-    shades = np.array([np.interp(places, range(len(stops)), channel) for channel in channels])
-    return tuple("#" + bytes(shade).hex() for shade in shades.T.round().astype(np.uint8))
-
-
 # Viridis, turned so that high values stand out from the paper.
 RAMP = ramp(
     ("#e6e4c4", "#addc30", "#5ec962", "#28ae80", "#21918c", "#2c728e", "#3b528b", "#440154"),
@@ -81,7 +70,7 @@ class Groups:
     def colour(self, code: int) -> str:
         return self.colours[code] if code >= 0 else UNKNOWN
 
-    def at(self, rows: np.ndarray) -> "Groups":
+    def at(self, rows: np.ndarray | slice) -> "Groups":
         return replace(self, codes=self.codes[rows])
 
     def order(self) -> list[int]:

@@ -1,6 +1,7 @@
 """Charts of features and of what a method made of them: violins, loadings, the elbow."""
 
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -64,20 +65,21 @@ def elbow_curve(elbow: Elbow, scores: Mapping[int, float], title: str) -> Chart:
         "peak": max(sizes, key=scores.__getitem__),
         "limit": elbow.cap,
     }
+    named = {
+        size: ", ".join(word for word, at in landmarks.items() if at == size)
+        for size in landmarks.values()
+        if size in scores
+    }
     notes = []
-    for size in sizes:
-        if words := [word for word, at in landmarks.items() if at == size]:
-            beneath = "elbow" in words or words == ["limit"]
-            late = size > 0.7 * sizes[-1]
-            notes.append(
-                Text(
-                    size,
-                    scores[size],
-                    ", ".join(words),
-                    across="right" if late else "left" if "elbow" in words else "center",
-                    shift=(0, -12 if beneath else 10),
-                )
-            )
+    # The elbow is named beneath the curve and the others above it, a line apart.
+    lines_above = 0
+    for size, words in named.items():
+        beneath = "elbow" in words
+        lines_above += not beneath
+        across: Literal["left", "right"] = "right" if size > 0.6 * sizes[-1] else "left"
+        shift = (0, -13 if beneath else 12 * lines_above - 2)
+        height = scores[size] if beneath else max(scores.values())
+        notes.append(Text(size, height, words, size=9, across=across, shift=shift))
     x = Axis("Markers", whole_numbers=True)
     return Chart([curve, current], x, Axis(title), notes=notes, small=True, hover_by_column=True)
 

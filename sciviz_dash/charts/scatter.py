@@ -1,14 +1,29 @@
 """Cells in a plane, and what can be drawn over them."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from sciviz_dash.charts.colours import INK, Groups, darker
-from sciviz_dash.charts.spec import Arrow, Axis, Box, Chart, Line, Mark, Ring, Text, short, wrapped
+from sciviz_dash.charts.spec import (
+    Arrow,
+    Axis,
+    Box,
+    Cells,
+    Chart,
+    Line,
+    Mark,
+    Ring,
+    Text,
+    short,
+    wrapped,
+)
 
 Pixels = tuple[int, int]
 _MOST_NAMED = 30
+# A class that reaches less than this many font sizes from its middle would be hidden by its name.
+_TIGHT = 2
 _BESIDE = np.array([(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)])
 # How far beyond the bulk of the cells, as a share of its size, a cell is still in the frame.
 _REACH = 0.2
@@ -49,6 +64,28 @@ def bulk(points: np.ndarray, sample: np.ndarray, classes: Groups) -> Box:
     low = np.maximum(low - reach, (whole.left, whole.bottom))
     high = np.minimum(high + reach, (whole.right, whole.top))
     return Box(*low.tolist(), *high.tolist())
+
+
+def padded(box: Box) -> Box:
+    margin = 0.05 * max(box.right - box.left, box.top - box.bottom)
+    return Box(box.left - margin, box.bottom - margin, box.right + margin, box.top + margin)
+
+
+def cropped(chart: Chart, box: Box) -> Chart:
+    """Only that part of a plot, which says how many cells it leaves out."""
+    outside = 0
+    for x, y in (mark.positions.T for mark in chart.marks if isinstance(mark, Cells)):
+        outside += np.count_nonzero(
+            (x < box.left) | (x > box.right) | (y < box.bottom) | (y > box.top)
+        )
+    words = "1 cell lies outside" if outside == 1 else f"{outside:,} cells lie outside"
+    count = Text(box.right, box.bottom, words, across="right", above=True, backed=True)
+    return replace(
+        chart,
+        x=replace(chart.x, span=(box.left, box.right)),
+        y=replace(chart.y, span=(box.bottom, box.top)),
+        notes=[*chart.notes, count] if outside else chart.notes,
+    )
 
 
 def _middle(points: np.ndarray, share: float) -> np.ndarray:
@@ -99,13 +136,13 @@ def class_names(
         low, centre, high = ordered[[len(cells) // 10, len(cells) // 2, -1 - len(cells) // 10]]
         half = (high - low) / 2 + 3
         classes.append((code, centre, half))
-        if half.max() < 1.4 * font:
+        if half.max() < _TIGHT * font:
             taken = np.vstack([taken, [*centre, *half]])
     names = []
     for code, centre, half in classes:
         words = wrapped(groups.names[code])
         size = half_size(words, font)
-        shifts = (size + np.minimum(half, 1.4 * font) + 1) * _BESIDE
+        shifts = (size + np.minimum(half, _TIGHT * font) + 1) * _BESIDE
         # One that would cross the plot's edge slides back in.
         places = np.clip(centre + shifts, middle - room + size, middle + room - size)
         apart = np.abs(places[:, None] - taken[:, :2]) > size + taken[:, 2:]

@@ -1,7 +1,7 @@
 """Charts of scores: the bars, the confusion matrix and sweeps."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,11 +9,34 @@ from sciviz_dash.analysis.scores import SCORES, Score
 from sciviz_dash.analysis.tuning import TARGETS, Tuning
 from sciviz_dash.analysis.verdict import Verdict
 from sciviz_dash.charts.colours import ACCENT, CARD_COLOURS, INK
-from sciviz_dash.charts.spec import Axis, Bars, Chart, Heatmap, Line, Mark, Text, categories, short
+from sciviz_dash.charts.spec import (
+    Axis,
+    Bars,
+    Chart,
+    Heatmap,
+    Line,
+    Mark,
+    Text,
+    categories,
+    short,
+    wrapped,
+)
 from sciviz_dash.exports.reports import value_text
 
 _HELD_OUT_HELP = "Balanced accuracy of cells placed without their labels"
-_TICKS = {"silhouette": "Silh.", "precision": "Prec."}
+HELD_OUT = "held_out"
+_PLAIN_WORDS = {
+    HELD_OUT: "Held-out\naccuracy",
+    "knn": "Neighbours\nkept",
+    "cpd": "Distances\nkept",
+    "silhouette": "Classes\napart",
+    "knc": "Nearest classes\nkept",
+    "corv": "Class sizes\nkept",
+    "csm": "Little\noverlap",
+    "pce": "Pure\npixels",
+    "ari": "Clusters\nagree",
+    "nmi": "Clusters\ninform",
+}
 _ALWAYS_SWEPT = ("recall", "cpd", "knc", "ari", "nmi", "f1")
 _SWEEP_COLOURS = (ACCENT, "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#999933", "#882255")
 _MOST_JOINED = 24
@@ -29,43 +52,73 @@ class CardScores:
     held_out: Verdict | str | None
 
 
-def score_bars(cards: Sequence[CardScores]) -> Chart:
+def score_bars(cards: Sequence[CardScores], keys: Sequence[str], *, symbols: bool = False) -> Chart:
+    """A row for each of these scores. With `symbols`, their plain names get the papers' too."""
     width = 0.8 / len(cards)
-    columns: list[Score | None] = [None, *SCORES.values()]
+    columns = [SCORES.get(key) for key in keys]
     undefined = np.zeros(len(columns))
     marks: list[Mark] = []
     lowest = 0.0
     for position, card in enumerate(cards):
         held_out = card.held_out
-        values = [held_out.accuracy.value if isinstance(held_out, Verdict) else held_out]
-        values += [card.scores.get(key) for key in SCORES]
+        accuracy = held_out.accuracy.value if isinstance(held_out, Verdict) else held_out
+        values = [accuracy if key == HELD_OUT else card.scores.get(key) for key in keys]
         undefined += [isinstance(value, str) for value in values]
         hatched = [bool(score and score.inflated and card.inflated) for score in columns]
         heights = np.array(list(map(_height, columns, values)))
         hovers = [f"{card.name}: {words}" for words in map(_hover, columns, values, hatched)]
         x = np.arange(len(columns)) + (position - (len(cards) - 1) / 2) * width
         colour = CARD_COLOURS[position]
-        marks.append(Bars(x, heights, 0.92 * width, colour, card.name, hatched, hovers))
+        bars = Bars(x, heights, 0.86 * width, colour, card.name, hatched, hovers, sideways=True)
+        marks.append(bars)
         lowest = float(np.nanmin([lowest, *heights]))
     verdicts = [card.held_out for card in cards if isinstance(card.held_out, Verdict)]
-    for verdict in verdicts[:1]:
-        for name, level in (
-            ("Chance", verdict.chance),
-            ("All features", verdict.full_accuracy.value),
-        ):
-            ends = np.array([(-0.5, level), (0.5, level)])
-            marks.append(Line(ends, INK, name=name, dotted=name == "Chance"))
+    notes = [
+        Text(0.03, at, "not defined", across="left")
+        for at in np.flatnonzero(undefined == len(cards)).tolist()
+    ]
+    if verdicts and keys[0] == HELD_OUT:
+        levels = {"chance": verdicts[0].chance, "all features": verdicts[0].full_accuracy.value}
+        for name, level in levels.items():
+            ends = np.array([(level, -0.5), (level, 0.5)])
+            marks.append(Line(ends, INK, 1.2, name.capitalize(), dotted=name == "chance"))
+        notes += _level_names(*levels.values())
+    names = [_row_name(key, symbols) for key in keys]
+    top = -0.5 - 0.035 * len(keys) - 0.25
     return Chart(
         marks,
-        categories(["Held\nout", *(_TICKS.get(key, score.name) for key, score in SCORES.items())]),
-        Axis(ticks=[-0.5, 0, 0.5, 1], span=(lowest, 1.02)),
-        notes=[
-            Text(at, 0.05, "not defined", above=True, upright=True)
-            for at in np.flatnonzero(undefined == len(cards)).tolist()
-        ],
-        footnote="┈ chance   ― all features" if verdicts else "",
-        hover_by_column=True,
+        Axis(ticks=[-1, -0.5, 0, 0.5, 1], span=(lowest, 1.04)),
+        replace(categories(names), span=(len(keys) - 0.5, top)),
+        notes=notes,
     )
+
+
+def _level_names(chance: float, full: float) -> list[Text]:
+    """Over the two lines. Where these nearly meet, one name does for both."""
+    if full - chance < 0.3:
+        return [Text(0.5, -0.5, "┊ chance   │ all features", size=9, above=True)]
+    return [
+        Text(
+            chance, -0.5, "chance", size=9, across="right" if chance > 0.3 else "center", above=True
+        ),
+        Text(
+            full,
+            -0.5,
+            "all features",
+            size=9,
+            across="right" if full > 0.75 else "left",
+            above=True,
+        ),
+    ]
+
+
+def _row_name(key: str, symbols: bool) -> str:
+    if key not in _PLAIN_WORDS:
+        return SCORES[key].name
+    if not symbols:
+        return _PLAIN_WORDS[key]
+    words = _PLAIN_WORDS[key].replace("\n", " ")
+    return f"{words}\n({SCORES[key].name})" if key in SCORES else words
 
 
 def _height(score: Score | None, value: float | str | None) -> float:
@@ -80,7 +133,8 @@ def _hover(score: Score | None, value: float | str | None, inflated: bool) -> st
         return f"{title} is not defined. {value[:1].upper()}{value[1:]}"
     reading = "…" if value is None else f"{value:.2f}"
     caveat = " (inflated by the labels)" if inflated else ""
-    return f"{title} {reading}{caveat}\n{score.help if score else _HELD_OUT_HELP}"
+    help = score.help if score else _HELD_OUT_HELP
+    return f"{title} {reading}{caveat}\n{wrapped(help, 34)}"
 
 
 def confusion_matrix(counts: np.ndarray, classes: Sequence[str]) -> Chart:

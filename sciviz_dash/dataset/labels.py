@@ -25,6 +25,8 @@ PALETTE = (
     *("#882255", "#44aa99", "#aa4499", "#117733", "#ddcc77", "#cc6677", "#6699cc", "#663333"),
     *("#225555", "#ee8866", "#bbcc33", "#555555"),
 )
+# Plasma, without its palest end: for classes that have an order.
+_IN_ORDER = ("#2a2a9c", "#7e03a8", "#b52f8c", "#de5f65", "#f89540", "#e9c21f")
 
 
 class Clustering(Record):
@@ -59,6 +61,10 @@ class Labels(Record):
     def codes(self) -> np.ndarray:
         """Each cell's position in `classes`, or UNLABELLED."""
         return unpack(self.packed)
+
+    @property
+    def coloured_in_order(self) -> bool:
+        return self.colours == ordered_palette(len(self.colours))
 
     def code_of(self, class_id: str | None) -> int:
         if class_id is None:
@@ -100,11 +106,29 @@ class Labels(Record):
         classes = (*self.classes[:code], name, *self.classes[code + 1 :])
         return self.but(classes=classes, column=None)
 
+    def recoloured(self, class_id: str, colour: str) -> "Labels":
+        colours = list(self.colours)
+        colours[self.code_of(class_id)] = colour.lower()
+        return self.with_entry("colours", colours)
+
+    def with_class_moved(self, class_id: str, places: int) -> "Labels":
+        """One class that many places later in the order."""
+        order = list(range(len(self.classes)))
+        code = self.code_of(class_id)
+        order.insert(max(code + places, 0), order.pop(code))
+        moved = self._in_order(np.array(order), self.codes).but(column=self.column)
+        # Colours that stand for the order stay with it.
+        return moved.but(colours=self.colours) if self.coloured_in_order else moved
+
     def with_codes(self, codes: np.ndarray) -> "Labels":
         """New codes for the same classes; a class left with no cell goes."""
         kept = np.flatnonzero(np.bincount(codes[codes >= 0], minlength=len(self.classes)))
         if len(kept) > MAX_CLASSES:
             raise UserError(f"There can be at most {MAX_CLASSES} classes.")
+        return self._in_order(kept, codes)
+
+    def _in_order(self, kept: np.ndarray, codes: np.ndarray) -> "Labels":
+        """Only the classes with these codes, numbered afresh."""
         renumber = np.full(len(self.classes) + 1, UNLABELLED)
         renumber[kept] = np.arange(len(kept))
         return self.but(
@@ -141,6 +165,18 @@ def palette(n: int) -> tuple[str, ...]:
     return (*PALETTE, *hexes)[:n]
 
 
+def ordered_palette(n: int) -> tuple[str, ...]:
+    return ramp(_IN_ORDER, n)
+
+
+def ramp(stops: Sequence[str], n_shades: int) -> tuple[str, ...]:
+    """Evenly spaced colours from the first stop to the last."""
+    channels = np.array([list(bytes.fromhex(stop[1:])) for stop in stops]).T
+    places = np.linspace(0, len(stops) - 1, n_shades)
+    shades = np.array([np.interp(places, range(len(stops)), channel) for channel in channels])
+    return tuple("#" + bytes(shade).hex() for shade in shades.T.round().astype(np.uint8))
+
+
 def from_codes(
     name: str, classes: Sequence[str], codes: np.ndarray, colours: Sequence[str] = ()
 ) -> Labels:
@@ -171,7 +207,10 @@ def from_column(adata: AnnData, column: str) -> Labels:
         )
     classes = [as_text(value) for value in values.cat.categories]
     codes = values.cat.codes.to_numpy()
-    labels = from_codes(column, classes, codes, _stored_colours(adata, column))
+    colours = _stored_colours(adata, column)
+    if not colours and _is_ordered(column, classes, values.cat.ordered):
+        colours = ordered_palette(len(classes))
+    labels = from_codes(column, classes, codes, colours)
     marked = column in adata.uns.get("sciviz_derived_labels", ())
     return labels.but(column=column, derived=marked or _is_clustering(adata.obs, column))
 
@@ -182,6 +221,12 @@ def unused_name(wanted: str, taken: Sequence[str], joint: str = " ") -> str:
 
 
 _CLUSTER_COLUMN = re.compile(r"leiden|louvain|k-?means|seurat_clusters|_snn_res", re.IGNORECASE)
+_NUMBERED = re.compile(r"(\D*?)(\d+(?:\.\d+)?)(\D*)")
+_QUANTITY = re.compile(
+    r"(?<![a-z])(time\w*|days?|weeks?|months?|hours?|hrs?|min|[hd]p[if]|age|dose|stage|passage|grade"
+    r"|divisions?|generation|[nuµm]M|[nuµm]g)(?![a-z])| h$",
+    re.IGNORECASE,
+)
 
 
 def _is_clustering(obs: pd.DataFrame, column: str) -> bool:
@@ -196,6 +241,21 @@ def _is_clustering(obs: pd.DataFrame, column: str) -> bool:
         if pairs[name].is_unique and count_classes(obs[name], named=True):
             return True
     return False
+
+
+def _is_ordered(column: str, classes: Sequence[str], declared: bool) -> bool:
+    """Times, doses and stages are; clusters and donors are not, though they too are numbered."""
+    if len(classes) < 3 or _CLUSTER_COLUMN.search(column):
+        return False
+    if declared:
+        return True
+    found = [_NUMBERED.fullmatch(name) for name in classes]
+    parts = [match.groups() for match in found if match]
+    numbers = [float(number) for _, number, _ in parts]
+    words = {f"{before} {after}" for before, _, after in parts}
+    if len(parts) < len(classes) or len(words) > 1 or numbers != sorted(numbers):
+        return False
+    return bool(_QUANTITY.search(f"{column} {words.pop()}"))
 
 
 def _stored_colours(adata: AnnData, column: str) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """Arrays that a page fetches as binary. A figure only names them, by their checksum."""
 
+import json
 import zlib
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
@@ -13,7 +14,7 @@ from sciviz_dash.session.workspace import Workspace
 
 @dataclass
 class Buffers:
-    """The arrays of one reply. Those of names are asked for an entry at a time."""
+    """The arrays of one reply. Names can also be asked for an entry at a time."""
 
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
 
@@ -51,8 +52,10 @@ def add_routes(server: Flask, registry: Registry) -> None:
     @server.get("/buffer/<key>")
     def buffer(key: str) -> Response:
         found = find(registry.inbox(g.user).workspace, key)
-        if found is None or key.endswith("-names"):
+        if found is None:
             return Response(status=204)
+        if key.endswith("-names"):
+            return _private(json.dumps(found.tolist()).encode(), "application/json")
         return _private(found.tobytes(), "application/octet-stream")
 
     @server.get("/buffer/<key>/<int:row>")

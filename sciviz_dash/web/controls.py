@@ -12,6 +12,7 @@ import numpy as np
 from dash import dcc, html
 from dash.development.base_component import Component
 
+from sciviz_dash.charts.colours import on_dark
 from sciviz_dash.exports.reports import value_text
 from sciviz_dash.queries.views import File
 from sciviz_dash.session.command import Command, with_blank
@@ -175,19 +176,42 @@ def slider(
     help: str = "",
     *,
     moves_card: int | None = None,
-    beside_label: Markup = None,
+    beside_track: Markup = None,
 ) -> html.Div:
+    typed = text_box(f"{label}, typed", value_text(value), move, kind="number")
     return block(
         "slider",
-        block("top", html.Span(label, className="label"), beside_label),
+        block("top", html.Span(label, className="label"), typed),
         track(label, stops, value, move, moves_card),
-        text_box(f"{label}, typed", value_text(value), move, kind="number"),
+        beside_track,
         title=help,
     )
 
 
 def swatch(colour: str) -> html.Span:
-    return html.Span(className="swatch", style={"background": colour})
+    return html.Span(className="swatch", style={"background": in_either_theme(colour)})
+
+
+def in_either_theme(colour: str) -> str:
+    return f"light-dark({colour}, {on_dark(colour)})"
+
+
+def colour_well(name: str, colour: str, choose: Callable[[str], Command]) -> html.Button:
+    """A swatch that opens the system's colour picker."""
+    marks = {"aria_label": name, "data_colour": colour, "data_choose": with_blank(choose).json}
+    return button(swatch(colour), None, name, "icon", **marks)
+
+
+def folded(mark: str, name: str, sentences: Sequence[str]) -> html.Div:
+    """A small mark that shows its sentences when it is pointed at, or has the keyboard."""
+    return block(
+        "folded",
+        html.Span(mark, className="mark"),
+        block("unfolded", *map(html.P, sentences)),
+        tabIndex=0,
+        role="note",
+        aria_label=name,
+    )
 
 
 def section(title: str, *children: Markup) -> html.Div:

@@ -113,7 +113,7 @@ def _refresh(inbox: Inbox, tab: Tab, updates: Updates) -> None:
         # All are begun before any is waited for, so that they are fitted together.
         asked.begin(picture(view))
     with drawing_for(context, "page"):
-        refresh.page(context, inbox.holdup, updates)
+        refresh.page(context, inbox.holdup, updates, None)
     tab.awaited = asked.awaited
     if not tab.awaited:
         # Work ahead, which the page does not wait for, and which any other work cancels.

@@ -205,6 +205,7 @@ def _axis(chart: spec.Chart, axis: spec.Axis) -> Json:
         drawn["tickvals"] = list(axis.ticks)
     if axis.named:
         drawn |= {"ticktext": list(map(_inert, axis.named)), "showgrid": False}
+        drawn["ticklabelstandoff"] = 3
     return drawn | ({"tickformat": "d"} if axis.whole_numbers else {})
 
 
@@ -241,7 +242,13 @@ def _box(box: spec.Box) -> Json:
     sides = {"x0": box.left, "x1": box.right, "y0": box.bottom, "y1": box.top}
     if isinstance(box, spec.Ring):
         return {"type": "circle", "line": {"color": ALARM, "width": 1.2, "dash": "dot"}, **sides}
-    return {"type": "rect", "layer": "below", "fillcolor": "#8a94a618", "line": {"width": 0}, **sides}
+    return {
+        "type": "rect",
+        "layer": "below",
+        "fillcolor": "#8a94a618",
+        "line": {"width": 0},
+        **sides,
+    }
 
 
 def _xyz(positions: np.ndarray) -> Json:

@@ -23,10 +23,12 @@ _SCATTER_CONFIG = CONFIG | {
 
 def layout() -> html.Div:
     views = html.Nav(id="views", **attributes(aria_label="Views"))
-    header = html.Header([html.H1("SciViz"), html.Div(id="summary"), views, html.Nav(id="tools")])
+    about = [html.H1("SciViz"), html.Div(id="sidebar-switch"), html.Div(id="summary")]
+    header = html.Header([*about, views, html.Nav(id="tools")])
+    lesson = html.Div(id="lesson", **attributes(aria_live="polite"))
     tiles = block("tiles", *(html.Section(id=f"tile-{slot}") for slot in range(MAX_TILES)))
-    parts = [header, _sidebar(), _main(), _key(), tiles]
-    page = html.Div(parts, id="page", className="page task-explore cards-4")
+    parts = [header, lesson, _sidebar(), _main(), _key(), tiles]
+    page = html.Div(parts, id="page", className="page task-explore cards-4 details-docked")
     toasts = block("toasts", html.Div(id="connection"), html.Div(id="messages"), role="status")
     # What the page's script may ask for when no control is involved.
     commands = attributes(
@@ -45,7 +47,7 @@ def layout() -> html.Div:
 def _sidebar() -> html.Aside:
     words = "Find a gene or marker"
     search = text_box(
-        words, None, navigation.search_features, words, data_suggests="search-results"
+        words, None, navigation.search_features, "Gene or marker…", data_suggests="search-results"
     )
     colour = section(
         "Colour by",
@@ -59,8 +61,9 @@ def _sidebar() -> html.Aside:
         ),
     )
     regions = [html.Div(id=name) for name in ("data", "labels", "features", "methods")]
+    stored = html.Div([html.Div(id="stored-title"), graph(id="stored-plot")], id="stored")
     return html.Aside(
-        [*regions, colour], className="sidebar", **attributes(aria_label="Data and methods")
+        [*regions, colour, stored], className="sidebar", **attributes(aria_label="Data and methods")
     )
 
 
@@ -69,6 +72,7 @@ def _main() -> html.Main:
         html.Div(id="scores-caption"),
         html.P(id="best"),
         graph(id="scores", className="chart"),
+        html.Div(id="scores-key"),
     ]
     details = [
         html.Div(id="tabs"),
@@ -81,7 +85,6 @@ def _main() -> html.Main:
     ]
     return html.Main(
         [
-            html.Div(id="lesson", **attributes(aria_live="polite")),
             block("cards", *map(_card, range(MAX_CARDS))),
             html.Section(scores, className="scores", **attributes(aria_label="Scores")),
             html.Section(details, id="details", **attributes(aria_label="Details")),
@@ -94,9 +97,11 @@ def _card(position: int) -> html.Section:
         return html.Div(id=f"{name}-{position}", className=name)
 
     plot = graph(config=_SCATTER_CONFIG, id=f"plot-{position}", className="plot measured")
-    plots = block("plots", plot, region("elbow"), region("status"))
+    plots = block("plots", plot, region("status"))
+    side = block("side", *map(region, ("about", "controls", "elbow", "panel")))
+    top = block("top", region("head"), region("notes"))
     return html.Section(
-        [region("head"), plots, *map(region, ("notes", "equation", "controls", "verdict"))],
+        [top, block("stage", plots, side), region("equation"), region("verdict")],
         id=f"card-{position}",
         className="card",
         **attributes(aria_label=f"Card {position + 1}"),

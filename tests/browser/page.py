@@ -19,9 +19,43 @@ _UNTIL_QUIET = """const [done] = arguments;
 let calm = 0;
 (function look() {
   const { busy, inFlight, outbox } = window.sciviz.exchange;
-  calm = busy || inFlight || outbox.length || document.querySelector(".uploading") ? 0 : calm + 1;
+  const drawing = window.sciviz.allRasters().some((raster) => raster.busy);
+  const uploading = document.querySelector(".uploading");
+  calm = busy || inFlight || outbox.length || drawing || uploading ? 0 : calm + 1;
   calm > 4 ? done() : setTimeout(look, 10);
 })()"""
+
+# A raster's cells are read back as a trace for each colour. Those of a plot at rest are where the
+# figure has them; moving ones are where they are on screen, in the units of the axes.
+_TRACES = """const [id, withNames, done] = arguments;
+const graph = document.getElementById(id) ?? document.querySelector(id);
+const [raster] = graph ? sciviz.allRasters(graph) : [];
+const plotted = (graph?.querySelector(".js-plotly-plot")?._fullData ?? [])
+  .filter((t) => t.marker?.size !== 0 || t.mode !== "markers")
+  .map((t) => ({
+    name: t.name, type: t.type, text: t.text, customdata: t.customdata,
+    colour: t.marker?.color, size: t.marker?.size, hatch: t.marker?.pattern?.shape,
+    symbol: t.marker?.symbol,
+    x: Array.from(t.x ?? []), y: Array.from(t.y ?? []), z: Array.from(t.z ?? []) }));
+const rastered = (raster?.layers ?? []).map(async (layer, at) => {
+  const { spec, codes, places, ranks, selected } = layer;
+  const [left, bottom, right, top] = raster.ranges, { width, height } = raster.area;
+  const positions = !raster.gliding ? raster.rest.positions[at] : places.map((place, i) =>
+    i % 2 ? top - place / height * (top - bottom) : left + place / width * (right - left));
+  const listed = withNames && spec.names && await fetch(`buffer/${spec.names}`);
+  const names = listed?.status === 200 && await listed.json();
+  return spec.groups.map(({ code, name, colour }) => {
+    const cells = [...codes.keys()].filter((cell) => codes[cell] === code);
+    const lit = [...cells.keys()].filter((i) => ranks[cells[i]] >= spec.groups.length);
+    return { name, type: "raster", colour, size: spec.size, symbol: spec.symbol, z: [],
+      text: names ? cells.map((cell) => names[cell]) : undefined,
+      selected: selected || raster.lassoed ? lit : null,
+      x: cells.map((cell) => positions[2 * cell]),
+      y: cells.map((cell) => positions[2 * cell + 1]) };
+  });
+});
+Promise.all(rastered).then((cells) => done(JSON.stringify(
+  raster?.cells?.above_lines ? [...plotted, ...cells.flat()] : [...cells.flat(), ...plotted])))"""
 
 
 def chrome_options(*flags):
@@ -60,6 +94,11 @@ class Page:
     def resize(self, width, height):
         metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+
+    def use_theme(self, theme):
+        features = [{"name": "prefers-color-scheme", "value": theme}]
+        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
+        return self
 
     def visit(self, url):
         self.driver.get(url)
@@ -178,17 +217,21 @@ class Page:
 
         return self.until(finished, 30)
 
-    def traces(self, graph):
-        script = f"""return JSON.stringify(({_PLOT}?._fullData ?? []).map((t) => ({{
-            name: t.name, type: t.type, text: t.text, selected: t.selectedpoints,
-            customdata: t.customdata, colour: t.marker?.color, size: t.marker?.size,
-            hatch: t.marker?.pattern?.shape, symbol: t.marker?.symbol,
-            x: Array.from(t.x ?? []), y: Array.from(t.y ?? []), z: Array.from(t.z ?? []) }})))"""
-        return json.loads(self.js(script, graph))
+    def traces(self, graph, *, names=True):
+        """`graph` is an id, or else a CSS selector."""
+        return json.loads(self.driver.execute_async_script(_TRACES, graph, names))
 
     def points(self, card):
-        traces = self.traces(f"plot-{card}")
+        traces = self.traces(f"plot-{card}", names=False)
         return np.vstack([np.column_stack([t["x"], t["y"]]) for t in traces]).astype(float)
+
+    def colours_at(self, graph, points):
+        """What the raster's canvas really has at these points, as red, green, blue and alpha."""
+        script = """const [id, places] = arguments;
+            const canvas = document.querySelector(`#${id} canvas.cells`);
+            const { x, y } = canvas.getBoundingClientRect(), pen = canvas.getContext("2d");
+            return places.map((at) => [...pen.getImageData(at[0] - x, at[1] - y, 1, 1).data])"""
+        return np.array(self.js(script, graph, [self.pixel(graph, *point) for point in points]))
 
     def lit(self, card):
         """The names of the cells that a plot shows as selected."""
@@ -251,7 +294,7 @@ class Page:
         ActionChains(self.driver).reset_actions()
         self.js("if (window.sciviz) sciviz.exchange.outbox = []")
         self.driver.get("about:blank")
-        self.go_offline(False).resize(1440, 900)
+        self.go_offline(False).use_theme("light").resize(1440, 900)
         self.driver.execute_cdp_cmd("Page.setBypassCSP", {"enabled": False})
         self.driver.execute_cdp_cmd("Network.clearBrowserCookies", {})
         self.errors()

@@ -16,16 +16,15 @@ def test_the_opening_screen_has_four_pictures_and_fits_without_scrolling(page):
     assert [len(page.points(card)) for card in range(4)] == [700] * 4
     bars = [trace for trace in page.traces("scores") if trace["type"] == "bar"]
     assert [bar["name"] for bar in bars] == ["ssPCA", "supCPM", "HSS-LDA", "tPCA"]
-    assert all(len(bar["y"]) == 13 and None not in bar["y"] for bar in bars)
-    assert [any(bar["hatch"]) for bar in bars] == [True, True, True, False]
+    assert all(len(bar["x"]) == 3 and None not in bar["x"] for bar in bars)
     for card, bar in enumerate(bars):
-        assert f"Held-out {bar['y'][0]:.0%} · chance 20%" in page.text(f"#verdict-{card}")
+        assert f"Held-out {bar['x'][0]:.0%} · chance 20%" in page.text(f"#verdict-{card}")
     assert sum(len(trace["x"]) for trace in page.traces("details-plot")) == 700
     assert len(page.annotations("details-plot")) == 5
-    assert (
-        page.js("const m = document.querySelector('main'); return m.scrollHeight - m.clientHeight")
-        == 0
-    )
+    assert sum(len(trace["x"]) for trace in page.traces("stored-plot")) == 700
+    scrolling = """return [document.documentElement, ...document.querySelectorAll("aside, .side")]
+        .filter((part) => part.scrollHeight > part.clientHeight).map((part) => part.className)"""
+    assert page.js(scrolling) == []
     fetched = page.js("return performance.getEntriesByType('resource').map((entry) => entry.name)")
     assert fetched and all(name.startswith("http://127.0.0.1:") for name in fetched)
 
@@ -39,6 +38,17 @@ def test_the_opening_screen_has_four_pictures_and_fits_without_scrolling(page):
     np.testing.assert_allclose(
         page.points(0), expected / np.sqrt(expected.var(axis=0).sum()), atol=1e-3
     )
+    # Each class has its colour on the canvas, where Plotly's axes put its middle.
+    for trace in page.traces("plot-1"):
+        cells = np.column_stack([trace["x"], trace["y"]])
+        middle = cells[np.linalg.norm(cells - np.median(cells, axis=0), axis=1).argmin()]
+        [[*drawn, alpha]] = page.colours_at("plot-1", [middle])
+        assert drawn == pytest.approx(list(bytes.fromhex(trace["colour"][1:])), abs=4)
+        assert alpha > 190
+
+    bars = [t for t in page.press("All scores").traces("details-plot") if t["type"] == "bar"]
+    assert all(len(bar["x"]) == 13 and None not in bar["x"] for bar in bars)
+    assert [any(bar["hatch"]) for bar in bars] == [True, True, True, False]
 
 
 def test_every_slider_moves_its_picture_while_it_is_held(page):
@@ -48,7 +58,7 @@ def test_every_slider_moves_its_picture_while_it_is_held(page):
     for card, name, fraction in sliders:
         before, other = page.points(card), page.points(2)
         page.hold_slider(name, fraction, f"#card-{card}")
-        page.until(lambda: np.abs(page.points(card) - before).max() > 1e-4, 30)  # noqa: B023
+        page.until(lambda: np.abs(page.points(card) - before).max() > 1e-3, 30)  # noqa: B023
         assert not page.all(f"#verdict-{card} button")[0].is_displayed()
         page.let_go()
         after = page.points(card)
@@ -82,7 +92,6 @@ def test_a_lasso_lights_the_same_cells_everywhere_and_survives_a_slider(page, tm
     page.upload(data.saved(data.table(1800), tmp_path / "panel.csv"))
     assert "1,800 cells × 6 features · 3 classes" in page.text("#summary")
     traces = {trace["name"]: trace for trace in page.traces("plot-1")}
-    assert traces["B"]["type"] == "scattergl"
     place = {name: np.column_stack([trace["x"], trace["y"]]) for name, trace in traces.items()}
     page.lasso("plot-1", around(place["B"]))
     b_cells = {f"c{at}" for at in range(0, 1800, 3)}
@@ -109,12 +118,12 @@ def test_hover_names_the_cell(page):
 
 
 def test_a_click_on_the_elbow_curve_shows_that_size(page):
-    page.choose("Samples", "Cytometry panel")
+    page.choose("Examples", "Cytometry panel")
     before, [curve, _] = page.points(2), page.traces("elbow-2")
     assert {"elbow"} <= {word for note in page.annotations("elbow-2") for word in note.split(", ")}
     page.click_at("elbow-2", curve["x"][7], curve["y"][7])
     assert page.traces("elbow-2")[1]["x"] == [9]
-    assert page.text("#controls-2 .markers").startswith("9 markers: ")
+    assert page.text("#panel-2").startswith("9 markers: ")
     assert np.abs(page.points(2) - before).max() > 0.01
     for metric in ("Silhouette", "Pixel entropy", "Pixel density"):
         page.choose("Separation score", metric)
@@ -171,7 +180,7 @@ def test_cards_come_and_go_and_show_3d_gates_and_stored_embeddings(page):
     assert sum(len(trace["z"]) for trace in page.traces("plot-0")) == 700
     page.choose("Colour this card by", "phase").press("Close")
     assert {trace["name"] for trace in page.traces("plot-0")} == {"G1", "S", "G2M"}
-    assert len(page.traces("plot-1")) == 5 and "Coloured by phase" in page.text("#notes-0")
+    assert len(page.traces("plot-1")) == 5 and "Coloured by phase" in page.text("#about-0")
     page.press("B cell", "#legend")
     assert sum(len(trace["z"]) for trace in page.traces("plot-0")[1::2]) == 95
     size, width = page.traces("plot-1")[0]["size"], np.ptp(page.points(1)[:, 0])
@@ -181,22 +190,20 @@ def test_cards_come_and_go_and_show_3d_gates_and_stored_embeddings(page):
     assert np.ptp(page.points(1)[:, 0]) > 1.5 * width
 
 
-def test_a_large_file_is_drawn_in_part_but_selected_and_exported_whole(page, tmp_path):
-    page.upload(data.saved(data.table(90_000), tmp_path / "large.csv"))
+def test_a_large_file_is_drawn_selected_and_exported_whole(page, tmp_path):
+    frame = data.table(60_000)
+    frame.loc[:2, "CD1"] = 500
     page.press("HSS-LDA", "#methods").press("supCPM", "#methods").press("tPCA", "#methods")
-    assert "Drawing 30,000 of 90,000 cells" in page.text("#notes-0")
-    [b] = [trace for trace in page.traces("plot-0") if trace["name"] == "B"]
-    corners = around(np.column_stack([b["x"], b["y"]]))
-    page.lasso("plot-0", corners)
-    count = int(page.text("#selection .total").split()[0].replace(",", ""))
-    assert count == pytest.approx(30_000, abs=100)
-    (left, bottom), (right, top) = corners[::2]
-    zoom = {"xaxis.range": [left, right], "yaxis.range": [bottom, top]}
-    page.js(
-        "Plotly.relayout(document.querySelector('#plot-0 .js-plotly-plot'), arguments[0])", zoom
-    )
-    page.until(
-        lambda: max(len(trace["x"]) for trace in page.traces("plot-0")) > 1.4 * len(b["x"]), 30
-    )
-    exported = page.settle().press("Export").download("Coordinates and labels")
-    assert len(exported.read_text().splitlines()) == 90_001
+    page.upload(data.saved(frame, tmp_path / "large.csv"))
+    page.choose("Method of card 1", "Two features").type("Across", "CD1").type("Up", "CD2")
+    assert len(page.points(0)) == 60_000 and page.text("#plot-0 .outliers") == "3 outside"
+    page.lasso("plot-0", [(3, -3), (8, -3), (8, 3), (3, 3)])
+    inside = frame.CD1.between(3, 8) & frame.CD2.between(-3, 3)
+    assert len(page.lit(0) ^ set(frame.cell_id[inside])) < 60
+    page.press("3 outside")
+    assert page.colours_at("plot-0", frame.loc[:2, ["CD1", "CD2"]].to_numpy())[:, 3].all()
+
+    page.lasso("details-plot", [(-0.04, -0.04), (1.04, -0.04), (1.04, 1.04), (-0.04, 1.04)])
+    assert page.text("#selection .total") == "20,000 cells"
+    exported = page.press("Export").download("Coordinates and labels")
+    assert len(exported.read_text().splitlines()) == 60_001

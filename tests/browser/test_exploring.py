@@ -10,7 +10,7 @@ def names(page, card=0):
 
 
 def test_noise_is_called_noise_whether_labelled_or_clustered(page):
-    page.choose("Samples", "Pure noise")
+    page.choose("Examples", "Pure noise")
     assert all("Not supportedHeld-out" in page.text(f"#verdict-{card}") for card in range(4))
     page.press("Shuffled", "#verdict-1")
     twin = [np.column_stack([trace["x"], trace["y"]]) for trace in page.traces("details-plot")]
@@ -22,7 +22,7 @@ def test_noise_is_called_noise_whether_labelled_or_clustered(page):
 
 
 def test_held_out_cells_confusion_matrix_and_donor_split(page):
-    page.choose("Samples", "Cytometry panel").press("Held-out", "#verdict-0")
+    page.choose("Examples", "Cytometry panel").press("Held-out", "#verdict-0")
     *landed, matrix = page.traces("details-plot")
     assert matrix["type"] == "heatmap" and sum(t["symbol"] == "diamond" for t in landed) == 5
     page.click_at("details-plot", 1, 1, axes="2")
@@ -61,7 +61,9 @@ def test_markers_search_and_editing_classes(page, tmp_path):
     assert names(page) == {"B": 100, "Killer": 100, "T": 100}
     page.type("Rename Killer", "T")
     assert names(page) == {"B": 100, "T": 200} and "chance 50%" in page.text("#verdict-0")
-    assert "not defined" in page.annotations("scores")
+    page.press("Close").press("All scores")
+    assert "not defined" in page.annotations("details-plot")
+    page.press("All cards").press("Edit classes")
     page.press("Undo").press("Show B")
     assert names(page, 1) == {"Killer": 100, "T": 100}
     page.press("Close").choose("Labels", "cell_type")
@@ -129,7 +131,9 @@ def test_users_text_stays_text(page, tmp_path):
     for tab in ("Loadings", "Held-out cells", "Class map", "RS plot"):
         page.press(tab)
         assert not page.all("svg a, img, #page b, #page i, #legend a")
-    assert "<b>name.csv" in page.text("#summary") and "<img src" in page.text("#controls-2")
+    assert "<b>name.csv" in page.text("#summary") and "<img src" in page.one(
+        "#panel-2 button"
+    ).get_attribute("title")
     exported = page.press("Export").download("HTML")
     page.key(Keys.ESCAPE).driver.get(exported.as_uri())
     page.until(lambda: len(page.all(".legendtext")) == 12)

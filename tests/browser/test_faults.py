@@ -103,7 +103,7 @@ def test_each_tab_keeps_its_own_screen_and_downloads(page, dashboard, tmp_path):
     for words in ("Loadings", "Scores", "Python script"):
         page.button(words, ".drawer").click()
     page.settle().until(lambda: len(list(page.downloads.glob("Blood*[!d]"))) == 3, 20)
-    page.press("Close").choose("Samples", "Branching tree")
+    page.press("Close").choose("Examples", "Branching tree")
 
     page.driver.switch_to.window(first)
     page.until(lambda: "Branching tree" in page.text("#summary"), 10)
@@ -158,11 +158,12 @@ def test_a_shuffled_label_table_is_joined_by_its_numbers(page, tmp_path):
 
 
 def test_the_class_map_names_every_class_and_keeps_them_apart(page):
-    page.choose("Samples", "Nine Gaussians").press("Class map")
+    page.choose("Examples", "Nine Gaussians").press("tPCA", "#methods")
+    page.choose("More details", "Class map")
     script = """return [...document.querySelectorAll(arguments[0])].map((part) => {
         const { x, y, width, height } = part.getBoundingClientRect();
         return [x + width / 2, y + height / 2, width / 2, height / 2] })"""
-    for button in ("Enlarge", "All cards"):
+    for button in ("All cards", "Enlarge"):
         assert len(page.annotations("details-plot")) == 9
         assert "drawn to within" in page.text("#details-tools")
         discs = page.js(script, "#details-plot .point")

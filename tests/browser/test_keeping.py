@@ -50,7 +50,7 @@ def test_browsers_are_apart_until_one_opens_the_others_workspace(
     for card in range(4):
         np.testing.assert_array_equal(other.points(card), page.points(card))
 
-    page.choose("Samples", "Branching tree").type("Label weight λ, typed", 0.001).press("Export")
+    page.choose("Examples", "Branching tree").type("Label weight λ, typed", 0.001).press("Export")
     allowed = {"permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]}
     page.driver.execute_cdp_cmd("Browser.grantPermissions", allowed)
     page.press("Copy a link").until(lambda: "The link is copied" in page.text(".toast"), 20)

@@ -29,7 +29,7 @@ def test_a_similarity_matrix_replaces_the_kernel(page, tmp_path):
 
 
 def test_playing_a_slider_animates_it_and_plots_the_scores(page):
-    page.choose("Samples", "Tree with nuisance")
+    page.choose("Examples", "Tree with nuisance")
     for card, name in enumerate(["Label weight λ", "Label weight w"]):
         before, seen = page.points(card), set()
         page.button(f"Play {name}").click()
@@ -63,7 +63,7 @@ def test_class_map_phases_loadings_and_graphs(page):
     assert "Fitted on 180 cells; 520 more were placed" in page.text("#notes-2")
     assert len(page.traces("plot-2")[-1]["x"]) == 10
     page.choose("Fit on", "G1")
-    assert "fitted on phase G1" in page.text("#head-2")
+    assert "fitted on phase G1" in page.text("#about-2")
 
     page.press("Close").press("All cards").press("Enlarge", "#card-3").press("Graphs")
     pieces = [int(b.text.split()[2]) for b in page.all("#details-tools button")]
@@ -119,11 +119,11 @@ def test_umap_can_be_cancelled_and_chained_to_discriminants(page, tmp_path, monk
     ]:
         seen.append(page.choose(menu, option).points(1))
         assert np.abs(seen[-1] - seen[-2]).max() > 0.05 and not page.text("#status-1")
-    assert "UMAP from HSS-LDA" in page.text("#head-1")
+    assert "UMAP from HSS-LDA" in page.text("#about-1")
 
 
 def test_cell_cycle(page):
-    page.choose("Samples", "Cycling cells").choose("More details", "Cell cycle")
+    page.choose("Examples", "Cycling cells").choose("More details", "Cell cycle")
     assert {trace["name"] for trace in page.traces("details-plot")} == {
         "G1/S",
         "S",

@@ -83,7 +83,13 @@ def tick_method(turn: Turn, method: str, ticked: bool) -> State:
 
 @command("work")
 def compare_with(turn: Turn, method: str) -> None:
-    _add_or_replace(turn, method)
+    _add_or_replace(turn, _new_card(turn, method))
+    turn.show(enlarged=False, large=False)
+
+
+@command("work")
+def compare_with_stored(turn: Turn, name: str) -> None:
+    _add_or_replace(turn, new_card("stored").with_values({"name": name}))
     turn.show(enlarged=False, large=False)
 
 
@@ -91,7 +97,7 @@ def compare_with(turn: Turn, method: str) -> None:
 def show_method(turn: Turn, method: str, detail: Detail) -> None:
     """Enlarge the card of a method, adding one if need be."""
     showing = [card for card in turn.state.cards if card.method == method]
-    card = showing[0] if showing else _add_or_replace(turn, method)
+    card = showing[0] if showing else _add_or_replace(turn, _new_card(turn, method))
     turn.show(task="explore", focus=card.id, enlarged=True, large=False, drawer=None, detail=detail)
 
 
@@ -233,10 +239,10 @@ def _with_cards(state: State, cards: list[Card]) -> State:
     return state.but(cards=cards)
 
 
-def _add_or_replace(turn: Turn, method: str) -> Card:
+def _add_or_replace(turn: Turn, card: Card) -> Card:
     """With no room left, a method that the work began with goes, or else the oldest comparison."""
     # Ids past those of the first cards mark the comparisons, in the order of their adding.
-    card = _new_card(turn, method).but(id=max(_free_id(turn.state), MAX_CARDS))
+    card = card.but(id=max(_free_id(turn.state), MAX_CARDS))
     cards = list(turn.state.cards)
     if len(cards) < MAX_CARDS:
         turn.commit(_with_cards(turn.state, [*cards, card]))

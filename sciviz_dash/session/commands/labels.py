@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from sciviz_dash.dataset.labels import UNLABELLED, from_codes, unused_name
+from sciviz_dash.dataset.labels import UNLABELLED, from_codes, ordered_palette, palette, unused_name
 from sciviz_dash.errors import UserError
 from sciviz_dash.queries.data import column, dataset, features
 from sciviz_dash.queries.findings import cell_cycle
@@ -36,6 +36,25 @@ def name_selection(turn: Turn, name: str) -> State:
 def rename_class(turn: Turn, class_id: str, name: str) -> State:
     renamed = turn.state.required_labels().renamed(class_id, name)
     return edits.with_edited_labels(turn, turn.state, renamed)
+
+
+@command("work")
+def recolour_class(turn: Turn, class_id: str, colour: str) -> State:
+    recoloured = turn.state.required_labels().recoloured(class_id, colour)
+    return edits.with_edited_labels(turn, turn.state, recoloured)
+
+
+@command("work")
+def move_class(turn: Turn, class_id: str, places: int) -> State:
+    moved = turn.state.required_labels().with_class_moved(class_id, places)
+    return edits.with_edited_labels(turn, turn.state, moved)
+
+
+@command("work")
+def colour_classes_in_order(turn: Turn, wanted: bool) -> State:
+    labels = turn.state.required_labels()
+    colours = (ordered_palette if wanted else palette)(len(labels.classes))
+    return edits.with_edited_labels(turn, turn.state, labels.but(colours=colours))
 
 
 @command("work")

@@ -10,10 +10,7 @@ from sciviz_dash.charts.spec import Cells, Chart, Line
 from sciviz_dash.queries.data import drawn_rows
 from sciviz_dash.session.context import Context
 from sciviz_dash.web.controls import Markup
-from sciviz_dash.web.explore.plots import pixels_of
-
-# The details panel draws SVG, to leave the WebGL contexts to the cards.
-DRAWN = 3000
+from sciviz_dash.web.explore.plots import SKETCHED, pixels_of
 
 
 @dataclass(frozen=True)
@@ -40,13 +37,18 @@ def second_picture(
     below: Chart | None = None,
 ) -> Panel:
     """Another picture of the cells, from a point for each. Those with NaN are left out."""
-    rows = context.need(drawn_rows(context.data, context.state.packed_labels, DRAWN))
-    if len(rows) < len(points):
-        caption += f" Drawing {len(rows):,} of {len(points):,} cells."
-    rows = rows[np.isfinite(points[rows, 0])]
-    size = 4 if behind else scatter.point_size(len(rows))
-    cells = Cells(points[rows, :2], groups.at(rows), size)
-    font = 11 if context.screen.enlarged else 10
-    names = scatter.class_names(cells.positions, cells.groups, pixels(context), font)
+    placed = np.isfinite(points[:, 0])
+    sample = context.need(drawn_rows(context.data, context.state.packed_labels, SKETCHED))
+    sample = sample[placed[sample]]
+    classes = groups.at(sample)
+    bulk = scatter.bulk(points[placed], np.cumsum(placed)[sample] - 1, classes)
+    count = np.count_nonzero(placed)
+    size = min(scatter.point_size(count), 4) if behind else scatter.point_size(count)
+    cells = Cells(
+        points[placed, :2], groups.at(placed), size, scatter.point_opacity(count), bulk=bulk
+    )
+    width, height = pixels(context)
+    room = (width, height // 2 if below else height)
+    names = scatter.class_names(points[sample], classes, room, 11, bulk)
     chart = scatter.plane([behind, cells] if behind else [cells], names)
     return Panel(caption, replace(chart, below=below), cells.groups)

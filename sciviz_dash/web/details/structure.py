@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from dash import html
 
-from sciviz_dash.analysis.scores import ResidueSimilarity
+from sciviz_dash.analysis.scores import RS_CELLS, ResidueSimilarity
 from sciviz_dash.charts import class_map as map_chart
 from sciviz_dash.charts import features as feature_charts
 from sciviz_dash.charts import rs_plot as rs_chart
@@ -42,12 +42,14 @@ def rs_scores_of(context: Context, card: Card) -> Query[ResidueSimilarity]:
 
 
 @command("work")
-def lasso_rs(turn: Turn, card_id: int, drawn_on: str, tall: bool, outline: Outline) -> None:
+def lasso_rs(
+    turn: Turn, card_id: int, drawn_on: str, grid: rs_chart.Grid, outline: Outline
+) -> None:
     scores = rs_scores_of(turn, turn.state.card(card_id))
     require_same_picture(drawn_on, str(hash(scores)))
     rs = turn.need(scores)
     y = turn.need(class_codes(turn.data, turn.state.packed_labels))
-    points, _ = rs_chart.layout(rs, y, tall=tall)
+    points, _ = rs_chart.layout(rs, y, grid)
     select(turn, edits.over_file(turn, turn.state, rs.rows[scatter.inside(points, outline)]))
 
 
@@ -73,21 +75,23 @@ def rs_plot(context: Context) -> Panel:
         "A box for each class. Right is far from other classes; up is close to its own. "
         "Colour is the class that a cell's neighbours predict."
     )
-    if len(rs.rows) < (labelled := np.count_nonzero(y >= 0)):
-        caption = f"On {len(rs.rows):,} of {labelled:,} cells. {caption}"
+    if len(rs.rows) > RS_CELLS:
+        caption += " Each cell is measured against a sample of the others."
     if card.rs_components:
         caption = f"On {card.rs_components} components, not the picture. {caption}"
-    tall = context.screen.enlarged
+    present = [labels.classes[code] for code in np.flatnonzero(np.bincount(y + 1)[1:])]
+    grid = rs_chart.grid_for(present, pixels(context))
+    if not grid.letters:
+        caption += " The line over a box has its class's colour."
     chart = rs_chart.rs_plot(
         rs,
         y,
         labels,
-        tall=tall,
-        width=pixels(context)[0],
-        names=cell_names(context, rs.rows),
+        grid,
+        names=context.need(cell_names(context.data))[rs.rows],
         selected=None if chosen is None else chosen[rs.rows],
     )
-    lasso = with_blank(partial(lasso_rs, card.id, str(hash(scores)), tall))
+    lasso = with_blank(partial(lasso_rs, card.id, str(hash(scores)), grid))
     return Panel(caption, replace(chart, on_lasso=lasso), groups_for(context))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 from sciviz_dash.charts.colours import CARD_COLOURS
 from sciviz_dash.methods.extras import Curve, Extra, Graphs, Loadings, PhaseOne
@@ -10,11 +11,13 @@ from sciviz_dash.queries.results import Ready
 from sciviz_dash.session.commands.navigation import enlarge, set_screen
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.screen import Detail
-from sciviz_dash.web.controls import Markup, icon, menu, swatch, toggle
+from sciviz_dash.session.state import MAX_CARDS
+from sciviz_dash.web.controls import Markup, folded, icon, menu, swatch, toggle
 from sciviz_dash.web.details import cycle, evidence, features, structure, tuning
 from sciviz_dash.web.details.panel import Panel
+from sciviz_dash.web.explore import scores
 
-_IN_THE_DOCK = 3
+Place = Literal["docked", "corner", "beneath", "beside"]
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,13 @@ class Topic:
     of_picture: bool = True
 
 
+def _all_scores(context: Context) -> Panel:
+    return Panel(scores.about(context), scores.all_bars(context))
+
+
 DETAILS: dict[Detail, Topic] = {
     "rs": Topic("RS plot", structure.rs_plot, structure.rs_tools),
+    "scores": Topic("All scores", _all_scores),
     "loadings": Topic("Loadings", features.loadings, features.loadings_tools, Loadings),
     "curve": Topic("Curve", structure.own_curve, needs=Curve),
     "map": Topic("Class map", structure.class_map, of_picture=False),
@@ -58,32 +66,41 @@ def titles(context: Context) -> dict[Detail, str]:
     return offered
 
 
+def place(context: Context) -> Place:
+    """Where the details stand: in whatever room the cards leave."""
+    n_cards = len(context.state.cards)
+    if context.screen.large or (n_cards == MAX_CARDS and not context.screen.enlarged):
+        return "docked"
+    if context.screen.enlarged or n_cards == 1:
+        return "beside"
+    return "corner" if n_cards == 3 else "beneath"
+
+
 def current(context: Context) -> Detail:
-    return context.screen.detail if context.screen.detail in titles(context) else "rs"
+    """The dock has room for the RS plot alone."""
+    detail = context.screen.detail
+    return detail if detail in titles(context) and place(context) != "docked" else "rs"
 
 
-def tabs(context: Context) -> Markup:
+def tabs(context: Context, caption: str) -> Markup:
+    """`caption` is folded in here, where there is no room to spell it out."""
     screen = context.screen
     offered = titles(context)
     chosen = current(context)
-    roomy = screen.enlarged and not screen.presenting
-    first = list(offered) if roomy else list(offered)[:_IN_THE_DOCK]
-    buttons = [
-        toggle(offered[key], set_screen("detail", key), key == chosen, kind="tab") for key in first
-    ]
-    if roomy:
-        return buttons
-    others: dict[Detail | None, str] = {None: "More"}
-    others |= {key: title for key, title in offered.items() if key not in first}
-    in_menu = None if chosen in first else chosen
-    more = menu("More details", others, in_menu, lambda key: key and enlarge(None, key))
-    if screen.enlarged:
-        return [*buttons, more]
+    if place(context) == "beside" and not (screen.presenting or screen.lesson):
+        return [
+            toggle(title, set_screen("detail", key), key == chosen, kind="tab")
+            for key, title in offered.items()
+        ]
+    topics = menu("More details", offered, chosen, lambda key: enlarge(None, key))
+    about = folded("?", "About this plot", [caption]) if caption else None
+    if place(context) == "beside":
+        return [topics, about]
     cards = {card_id: view.title for card_id, view in context.views.items()}
     return [
+        topics,
         swatch(CARD_COLOURS[context.state.cards.index(context.focus)]),
         menu("Card to inspect", cards, context.focus.id, lambda card: set_screen("focus", card)),
-        *buttons,
-        more,
-        icon("⤢", enlarge(None, None), "Enlarge beside the card"),
+        about,
+        icon("◫", enlarge(None, chosen), "Enlarge beside the card"),
     ]

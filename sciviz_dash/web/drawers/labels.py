@@ -15,9 +15,10 @@ from sciviz_dash.web.controls import (
     block,
     button,
     choice,
+    colour_well,
     hint,
+    icon,
     slider,
-    swatch,
     text_box,
     tick,
 )
@@ -59,7 +60,10 @@ def clusters(context: Context) -> Markup:
 def classes(context: Context) -> Markup:
     labels = context.state.required_labels()
     parts: list[Markup] = [
-        hint("Type to rename. Give two classes one name to merge them. Untick to hide.")
+        hint(
+            "Type to rename. Give two classes one name to merge them. Untick to hide. "
+            "Click a colour to change it."
+        )
     ]
     if context.state.subset:
         parts.append(
@@ -73,8 +77,17 @@ def classes(context: Context) -> Markup:
             "Hidden classes are left out of the pictures and scores",
         )
         box = text_box(f"Rename {name}", name, partial(commands.rename_class, class_id))
-        colour = swatch(labels.colours[code])
-        parts.append(block("class-row", shown, colour, box, id=f"class-{class_id}"))
+        recolour = partial(commands.recolour_class, class_id)
+        colour = colour_well(f"Colour of {name}", labels.colours[code], recolour)
+        last = code == len(labels.ids) - 1
+        moves = [
+            icon("↑", commands.move_class(class_id, -1), f"Move {name} up", disabled=code == 0),
+            icon("↓", commands.move_class(class_id, 1), f"Move {name} down", disabled=last),
+        ]
+        parts.append(block("class-row", shown, colour, box, *moves, id=f"class-{class_id}"))
+    in_order = labels.coloured_in_order
+    help = "For times, doses or stages"
+    parts.append(tick("Colours follow the order", in_order, commands.colour_classes_in_order, help))
     if labels.column:
         words = "These labels were clustered from these features"
         help = "Such labels are tested against clustered noise instead of on held-out cells"

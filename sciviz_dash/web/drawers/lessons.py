@@ -31,7 +31,7 @@ def lessons(context: TabContext) -> Markup:
         answer = f"{entry.name}: {entry.summary}"
         guide.append(_option(question, answer, show_method(method, detail)))
     return [
-        section("Guided lessons", hint("They run on samples. Your own work waits."), *entries),
+        section("Guided lessons", hint("They run on examples. Your own work waits."), *entries),
         section("Which method should I use?", *guide),
     ]
 

@@ -18,16 +18,36 @@ from sciviz_dash.queries.verdicts import panel_accuracy
 from sciviz_dash.session.command import with_blank
 from sciviz_dash.session.commands.cards import set_card, set_method, set_parameter
 from sciviz_dash.session.commands.labels import find_clusters
-from sciviz_dash.session.commands.navigation import enlarge, set_screen, toggle_card_settings
+from sciviz_dash.session.commands.navigation import (
+    enlarge,
+    set_screen,
+    show_all_cards,
+    show_large,
+    toggle_card_settings,
+)
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.state import Card
 from sciviz_dash.web import figures
-from sciviz_dash.web.controls import Markup, button, command_menu, icon, link, menu, swatch
+from sciviz_dash.web.controls import (
+    Markup,
+    block,
+    button,
+    command_menu,
+    folded,
+    hint,
+    icon,
+    link,
+    menu,
+    swatch,
+)
 from sciviz_dash.web.explore.colourings import groups_for
 from sciviz_dash.web.explore.parameters import control
-from sciviz_dash.web.explore.plots import CardPlot
+from sciviz_dash.web.explore.plots import CardPlot, is_thumbnail
 from sciviz_dash.web.explore.sidebar import method_groups
 from sciviz_dash.web.obstacles import obstacle, or_obstacle
+
+# About as many letters of the markers' names as a small card, and a large one, has room for.
+_MARKER_LETTERS = {False: 34, True: 110}
 
 
 def plot_of(context: Context, card: Card) -> Result[CardPlot]:
@@ -41,11 +61,13 @@ def plot_of(context: Context, card: Card) -> Result[CardPlot]:
     return outcome(gather)
 
 
-def classes(context: Context, card: Card) -> str:
+def classes(context: Context, card: Card, preview: str | None) -> str:
     marks = {
         "card": True,
         "focused": card.id == context.focus.id,
         "with-elbow": card.entry.offers(Elbow),
+        "thumbnail": is_thumbnail(context, card),
+        "previewed": preview,
         "stale": not isinstance(plot_of(context, card), Ready),
     }
     return " ".join(filter(marks.get, marks))
@@ -53,28 +75,45 @@ def classes(context: Context, card: Card) -> str:
 
 def head(context: Context, card: Card) -> Markup:
     position = context.state.cards.index(card)
-    summary = card.entry.summary
-    if card.links or card.fitted:
-        summary = context.views[card.id].title
-        summary += f", fitted on {card.fitted_name}" if card.fitted else ""
+    colour = swatch(CARD_COLOURS[position])
+    if is_thumbnail(context, card):
+        title = context.views[card.id].title
+        return [colour, button(title, set_screen("focus", card.id), f"Show {title}", "whole")]
+    screen = context.screen
     change = partial(set_method, card.id)
     methods = method_groups(context, change)
+    beside = icon("◫", enlarge(card.id, None), "Enlarge beside the details")
     return [
-        swatch(CARD_COLOURS[position]),
+        colour,
         command_menu(f"Method of card {position + 1}", {}, change(card.method), methods),
         html.Span("extended", className="badge", title=card.entry.extension)
         if card.extends_paper
         else None,
-        html.Span(summary, className="summary", title=summary),
-        link("All cards", set_screen("enlarged", False), "Escape")
-        if context.screen.enlarged
-        else icon("⤢", enlarge(card.id, None), "Enlarge"),
+        html.Span(className="gap"),
+        link("All cards", show_all_cards(), "Escape") if screen.singled_out else None,
+        None if screen.enlarged else beside,
+        None if screen.large else icon("⤢", show_large(card.id), "One large plot"),
         icon("⋯", toggle_card_settings(card.id), "More settings"),
     ]
 
 
-def status(context: Context, card: Card) -> Markup:
+def about(context: Context, card: Card) -> Markup:
+    """What the method does, unless this card has something of its own to say."""
+    own = []
+    if card.links or card.fitted:
+        fitted = f", fitted on {card.fitted_name}" if card.fitted else ""
+        own.append(f"{context.views[card.id].title}{fitted}.")
+    if card.colouring:
+        groups = groups_for(context, card.colouring)
+        scale = f", from {groups.span[0]:.3g} to {groups.span[1]:.3g}" if groups.span else ""
+        own.append(f"Coloured by {groups.title}{scale}.")
+    return hint(" ".join(own)) if own else hint(card.entry.summary, "summary")
+
+
+def status(context: Context, card: Card, preview: str | None) -> Markup:
     plot = plot_of(context, card)
+    if preview:
+        return block("preview-note", preview, None if isinstance(plot, Ready) else obstacle(plot))
     if isinstance(plot, Ready):
         return None
     unlabelled = context.state.labels is None and context.views[card.id].sees_labels
@@ -95,22 +134,27 @@ def notes(context: Context, card: Card) -> Markup:
     if card.held_out_curve:
         curve = context.get(_accuracy_of(context, card))
         sentences += curve.value.notes if isinstance(curve, Ready) else ()
-    words = " ".join(sentences)
-    return html.Span(words, title=words)
+    count = "1 note" if len(sentences) == 1 else f"{len(sentences)} notes"
+    return folded(count, "Notes on this picture", sentences) if sentences else None
 
 
 def main_controls(context: Context, card: Card) -> Markup:
     unfolded = [parameter for parameter in card.entry.in_use(card.values) if not parameter.folded]
-    parts = [control(context, card, p, playable=p is unfolded[0]) for p in unfolded]
-    if card.entry.offers(Elbow):
-        markers = outcome(lambda: chosen_markers(context, card))
-        listed = ", ".join(markers.value) if isinstance(markers, Ready) else ""
-        count = (
-            html.Strong(f"{len(markers.value)} markers: ") if isinstance(markers, Ready) else "…"
-        )
-        words = html.Span([count, listed])
-        parts.append(button(words, enlarge(card.id, "loadings"), listed, "markers"))
-    return parts
+    return [control(context, card, p, playable=p is unfolded[0]) for p in unfolded]
+
+
+def markers(context: Context, card: Card) -> Markup:
+    """The first few by name. A click lists them all."""
+    if not card.entry.offers(Elbow):
+        return None
+    names = chosen_markers(context, card)
+    room = _MARKER_LETTERS[context.screen.singled_out or len(context.state.cards) == 1]
+    shown = [name for at, name in enumerate(names) if len(", ".join(names[: at + 1])) <= room]
+    listed = ", ".join(shown)
+    if len(shown) < len(names):
+        listed += f" and {len(names) - len(shown)} more" if shown else "see the list"
+    words = [html.Strong(f"{len(names)} markers: "), listed]
+    return button(words, enlarge(card.id, "loadings"), ", ".join(names), "markers")
 
 
 def chosen_markers(context: Context, card: Card) -> list[str]:
@@ -121,8 +165,8 @@ def chosen_markers(context: Context, card: Card) -> list[str]:
 def elbow(context: Context, card: Card) -> Markup:
     if not card.entry.offers(Elbow):
         return None
-    found = context.need(picture(context.views[card.id])).extra(Elbow)
-    names = {False: found.score_name, True: "Held-out accuracy"}
+    context.need(picture(context.views[card.id]))
+    names = {False: "Search score", True: "Held-out accuracy"}
     show = partial(set_card, card.id, "held_out_curve")
     resize = with_blank(partial(set_parameter, card.id, "size"))
     curve = or_obstacle(

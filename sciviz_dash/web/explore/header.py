@@ -3,6 +3,7 @@
 import numpy as np
 from dash import html
 
+from sciviz_dash.charts.spec import short
 from sciviz_dash.queries.data import class_codes, dataset, features
 from sciviz_dash.queries.results import Ready
 from sciviz_dash.session.commands import works
@@ -11,16 +12,18 @@ from sciviz_dash.session.commands.navigation import dismiss, set_screen, toggle_
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.inbox import Holdup
 from sciviz_dash.session.turn import TabContext
-from sciviz_dash.web.controls import Markup, block, button, icon, link, row
+from sciviz_dash.web.controls import Markup, block, button, icon, link, row, toggle
 from sciviz_dash.web.obstacles import progress
 from sciviz_dash.web.study import quality
+
+_TITLE_LETTERS = 30
 
 
 def summary(context: Context) -> Markup:
     state = context.state
     used = context.get(features(context.data))
     if not isinstance(used, Ready):
-        return [html.Strong(state.title)]
+        return [_title(state.title)]
     n_cells, n_features = context.need(dataset(state.source)).adata.shape
     n_used = len(used.value.rows)
     count = f"{n_cells:,}" if n_used == n_cells else f"{n_used:,} of {n_cells:,}"
@@ -32,7 +35,17 @@ def summary(context: Context) -> Markup:
         facts += " · " if n_shown == n_classes else f" · {n_shown} of "
         facts += "1 class" if n_classes == 1 else f"{n_classes} classes"
     back = link("Back to all cells", use_all_cells()) if state.subset else None
-    return [html.Strong(state.title), html.Span(facts), back, quality.warning(context)]
+    return [_title(state.title), html.Span(facts), back, quality.warning(context)]
+
+
+def _title(title: str) -> html.Strong:
+    return html.Strong(short(title, _TITLE_LETTERS), title=title)
+
+
+def sidebar_switch(context: Context) -> Markup:
+    """The style sheet shows it only where the side panel has given way."""
+    is_open = context.screen.sidebar
+    return toggle("Data", set_screen("sidebar", not is_open), is_open, "Data, labels and methods")
 
 
 def tools(context: TabContext) -> Markup:
@@ -40,11 +53,12 @@ def tools(context: TabContext) -> Markup:
     presenting = context.screen.presenting
     problem = context.workspace.autosave.problem
     return [
-        button("Undo", works.undo(), "Ctrl+Z", "quiet", disabled=not history.past),
-        button("Redo", works.redo(), "Ctrl+Shift+Z", "quiet", disabled=not history.future),
-        button(
-            "Stop presenting" if presenting else "Present",
+        icon("↶", works.undo(), "Undo (Ctrl+Z)", disabled=not history.past),
+        icon("↷", works.redo(), "Redo (Ctrl+Shift+Z)", disabled=not history.future),
+        toggle(
+            "Present",
             set_screen("presenting", not presenting),
+            presenting,
             "Larger text and points, for a projector",
             "quiet",
         ),
@@ -66,7 +80,7 @@ def lesson(context: TabContext) -> Markup:
     if current is None or number >= len(current.steps):
         return [html.P("This view is from a lesson that is not on this server."), leave]
     step = current.steps[number]
-    words = [html.H2(f"{current.title} · {number + 1} of {len(current.steps)}"), html.P(step.text)]
+    words = [html.H2(current.title), html.P(step.text)]
     if step.move:
         shortcut = link("Show me", works.make_lesson_move(key, number)) if step.move.to else None
         words.append(html.P([html.Strong("Try: "), step.move.text, shortcut]))
@@ -74,7 +88,8 @@ def lesson(context: TabContext) -> Markup:
     onwards = button("Next", works.turn_lesson(1), kind="primary")
     if number + 1 == len(current.steps):
         onwards = button("Finish", works.end_lesson("lessons"), kind="primary")
-    return [html.Div(words), row(back, onwards, leave)]
+    count = html.Small(f"{number + 1} of {len(current.steps)}")
+    return [html.Div(words), row(back, onwards, count, leave)]
 
 
 def messages(context: TabContext, holdup: Holdup | None) -> Markup:

@@ -13,11 +13,21 @@ from sciviz_dash.session.commands.navigation import enlarge, set_screen
 from sciviz_dash.session.commands.selecting import clear_selection, colour_by, select_classes
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.state import BY_LABELS
-from sciviz_dash.web.controls import Markup, block, button, hint, link, row, section, swatch, toggle
+from sciviz_dash.web.controls import (
+    Markup,
+    block,
+    button,
+    hint,
+    in_either_theme,
+    link,
+    row,
+    swatch,
+    toggle,
+)
 from sciviz_dash.web.explore.colourings import column_classes, groups_for
 
 _COMBINING = {"new": "New", "add": "Add", "subtract": "Subtract"}
-_CLASSES_LISTED = 4
+_CLASSES_LISTED = 3
 
 
 def legend(context: Context) -> Markup:
@@ -27,7 +37,7 @@ def legend(context: Context) -> Markup:
         return [html.H2("Legend"), hint("These cells have no labels yet.")]
     parts: list[Markup] = []
     if groups.span:
-        gradient = f"linear-gradient(90deg, {', '.join(groups.colours)})"
+        gradient = f"linear-gradient(90deg, {', '.join(map(in_either_theme, groups.colours))})"
         parts.append(html.H2(groups.title, className="verbatim"))
         parts.append(html.Div(className="ramp", style={"background": gradient}))
         parts.append(block("ends", *(html.Span(f"{end:.3g}") for end in groups.span)))
@@ -66,7 +76,7 @@ def _entry(groups: Groups, code: int, amount: str) -> list[html.Span]:
 def selection(context: Context) -> Markup:
     chosen = context.need(selected(context.data, context.state.selection))
     if chosen is None:
-        return section("Selection", hint("Draw around cells in any plot, or click a class."))
+        return hint("To select cells, draw around them in any plot, or click a class.")
     count = np.count_nonzero(chosen)
     filtered = np.count_nonzero(edits.selected_cells(context, context.state)) - count
     makeup = []
@@ -84,9 +94,9 @@ def selection(context: Context) -> Markup:
         for key, name in _COMBINING.items()
     ]
     total = html.Strong("1 cell" if count == 1 else f"{count:,} cells", className="total")
-    return section(
-        "Selection",
-        row(total, link("Clear", clear_selection(), "Escape")),
+    return block(
+        "section",
+        row(total, html.Span("selected"), link("Clear", clear_selection(), "Escape")),
         hint(f"A name also goes to {filtered:,} that the filters leave out.") if filtered else None,
         html.Ul(makeup, className="makeup"),
         block("segments", *modes),

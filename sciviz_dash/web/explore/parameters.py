@@ -45,7 +45,7 @@ def control(context: Context, card: Card, parameter: Parameter, playable: bool =
             change,
             parameter.help,
             moves_card=card.id if live else None,
-            beside_label=player if playable and live else None,
+            beside_track=player if playable and live else None,
         )
     if isinstance(parameter, Weights):
         value = cast(tuple[float, ...], value)

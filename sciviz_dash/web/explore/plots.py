@@ -8,12 +8,11 @@ import numpy as np
 from sciviz_dash.analysis.islands import denied_classes
 from sciviz_dash.charts import colours, scatter
 from sciviz_dash.charts.colours import INK, Groups
-from sciviz_dash.charts.spec import Arrow, Axis, Cells, Chart, Mark, Text, short
+from sciviz_dash.charts.spec import Arrow, Axis, Box, Cells, Chart, Mark, Text, wrapped
 from sciviz_dash.errors import UserError
 from sciviz_dash.exports.reports import about_batches
 from sciviz_dash.lazy import lazy
 from sciviz_dash.methods.extras import Loadings
-from sciviz_dash.methods.landmarks import stratified_sample
 from sciviz_dash.queries.data import (
     class_codes,
     column,
@@ -25,8 +24,9 @@ from sciviz_dash.queries.data import (
 )
 from sciviz_dash.queries.findings import islands
 from sciviz_dash.queries.pictures import Picture, picture
+from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.results import Ready
-from sciviz_dash.queries.views import View
+from sciviz_dash.queries.views import Input, View
 from sciviz_dash.session import edits
 from sciviz_dash.session.command import with_blank
 from sciviz_dash.session.commands.navigation import zoom
@@ -37,8 +37,10 @@ from sciviz_dash.session.turn import Turn, command
 from sciviz_dash.web.explore.colourings import groups_for
 
 Outline = tuple[tuple[float, float], ...]
-DRAWN_AT_REST = 30_000
-DRAWN_IN_A_DRAG = 10_000
+# Plotly draws 3-D plots itself, at rest and during a drag, and slows down past these.
+_DRAWN_IN_3D = {False: 30_000, True: 10_000}
+# Enough cells to place the frame, the names and the rings by.
+SKETCHED = 4000
 MAX_FACETS = 16
 RINGS = "Ringed classes look separate, but fail the test."
 _PRINTED = (290, 270)
@@ -46,7 +48,6 @@ _PRINTED = (290, 270)
 
 @command("work")
 def lasso(turn: Turn, card_id: int, drawn_on: str, outline: Outline) -> None:
-    """Every cell inside, whether or not it is drawn."""
     card = turn.state.card(card_id)
     require_same_picture(drawn_on, _picture_key(turn, card))
     plot = CardPlot(turn, card, turn.need(picture(turn.views[card_id])))
@@ -60,65 +61,64 @@ def require_same_picture(drawn_on: str, now: str) -> None:
 
 @dataclass
 class CardPlot:
-    """`limit` is the most cells to draw; an export has none."""
+    """A `passing` picture is a slider's frame or a preview, which nothing judges."""
 
     context: Context
     card: Card
     picture: Picture
-    limit: int | None = DRAWN_AT_REST
-    dragged: bool = False
+    printed: bool = False
+    passing: bool = False
 
     def chart(self) -> Chart:
         context = self.context
-        points = self.points(self.rows)
-        groups = self.groups.at(self.rows)
+        rows = self._rows
+        points = self.points(rows)
         chosen = context.need(selected(context.data, context.state.selection))
         with_second = self.picture.second_file is not None
+        opacity = scatter.point_opacity(len(points), context.state.style.opacity)
+        bulk = None
+        if self._flat and not self._facets:
+            bulk = scatter.bulk(points, self._sample, self._sampled_classes)
         cells = Cells(
             points,
-            groups,
+            self.groups.at(rows),
             self._point_size,
-            context.state.style.opacity * (0.35 if with_second else 1),
-            names=None if self.dragged and self._partial else cell_names(context, self.rows),
-            selected=None if chosen is None else chosen[self.rows],
+            opacity * (0.35 if with_second else 1),
+            names=None if self.passing else context.need(cell_names(context.data))[rows],
+            selected=None if chosen is None else chosen[rows],
+            bulk=bulk,
         )
         marks: list[Mark] = [cells]
         if with_second and not self._facets:
             marks.append(self._second_file())
-        if self.card.path and self._flat and not self._facets:
-            marks += (
-                [scatter.centre_path(points, self._classes)] if self._classes.max() >= 0 else []
-            )
-        titles = axis_titles(self._view, self.picture, always=self.limit is None)
-        chart = scatter.plane(marks, self._words(points, groups), titles)
-        if self._measured:
-            chart = replace(chart, x=Axis(titles[0]), y=Axis(titles[1]), equal_scales=False)
+        if self.card.path and bulk and self._classes.max() >= 0 and not self.passing:
+            marks.append(scatter.centre_path(points, self._classes))
+        titles = axis_titles(self._view, self.picture, always=self.printed)
+        if self._thumbnail and self._flat:
+            chart = scatter.plane(marks)
+        elif self._measured:
+            chart = Chart(marks, Axis(titles[0]), Axis(titles[1]), notes=self._words(bulk))
+        else:
+            chart = scatter.plane(marks, self._words(bulk), titles)
         key = _picture_key(context, self.card)
-        zooming = with_blank(partial(zoom, self.card.id, self._frame))
-        return replace(
+        sample = self._sample
+        chart = replace(
             chart,
-            boxes=scatter.rings(points, self._classes, self.denied_islands),
+            boxes=scatter.rings(self.points(sample), self._classes[sample], self.denied_islands),
             frame=self._frame,
             on_lasso=with_blank(partial(lasso, self.card.id, key)),
-            on_zoom=zooming if self._partial else None,
+            on_zoom=with_blank(partial(zoom, self.card.id, self._frame)),
         )
+        return self._as_on_screen(chart, cells) if self.printed else chart
 
     def notes(self) -> list[str]:
         notes = [RINGS] if self.denied_islands else []
-        if (second := self.picture.second_file) is not None:
-            if self._facets:
-                notes.append("The second file is hidden while the plot is split.")
-            elif self.limit and len(second) > self.limit:
-                notes.append(f"◆ second file, {self.limit:,} of {len(second):,} drawn.")
-            else:
-                notes.append("◆ second file.")
-        if self.card.colouring:
-            span = self.groups.span
-            scale = f" ({span[0]:.3g} light to {span[1]:.3g} dark)" if span else ""
-            notes.append(f"Coloured by {self.groups.title}{scale}.")
-        if self._partial:
-            count = f"{len(self.rows):,} of {len(self.picture.coordinates):,}"
-            notes.append(f"Drawing {count} cells; zoom in for more.")
+        if self.picture.second_file is not None:
+            hidden = "The second file is hidden while the plot is split."
+            notes.append(hidden if self._facets else "◆ marks the cells of the second file.")
+        if isinstance(self._rows, np.ndarray):
+            count = f"{len(self._rows):,} of {len(self.picture.coordinates):,}"
+            notes.append(f"Three dimensions show {count} cells; two show them all.")
         notes += filter(None, [about_batches(self.context, self.context.state, self._view)])
         return [*notes, *self.picture.notes]
 
@@ -132,39 +132,40 @@ class CardPlot:
         return groups_for(self.context, self.card.colouring or self.context.state.colouring)
 
     @lazy
-    def rows(self) -> np.ndarray:
-        """All the cells, or a stratified overview that is filled in where the user has zoomed."""
-        if self.limit is None or not self._partial:
-            return np.arange(len(self.picture.coordinates))
-        here = (self.card.id, self._frame)
-        boxes = [z.box for z in self.context.screen.zooms if (z.card, z.frame) == here]
-        if not boxes or self.dragged or not self._flat:
-            return self._overview(self.limit)
-        [(left, right, bottom, top)] = boxes
-        x, y = self.points().T
-        within = np.flatnonzero((x >= left) & (x <= right) & (y >= bottom) & (y <= top))
-        codes = self.context.need(class_codes(self.context.data, self.context.state.packed_labels))
-        within = within[stratified_sample(codes[within], self.limit)]
-        return np.union1d(within, self._overview(2000))
-
-    @lazy
     def denied_islands(self) -> set[int]:
         """Classes that look separate here but fail the test, once that is known."""
         labels = self.context.state.labels
-        if labels is None or self.dragged or self._facets or not self._flat:
+        if labels is None or self.passing or self._facets or not self._flat:
             return set()
         evidence = self.context.get(self.context.state.evidence_on(self.card))
         if not isinstance(evidence, Ready) or not (denied := denied_classes(evidence.value)):
             return set()
         found = self.context.get(islands(self._view, labels.packed))
-        drawn = set(np.unique(self._classes).tolist())
+        drawn = set(self._sampled_classes.order())
         return denied & found.value & drawn if isinstance(found, Ready) else set()
 
     @lazy
-    def _classes(self) -> np.ndarray:
+    def _rows(self) -> np.ndarray | slice:
         """Of the cells that are drawn."""
+        most = _DRAWN_IN_3D[self.passing]
+        if self._flat or self.printed or len(self.picture.coordinates) <= most:
+            return slice(None)
+        return self._some(most)
+
+    @lazy
+    def _sample(self) -> np.ndarray:
+        return self._some(SKETCHED)
+
+    @lazy
+    def _classes(self) -> np.ndarray:
         context = self.context
-        return context.need(class_codes(context.data, context.state.packed_labels))[self.rows]
+        return context.need(class_codes(context.data, context.state.packed_labels))
+
+    @lazy
+    def _sampled_classes(self) -> Groups:
+        """The classes that colour the plot, or else the labels."""
+        classes = groups_for(self.context) if self.groups.span else self.groups
+        return classes.at(self._sample)
 
     @property
     def _view(self) -> View:
@@ -175,24 +176,29 @@ class CardPlot:
         return self.picture.coordinates.shape[1] == 2
 
     @property
-    def _partial(self) -> bool:
-        return self.limit is not None and len(self.picture.coordinates) > self.limit
-
-    @property
     def _measured(self) -> bool:
         """Whether the axes are features, whose values mean something."""
         return self.card.method == "features"
 
     @property
+    def _thumbnail(self) -> bool:
+        return not self.printed and is_thumbnail(self.context, self.card)
+
+    @lazy
+    def _pixels(self) -> scatter.Pixels:
+        position = self.context.state.cards.index(self.card)
+        return _PRINTED if self.printed else pixels_of(self.context, f"plot-{position}")
+
+    @property
     def _roomy(self) -> bool:
-        return self.context.screen.enlarged or len(self.context.state.cards) <= 2
+        return self.context.screen.singled_out or len(self.context.state.cards) <= 2
 
     @lazy
     def _frame(self) -> str:
         view = self._view
         return str(hash((view.data, view.method, view.axes, self.context.state.style.split_by)))
 
-    def _overview(self, limit: int) -> np.ndarray:
+    def _some(self, limit: int) -> np.ndarray:
         context = self.context
         return context.need(drawn_rows(context.data, context.state.packed_labels, limit))
 
@@ -201,13 +207,14 @@ class CardPlot:
         """Embeddings are drawn at unit spread, so that a zoom outlives a change of scale."""
         if self._measured:
             return 1.0
-        sample = self.picture.coordinates[self._overview(DRAWN_IN_A_DRAG)]
+        sample = self.picture.coordinates[self._sample]
         return float(np.sqrt(sample.var(axis=0, dtype=float).sum())) or 1.0
 
     @property
     def _point_size(self) -> float:
-        scale = self.context.state.style.size * (1.2 if self._roomy else 0.9)
-        scale *= 1.4 if self.context.screen.presenting else 1
+        scale = self.context.state.style.size
+        scale *= 0.55 if self._thumbnail else 1.3 if self._roomy else 1
+        scale *= 1.3 if self.context.screen.presenting else 1
         scale *= 1 if self._flat else 0.6
         return scatter.point_size(len(self.picture.coordinates), scale)
 
@@ -224,31 +231,43 @@ class CardPlot:
         assert self._facets
         n_facets = len(self._facets.names) + bool(self._facets.codes.min() < 0)
         size = np.maximum(np.ptp(self.picture.coordinates, axis=0) / self._unit, 1e-6)
-        return scatter.facet_corners(n_facets, size * (1.1, 1.25))
+        return scatter.facet_corners(n_facets, size * (1.1, 1.25), 1)
 
-    def _words(self, points: np.ndarray, groups: Groups) -> list[Text | Arrow]:
+    def _words(self, bulk: Box | None) -> list[Text | Arrow]:
         """The facets' titles, or arrows for the loadings, or the classes' names."""
         context = self.context
         if facets := self._facets:
             across, up = self.picture.coordinates.T / self._unit
             top = np.array([(across.min() + across.max()) / 2, up.max()])
+            letters = max(self._pixels[0] // 7 // len(np.unique(self._facet_corners[:, 0])), 6)
             return [
-                Text(x, y, short(facets.name(code)), INK, 11, above=True)
-                for code in np.unique(facets.codes[self.rows])
+                Text(x, y, wrapped(facets.name(code), letters, 2), INK, 11, above=True)
+                for code in sorted(facets.order())
                 for x, y in [top + self._facet_corners[code]]
             ]
         if not self._flat:
             return []
+        points = self.points(self._sample)
         if self.card.arrows and self.card.entry.offers(Loadings):
             weights = self.picture.extra(Loadings).weights[:, list(self.card.axes)]
             names = context.need(features(context.data)).names
             return scatter.loading_arrows(points, weights, names)
         if not context.state.style.names:
             return []
-        position = context.state.cards.index(self.card)
-        pixels = _PRINTED if self.limit is None else pixels_of(context, f"plot-{position}")
-        font = (13 if context.screen.presenting else 10) + int(self._roomy)
-        return [*scatter.class_names(points, groups, pixels, font)]
+        font = (13 if context.screen.presenting else 11) + int(self._roomy and not self.printed)
+        return [*scatter.class_names(points, self._sampled_classes, self._pixels, font, bulk)]
+
+    def _as_on_screen(self, chart: Chart, cells: Cells) -> Chart:
+        """With the user's zoom or turn, or else framed on the bulk."""
+        here = (self.card.id, self._frame)
+        seen = next((z.seen for z in self.context.screen.zooms if (z.card, z.frame) == here), None)
+        if seen and len(seen) == 3:
+            return replace(chart, eye=seen)
+        if seen:
+            return scatter.cropped(chart, Box(seen[0], seen[2], seen[1], seen[3]))
+        if cells.bulk and cells.bulk != scatter.extent(cells.positions):
+            return scatter.cropped(chart, scatter.padded(cells.bulk))
+        return chart
 
     def _second_file(self) -> Cells:
         """In the first file's colours, where it has a class of the same name."""
@@ -265,21 +284,26 @@ class CardPlot:
             names = tuple(f"{name} (second file)" for name in theirs.classes)
             matched = tuple(known.get(name, INK) for name in theirs.classes)
             groups = Groups("", theirs.codes[rows], names, matched)
-        drawn = stratified_sample(groups.codes, self.limit or len(rows))
-        points = self.picture.second_file[drawn] / self._unit
-        ids = other.adata.obs_names.to_numpy()[rows[drawn]]
-        return Cells(points, groups.at(drawn), 1.2 * self._point_size, 0.95, "diamond", ids)
+        points = self.picture.second_file / self._unit
+        ids = other.adata.obs_names.to_numpy()[rows]
+        return Cells(points, groups, 1.2 * self._point_size, 0.95, "diamond", ids)
 
 
-def cell_names(context: Context, rows: np.ndarray) -> np.ndarray:
-    ids = context.need(dataset(context.state.source)).adata.obs_names.to_numpy()
-    return ids[context.need(features(context.data)).rows[rows]]
+@query("instant", after=features)
+def cell_names(work: Work, data: Input) -> np.ndarray:
+    return work.need(dataset(data.source)).adata.obs_names.to_numpy()[
+        work.need(features(data)).rows
+    ]
+
+
+def is_thumbnail(context: Context, card: Card) -> bool:
+    return context.screen.singled_out and card.id != context.focus.id
 
 
 def pixels_of(context: Context, graph: str) -> scatter.Pixels:
     """About how much of a graph on the page its points cover, for spacing names."""
-    width, height = dict(context.screen.plot_sizes).get(graph, (400, 200))
-    return max(int(0.88 * width) - 20, 50), max(int(0.88 * height) - 20, 50)
+    width, height = dict(context.screen.plot_sizes).get(graph, (320, 320))
+    return max(int(0.88 * (width - 20)), 50), max(int(0.88 * (height - 20)), 50)
 
 
 def axis_titles(view: View, found: Picture, *, always: bool = False) -> list[str]:

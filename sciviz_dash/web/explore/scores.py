@@ -3,8 +3,9 @@
 from dash import html
 
 from sciviz_dash.analysis.ranking import rank
-from sciviz_dash.analysis.scores import MAX_CELLS
-from sciviz_dash.charts.scores import CardScores, score_bars
+from sciviz_dash.analysis.scores import MAX_CELLS, SCORES
+from sciviz_dash.charts.colours import CARD_COLOURS
+from sciviz_dash.charts.scores import HELD_OUT, CardScores, score_bars
 from sciviz_dash.charts.spec import Chart
 from sciviz_dash.queries import findings
 from sciviz_dash.queries.data import features
@@ -13,7 +14,7 @@ from sciviz_dash.session.commands.navigation import enlarge
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.judgement import judgement
 from sciviz_dash.session.state import Card
-from sciviz_dash.web.controls import Markup, block, button, link
+from sciviz_dash.web.controls import Markup, block, button, folded, link, swatch
 from sciviz_dash.web.explore.cards import plot_of
 
 _SIGNS = {"good": "✓", "mixed": "!", "bad": "✕", "unsure": "?"}
@@ -78,7 +79,16 @@ def verdict_line(context: Context, card: Card) -> Markup:
 
 
 def bars(context: Context) -> Chart:
-    return score_bars([_card_scores(context, card) for card in context.state.cards])
+    """Labels that came from the features have no held-out score, so another stands in."""
+    labels = context.state.labels
+    first = [] if labels is None else ["silhouette" if labels.derived else HELD_OUT]
+    cards = [_card_scores(context, card) for card in context.state.cards]
+    return score_bars(cards, [*first, "knn", "cpd"])
+
+
+def all_bars(context: Context) -> Chart:
+    cards = [_card_scores(context, card) for card in context.state.cards]
+    return score_bars(cards, [HELD_OUT, *SCORES], symbols=True)
 
 
 def _card_scores(context: Context, card: Card) -> CardScores:
@@ -100,18 +110,27 @@ def _card_scores(context: Context, card: Card) -> CardScores:
     return CardScores(view.title, inflated, scores.value, held_out)
 
 
-def caption(context: Context) -> Markup:
+def about(context: Context) -> str:
     found = context.need(features(context.data))
     sample = ", estimated" if len(found.rows) > _MOST_EXACT else ""
     if len(found.rows) > MAX_CELLS:
         sample += f" from {MAX_CELLS:,} cells"
-    words = f"against {found.space_name}{sample}; higher is better"
+    return (
+        f"Each picture against {found.space_name}{sample}; longer is better. Hatched bars are "
+        "inflated: a method that sees the labels raises them, even for random labels."
+    )
+
+
+def caption(context: Context) -> Markup:
     return [
         html.H2("Scores"),
-        html.Span(words, className="about", title=words),
-        html.Span(
-            [html.Span(className="hatch"), "inflated by labels"],
-            className="key",
-            title="A method that sees the labels raises these scores, even for random labels.",
-        ),
+        folded("?", "About the scores", [about(context)]),
+        link("All scores", enlarge(None, "scores")),
+    ]
+
+
+def key(context: Context) -> Markup:
+    return [
+        html.Span([swatch(colour), view.title])
+        for colour, view in zip(CARD_COLOURS, context.views.values(), strict=False)
     ]

@@ -41,13 +41,13 @@ _NOTES_SHOWN = 3
 
 def data(context: Context) -> Markup:
     sample = context.state.source.sample
-    names = or_none("" if sample else "Samples…", {k: s.title for k, s in SAMPLES.items()})
-    words = [html.Strong("Drop files, or choose"), html.Small("h5ad, 10x, FCS, CSV, loom…")]
+    names = or_none("" if sample else "Examples…", {k: s.title for k, s in SAMPLES.items()})
+    words = [html.Strong("Drop or choose files"), html.Small("h5ad, 10x, FCS, CSV…")]
     return section(
         "Data",
         upload(words, open_files, "Open your own data, or a saved workspace", "drop", several=True),
         menu(
-            "Samples", names, sample, lambda key: open_source(Source(sample=key)) if key else None
+            "Examples", names, sample, lambda key: open_source(Source(sample=key)) if key else None
         ),
         hint(SAMPLES[sample].source) if sample in SAMPLES else None,
         link("More files", toggle_drawer("files"), "A label table, a second file, a similarity"),
@@ -130,7 +130,7 @@ def methods(context: Context) -> Markup:
     help = "Each paper's own method, without the extensions that sharpen ssPCA and HSS-LDA"
     published = tick("As published", context.state.as_published, use_published_methods, help)
     more = method_groups(context, compare_with)
-    help = "Adds a card, or replaces the last"
+    help = "Adds a card, or takes the place of one"
     return section(
         "Methods",
         block("ticks", *ticks),
