@@ -68,7 +68,7 @@ def elbow_curve(elbow: Elbow, scores: Mapping[int, float], title: str) -> Chart:
     named = {
         size: ", ".join(word for word, at in landmarks.items() if at == size)
         for size in landmarks.values()
-        if size in scores
+        if size is not None and size in scores
     }
     notes = []
     # The elbow is named beneath the curve and the others above it, a line apart.

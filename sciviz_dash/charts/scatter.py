@@ -73,11 +73,8 @@ def padded(box: Box) -> Box:
 
 def cropped(chart: Chart, box: Box) -> Chart:
     """Only that part of a plot, which says how many cells it leaves out."""
-    outside = 0
-    for x, y in (mark.positions.T for mark in chart.marks if isinstance(mark, Cells)):
-        outside += np.count_nonzero(
-            (x < box.left) | (x > box.right) | (y < box.bottom) | (y > box.top)
-        )
+    x, y = np.vstack([mark.positions for mark in chart.marks if isinstance(mark, Cells)]).T
+    outside = np.count_nonzero((x < box.left) | (x > box.right) | (y < box.bottom) | (y > box.top))
     words = "1 cell lies outside" if outside == 1 else f"{outside:,} cells lie outside"
     count = Text(box.right, box.bottom, words, across="right", above=True, backed=True)
     return replace(

@@ -193,8 +193,8 @@ def test_cards_come_and_go_and_show_3d_gates_and_stored_embeddings(page):
 def test_a_large_file_is_drawn_selected_and_exported_whole(page, tmp_path):
     frame = data.table(60_000)
     frame.loc[:2, "CD1"] = 500
-    page.press("HSS-LDA", "#methods").press("supCPM", "#methods").press("tPCA", "#methods")
     page.upload(data.saved(frame, tmp_path / "large.csv"))
+    page.press("HSS-LDA", "#methods").press("supCPM", "#methods").press("tPCA", "#methods")
     page.choose("Method of card 1", "Two features").type("Across", "CD1").type("Up", "CD2")
     assert len(page.points(0)) == 60_000 and page.text("#plot-0 .outliers") == "3 outside"
     page.lasso("plot-0", [(3, -3), (8, -3), (8, 3), (3, 3)])

@@ -101,7 +101,7 @@ def test_partly_labelled_cells_a_label_table_and_a_second_file(page, tmp_path):
     for name in data.TYPES:
         gap = traces[name].mean(axis=1) - traces[f"{name} (second file)"].mean(axis=1)
         assert np.linalg.norm(gap) < 0.3
-    page.press("Remove", ".drawer .section:nth-child(2)").press("Close").press("Predict missing")
+    page.press("Remove", ".drawer .section:nth-child(3)").press("Close").press("Predict missing")
     assert names(page) == {"B": 100, "NK": 100, "T": 100}
     page.choose("Colour by", "Confidence of prediction")
     assert names(page)["No value"] == 150

@@ -42,7 +42,7 @@ def second_picture(
     sample = sample[placed[sample]]
     classes = groups.at(sample)
     bulk = scatter.bulk(points[placed], np.cumsum(placed)[sample] - 1, classes)
-    count = np.count_nonzero(placed)
+    count = int(placed.sum())
     size = min(scatter.point_size(count), 4) if behind else scatter.point_size(count)
     cells = Cells(
         points[placed, :2], groups.at(placed), size, scatter.point_opacity(count), bulk=bulk

@@ -134,8 +134,8 @@ def notes(context: Context, card: Card) -> Markup:
     if card.held_out_curve:
         curve = context.get(_accuracy_of(context, card))
         sentences += curve.value.notes if isinstance(curve, Ready) else ()
-    count = "1 note" if len(sentences) == 1 else f"{len(sentences)} notes"
-    return folded(count, "Notes on this picture", sentences) if sentences else None
+    mark = "1 note" if len(sentences) == 1 else f"{len(sentences)} notes"
+    return folded(mark, "Notes on this picture", sentences) if sentences else None
 
 
 def main_controls(context: Context, card: Card) -> Markup:

@@ -231,7 +231,7 @@ class CardPlot:
         assert self._facets
         n_facets = len(self._facets.names) + bool(self._facets.codes.min() < 0)
         size = np.maximum(np.ptp(self.picture.coordinates, axis=0) / self._unit, 1e-6)
-        return scatter.facet_corners(n_facets, size * (1.1, 1.25), 1)
+        return scatter.facet_corners(n_facets, size * (1.1, 1.25), 1.3)
 
     def _words(self, bulk: Box | None) -> list[Text | Arrow]:
         """The facets' titles, or arrows for the loadings, or the classes' names."""
