@@ -6,6 +6,7 @@ nothing.
 """
 
 import time
+from dataclasses import replace
 from typing import TypedDict
 
 from pydantic import BaseModel, Field
@@ -16,6 +17,8 @@ from sciviz_dash.runtime.jobs import Round
 from sciviz_dash.runtime.scheduler import Job
 from sciviz_dash.session.command import Order
 from sciviz_dash.session.inbox import Inbox
+from sciviz_dash.session.preview import preview_of
+from sciviz_dash.session.screen import Screen
 from sciviz_dash.session.tab import Tab
 from sciviz_dash.session.turn import TabContext, Turn, handler_of
 from sciviz_dash.web import refresh
@@ -107,13 +110,24 @@ def _refresh(inbox: Inbox, tab: Tab, updates: Updates) -> None:
     """Draw the page, and cancel the jobs that it no longer needs."""
     asked = Round(tab.jobs)
     state = inbox.workspace.history_of(tab).state
-    context = TabContext(state, tab.screen, asked, inbox.workspace, tab)
-    views = context.views.values() if tab.screen.task == "explore" else ()
+    screen = tab.screen
+    holdup = inbox.holdup
+    preview = preview_of(asked, holdup.arriving) if holdup and holdup.arriving else None
+    if holdup and preview:
+        # Until the work has opened, the whole page shows a sample of it.
+        asked.previewing = holdup.job
+        state = preview.state
+        screen = Screen(
+            plot_sizes=screen.plot_sizes, presenting=screen.presenting, dark=screen.dark
+        )
+        holdup = replace(holdup, title=preview.note)
+    context = TabContext(state, screen, asked, inbox.workspace, tab)
+    views = context.views.values() if screen.task == "explore" else ()
     for view in views:
         # All are begun before any is waited for, so that they are fitted together.
         asked.begin(picture(view))
     with drawing_for(context, "page"):
-        refresh.page(context, inbox.holdup, updates, None)
+        refresh.page(context, holdup, updates, preview.note if preview else None)
     tab.awaited = asked.awaited
     if not tab.awaited:
         # Work ahead, which the page does not wait for, and which any other work cancels.

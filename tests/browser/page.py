@@ -20,8 +20,15 @@ let calm = 0;
 (function look() {
   const { busy, inFlight, outbox } = window.sciviz.exchange;
   const drawing = window.sciviz.allRasters().some((raster) => raster.busy);
+  // Plotly follows a change of size only after a pause.
+  const resizing = [...document.querySelectorAll(".dash-graph .svg-container > svg:first-of-type")]
+    .some((svg) => {
+      const { clientWidth, clientHeight } = svg.closest(".dash-graph");
+      const [width, height] = [svg.width.baseVal.value, svg.height.baseVal.value];
+      return clientHeight > 9 && Math.hypot(width - clientWidth, height - clientHeight) > 3;
+    });
   const uploading = document.querySelector(".uploading");
-  calm = busy || inFlight || outbox.length || drawing || uploading ? 0 : calm + 1;
+  calm = busy || inFlight || outbox.length || drawing || resizing || uploading ? 0 : calm + 1;
   calm > 4 ? done() : setTimeout(look, 10);
 })()"""
 
@@ -94,6 +101,7 @@ class Page:
     def resize(self, width, height):
         metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+        return self
 
     def use_theme(self, theme):
         features = [{"name": "prefers-color-scheme", "value": theme}]

@@ -195,7 +195,7 @@ def test_a_large_file_is_drawn_selected_and_exported_whole(page, tmp_path):
     frame.loc[:2, "CD1"] = 500
     page.upload(data.saved(frame, tmp_path / "large.csv"))
     page.press("HSS-LDA", "#methods").press("supCPM", "#methods").press("tPCA", "#methods")
-    page.choose("Method of card 1", "Two features").type("Across", "CD1").type("Up", "CD2")
+    page.choose("Method of card 1", "Two features").choose("Across", "CD1").choose("Up", "CD2")
     assert len(page.points(0)) == 60_000 and page.text("#plot-0 .outliers") == "3 outside"
     page.lasso("plot-0", [(3, -3), (8, -3), (8, 3), (3, 3)])
     inside = frame.CD1.between(3, 8) & frame.CD2.between(-3, 3)

@@ -1,5 +1,7 @@
 """How good the pictures are: each card's verdict, and the bars that compare the cards."""
 
+from functools import partial
+
 from dash import html
 
 from sciviz_dash.analysis.ranking import rank
@@ -29,21 +31,19 @@ def best_picture(context: Context) -> Markup:
     labels = context.state.labels
     if labels is None:
         return "With labels, this says which picture separates them best."
-    if labels.derived:
-        splits = context.get(context.state.splits)
-        if isinstance(splits, Pending):
-            return _COMPARING
-        if isinstance(splits, Failed) or not any(split.supported for split in splits.value):
-            return _NONE_SUPPORTED
-    results = [context.get(context.state.verdict_on(card)) for card in context.state.cards]
+    cards = context.state.cards
+    judgements = [outcome(partial(judgement, context, card)) for card in cards]
+    if any(isinstance(found, Pending) for found in judgements):
+        return _COMPARING
+    if not any(isinstance(found, Ready) and found.value.supported for found in judgements):
+        return _NONE_SUPPORTED
+    results = [context.get(context.state.verdict_on(card)) for card in cards]
     if any(isinstance(result, Pending) for result in results):
         return _COMPARING
     titles = [view.title for view in context.views.values()]
     names = [f"{t} (card {at + 1})" if titles.count(t) > 1 else t for at, t in enumerate(titles)]
     judged = [(n, r.value) for n, r in zip(names, results, strict=True) if isinstance(r, Ready)]
-    if not any(found.supported for _, found in judged):
-        return _NONE_SUPPORTED
-    if len(judged) == 1:
+    if len(judged) < 2:
         return "Add another card to compare this picture with."
     ranking = rank([found.picture for _, found in judged])
     *others, last = leaders = [judged[position][0] for position in ranking.leaders]
