@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 from anndata import AnnData
@@ -31,6 +32,15 @@ def counts_file(folder, n, genes, final):
     path = Path(folder, f"counts-{n}.h5ad")
     labelled(*inputs.counts(n, genes, final=final)).write_h5ad(path)
     return path
+
+
+@contextmanager
+def saved(make, n, final):
+    """One of the `inputs` as an h5ad file, for as long as it is in use."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, f"{make.__name__}.h5ad")
+        labelled(*make(n, final=final)).write_h5ad(path)
+        yield path
 
 
 @contextmanager

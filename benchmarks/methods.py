@@ -70,6 +70,33 @@ def run_tsne(X):
     return np.asarray(openTSNE.TSNE(n_jobs=N_THREADS).fit(X))
 
 
+def run_rust_umap(X):
+    import manifolds_rs
+
+    return manifolds_rs.UMAP(ann="ivf").fit_transform(X)
+
+
+def run_rust_pacmap(X):
+    import manifolds_rs
+
+    return manifolds_rs.PaCMAP(ann="ivf").fit_transform(X)
+
+
+def run_pacmap(X):
+    import pacmap
+
+    return pacmap.PaCMAP().fit_transform(X)
+
+
+PEERS = {
+    "manifolds-rs UMAP": run_rust_umap,
+    "manifolds-rs PaCMAP": run_rust_pacmap,
+    "PaCMAP": run_pacmap,
+    "umap-learn": run_umap,
+    "openTSNE": run_tsne,
+}
+
+
 @cache
 def _warm(peer):
     # UMAP compiles one path below 4,096 cells and another above.
@@ -77,8 +104,8 @@ def _warm(peer):
         peer(inputs.simulated(n)[0])
 
 
-def time_peer(peer, X):
-    return measure(partial(peer, X), warm_up=partial(_warm, peer))
+def time_peer(peer, X, repeats=1):
+    return measure(partial(peer, X), repeats=repeats, warm_up=partial(_warm, peer))
 
 
 @cache
@@ -87,30 +114,34 @@ def _time_method(name, source, n, final):
     fit = METHODS[name]().fit_transform
     timing = measure(
         lambda: fit(X, y),
-        repeats=3 if n <= 100_000 else 1,
+        repeats=5 if n <= 100_000 else 1,
         warm_up=lambda: fit(X[:3000], y[:3000]),
     )
     return timing.seconds, timing.peak, f"CPD {metrics.cpd(X, timing.result):.2f}"
 
 
-def _against_peers(n, target, final, sources):
+def _against_peers(n, target, final, sources, peers):
     for source in sources:
         ours = {name: _time_method(name, source, n, final) for name in METHODS}
         X = inputs.DENSE[source](n, final=final)[0]
-        peers = {"UMAP": time_peer(run_umap, X), "openTSNE": time_peer(run_tsne, X)}
-        faster, peer = min(peers.items(), key=lambda item: item[1].seconds)
-        theirs = f"{faster} {metrics.cpd(X, peer.result):.2f}"
+        times = {}
+        for name in peers:
+            timing = time_peer(PEERS[name], X, 3 if n < 10_000 else 1)
+            times[name] = timing.seconds
+            quality = f"CPD {metrics.cpd(X, timing.result):.2f}"
+            yield Row(f"{name}, {n:,} × 50 {source}", peer=timing.seconds, quality=quality)
+        fastest = min(times, key=times.get)
         for name, (seconds, peak, quality) in ours.items():
-            work = f"{name}, {n:,} × 50 {source}, against {faster}"
-            yield Row(work, seconds, peer.seconds, target, peak, f"{quality} ({theirs})")
+            work = f"{name}, {n:,} × 50 {source}, against {fastest}"
+            yield Row(work, seconds, times[fastest], target, peak, quality)
 
 
-def large(final=False, sources=tuple(inputs.DENSE)):
-    return _against_peers(100_000, 25, final, sources)
+def large(final=False, sources=tuple(inputs.DENSE), peers=tuple(PEERS)):
+    return _against_peers(100_000, 25, final, sources, peers)
 
 
-def small(final=False, sources=tuple(inputs.DENSE)):
-    return _against_peers(3600, 3, final, sources)
+def small(final=False, sources=tuple(inputs.DENSE), peers=tuple(PEERS)):
+    return _against_peers(3600, 5, final, sources, peers)
 
 
 def million(final=False, sources=tuple(inputs.DENSE)):
