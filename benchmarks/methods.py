@@ -37,7 +37,7 @@ from sciviz_dash.methods.tpca import estimator as tpca
 METHODS = {
     "ssPCA": SSPCA,
     "ssPCA sharper": partial(SSPCA, **catalogue.METHODS["sspca"].sharper),
-    "supCPM": SupCPM,
+    "supCPM": partial(SupCPM, **catalogue.METHODS["supcpm"].sharper),
     "HSS-LDA": HSSLDA,
     "HSS-LDA sharper": partial(HSSLDA, **catalogue.METHODS["hsslda"].sharper),
     "tPCA": TopologicalPCA,
@@ -114,7 +114,7 @@ def _time_method(name, source, n, final):
     fit = METHODS[name]().fit_transform
     timing = measure(
         lambda: fit(X, y),
-        repeats=5 if n <= 100_000 else 1,
+        repeats=5 if n <= 100_000 else 3,
         warm_up=lambda: fit(X[:3000], y[:3000]),
     )
     return timing.seconds, timing.peak, f"CPD {metrics.cpd(X, timing.result):.2f}"

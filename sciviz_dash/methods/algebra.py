@@ -6,7 +6,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from .checks import Matrix
-from .parallel import by_rows, summed
+from .parallel import by_rows, for_rows, summed
 
 _ROWS = 8192
 _CHUNK_VALUES = 1 << 20
@@ -120,16 +120,28 @@ def top_eigenpairs(S: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     return values[::-1][:k], vectors[:, ::-1][:, :k]
 
 
-def orthonormal(V: np.ndarray) -> np.ndarray:
-    """An orthonormal basis for the columns of a tall V, less those lost in rounding."""
+def orthonormal(V: np.ndarray, *, overwrite: bool = False) -> np.ndarray:
+    """An orthonormal basis for the columns of a tall V, less those lost in rounding.
+
+    To `overwrite` V saves an array of its size.
+    """
+    V = V if overwrite else V.copy()
     for _ in range(2):  # the second pass removes the first one's rounding error
         G = transposed_product(V, V)
         lengths = np.sqrt(np.diag(G))
         lengths[lengths == 0] = 1
         values, vectors = np.linalg.eigh(G / np.outer(lengths, lengths))
         kept = values > 10 * np.finfo(V.dtype).eps * values.max(initial=0)
-        V = product(V, vectors[:, kept] / np.sqrt(values[kept]) / lengths[:, None])
-    return V
+        V = _multiplied_in_place(V, vectors[:, kept] / np.sqrt(values[kept]) / lengths[:, None])
+    return np.ascontiguousarray(V)
+
+
+def _multiplied_in_place(V: np.ndarray, factor: np.ndarray) -> np.ndarray:
+    """V·factor, written over the first columns of V."""
+    factor = factor.astype(V.dtype)
+    result = V[:, : factor.shape[1]]
+    for_rows(lambda rows: np.copyto(result[rows], V[rows] @ factor), len(V), _ROWS)
+    return result
 
 
 def signed(axes: np.ndarray) -> np.ndarray:

@@ -15,10 +15,12 @@ from .algebra import class_sums
 from .landmarks import uniform_sample
 from .parallel import in_chunks
 
-_QUERY_ROWS = 2048
+_QUERY_ROWS = 1024
+_QUERIES_PER_LIST = 6
 _EXACT_LIST = 512
 _TRAINING_POINTS_PER_LIST = 24
 _TRAINING_ROUNDS = 4
+_REGIONS = 32
 _BLOCK_ROWS = 128
 
 # For each query, the squared distances of its nearest points, rising, and their row numbers.
@@ -61,7 +63,9 @@ class Lists:
             squares[own], indices[own] = _scan(queries[own], probes[own], *lists, budget, k)
             return batch.stop / len(queries)
 
-        with closing(in_chunks(search_batch, len(queries), _QUERY_ROWS)) as batches:
+        # Among many lists, a small batch would bring only a few queries to each product.
+        size = max(_QUERY_ROWS, _QUERIES_PER_LIST * len(self.starts))
+        with closing(in_chunks(search_batch, len(queries), size)) as batches:
             for done in batches:
                 if progress:
                     progress(done)
@@ -85,7 +89,9 @@ def list_centres(points: np.ndarray, n_lists: int, search: Search) -> np.ndarray
         counts = np.bincount(homes, minlength=len(centres))
         sums = class_sums(sample, homes, len(centres))
         centres = (sums[counts > 0] / counts[counts > 0, None]).astype(np.float32)
-    return centres
+    # Near centres get near numbers, so that a batch of queries visits few lists.
+    regions = search_all(centres[uniform_sample(len(centres), _REGIONS)], 1, centres)[1]
+    return centres[_in_order_of(regions[:, 0])]
 
 
 def _in_order_of(lists: np.ndarray) -> np.ndarray:

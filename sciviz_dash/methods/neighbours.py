@@ -51,10 +51,15 @@ def _search(
         distances, indices = KDTree(X).query(queries, range(1, k + 1), workers=N_THREADS)
         return indices.astype(np.int32), distances.astype(np.float32)
 
-    # Centred, because the search expands ‖a − b‖² in single precision.
+    # The search expands ‖a − b‖² in single precision, which an offset would swamp.
     centre = column_means(X).astype(np.result_type(X, np.float32))
-    points = np.ascontiguousarray(X - centre, np.float32)
-    queries = points if queries is X else np.ascontiguousarray(queries - centre, np.float32)
+    off_centre = np.abs(centre).max() > 1e-3 * np.ptp(X[:1000], axis=0).max()
+
+    def centred(cells: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(cells - centre if off_centre else cells, np.float32)
+
+    points = centred(X)
+    queries = points if queries is X else centred(queries)
     if is_approximate(X):
         n_lists = len(points) // _CELLS_PER_LIST
         # Among very many cells, a near miss is almost as close as a true neighbour.

@@ -15,6 +15,7 @@ from ..settings import N_SCALES, ZETA
 
 N_NEIGHBOURS = 15
 _ROWS = 1024
+_EDGES = 1 << 16
 
 
 class Filtration:
@@ -40,7 +41,11 @@ class Filtration:
         weighted = kind == "gaussian"
         self._strengths = graph.data if weighted else np.ones(graph.nnz, np.int8)
         self._edge_births = np.zeros(graph.nnz, np.int8) if weighted else self.n_scales - graph.data
-        self._layer_degrees = np.bincount(self._edge_births, self._strengths, self.n_scales) / n
+
+        def layer_weights(edges: slice) -> np.ndarray:
+            return np.bincount(self._edge_births[edges], self._strengths[edges], self.n_scales)
+
+        self._layer_degrees = summed(layer_weights, graph.nnz, _EDGES) / n
 
     @property
     def default_zeta(self) -> np.ndarray:

@@ -36,19 +36,22 @@ def smoothed_subspace(
     degrees = np.maximum(adjacency.sum(axis=1), 1e-20)[:, None]
     kept_steps = (1, 2, 4, 6, 9) if s <= 10 else (2, 9)
     V = previous = np.ascontiguousarray(X[:, : s + _SPARE_PCS])
-    columns = [V]
+    B = np.empty((len(X), (1 + len(kept_steps)) * V.shape[1]), X.dtype)
+    columns = iter(np.hsplit(B, 1 + len(kept_steps)))
+    next(columns)[:] = V
     for step in range(1, kept_steps[-1] + 1):
         progress(step / kept_steps[-1])
         # Momentum smooths as far in half of the passes over the graph, which are the cost.
-        ahead = V + (step - 1) / (step + 2) * (V - previous)
+        ahead = V - previous
+        ahead *= (step - 1) / (step + 2)
+        ahead += V
         previous = V
         V = _smoothed(ahead, adjacency, degrees)
         if step in kept_steps:
-            columns.append(V)
-    B = np.hstack(columns)
-    del columns, adjacency
+            next(columns)[:] = V
+    del adjacency
     B -= column_means(B).astype(B.dtype)  # a constant axis has no roughness, and shows nothing
-    B = orthonormal(B)
+    B = orthonormal(B, overwrite=True)
 
     left, _, right = np.linalg.svd(transposed_product(B, X[:, :s]), full_matrices=False)
     Q = product(B, left @ right)
