@@ -11,6 +11,7 @@ from benchmarks.browser import session
 from benchmarks.timing import Row, measure
 from sciviz_dash.methods.catalogue import HEADLINE, METHODS
 
+_MILLION_SECONDS = 31
 # The page's own clock says when each stage was first seen, so that nothing has to poll it.
 _WATCH = """const [count] = arguments;
 const seen = window.dropped = {};
@@ -69,19 +70,17 @@ def _stages(seen):
 def drop(final):
     python, seen, memory = _dropped(inputs.transcriptome, 100_000, final)
     work = "Drop of counts, 100,000 × 32,000, to {}, against all the work in Python"
-    yield Row(
-        work.format("four pictures"), seen["pictures"], python, 1 / 1.3, memory, _stages(seen)
-    )
-    yield Row(work.format("a preview"), seen.get("preview", seen["pictures"]), python, 3 / 1.3)
+    pictures = seen["pictures"]
+    yield Row(work.format("four pictures"), pictures, python, 1 / 1.3, memory, _stages(seen))
+    yield Row(work.format("a preview"), seen.get("preview", pictures), python, 3 / 1.3)
 
 
 def drop_million(final):
     python, seen, memory = _dropped(inputs.simulated, 1_000_000, final)
     work = "Drop of 1,000,000 × 50 to {}, against all the work in Python"
     pictures = seen["pictures"]
-    yield Row(
-        work.format("four pictures"), pictures, python, None, memory, _stages(seen), pictures < 31
-    )
+    in_time = pictures < _MILLION_SECONDS
+    yield Row(work.format("four pictures"), pictures, python, None, memory, _stages(seen), in_time)
     yield Row(work.format("a preview"), seen.get("preview", pictures), python)
 
 
