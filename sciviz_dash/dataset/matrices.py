@@ -10,6 +10,8 @@ from anndata import AnnData
 from scipy import sparse
 
 from sciviz_dash.errors import UserError
+from sciviz_dash.io import conventions, cytometry
+from sciviz_dash.io.annotations import plain
 from sciviz_dash.lazy import lazy
 
 Matrix = Any  # a dense array or CSR
@@ -17,6 +19,10 @@ JOINED = "rna+protein"
 
 _MODALITY_OF_TYPE = {"Gene Expression": "rna", "Antibody Capture": "protein", "Peaks": "peaks"}
 _PEAK_NAME = re.compile(r"^(chr)?\w{1,5}[:_-]\d{3,}[_-]\d{3,}$")
+_FIRST_AXIS = re.compile(
+    rf"(?P<name>pca?|(\w+_)?({conventions.PICTURES})\w*?)(?P<gap>_?)(?P<axis>[1x])(?P<end>(_\w+)?)"
+)
+_NEXT_AXIS = {"1": "2", "x": "y"}
 
 
 @dataclass(frozen=True)
@@ -59,10 +65,12 @@ def stored_spaces(adata: AnnData) -> list[str]:
 def stored_pictures(adata: AnnData) -> dict[str, list[str]]:
     """Embeddings in the file: a space in `.obsm`, or columns such as UMAP_1 and UMAP_2."""
     pictures: dict[str, list[str]] = {name: [] for name in stored_spaces(adata)}
-    for column in adata.obs.select_dtypes("number"):
-        first = re.fullmatch(r"(umap|t-?sne|pca?|phate)([_. ]?)1", str(column), re.IGNORECASE)
-        if first and (second := f"{first[1]}{first[2]}2") in adata.obs:
-            pictures[first[1]] = [column, second]
+    numeric = {plain(column): column for column in adata.obs.select_dtypes("number")}
+    for key, column in numeric.items():
+        first = _FIRST_AXIS.fullmatch(key)
+        second = first and f"{first['name']}{first['gap']}{_NEXT_AXIS[first['axis']]}{first['end']}"
+        if first and second in numeric:
+            pictures.setdefault(str(column)[: len(first["name"])], [column, numeric[second]])
     return pictures
 
 
@@ -100,6 +108,11 @@ def block(adata: AnnData, matrix: str, modality: str) -> Block:
     values = sparse.csr_matrix(values) if sparse.issparse(values) else np.asarray(values)
     ids = pd.Index(var["gene_ids"].astype(str)) if "gene_ids" in var else var.index
     return Block(values, var.index, ids).columns(wanted)
+
+
+def detectors(adata: AnnData, matrix: str, found: Block) -> list[str]:
+    """A cytometer's own name for each feature of a block, or else the feature's."""
+    return cytometry.detectors(_var(adata, matrix).reindex(found.names))
 
 
 def dense(values: Matrix) -> np.ndarray:

@@ -9,15 +9,16 @@ from sciviz_dash.errors import UserError
 from sciviz_dash.exports import reports, tables, writers
 from sciviz_dash.io.annotations import guess_label
 from sciviz_dash.methods.run import Run
-from sciviz_dash.queries.data import column, dataset, suggested_recipe
+from sciviz_dash.queries.data import column, dataset, doubted_kind, suggested_recipe
 from sciviz_dash.queries.views import Companion, File, ReadOptions, Source
 from sciviz_dash.records import user_values
 from sciviz_dash.runtime.solver import Solver
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.screen import Screen
 from sciviz_dash.session.state import State, new_card
+from sciviz_dash.steps.kinds import KINDS
 
-_LISTS = ("annotations", "features", "unticked")
+_LISTS = ("annotations", "features", "unticked", "cofactors", "linear")
 _GUESSES = ("matrix", "modality", "kind")
 
 
@@ -67,6 +68,8 @@ def embed_files(
         raise UserError(f"{card.entry.name} needs labels. Name their column with --label.")
     guesses = tuple((key, value) for key, value in steps.items() if key in _GUESSES)
     changes = {key: value for key, value in _parsed(steps).items() if key not in _GUESSES}
+    if "cofactor" in changes:  # even 0, which skips the transform
+        changes.setdefault("cofactors", ())
     state = State(
         source=source,
         recipe=solver.need(suggested_recipe(source, guesses)).but(**changes),
@@ -83,7 +86,14 @@ def embed_files(
         writers.write_h5ad(tables.everything(context), out)
     else:
         writers.write_csv(tables.cells(context), out)
-    return [*solver.need(dataset(source)).notes, paragraph]
+    notes = solver.need(dataset(source)).notes
+    recipe = state.recipe
+    if "kind" not in steps and (
+        other := solver.need(doubted_kind(source, recipe.matrix, recipe.modality))
+    ):
+        doubt = f"The file does not show whether its values are transformed. They are taken as “{KINDS[recipe.kind]}”; "
+        notes = [*notes, f"{doubt}if that is wrong, add --step kind={other}."]
+    return [*notes, paragraph]
 
 
 def _column(name: str, obs: pd.DataFrame) -> str:

@@ -59,6 +59,11 @@ def label_rank(name: object) -> int | None:
     return next((rank for rank, words in enumerate(_LABELS) if words.fullmatch(key)), None)
 
 
+def is_compound(name: object) -> bool:
+    """Whether a name announces classes only as a prefix run into a short word, as genes may."""
+    return bool(re.fullmatch(f"{_PREFIX}(?<=.)(pop|lab|run|age|sex|day|gate)s?", plain(name)))
+
+
 def is_class_name(name: object) -> bool:
     """Whether a name announces classes. Not so "sample", which in some tables names each row."""
     return label_rank(name) not in (None, len(_LABELS) - 1)

@@ -28,3 +28,121 @@ FOLDER_ROLES = {
     "donor": r"(donor|patient|subject|mouse|animal)_?\w{1,4}",
     "batch": r"(batch|plate|run|lane|pool|exp|experiment)_?\w?\d*",
 }
+
+# ---- Cytometry ----
+
+MASS_CYTOMETERS = "cytof|helios|dvs|fluidigm|hyperion"
+_ELEMENTS = (
+    "Ar|Sr|Y|Mo|Ru|Rh|Pd|Ag|Cd|In|Sn|Te|I|Xe|Cs|Ba|La|Ce|Pr|Nd|Pm|Sm|Eu|Gd|Tb|Dy|Ho|Er|Tm|Yb|Lu|"
+    "Hf|Ta|W|Os|Ir|Pt|Au|Pb|Bi|BCKG"
+)
+_MASS = r"([89]\d|1\d\d|20\d)"
+# A metal tag anywhere in a name as it is written: "142Nd", "Nd142Di", "(Nd142)Dd". Without its
+# ending, "Cd" and a number is the mouse's spelling of a CD marker.
+METAL = (
+    rf"(?<![A-Za-z0-9])({_MASS}({_ELEMENTS})(D[id])?|\(?({_ELEMENTS}){_MASS}\)?D[id]|"
+    rf"(?!Cd)({_ELEMENTS}){_MASS})(?![A-Za-z0-9])"
+)
+
+SCATTER = r"(\w+_)?[vbruy]?(fsc|ssc|bsc)\d*(_\w+|[ahw])?|(fs|ss)(_\w+)?|(forward|side)_scatter\w*"
+# What the instrument records about each event. These stay on a linear scale.
+EVENT_RECORDS = (
+    rf"{SCATTER}|(time|hdr)(_\w+)?|(event|cell)_?(length|count|number|num|id|index)?|"
+    r"(pulse_|trigger_pulse_)?width|center|offset|residual|amplitude|bead_?dist|"
+    r"file_?(num|number)|sample_?id|(bc_separation|mahalanobis)_dist|orig(inal)?_?(row_?)?id\w*|"
+    r"light_?loss\w*|sort_?\w+"
+)
+# Stains and tags that serve to clean the data, by what is left of a name without its metal or dye.
+TECHNICAL_STAINS = {
+    "DNA": r"(\w+_)?(dna_?\d?|iridium|intercalator|dapi|hoechst\d*|draq_?\d)(_\w+)?|ir",
+    "viability": (
+        r"(\w+_)?(live|dead|livedead|l_?d|viab\w*|\w*cisplatin|cis_?pt|zombie\w*|7_?aad|ghost\w*|"
+        r"fv[ds]\d*\w?|sytox\w*|propidium)(_\w+)?|pi|cis|aqua|via"
+    ),
+    "beads": r"(\w+_)?(eq_?\d?|(eq|norm)?beads?\d*)(_\w+)?",
+    "barcodes": r"(\w+_)?(bc|mcb|barcod(e|es|ing))_?\d*|barcode_\w+",
+    "background": r"\d*(bckg|bkg|background|blank|empty|unused|environ\w*|none|na|n_a)_?\d*",
+    "autofluorescence": r"(af|auto_?fluor\w*)(_?\d)?(_[a-z]\w*)?",
+}
+# A channel of this name is a detector, and measures nothing unless a marker is named for it.
+DETECTOR = r"\w+_[ahw]|fl\d+(_\w+)?"
+# These need no marker: the cell makes or holds the dye itself.
+REPORTERS = r"\w*([gycrb]fp|cherry|tomato|venus|dsred|scarlet|cfse|ctv|cell_?trace|tracker)\w*"
+PULSE_PARTS = {"area": "a|area", "height": "h|height", "width": "w|width"}
+# How programs mark the compensated copy of a channel, in its name as it is written.
+COMPENSATED = r"(?i)^(fj)?comp[-_. ]|^<(?=.*>$)|(?<=.)>$|[-_ ]comp(ensated)?$"
+
+# Other names of one antibody target, without case or punctuation.
+MARKER_SYNONYMS = {
+    "cd8a": "cd8",
+    "cd3e": "cd3",
+    "cd279": "pd1",
+    "cd274": "pdl1",
+    "cd152": "ctla4",
+    "cd278": "icos",
+    "cd366": "tim3",
+    "cd223": "lag3",
+    "cd183": "cxcr3",
+    "cd184": "cxcr4",
+    "cd185": "cxcr5",
+    "cd194": "ccr4",
+    "cd195": "ccr5",
+    "cd196": "ccr6",
+    "cd197": "ccr7",
+    "cd45r": "b220",
+    "il7ra": "cd127",
+    "il2ra": "cd25",
+    "ncam": "cd56",
+    "gdtcr": "tcrgd",
+    "grzb": "granzymeb",
+    "gzmb": "granzymeb",
+    "tnfa": "tnf",
+}
+GREEK = {"α": "a", "β": "b", "γ": "g", "δ": "d", "ε": "e"}
+
+# ---- Columns that are not measurements ----
+
+PICTURES = "umap|t_?sne|opt_?sne|vi_?sne|bh_?sne|fit_?sne|phate|diffmap|trimap|pacmap|embedsom"
+POSITIONS = (
+    r"(\w+_)?(centroid|cent(er|re)|coord(inate)?s?|position|pos|location|spatial|global|local|min|"
+    r"max)_?[xyz](_\w+)?|[xyz]_?(centroid|cent(er|re)|coord(inate)?s?|position|pos|location|min|"
+    r"max|um|µm|px|global|local)(_\w+)?|centroid_[01]|(array|pxl|image)_?(row|col)(_\w+)?"
+)
+# Beside positions, these describe a cell's outline or the image that it is in.
+GEOMETRY = (
+    r"fov|roi|tile\w*|image(_?(id|number|nr))?|(cell_|nucleus_)?(area|volume|size|perimeter)"
+    r"(_\w+)?|eccentricity|solidity|extent|orientation|aspect_?ratio|width|height|in_tissue|"
+    r"(m(aj|in)or_axis|axis_m(aj|in)or)_length"
+)
+# Rows of a table that are not cells, by their names.
+NOT_CELLS = "mean|average|median|sd|stdev|totals?|sum|unassigned|background|undetermined"
+
+# ---- Kinds of feature ----
+
+# By the type that a file states, or the name of an assay or modality.
+MODALITY_OF_TYPE = {
+    "rna": r"gene_expression|gex|m?rna|genes?|expression|transcriptome|spatial|originalexp",
+    "protein": r"antibod(y|ies)(_capture)?|adts?|prot(eins?)?(_expression)?|abseq|ab|cite(_?seq)?",
+    "peaks": r"peaks?|atac|chromatin(_accessibility)?|accessibility",
+    "hashtag": r"hto|hash(tags?|ing)?|multiplexing_capture|cmo",
+    "control": r"negative_control\w*|(unassigned|deprecated|blank)_codeword|genomic_control",
+    "spike-in": r"ercc|spikes?(_?ins?)?",
+}
+# By a feature's own name as it is written, in any case. The first that matches decides.
+MODALITY_OF_NAME = {
+    # HTSeq, STAR and featureCounts
+    "summary": (
+        r"X?__\w+|N_(unmapped|multimapping|noFeature|ambiguous)|no_feature|ambiguous|"
+        r"too_low_aQual|not_aligned|alignment_not_unique|Unassigned_[a-z_]+|unmapped"
+    ),
+    "spike-in": r"g?(Spike)?ERCC[-_.]\d{5}.*|SIRV\d+|(RNA_)?SPIKE[-_.]?(IN[-_.]?)?\d+",
+    # MERSCOPE, Xenium and CosMx
+    "control": (
+        r"Blank[-_. ]?\d+|Neg(Control(Probe|Codeword)|Prb|Probe|ative)[-_. ]?\w*\d.*|"
+        r"(Unassigned|Deprecated)Codeword.*|(FalseCode|SystemControl)\d+|antisense_\w+"
+    ),
+    "hashtag": r"(HTO|Hashtag|CMO)[-_. ]?(\d+|[A-Z]\b).*|SampleTag\d+.*|.*\|stAbO",
+    # BD AbSeq, BioLegend TotalSeq, and the prefixes that analysts add
+    "protein": r".*[|._]pAbO|.*Total-?Seq[-_]?[ABC]?|(ADT|CITE|prot)[-_:].+|.+[-_.](ADT|PROT)|.+ \(Ab\)",
+    "peaks": r"(chr)?\w{1,5}[:_-]\d{3,}[_-]\d{3,}|chr[\w.]+:\d+-\d+",
+}

@@ -2,32 +2,44 @@
 
 The reader leaves each source file's settings in ``uns[SETTINGS]``, with its ``sample`` if files
 were merged. They hold one entry per feature: ``names``, ``decades`` and
-``offset`` ($PnE), ``range`` ($PnR) and ``gain`` ($PnG); and ``spillover`` over ``spillover_names``.
+``offset`` ($PnE), ``range`` ($PnR) and ``gain`` ($PnG); and ``spillover`` over ``spillover_names``,
+with ``compensated`` if the values show that it has been applied.
 """
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
-from sciviz_dash.io.annotations import plain
+from sciviz_dash.io import channels, intensities
+from sciviz_dash.io.tidy import first_named
 
 SETTINGS = "sciviz_fcs"
 
-_NOT_A_MARKER = re.compile(
-    r"(time|hdr)(_\w+)?|(\w+_)?[vbruy]?(fsc|ssc|bsc)\d*(_\w+|[ahw])?|(fs|ss)(_\w+)?|"
-    r"(forward|side)_scatter\w*|(event|cell)_?(length|count|number|num|id|index)?|"
-    r"(pulse_|trigger_pulse_)?width|center|offset|residual|amplitude|bead_?dist|"
-    r"file_?(num|number)|sample_?id|(bc_separation|mahalanobis)_dist"
-)
+
+def detectors(var: pd.DataFrame) -> list[str]:
+    """The instrument's name for each feature's channel, or else the feature's own."""
+    column = first_named(var, ("channel", "channel_name", "pnn", "fcs_colname", "metal"))
+    return [str(name) for name in (var[column] if column else var.index)]
 
 
-def default_channels(names: Iterable[str]) -> np.ndarray:
-    """Which channels measure a marker, rather than time, scatter or the shape of the pulse."""
-    return np.array([not _NOT_A_MARKER.fullmatch(plain(name)) for name in names], dtype=bool)
+def marker_channels(var: pd.DataFrame) -> np.ndarray:
+    return channels.markers([str(name) for name in var.index], detectors(var))
+
+
+def scale(adata: AnnData) -> intensities.Scale:
+    """Of the markers in data from FCS files."""
+    if any(np.any(settings["decades"]) for settings in adata.uns[SETTINGS].values()):
+        return "raw"
+    markers = marker_channels(adata.var)
+    stored: Any = adata.X
+    events = stored[intensities.some_events(adata.n_obs)]
+    events = events.toarray() if sparse.issparse(events) else np.asarray(events)
+    found = intensities.scale_of(events[:, markers] if markers.any() else events)
+    return "raw" if instrument(adata) == "mass" and found != "transformed" else found
 
 
 def instrument(adata: AnnData) -> Literal["mass", "flow"] | None:
@@ -43,14 +55,21 @@ def has_compensation(adata: AnnData) -> bool:
     return any("spillover" in settings for settings in adata.uns.get(SETTINGS, {}).values())
 
 
+def needs_compensation(adata: AnnData) -> bool:
+    files = adata.uns.get(SETTINGS, {}).values()
+    return any("spillover" in settings and not settings.get("compensated") for settings in files)
+
+
 def linear_values(adata: AnnData, *, compensate: bool = True) -> np.ndarray:
     """Events × channels on a linear scale, each source file by its own settings.
 
     A log-amplified channel becomes offset · 10^(decades · x / range), and any other x / gain.
-    Compensation then solves observed = true · spillover.
+    Compensation then solves observed = true · spillover. Files that are compensated already are
+    spared, unless all are: to ask for it then is to overrule that finding.
     """
     stored: Any = adata.X
     values = np.array(stored.toarray() if sparse.issparse(stored) else stored, dtype=np.float32)
+    sparing = needs_compensation(adata)
     for rows, settings in _files(adata):
         columns = adata.var_names.get_indexer(settings["names"])
         for channel in np.flatnonzero(columns >= 0):
@@ -60,7 +79,7 @@ def linear_values(adata: AnnData, *, compensate: bool = True) -> np.ndarray:
                 values[at] = settings["offset"][channel] * 10**exponent
             elif settings["gain"][channel] != 1:
                 values[at] /= settings["gain"][channel]
-        if compensate and "spillover" in settings:
+        if compensate and "spillover" in settings and not (sparing and settings.get("compensated")):
             mixed = adata.var_names.get_indexer(settings["spillover_names"])
             # Of channels that were left out, the light that spilled over cannot be known.
             here = mixed >= 0

@@ -7,16 +7,17 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from sciviz_dash.io import limits
-from sciviz_dash.io.cytometry import SETTINGS
+from sciviz_dash.io import conventions, intensities, limits, roles
+from sciviz_dash.io.channels import event_records, has_metals
+from sciviz_dash.io.channels import markers as marker_channels
+from sciviz_dash.io.cytometry import SETTINGS, linear_values, scale
 from sciviz_dash.io.errors import ReadError, listed
 from sciviz_dash.io.matrices import narrow
 from sciviz_dash.io.reading import Reading
 from sciviz_dash.io.sources import PlainFile
 from sciviz_dash.io.tidy import assemble, unique
 
-_MASS_CYTOMETER = re.compile("cytof|helios|dvs|fluidigm", re.IGNORECASE)
-_METAL = re.compile(r"\(?[A-Z][a-z]?\d{2,3}\)?D[id]")
+_FLOAT_BITS = {"F": 32, "D": 64}
 
 
 def read_fcs(source: PlainFile, reading: Reading) -> AnnData:
@@ -36,26 +37,27 @@ def read_fcs(source: PlainFile, reading: Reading) -> AnnData:
     def keyword(letter: str, default: str = "") -> list[str]:
         return [text.get(f"p{n + 1}{letter}") or default for n in range(fcs.channel_count)]
 
-    kind = text["datatype"].upper()
-    if text.get("mode", "L").upper() != "L" or kind not in ("I", "F", "D"):
+    # From version 3.2, each channel may have a type of its own.
+    kinds = [kind.upper() for kind in keyword("datatype", text["datatype"])]
+    if text.get("mode", "L").upper() != "L" or not set(kinds) <= {"I", "F", "D"}:
         raise ReadError(f"{source.name} holds histograms or text. Export it as list-mode FCS 3.")
-    bits = [{"F": 32, "D": 64}.get(kind) or int(width) for width in keyword("b")]
+    bits = [_FLOAT_BITS.get(kind) or int(b) for kind, b in zip(kinds, keyword("b"), strict=True)]
     ranges = np.array(keyword("r"), float)
     events = _bytes(source, fcs.header, text, fcs.event_count, bits, reading)
-    values = _decode(events, kind, bits, ranges, _byte_order(text["byteord"], source.name))
+    values = _decode(events, kinds, bits, ranges, _byte_order(text["byteord"], source.name))
 
     channels = [name or f"P{n + 1}" for n, name in enumerate(keyword("n"))]
     markers = [marker or channel for marker, channel in zip(keyword("s"), channels, strict=True)]
     names = unique(pd.Index(markers), "channel name", reading)
     decades, offset = np.array([pair.split(",") for pair in keyword("e", "0,0")], float).T
-    if kind != "I":
+    if "I" not in kinds:
         # Floats should be linear; converters often leave the old $PnE on values that already are.
         decades = np.where((ranges <= 4096) & (values.max(axis=0) <= ranges), decades, 0)
     gain = np.array(keyword("g", "1"), float)
     clock = np.array([channel.lower() == "time" for channel in channels])
-    metals = sum(bool(_METAL.search(channel)) for channel in channels)
+    of_mass = re.search(conventions.MASS_CYTOMETERS, text.get("cyt", ""), re.IGNORECASE)
     settings = {
-        "mass": metals > 2 or bool(_MASS_CYTOMETER.search(text.get("cyt", ""))),
+        "mass": has_metals(channels) or bool(of_mass),
         "names": names.to_numpy(),
         "decades": decades,
         "offset": np.where(offset > 0, offset, 1),  # the standard reads "4,0" as "4,1"
@@ -65,7 +67,30 @@ def read_fcs(source: PlainFile, reading: Reading) -> AnnData:
     }
     obs = pd.DataFrame(index=pd.RangeIndex(len(values)))
     var = pd.DataFrame({"channel": channels}, index=names)
-    return assemble(values, obs, var, uns={SETTINGS: {"0": settings}})
+    if not reading.basic and (added := sorted(roles.added_channels(list(names)))):
+        for i in added:
+            whole = np.array_equal(values[:, i], values[:, i].round())
+            obs[names[i]] = values[:, i].astype(int if whole else values.dtype)
+        reading.note(f"Read as annotations of the cells: {listed(obs.columns)}.")
+        values = np.delete(values, added, axis=1)
+        var = var.drop(obs.columns)
+    adata = assemble(values, obs, var, uns={SETTINGS: {"0": settings}})
+    if not reading.basic and "spillover" in settings and _is_compensated(adata):
+        adata.uns[SETTINGS]["0"]["compensated"] = True
+        reading.note("The values are compensated already, so the stored matrix is not applied.")
+    return adata
+
+
+def _is_compensated(adata: AnnData) -> bool:
+    settings = adata.uns[SETTINGS]["0"]
+    at = adata.var_names.get_indexer(settings["spillover_names"])
+    events = linear_values(adata[intensities.some_events(adata.n_obs)], compensate=False)
+    mixed = events[:, at[at >= 0]]
+    # Compensation comes before any transform, and makes no sense after one.
+    small = np.nanmax(mixed, axis=0) <= intensities.LARGEST_TRANSFORMED
+    transformed = small.mean() > 0.5 or scale(adata) == "transformed"
+    spillover = settings["spillover"][np.ix_(at >= 0, at >= 0)]
+    return transformed or intensities.spill_is_gone(mixed, spillover)
 
 
 def _bytes(
@@ -109,9 +134,9 @@ def _byte_order(stated: str, name: str) -> str:
 
 
 def _decode(
-    events: np.ndarray, kind: str, bits: list[int], ranges: np.ndarray, order: str
+    events: np.ndarray, kinds: list[str], bits: list[int], ranges: np.ndarray, order: str
 ) -> np.ndarray:
-    if kind != "I":
+    if set(kinds) in ({"F"}, {"D"}):
         floats = events.view(f"{order}f{bits[0] // 8}")
         return (
             floats
@@ -120,6 +145,9 @@ def _decode(
         )
     values = np.empty((len(events), len(bits)), np.float32 if max(bits) <= 24 else np.float64)
     for channel, field in enumerate(np.split(events, np.cumsum(bits)[:-1] // 8, axis=1)):
+        if kinds[channel] != "I":
+            values[:, channel] = field.copy().view(f"{order}f{field.shape[1]}")[:, 0]
+            continue
         padded = np.zeros((len(events), 8), np.uint8)
         padded[:, : field.shape[1]] = field if order == "<" else field[:, ::-1]
         # Bits above the channel's range are the instrument's own, says the standard.
@@ -139,9 +167,13 @@ def _spillover(
     try:
         n = int(size)
         matrix = np.array(fields[-n * n :], float).reshape(n, n)
+        listed_channels = fields[: -n * n]
+        if not listed_channels and not reading.basic:
+            matrix = _as_spillover(matrix)
+            listed_channels = _mixed_channels(channels, n)
         if np.array_equal(matrix, np.eye(n)):
             return {}
-        at = [channels.index(f) if f in channels else int(f) - 1 for f in fields[: -n * n]]
+        at = [channels.index(f) if f in channels else int(f) - 1 for f in listed_channels]
         if len(set(at)) == n == np.linalg.matrix_rank(matrix):
             return {"spillover": matrix, "spillover_names": names[at].to_numpy()}
     except (ValueError, IndexError):
@@ -150,3 +182,20 @@ def _spillover(
         f"The stored compensation, {listed([stored])}, does not fit the channels and is not used."
     )
     return {}
+
+
+def _as_spillover(matrix: np.ndarray) -> np.ndarray:
+    """Instruments fill $COMP with fractions or percentages, of the spill or of its inverse."""
+    if np.abs(matrix).max() > 10:
+        matrix = matrix / 100
+    if not matrix.diagonal().any():
+        matrix = matrix + np.eye(len(matrix))
+    return np.linalg.inv(matrix) if matrix.sum() < matrix.trace() else matrix
+
+
+def _mixed_channels(channels: list[str], n: int) -> list[str]:
+    """$COMP names no channels: it is for all of them, or for those of fluorescence."""
+    names = np.array(channels)
+    clock = np.char.lower(names) == "time"
+    options = [names, names[~event_records(channels)], names[marker_channels(channels, channels)]]
+    return next((list(found) for found in (*options, names[~clock]) if len(found) == n), [])

@@ -8,7 +8,7 @@ import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
-from sciviz_dash.io import limits
+from sciviz_dash.io import channels, cytometry, limits
 from sciviz_dash.io.cytometry import SETTINGS
 from sciviz_dash.io.errors import ReadError, counted, listed
 from sciviz_dash.io.reading import Reading
@@ -25,7 +25,12 @@ def merge(samples: dict[str, AnnData], reading: Reading) -> AnnData:
     limits.check_shape(_NAME, sum(part.n_obs for part in parts), 0)
     limits.check_memory(_NAME, sum(part.__sizeof__() for part in parts))
     _align_names(parts, "channel" if SETTINGS in parts[0].uns else "gene_ids", reading)
+    of_fcs = SETTINGS in parts[0].uns and not reading.basic
+    if of_fcs:
+        _align_markers(parts, reading)
     names = _common([part.var_names for part in parts], "feature", reading)
+    if of_fcs:
+        _require_one_panel(samples, names)
     if not len(names):
         examples = "; ".join(f"{key} has {listed(p.var_names[:2])}" for key, p in samples.items())
         raise ReadError(
@@ -69,13 +74,51 @@ def _align_names(parts: list[AnnData], key: str, reading: Reading) -> None:
             known.get(id_, name) if key == "gene_ids" or name == id_ else name
             for name, id_ in part.var[key].items()
         )
-        if names.is_unique and not names.equals(part.var_names):
-            for settings in part.uns.get(SETTINGS, {}).values():
-                for entry in {"names", "spillover_names"} & set(settings):
-                    settings[entry] = names[part.var_names.get_indexer(settings[entry])].to_numpy()
-            renamed = part.var_names[part.var_names != names]
-            reading.note(f"Renamed {listed(renamed)} as in the other samples.")
-            part.var_names = names
+        _rename(part, names, reading)
+
+
+def _align_markers(parts: list[AnnData], reading: Reading) -> None:
+    """Give a marker the first file's spelling. Another marker in the same channel stays apart."""
+    known: dict[object, str] = {}
+    for part in parts:
+        detectors = cytometry.detectors(part.var)
+        keys = pd.Index(map(channels.marker_key, part.var_names, detectors))
+        names = []
+        for name, detector, key, repeated in zip(
+            part.var_names, detectors, keys, keys.duplicated(keep=False), strict=True
+        ):
+            # A marker's area and height are told apart by their channels.
+            anywhere = name if repeated else known.setdefault(key, name)
+            names.append(known.setdefault((key, detector), anywhere))
+        _rename(part, pd.Index(names), reading)
+
+
+def _rename(part: AnnData, names: pd.Index, reading: Reading) -> None:
+    if not names.is_unique or names.equals(part.var_names):
+        return
+    changes = {old: new for old, new in zip(part.var_names, names, strict=True) if old != new}
+    for settings in part.uns.get(SETTINGS, {}).values():
+        for entry in {"names", "spillover_names"} & set(settings):
+            settings[entry] = np.array([changes.get(old, old) for old in settings[entry]], object)
+    reading.note(f"Renamed {listed(changes)} as in the other samples.")
+    part.var_names = names
+
+
+def _require_one_panel(samples: dict[str, AnnData], shared: pd.Index) -> None:
+    """Time and scatter are in every file, so having them in common says nothing."""
+    panels = {name: p.var_names[cytometry.marker_channels(p.var)] for name, p in samples.items()}
+    if any(map(len, panels.values())) and not any(p.isin(shared).any() for p in panels.values()):
+        examples = "; ".join(f"{name} has {listed(panel, 3)}" for name, panel in panels.items())
+        raise ReadError(
+            f"These files have no marker in common, so cannot be merged ({examples[:400]}). "
+            "Open each panel's files on their own."
+        )
+    scales = {cytometry.scale(part): name for name, part in samples.items() if part.n_obs >= 50}
+    if {"raw", "transformed"} <= set(scales):
+        raise ReadError(
+            f"“{scales['transformed']}” holds transformed values and “{scales['raw']}” raw ones, so "
+            "they cannot be merged. Export them all in the same way."
+        )
 
 
 def _common(names: list[pd.Index], noun: str, reading: Reading) -> pd.Index:

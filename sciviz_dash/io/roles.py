@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sciviz_dash.io.annotations import is_annotation_name, plain
-from sciviz_dash.io.cytometry import default_channels
+from sciviz_dash.io import conventions
+from sciviz_dash.io.annotations import is_annotation_name, is_compound, label_rank, plain
 from sciviz_dash.io.orientation import is_feature_heading
 
 PANEL = 100  # a table no wider than this is a panel of markers, unless its names say otherwise
@@ -15,6 +15,10 @@ _MAP = re.compile(
     r"(x_)?(\w+_)?(umap|t_?sne|opt_?sne|vi_?sne|phate|diffmap)(_?\d+|_?[xyz])(_\d)?|"
     r"[xyz]_(centroid|coord|position|pos)|(centroid|coord|position|pos|spatial)_[xyz]"
 )
+_PICTURE = re.compile(rf"(\w+_)?({conventions.PICTURES})(_\w+)?_?[123xyz](_\w+)?")
+_POSITION = re.compile(conventions.POSITIONS)
+_GEOMETRY = re.compile(conventions.GEOMETRY)
+_EVENT_RECORD = re.compile(conventions.EVENT_RECORDS)
 _EDGE = 50
 _SHORT = re.compile(r"[a-z]{1,4}(_\d+)?")
 _COMPONENT = re.compile(r"(x_)?pca?_?\d+")
@@ -24,16 +28,20 @@ _GENE_FACT = re.compile(
 )
 
 
-def describing_cells(names: Sequence[str]) -> set[int]:
+def describing_cells(names: Sequence[str], *, basic: bool = False) -> set[int]:
     """Among the names of numeric columns, the positions of those that are annotations."""
     keys = [plain(name) for name in names]
     found = {i for i, key in enumerate(keys) if key and is_annotation_name(key)}
     # Amid a long list of genes, a short name is one too: the fly's "run", the worm's "age-1".
     found -= {i for i in found if _EDGE < i < len(keys) - _EDGE and _SHORT.fullmatch(keys[i])}
+    if not basic:
+        found -= {i for i in found if _is_gene(names[i], len(names))}
     times = {i for i in found if keys[i] == "time"}
-    if times and not default_channels(n for i, n in enumerate(names) if i not in found).all():
+    if times and any(_EVENT_RECORD.fullmatch(key) for i, key in enumerate(keys) if i not in found):
         found -= times  # beside scatter channels, it is the cytometer's clock
     maps = {i for i, key in enumerate(keys) if _MAP.fullmatch(key)}
+    if not basic:
+        maps |= _pictures_and_positions(keys)
     if "x" in keys and "y" in keys and len(keys) - len(found) > 5:
         maps |= {i for i, key in enumerate(keys) if key in ("x", "y", "z")}
     components = {i for i, key in enumerate(keys) if _COMPONENT.fullmatch(key)}
@@ -43,6 +51,33 @@ def describing_cells(names: Sequence[str]) -> set[int]:
     if len(keys) - len(found) > 2 * len(components):
         found |= components
     return found
+
+
+def added_channels(names: Sequence[str]) -> set[int]:
+    """The channels that an analysis added to a cytometer's own: clusters, samples and pictures."""
+    keys = [plain(name) for name in names]
+    labels = {i for i, key in enumerate(keys) if label_rank(key) is not None and key != "time"}
+    components = {i for i, key in enumerate(keys) if _COMPONENT.fullmatch(key)}
+    # The dyes PC5 and PC7 are no components.
+    if not any(re.fullmatch(r"\D+1", keys[i]) for i in components):
+        components = set()
+    found = labels | components | _pictures_and_positions(keys)
+    return found if len(found) < len(keys) else set()
+
+
+def _pictures_and_positions(keys: list[str]) -> set[int]:
+    found = {i for i, key in enumerate(keys) if _POSITION.fullmatch(key)}
+    if found or {"x", "y"} <= set(keys):
+        geometry = {i for i, key in enumerate(keys) if _GEOMETRY.fullmatch(key)}
+        # In a table of little but shapes, they are the measurements.
+        found |= geometry if len(keys) - len(found) > 2 * len(geometry) else set()
+    return found | {i for i, key in enumerate(keys) if _PICTURE.fullmatch(key)}
+
+
+def _is_gene(name: str, n_names: int) -> bool:
+    """MYPOP and Mypop read as "my pop" only if words may run together, which among genes is rare."""
+    symbol = re.fullmatch(r"[A-Z]([A-Z0-9]+|[a-z0-9]+)", name)
+    return bool(symbol) and (n_names > PANEL or name.isupper()) and is_compound(name)
 
 
 def describing_features(names: Sequence[str]) -> set[int]:

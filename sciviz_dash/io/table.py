@@ -1,5 +1,7 @@
 """From a grid of any format to AnnData: orientation, ids, annotations and values."""
 
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 from anndata import AnnData
@@ -20,7 +22,8 @@ def read_table(grid: Grid, reading: Reading) -> AnnData:
     names = _column_names(grid, ids, in_rows, reading)
     side = worded | ({ids} if ids is not None else set())
     rest = [i for i in range(len(names)) if i not in side]
-    describing = roles.describing_features if in_rows else roles.describing_cells
+    describing_cells = partial(roles.describing_cells, basic=reading.basic)
+    describing = roles.describing_features if in_rows else describing_cells
     side |= {rest[i] for i in describing([grid.columns[i] for i in rest])}
     # Without a name, an empty column is a stray delimiter, and the first one numbers the rows.
     side |= {i for i in empty if not grid.columns[i]}

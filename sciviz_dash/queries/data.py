@@ -19,6 +19,7 @@ from sciviz_dash.records import unpack, unpack_mask
 from sciviz_dash.steps.controls import Control, controls
 from sciviz_dash.steps.correction import corrected
 from sciviz_dash.steps.features import Features
+from sciviz_dash.steps.kinds import Kind, other_possible_kind
 from sciviz_dash.steps.preprocess import preprocess
 from sciviz_dash.steps.projection import Projected, project
 from sciviz_dash.steps.recipe import Recipe, suggest
@@ -77,6 +78,12 @@ def column(work: Work, source: Source, name: str) -> Labels:
 @query("data", after=dataset)
 def suggested_recipe(work: Work, source: Source, overrides: tuple[tuple[str, str], ...]) -> Recipe:
     return suggest(work.need(dataset(source)).adata, **dict(overrides))  # type: ignore[arg-type]
+
+
+@query("data", after=dataset)
+def doubted_kind(work: Work, source: Source, matrix: str, modality: str) -> Kind | None:
+    """The kind of values that is nearly as likely as the one guessed, if there is one."""
+    return other_possible_kind(work.need(dataset(source)).adata, matrix, modality)
 
 
 @query("data", after=dataset)

@@ -18,7 +18,7 @@ class UndoAmplification(Step):
         return True
 
     def suggest(self, data: StepData) -> dict[str, Any]:
-        return {"compensate": cytometry.has_compensation(data.adata)}
+        return {"compensate": cytometry.needs_compensation(data.adata)}
 
     def controls(self, data: StepData) -> list[Control]:
         [box] = super().controls(data)

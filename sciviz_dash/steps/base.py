@@ -56,6 +56,11 @@ class StepData:
         everything = np.ones(len(block.names), dtype=bool)
         return cls(adata, matrix, block, keep=np.ones(adata.n_obs, dtype=bool), chosen=everything)
 
+    @property
+    def detectors(self) -> list[str]:
+        """A cytometer's own name for each feature of the block."""
+        return matrices.detectors(self.adata, self.matrix, self.block)
+
     def with_values(self, values: Matrix) -> "StepData":
         return replace(self, block=replace(self.block, values=values))
 

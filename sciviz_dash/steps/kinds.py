@@ -1,6 +1,5 @@
 """The kinds of values that a matrix can hold, and the guess at which one a file has."""
 
-import re
 from typing import Literal
 
 import numpy as np
@@ -8,7 +7,8 @@ from anndata import AnnData
 
 from sciviz_dash.dataset import matrices
 from sciviz_dash.errors import UserError
-from sciviz_dash.io import cytometry
+from sciviz_dash.io import channels, cytometry, intensities
+from sciviz_dash.io.annotations import plain
 
 Kind = Literal["counts", "logged", "scaled", "mass", "flow", "protein", "peaks", "plain"]
 KINDS: dict[Kind, str] = {
@@ -28,16 +28,15 @@ RAW = (*COUNTED, *CYTOMETRY)
 
 _PANEL_SIZE = 100
 _LARGEST_LOG = 25
-_SCATTER = re.compile(r"^[fs]sc\b", re.IGNORECASE)
-_METAL = re.compile(r"[A-Z][a-z]?\d{2,3}D[id]\b|^event.?length$", re.IGNORECASE)
 
 
 def guess_kind(adata: AnnData, matrix: str, modality: str) -> Kind:
-    if matrix == "X" and (instrument := cytometry.instrument(adata)):
-        return instrument
+    if found := _cytometry(adata, matrix, modality):
+        instrument, scale = found
+        return "plain" if "transformed" in scale else instrument
     block = matrices.block(adata, matrix, modality)
     panel = len(block.names) <= _PANEL_SIZE
-    if panel and (measured := cytometry.default_channels(list(block.names))).any():
+    if panel and (measured := ~channels.event_records(block.names)).any():
         rows = block.columns(measured).values
     else:
         rows = block.values
@@ -51,12 +50,9 @@ def guess_kind(adata: AnnData, matrix: str, modality: str) -> Kind:
     whole = np.mean(nonzero == np.round(nonzero))
     top = np.quantile(values, 0.999)
 
-    if panel and top > 100 and (whole < 0.5 or values.min() < 0 or _from_cytometer(block)):
-        if _from_cytometer(block) or top > 10 * np.median(np.abs(values)):
-            tagged = any(map(_METAL.search, block.names))
-            # Counting ions gives exact zeros and no negatives; fluorescence rarely does.
-            counted = values.min() == 0 and len(nonzero) < 0.98 * len(values)
-            return "mass" if tagged or (counted and not _from_cytometer(block)) else "flow"
+    if panel and top > 100 and (whole < 0.5 or values.min() < 0):
+        if top > 10 * np.median(np.abs(values)):
+            return "mass" if intensities.counts_ions(values) else "flow"
         return "plain"
     if values.min() < 0:
         return "plain" if panel else "scaled"
@@ -75,8 +71,32 @@ def require_alike(first: Kind, second: Kind) -> None:
         )
 
 
-def _from_cytometer(block: matrices.Block) -> bool:
-    return any(_SCATTER.search(name) or _METAL.search(name) for name in block.names)
+def other_possible_kind(adata: AnnData, matrix: str, modality: str) -> Kind | None:
+    """What the values may be instead, where they do not show whether they are transformed."""
+    instrument, scale = _cytometry(adata, matrix, modality) or (None, "")
+    others: dict[str, Kind | None] = {"probably raw": "plain", "probably transformed": instrument}
+    return others.get(scale)
+
+
+def _cytometry(adata: AnnData, matrix: str, modality: str) -> tuple[Kind, intensities.Scale] | None:
+    """The instrument and the scale of the values, if the file or its names show a cytometer."""
+    if matrix == "X" and (instrument := cytometry.instrument(adata)):
+        return instrument, cytometry.scale(adata)
+    if matrices.modality_sizes(adata, matrix).get(modality, np.inf) > _PANEL_SIZE:
+        return None
+    block = matrices.block(adata, matrix, modality)
+    names = list(block.names)
+    detectors = matrices.detectors(adata, matrix, block)
+    of_mass = channels.has_metals(detectors) or channels.has_metals(names)
+    of_mass |= "event_length" in map(plain, names)
+    if not (of_mass or channels.has_scatter([*names, *detectors]) or channels.has_dyes(detectors)):
+        return None
+    markers = channels.markers(names, detectors)
+    events = matrices.dense(block.values[intensities.some_events(adata.n_obs)])
+    scale = intensities.scale_of(events[:, markers] if markers.any() else events)
+    if of_mass:
+        return "mass", scale if scale == "transformed" else "raw"
+    return "flow", scale
 
 
 def _same_totals(values: matrices.Matrix) -> bool:

@@ -9,6 +9,8 @@ from anndata import AnnData
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Block
 from sciviz_dash.errors import UserError
+from sciviz_dash.io.channels import marker_key
+from sciviz_dash.io.roles import PANEL
 from sciviz_dash.steps.base import Stage, StepData
 from sciviz_dash.steps.correction import corrected_alike
 from sciviz_dash.steps.features import Features, FittedSteps, Spaces, join, side_by_side
@@ -86,13 +88,15 @@ def _same_features(chosen: Block, offered: Block) -> tuple[Block, list[str]]:
 
 
 def _match(wanted: Block, offered: Block) -> np.ndarray:
-    """Each wanted feature's column, by name, then id, then ignoring case; or −1."""
+    """Each wanted feature's column, by name, then id, then however it is spelled; or −1."""
     found = np.full(len(wanted.names), -1)
+    panel = len(offered.names) <= PANEL
     for ours, theirs in (
         (wanted.names, offered.names),
         (wanted.ids, offered.ids),
         (wanted.names, offered.ids),
         (wanted.names.str.lower(), offered.names.str.lower()),
+        *([(wanted.names.map(marker_key), offered.names.map(marker_key))] if panel else []),
     ):
         columns = pd.Series(np.arange(len(theirs)), theirs)[~theirs.duplicated()]
         found = np.where(found < 0, columns.reindex(ours, fill_value=-1), found)

@@ -24,6 +24,7 @@ from sciviz_dash.session.document import Document
 from sciviz_dash.session.state import BY_LABELS, State
 from sciviz_dash.session.tab import Notice
 from sciviz_dash.session.turn import Turn, command
+from sciviz_dash.steps.arcsinh import as_entries, from_entries
 
 Role = Literal["label_table", "sample_sheet", "second_file", "similarity", "gene_sets"]
 # Each is guessed from those before it.
@@ -130,6 +131,13 @@ def override_guess(turn: Turn, name: Guess, value: str) -> State:
 @command("work")
 def set_step(turn: Turn, name: str, value: bool | str) -> State:
     return turn.state.but(recipe=turn.state.recipe.changed(name, value))
+
+
+@command("work")
+def set_cofactor(turn: Turn, channel: str, value: str) -> State:
+    recipe = turn.state.recipe
+    cofactors = from_entries([*recipe.cofactors, f"{channel}={value}"])
+    return turn.state.but(recipe=recipe.but(cofactors=as_entries(cofactors)))
 
 
 @command("work")

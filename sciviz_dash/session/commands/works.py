@@ -5,13 +5,13 @@ from pathlib import Path
 
 from sciviz_dash.errors import UserError
 from sciviz_dash.io import folders_apart
-from sciviz_dash.queries.data import dataset, table_role
+from sciviz_dash.queries.data import dataset, doubted_kind, table_role
 from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.views import File, Source
 from sciviz_dash.session import archive, opening
 from sciviz_dash.session.autosave import SavedWork
 from sciviz_dash.session.command import Command
-from sciviz_dash.session.commands.data import attach
+from sciviz_dash.session.commands.data import attach, override_guess
 from sciviz_dash.session.document import Document
 from sciviz_dash.session.launches import Launches
 from sciviz_dash.session.screen import Drawer
@@ -19,6 +19,7 @@ from sciviz_dash.session.state import State
 from sciviz_dash.session.tab import Notice
 from sciviz_dash.session.turn import Turn, command
 from sciviz_dash.session.uploads import Uploads
+from sciviz_dash.steps.kinds import Kind
 
 
 @query("data", shelf=None)
@@ -40,7 +41,24 @@ def _open(turn: Turn, source: Source) -> None:
         turn.open(document.as_copy())
         return
     turn.need_or_ask(dataset(source), lambda *answer: open_source(source.read_with(*answer)))
-    turn.open(Document(state=opening.first_state(turn, source)))
+    state = opening.first_state(turn, source)
+    other = turn.need(doubted_kind(source, state.recipe.matrix, state.recipe.modality))
+    turn.open(Document(state=state))
+    if other:
+        _ask_if_transformed(turn, state.recipe.kind, other)
+
+
+def _ask_if_transformed(turn: Turn, guess: Kind, other: Kind) -> None:
+    words = "Were these values already transformed, as a gating program's channel values are? "
+    words += f"The file does not show it. For now they are taken as {'so' if guess == 'plain' else 'raw'}."
+    answers = tuple(
+        (
+            "Yes, use them as they are" if kind == "plain" else "No, they are raw",
+            override_guess("kind", kind),
+        )
+        for kind in (guess, other)
+    )
+    turn.tab.notify(Notice(words, "question", answers))
 
 
 @command("nothing", "Opening")

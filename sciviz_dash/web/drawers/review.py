@@ -10,6 +10,7 @@ from sciviz_dash.queries.data import dataset, features, step_controls
 from sciviz_dash.session.commands import data as commands
 from sciviz_dash.session.commands.labels import use_column
 from sciviz_dash.session.context import Context
+from sciviz_dash.steps.arcsinh import from_entries
 from sciviz_dash.steps.controls import Control
 from sciviz_dash.steps.recipe import JOINED, KINDS
 from sciviz_dash.web import controls, figures
@@ -20,6 +21,8 @@ _OPTIONS = {
     "genome": "Genome",
     "sheet": "Sheet",
     "decimal": "Decimal mark",
+    "conventions": "Conventions of pipelines",
+    "object": "R object",
 }
 _MODALITIES = {"rna": "RNA", "protein": "Protein", "peaks": "ATAC peaks", JOINED: "RNA and protein"}
 _TICKABLE = 200
@@ -52,6 +55,7 @@ def review(context: Context) -> Markup:
                 for part in _step(control)
             ),
         ),
+        _cofactors(context),
         _ticks(context),
     ]
 
@@ -125,6 +129,19 @@ def _step(control: Control) -> list[Markup]:
     if control.measure is None:
         return [box]
     return [box, block("histogram", figures.graph(histogram(control.measure)))]
+
+
+def _cofactors(context: Context) -> Markup:
+    recipe = context.state.recipe
+    if recipe.cofactor or not recipe.cofactors:
+        return None
+    boxes = [
+        controls.number(name, value, partial(commands.set_cofactor, name), "")
+        for name, value in from_entries(recipe.cofactors).items()
+        if name not in recipe.unticked
+    ]
+    help = "Each starts at three times the spread of the unstained cells. 0 keeps a channel linear."
+    return section("Each channel's cofactor", hint(help), *boxes)
 
 
 def _ticks(context: Context) -> Markup:

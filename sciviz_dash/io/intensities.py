@@ -1,0 +1,87 @@
+"""What was already done to a cytometer's values, going by the values alone."""
+
+from typing import Literal
+
+import numpy as np
+
+Scale = Literal["raw", "probably raw", "probably transformed", "transformed"]
+
+_EVENTS = 50_000
+# The arcsinh of the largest value that any instrument records.
+LARGEST_TRANSFORMED = 15
+# Gating programs export positions on their own axes, as 1,024 or 4,096 channels.
+_LARGEST_CHANNEL = 4096
+
+
+def some_events(n_events: int) -> slice:
+    """Evenly spread, and enough for any quantile that is used here."""
+    return slice(None, None, max(1, n_events // _EVENTS))
+
+
+def scale_of(values: np.ndarray) -> Scale:
+    """Whether events × markers are intensities, or have been through a log-like transform."""
+    values = values[np.isfinite(values).all(axis=1)]
+    if not values.size:
+        return "raw"
+    if values.max() <= LARGEST_TRANSFORMED:
+        return "transformed"
+    if values.min() < 0 or values.max() > _LARGEST_CHANNEL:
+        return "raw"
+    # On a transformed axis even the dim cells stand well clear of zero.
+    dim, bright = np.quantile(values, [0.1, 0.999], axis=0)
+    clear = np.median(dim / np.maximum(bright, 1e-9)) > 0.08
+    whole = bool((values == values.round()).all())
+    if clear:
+        return "transformed" if whole else "probably transformed"
+    if whole and values.max() < 1024:
+        return "probably transformed" if values.max() == 1023 else "probably raw"
+    return "raw"
+
+
+def counts_ions(values: np.ndarray) -> bool:
+    """Mass cytometry has many zeros, which some software spreads between −1 and 0."""
+    return bool(np.nanmin(values) >= -1 and np.mean(values <= 0) > 0.02)
+
+
+def cofactor_of(values: np.ndarray) -> float:
+    """For one channel: three times the spread of the unstained cells, which then form one peak.
+
+    Under arcsinh(x / c), a population around zero splits in two once its spread exceeds c.
+    """
+    values = values[np.isfinite(values)]
+    negative = values[values < 0]
+    positive = values[values > 0]
+    if len(negative) >= max(5, 0.005 * len(values)):
+        cofactor = 3 * np.quantile(-negative, 0.68)
+    elif not len(positive):
+        cofactor = 1
+    elif (share := 1 - len(positive) / len(values)) > 0.02:
+        # Cut off at zero. The cells just above it mirror those that were below.
+        cofactor = 3 * np.quantile(positive, min(0.68 * share / (1 - share), 0.34))
+    else:
+        # Nothing is near zero, so the transform can be a log from the dimmest cells up.
+        cofactor = np.quantile(positive, 0.05)
+    return float(f"{cofactor:.2g}")
+
+
+def spill_is_gone(values: np.ndarray, spillover: np.ndarray) -> bool:
+    """Whether the values are compensated already, although the file still has the matrix.
+
+    Before compensation, cells that are bright in one channel show at least their spill in each
+    other channel. Where they show far less, it has been subtracted.
+    """
+    values = values[np.isfinite(values).all(axis=1)]
+    if len(values) < 30:
+        return False
+    noise = np.array([cofactor_of(column) / 3 for column in values.T])
+    gone = present = 0
+    for source, column in enumerate(values.T):
+        bright = values[column >= np.quantile(column, 1 - max(0.02, 10 / len(values)))]
+        expected = np.median(bright[:, source]) * spillover[source]
+        telling = (expected > 2 * noise) & (spillover[source] > 0.01)
+        telling[source] = False
+        shown = np.quantile(bright[:, telling], 0.3, axis=0) / expected[telling]
+        gone += (shown < 0.35).sum()
+        # Far more than the spill is the other marker itself, and tells nothing.
+        present += ((shown > 0.65) & (shown < 1.5)).sum()
+    return bool(gone > present)
