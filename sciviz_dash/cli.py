@@ -123,9 +123,8 @@ def _serve(options: argparse.Namespace) -> None:
     from sciviz_dash.web.serving import Dashboard
 
     if options.scheduler and not find_spec("distributed"):
-        raise UserError(
-            f'--scheduler needs Dask. In the checkout, run: {sys.executable} -m pip install ".[dask]"'
-        )
+        command = f'{sys.executable} -m pip install ".[dask]"'
+        raise UserError(f"--scheduler needs Dask. In the checkout, run: {command}")
     for folder in options.lessons:
         if not folder.is_dir():
             raise UserError(f"There is no folder of lessons {folder}.")

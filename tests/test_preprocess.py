@@ -74,7 +74,7 @@ def test_cytometry_gets_arcsinh_once_and_leaves_time_unticked():
     flow = with_values(panel, 40 * panel.X - 30)
     flow.var_names = ["Time", "FSC-A", *panel.var_names[2:]]
     recipe = suggest(flow)
-    assert (recipe.kind, recipe.cofactor, recipe.unticked) == ("flow", 150, ("Time", "FSC-A"))
+    assert (recipe.kind, recipe.linear, recipe.unticked) == ("flow", *[("Time", "FSC-A")] * 2)
     scaled = preprocess(flow, recipe.but(percentile=True)).spaces.named
     np.testing.assert_allclose(np.quantile(scaled, 0.999, axis=0), 1, rtol=1e-4)
 

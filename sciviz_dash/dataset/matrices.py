@@ -10,7 +10,7 @@ from anndata import AnnData
 from scipy import sparse
 
 from sciviz_dash.errors import UserError
-from sciviz_dash.io import conventions, cytometry
+from sciviz_dash.io import conventions, cytometry, modalities
 from sciviz_dash.io.annotations import plain
 from sciviz_dash.lazy import lazy
 
@@ -86,7 +86,8 @@ def modality_sizes(adata: AnnData, matrix: str) -> dict[str, int]:
     sizes = pd.Series(_modalities(_var(adata, matrix))).value_counts().to_dict()
     if (key := _protein_key(adata)) and not matrix.startswith("obsm/"):
         sizes.setdefault("protein", adata.obsm[key].shape[1])
-    return {name: sizes[name] for name in sorted(sizes, key=lambda name: (name != "rna", name))}
+    first = [name for name in modalities.MEASURED if name in sizes]
+    return {name: sizes[name] for name in (*first, *sorted(sizes))}
 
 
 def modality_choices(adata: AnnData, matrix: str) -> list[str]:
@@ -196,6 +197,9 @@ def _var(adata: AnnData, matrix: str) -> pd.DataFrame:
 
 
 def _modalities(var: pd.DataFrame) -> np.ndarray:
+    if modalities.COLUMN in var:
+        return var[modalities.COLUMN].astype(str).to_numpy()
+    # Data that was read with basic conventions, or made in Python.
     if "feature_types" in var:
         types = var["feature_types"].astype(str)
         return types.map(_MODALITY_OF_TYPE).fillna(types).to_numpy()

@@ -91,8 +91,11 @@ def embed_files(
     if "kind" not in steps and (
         other := solver.need(doubted_kind(source, recipe.matrix, recipe.modality))
     ):
-        doubt = f"The file does not show whether its values are transformed. They are taken as “{KINDS[recipe.kind]}”; "
-        notes = [*notes, f"{doubt}if that is wrong, add --step kind={other}."]
+        doubt = (
+            "The file does not show whether its values are transformed. They are taken as "
+            f"“{KINDS[recipe.kind]}”; if that is wrong, add --step kind={other}."
+        )
+        notes = [*notes, doubt]
     return [*notes, paragraph]
 
 

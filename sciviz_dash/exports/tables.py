@@ -159,17 +159,25 @@ def with_columns(adata: AnnData, state: State, columns: Mapping[str, pd.Series])
     uns = dict(adata.uns)
     derived = uns["sciviz_derived_labels"] = list(uns.get("sciviz_derived_labels", ()))
     own = {labels.name: labels for labels in state.own_labels}
+    if state.labels and state.labels.column:
+        uns["sciviz_labels"] = state.labels.column  # The file reopens on these.
     for wanted, column in columns.items():
         # HDF5 would take a slash for a folder.
         name = unused_name(wanted.replace("/", "_"), list(obs.columns))
         obs[name] = column.array
+        if state.labels and wanted == state.labels.name:
+            uns["sciviz_labels"] = name
         if labels := own.get(wanted):
             uns[f"{name}_colors"] = list(labels.colours)
             if labels.derived:
                 derived.append(name)
     parts = ("layers", "obsm", "varm", "obsp", "varp")
     shared = {name: dict(getattr(adata, name)) for name in parts}
-    raw = adata.raw and {"X": adata.raw.X, "var": adata.raw.var.copy()}
+    raw = adata.raw and {
+        "X": adata.raw.X,
+        "var": adata.raw.var.copy(),
+        "varm": dict(adata.raw.varm),
+    }
     return AnnData(adata.X, obs, adata.var.copy(), uns, raw=raw, **shared)
 
 

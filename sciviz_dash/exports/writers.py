@@ -5,6 +5,8 @@ from pathlib import Path
 import pandas as pd
 from anndata import AnnData
 
+from sciviz_dash.io import modalities
+from sciviz_dash.io.tidy import with_own_index
 from sciviz_dash.session.disk import atomically
 
 _FORMULA = r"^(?=\s*[=+\-@]|[\t\r])(?![+-]?\d+\.?\d*$)"
@@ -27,13 +29,21 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 
 def write_h5ad(adata: AnnData, path: Path) -> None:
+    """With the features as their file had them. `adata` is changed so, and must be a copy."""
     import anndata
 
+    adata.var = _as_given(adata.var)
+    if raw := adata.raw:
+        adata.raw = AnnData(raw.X, var=_as_given(raw.var), varm=dict(raw.varm))
     with (
         atomically(path) as temporary,
         anndata.settings.override(allow_write_nullable_strings=True),
     ):
         adata.write_h5ad(temporary, convert_strings_to_categoricals=False)
+
+
+def _as_given(var: pd.DataFrame) -> pd.DataFrame:
+    return with_own_index(var.drop(columns=modalities.COLUMN, errors="ignore"))
 
 
 def _inert(column: pd.Series) -> pd.Series:

@@ -5,6 +5,8 @@ import re
 import pandas as pd
 
 MAX_CLASSES = 500
+# In `obs.attrs`, the column that the file or the user says holds the classes.
+STATED_LABEL = "sciviz_label"
 
 _PREFIX = (
     r"((true|known|given|author|authors|manual|predicted|pred|final|major|minor|broad|coarse|fine|"
@@ -45,6 +47,11 @@ _MEASURE = re.compile(
     r"total_(counts?|umis?|reads|features)|(pct|percent|percentage|frac|fraction)_\w+|"
     r"(lib|library)_?size|size_?factors?|\w*pseudotime|(s|g2_?m|doublet|scrublet)_scores?|"
     r"(is_|predicted_)?doublets?|mito_(ratio|frac|pct|percent)|well)(_\w+)?"
+)
+_RESOLUTION = re.compile(r"(\w+_)?((snn_)?res(olution)?|leiden|louvain)_?r?\d+(_\d+)?")
+# How a cell was handled, which says nothing about what it is.
+_BOOKKEEPING = re.compile(
+    r"(\w+_)?(wells?|wind|barcodes?|bc\d*|index|fov|tile|genome|chemistry|outlier|qc)(_\w+)?"
 )
 
 
@@ -113,17 +120,24 @@ def _is_measure(name: object) -> bool:
 def _ranked(obs: pd.DataFrame) -> list[tuple[str, bool]]:
     """The usable columns in order, each with whether it is likely to be meant as a label."""
     found = []
-    for name, column in obs.items():
+    for place, (name, column) in enumerate(obs.items()):
         rank = label_rank(name)
         numeric = pd.api.types.is_numeric_dtype(column)
         if rank is None and re.search(r"cell_?type|annot|label|cluster", plain(name)):
             rank = None if numeric else 2
         n_classes = count_classes(column, named=rank is not None)
-        if 0 < n_classes <= MAX_CLASSES:
+        if name == obs.attrs.get(STATED_LABEL) and column.nunique() <= MAX_CLASSES:
+            found.append(((False, False, -1.0, False, 0), str(name), True))
+        elif 0 < n_classes <= MAX_CLASSES:
             likely = rank is not None or not (_is_measure(name) or (numeric and obs.shape[1] > 1))
             # Text under an unknown name beats a batch or a donor, which are seldom the question.
             order = rank if rank is not None else len(_LABELS) - 1.5
-            found.append(((not likely, n_classes == 1, order, numeric), str(name), likely))
+            if rank is None and _BOOKKEEPING.fullmatch(plain(name)):
+                likely = False
+            # Of the resolutions that were tried, the last was kept, unless a column says which.
+            tried = obs.shape[1] - place if _RESOLUTION.fullmatch(plain(name)) else 0
+            merit = (not likely, n_classes == 1, order, bool(tried) or numeric, tried)
+            found.append((merit, str(name), likely))
     return [(name, likely) for _, name, likely in sorted(found, key=lambda item: item[0])]
 
 

@@ -14,7 +14,7 @@ from sciviz_dash.io.errors import NoMeasurements, ReadError, explained
 from sciviz_dash.io.grid import Grid
 from sciviz_dash.io.label_table import add_label_table, joined_table
 from sciviz_dash.io.reading import Reading
-from sciviz_dash.io.samples import TABLES
+from sciviz_dash.io.sample_files import TABLES
 from sciviz_dash.io.sources import PathLike, PlainFile, holds_table, opened_one
 from sciviz_dash.io.table import read_table
 from sciviz_dash.io.tables import open_grid

@@ -19,9 +19,60 @@ REPORTS = (
     r".*\.(wspt?|jo|acs|expt|fcx|gatingml|mro|rmd|ipynb|stats|out|gtf|vcf|bedpe|rtf)",
     r"(.*/)?(analysis|vdj_[tb]|crispr_analysis|report|process)/.*",  # Cell Ranger, Parse
     r"(.*/)?_[a-z]+",  # Cell Ranger's own bookkeeping, such as _cmdline
-    r".*(summary|metrics|feature_reference|probe_set|peak_annotation|singlecell)\.[ct]sv",
-    r".*(fragments|peak_motif_mapping|UMIperCellSorted|transcripts|_boundaries)\.[a-z.]+",
+    r"(.*[/_])?(metrics_summary|per_barcode_metrics|feature_reference|probe_set)\.csv",
+    r"(.*/)?(summary|singlecell|peak_annotation|transcripts|\w+_boundaries)\.[a-z.]+",
+    r".*(fragments\.tsv|peak_motif_mapping|UMIperCellSorted|Metrics_Summary|\.bed)[a-z.]*",
 )
+
+# Large HDF5 files beside a matrix, which need not be opened.
+NOT_MATRICES = r"molecule_info\.h5$|_posterior\.h5$"
+
+# Names that a pipeline gives to every sample, and so say nothing about any.
+CELL_RANGER_NAMES = (
+    r"_?(sample_)?(filtered|raw)_(feature|gene)_bc(_matri(x|ces))?(_h5)?|^(outs|count)$"
+)
+STANDARD_NAMES = (
+    rf"{CELL_RANGER_NAMES}|_?(filtered|raw)_peak_bc_matrix|_?cell_feature_matrix|"
+    r"[_.]?Solo$|_(RSEC|DBEC)_MolsPerCell|^(per_sample_outs|Gene(Full\w*)?|Velocyto|"
+    r"(counts_|DGE_)?(un)?filtered|raw|cells_x|adata|count|DGE)$"
+)
+# Files whose paths differ only by these words hold the same cells. The cheapest one is read.
+COPY_WORDS = {
+    # Cell Ranger, Space Ranger and Xenium
+    r"(sample_)?filtered_(feature|gene|peak)_bc(_matri(x|ces))?(_h5)?": -10,
+    r"(sample_)?raw_(feature|gene|peak)_bc(_matri(x|ces))?(_h5)?": 10,
+    r"(sample_)?(filtered_tf|raw_probe)_bc_matrix": 30,
+    r"cell_feature_matrix|^outs$": 0,
+    # STARsolo
+    r"^Gene$": 0,
+    r"^GeneFull\w*$": 1,
+    r"^Velocyto$": 2,
+    r"^SJ$": 30,
+    r"UniqueAndMult-\w+": 5,
+    # kallisto and Parse, and whoever else says so
+    r"(counts_|DGE_)?filtered": -10,
+    r"(counts_|DGE_)?unfiltered|raw(?![_.-]?counts?)": 10,
+    r"cells_x_genes|^(adata|anndata|DGE|output)$": 0,
+    # CellBender
+    r"cellbender(_out(put)?)?": -1,
+    # BD Rhapsody
+    r"(RSEC_)?MolsPerCell(_MEX)?": 0,
+    r"DBEC(_MolsPerCell)?": 1,
+    r"(RSEC_)?ReadsPerCell|Expression_Data": 30,
+    # Counts, and what was computed from them
+    r"(raw[_.-]?)?(counts?|umis?)|matrix": 0,
+    r"(log[_.-]?)?(normali[sz]ed|[tc]pm|[fr]pkm)|log[_.-]?(norm|counts)|scaled": 5,
+}
+# Of equally good copies, the format that holds the most.
+BEST_FORMATS = ("h5mu", "h5ad", "rds", "tenx_h5", "loom", "mtx", "fcs", "parquet", "text", "excel")
+# A folder of this name holds the same cells as those beside it that match.
+SUPERSEDING = {
+    "per_sample_outs": r"multi|.*_bc_matrix.*",  # Cell Ranger multi
+    "all-sample": r".*",  # Parse
+    "all-well": r".*",
+}
+# Matrices side by side whose names differ only by these are layers. The first is the main one.
+LAYERS = ("total", "spliced", "mature", "unspliced", "nascent", "ambiguous", "nucleus", "cell")
 
 # A folder named so holds one of these, rather than a condition.
 FOLDER_ROLES = {
@@ -56,7 +107,7 @@ EVENT_RECORDS = (
 TECHNICAL_STAINS = {
     "DNA": r"(\w+_)?(dna_?\d?|iridium|intercalator|dapi|hoechst\d*|draq_?\d)(_\w+)?|ir",
     "viability": (
-        r"(\w+_)?(live|dead|livedead|l_?d|viab\w*|\w*cisplatin|cis_?pt|zombie\w*|7_?aad|ghost\w*|"
+        r"(\w+_)?(live|dead|livedead|l_?d|viab\w*|vitality|\w*cisplatin|cis_?pt|zombie\w*|7_?aad|ghost\w*|"
         r"fv[ds]\d*\w?|sytox\w*|propidium)(_\w+)?|pi|cis|aqua|via"
     ),
     "beads": r"(\w+_)?(eq_?\d?|(eq|norm)?beads?\d*)(_\w+)?",
@@ -117,6 +168,12 @@ GEOMETRY = (
 # Rows of a table that are not cells, by their names.
 NOT_CELLS = "mean|average|median|sd|stdev|totals?|sum|unassigned|background|undetermined"
 
+# The column of values in a long table, best first.
+LONG_VALUES = (
+    *("count", "counts", "umi", "umis", "umi_count", "rsec_adjusted_molecules", "molecules"),
+    *("n", "value", "expression", "expr", "intensity", "tpm", "reads"),
+)
+
 # ---- Kinds of feature ----
 
 # By the type that a file states, or the name of an assay or modality.
@@ -143,6 +200,8 @@ MODALITY_OF_NAME = {
     ),
     "hashtag": r"(HTO|Hashtag|CMO)[-_. ]?(\d+|[A-Z]\b).*|SampleTag\d+.*|.*\|stAbO",
     # BD AbSeq, BioLegend TotalSeq, and the prefixes that analysts add
-    "protein": r".*[|._]pAbO|.*Total-?Seq[-_]?[ABC]?|(ADT|CITE|prot)[-_:].+|.+[-_.](ADT|PROT)|.+ \(Ab\)",
+    "protein": (
+        r".*[|._]pAbO|.*Total-?Seq[-_]?[ABC]?|(ADT|CITE|prot)[-_:].+|.+[-_.](ADT|PROT)|.+ \(Ab\)"
+    ),
     "peaks": r"(chr)?\w{1,5}[:_-]\d{3,}[_-]\d{3,}|chr[\w.]+:\d+-\d+",
 }

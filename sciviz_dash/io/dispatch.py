@@ -1,22 +1,31 @@
 """`read`: hand each sample to the reader for its content, and merge the results."""
 
 import os
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from anndata import AnnData
 
-from sciviz_dash.io.annotations import guess_label
+from sciviz_dash.io.annotations import STATED_LABEL, guess_label
 from sciviz_dash.io.companions import add_table, role_of
 from sciviz_dash.io.errors import NoMeasurements, ReadError, explained, listed
 from sciviz_dash.io.fcs import read_fcs
 from sciviz_dash.io.folders import add_folder_columns
+from sciviz_dash.io.grid import Grid
 from sciviz_dash.io.h5ad import read_h5ad
+from sciviz_dash.io.h5mu import read_h5mu
 from sciviz_dash.io.hdf5 import open_hdf5
+from sciviz_dash.io.label_table import add_label_table
+from sciviz_dash.io.layers import add_layer
 from sciviz_dash.io.loom import read_loom
 from sciviz_dash.io.merge import merge
+from sciviz_dash.io.modalities import mark_modalities
+from sciviz_dash.io.r_files import read_r
 from sciviz_dash.io.reading import Reading
 from sciviz_dash.io.roles import PANEL
-from sciviz_dash.io.samples import TABLES, SampleFiles, find_samples, sample_names
+from sciviz_dash.io.sample_files import TABLES, SampleFiles
+from sciviz_dash.io.samples import find_samples, sample_names
 from sciviz_dash.io.sources import PathLike, opened
 from sciviz_dash.io.table import read_table
 from sciviz_dash.io.tables import open_grid
@@ -24,22 +33,18 @@ from sciviz_dash.io.tenx_h5 import read_tenx_h5
 from sciviz_dash.io.tenx_mtx import read_tenx_mtx
 from sciviz_dash.io.tidy import tidy
 
-_IN_HDF5 = {"h5ad": read_h5ad, "tenx_h5": read_tenx_h5, "loom": read_loom}
+_IN_HDF5 = {"h5ad": read_h5ad, "h5mu": read_h5mu, "tenx_h5": read_tenx_h5, "loom": read_loom}
 _DESCRIPTIONS = {
     "h5ad": "an h5ad file",
     "tenx_h5": "a 10x HDF5 file",
     "loom": "a loom file",
+    "h5mu": "a MuData file",
+    "rds": "an R file",
     "mtx": "a 10x matrix",
     "fcs": "an FCS file",
     "excel": "an Excel workbook",
     "parquet": "a Parquet table",
 }
-_FROM_R = """\
-{name} is an R file, which only R can open. For a Seurat object, run these two lines in R, \
-then load data.h5ad:
-x <- Seurat::as.SingleCellExperiment(readRDS("{name}"))
-zellkonverter::writeH5AD(x, "data.h5ad")
-For a SingleCellExperiment, the first line is just x <- readRDS("{name}")."""
 
 
 def read(
@@ -53,6 +58,8 @@ def read(
     features: Sequence[str] = (),
     join: str | None = None,
     conventions: str | None = None,
+    object: str | None = None,
+    label: str | None = None,
 ) -> AnnData:
     """Read a file, a folder or several of them: cells in rows, values as stored.
 
@@ -63,8 +70,10 @@ def read(
         sheet among them is joined to their cells.
     features_in
         "rows" or "columns", for a table. By default the names on each decide.
-    genome, sheet
-        Which to read, of a 10x file or a workbook that has several.
+    genome, sheet, object
+        Which to read, of a 10x file, a workbook or an R file that has several.
+    label
+        The column of classes, in place of the guess.
     decimal
         The decimal mark of a text table, "." or ",".
     annotations, features
@@ -86,7 +95,7 @@ def read(
     """
     paths = [path_or_paths] if isinstance(path_or_paths, str | os.PathLike) else path_or_paths
     asked = {"features_in": features_in, "genome": genome, "sheet": sheet, "decimal": decimal}
-    asked["conventions"] = conventions
+    asked |= {"conventions": conventions, "object": object}
     reading = Reading({**asked, "join": join}, annotations, features)
     if conventions:
         reading.choose("conventions", ["all", "basic"], None)
@@ -94,9 +103,13 @@ def read(
         found = find_samples(sources, reading)
         readings = {sample: Reading(asked, annotations, features) for sample in found.samples}
         parts = _read_data(readings)
+        certain = [sample for sample in found.samples if sample not in parts]
+        tables = [t for t in (*certain, *found.tables) if not _add_to_own_sample(t, parts, reading)]
         adata = _as_one(parts, readings, reading)
-        tables = [sample for sample in found.samples if sample not in parts]
-        skipped = [*found.skipped, *_add_tables(tables, found.tables, adata, reading)]
+        skipped = [*found.skipped, *_add_tables(tables, certain, adata, reading)]
+    if not reading.basic:
+        mark_modalities(adata, reading)
+    _name_label(adata, label)
     if skipped:
         reading.note(f"Skipped other files: {listed(sample.path for sample in skipped)}.")
     adata.uns["sciviz"] |= reading.record()
@@ -118,7 +131,7 @@ def _read_data(readings: dict[SampleFiles, Reading]) -> dict[SampleFiles, AnnDat
     return {
         sample: part
         for sample, part in parts.items()
-        if sample.kind not in TABLES or not _only_describes(part, largest)
+        if sample.kind not in (*TABLES, "rds") or not _only_describes(part, largest)
     }
 
 
@@ -138,7 +151,7 @@ def _as_one(
     named = list(readings if reading.basic else parts)
     names = dict(zip(named, sample_names(named, reading), strict=True))
     reading.include({names[sample]: readings[sample] for sample in parts})
-    places = [sample.telling_place for sample in parts]
+    places = [sample.telling_place(basic=reading.basic) for sample in parts]
     sizes = [part.n_obs for part in parts.values()]
     if len(parts) == 1:
         (adata,) = parts.values()
@@ -155,11 +168,38 @@ def _as_one(
     return adata
 
 
+def _add_to_own_sample(
+    table: SampleFiles, parts: dict[SampleFiles, AnnData], reading: Reading
+) -> bool:
+    """Join a label table that lies in one sample's folder, or starts with that sample's name."""
+    if reading.basic or len(parts) == 1:
+        return False
+    path = "/".join(table.telling_place()).lower()
+    owners = [
+        part
+        for sample, part in parts.items()
+        if re.match(re.escape("/".join(sample.telling_place()).lower()) + "[/_. -]", path)
+        or (table.source.folder and table.source.folder == sample.source.folder)
+    ]
+    with suppress(ReadError):
+        if len(owners) == 1 and role_of(table.source, owners[0]) == "label_table":
+            add_label_table(table.source, owners[0], reading)
+            return True
+    return False
+
+
+def _name_label(adata: AnnData, asked: str | None) -> None:
+    """An export names the labels that its user had on screen."""
+    if asked is not None and asked not in adata.obs:
+        raise ReadError(f"There is no column “{asked}”, only {listed(adata.obs.columns)}.")
+    if (name := asked or str(adata.uns.get("sciviz_labels", ""))) in adata.obs:
+        adata.obs.attrs[STATED_LABEL] = name
+
+
 def _add_tables(
-    certain: list[SampleFiles], possible: list[SampleFiles], adata: AnnData, reading: Reading
+    waiting: list[SampleFiles], certain: list[SampleFiles], adata: AnnData, reading: Reading
 ) -> list[SampleFiles]:
     """Join the tables, and return those that were only found nearby and do not fit."""
-    waiting = [*certain, *possible]
     # Twice, since a sheet may name the samples that only a label table gives.
     for last_try in False, True:
         failed = []
@@ -185,6 +225,11 @@ def _read_sample(sample: SampleFiles, reading: Reading) -> AnnData:
     with explained(source.name, _DESCRIPTIONS.get(sample.kind, "a table")):
         if sample.trio:
             adata = read_tenx_mtx(sample.trio, reading)
+            for layer in sample.layers:
+                assert layer.trio
+                add_layer(adata, layer.layer, read_tenx_mtx(layer.trio, Reading()), reading)
+            if sample.layers:
+                reading.note(f"Read {source.name}, with the layers {listed(adata.layers)}.")
         elif sample.kind in _IN_HDF5:
             with open_hdf5(source) as file:
                 adata = _IN_HDF5[sample.kind](source, file, reading)
@@ -193,11 +238,12 @@ def _read_sample(sample: SampleFiles, reading: Reading) -> AnnData:
         elif sample.kind in TABLES:
             adata = read_table(open_grid(source, reading), reading)
         elif sample.kind == "rds":
-            raise ReadError(_FROM_R.format(name=source.name))
+            held = read_r(source, reading)
+            adata = read_table(held, reading) if isinstance(held, Grid) else held
         else:
             raise ReadError(
-                f"{source.name} is not in a format that can be read. These are: h5ad, 10x "
-                "(.h5 or matrix folder), loom, FCS, CSV, TSV, Excel and Parquet."
+                f"{source.name} is not in a format that can be read. These are: h5ad, h5mu, 10x "
+                "(.h5 or matrix folder), loom, FCS, R files, CSV, TSV, Excel and Parquet."
             )
         adata.uns.pop("sciviz", None)  # from an earlier export
         return tidy(adata, source.name, reading)

@@ -15,6 +15,7 @@ from sciviz_dash.io.reading import Reading
 from sciviz_dash.io.sources import PlainFile
 
 _CELL_BYTES = 100  # in the parser, then as a Python object, then as text
+_MOST_COLUMNS = 16_384
 
 
 def sheet_as_tsv(source: PlainFile, reading: Reading) -> str:
@@ -41,6 +42,11 @@ def sheet_as_tsv(source: PlainFile, reading: Reading) -> str:
 
     # Only xlsx can be sized beforehand: an ods file may repeat one cell over a whole sheet.
     limits.check_memory(source.name, _CELL_BYTES * sizes[name])
+    if (loaded[name].end or (0, 0))[1] + 1 >= _MOST_COLUMNS:
+        cut = f"reaches column {_MOST_COLUMNS:,}, where spreadsheets cut a table off"
+        if _is_ods(source):  # The file may hold more, which the parser would drop unseen.
+            raise ReadError(f"{source.name} {cut}. Use the original table, as CSV.")
+        reading.note(f"The sheet {cut}, so columns may be missing.")
     rows = loaded[name].to_python()
     if dates := sum(isinstance(f, datetime.date) for f in (*rows[0], *(row[0] for row in rows))):
         reading.note(
@@ -50,6 +56,11 @@ def sheet_as_tsv(source: PlainFile, reading: Reading) -> str:
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(map(_fields, rows))
     return text.getvalue()
+
+
+def _is_ods(source: PlainFile) -> bool:
+    with source.path.open("rb") as file:
+        return b"opendocument" in file.read(100)
 
 
 def _fields(row: Sequence[object]) -> list[object]:

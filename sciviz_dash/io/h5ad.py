@@ -35,7 +35,7 @@ def _with_stand_in(adata: AnnData, name: str, reading: Reading) -> AnnData:
         key = next(
             (key for key in adata.layers if "count" in key.lower()), next(iter(adata.layers))
         )
-        adata.X = adata.layers.pop(key)
+        adata.X = adata.layers[key]
         reading.note(f"The file has no X, so its layer “{key}” is used.")
         return adata
     matrix: Any

@@ -116,8 +116,8 @@ def _require_one_panel(samples: dict[str, AnnData], shared: pd.Index) -> None:
     scales = {cytometry.scale(part): name for name, part in samples.items() if part.n_obs >= 50}
     if {"raw", "transformed"} <= set(scales):
         raise ReadError(
-            f"“{scales['transformed']}” holds transformed values and “{scales['raw']}” raw ones, so "
-            "they cannot be merged. Export them all in the same way."
+            f"“{scales['transformed']}” holds transformed values and “{scales['raw']}” raw ones, "
+            "so they cannot be merged. Export them all in the same way."
         )
 
 

@@ -26,7 +26,8 @@ def parse(fields: pa.Array, decimal: str = ".") -> tuple[np.ndarray, np.ndarray]
             pass
     # Each distinct spelling is looked at once.
     coded = fields.fill_null("").dictionary_encode()
-    text = pc.replace_substring(pc.utf8_lower(pc.utf8_trim_whitespace(coded.dictionary)), "−", "-")
+    text = pc.utf8_lower(pc.utf8_trim_whitespace(_in_ascii_digits(coded.dictionary)))
+    text = pc.replace_substring(text, "−", "-")
     group = _GROUPING[decimal]
     grouped = _matches(text, rf"^[+-]?[1-9]\d{{0,2}}({group}\d{{3}})+([{decimal}]\d*)?$")
     if grouped.any():
@@ -43,7 +44,7 @@ def choose_decimal(columns: list[pa.Array], name: str, reading: Reading, *, ask:
 
     Without `ask`, such a comma separates thousands.
     """
-    text = pc.utf8_trim_whitespace(pa.concat_arrays(columns).unique())
+    text = pc.utf8_trim_whitespace(_in_ascii_digits(pa.concat_arrays(columns).unique()))
     text = text.filter(_matches(text, r"^[+−-]?[\d.,' \x{202f}]*\d([eE][+-]?\d+)?$"))
     either = _matches(text, _EITHER)
     points = (_matches(text, r"^[^.]*\.\d+([eE].*)?$") & ~either).sum()
@@ -63,6 +64,12 @@ def choose_decimal(columns: list[pa.Array], name: str, reading: Reading, *, ask:
     if decimal == ",":
         reading.note("Commas in numbers are read as decimal marks.")
     return decimal
+
+
+def _in_ascii_digits(text: pa.Array) -> pa.Array:
+    """East Asian keyboards type full-width digits and signs."""
+    wide = _matches(text, r"[\x{ff0b}-\x{ff19}]")
+    return pc.if_else(wide, pc.utf8_normalize(text, "NFKC"), text) if wide.any() else text
 
 
 def _floats(fields: pa.Array) -> np.ndarray:

@@ -22,6 +22,7 @@ _FEATURE = re.compile(
     r"s100a|ms4a|igf|cyp|ercc-)\d[\w.-]*|(hla|mt)[-.]\w+|actb|gapdh|malat1|ki-?67|"
     r"chr\w+[:_-]\d+.*))"
 )
+_SYMBOL = re.compile(r"[A-Za-z][A-Za-z0-9]{1,9}([-.][A-Za-z0-9]{1,5})?")
 
 
 def is_feature_heading(name: str) -> bool:
@@ -56,6 +57,16 @@ def guess_features_in(
     if abs(clue) < 0.25:
         return None
     return "rows" if clue > 0 else "columns"
+
+
+def are_gene_symbols(names: Sequence[str]) -> bool:
+    """Short words of many families, often numbered: Pax6, SOX2, Actb. Cells have few patterns."""
+    names = [name.strip("'") for name in names[:500]]
+    symbols = [name for name in names if _SYMBOL.fullmatch(name) and not _CELL.fullmatch(name)]
+    families = {re.split(r"[\d-]", name)[0] for name in symbols}
+    numbered = sum(any(map(str.isdigit, name)) for name in symbols)
+    varied = len(families) >= max(5, len(names) / 10)
+    return varied and len(symbols) > 0.8 * len(names) and numbered > 0.2 * len(names)
 
 
 def _has_labels(names: Sequence[str]) -> bool:

@@ -75,7 +75,7 @@ def _pictures_and_positions(keys: list[str]) -> set[int]:
 
 
 def _is_gene(name: str, n_names: int) -> bool:
-    """MYPOP and Mypop read as "my pop" only if words may run together, which among genes is rare."""
+    """MYPOP and Mypop would read as "my pop", but are written as gene symbols are."""
     symbol = re.fullmatch(r"[A-Z]([A-Z0-9]+|[a-z0-9]+)", name)
     return bool(symbol) and (n_names > PANEL or name.isupper()) and is_compound(name)
 

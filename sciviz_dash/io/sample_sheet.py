@@ -146,6 +146,7 @@ def _subject(heading: str | None) -> str:
 def _loosely(name: str) -> str:
     """Without extension, letter case, punctuation or the zeros that pad a number."""
     name = re.sub(conventions.EXTENSIONS, "", name.strip(), flags=re.IGNORECASE)
+    name = re.sub(conventions.STANDARD_NAMES, "", name) or name
     name = re.sub(r"^(\d+)\.0+$", r"\1", name)
     # A sign is part of a name: "CD4+" and "CD4-" are different samples.
     words = re.findall(r"[^\W\d_]+|\d+|\+|-$", name.casefold())

@@ -35,7 +35,15 @@ _SIGNATURES = {
     "parquet": (b"PAR1\x15",),
     "npy": (b"\x93NUMPY",),
     "mat": (b"MATLAB 5.0", b"MATLAB 7.3"),
-    "rds": (b"X\n\0\0\0", b"B\n\2\0\0\0", b"B\n\3\0\0\0", b"RDX2", b"RDX3"),
+    "rds": (
+        b"X\n\0\0\0",
+        b"B\n\2\0\0\0",
+        b"B\n\3\0\0\0",
+        b"RDX2\n",
+        b"RDX3\n",
+        b"RDA2\n",
+        b"RDA3\n",
+    ),
     "excel": (b"\xd0\xcf\x11\xe0",),
 }
 _MAX_DEPTH = 4

@@ -6,16 +6,20 @@ import numpy as np
 import pyarrow as pa
 from anndata import AnnData
 
-from sciviz_dash.io import roles
-from sciviz_dash.io.annotations import is_class_name, is_id_name, label_rank
-from sciviz_dash.io.errors import ReadError, listed
+from sciviz_dash.io import conventions, roles
+from sciviz_dash.io.annotations import is_class_name, is_id_name, label_rank, plain
+from sciviz_dash.io.errors import ReadError, counted, listed
 from sciviz_dash.io.grid import Grid, is_numeric, text
-from sciviz_dash.io.orientation import guess_features_in, is_feature_heading
+from sciviz_dash.io.long_table import long_columns, read_long_table
+from sciviz_dash.io.orientation import are_gene_symbols, guess_features_in, is_feature_heading
 from sciviz_dash.io.reading import Reading
 from sciviz_dash.io.scan import Scan
+from sciviz_dash.io.tidy import assemble
 
 
 def read_table(grid: Grid, reading: Reading) -> AnnData:
+    if not (reading.basic or reading.asked.get("features_in")) and (long := long_columns(grid)):
+        return read_long_table(grid, long, reading)
     worded, empty = _column_kinds(grid)
     ids = _id_column(grid, worded, empty, reading)
     in_rows = _features_in(grid, ids, worded, reading) == "rows"
@@ -38,6 +42,8 @@ def read_table(grid: Grid, reading: Reading) -> AnnData:
     if late := scan.overlooked() - kept:
         scan = Scan(grid, reading, names, ids, side | late, in_rows)
     adata = scan.result()
+    if not reading.basic:
+        adata = _only_cells(_unquoted(adata), reading)
     known = {*adata.var_names, *adata.obs.columns, *adata.obs_names, *names}
     if unknown := [name for name in (*reading.annotations, *reading.features) if name not in known]:
         raise ReadError(f"{grid.name} has no column named {listed(unknown)}.")
@@ -46,6 +52,30 @@ def read_table(grid: Grid, reading: Reading) -> AnnData:
         "features": list(reading.features),
     }
     return adata
+
+
+def _unquoted(adata: AnnData) -> AnnData:
+    """MATLAB puts every name in single quotes."""
+    for axis in "obs_names", "var_names":
+        names = getattr(adata, axis)
+        if names[0].startswith("'") and names.str.fullmatch("'.+'").all():
+            setattr(adata, axis, names.str[1:-1])
+    return adata
+
+
+def _only_cells(adata: AnnData, reading: Reading) -> AnnData:
+    """Without rows of statistics, and those in which imaging programs put all that is no cell."""
+    columns = {plain(name): column for name, column in adata.obs.items()}
+    others = adata.obs_names.str.fullmatch(conventions.NOT_CELLS, case=False)
+    if "fov" in columns:  # CosMx numbers the cells of each field from 1
+        numbers = columns["cell_id"].astype(str) if "cell_id" in columns else adata.obs_names
+        if (numbers == "1").sum() == (numbers == "0").sum() == columns["fov"].nunique() > 1:
+            others |= np.asarray(numbers == "0")
+    if not others.any() or others.all():
+        return adata
+    names = listed(adata.obs_names[others].unique())
+    reading.note(f"Skipped {counted(others.sum(), 'row')} of something other than a cell: {names}.")
+    return assemble(adata.X[~others], adata.obs[~others].copy(), adata.var)
 
 
 def _column_kinds(grid: Grid) -> tuple[set[int], set[int]]:
@@ -90,6 +120,9 @@ def _features_in(grid: Grid, ids: int | None, worded: set[int], reading: Reading
     else:
         row_names = text(grid.sample.column(ids)[:20_000]).to_pylist()
         guess = guess_features_in([grid.columns[ids], *headings], row_names, numeric)
+        undecided = guess is None or not grid.has_header
+        if undecided and not (reading.basic or headings) and are_gene_symbols(row_names):
+            guess = "rows"
         if guess is None and (len(numeric) <= roles.PANEL or ids not in worded):
             guess = "columns"
     question = f"The names in {grid.name} do not show whether its genes are in rows or in columns."

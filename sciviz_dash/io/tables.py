@@ -6,6 +6,7 @@ from io import StringIO
 from sciviz_dash.io.delimited import read_delimited
 from sciviz_dash.io.errors import ReadError
 from sciviz_dash.io.grid import Grid
+from sciviz_dash.io.r_files import read_r
 from sciviz_dash.io.reading import Reading
 from sciviz_dash.io.sources import PlainFile
 from sciviz_dash.io.text import text_opener
@@ -23,4 +24,6 @@ def open_grid(source: PlainFile, reading: Reading, *, labels: bool = False) -> G
         from sciviz_dash.io.parquet import read_parquet
 
         return read_parquet(source, reading)
+    if source.kind == "rds" and isinstance(held := read_r(source, reading), Grid):
+        return held
     raise ReadError(f"{source.name} is not a table. Save it as CSV, TSV, Excel or Parquet.")

@@ -24,6 +24,8 @@ _ROLES = {
     "features": "features?|genes?|peaks",
 }
 _ANY_ROLE = re.compile("|".join(["matrix|counts?", *_ROLES.values()]), re.IGNORECASE)
+# As alevin and R scripts name the lists.
+_SIDE = re.compile(r"(row|col)(s|_?names)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,16 @@ class Trio:
     matrix: PlainFile
     barcodes: PlainFile
     features: PlainFile
+    symbols: PlainFile | None = None  # kallisto lists them apart from the ids
+
+    @property
+    def lists(self) -> list[PlainFile]:
+        return [source for source in (self.barcodes, self.features, self.symbols) if source]
+
+
+def is_list(source: PlainFile) -> bool:
+    """Whether a file is named as a matrix's list is, and not as a table about its cells."""
+    return bool(_role(source, by_content=False)) and "meta" not in source.stem.lower()
 
 
 def prefix(source: PlainFile) -> str:
@@ -45,16 +57,22 @@ def find_trio(matrix: PlainFile, sources: list[PlainFile]) -> Trio:
     with explained(matrix.name, "a Matrix Market file"):
         shape = read_shape(matrix)
     texts = [source for source in sources if source.kind == "text"]
+    symbols = {(text.folder, text.stem): text for text in texts if text.stem.endswith(".names")}
+    texts = [text for text in texts if text not in symbols.values()]
     lists = {}
     for role, length in zip(("features", "barcodes"), shape, strict=True):
         candidates = [text for text in texts if _role(text, by_content=len(texts) == 2) == role]
+        if not candidates:
+            sides = [text for text in texts if _SIDE.search(text.stem)]
+            candidates = [text for text in sides if _role(text, by_content=True) == role]
         if not candidates:
             raise ReadError(
                 f"{matrix.name} needs its {role} file ({role}.tsv). Give the matrix, barcodes and "
                 "features (or genes) files together, or their folder as a zip or tar."
             )
         lists[role] = _closest(matrix, length, candidates)
-    return Trio(matrix, **lists)
+    genes = lists["features"]
+    return Trio(matrix, **lists, symbols=symbols.get((genes.folder, f"{genes.stem}.names")))
 
 
 def read_tenx_mtx(trio: Trio, reading: Reading) -> AnnData:
@@ -62,6 +80,15 @@ def read_tenx_mtx(trio: Trio, reading: Reading) -> AnnData:
     shape = read_shape(trio.matrix)
     cells = _read_list(trio.barcodes)
     genes = _read_list(trio.features)
+    if (
+        trio.symbols
+        and genes.shape[1] == 1
+        and len(names := _read_list(trio.symbols)) == len(genes)
+    ):
+        genes[1] = names[0]
+    if not reading.basic and _is_bed(genes):
+        peaks = genes[0] + ":" + genes[1] + "-" + genes[2]
+        genes = pd.DataFrame({0: peaks, 1: peaks, 2: "Peaks"})
     # Cell Ranger puts features in rows and writes no headers; other programs do otherwise.
     fits = [
         (in_rows, len(genes) - n_genes, len(cells) - n_cells)
@@ -88,6 +115,11 @@ def read_tenx_mtx(trio: Trio, reading: Reading) -> AnnData:
     return assemble(matrix, _obs(cells, headers[1]), _var(genes, headers[0]))
 
 
+def _is_bed(frame: pd.DataFrame) -> bool:
+    """A chromosome, a start and an end."""
+    return frame.shape[1] >= 3 and bool((frame[1] + frame[2]).str.isdigit().all())
+
+
 def _role(source: PlainFile, *, by_content: bool) -> str | None:
     words = [word[0] for word in _ANY_ROLE.finditer(source.stem)]
     for word in words[-1:]:
@@ -106,6 +138,7 @@ def _closest(matrix: PlainFile, length: int, candidates: list[PlainFile]) -> Pla
         lambda other: prefix(other) == prefix(matrix),
         lambda other: other.origin.parent == matrix.origin.parent,
         lambda other: len(_read_list(other)) == length,
+        is_list,
     ]
     for test in tests:
         if len(candidates) > 1:
@@ -124,10 +157,13 @@ def _read_list(source: PlainFile) -> pd.DataFrame:
         explained(source.name, "a list of barcodes or features"),
         text_opener(source.path)() as file,
     ):
-        first = next(checked_lines(file, source.name), "")
+        lines = enumerate(checked_lines(file, source.name))
+        comments, first = next((pair for pair in lines if not pair[1].startswith("# ")), (0, ""))
         file.seek(0)
         delimiter = "," if "," in first and "\t" not in first else "\t"
-        return pd.read_csv(file, sep=delimiter, header=None, dtype=str, na_filter=False)
+        return pd.read_csv(
+            file, sep=delimiter, header=None, dtype=str, na_filter=False, skiprows=comments
+        )
 
 
 def _named(frame: pd.DataFrame, header: int, usual: tuple[str, ...] = ()) -> pd.DataFrame:

@@ -20,6 +20,8 @@ SYMBOL_COLUMNS = (
     *("gene_name", "gene_names", "gene_short_name", "external_gene_name", "genename"),
 )
 GENE_ID = r"ENS[A-Z]*[GT]\d{6,}(\.\d+)?|FBgn\d+|WBGene\d+"
+# Starts the name of a column that keeps the index of a file's features, and ends with its heading.
+_OWN_INDEX = "sciviz_index:"
 
 
 def assemble(matrix: Any, obs: pd.DataFrame, var: pd.DataFrame, **slots: Any) -> AnnData:
@@ -40,13 +42,13 @@ def tidy(adata: AnnData, name: str, reading: Reading) -> AnnData:
     for key, layer in adata.layers.items():
         if sparse.issparse(layer):
             adata.layers[key] = _usable(layer, name)
-    _name_features(adata.var, reading)
+    _name_features(adata.var, reading, exportable=reading.format == "h5ad")
     if (cells := unique(adata.obs_names, "cell id", reading)) is not adata.obs_names:
         adata.obs_names = cells
     adata.var_names = adata.var.index
     if adata.raw is not None:
         _usable(adata.raw.X, name, convert=False)
-        _name_features(adata.raw.var, Reading())
+        _name_features(adata.raw.var, Reading(), exportable=True)
     for key, column in adata.obs.items():
         if pd.api.types.is_string_dtype(column.dtype) or column.dtype == "category":
             adata.obs[key] = as_classes(column)
@@ -111,10 +113,11 @@ def _usable(matrix: Any, name: str, *, convert: bool = True) -> Any:
     return matrix
 
 
-def _name_features(var: pd.DataFrame, reading: Reading) -> None:
+def _name_features(var: pd.DataFrame, reading: Reading, *, exportable: bool) -> None:
     """Index by unique symbols where a column has them, moving the ids to "gene_ids"."""
     column = first_named(var, (*SYMBOL_COLUMNS, "gene", "name"))
     ids = var.index.astype(str)
+    heading = var.index.name
     if column is not None and ids[:1000].str.fullmatch(rf"{GENE_ID}|\d+").mean() > 0.5:
         symbols = var[column].astype(object).fillna("").astype(str).to_numpy()
         if "gene_ids" not in var:
@@ -124,3 +127,14 @@ def _name_features(var: pd.DataFrame, reading: Reading) -> None:
     var.index = unique(var.index, "feature name", reading)
     if var.index.name in var.columns:
         var.index.name = None
+    if exportable and not var.index.equals(ids):
+        var[f"{_OWN_INDEX}{heading or ''}"] = ids
+
+
+def with_own_index(var: pd.DataFrame) -> pd.DataFrame:
+    """The features as their file had them, before they were named by unique symbols."""
+    own = [key for key in var if str(key).startswith(_OWN_INDEX)]
+    if not own:
+        return var
+    index = pd.Index(var[own[0]].astype(str)).rename(own[0].removeprefix(_OWN_INDEX) or None)
+    return var.drop(columns=own).set_axis(index)

@@ -44,6 +44,8 @@ class ReadOptions(Record):
     decimal: str | None = None
     join: str | None = None
     conventions: str | None = None
+    object: str | None = None
+    label: str | None = None
     annotations: tuple[str, ...] = ()
     features: tuple[str, ...] = ()
 

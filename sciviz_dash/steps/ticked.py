@@ -19,13 +19,14 @@ class TickedFeatures(Step):
         names = data.block.names
         if len(names) > _LARGEST_PANEL or self.kind in COUNTED or data.matrix.startswith("obsm/"):
             return {}
+        ticked = ~channels.event_records(names)
         if (
             self.kind in CYTOMETRY
             or cytometry.instrument(data.adata)
             or channels.is_panel(list(names))
         ):
             ticked = channels.markers(list(names), data.detectors)
-        else:
+        if ticked.sum() < 2:  # too few for a picture
             ticked = ~channels.event_records(names)
         return {"unticked": tuple(names[~ticked])} if ticked.any() else {}
 

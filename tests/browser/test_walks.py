@@ -37,7 +37,7 @@ def test_an_immunologist_gets_a_small_panel_and_a_figure(page, tmp_path):
             channels = ["Time", *(f"FL{at}-A" for at in range(len(PANEL)))]
             create_fcs(target, events.ravel().tolist(), channels, ["", *PANEL])
     page.drop(*paths)
-    assert "Arcsinh, cofactor 150" in page.text("#features")
+    assert "each channel's own cofactor" in page.text("#features")
     panel = set(page.one("#panel-2 .markers").get_attribute("title").split(", "))
     assert {"CD25", "CD69", "Ki67"} <= panel and len(panel) <= 4
     reasons = page.one("#verdict-2 .mixed").get_attribute("title")

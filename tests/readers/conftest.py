@@ -91,6 +91,7 @@ def write_fcs(write):
             data = b"".join(int(value).to_bytes(width // 8, order) for value, width in pairs)
         else:
             data = values.astype(">f4" if big else "<f4").tobytes()
+        data = keywords.pop("data", data)
         start, stop = 2000, 2000 + len(data) - 1 + slip
         text = {"MODE": "L", "TOT": len(values), "PAR": len(channels), "NEXTDATA": 0}
         text |= {"DATATYPE": "I" if bits else "F", "BYTEORD": "4,3,2,1" if big else "1,2,3,4"}

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sciviz_dash.io import ReadError, cytometry, read
+from sciviz_dash.io import ReadError, channels, cytometry, read
 from sciviz_dash.io.annotations import guess_label
 
 EVENTS = np.array([[10.0, 200], [30, 40], [0, 512]])
@@ -89,4 +89,4 @@ def test_the_instrument_is_recognised(write_fcs, cells):
 def test_only_marker_channels_start_ticked():
     others = ["Time", "FSC-A", "SSC-B-H", "FS Lin", "Event_length", "Cell_length", "Residual"]
     markers = ["CD3", "FITC-A", "TIM-3", "TIMELESS", "FSCN1", "SSC5D", "Nd142Di", "SS18"]
-    assert list(cytometry.default_channels(others + markers)) == [False] * 7 + [True] * 8
+    assert list(channels.markers(others + markers, others + markers)) == [False] * 7 + [True] * 8

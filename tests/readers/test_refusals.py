@@ -57,7 +57,7 @@ def test_truncated_files_are_refused_by_name_alone(
 
 
 def test_what_is_not_data_is_named(write, tmp_path):
-    with pytest.raises(ReadError, match=r'readRDS\("pbmc.rds"\)'):
+    with pytest.raises(ReadError, match=r"pbmc\.rds could not be read as an R file"):
         read(write(gzip.compress(b"X\n\0\0\0\3\0\4"), "pbmc.rds"))
     with pytest.raises(ReadError, match="not in a format"):
         read(write(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "picture.csv"))

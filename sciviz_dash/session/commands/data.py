@@ -101,6 +101,12 @@ def detach(turn: Turn, role: Role) -> State:
     return turn.state.but(**{role: None})
 
 
+@command("work", "Reading")
+def choose_second_labels(turn: Turn, name: str) -> State:
+    second = turn.state.second_file
+    return turn.state.but(second_file=second and second.read_with("label", name))
+
+
 @command("work", "Reading again")
 def read_again(turn: Turn, source: Source) -> None:
     _read_again(turn, source)
@@ -188,7 +194,9 @@ def _read_again(turn: Turn, source: Source) -> None:
     # Cells without ids are numbered, so another sheet or direction may only seem to have the same.
     old = state.source.options
     new = source.options
-    same_table = (new.sheet, new.features_in) == (old.sheet, old.features_in)
+    same_table = all(
+        getattr(new, key) == getattr(old, key) for key in ("sheet", "features_in", "object")
+    )
     if same_table and found.cell_ids == state.cell_ids:
         before = turn.need(suggested_recipe(state.source, ())).model_dump()
         changed = {k: v for k, v in state.recipe.model_dump().items() if v != before.get(k)}

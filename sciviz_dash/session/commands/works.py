@@ -49,8 +49,9 @@ def _open(turn: Turn, source: Source) -> None:
 
 
 def _ask_if_transformed(turn: Turn, guess: Kind, other: Kind) -> None:
+    taken = "so" if guess == "plain" else "raw"
     words = "Were these values already transformed, as a gating program's channel values are? "
-    words += f"The file does not show it. For now they are taken as {'so' if guess == 'plain' else 'raw'}."
+    words += f"The file does not show it. For now they are taken as {taken}."
     answers = tuple(
         (
             "Yes, use them as they are" if kind == "plain" else "No, they are raw",

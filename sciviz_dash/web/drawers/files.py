@@ -5,11 +5,12 @@ from functools import partial
 from dash import html
 
 from sciviz_dash.io import MAX_SIMILARITY_CELLS
-from sciviz_dash.queries.data import projected
+from sciviz_dash.queries.data import dataset, projected
 from sciviz_dash.queries.views import File
-from sciviz_dash.session.commands.data import Role, attach, detach
+from sciviz_dash.session.commands.data import Role, attach, choose_second_labels, detach
 from sciviz_dash.session.context import Context
-from sciviz_dash.web.controls import Markup, hint, link, row, section, upload
+from sciviz_dash.session.second_file import label_column
+from sciviz_dash.web.controls import Markup, choice, hint, link, row, section, upload
 
 
 def more_files(context: Context) -> Markup:
@@ -65,4 +66,11 @@ def _about_second_file(context: Context) -> list[Markup]:
     if missing := found.missing:
         cautions.append(f"{len(missing):,} missing, taken at their mean: {', '.join(missing)}")
     placed = html.P(f"{len(found.rows):,} cells are placed, drawn as ◆.")
-    return [placed, *(hint(caution, "caution") for caution in cautions)]
+    columns = context.need(dataset(context.state.second_file)).label_columns
+    current = label_column(context, context.state)
+    labels = choice("Its labels", {name: name for name in columns}, current, choose_second_labels)
+    return [
+        placed,
+        labels if columns else None,
+        *(hint(caution, "caution") for caution in cautions),
+    ]

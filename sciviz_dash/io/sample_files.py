@@ -1,0 +1,43 @@
+"""The files of one sample, and where they lie."""
+
+import re
+from dataclasses import dataclass
+
+from sciviz_dash.io import conventions
+from sciviz_dash.io.sources import PlainFile, stem
+from sciviz_dash.io.tenx_mtx import Trio, prefix
+
+TABLES = ("text", "excel", "parquet")
+
+
+@dataclass(frozen=True)
+class SampleFiles:
+    """`layers` are other matrices of the same cells, and `layer` is what each one counts."""
+
+    source: PlainFile
+    kind: str
+    trio: Trio | None = None
+    layer: str = ""
+    layers: tuple["SampleFiles", ...] = ()
+
+    @property
+    def folders(self) -> tuple[str, ...]:
+        return tuple(map(stem, self.source.folder))
+
+    @property
+    def place(self) -> tuple[str, ...]:
+        """Its folders and its own name."""
+        own = prefix(self.source) if self.kind == "mtx" else self.source.stem
+        if self.layer:
+            own = re.sub(rf"(?i)[_.-]*{self.layer}", "", own).strip("_.- ")
+        return tuple(filter(None, (*self.folders, own)))
+
+    def telling_place(self, *, basic: bool = False) -> list[str]:
+        """The same, without the names that a pipeline gives to every sample."""
+        standard = conventions.CELL_RANGER_NAMES if basic else conventions.STANDARD_NAMES
+        return [short for part in self.place if (short := re.sub(standard, "", part))] or ["sample"]
+
+    @property
+    def path(self) -> str:
+        """As it is shown to the user."""
+        return "/".join((*self.source.folder[1:], self.source.name))

@@ -1,0 +1,27 @@
+"""Keep a linear channel, such as scatter, from drowning the transformed ones."""
+
+import numpy as np
+
+from sciviz_dash.steps.base import StepData
+from sciviz_dash.steps.kinds import CYTOMETRY
+from sciviz_dash.steps.weighting import Weighting
+
+
+class LinearRange(Weighting):
+    kinds = CYTOMETRY
+
+    def is_on(self) -> bool:
+        ticked = set(self.values["linear"]) - set(self.values["unticked"])
+        return bool(ticked) and not (self.values["scale"] or self.values["percentile"])
+
+    def fit(self, data: StepData) -> StepData:
+        linear = data.block.names.isin(self.values["linear"])
+        sd = np.sqrt(data.block.moments[1])
+        widest = sd[~linear].max() if not linear.all() else np.inf
+        too_wide = linear & (sd > 2 * widest)
+        self.narrowed = data.block.names[too_wide]
+        return self.weigh(data, np.where(too_wide, widest / sd, 1))
+
+    def describe(self) -> list[str]:
+        names = ", ".join(self.narrowed)
+        return [f"Keep {names} linear, scaled to the widest marker's spread"] if names else []
