@@ -13,6 +13,7 @@ from sciviz_dash.io.roles import added_channels
 _METAL = re.compile(conventions.METAL)
 _EVENT_RECORD = re.compile(conventions.EVENT_RECORDS)
 _TECHNICAL = re.compile("|".join(conventions.TECHNICAL_STAINS.values()))
+_DYE = re.compile(rf"(?<![^_])({conventions.DYES})(_a)?(?![^_])")
 _GREEK = str.maketrans(conventions.GREEK)
 
 
@@ -55,7 +56,7 @@ def markers(names: Sequence[str], detectors: Sequence[str]) -> np.ndarray:
     """Which channels measure the biology. `detectors` are the instrument's names for them."""
     stains = ~(event_records(names) | event_records(detectors))
     stains[list(added_channels(names))] = False
-    channels = {i: _parsed(names[i], detectors[i]) for i in np.flatnonzero(stains)}
+    channels = {i: _parsed(names[i], detectors[i]) for i in np.flatnonzero(stains).tolist()}
     # Where hardly any channel is given a marker, a channel without one is not known to be empty.
     named = sum(bool(channel.target) for channel in channels.values()) >= 3
     parts = [channel.part for channel in channels.values()]
@@ -73,7 +74,11 @@ def markers(names: Sequence[str], detectors: Sequence[str]) -> np.ndarray:
 
 def marker_key(name: str, detector: str = "") -> str:
     """One spelling for all the ways to write a marker: "HLA-DR", "hladr" and "174Yb_HLA_DR"."""
-    target = _parsed(name, detector or name).target or plain(name)
+    target = _parsed(name, detector or name).target
+    if not target:
+        return plain(name)
+    undyed = _DYE.sub("", target).strip("_")
+    target = undyed if len(undyed) > 1 else target
     key = target.translate(_GREEK).replace("_", "")
     return conventions.MARKER_SYNONYMS.get(key, key)
 

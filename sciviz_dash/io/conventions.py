@@ -119,6 +119,10 @@ TECHNICAL_STAINS = {
 DETECTOR = r"\w+_[ahw]|fl\d+(_\w+)?"
 # These need no marker: the cell makes or holds the dye itself.
 REPORTERS = r"\w*([gycrb]fp|cherry|tomato|venus|dsred|scarlet|cfse|ctv|cell_?trace|tracker)\w*"
+DYES = (
+    r"fitc|pe|apc|percp|ecd|(bv|buv|bb|af|ef|cf|v|cy|pc|alexa(_?fluor)?|efluor|fire|dazzle|vio)_?"
+    r"\d+(_5)?|h7|pac(ific)?_?blue|texas_?red"
+)
 PULSE_PARTS = {"area": "a|area", "height": "h|height", "width": "w|width"}
 # How programs mark the compensated copy of a channel, in its name as it is written.
 COMPENSATED = r"(?i)^(fj)?comp[-_. ]|^<(?=.*>$)|(?<=.)>$|[-_ ]comp(ensated)?$"

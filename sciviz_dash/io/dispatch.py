@@ -175,12 +175,10 @@ def _add_to_own_sample(
     if reading.basic or len(parts) == 1:
         return False
     path = "/".join(table.telling_place()).lower()
-    owners = [
-        part
-        for sample, part in parts.items()
-        if re.match(re.escape("/".join(sample.telling_place()).lower()) + "[/_. -]", path)
-        or (table.source.folder and table.source.folder == sample.source.folder)
-    ]
+    starts = {sample: "/".join(sample.telling_place()).lower() for sample in parts}
+    named = [s for s, start in starts.items() if re.match(re.escape(start) + "[/_. -]", path)]
+    beside = [s for s in parts if table.source.folder and table.source.folder == s.source.folder]
+    owners = [parts[sample] for sample in named or beside]
     with suppress(ReadError):
         if len(owners) == 1 and role_of(table.source, owners[0]) == "label_table":
             add_label_table(table.source, owners[0], reading)

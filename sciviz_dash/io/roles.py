@@ -35,7 +35,7 @@ def describing_cells(names: Sequence[str], *, basic: bool = False) -> set[int]:
     # Amid a long list of genes, a short name is one too: the fly's "run", the worm's "age-1".
     found -= {i for i in found if _EDGE < i < len(keys) - _EDGE and _SHORT.fullmatch(keys[i])}
     if not basic:
-        found -= {i for i in found if _is_gene(names[i], len(names))}
+        found -= {i for i in found if _is_gene(names[i])}
     times = {i for i in found if keys[i] == "time"}
     if times and any(_EVENT_RECORD.fullmatch(key) for i, key in enumerate(keys) if i not in found):
         found -= times  # beside scatter channels, it is the cytometer's clock
@@ -74,10 +74,10 @@ def _pictures_and_positions(keys: list[str]) -> set[int]:
     return found | {i for i, key in enumerate(keys) if _PICTURE.fullmatch(key)}
 
 
-def _is_gene(name: str, n_names: int) -> bool:
+def _is_gene(name: str) -> bool:
     """MYPOP and Mypop would read as "my pop", but are written as gene symbols are."""
     symbol = re.fullmatch(r"[A-Z]([A-Z0-9]+|[a-z0-9]+)", name)
-    return bool(symbol) and (n_names > PANEL or name.isupper()) and is_compound(name)
+    return bool(symbol) and is_compound(name)
 
 
 def describing_features(names: Sequence[str]) -> set[int]:

@@ -88,5 +88,5 @@ def test_the_instrument_is_recognised(write_fcs, cells):
 
 def test_only_marker_channels_start_ticked():
     others = ["Time", "FSC-A", "SSC-B-H", "FS Lin", "Event_length", "Cell_length", "Residual"]
-    markers = ["CD3", "FITC-A", "TIM-3", "TIMELESS", "FSCN1", "SSC5D", "Nd142Di", "SS18"]
+    markers = ["CD3", "CD4 FITC-A", "TIM-3", "TIMELESS", "FSCN1", "SSC5D", "142Nd_CD19", "SS18"]
     assert list(channels.markers(others + markers, others + markers)) == [False] * 7 + [True] * 8

@@ -130,7 +130,7 @@ def test_a_long_table(cells, write, header):
 
 def test_gene_symbols_tell_rows_from_columns_and_genes_from_labels(write):
     genes = ["Sox2", "Nanog", "Pou5f1", "Klf4", "Gata6", "Foxa2", "Mypop", "Otx2"]
-    values = pd.DataFrame(np.arange(32).reshape(8, 4) % 5, genes)
+    values = pd.DataFrame(np.random.default_rng(0).poisson(3, (8, 12)), genes)
     assert list(read(write(values.to_csv(header=False))).var_names) == genes
     wide = data.counts(20).to_df().rename(columns={"GENE3": "MYPOP", "GENE4": "Mypop"})
     assert read(write(wide.to_csv())).shape == wide.shape

@@ -67,7 +67,7 @@ def _about_second_file(context: Context) -> list[Markup]:
         cautions.append(f"{len(missing):,} missing, taken at their mean: {', '.join(missing)}")
     placed = html.P(f"{len(found.rows):,} cells are placed, drawn as ◆.")
     columns = context.need(dataset(context.state.second_file)).label_columns
-    current = label_column(context, context.state)
+    current = label_column(context, context.state) or ""
     labels = choice("Its labels", {name: name for name in columns}, current, choose_second_labels)
     return [
         placed,
