@@ -9,6 +9,7 @@ import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
+from sciviz_dash.dataset import passes
 from sciviz_dash.errors import UserError
 from sciviz_dash.io import conventions, cytometry, modalities
 from sciviz_dash.io.annotations import plain
@@ -36,7 +37,12 @@ class Block:
     def columns(self, keep: np.ndarray) -> "Block":
         if keep.all():
             return self
-        return Block(self.values[:, np.flatnonzero(keep)], self.names[keep], self.ids[keep])
+        columns = np.flatnonzero(keep)
+        if sparse.issparse(self.values):
+            return Block(
+                passes.some_columns(self.values, columns), self.names[keep], self.ids[keep]
+            )
+        return Block(self.values[:, columns], self.names[keep], self.ids[keep])
 
     def rows(self, keep: np.ndarray) -> "Block":
         if keep.all():
@@ -131,6 +137,8 @@ def with_values(like: sparse.csr_matrix, data: np.ndarray) -> sparse.csr_matrix:
 
 
 def total_counts(values: Matrix) -> np.ndarray:
+    if sparse.issparse(values):
+        return passes.row_sums(values)
     return values @ np.ones(values.shape[1], dtype=np.float32)
 
 
@@ -140,28 +148,17 @@ def genes_detected(values: Matrix) -> np.ndarray:
 
 def column_moments(values: Matrix) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean and sample variance."""
-    n = values.shape[0]
     if sparse.issparse(values):
-        from sklearn.utils.sparsefuncs import mean_variance_axis
-
-        mean, variance = mean_variance_axis(values, axis=0)
-    else:
-        mean = values.mean(axis=0, dtype=float)
-        variance = values.var(axis=0, dtype=float)
-    return mean.astype(float), variance.astype(float) * n / max(n - 1, 1)
+        return passes.column_statistics(values)[:2]
+    n = len(values)
+    return values.mean(axis=0, dtype=float), values.var(axis=0, dtype=float) * n / max(n - 1, 1)
 
 
 def column_detections(values: Matrix) -> np.ndarray:
     """In how many cells each feature is above zero."""
-    if not sparse.issparse(values):
-        return (values > 0).sum(axis=0)
-    detections = np.zeros(values.shape[1], dtype=int)
-    # In pieces, because bincount widens its input to 64 bits.
-    for start in range(0, values.nnz, 2**22):
-        piece = slice(start, start + 2**22)
-        present = values.indices[piece][values.data[piece] > 0]
-        detections += np.bincount(present, minlength=len(detections))
-    return detections
+    if sparse.issparse(values):
+        return passes.column_statistics(values)[2]
+    return (values > 0).sum(axis=0)
 
 
 def _is_space(space: Any) -> bool:

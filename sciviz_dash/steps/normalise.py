@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sciviz_dash.dataset import matrices
+from sciviz_dash.dataset import matrices, passes
 from sciviz_dash.errors import UserError
 from sciviz_dash.steps.base import Setting, Stage, Step, StepData
 from sciviz_dash.steps.kinds import COUNTED
@@ -37,8 +37,7 @@ class NormaliseDepth(Step):
         depth = matrices.total_counts(counts)
         totals = depth if self.normalise else COUNTS_PER_CELL
         factors = np.broadcast_to(COUNTS_PER_CELL / np.maximum(totals, 1e-9), counts.shape[0])
-        scaled = np.repeat(factors.astype(np.float32), np.diff(counts.indptr))
-        scaled *= counts.data
+        scaled = passes.scaled_rows(counts, factors)
         return replace(data, depth=depth).with_values(matrices.with_values(counts, scaled))
 
     def describe(self) -> list[str]:
