@@ -38,6 +38,8 @@ def test_a_picture_that_saw_the_labels_gets_no_held_out_score_when_reopened(nois
     assert "made with labels" in noise.settle().text("verdict-3")
     noise.do(data_commands.override_guess("matrix", "obsm/X_tpca"))
     assert "not supported" in noise.settle().text("verdict-3")
+    # On its own cells, the table would be joined as labels.
+    noise.do(works.open_source(Source(sample="blood")))
     assert "made with labels" in noise.upload(table).settle().text("verdict-3")
 
 
