@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from anndata import AnnData
+from anndata import AnnData, concat
 from scipy import sparse
 
 TYPES = ("B", "NK", "T")
@@ -44,3 +44,17 @@ def saved(data, path):
     else:
         data.to_csv(path, index=False)
     return path
+
+
+def with_doublets(adata, share=0.04):
+    """The cells, then sums of two from one donor; and a mask of those sums."""
+    rng = np.random.default_rng(0)
+    parts = [adata]
+    for cells in adata.obs.groupby("donor", observed=True).indices.values():
+        first, second = rng.choice(cells, (2, int(share * len(cells))), replace=False)
+        doublets = adata[first].copy()
+        doublets.X = doublets.X + adata.X[second]
+        doublets.obs_names += " doubled"
+        parts.append(doublets)
+    joined = concat(parts)
+    return joined, joined.obs_names.str.endswith("doubled")

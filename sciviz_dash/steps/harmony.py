@@ -84,7 +84,6 @@ def _harmonised(Z: np.ndarray, batches: np.ndarray, run: Run) -> tuple[np.ndarra
     with _one_at_a_time, one_blas_thread(), _reporting_to(run):
         users_generator = np.random.get_state()
         try:
-            # The limits on rounds are those of Harmony's current release.
             found = harmonypy.run_harmony(
                 (Z - centre).T,
                 table,
@@ -92,8 +91,7 @@ def _harmonised(Z: np.ndarray, batches: np.ndarray, run: Run) -> tuple[np.ndarra
                 lamb=_RIDGE,
                 sigma=_SOFTNESS,
                 max_iter_harmony=_ROUNDS,
-                max_iter_kmeans=4,
-                epsilon_harmony=0.01,
+                max_iter_kmeans=4,  # As in Harmony's current release. More gains nothing.
             )
         finally:
             np.random.set_state(users_generator)
