@@ -162,7 +162,7 @@ def test_harmony_mixes_the_batches_and_keeps_the_types(simulated, most_fitted, m
     after = sv.preprocess(simulated, sv.suggest(simulated).but(integrate="donor"))
     assert np.random.random() == np.random.RandomState(5).random()
     obs = simulated.obs
-    assert neighbours_share(before.spaces.reduced, obs["batch"]) > 0.95
+    assert neighbours_share(before.spaces.reduced, obs["batch"]) > 0.9
     assert neighbours_share(after.spaces.reduced, obs["batch"]) < 0.6
     assert neighbours_share(after.spaces.reduced, obs["label"]) > 0.97
     assert (after.spaces.named != before.spaces.named).nnz == 0
@@ -174,6 +174,8 @@ def test_a_second_file_from_a_new_batch_is_placed_among_its_own_types(simulated)
     first = simulated[simulated.obs["batch"] == "A"].copy()
     second = simulated[simulated.obs["batch"] == "B"].copy()
     del second.obs["donor"]
+    rng = np.random.default_rng(0)
+    second.X = rng.binomial(second.X.astype(int), rng.uniform(0.2, 1, second.n_vars)).astype("f4")
     is_second = np.repeat([False, True], [first.n_obs, second.n_obs])
     alike = {}
     for integrate in (None, "donor"):

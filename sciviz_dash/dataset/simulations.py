@@ -134,6 +134,9 @@ def treated_and_control(n_cells: int = 3000, seed: int = 0, n_donors: int = 8) -
     batch_effect = rng.lognormal(0, 0.35, len(genes)) ** in_batch_b[:, None]
     donor_effect = batch_effect * rng.lognormal(0, 0.2, (n_donors, len(genes)))
     rates = profiles[codes] * donor_effect[donors] ** ~mitochondrial
+    # Cells of one type differ along a few programmes of genes.
+    programmes = rng.normal(size=(n_cells, 4)) @ rng.normal(0, 0.2, (4, len(genes)))
+    rates *= np.exp(programmes) ** ~mitochondrial
     responding = treated[donors] & (codes == types.index("Monocyte"))
     rates[np.ix_(responding, genes.isin(RESPONSE_GENES))] *= 8
     dying = rng.random(n_cells) < 0.03

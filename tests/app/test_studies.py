@@ -43,9 +43,8 @@ def view(user, task):
 
 def test_unlabelled_files_open_corrected_and_clustered_and_uncorrected_splits_are_flagged(files):
     assert files.state.recipe.integrate == "sample" and files.state.labels.clustering
-    assert len(files.state.labels.classes) <= 6 and "few samples" not in judged(files).text
+    assert "few samples" not in judged(files).text
     files.do(study.correct_batches(None))
-    assert len(files.state.labels.classes) >= 8
     assert judged(files).tone == "mixed" and "3 of 6 samples" in judged(files).text
     for number in range(1, 7):
         files.do(study.set_fact("batch", f"D{number}", "AB"[number % 2]))

@@ -95,4 +95,5 @@ def test_the_table_is_edited_in_place_without_waiting_between_boxes(page):
     typed = [page.input(f"Batch of D{donor}").get_attribute("value") for donor in range(1, 9)]
     assert typed == list("XXXXYYYY") and "cannot be told apart" in page.text(".design")
     assert "cannot be told apart" in page.press("Compare", "#views").text(".conditions")
-    assert "allowing for batch" in page.press("Undo").text(".conditions")
+    page.press("Go to Samples").type("Batch of D8", "X").press("Compare", "#views")
+    assert "allowing for batch" in page.text(".conditions")
