@@ -70,7 +70,9 @@ def test_the_planted_effects_are_found_and_next_to_nothing_else(simulated):
     np.testing.assert_allclose(hits["effect"][planted], 3, atol=0.9)
     assert "allowing for batch" in found.methods and "edgeR" in found.methods
 
-    swapped = sv.compare(simulated, sample="donor", batch="batch", conditions=["treated", "control"])
+    swapped = sv.compare(
+        simulated, sample="donor", batch="batch", conditions=["treated", "control"]
+    )
     np.testing.assert_allclose(swapped.abundance["effect"], -found.abundance["effect"])
     assert "“batch” is not in the model" in " ".join(sv.compare(simulated, sample="donor").notes)
 
@@ -107,7 +109,9 @@ def test_a_difference_of_medians_is_that_of_least_squares_with_donor_and_batch(p
 
 
 def test_more_samples_of_a_donor_are_not_more_replicates():
-    adata = shifted(cells_of(sample="abcdefghijkl", donor="ppqqrrssttuu", condition="c" * 6 + "t" * 6))
+    adata = shifted(
+        cells_of(sample="abcdefghijkl", donor="ppqqrrssttuu", condition="c" * 6 + "t" * 6)
+    )
     found = sv.compare(adata, None, donor="donor")
     pd.testing.assert_frame_equal(found.features, sv.compare(adata, None, "donor").features)
     assert "pooled" in found.notes[0] and "(3 donors)" in found.methods

@@ -223,7 +223,9 @@ def test_suggested_limits_spare_a_shallow_sample_and_a_clean_file():
     measures = quality.measure(matrices.block(adata, "X", "rna"), samples)
     assert [found.title for found in measures] == ["Counts", "Genes", "Mitochondrial %"]
     np.testing.assert_array_equal(measures[0].values, counts.sum(axis=1))
-    np.testing.assert_allclose(measures[2].values, 100 * counts[:, -2:].sum(1) / counts.sum(1), 1e-5)
+    np.testing.assert_allclose(
+        measures[2].values, 100 * counts[:, -2:].sum(1) / counts.sum(1), 1e-5
+    )
     assert quality.share_failing(measures) < 0.02
 
 

@@ -103,7 +103,10 @@ def features(work: Work, data: Input) -> Features:
     if data.cell_ids not in (None, found.cell_ids):
         raise UserError("These are not the cells that this work was made on, or not in its order.")
     as_read = data.source.as_read
-    if data.source != as_read and data.recipe.integrate in ("", *work.need(dataset(as_read)).adata.obs):
+    if data.source != as_read and data.recipe.integrate in (
+        "",
+        *work.need(dataset(as_read)).adata.obs,
+    ):
         # Typing in the table of samples changes no features, unless they are corrected by it.
         return work.need(features(data.but(source=as_read)))
     if data.recipe != data.recipe.uncorrected:

@@ -48,7 +48,7 @@ def test_unlabelled_files_open_corrected_and_clustered_and_uncorrected_splits_ar
     assert judged(files).tone == "mixed" and "3 of 6 samples" in judged(files).text
     for number in range(1, 7):
         files.do(study.set_fact("batch", f"D{number}", "AB"[number % 2]))
-    assert "from one batch" in judged(files).grade and not judged(files).supported
+    assert "from one batch" in judged(files).grade and judged(files).tone == "mixed"
 
 
 @pytest.mark.slow
@@ -74,7 +74,9 @@ def test_typing_leaves_the_files_column_and_the_samples_names_as_they_were(donor
     found = donors.context.need(dataset(donors.state.source))
     assert list(found.study.table.index) == [f"D{number}" for number in range(1, 9)]
     assert found.study.table.loc["D1", "donor"] == "D5" and found.adata.obs["donor"].nunique() == 8
-    assert "want of a donor or condition: “D2”" in view(donors.do(study.set_role("batch", None)), "compare")
+    assert "want of a donor or condition: “D2”" in view(
+        donors.do(study.set_role("batch", None)), "compare"
+    )
     assert "allowing for batch" not in donors.text("tile-0")
 
 
@@ -132,7 +134,9 @@ def test_a_script_repeats_the_limits_and_the_correction(files, tmp_path):
     script = files.export(exporting.export_script()).read_text("utf-8")
     names = {}
     exec(script.split("coordinates =")[0], names)
-    np.testing.assert_allclose(sv.reproduce(names["view"], tmp_path), files.coordinates(), atol=1e-4)
+    np.testing.assert_allclose(
+        sv.reproduce(names["view"], tmp_path), files.coordinates(), atol=1e-4
+    )
     assert len(files.do(study.remove_limits()).features.rows) == 900
 
 

@@ -24,7 +24,9 @@ def simulated(folder, request):
         own = adata[rows].copy()
         own.obs = own.obs[[]]
         own.write_h5ad(folder / f"{sample}.h5ad")
-    truth[["sample", "condition", "batch"]].drop_duplicates().to_csv(folder / "sheet.csv", index=False)
+    truth[["sample", "condition", "batch"]].drop_duplicates().to_csv(
+        folder / "sheet.csv", index=False
+    )
     return SimpleNamespace(truth=truth, b_cells="B cell", raised=RESPONSE_GENES)
 
 
