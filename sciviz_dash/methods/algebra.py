@@ -33,12 +33,6 @@ def transposed_product(X: Matrix, V: np.ndarray) -> np.ndarray:
     return summed(lambda rows: row_view(X, rows).T @ V[rows], X.shape[0], _ROWS)
 
 
-def normal_product(X: np.ndarray, V: np.ndarray) -> np.ndarray:
-    """Xᵀ·X·V, from one pass over X."""
-    V = np.ascontiguousarray(V, X.dtype)
-    return summed(lambda rows: (X[rows] @ V).T @ X[rows], len(X), 2 * chunk_rows(X)).T
-
-
 def row_view(X: Matrix, rows: slice) -> Matrix:
     """X[rows] for reading, without the scan and the copy that SciPy's slicing makes."""
     if isinstance(X, np.ndarray):

@@ -5,10 +5,11 @@ import pytest
 from scipy import sparse
 from scipy.spatial.distance import pdist
 
-from sciviz_dash.methods.algebra import normal_product, product
+from sciviz_dash.methods.algebra import product
 from sciviz_dash.methods.covariance import scatter
 from sciviz_dash.methods.kernels import fit_kernel
 from sciviz_dash.methods.parallel import by_rows
+from sciviz_dash.methods.sspca.centred import CentredKernel
 
 
 @pytest.mark.parametrize("density", [0.05, 0.5])
@@ -34,7 +35,19 @@ def test_products_in_chunks_equal_whole_ones():
     X = rng.standard_normal((2500, 1000))
     V = rng.standard_normal((1000, 3))
     np.testing.assert_allclose(product(X, V), X @ V, atol=1e-9)
-    np.testing.assert_allclose(normal_product(X, V), X.T @ (X @ V), atol=1e-7)
+
+
+def test_the_centred_kernel_acts_as_its_matrix():
+    rng = np.random.default_rng(0)
+    K = rng.random((1600, 1600))
+    weights = rng.uniform(1, 50, 1600)
+    V = rng.standard_normal((1600, 3))
+    A = np.sqrt(np.outer(weights, weights)) * (K - np.average(K, axis=0, weights=weights))
+    A /= weights.max() * K.max()
+    implicit = CentredKernel(K, weights)
+    np.testing.assert_allclose(implicit.rows(np.array([3, 9])), A[[3, 9]], atol=1e-12)
+    np.testing.assert_allclose(implicit.transposed_times(V), A.T @ V, atol=1e-9)
+    np.testing.assert_allclose(implicit.normal_times(V), A.T @ (A @ V), atol=1e-9)
 
 
 @pytest.mark.parametrize("n", [2, 130, 301])

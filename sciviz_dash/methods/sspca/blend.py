@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..algebra import (
-    normal_product,
     orthonormal,
     product,
     rotation,
@@ -17,11 +16,12 @@ from ..hsslda.axes import clearest
 from ..hsslda.moments import class_moments
 from ..landmarks import uniform_sample
 from ..run import Run
-from .subspace import Basis, centred_kernel
+from .centred import CentredKernel
+from .subspace import Basis
 
 _COMPONENTS = 60
 _SPARE_AXES = 2
-_SPARE_VECTORS = 20
+_SPARE_VECTORS = 12
 _FEWEST_ITERATIONS = 2
 _MOST_ITERATIONS = 4
 _TOLERANCE = 1e-3
@@ -49,14 +49,14 @@ def _eigenvectors(
 
     Also whether the first s converged, which they may not if the spectrum is flat.
     """
-    A = centred_kernel(K, weights)
+    A = CentredKernel(K, weights)
     # Rows of A are its products with unit vectors, so a start from them has had one pass for free.
-    images = A[uniform_sample(len(A), size + _SPARE_VECTORS, seed)].T.astype(np.float64)
+    images = A.rows(uniform_sample(A.size, size + _SPARE_VECTORS, seed)).T
     for done in range(1, _MOST_ITERATIONS + 1):
         basis = orthonormal(images)
-        images = normal_product(A, basis)
+        images = A.normal_times(basis)
         squares, turn = top_eigenpairs(basis.T @ images, basis.shape[1])
-        real = squares > (100 * np.finfo(A.dtype).eps) ** 2 * squares[0]
+        real = squares > A.rounding**2 * squares[0]
         squares = squares[real]
         images = images @ turn[:, real]
         residuals = images[:, :s] - basis @ turn[:, real][:, :s] * squares[:s]

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..algebra import chunk_rows, normal_product, orthonormal, rotation, top_eigenpairs
-from ..parallel import for_rows, in_chunks, summed
+from ..algebra import orthonormal, rotation, top_eigenpairs
+from .centred import CentredKernel
 
 _SPARE_VECTORS = 6
 _MAX_BLOCKS = 25
@@ -56,25 +56,6 @@ class Problem:
         return min(lam / max(1 - lam, 1e-300) / self.balance, _RATIOS[-1])
 
 
-def centred_kernel(K: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """HK, up to a factor. A cell counts `weights` times, so its row and column gain that root."""
-    root = np.sqrt(weights).astype(K.dtype)
-    size = chunk_rows(K)
-    means = summed(lambda rows: root[rows] ** 2 @ K[rows], len(K), size) / weights.sum()
-    means = means.astype(K.dtype)
-    largest = max(in_chunks(lambda rows: max(K[rows].max(), -K[rows].min()), len(K), size))
-    columns = root / (largest * root.max() ** 2 or 1)  # powers of A must not overflow
-    A = np.empty_like(K)
-
-    def fill(rows: slice) -> None:
-        block = np.subtract(K[rows], means, out=A[rows])
-        block *= columns
-        block *= root[rows, None]
-
-    for_rows(fill, len(K), size)
-    return A
-
-
 def kernel_basis(
     K: np.ndarray,
     weights: np.ndarray,
@@ -83,32 +64,32 @@ def kernel_basis(
     seed: int,
     progress: Callable[[float], None],
 ) -> Basis:
-    A = centred_kernel(K, weights)
+    A = CentredKernel(K, weights)
     root = np.sqrt(weights).astype(K.dtype)
     one_hot = root[:, None] * (codes[:, None] == np.arange(codes.max() + 1))
-    basis, converged = _krylov_basis(A, _transposed_times(A, one_hot), s, seed, progress)
+    basis, converged = _krylov_basis(A, A.transposed_times(one_hot), s, seed, progress)
     return Basis(basis * root[:, None], converged)
 
 
-def _transposed_times(A: np.ndarray, V: np.ndarray) -> np.ndarray:
-    return summed(lambda rows: V[rows].T.astype(A.dtype) @ A[rows], len(A), chunk_rows(A)).T
-
-
 def _krylov_basis(
-    A: np.ndarray, label_columns: np.ndarray, s: int, seed: int, progress: Callable[[float], None]
+    A: CentredKernel,
+    label_columns: np.ndarray,
+    s: int,
+    seed: int,
+    progress: Callable[[float], None],
 ) -> tuple[np.ndarray, bool]:
     """Grow an orthonormal basis until M's residual is small at all λ; say whether it got there."""
-    m = len(A)
+    m = A.size
     random = np.random.default_rng(seed).standard_normal((m, s + _SPARE_VECTORS))
-    basis = orthonormal(np.hstack([label_columns, _transposed_times(A, random)]))
-    images = newest = normal_product(A, basis)
+    basis = orthonormal(np.hstack([label_columns, A.transposed_times(random)]))
+    images = newest = A.normal_times(basis)
     for step in range(_MAX_BLOCKS):
         progress(step / _MAX_BLOCKS)
         within = basis.T @ label_columns
         problem = Problem(basis.T @ images, within @ within.T)
         # The label columns are in the basis, so only the variance term leaves it.
         outside = images - basis @ problem.variance
-        floor = 100 * np.finfo(A.dtype).eps * np.trace(problem.variance)
+        floor = A.rounding * np.trace(problem.variance)
         pairs = (problem.eigenpairs(ratio, s) for ratio in _RATIOS[::3])
         if all(
             (np.linalg.norm(outside @ W, axis=0) <= _TOLERANCE * values + floor).all()
@@ -120,7 +101,7 @@ def _krylov_basis(
         fresh = orthonormal(fresh[:, np.linalg.norm(fresh, axis=0) > 0.5])[:, : m - len(within)]
         if fresh.shape[1] == 0 or basis.shape[1] > _MAX_VECTORS:
             return basis, fresh.shape[1] == 0
-        newest = normal_product(A, fresh)
+        newest = A.normal_times(fresh)
         basis = np.hstack([basis, fresh])
         images = np.hstack([images, newest])
     return basis, False
