@@ -20,6 +20,7 @@ from .centred import CentredKernel
 from .subspace import Basis
 
 _COMPONENTS = 60
+_FEW_LANDMARKS = 1000
 _SPARE_AXES = 2
 _SPARE_VECTORS = 12
 _FEWEST_ITERATIONS = 2
@@ -33,6 +34,8 @@ def component_basis(K: np.ndarray, weights: np.ndarray, s: int, seed: int) -> Ba
     Those for the labels' end count each landmark once. Weighted by the cells that they stand for,
     a rare class would be too faint to get a component, and could not be told from its neighbours.
     """
+    if len(K) <= _FEW_LANDMARKS:
+        K = K.astype(np.float64)  # the last components are faint, and here precision is cheap
     components, converged = _eigenvectors(K, np.ones(len(K)), max(_COMPONENTS, s), s, seed)
     if (weights == 1).all():
         return Basis(components, converged)
