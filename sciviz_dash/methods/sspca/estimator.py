@@ -69,7 +69,8 @@ class SSPCA(Embedder):
     degree
         The polynomial kernel's degree.
     n_landmarks
-        With more than twice this many cells, K has a column for only this many.
+        With more than twice this many cells, K has a column for only this many. For the confusion
+        term, that holds from this many cells on.
     """
 
     uses_labels = True
@@ -118,7 +119,9 @@ class SSPCA(Embedder):
     ) -> _Reduction:
         given = self.takes_similarity
         notes = []
-        exact = given or len(X) <= 2 * self.n_landmarks
+        # The confusion term needs far more of the kernel's components, which makes a column dear.
+        most = self.n_landmarks if self.label_term == CONFUSION else 2 * self.n_landmarks
+        exact = given or len(X) <= most
         size = len(X) if exact else self.n_landmarks
         marks = choose_landmarks(labels.codes, size, self._seed)
         kernel = None if given else fit_kernel(self.kernel, X[marks.rows], width, self.degree)

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
+from scipy.spatial.distance import squareform
 
 from ..algebra import squared_distances
 
@@ -27,7 +28,7 @@ class CapacityDistances:
         self._geodesic = metric == "geodesic"
         self.between = _shortest_paths(D) if self._geodesic else D
 
-        pairs = self.between[np.triu(np.ones(D.shape, bool), 1)]
+        pairs = np.sort(squareform(self.between, checks=False))  # sorted, its quantile is quick
         # Copies of a cell would make ε zero, and their affinity infinite.
         softening = max(np.quantile(pairs, _SOFTENING_QUANTILE), 1e-2 * pairs.mean(), 1e-6)
         self._softening = float(softening)

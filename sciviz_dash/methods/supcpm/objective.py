@@ -31,7 +31,8 @@ def forces(points: np.ndarray, weighted_p: np.ndarray, Y: np.ndarray, mass: np.n
     """`weighted_p` holds u_j·p_ij, with a row for each point and a column for each row of Y."""
     s = Y.shape[1]
     sums = np.empty((len(points), 8), np.float32)
-    _sum_forces(_in_three_rows(points), weighted_p, _in_three_rows(Y), mass, sums)
+    rows = _in_three_rows(Y)
+    _sum_forces(_in_three_rows(points), weighted_p, rows, rows[2] if s == 3 else None, mass, sums)
     return Forces(sums[:, :s], sums[:, 3 : 3 + s], sums[:, 6], sums[:, 7])
 
 
@@ -43,15 +44,21 @@ def _in_three_rows(Y: np.ndarray) -> np.ndarray:
 
 @njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 def _sum_forces(
-    points: np.ndarray, weighted_p: np.ndarray, Y: np.ndarray, mass: np.ndarray, sums: np.ndarray
+    points: np.ndarray,
+    weighted_p: np.ndarray,
+    Y: np.ndarray,
+    depths: np.ndarray | None,
+    mass: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
+    """`depths` is Y's third row. Without it, Numba compiles a quicker loop for a flat picture."""
     one = np.float32(1)
     for i in range(points.shape[1]):
         pull_x = pull_y = pull_z = push_x = push_y = push_z = stiffness = closeness = np.float32(0)
         for j in range(Y.shape[1]):
             dx = points[0, i] - Y[0, j]
             dy = points[1, i] - Y[1, j]
-            dz = points[2, i] - Y[2, j]
+            dz = np.float32(0) if depths is None else points[2, i] - depths[j]
             k = one / (one + dx * dx + dy * dy + dz * dz)
             attraction = weighted_p[i, j] * k
             weighted_k = mass[j] * k
