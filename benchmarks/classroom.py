@@ -44,6 +44,9 @@ class Client:
         response = self.http.post(f"{self.url}exchange", json=request, timeout=120)
         response.raise_for_status()
         reply = response.json()
+        if frame:
+            self._fetch_positions(reply)
+            return reply
         waiting = [order for order in self.page["orders"] if order["number"] in reply["waiting"]]
         self.page |= {"orders": waiting, "revision": reply["revision"], "seen_at": reply["at"]}
         self.work = reply["work"]
@@ -53,6 +56,12 @@ class Client:
                 self.regions[change["id"]] = change["value"]
         assert "notice error" not in str(self.regions["messages"]), self.regions["messages"]
         return reply
+
+    def _fetch_positions(self, reply):
+        """A frame only names its cells' positions, which come as binary."""
+        for change in reply["changes"]:
+            for layer in change["value"]["layout"]["meta"]["cells"]["layers"]:
+                assert self.http.get(f"{self.url}buffer/{layer['positions']}", timeout=120).content
 
     def wait_for_pictures(self):
         while self.regions["messages"] or any(
