@@ -1,6 +1,7 @@
 // The page's script. It knows no command by name: controls carry theirs, and #app has the rest.
 import { listenToControls } from "./controls.js";
 import { exchange, send, start } from "./exchange.js";
+import { listenToOutlines } from "./outlines.js";
 import { listenToPlots } from "./plots.js";
 import { allRasters } from "./raster.js";
 import { sliders } from "./sliders.js";
@@ -12,6 +13,7 @@ function whenDrawn() {
   observer.disconnect();
   listenToControls();
   listenToPlots();
+  listenToOutlines();
   listenForUploads();
   start();
 }

@@ -128,6 +128,7 @@ interface Figure {
 
 /** The public part of a Plotly graph. */
 interface Plot extends HTMLElement {
+  data?: { meta?: { drag: string; corners: number[][] } }[];
   layout: {
     meta?: Meta;
     uirevision?: unknown;

@@ -28,6 +28,20 @@ SIGNIFICANT = 0.05
 
 
 @dataclass(frozen=True)
+class Populations:
+    """By name, the rows of each one's cells. Classes share out all the cells between them, while
+    gates may overlap, and each has `parents` to be a share of."""
+
+    members: dict[str, np.ndarray]
+    parents: dict[str, np.ndarray] | None = None
+
+    @classmethod
+    def of_classes(cls, y: np.ndarray, classes: Sequence[str]) -> "Populations":
+        rows = pd.Series(y).groupby(y).indices
+        return cls({name: rows[code] for code, name in enumerate(classes) if code in rows})
+
+
+@dataclass(frozen=True)
 class Abundance:
     """`shares` is classes × replicates. `tests` has a row for each class, or none for only one."""
 
@@ -51,16 +65,21 @@ class Changes:
         return pd.concat(parts, names=["class", "feature"]).reset_index()
 
 
-def abundance(contrast: Contrast, y: np.ndarray, classes: Sequence[str]) -> Abundance:
+def abundance(contrast: Contrast, populations: Populations) -> Abundance:
     """The propeller method (Phipson et al. 2022): limma on the logit of each class's share."""
-    counts = _cell_counts(contrast, y, classes)
+    counts = _cell_counts(contrast, populations.members)
     counts = counts[counts.any(axis=1)]
-    shares = counts / np.maximum(counts.sum(), 1)
+    totals = 0 * counts + counts.sum()
+    n_parts = len(counts)
+    if populations.parents:
+        totals = _cell_counts(contrast, populations.parents).loc[counts.index]
+        n_parts = 2
+    totals = totals.where(totals > 0)
+    shares = counts / totals
     tests = pd.DataFrame(columns=differences.COLUMNS, dtype=float)
-    if len(counts) > 1:
-        used = contrast.usable(counts.any().to_numpy())
-        padded = counts.loc[:, used] + 0.5
-        levels = logit(padded / padded.sum())
+    if n_parts > 1:
+        used = contrast.usable(totals.notna().any().to_numpy())
+        levels = logit((counts + 0.5) / (totals + 0.5 * n_parts)).loc[:, used]
         tests = differences.by_limma(levels, contrast.model(used), robust=len(counts) > 2).tests
         shares = shares.loc[:, used]
     conditions = contrast.replicates["condition"][shares.columns]
@@ -71,8 +90,7 @@ def abundance(contrast: Contrast, y: np.ndarray, classes: Sequence[str]) -> Abun
 
 def changes(
     contrast: Contrast,
-    y: np.ndarray,
-    classes: Sequence[str],
+    populations: Populations,
     adata: AnnData,
     recipe: Recipe,
     rows: np.ndarray,
@@ -81,7 +99,7 @@ def changes(
 ) -> Changes:
     """`rows` has the file's row for each cell. The model, not a correction, allows for batch."""
     if counts := _counts_of(adata, recipe):
-        return _pseudobulk(contrast, y, classes, counts, rows, run)
+        return _pseudobulk(contrast, populations, counts, rows, run)
     # Medians suit markers. Those of genes are mostly zero.
     if recipe.kind in ("counts", "peaks", "logged", "scaled"):
         raise UserError(
@@ -91,7 +109,7 @@ def changes(
         )
     expression = features().expression
     panel = expression.columns(~expression.names.isin(recipe.unticked))
-    return _medians(contrast, y, classes, panel, run)
+    return _medians(contrast, populations, panel, run)
 
 
 def _counts_of(adata: AnnData, recipe: Recipe) -> Block | None:
@@ -111,8 +129,7 @@ def _counts_of(adata: AnnData, recipe: Recipe) -> Block | None:
 
 def _pseudobulk(
     contrast: Contrast,
-    y: np.ndarray,
-    classes: Sequence[str],
+    populations: Populations,
     counts: Block,
     rows: np.ndarray,
     run: Run,
@@ -125,7 +142,7 @@ def _pseudobulk(
         summed = sparse.csr_matrix((ones, (replicates, rows[cells])), shape) @ counts.values
         return np.nan_to_num(summed.toarray() if sparse.issparse(summed) else summed).T
 
-    tables, skipped = _by_class(contrast, y, classes, counts.names, sums, run)
+    tables, skipped = _by_class(contrast, populations, counts.names, sums, run)
     tasks = [partial(differences.by_edger, *problem) for problem in tables.values()]
 
     def report(finished: int) -> None:
@@ -136,7 +153,7 @@ def _pseudobulk(
 
 
 def _medians(
-    contrast: Contrast, y: np.ndarray, classes: Sequence[str], panel: Block, run: Run
+    contrast: Contrast, populations: Populations, panel: Block, run: Run
 ) -> Changes:
     """limma on each replicate's medians, as in diffcyt (Weber et al. 2019)."""
     values = matrices.dense(panel.values)
@@ -144,7 +161,7 @@ def _medians(
     def middles(cells: np.ndarray, replicates: np.ndarray, n_replicates: int) -> np.ndarray:
         return pd.DataFrame(values[cells]).groupby(replicates).median().to_numpy().T
 
-    tables, skipped = _by_class(contrast, y, classes, panel.names, middles, run)
+    tables, skipped = _by_class(contrast, populations, panel.names, middles, run)
     tested = {
         name: differences.by_limma(*problem, robust=False) for name, problem in tables.items()
     }
@@ -163,8 +180,7 @@ def compile_ahead() -> None:
 
 def _by_class(
     contrast: Contrast,
-    y: np.ndarray,
-    classes: Sequence[str],
+    populations: Populations,
     features: pd.Index,
     summarise: Callable[[np.ndarray, np.ndarray, int], np.ndarray],
     run: Run,
@@ -172,17 +188,19 @@ def _by_class(
     """For each class, its table of features × replicates and its model; or why it has none."""
     problems = {}
     skipped = {}
-    for code, (name, sizes) in enumerate(_cell_counts(contrast, y, classes).iterrows()):
+    counts = _cell_counts(contrast, populations.members)
+    for number, (name, sizes) in enumerate(counts.iterrows()):
         if not sizes.any():
             continue
-        run.progress(0.3 * code / len(classes), "Summing by sample")
+        run.progress(0.3 * number / len(counts), "Summing by sample")
         used = contrast.usable((sizes >= FEWEST_CELLS).to_numpy())
         try:
             model = contrast.model(used)
         except UserError as reason:
             skipped[name] = str(reason)
             continue
-        cells = np.flatnonzero((y == code) & np.isin(contrast.cells, np.flatnonzero(used)))
+        cells = populations.members[name]
+        cells = cells[np.isin(contrast.cells[cells], np.flatnonzero(used))]
         replicates = (np.cumsum(used) - 1)[contrast.cells[cells]]
         values = summarise(cells, replicates, used.sum()).astype(float)
         problems[name] = (pd.DataFrame(values, features, sizes.index[used]), model)
@@ -198,12 +216,14 @@ def _gathered(
     return Changes(of_counts, tested, skipped | dict.fromkeys(empty, reason))
 
 
-def _cell_counts(contrast: Contrast, y: np.ndarray, classes: Sequence[str]) -> pd.DataFrame:
-    known = (y >= 0) & (contrast.cells >= 0)
-    shape = (len(classes), len(contrast.replicates))
-    places = np.ravel_multi_index((y[known], contrast.cells[known]), shape)
-    counts = np.bincount(places, minlength=np.prod(shape)).reshape(shape)
-    return pd.DataFrame(counts, list(classes), contrast.replicates.index)
+def _cell_counts(contrast: Contrast, members: dict[str, np.ndarray]) -> pd.DataFrame:
+    """Populations × replicates."""
+    replicates = contrast.replicates.index
+    counts = [
+        np.bincount(contrast.cells[rows] + 1, minlength=len(replicates) + 1)[1:]
+        for rows in members.values()
+    ]
+    return pd.DataFrame(counts, list(members), replicates)
 
 
 def _are_counts(block: Block) -> bool:

@@ -40,7 +40,7 @@ def by_limma(levels: pd.DataFrame, model: np.ndarray, *, robust: bool) -> Differ
     """limma's moderated t-test (Smyth 2004). A feature that never varies cannot be tested."""
     import pylimma
 
-    levels = levels[np.ptp(levels.to_numpy(), axis=1) > 0]
+    levels = levels[levels.max(axis=1) > levels.min(axis=1)]
     if levels.empty:
         return Differences(pd.DataFrame(columns=COLUMNS, dtype=float), levels)
     fit = pylimma.e_bayes(pylimma.lm_fit(levels.to_numpy(), model), robust=robust)

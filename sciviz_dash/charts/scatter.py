@@ -204,11 +204,3 @@ def facet_corners(n_facets: int, size: np.ndarray, shape: float = 2) -> np.ndarr
     return np.column_stack([across, -rows]) * size
 
 
-def inside(points: np.ndarray, outline: Sequence[Sequence[float]]) -> np.ndarray:
-    """A mask of the points within an outline."""
-    from matplotlib.path import Path
-
-    corners = np.array(outline)
-    near = ((points >= corners.min(axis=0)) & (points <= corners.max(axis=0))).all(axis=1)
-    near[near] = Path(corners).contains_points(points[near])
-    return near

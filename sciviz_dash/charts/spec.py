@@ -33,6 +33,7 @@ class Line:
     """A row of NaN breaks it. With a `width` of 0 only its dots are drawn.
 
     In this and the other marks, `values` fill the blank in the chart's `on_click`.
+    The blank in `on_drag` is for how far the line was moved, across and up.
     """
 
     positions: np.ndarray
@@ -44,6 +45,7 @@ class Line:
     hollow: bool = False
     hovers: Sequence[str] = ()
     values: Sequence[int | str] = ()
+    on_drag: Command | None = None
 
 
 @dataclass(frozen=True)

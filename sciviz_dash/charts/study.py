@@ -94,7 +94,34 @@ def stacked_shares(shares: pd.DataFrame, colours: Mapping[str, str], contrast: C
     return Chart(marks, samples, Axis("% of cells", range(0, 101, 25), span=(0, 109)), notes=notes)
 
 
-def share_points(shares: pd.DataFrame, tests: pd.DataFrame, contrast: Contrast) -> Chart:
+def shares_side_by_side(
+    shares: pd.DataFrame, colours: Mapping[str, str], conditions: pd.Series
+) -> Chart:
+    """For gates, which do not add up: a bar for each in every sample, a gap between conditions."""
+    places = np.arange(shares.shape[1]) + 0.5 * pd.factorize(conditions, use_na_sentinel=False)[0]
+    width = 0.85 / len(shares)
+    marks = [
+        Bars(
+            places + (at - (len(shares) - 1) / 2) * width,
+            100 * own.fillna(0).to_numpy(),
+            width,
+            colours[name],
+            name,
+            hovers=[f"{name} in {sample}: {share:.1%}" for sample, share in own.items()],
+            values=[name] * len(own),
+        )
+        for at, (name, own) in enumerate(shares.iterrows())
+    ]
+    top = max(100 * np.nan_to_num(shares.max(axis=None)), 0.1)
+    notes = [
+        Text(places[own].mean(), 1.02 * top, short(condition), INK, 11, above=True)
+        for condition, own in conditions.groupby(conditions).indices.items()
+    ]
+    samples = Axis(ticks=places.tolist(), named=[short(name, 14) for name in shares.columns])
+    return Chart(marks, samples, Axis("% of parent", span=(0, 1.12 * top)), notes=notes)
+
+
+def share_points(shares: pd.DataFrame, tests: pd.DataFrame, contrast: Contrast, whole: str) -> Chart:
     """Side by side for each class, a point for each donor. A root scale shows the rare classes."""
     marks = _donor_points(np.sqrt(shares), contrast, lambda root: f"{root**2:.1%}")
     notes = [
@@ -111,7 +138,7 @@ def share_points(shares: pd.DataFrame, tests: pd.DataFrame, contrast: Contrast) 
     ]
     percents = np.array([0, 1, 5, 10, 20, 40, 60, 100])
     y = Axis(
-        "% of cells (root scale)",
+        f"% of {whole} (root scale)",
         np.sqrt(percents / 100).tolist(),
         [str(percent) for percent in percents],
         (-0.02, 1.12 * np.sqrt(shares.max(axis=None))),
@@ -196,7 +223,7 @@ def _donor_points(
         pairs = points[:, by_donor].reshape(-1, 2, 2)
         marks.append(edges(pairs[:, 0], pairs[:, 1]))
     for side, condition in enumerate(contrast.conditions):
-        own = levels.loc[:, second == side].stack()
+        own = levels.loc[:, second == side].stack(future_stack=True)
         hovers = [f"{name} in {sample}: {as_text(value)}" for (name, sample), value in own.items()]
         drawn = points[:, second == side].reshape(-1, 2)
         names = list(own.index.get_level_values(0))

@@ -85,7 +85,7 @@ class Labels(Record):
             for code in np.unique(members):
                 labels = labels.renamed(self.ids[code], name)
             return labels
-        name = _checked(name)
+        name = checked_name(name)
         if name not in self.classes:
             spare = [colour for colour in PALETTE if colour not in self.colours] or PALETTE
             labels = self.but(
@@ -98,7 +98,7 @@ class Labels(Record):
     def renamed(self, class_id: str, name: str) -> "Labels":
         """One class under a new name. Taking another class's name merges it into that class."""
         code = self.code_of(class_id)
-        name = _checked(name)
+        name = checked_name(name)
         if name == self.classes[code]:
             return self
         if name in self.classes:
@@ -267,7 +267,7 @@ def _stored_colours(adata: AnnData, column: str) -> tuple[str, ...]:
     return tuple(map(to_hex, stored)) if all(map(is_color_like, stored)) else ()
 
 
-def _checked(name: str) -> str:
+def checked_name(name: str) -> str:
     if not name.strip():
         raise UserError("Type a name for the class first.")
     return name.strip()

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from sciviz_dash.errors import UserError
 from sciviz_dash.exports import reports
-from sciviz_dash.queries import studies
+from sciviz_dash.queries import gating, studies
 from sciviz_dash.queries.data import dataset, features
 from sciviz_dash.queries.results import Failed
 from sciviz_dash.session import study_settings
@@ -29,6 +30,17 @@ def quality(context: Context) -> pd.DataFrame:
         table[measure.title] = measure.values
     table["in use"] = np.isin(np.arange(len(table)), context.need(features(context.data)).rows)
     return table
+
+
+def gates(context: Context) -> pd.DataFrame:
+    """A row for each gate and sample."""
+    if not context.state.gates:
+        raise UserError("There are no gates yet.")
+    data = gating.all_cells(context.data)
+    own, parents = context.need(gating.counts_by_sample(data, context.state.gates))
+    table = pd.DataFrame({"cells": own.stack(), "cells in parent": parents.stack()})
+    table["share of parent"] = table["cells"] / table["cells in parent"]
+    return table.rename_axis(["gate", "sample"])
 
 
 def abundance(context: Context) -> pd.DataFrame:
@@ -59,4 +71,4 @@ def paragraph(context: Context) -> str | None:
         return None
     query = studies.changes(context.data, asked)
     found = None if isinstance(context.get(query), Failed) else context.need(query)
-    return reports.comparison_paragraph(study_settings.contrast(context), found)
+    return reports.comparison_paragraph(study_settings.contrast(context), found, of_gates=bool(asked.gates))

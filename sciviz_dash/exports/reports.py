@@ -6,6 +6,7 @@ from importlib.metadata import PackageNotFoundError, version
 from sciviz_dash import __version__
 from sciviz_dash.analysis.comparison import FEWEST_CELLS, Changes
 from sciviz_dash.analysis.contrast import Contrast
+from sciviz_dash.dataset.gates import gate_of
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.dataset.samples import SAMPLES
 from sciviz_dash.methods.extras import Elbow
@@ -68,7 +69,9 @@ def methods_paragraph(results: Results, state: State, view: View) -> str:
         joined = f" on the classes of “{link.column}”" if link.column else ""
         chosen = parameters(link, every=True) or "defaults"
         sentences.append(f"{link.entry.name}{joined}: {chosen}.")
-    if state.subset:
+    if gate := gate_of(state.gates, state.subset):
+        sentences.append(f"Only the cells of the gate “{gate.name}” were used.")
+    elif state.subset:
         sentences.append("Only a selection of the file's cells was used.")
     if labels and labels.hidden:
         hidden = ", ".join(labels.classes[code] for code in labels.hidden)
@@ -103,11 +106,12 @@ def about_batches(results: Results, state: State, view: View) -> str | None:
     return "Not batch-corrected: this method needs the features as measured, so batches can show."
 
 
-def comparison_paragraph(found: Contrast, changes: Changes | None) -> str:
+def comparison_paragraph(found: Contrast, changes: Changes | None, *, of_gates: bool = False) -> str:
+    shares = "The gates' shares of their parents" if of_gates else "The classes' shares"
     sentences = [
         f"Conditions were compared with donors as the replicates: {found.in_words}.",
         *found.notes,
-        "The classes' shares of each sample were compared by the propeller method (Phipson et al. "
+        f"{shares} in each sample were compared by the propeller method (Phipson et al. "
         "2022), with limma's robust moderated t-test on the logit scale "
         f"(pylimma {version('pylimma')}).",
     ]

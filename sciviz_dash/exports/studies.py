@@ -128,11 +128,12 @@ def compare(
     notes = [*found.notes, *_unused_columns(adata, design)]
     if n_left_out := adata.n_obs - np.count_nonzero(y >= 0):
         notes.append(f"Left out {counted(n_left_out, 'cell')} with no class, or by the filters.")
-    abundance = comparison.abundance(found, y, labels.classes).tests.reset_index()
+    classes = comparison.Populations.of_classes(y, labels.classes)
+    abundance = comparison.abundance(found, classes).tests.reset_index()
     changes = None
     try:
         changes = comparison.changes(
-            found, y, labels.classes, adata, steps, rows, lambda: preprocess(adata, steps), Run()
+            found, classes, adata, steps, rows, lambda: preprocess(adata, steps), Run()
         )
         notes += [f"{name}: {reason}" for name, reason in changes.skipped.items()]
     except UserError as refusal:

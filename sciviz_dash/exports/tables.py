@@ -9,6 +9,7 @@ from anndata import AnnData
 
 from sciviz_dash.analysis.replicates import share_samples
 from sciviz_dash.analysis.scores import SCORES
+from sciviz_dash.dataset import gates
 from sciviz_dash.dataset.labels import unused_name
 from sciviz_dash.errors import UserError
 from sciviz_dash.exports import comparisons
@@ -19,7 +20,7 @@ from sciviz_dash.queries.pictures import Picture, picture
 from sciviz_dash.queries.results import Ready
 from sciviz_dash.queries.studies import study
 from sciviz_dash.queries.views import View
-from sciviz_dash.records import pack, unpack
+from sciviz_dash.records import pack, unpack, unpack_mask
 from sciviz_dash.session import edits
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.state import State
@@ -35,6 +36,7 @@ Table = Literal[
     "quality",
     "abundance",
     "changes",
+    "gates",
 ]
 
 
@@ -130,6 +132,7 @@ TABLES: dict[Table, tuple[str, Callable[[Context], pd.DataFrame]]] = {
     "quality": ("Quality", comparisons.quality),
     "abundance": ("Shares by condition", comparisons.abundance),
     "changes": ("Changes by condition", comparisons.changes),
+    "gates": ("Gates by sample", comparisons.gates),
 }
 
 
@@ -188,6 +191,8 @@ def own_labels(state: State, cell_ids: pd.Index) -> pd.DataFrame:
         if labels.confidence:
             percent = unpack(labels.confidence)
             table[f"{labels.name} confidence"] = np.where(percent < 0, np.nan, percent / 100)
+    for gate, _ in gates.as_tree(state.gates):
+        table[f"in gate {gate.name}"] = unpack_mask(gates.populations(state.gates)[gate.id])
     return table
 
 

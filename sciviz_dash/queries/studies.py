@@ -3,10 +3,12 @@
 import numpy as np
 
 from sciviz_dash.analysis import comparison, mixing, quality, replicates
-from sciviz_dash.analysis.comparison import Abundance, Changes
+from sciviz_dash.analysis.comparison import Abundance, Changes, Populations
 from sciviz_dash.analysis.contrast import Contrast
 from sciviz_dash.analysis.contrast import contrast as make_contrast
 from sciviz_dash.dataset import matrices
+from sciviz_dash.dataset.gates import Gates
+from sciviz_dash.queries.gating import members
 from sciviz_dash.dataset.study import Study
 from sciviz_dash.errors import UserError
 from sciviz_dash.queries.data import class_codes, dataset, features
@@ -17,11 +19,12 @@ from sciviz_dash.steps import doublets
 
 
 class Question(Record):
-    """Two conditions, by default the first two; and classes, by default one of all the cells."""
+    """Two conditions, by default the first two; and gates or classes, by default one of all."""
 
     conditions: tuple[str, str] | None = None
     labels: bytes | None = None
     classes: tuple[str, ...] = ("all",)
+    gates: Gates = ()
 
 
 @query("instant", after=features)
@@ -73,7 +76,7 @@ def contrast(work: Work, data: Input, conditions: tuple[str, str] | None) -> Con
 @query("scores", after=features)
 def abundance(work: Work, data: Input, question: Question) -> Abundance:
     found = work.need(contrast(data, question.conditions))
-    return comparison.abundance(found, _codes(work, data, question), question.classes)
+    return comparison.abundance(found, _populations(work, data, question))
 
 
 @query("slow", after=features)
@@ -81,8 +84,7 @@ def changes(work: Work, data: Input, question: Question) -> Changes:
     used = work.need(features(data))
     return comparison.changes(
         work.need(contrast(data, question.conditions)),
-        _codes(work, data, question),
-        question.classes,
+        _populations(work, data, question),
         work.need(dataset(data.source)).adata,
         data.recipe,
         used.rows,
@@ -91,6 +93,8 @@ def changes(work: Work, data: Input, question: Question) -> Changes:
     )
 
 
-def _codes(work: Work, data: Input, question: Question) -> np.ndarray:
+def _populations(work: Work, data: Input, question: Question) -> Populations:
+    if question.gates:
+        return Populations(*members(question.gates, work.need(features(data)).rows))
     y = work.need(class_codes(data, question.labels))
-    return np.zeros_like(y) if question.labels is None else y
+    return Populations.of_classes(y if question.labels else np.zeros_like(y), question.classes)

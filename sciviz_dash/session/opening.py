@@ -1,6 +1,7 @@
 """The first state of a piece of work, and checking a stored one against its data."""
 
 from sciviz_dash.analysis.comparison import compile_ahead
+from sciviz_dash.dataset.dataset import Dataset
 from sciviz_dash.dataset.labels import Clustering, Labels
 from sciviz_dash.errors import UserError
 from sciviz_dash.io.annotations import guess_label
@@ -27,19 +28,17 @@ def first_state(results: Results, source: Source) -> State:
     if source.files and state.recipe.kind == "counts" and found.design.condition:
         compile_ahead()
     sample = found.design.sample
-    if not (sample and state.recipe.of_genes and _only_samples_are_named(state, sample)):
+    if not (sample and state.recipe.of_genes and _is_unlabelled_merge(state, found)):
         return state
     # Supervising by file would draw the batches apart. In a panel, the files are the question.
     state = state.but(labels=None, recipe=state.recipe.but(integrate=sample))
     return edits.with_clusters(results, state, Clustering(), None)
 
 
-def _only_samples_are_named(state: State, sample: str) -> bool:
-    """One file that says which condition its cells are of has been labelled on purpose."""
-    labels = state.labels
-    if labels is None:
-        return False
-    return labels.of_samples and (labels.column == sample or len(state.source.files) > 1)
+def _is_unlabelled_merge(state: State, found: Dataset) -> bool:
+    """One file that says which sample its cells are from has been labelled on purpose."""
+    merged = len(found.adata.uns.get("sciviz", {}).get("sample_paths", ())) > 1
+    return merged and state.labels is not None and state.labels.of_samples
 
 
 def guessed_labels(results: Results, source: Source) -> Labels | None:
@@ -59,9 +58,10 @@ def checked(results: Results, state: State) -> State:
     """A stored state, once it is known to fit its data. One without `cell_ids` gains them."""
     results.need(intact(state.source, tuple(state.files)))
     found = results.need(dataset(state.source))
-    label_sets = [labels for labels in (state.labels, *state.own_labels) if labels]
+    label_sets = [labels for labels in (state.labels, state.labels_aside, *state.own_labels) if labels]
     per_cell = [state.subset, state.selection, *(labels.packed for labels in label_sets)]
     per_cell += [mask for card in state.cards for mask in (card.fitted, card.searched)]
+    per_cell += [gate.inside for gate in state.gates]
     same_cells = state.cell_ids in (None, found.cell_ids) and all(
         len(unpack(packed)) == found.adata.n_obs for packed in per_cell if packed
     )

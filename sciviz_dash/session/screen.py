@@ -28,6 +28,7 @@ Detail = Literal[
     "graphs",
     "curve",
     "cycle",
+    "gates",
 ]
 
 

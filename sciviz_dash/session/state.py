@@ -10,6 +10,7 @@ from pydantic import Field
 
 from sciviz_dash.analysis.significance import Split
 from sciviz_dash.analysis.verdict import Verdict
+from sciviz_dash.dataset.gates import Gates, Outline, are_gates
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.dataset.samples import SAMPLES
 from sciviz_dash.errors import UserError
@@ -36,11 +37,12 @@ MAX_CARDS = 4
 class Colouring(Record):
     """`name` is that of the column, the feature, or a measure of quality's limit."""
 
-    kind: Literal["labels", "column", "feature", "pseudotime", "confidence", "quality"] = "labels"
+    kind: Literal["labels", "column", "feature", "pseudotime", "confidence", "quality", "density"] = "labels"
     name: str = ""
 
 
 BY_LABELS = Colouring()
+BY_DENSITY = Colouring(kind="density")
 
 
 class Card(Configured):
@@ -88,6 +90,8 @@ class State(Record):
     """A `scratch` state holds nothing of the user's, and is not kept once they move on.
 
     Labels and masks go by position, so `cell_ids` is a digest of the ids that they were made for.
+    `labels_aside` wait while others stand in, among re-embedded cells that are all of one class.
+    `outline` is that of the selection, if it was drawn on a plot of two features.
     """
 
     id: str = Field(default_factory=new_work_id, pattern="^[0-9a-f]{16}$")
@@ -103,7 +107,10 @@ class State(Record):
         min_length=1,
         max_length=MAX_CARDS,
     )
+    labels_aside: Labels | None = None
+    gates: Gates = ()
     selection: bytes | None = None
+    outline: Outline | None = None
     colouring: Colouring = BY_LABELS
     style: Style = Style()
     check: Check = Check()
@@ -158,6 +165,12 @@ class State(Record):
         """Whether there are cards that could extend their papers, and none does."""
         could = [card for card in self.cards if card.entry.extended_with]
         return bool(could) and not any(card.extends_paper for card in could)
+
+    @property
+    def compares_gates(self) -> bool:
+        """Gates are compared unless there are classes of another kind to compare."""
+        labels = self.labels
+        return bool(self.gates) and (labels is None or labels.of_samples or are_gates(labels))
 
     @property
     def holding_out(self) -> Check:

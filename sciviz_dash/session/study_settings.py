@@ -62,6 +62,8 @@ def question(context: Context) -> studies.Question:
     state = context.state
     known = context.need(studies.study(context.data)).values("condition")
     conditions = state.conditions if set(state.conditions or ()) <= set(known) else None
+    if state.compares_gates:
+        return studies.Question(conditions=conditions, gates=state.gates)
     if state.labels is None or state.labels.of_samples:
         return studies.Question(conditions=conditions)
     labels = state.labels

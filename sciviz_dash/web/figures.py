@@ -102,6 +102,8 @@ def _traces(mark: spec.Mark, kind: str) -> list[Json]:
             trace["mode"] = "+".join(mode for mode, size in modes if size)
             trace["line"] = {"color": mark.colour, "width": mark.width, "dash": dash}
             trace["marker"] = {"color": mark.colour, "size": mark.dots, "symbol": symbol}
+            if mark.on_drag:
+                trace["meta"] = {"drag": mark.on_drag.json, "corners": mark.positions.tolist()}
             return [trace | _pointing(mark.hovers, mark.values)]
         case spec.Discs():
             trace = {"type": kind, "mode": "markers", **_xyz(mark.positions)}

@@ -13,7 +13,7 @@ from sciviz_dash.queries.views import Link
 from sciviz_dash.records import pack
 from sciviz_dash.session import edits
 from sciviz_dash.session.screen import Detail
-from sciviz_dash.session.state import MAX_CARDS, Card, Colouring, State, new_card
+from sciviz_dash.session.state import BY_DENSITY, MAX_CARDS, Card, Colouring, State, new_card
 from sciviz_dash.session.turn import Turn, command
 
 CardField = Literal["seed", "arrows", "path", "links_as", "rs_components", "held_out_curve"]
@@ -228,6 +228,10 @@ def _new_card(turn: Turn, method: str) -> Card:
         if not names:
             raise UserError("This file holds no embedding of its own.")
         card = card.with_values({pick.name: names[number % len(names)]})
+    labels = turn.state.labels
+    # Without classes of cells to show, a plot of two features is there for gating.
+    if method == "features" and (labels is None or labels.of_samples):
+        return card.but(colouring=BY_DENSITY)
     return card
 
 

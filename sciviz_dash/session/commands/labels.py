@@ -9,6 +9,8 @@ from sciviz_dash.errors import UserError
 from sciviz_dash.queries.data import column, dataset, features
 from sciviz_dash.queries.findings import cell_cycle
 from sciviz_dash.session import edits
+from sciviz_dash.session.commands.gating import is_gate, with_selection_gated
+from sciviz_dash.session.narrowing import classes_to_divide
 from sciviz_dash.session.state import BY_LABELS, State
 from sciviz_dash.session.turn import Turn, command
 
@@ -29,6 +31,8 @@ def use_own_labels(turn: Turn, name: str) -> State:
 
 @command("selection")
 def name_selection(turn: Turn, name: str) -> State:
+    if is_gate(turn):
+        return with_selection_gated(turn, name)
     return edits.with_selection_named(turn, turn.state, name)
 
 
@@ -107,7 +111,7 @@ def find_clusters(turn: Turn, fineness: float | str | None) -> None:
         settings = settings.with_entry(name, fineness)
     on = turn.screen.cluster_on
     within = None if on is None else turn.views.get(on)
-    turn.commit(edits.with_clusters(turn, turn.state, settings, within))
+    turn.commit(edits.with_clusters(turn, classes_to_divide(turn.state), settings, within))
     turn.show(clustering=settings.but(algorithm=turn.tab.screen.clustering.algorithm))
 
 

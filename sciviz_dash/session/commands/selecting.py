@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 
+from sciviz_dash.dataset.gates import Outline
 from sciviz_dash.queries.data import column
 from sciviz_dash.records import pack, unpack_mask
 from sciviz_dash.session import edits
@@ -11,7 +12,7 @@ from sciviz_dash.session.state import Colouring, State
 from sciviz_dash.session.turn import Turn, command
 
 
-def select(turn: Turn, cells: np.ndarray) -> None:
+def select(turn: Turn, cells: np.ndarray, outline: Outline | None = None) -> None:
     """`cells` is a mask over the file. A held key, or else the panel, says how it combines."""
     state = turn.state
     if state.selection is None:
@@ -22,7 +23,9 @@ def select(turn: Turn, cells: np.ndarray) -> None:
         current = unpack_mask(state.selection)
         combine = turn.order.combine or turn.screen.combine
     chosen = {"new": cells, "add": current | cells, "subtract": current & ~cells}[combine]
-    turn.commit(state.but(selection=pack(chosen) if chosen.any() else None))
+    # A selection of several parts has no one outline.
+    outline = outline if combine == "new" else None
+    turn.commit(state.but(selection=pack(chosen) if chosen.any() else None, outline=outline))
 
 
 @command("work")

@@ -11,6 +11,7 @@ from sciviz_dash.charts import class_map as map_chart
 from sciviz_dash.charts import features as feature_charts
 from sciviz_dash.charts import rs_plot as rs_chart
 from sciviz_dash.charts import scatter
+from sciviz_dash.dataset.gates import within_outline
 from sciviz_dash.methods.extras import Curve, Loadings, NeighbourGraph
 from sciviz_dash.methods.landmarks import uniform_sample
 from sciviz_dash.queries import findings
@@ -50,7 +51,7 @@ def lasso_rs(
     rs = turn.need(scores)
     y = turn.need(class_codes(turn.data, turn.state.packed_labels))
     points, _ = rs_chart.layout(rs, y, grid)
-    select(turn, edits.over_file(turn, turn.state, rs.rows[scatter.inside(points, outline)]))
+    select(turn, edits.over_file(turn, turn.state, rs.rows[within_outline(points, outline)]))
 
 
 def rs_tools(context: Context) -> list[Markup]:

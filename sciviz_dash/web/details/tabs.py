@@ -13,7 +13,7 @@ from sciviz_dash.session.context import Context
 from sciviz_dash.session.screen import Detail
 from sciviz_dash.session.state import MAX_CARDS
 from sciviz_dash.web.controls import Markup, folded, icon, menu, swatch, toggle
-from sciviz_dash.web.details import cycle, evidence, features, structure, tuning
+from sciviz_dash.web.details import cycle, evidence, features, gates, structure, tuning
 from sciviz_dash.web.details.panel import Panel
 from sciviz_dash.web.explore import scores
 
@@ -51,6 +51,7 @@ DETAILS: dict[Detail, Topic] = {
     "held_out": Topic("Held-out cells", evidence.held_out, evidence.hold_out_tools),
     "phases": Topic("Phase 1", structure.first_phase, needs=PhaseOne, of_picture=False),
     "graphs": Topic("Graphs", structure.graph, structure.graph_tools, Graphs, of_picture=False),
+    "gates": Topic("Gates", gates.by_sample, gates.tools, of_picture=False),
     "cycle": Topic("Cell cycle", cycle.pseudotime, cycle.tools, of_picture=False),
 }
 

@@ -43,6 +43,7 @@ def _data(context: Context) -> Markup:
     exists = {
         "samples": len(study.table) > 1,
         "quality": has_quality(context),
+        "gates": state.gates,
         "abundance": comparable,
         "changes": comparable,
         "selection": state.selection,

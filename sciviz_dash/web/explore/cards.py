@@ -55,7 +55,7 @@ def plot_of(context: Context, card: Card) -> Result[CardPlot]:
 
     def gather() -> CardPlot:
         found = context.need(picture(context.views[card.id]))
-        groups_for(context, card.colouring or context.state.colouring)
+        groups_for(context, card.colouring or context.state.colouring, context.views[card.id])
         return CardPlot(context, card, found)
 
     return outcome(gather)
@@ -104,7 +104,7 @@ def about(context: Context, card: Card) -> Markup:
         fitted = f", fitted on {card.fitted_name}" if card.fitted else ""
         own.append(f"{context.views[card.id].title}{fitted}.")
     if card.colouring:
-        groups = groups_for(context, card.colouring)
+        groups = groups_for(context, card.colouring, context.views[card.id])
         scale = f", from {groups.span[0]:.3g} to {groups.span[1]:.3g}" if groups.span else ""
         own.append(f"Coloured by {groups.title}{scale}.")
     return hint(" ".join(own)) if own else hint(card.entry.summary, "summary")

@@ -11,11 +11,14 @@ from sciviz_dash.errors import UserError
 from sciviz_dash.queries.data import column, dataset, feature_values, features
 from sciviz_dash.queries.findings import cell_cycle
 from sciviz_dash.queries.query import Work, query
-from sciviz_dash.queries.views import Input
+from sciviz_dash.queries.views import Input, View
+from sciviz_dash.queries.pictures import picture
 from sciviz_dash.records import unpack
 from sciviz_dash.session import study_settings
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.state import BY_LABELS, Colouring
+from sciviz_dash.session.state import BY_DENSITY, BY_LABELS, Colouring
+
+_DENSITY_BINS = 128
 
 
 @query("data", after=features)
@@ -39,8 +42,25 @@ def column_classes(context: Context, colouring: Colouring) -> Labels | None:
     return None
 
 
-def groups_for(context: Context, colouring: Colouring = BY_LABELS) -> Groups:
-    """The labels stand in where the data no longer offers the colouring."""
+@query("scores", after=picture)
+def _by_density(work: Work, view: View) -> Groups:
+    """The root of a smoothed histogram, so that sparse regions keep some shading."""
+    from scipy.ndimage import gaussian_filter
+
+    points = np.nan_to_num(work.need(picture(view)).coordinates[:, :2])
+    low, high = np.quantile(points[:: len(points) // 20_000 + 1], [0.001, 0.999], axis=0)
+    steps = (points - low) / np.maximum(high - low, 1e-30) * _DENSITY_BINS
+    across, up = np.clip(steps, 0, _DENSITY_BINS - 1).astype(int).T
+    counts = np.bincount(across * _DENSITY_BINS + up, minlength=_DENSITY_BINS**2)
+    smooth = gaussian_filter(counts.reshape(_DENSITY_BINS, -1).astype(float), 3)
+    return colours.by_values("Density", np.sqrt(smooth / smooth.max())[across, up])
+
+
+def groups_for(context: Context, colouring: Colouring = BY_LABELS, view: View | None = None) -> Groups:
+    """The labels stand in where the data no longer offers the colouring.
+
+    Density is that of the `view`, or else of the card in focus.
+    """
     state = context.state
     found = context.need(features(context.data))
     labels = column_classes(context, colouring)
@@ -60,6 +80,8 @@ def groups_for(context: Context, colouring: Colouring = BY_LABELS) -> Groups:
         raise UserError(
             f"These cells have no “{TITLES.get(colouring.name)}”. Choose another colour."
         )
+    if colouring.kind == "density":
+        return context.need(_by_density(view or context.views[context.focus.id]))
     if colouring.kind == "pseudotime":
         cycle = context.need(cell_cycle(context.data, state.gene_sets, state.divisions))
         return colours.by_values("Pseudotime", cycle.angle)
@@ -77,7 +99,7 @@ def colouring_names(
     """For a menu: the general choices with the current one, and the file's annotations."""
     found = context.need(dataset(context.state.source))
     labels = context.state.labels
-    general = {BY_LABELS: "Labels"}
+    general = {BY_LABELS: "Labels", BY_DENSITY: "Density"}
     if labels and labels.confidence:
         general[Colouring(kind="confidence")] = "Confidence of prediction"
     if current and current.kind in ("pseudotime", "feature"):

@@ -24,6 +24,8 @@ from sciviz_dash.web.controls import (
     swatch,
     toggle,
 )
+from sciviz_dash.session.commands.gating import is_gate
+from sciviz_dash.web.explore import gates
 from sciviz_dash.web.explore.colourings import column_classes, groups_for
 
 _COMBINING = {"new": "New", "add": "Add", "subtract": "Subtract"}
@@ -34,8 +36,8 @@ def legend(context: Context) -> Markup:
     labels = context.state.labels
     groups = groups_for(context, context.state.colouring)
     if not groups.title:
-        return [html.H2("Legend"), hint("These cells have no labels yet.")]
-    parts: list[Markup] = []
+        return [*gates.tree(context), html.H2("Legend"), hint("These cells have no labels yet.")]
+    parts = gates.tree(context)
     if groups.span:
         gradient = f"linear-gradient(90deg, {', '.join(map(in_either_theme, groups.colours))})"
         parts.append(html.H2(groups.title, className="verbatim"))
@@ -98,6 +100,7 @@ def selection(context: Context) -> Markup:
         "section",
         row(total, html.Span("selected"), link("Clear", clear_selection(), "Escape")),
         hint(f"A name also goes to {filtered:,} that the filters leave out.") if filtered else None,
+        hint("A name makes them a gate.") if is_gate(context) else None,
         html.Ul(makeup, className="makeup"),
         block("segments", *modes),
         row(

@@ -12,6 +12,9 @@ from sciviz_dash.charts.spec import Arrow, Axis, Box, Cells, Chart, Mark, Text, 
 from sciviz_dash.errors import UserError
 from sciviz_dash.exports.reports import about_batches
 from sciviz_dash.lazy import lazy
+from sciviz_dash.dataset import gates as gating
+from sciviz_dash.web.explore import gates
+from sciviz_dash.dataset.gates import within_outline
 from sciviz_dash.methods.extras import Loadings
 from sciviz_dash.queries.data import (
     class_codes,
@@ -51,7 +54,8 @@ def lasso(turn: Turn, card_id: int, drawn_on: str, outline: Outline) -> None:
     card = turn.state.card(card_id)
     require_same_picture(drawn_on, _picture_key(turn, card))
     plot = CardPlot(turn, card, turn.need(picture(turn.views[card_id])))
-    select(turn, edits.over_file(turn, turn.state, scatter.inside(plot.points(), outline)))
+    inside = within_outline(plot.points(), outline)
+    select(turn, edits.over_file(turn, turn.state, inside), plot.as_gate(outline, inside))
 
 
 def require_same_picture(drawn_on: str, now: str) -> None:
@@ -97,7 +101,10 @@ class CardPlot:
         if self._thumbnail and self._flat:
             chart = scatter.plane(marks)
         elif self._measured:
-            chart = Chart(marks, Axis(titles[0]), Axis(titles[1]), notes=self._words(bulk))
+            offsets = self._facet_corners if self._facets else np.zeros((1, 2))
+            lines, names = gates.outlines(context, self.picture.axis_names, offsets)
+            notes = [*self._words(bulk), *names]
+            chart = Chart([*marks, *lines], Axis(titles[0]), Axis(titles[1]), notes=notes)
         else:
             chart = scatter.plane(marks, self._words(bulk), titles)
         key = _picture_key(context, self.card)
@@ -110,6 +117,16 @@ class CardPlot:
             on_zoom=with_blank(partial(zoom, self.card.id, self._frame)),
         )
         return self._as_on_screen(chart, cells) if self.printed else chart
+
+    def as_gate(self, corners: Outline, inside: np.ndarray) -> gating.Outline | None:
+        """A lasso in the values of two features, whichever copy of a split plot it was drawn on."""
+        if not (self._measured and inside.any() and len(corners) > 2):
+            return None
+        offset = np.zeros(2)
+        if self._facets:
+            offset = self._facet_corners[np.bincount(self._facets.codes[inside] + 1).argmax() - 1]
+        across, up = self.picture.axis_names
+        return gating.Outline(features=(across, up), corners=(corners - offset).tolist())
 
     def notes(self) -> list[str]:
         notes = [RINGS] if self.denied_islands else []
@@ -129,7 +146,7 @@ class CardPlot:
 
     @lazy
     def groups(self) -> Groups:
-        return groups_for(self.context, self.card.colouring or self.context.state.colouring)
+        return groups_for(self.context, self.card.colouring or self.context.state.colouring, self.context.views[self.card.id])
 
     @lazy
     def denied_islands(self) -> set[int]:

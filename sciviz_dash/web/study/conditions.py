@@ -9,6 +9,7 @@ from sciviz_dash.analysis.comparison import SIGNIFICANT, Abundance, Changes
 from sciviz_dash.charts import study as charts
 from sciviz_dash.charts.colours import ACCENT, Groups
 from sciviz_dash.charts.exhibit import Exhibit
+from sciviz_dash.dataset.gates import are_gates
 from sciviz_dash.errors import UserError
 from sciviz_dash.io.errors import counted
 from sciviz_dash.queries import studies
@@ -93,8 +94,9 @@ def overview(context: Context) -> Content:
         for name in shares.shares.index
     ]
     changed = "Markers changed" if ready and not ready.of_counts else "Genes changed"
+    share = "Share of parent" if asked.gates else "Mean share"
     listed = table(
-        ["Class", "Mean share", "Adjusted p", changed],
+        ["Class", share, "Adjusted p", changed],
         rows,
         [*map(choose_class, shares.shares.index)],
     )
@@ -115,7 +117,7 @@ def chosen_class(context: Context, changes: Changes) -> str:
 
 def several_classes(context: Context) -> None:
     study_settings.contrast(context)
-    if len(_abundance(context).shares) < 2:
+    if _abundance(context).tests.empty:
         raise UserError("One class has all the cells.")
 
 
@@ -126,7 +128,12 @@ def download(context: Context) -> list[Markup]:
 def stacked(context: Context) -> Content:
     shares = _abundance(context).shares
     colours = _colours(context)
-    chart = charts.stacked_shares(shares, colours, study_settings.contrast(context))
+    contrast = study_settings.contrast(context)
+    if context.state.compares_gates:
+        conditions = contrast.replicates["condition"][shares.columns]
+        chart = charts.shares_side_by_side(shares, colours, conditions)
+    else:
+        chart = charts.stacked_shares(shares.fillna(0), colours, contrast)
     names = tuple(shares.index)
     key = Groups("Class", np.arange(len(names)), names, tuple(colours[name] for name in names))
     chart = replace(chart, on_click=with_blank(choose_class))
@@ -136,7 +143,8 @@ def stacked(context: Context) -> Content:
 def by_donor(context: Context) -> Content:
     found = _abundance(context)
     contrast = study_settings.contrast(context)
-    chart = charts.share_points(found.shares, found.tests, contrast)
+    whole = "parent" if context.state.compares_gates else "cells"
+    chart = charts.share_points(found.shares, found.tests, contrast, whole)
     joined = ", joined across the conditions" if contrast.paired else ""
     caption = f"A point for each donor{joined}. Adjusted p: * < 0.05, ** < 0.01, *** < 0.001."
     key = Groups("Condition", np.arange(2), contrast.conditions, charts.SIDES)
@@ -150,6 +158,8 @@ def _abundance(context: Context) -> Abundance:
 
 def _colours(context: Context) -> dict[str, str]:
     labels = context.state.labels
+    if context.state.compares_gates:
+        return {gate.name: gate.colour for gate in context.state.gates}
     if labels is None or study_settings.question(context).labels is None:
         return {"all": ACCENT}
     return dict(zip(labels.classes, labels.colours, strict=True))
@@ -158,15 +168,15 @@ def _colours(context: Context) -> dict[str, str]:
 def _classes(context: Context) -> Markup:
     """A menu of the labels that vary within samples."""
     state = context.state
-    entries: dict[Command | None, str] = {use_column(None): "All cells together"}
+    entries: dict[Command | None, str] = {use_column(None): "Gates" if state.gates else "All cells together"}
     for name in context.need(dataset(state.source)).label_columns:
         if not context.need(column(state.source, name)).of_samples:
             entries[use_column(name)] = name
     entries |= {
-        use_own_labels(own.name): own.name for own in state.own_labels if not own.of_samples
+        use_own_labels(own.name): own.name for own in state.own_labels if not (own.of_samples or are_gates(own))
     }
     current = use_column(None)
-    if (labels := state.labels) and not labels.of_samples:
+    if (labels := state.labels) and not (labels.of_samples or state.compares_gates):
         current = use_column(labels.column) if labels.column else use_own_labels(labels.name)
     return field("Within each class of", command_menu("Classes", entries, current))
 

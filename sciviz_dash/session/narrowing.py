@@ -1,0 +1,48 @@
+"""Turning to some of the cells, and back to all, without leaving the cards nothing to separate."""
+
+import numpy as np
+
+from sciviz_dash.dataset.labels import Clustering
+from sciviz_dash.queries.data import class_codes, column, dataset
+from sciviz_dash.session import edits
+from sciviz_dash.session.state import BY_LABELS, State
+from sciviz_dash.session.turn import Turn
+
+
+def narrow(turn: Turn, cells: bytes | None) -> None:
+    """If those cells are of one class, carry on by condition, or else by clusters within it."""
+    state = _with_labels_put_back(turn.state).but(subset=cells)
+    state = state.but(selection=None) if cells else state
+    if cells is None or state.labels is None or _n_classes(turn, state) > 1:
+        turn.commit(state)
+        return
+    if name := turn.need(dataset(state.source)).design.condition:
+        conditions = turn.need(column(state.source, name))
+        by_condition = state.but(labels=conditions, labels_aside=state.labels, colouring=BY_LABELS)
+        if _n_classes(turn, by_condition) > 1:
+            turn.commit(by_condition)
+            turn.tell(f"These cells are of one class, so they are now labelled by “{name}”.")
+            return
+    clustered = edits.with_clusters(turn, state, Clustering(), None)
+    turn.commit(clustered.but(labels_aside=state.labels))
+    turn.tell("These cells are of one class, so they were clustered afresh.")
+
+
+def classes_to_divide(state: State) -> State:
+    """Clusters that are asked for divide the re-embedded class, not a condition that stands in."""
+    standing_in = state.labels_aside and state.labels and state.labels.of_samples
+    return state.but(labels=state.labels_aside if standing_in else state.labels, labels_aside=None)
+
+
+def _with_labels_put_back(state: State) -> State:
+    """What only stood in for the labels gives way to them. Whatever the user named stays."""
+    labels = state.labels
+    automatic = labels and not labels.edited and (labels.of_samples or labels.clustering)
+    if state.labels_aside and automatic:
+        return state.but(labels=state.labels_aside, labels_aside=None)
+    return state.but(labels_aside=None)
+
+
+def _n_classes(turn: Turn, state: State) -> int:
+    codes = turn.need(class_codes(state.data, state.packed_labels))
+    return len(np.unique(codes[codes >= 0]))
