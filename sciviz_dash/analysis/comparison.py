@@ -152,9 +152,7 @@ def _pseudobulk(
     return _gathered(dict(zip(tables, results, strict=True)), skipped, of_counts=True)
 
 
-def _medians(
-    contrast: Contrast, populations: Populations, panel: Block, run: Run
-) -> Changes:
+def _medians(contrast: Contrast, populations: Populations, panel: Block, run: Run) -> Changes:
     """limma on each replicate's medians, as in diffcyt (Weber et al. 2019)."""
     values = matrices.dense(panel.values)
 

@@ -202,5 +202,3 @@ def facet_corners(n_facets: int, size: np.ndarray, shape: float = 2) -> np.ndarr
     columns = int(np.ceil(n_facets / np.ceil(n_facets / columns)))
     rows, across = np.divmod(np.arange(n_facets), columns)
     return np.column_stack([across, -rows]) * size
-
-

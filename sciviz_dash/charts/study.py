@@ -121,7 +121,9 @@ def shares_side_by_side(
     return Chart(marks, samples, Axis("% of parent", span=(0, 1.12 * top)), notes=notes)
 
 
-def share_points(shares: pd.DataFrame, tests: pd.DataFrame, contrast: Contrast, whole: str) -> Chart:
+def share_points(
+    shares: pd.DataFrame, tests: pd.DataFrame, contrast: Contrast, whole: str
+) -> Chart:
     """Side by side for each class, a point for each donor. A root scale shows the rare classes."""
     marks = _donor_points(np.sqrt(shares), contrast, lambda root: f"{root**2:.1%}")
     notes = [

@@ -56,9 +56,7 @@ def as_tree(gates: Gates, parent: int | None = None, depth: int = 0) -> list[tup
     """Each gate with its depth, followed by those within it."""
     children = [gate for gate in gates if gate.parent == parent]
     return [
-        entry
-        for gate in children
-        for entry in [(gate, depth), *as_tree(gates, gate.id, depth + 1)]
+        entry for gate in children for entry in [(gate, depth), *as_tree(gates, gate.id, depth + 1)]
     ]
 
 

@@ -71,4 +71,6 @@ def paragraph(context: Context) -> str | None:
         return None
     query = studies.changes(context.data, asked)
     found = None if isinstance(context.get(query), Failed) else context.need(query)
-    return reports.comparison_paragraph(study_settings.contrast(context), found, of_gates=bool(asked.gates))
+    return reports.comparison_paragraph(
+        study_settings.contrast(context), found, of_gates=bool(asked.gates)
+    )

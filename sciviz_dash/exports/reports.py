@@ -106,7 +106,9 @@ def about_batches(results: Results, state: State, view: View) -> str | None:
     return "Not batch-corrected: this method needs the features as measured, so batches can show."
 
 
-def comparison_paragraph(found: Contrast, changes: Changes | None, *, of_gates: bool = False) -> str:
+def comparison_paragraph(
+    found: Contrast, changes: Changes | None, *, of_gates: bool = False
+) -> str:
     shares = "The gates' shares of their parents" if of_gates else "The classes' shares"
     sentences = [
         f"Conditions were compared with donors as the replicates: {found.in_words}.",

@@ -33,7 +33,9 @@ def still_fits(work: Work, data: Input, outline: Outline, cells: bytes) -> bool:
 
 def members(gates: Gates, rows: np.ndarray) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
     """By name, the places among these rows of the file of each gate's cells, and its parent's."""
-    places = {key: np.flatnonzero(unpack_mask(cells)[rows]) for key, cells in populations(gates).items()}
+    places = {
+        key: np.flatnonzero(unpack_mask(cells)[rows]) for key, cells in populations(gates).items()
+    }
     everyone = np.arange(len(rows))
     tree = [gate for gate, _ in as_tree(gates)]
     parents = {gate.name: everyone if gate.parent is None else places[gate.parent] for gate in tree}

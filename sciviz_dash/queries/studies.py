@@ -8,10 +8,10 @@ from sciviz_dash.analysis.contrast import Contrast
 from sciviz_dash.analysis.contrast import contrast as make_contrast
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.gates import Gates
-from sciviz_dash.queries.gating import members
 from sciviz_dash.dataset.study import Study
 from sciviz_dash.errors import UserError
 from sciviz_dash.queries.data import class_codes, dataset, features
+from sciviz_dash.queries.gating import members
 from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.views import Input, Source
 from sciviz_dash.records import Record, unpack

@@ -58,7 +58,9 @@ def checked(results: Results, state: State) -> State:
     """A stored state, once it is known to fit its data. One without `cell_ids` gains them."""
     results.need(intact(state.source, tuple(state.files)))
     found = results.need(dataset(state.source))
-    label_sets = [labels for labels in (state.labels, state.labels_aside, *state.own_labels) if labels]
+    label_sets = [
+        labels for labels in (state.labels, state.labels_aside, *state.own_labels) if labels
+    ]
     per_cell = [state.subset, state.selection, *(labels.packed for labels in label_sets)]
     per_cell += [mask for card in state.cards for mask in (card.fitted, card.searched)]
     per_cell += [gate.inside for gate in state.gates]

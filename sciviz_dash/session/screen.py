@@ -90,6 +90,9 @@ class Screen(Record):
     compared_class: str | None = None
     compared_feature: str | None = None
     doublets_wanted: bool = False
+    # In Cell types: a class's id, and a method or the id of a card.
+    marked_class: str | None = None
+    types_picture: int | str = "cpm"
 
     # The rest is not saved with the work.
     drawer: Drawer | None = Field(default=None, exclude=True)

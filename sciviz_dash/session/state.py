@@ -35,10 +35,16 @@ MAX_CARDS = 4
 
 
 class Colouring(Record):
-    """`name` is that of the column, the feature, or a measure of quality's limit."""
+    """`name` is that of the column, the feature, or a measure of quality's limit.
 
-    kind: Literal["labels", "column", "feature", "pseudotime", "confidence", "quality", "density"] = "labels"
+    A score is of the `genes`, and `name` is its title.
+    """
+
+    kind: Literal[
+        "labels", "column", "feature", "score", "pseudotime", "confidence", "quality", "density"
+    ] = "labels"
     name: str = ""
+    genes: tuple[str, ...] = ()
 
 
 BY_LABELS = Colouring()
@@ -118,6 +124,9 @@ class State(Record):
     second_file: Source | None = None
     gene_sets: File | None = None
     divisions: str | None = None
+    plotted_genes: tuple[str, ...] = ()
+    marker_lists: File | None = None
+    reference: Source | None = None
     conditions: tuple[str, str] | None = None
 
     @property
@@ -132,9 +141,9 @@ class State(Record):
 
     @property
     def files(self) -> list[File]:
-        second = self.second_file.all_files if self.second_file else []
-        companions = [file for file in (self.similarity, self.gene_sets) if file]
-        return [*self.source.all_files, *second, *companions]
+        sources = filter(None, (self.source, self.second_file, self.reference))
+        companions = filter(None, (self.similarity, self.gene_sets, self.marker_lists))
+        return [*(file for source in sources for file in source.all_files), *companions]
 
     @property
     def packed_labels(self) -> bytes | None:

@@ -59,7 +59,10 @@ class Turn(TabContext):
         if (state.data, state.second_file) != (before.data, before.second_file):
             self._need_features(state)
         # Playing with a lesson is not worth keeping, unless it makes labels.
-        if self.tab.lesson is None or (state.own_labels, state.gates) != (before.own_labels, before.gates):
+        if self.tab.lesson is None or (state.own_labels, state.gates) != (
+            before.own_labels,
+            before.gates,
+        ):
             state = state.but(scratch=False)
         history.commit(state)
 

@@ -6,11 +6,11 @@ from sciviz_dash.dataset import gates as gating
 from sciviz_dash.dataset.gates import MAX_GATES, Gate, Gates
 from sciviz_dash.dataset.labels import PALETTE, Labels, checked_name
 from sciviz_dash.errors import UserError
-from sciviz_dash.queries.gating import all_cells, inside
 from sciviz_dash.queries.data import class_codes, selected
-from sciviz_dash.session.context import Context
+from sciviz_dash.queries.gating import all_cells, inside
 from sciviz_dash.records import pack
 from sciviz_dash.session import edits
+from sciviz_dash.session.context import Context
 from sciviz_dash.session.narrowing import narrow
 from sciviz_dash.session.state import BY_LABELS, State
 from sciviz_dash.session.turn import Turn, command

@@ -24,14 +24,18 @@ def tools(context: Context) -> list[Markup]:
     help = "Each cell in its innermost gate, so that HSS-LDA finds the markers that tell them apart"
     return [
         button("Use as labels", commands.use_gates_as_labels(), help),
-        button("Compare conditions", commands.compare_gates(), "Test each gate's share and markers"),
+        button(
+            "Compare conditions", commands.compare_gates(), "Test each gate's share and markers"
+        ),
     ]
 
 
 def by_sample(context: Context) -> Panel:
     gates = context.state.gates
     if not gates:
-        raise UserError("To make a gate, draw around cells on a plot of two features, and name them.")
+        raise UserError(
+            "To make a gate, draw around cells on a plot of two features, and name them."
+        )
     own, parents = context.need(gating.counts_by_sample(gating.all_cells(context.data), gates))
     study = context.need(dataset(context.state.source)).study
     tree = [gate for gate, _ in as_tree(gates)]
@@ -42,7 +46,9 @@ def by_sample(context: Context) -> Panel:
     chart = charts.shares_side_by_side(shares, colours, study.table["condition"][order])
     rows = [
         [
-            text_box(f"Rename the gate {gate.name}", gate.name, partial(commands.rename_gate, gate.id)),
+            text_box(
+                f"Rename the gate {gate.name}", gate.name, partial(commands.rename_gate, gate.id)
+            ),
             "All cells" if gate.parent is None else find(gates, gate.parent).name,
             f"{own.loc[gate.name].sum():,}",
             html.Small(_drawn_on(context, gate), className="wraps"),
@@ -51,7 +57,9 @@ def by_sample(context: Context) -> Panel:
         for gate in tree
     ]
     key = Groups("Gate", np.arange(len(tree)), tuple(colours), tuple(colours.values()))
-    body = table(["Gate", "Within", "Cells", "Drawn on", html.Span("Delete", className="unseen")], rows)
+    body = table(
+        ["Gate", "Within", "Cells", "Drawn on", html.Span("Delete", className="unseen")], rows
+    )
     return Panel("Each gate's share of its parent, in each sample.", chart, key, body)
 
 

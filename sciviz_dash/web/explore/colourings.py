@@ -10,9 +10,9 @@ from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.errors import UserError
 from sciviz_dash.queries.data import column, dataset, feature_values, features
 from sciviz_dash.queries.findings import cell_cycle
+from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.views import Input, View
-from sciviz_dash.queries.pictures import picture
 from sciviz_dash.records import unpack
 from sciviz_dash.session import study_settings
 from sciviz_dash.session.context import Context
@@ -56,7 +56,9 @@ def _by_density(work: Work, view: View) -> Groups:
     return colours.by_values("Density", np.sqrt(smooth / smooth.max())[across, up])
 
 
-def groups_for(context: Context, colouring: Colouring = BY_LABELS, view: View | None = None) -> Groups:
+def groups_for(
+    context: Context, colouring: Colouring = BY_LABELS, view: View | None = None
+) -> Groups:
     """The labels stand in where the data no longer offers the colouring.
 
     Density is that of the `view`, or else of the card in focus.

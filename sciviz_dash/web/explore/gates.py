@@ -19,7 +19,9 @@ from sciviz_dash.web.controls import Markup, block, link, swatch, toggle
 
 def shares_of_parents(context: Context) -> dict[str, float]:
     """Over all the samples; empty until they are counted."""
-    found = context.get(gating.counts_by_sample(gating.all_cells(context.data), context.state.gates))
+    found = context.get(
+        gating.counts_by_sample(gating.all_cells(context.data), context.state.gates)
+    )
     if not isinstance(found, Ready):
         return {}
     own, parents = found.value
@@ -40,7 +42,9 @@ def outlines(
         corners = gate.outline.on(features) if gate.outline else None
         if gate.outline is None or corners is None:
             continue
-        fits = context.get(gating.still_fits(gating.all_cells(context.data), gate.outline, gate.inside))
+        fits = context.get(
+            gating.still_fits(gating.all_cells(context.data), gate.outline, gate.inside)
+        )
         if isinstance(fits, Ready) and not fits.value:
             continue
         move = with_blank(partial(move_gate, gate.id, tuple(features) != gate.outline.features))
@@ -63,10 +67,14 @@ def tree(context: Context) -> list[Markup]:
     entries = []
     for gate, depth in as_tree(gates):
         share = html.Span(f"{shares[gate.name]:.1%}" if shares else "", className="count")
-        indent = html.Span(className="indent", style={"width": f"{0.6 * depth}rem"}) if depth else None
+        indent = (
+            html.Span(className="indent", style={"width": f"{0.6 * depth}rem"}) if depth else None
+        )
         parts = [indent, swatch(gate.colour), html.Span(gate.name, className="name"), share]
         inside = gate == entered
-        help = "Go back to its parent" if inside else "Show only its cells, to draw a gate within it"
+        help = (
+            "Go back to its parent" if inside else "Show only its cells, to draw a gate within it"
+        )
         go = enter_gate(gate.parent if inside else gate.id)
         entries.append(toggle(parts, go, inside, f"Share of its parent. {help}.", "entry"))
     more = link("By sample", enlarge(None, "gates"), "Each gate's share of its parent, and more")

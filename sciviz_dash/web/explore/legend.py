@@ -8,6 +8,7 @@ from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.queries.data import selected
 from sciviz_dash.session import edits
 from sciviz_dash.session.commands.data import re_embed
+from sciviz_dash.session.commands.gating import is_gate
 from sciviz_dash.session.commands.labels import predict_labels, show_all_classes
 from sciviz_dash.session.commands.navigation import enlarge, set_screen
 from sciviz_dash.session.commands.selecting import clear_selection, colour_by, select_classes
@@ -24,7 +25,6 @@ from sciviz_dash.web.controls import (
     swatch,
     toggle,
 )
-from sciviz_dash.session.commands.gating import is_gate
 from sciviz_dash.web.explore import gates
 from sciviz_dash.web.explore.colourings import column_classes, groups_for
 

@@ -9,12 +9,11 @@ from sciviz_dash.analysis.islands import denied_classes
 from sciviz_dash.charts import colours, scatter
 from sciviz_dash.charts.colours import INK, Groups
 from sciviz_dash.charts.spec import Arrow, Axis, Box, Cells, Chart, Mark, Text, wrapped
+from sciviz_dash.dataset import gates as gating
+from sciviz_dash.dataset.gates import within_outline
 from sciviz_dash.errors import UserError
 from sciviz_dash.exports.reports import about_batches
 from sciviz_dash.lazy import lazy
-from sciviz_dash.dataset import gates as gating
-from sciviz_dash.web.explore import gates
-from sciviz_dash.dataset.gates import within_outline
 from sciviz_dash.methods.extras import Loadings
 from sciviz_dash.queries.data import (
     class_codes,
@@ -37,6 +36,7 @@ from sciviz_dash.session.commands.selecting import select
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.state import Card
 from sciviz_dash.session.turn import Turn, command
+from sciviz_dash.web.explore import gates
 from sciviz_dash.web.explore.colourings import groups_for
 
 Outline = tuple[tuple[float, float], ...]
@@ -146,7 +146,11 @@ class CardPlot:
 
     @lazy
     def groups(self) -> Groups:
-        return groups_for(self.context, self.card.colouring or self.context.state.colouring, self.context.views[self.card.id])
+        return groups_for(
+            self.context,
+            self.card.colouring or self.context.state.colouring,
+            self.context.views[self.card.id],
+        )
 
     @lazy
     def denied_islands(self) -> set[int]:

@@ -168,12 +168,16 @@ def _colours(context: Context) -> dict[str, str]:
 def _classes(context: Context) -> Markup:
     """A menu of the labels that vary within samples."""
     state = context.state
-    entries: dict[Command | None, str] = {use_column(None): "Gates" if state.gates else "All cells together"}
+    entries: dict[Command | None, str] = {
+        use_column(None): "Gates" if state.gates else "All cells together"
+    }
     for name in context.need(dataset(state.source)).label_columns:
         if not context.need(column(state.source, name)).of_samples:
             entries[use_column(name)] = name
     entries |= {
-        use_own_labels(own.name): own.name for own in state.own_labels if not (own.of_samples or are_gates(own))
+        use_own_labels(own.name): own.name
+        for own in state.own_labels
+        if not (own.of_samples or are_gates(own))
     }
     current = use_column(None)
     if (labels := state.labels) and not (labels.of_samples or state.compares_gates):
