@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from anndata import AnnData, concat
+from flowio import create_fcs
 from scipy import sparse
 
 TYPES = ("B", "NK", "T")
@@ -58,3 +59,22 @@ def with_doublets(adata, share=0.04):
         parts.append(doublets)
     joined = concat(parts)
     return joined, joined.obs_names.str.endswith("doubled")
+
+
+def blood_tubes(folder, n_each=3):
+    """FCS files in a folder for each condition. Stimulation turns CD8 T cells into CD4 ones."""
+    paths = []
+    for number in range(2 * n_each):
+        stimulated = number >= n_each
+        rng = np.random.default_rng(number)
+        shares = [0.5, 0.1, 0.4] if stimulated else [0.3, 0.3, 0.4]
+        kinds = rng.choice(3, 800, p=shares)
+        on = np.column_stack([kinds < 2, kinds == 0, kinds == 1, kinds == 2])
+        levels = np.hstack([0.3 + 3.5 * on, np.full((800, 4), 2)]) + rng.normal(0, 0.45, (800, 8))
+        paths.append(folder / ("stim" if stimulated else "ctrl") / f"Tube_{number}.fcs")
+        paths[-1].parent.mkdir(parents=True, exist_ok=True)
+        markers = ["CD3", "CD4", "CD8", "CD19", "CD45", "CD38", "CD27", "CD25"]
+        with paths[-1].open("wb") as target:
+            channels = [f"FL{at}-A" for at in range(8)]
+            create_fcs(target, (150 * np.sinh(levels)).ravel().tolist(), channels, markers)
+    return paths
