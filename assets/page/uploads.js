@@ -82,13 +82,16 @@ async function filesIn(entry) {
     return [{ file, name: entry.fullPath.slice(1) }];
   }
   const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
-  const found = [];
+  const children = [];
   for (;;) {
     /** @type {FileSystemEntry[]} */
-    const children = await new Promise((resolve) => reader.readEntries(resolve));
-    if (!children.length) return found;
-    for (const child of children) found.push(...await filesIn(child));
+    const more = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
+    if (!more.length) break;
+    children.push(...more);
   }
+  // A disk lists files in any order, and the order of the cells follows that of the files.
+  children.sort((one, other) => (one.name < other.name ? -1 : 1));
+  return (await Promise.all(children.map(filesIn))).flat();
 }
 
 /** @param {DragEvent} event @param {HTMLElement} target */

@@ -19,6 +19,8 @@ _SPELLINGS: list[Callable[[pd.Index], pd.Index]] = [
     ),
     # Some programs drop the "-1" that Cell Ranger puts after each barcode.
     lambda ids: ids.str.replace(r"(?<=[ACGT]{8})[-._]1$", "", regex=True),
+    # Seurat puts a sample's name before each barcode, where merging here puts it after.
+    lambda ids: ids.str.replace(r"^(.+)[_:-]([ACGT]{8,}(-\d+)?)$", r"\2_\1", regex=True),
     # Cell 7 may be written "007", or "7.0" in a column of floats.
     lambda ids: ids.str.replace(r"^0*(\d+)(\.0+)?$", r"\1", regex=True),
 ]

@@ -170,7 +170,10 @@ GEOMETRY = (
     r"(m(aj|in)or_axis|axis_m(aj|in)or)_length"
 )
 # Rows of a table that are not cells, by their names.
-NOT_CELLS = "mean|average|median|sd|stdev|totals?|sum|unassigned|background|undetermined"
+NOT_CELLS = (
+    *("mean", "average", "median", "sd", "stdev", "total", "totals", "sum"),
+    *("unassigned", "background", "undetermined"),
+)
 
 # The column of values in a long table, best first.
 LONG_VALUES = (

@@ -43,7 +43,20 @@ def counts_ions(values: np.ndarray) -> bool:
     return bool(np.nanmin(values) >= -1 and np.mean(values <= 0) > 0.02)
 
 
-def cofactor_of(values: np.ndarray) -> float:
+def cofactors_of(values: np.ndarray) -> np.ndarray:
+    """For each channel of events × channels.
+
+    One in which every cell is stained cannot show its noise, so borrows that of the others.
+    """
+    own = np.array([_cofactor_of(column) for column in values.T])
+    reach_zero = (values <= 0).mean(axis=0) > 0.005
+    if not reach_zero.any():
+        return own
+    usual = np.quantile(own[reach_zero], 0.5, method="higher")
+    return np.where(reach_zero, own, np.minimum(own, usual))
+
+
+def _cofactor_of(values: np.ndarray) -> float:
     """For one channel: three times the spread of the unstained cells, which then form one peak.
 
     Under arcsinh(x / c), a population around zero splits in two once its spread exceeds c.
@@ -73,7 +86,7 @@ def spill_is_gone(values: np.ndarray, spillover: np.ndarray) -> bool:
     values = values[np.isfinite(values).all(axis=1)]
     if len(values) < 30:
         return False
-    noise = np.array([cofactor_of(column) / 3 for column in values.T])
+    noise = cofactors_of(values) / 3
     gone = present = 0
     for source, column in enumerate(values.T):
         bright = values[column >= np.quantile(column, 1 - max(0.02, 10 / len(values)))]

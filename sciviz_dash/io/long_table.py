@@ -33,24 +33,24 @@ def long_columns(grid: Grid) -> LongColumns | None:
     if not 3 <= len(grid.columns) <= _WIDEST:
         return None
     keys = [plain(name) for name in grid.columns]
-    fields = [text(column[:100_000]).to_pandas() for column in grid.sample.columns]
+
+    def repeats(place: int) -> bool:
+        return len(grid.sample.column(place).unique()) < len(grid.sample)
+
     if grid.has_header:
         genes = [i for i, key in enumerate(keys) if is_feature_heading(key) or key == "variable"]
-        cells = [
-            i for i, key in enumerate(keys) if key and (is_id_name(key) or key in ("cb", "bc"))
-        ]
-        cells = sorted(cells, key=lambda i: fields[i].is_unique)  # Row numbers come last.
+        cells = [i for i, key in enumerate(keys) if is_id_name(key) or key in ("cb", "bc")]
+        cells = [i for i in cells if keys[i]]
         cells += [i for i, key in enumerate(keys) if is_sample_name(key)]
         values = [i for name in conventions.LONG_VALUES for i, k in enumerate(keys) if k == name]
     else:
-        cells = [i for i in (0, 1) if re.search("[ACGT]{8}", fields[i][0])]
+        cells = [i for i in (0, 1) if re.search("[ACGT]{8}", str(grid.sample.column(i)[0]))]
         genes = [1 - i for i in cells]
         values = [2] if len(keys) == 3 else []
-    if not (genes and cells and values) or (
-        fields[genes[0]].is_unique and fields[cells[0]].is_unique
-    ):
+    if not (genes and cells and values):
         return None
-    return LongColumns(genes[0], cells[0], values[0])
+    cell = next((i for i in cells if is_id_name(keys[i]) and repeats(i)), cells[0])
+    return LongColumns(genes[0], cell, values[0]) if repeats(genes[0]) or repeats(cell) else None
 
 
 def read_long_table(grid: Grid, at: LongColumns, reading: Reading) -> AnnData:

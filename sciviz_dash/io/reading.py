@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from anndata import AnnData
+
 from sciviz_dash.io.errors import ReadError, listed
+
+
+def was_basic(adata: AnnData) -> bool:
+    """Whether data was read with basic conventions, and so is to be taken as its file says."""
+    return adata.uns.get("sciviz", {}).get("options", {}).get("conventions") == "basic"
 
 
 @dataclass

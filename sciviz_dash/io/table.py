@@ -66,7 +66,8 @@ def _unquoted(adata: AnnData) -> AnnData:
 def _only_cells(adata: AnnData, reading: Reading) -> AnnData:
     """Without rows of statistics, and those in which imaging programs put all that is no cell."""
     columns = {plain(name): column for name, column in adata.obs.items()}
-    others = adata.obs_names.str.fullmatch(conventions.NOT_CELLS, case=False)
+    cases = (str.lower, str.title, str.upper)
+    others = adata.obs_names.isin([case(name) for name in conventions.NOT_CELLS for case in cases])
     if "fov" in columns:  # CosMx numbers the cells of each field from 1
         numbers = columns["cell_id"].astype(str) if "cell_id" in columns else adata.obs_names
         if (numbers == "1").sum() == (numbers == "0").sum() == columns["fov"].nunique() > 1:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from sciviz_dash.io import cytometry
+from sciviz_dash.io.reading import was_basic
 from sciviz_dash.steps.base import Control, Setting, Stage, Step, StepData
 from sciviz_dash.steps.kinds import CYTOMETRY
 
@@ -26,12 +27,16 @@ class UndoAmplification(Step):
 
     def fit(self, data: StepData) -> StepData:
         self.from_fcs = bool(cytometry.instrument(data.adata))
+        self.overruled = self.compensate != cytometry.needs_compensation(data.adata)
         return self.apply(data)
 
     def apply(self, data: StepData) -> StepData:
         if data.matrix != "X" or not cytometry.instrument(data.adata):
             return data
-        return data.with_values(cytometry.linear_values(data.adata, compensate=self.compensate))
+        # A second file may be compensated already where the first is not, or the reverse.
+        as_set = self.overruled or was_basic(data.adata)
+        compensate = self.compensate if as_set else cytometry.needs_compensation(data.adata)
+        return data.with_values(cytometry.linear_values(data.adata, compensate=compensate))
 
     def describe(self) -> list[str]:
         undone = ["Undo log amplification and gain"] if self.from_fcs else []

@@ -39,7 +39,7 @@ class Arcsinh(Step):
         linear |= _transformed_already(values, channels.markers(list(names), data.detectors))
         if self.kind == "mass":
             return {"cofactor": _FOR_MASS, "linear": tuple(names[linear])}
-        own = {names[i]: intensities.cofactor_of(values[:, i]) for i in np.flatnonzero(~linear)}
+        own = dict(zip(names[~linear], intensities.cofactors_of(values[:, ~linear]), strict=True))
         return {"cofactors": as_entries(own), "linear": tuple(names[linear])}
 
     def controls(self, data: StepData) -> list[Control]:

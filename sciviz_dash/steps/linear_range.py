@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sciviz_dash.steps.arcsinh import from_entries
 from sciviz_dash.steps.base import StepData
 from sciviz_dash.steps.kinds import CYTOMETRY
 from sciviz_dash.steps.weighting import Weighting
@@ -10,12 +11,17 @@ from sciviz_dash.steps.weighting import Weighting
 class LinearRange(Weighting):
     kinds = CYTOMETRY
 
+    @property
+    def linear(self) -> set[str]:
+        own = {} if self.values["cofactor"] else from_entries(self.values["cofactors"])
+        return {*self.values["linear"], *(name for name in own if not own[name])}
+
     def is_on(self) -> bool:
-        ticked = set(self.values["linear"]) - set(self.values["unticked"])
+        ticked = self.linear - set(self.values["unticked"])
         return bool(ticked) and not (self.values["scale"] or self.values["percentile"])
 
     def fit(self, data: StepData) -> StepData:
-        linear = data.block.names.isin(self.values["linear"])
+        linear = data.block.names.isin(self.linear)
         sd = np.sqrt(data.block.moments[1])
         widest = sd[~linear].max() if not linear.all() else np.inf
         too_wide = linear & (sd > 2 * widest)

@@ -67,6 +67,10 @@ def test_each_file_is_compensated_exactly_once(write_fcs):
     assert [suggest(read(path)).compensate for path in (raw, done)] == [True, False]
     both = cytometry.linear_values(read([raw, done]))
     np.testing.assert_allclose(both, np.vstack([true, true]), atol=0.01)
+    for first, second in (raw, done), (done, raw):
+        features = preprocess(read(first))
+        placed = project(features, read(second)).spaces.named
+        np.testing.assert_allclose(placed, features.spaces.named, atol=1e-3)
 
 
 @pytest.mark.parametrize("matrix", [MIXING, 100 * MIXING, np.linalg.inv(MIXING)])

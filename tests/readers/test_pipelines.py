@@ -1,5 +1,7 @@
 """What pipelines write: copies, layers, rows that are not genes, and their own names for things."""
 
+import zipfile
+
 import h5py
 import numpy as np
 import pandas as pd
@@ -68,6 +70,33 @@ def test_each_samples_own_label_table_joins_it(cells, write_mtx, write, tmp_path
         write(cells.obs.assign(cell_type=name).to_csv(), f"{name}_cell_metadata.csv")
     obs = read(tmp_path).obs
     assert list(obs["cell_type"]) == list(obs["sample"]) == ["GSM1"] * 12 + ["GSM2"] * 12
+
+
+def test_a_label_table_may_put_the_sample_before_the_barcode(cells, write_mtx, write):
+    paths = write_mtx(cells, "a_") + write_mtx(cells, "b_")
+    table = pd.concat(
+        [cells.obs.assign(cell_type=n).set_axis(f"{n}_" + cells.obs_names) for n in "ba"]
+    )
+    obs = read([*paths, write(table.to_csv(), "labels.csv")]).obs
+    assert list(obs["cell_type"]) == list(obs["sample"])
+
+
+def test_an_ods_that_its_parser_would_cut_is_refused(tmp_path):
+    word = "<table:table-cell office:value-type='string'><text:p>{}</text:p></table:table-cell>"
+    names = word.format("CD3") + word.format("CD4")
+    values = "<table:table-cell office:value-type='float' office:value='1' "
+    values += "table:number-columns-repeated='{}'/>"
+    for width in 2, 17_000:
+        rows = "".join(
+            f"<table:table-row>{row}</table:table-row>" for row in (names, values.format(width))
+        )
+        with zipfile.ZipFile(tmp_path / f"{width}.ods", "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            archive.writestr("META-INF/manifest.xml", "<manifest/>")
+            archive.writestr("content.xml", f"<table:table table:name='a'>{rows}</table:table>")
+    assert read(tmp_path / "2.ods").shape == (1, 2)
+    with pytest.raises(ReadError, match="column 16,384"):
+        read(tmp_path / "17000.ods")
 
 
 def test_lists_as_kallisto_and_cell_ranger_atac_write_them(cells, write_mtx, write):
