@@ -59,6 +59,12 @@ def guess_features_in(
     return "rows" if clue > 0 else "columns"
 
 
+def are_cell_names(names: Sequence[str]) -> bool:
+    """Whether nearly all say so outright, unlike "c1" or "A1", which may be features too."""
+    plainly = r"(?i)(cell|barcode|spot)[ _.-]?\d+|(GSM|[SED]R[RXS])\d+.*"
+    return sum(bool(re.fullmatch(plainly, name)) for name in names) > max(2, 0.9 * len(names))
+
+
 def are_gene_symbols(names: Sequence[str]) -> bool:
     """Short words of many families, often numbered: Pax6, SOX2, Actb. Cells have few patterns."""
     names = [name.strip("'") for name in names[:500]]

@@ -12,7 +12,7 @@ from sciviz_dash.io.reading import Reading
 from sciviz_dash.io.sample_files import TABLES, SampleFiles
 from sciviz_dash.io.sources import PlainFile, shared_depth
 from sciviz_dash.io.tenx_h5 import choose_genome, matrix_groups
-from sciviz_dash.io.tenx_mtx import find_trio, is_list
+from sciviz_dash.io.tenx_mtx import describes_cells, find_trio, is_list
 from sciviz_dash.io.tidy import unique
 
 _BASIC_FORMATS = ("h5ad", "tenx_h5", "loom", "mtx", "fcs")
@@ -51,8 +51,7 @@ def find_samples(sources: list[PlainFile], reading: Reading) -> Found:
         tables = []
         named = [s for s in rest if s.source.named and not (any_matrix and s.kind in TABLES)]
     else:
-        # What is left of the lists belongs to the copies that are not read.
-        tables = [s for s in tables if s in rest and not (any_matrix and is_list(s.source))]
+        tables = [s for s in tables if s in rest and not (any_matrix and _is_spare_list(s.source))]
         tables = [] if of_tables else tables
         named = [s for s in rest if s.source.named and (s in tables or not data or _is_damaged(s))]
     order = {source: place for place, source in enumerate(sources)}
@@ -69,6 +68,11 @@ def _with_lists(sample: SampleFiles, sources: list[PlainFile]) -> SampleFiles:
         return sample
     layers = tuple(_with_lists(layer, sources) for layer in sample.layers)
     return replace(sample, trio=find_trio(sample.source, sources), layers=layers)
+
+
+def _is_spare_list(source: PlainFile) -> bool:
+    """The list of a matrix that is not read. With more columns, one of cells may hold labels."""
+    return is_list(source) and not describes_cells(source)
 
 
 def _is_damaged(sample: SampleFiles) -> bool:

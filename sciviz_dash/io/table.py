@@ -11,7 +11,12 @@ from sciviz_dash.io.annotations import is_class_name, is_id_name, label_rank, pl
 from sciviz_dash.io.errors import ReadError, counted, listed
 from sciviz_dash.io.grid import Grid, is_numeric, text
 from sciviz_dash.io.long_table import long_columns, read_long_table
-from sciviz_dash.io.orientation import are_gene_symbols, guess_features_in, is_feature_heading
+from sciviz_dash.io.orientation import (
+    are_cell_names,
+    are_gene_symbols,
+    guess_features_in,
+    is_feature_heading,
+)
 from sciviz_dash.io.reading import Reading
 from sciviz_dash.io.scan import Scan
 from sciviz_dash.io.tidy import assemble
@@ -118,6 +123,8 @@ def _features_in(grid: Grid, ids: int | None, worded: set[int], reading: Reading
     headings = [grid.columns[i] for i in sorted(worded) if i != ids]
     if ids is None:
         guess = guess_features_in(["", *headings], [], numeric, named_rows=False) or guess
+        if not reading.basic and are_cell_names(numeric):
+            guess = "rows"
     else:
         row_names = text(grid.sample.column(ids)[:20_000]).to_pylist()
         guess = guess_features_in([grid.columns[ids], *headings], row_names, numeric)

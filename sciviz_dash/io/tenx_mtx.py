@@ -45,6 +45,10 @@ def is_list(source: PlainFile) -> bool:
     return bool(_role(source, by_content=False)) and "meta" not in source.stem.lower()
 
 
+def describes_cells(source: PlainFile) -> bool:
+    return _role(source, by_content=False) == "barcodes" and _read_list(source).shape[1] > 1
+
+
 def prefix(source: PlainFile) -> str:
     """What GEO puts before the standard name: "GSM1_liver" for GSM1_liver_matrix.mtx.gz."""
     words = list(_ANY_ROLE.finditer(source.stem))
@@ -138,7 +142,7 @@ def _closest(matrix: PlainFile, length: int, candidates: list[PlainFile]) -> Pla
         lambda other: prefix(other) == prefix(matrix),
         lambda other: other.origin.parent == matrix.origin.parent,
         lambda other: len(_read_list(other)) == length,
-        is_list,
+        lambda other: not describes_cells(other),
     ]
     for test in tests:
         if len(candidates) > 1:

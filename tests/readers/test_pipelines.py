@@ -72,6 +72,12 @@ def test_each_samples_own_label_table_joins_it(cells, write_mtx, write, tmp_path
     assert list(obs["cell_type"]) == list(obs["sample"]) == ["GSM1"] * 12 + ["GSM2"] * 12
 
 
+def test_a_table_of_cells_beside_a_matrix_is_joined(cells, write_mtx, write):
+    paths = [*write_mtx(cells), write(cells.obs[::-1].to_csv(), "cells.csv")]
+    for given in paths, paths[0].parent:
+        assert list(read(given).obs["cell_type"]) == list(cells.obs["cell_type"])
+
+
 def test_a_label_table_may_put_the_sample_before_the_barcode(cells, write_mtx, write):
     paths = write_mtx(cells, "a_") + write_mtx(cells, "b_")
     table = pd.concat(
@@ -161,6 +167,9 @@ def test_gene_symbols_tell_rows_from_columns_and_genes_from_labels(write):
     genes = ["Sox2", "Nanog", "Pou5f1", "Klf4", "Gata6", "Foxa2", "Mypop", "Otx2"]
     values = pd.DataFrame(np.random.default_rng(0).poisson(3, (8, 12)), genes)
     assert list(read(write(values.to_csv(header=False))).var_names) == genes
+    nameless = values.add_prefix("cell ")
+    for table in nameless, nameless.assign(gene="")[["gene", *nameless]]:
+        np.testing.assert_array_equal(read(write(table.to_csv(index=False))).X, values.T)
     wide = data.counts(20).to_df().rename(columns={"GENE3": "MYPOP", "GENE4": "Mypop"})
     assert read(write(wide.to_csv())).shape == wide.shape
 

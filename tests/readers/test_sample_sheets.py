@@ -4,9 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import sciviz_dash as sv
 from sciviz_dash.io import ReadError, read
 from sciviz_dash.session.commands import data as commands
 from sciviz_dash.session.commands import labels, works
+from sciviz_dash.session.document import FORMAT
+from sciviz_dash.web import exporting
 from tests import data
 
 CONDITIONS = ["ctrl"] * 8 + ["stim"] * 4
@@ -73,6 +76,21 @@ def test_folders_are_conditions_until_a_sheet_says_otherwise(write_fcs, write, t
     obs = read(tmp_path / "study").obs
     assert list(obs["condition"]) == list("aaaabbbbbbbb")
     assert list(obs["original_condition"]) == CONDITIONS
+
+
+def test_dropped_folders_survive_a_workspace_and_a_script(user, write_fcs, tmp_path):
+    rng = np.random.default_rng(0)
+    files = []
+    for folder in "ctrl", "stim":
+        path = write_fcs(rng.normal(0, 90, (20, 3)), "ABC", f"study/{folder}/a.fcs")
+        files.append(user.workspace.uploads.add_path(path, ("study", folder)))
+    user.do(works.open_files(tuple(files)))
+    assert user.names == ["ctrl"] * 20 + ["stim"] * 20
+    saved = sv.read(user.export(exporting.export_workspace()))
+    assert list(saved.obs["condition"]) == user.names
+    view = user.context.views[0].model_dump(mode="json")
+    again = sv.reproduce({"format": FORMAT, **view}, tmp_path)
+    np.testing.assert_allclose(again, user.coordinates(), atol=1e-4)
 
 
 def test_tables_dropped_on_the_page_join_the_open_work(counts, write):
