@@ -13,6 +13,7 @@ from sciviz_dash.methods.run import Run
 from sciviz_dash.metrics.kmeans import kmeans
 
 _NEIGHBOURS = 15
+_SPLITTING = (0.1, 0.2, 0.3, 0.45, 0.7)
 # igraph stops every other thread while it works: up to 0.1 s at this size, 3 s at 100,000.
 _MOST_CELLS_IN_THREAD = 3000
 # igraph has one random generator for the whole process.
@@ -28,6 +29,15 @@ def cluster(
     else:
         codes = kmeans(X, settings.n_clusters, starts=3)
     return np.argsort(np.argsort(-np.bincount(codes), kind="stable"))[codes]
+
+
+def subdivide(X: np.ndarray, run: Run | None = None) -> np.ndarray:
+    """The coarsest clusters of one class: two, or the few that first come apart together."""
+    for resolution in _SPLITTING:
+        codes = cluster(X, Clustering(resolution=resolution), run)
+        if codes.max() > 0:
+            return codes
+    return cluster(X, Clustering(algorithm="kmeans", n_clusters=2))
 
 
 def _leiden(X: np.ndarray, resolution: float, run: Run) -> np.ndarray:

@@ -1,14 +1,45 @@
 """The features that tell one group of cells from another."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
+from numba import njit
 from scipy import sparse, stats
 
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Block, Matrix
 from sciviz_dash.errors import UserError
+from sciviz_dash.methods.parallel import summed
 
 _VALUES_AT_ONCE = 2**22
+# A marker is raised by this many standard deviations, and by this many standard errors.
+_LEAST_EFFECT = 0.5
+_LEAST_T = 3
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """Classes × features, for the classes with these `codes`: those that have cells.
+
+    `effect` is Cohen's d against all other cells, and 0 where it is too small or unsure to count.
+    `ranked` lists each class's markers, best first.
+    """
+
+    codes: np.ndarray
+    sizes: np.ndarray
+    mean: np.ndarray
+    detected: np.ndarray
+    effect: np.ndarray
+    ranked: list[np.ndarray]
+
+    def levels(self, columns: np.ndarray) -> np.ndarray:
+        return between_extremes(self.mean[:, columns])
+
+
+def between_extremes(values: np.ndarray) -> np.ndarray:
+    """Each column from 0 at its lowest to 1 at its highest."""
+    return (values - values.min(axis=0)) / np.maximum(np.ptp(values, axis=0), 1e-12)
 
 
 def find_markers(
@@ -19,47 +50,126 @@ def find_markers(
     With `test`, Welch's t-test adjusted by Benjamini and Hochberg. That is valid only for groups
     that were not made from these features.
     """
-    sizes = np.array([group.sum(), others.sum()])
-    if sizes.min() < 2:
+    if min(group.sum(), others.sum()) < 2:
         raise UserError("Markers need at least two cells on each side of the comparison.")
-    mean, variance, detected = group_moments(expression.values, np.column_stack([group, others]))
-    difference = mean[0] - mean[1]
-    # The floor keeps a feature that is constant within both groups finite, and at the top.
-    variance = np.maximum(variance, 1e-4 * difference**2 + 1e-24)
+    first, second = (_Sums.of(expression.values, np.flatnonzero(side)) for side in (group, others))
+    effect, variance = _effect(first, second)
     table = pd.DataFrame(
         {
-            "effect": difference / np.sqrt(variance.mean(axis=0)),
-            "difference": difference,
-            "detected": detected[0],
-            "detected_in_others": detected[1],
+            "effect": effect,
+            "difference": first.mean - second.mean,
+            "detected": first.detected,
+            "detected_in_others": second.detected,
         },
         index=expression.names.rename("feature"),
     )
     if test:
         sd = np.sqrt(variance)
         welch = stats.ttest_ind_from_stats(
-            mean[0], sd[0], sizes[0], mean[1], sd[1], sizes[1], equal_var=False
+            first.mean, sd[0], first.n, second.mean, sd[1], second.n, equal_var=False
         )
         table["adjusted_p"] = stats.false_discovery_control(np.nan_to_num(welch.pvalue, nan=1))
     return table.sort_values("effect", ascending=False, kind="stable")
 
 
-def group_moments(values: Matrix, members: np.ndarray) -> np.ndarray:
-    """Mean, sample variance and share above zero, each groups × features, in bounded memory."""
-    n, p = values.shape
-    sums = np.zeros((3, p, members.shape[1]))
-    step = max(1, _VALUES_AT_ONCE * n // max(matrices.stored_values(values).size, 1))
-    for start in range(0, n, step):
-        block = values[start : start + step]
-        weights = members[start : start + step].astype(float)
-        held = matrices.stored_values(block).astype(float)
-        for total, term in zip(sums, (held, held * held, (held > 0).astype(float)), strict=True):
-            terms = matrices.with_values(block, term) if sparse.issparse(block) else term
-            total += terms.T @ weights
-    sizes = members.sum(axis=0)
-    mean, squares, detected = sums / sizes
-    variance = np.maximum(squares - mean**2, 0) * sizes / np.maximum(sizes - 1, 1)
-    return np.array([mean.T, variance.T, detected.T])
+def class_profiles(values: Matrix, y: np.ndarray) -> Profiles:
+    """Every class against the rest, from one pass over the values."""
+    groups = {code: _Sums.of(values, np.flatnonzero(y == code)) for code in np.unique(y)}
+    everything = np.sum([group.totals for group in groups.values()], axis=0)
+    classes = {code: group for code, group in groups.items() if code >= 0}
+    if not classes:
+        raise UserError("None of the cells in use has a class.")
+    effects = []
+    ranked = []
+    for own in classes.values():
+        rest = _Sums(len(y) - own.n, everything - own.totals)
+        effect, variance = _effect(own, rest)
+        error = np.sqrt(variance[0] / own.n + variance[1] / max(rest.n, 1))
+        sure = (np.abs(own.mean - rest.mean) >= _LEAST_T * error) & (min(own.n, rest.n) > 2)
+        effect = np.where(sure & (np.abs(effect) >= _LEAST_EFFECT), effect, 0)
+        # A gene that every cell has, such as a ribosomal one, says little about a class's name.
+        merit = effect * (0.1 + np.maximum(own.detected - rest.detected, 0))
+        raised = np.flatnonzero(effect > 0)
+        effects.append(effect)
+        ranked.append(raised[np.argsort(-merit[raised], kind="stable")])
+    return Profiles(
+        codes=np.array(list(classes)),
+        sizes=np.array([own.n for own in classes.values()]),
+        mean=np.array([own.mean for own in classes.values()], np.float32),
+        detected=np.array([own.detected for own in classes.values()], np.float32),
+        effect=np.array(effects, np.float32),
+        ranked=ranked,
+    )
+
+
+def class_medians(values: Matrix, y: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The classes that have cells × these columns."""
+    classes = (values[np.flatnonzero(y == code)][:, columns] for code in np.unique(y[y >= 0]))
+    return np.array([np.median(matrices.dense(own), axis=0) for own in classes])
+
+
+def gene_score(values: Matrix, columns: np.ndarray) -> np.ndarray:
+    """Each cell's mean of these columns, each in standard deviations from its own mean."""
+    chosen = values[:, columns]
+    mean, variance = matrices.column_moments(chosen)
+    weights = np.where(variance > 0, 1 / np.sqrt(np.maximum(variance, 1e-24)), 0) / len(columns)
+    return np.asarray(chosen @ weights - mean @ weights)
+
+
+@dataclass(frozen=True)
+class _Sums:
+    """Over `n` cells, a row a feature: the sum, the sum of squares, and how many are above zero."""
+
+    n: int
+    totals: np.ndarray
+
+    @classmethod
+    def of(cls, values: Matrix, rows: np.ndarray) -> "_Sums":
+        def tally(part: slice) -> np.ndarray:
+            if sparse.issparse(values):
+                return _tally(values.indptr, values.indices, values.data, rows[part], p)
+            block = values[rows[part]].astype(float)
+            return np.column_stack([term.sum(axis=0) for term in (block, block**2, block > 0)])
+
+        n, p = values.shape
+        step = max(1, _VALUES_AT_ONCE * n // max(matrices.stored_values(values).size, 1))
+        return cls(len(rows), summed(tally, len(rows), step))
+
+    @property
+    def mean(self) -> np.ndarray:
+        return self.totals[:, 0] / max(self.n, 1)
+
+    @property
+    def variance(self) -> np.ndarray:
+        return np.maximum(self.totals[:, 1] - self.n * self.mean**2, 0) / max(self.n - 1, 1)
+
+    @property
+    def detected(self) -> np.ndarray:
+        return self.totals[:, 2] / max(self.n, 1)
+
+
+@njit(nogil=True, cache=True)
+def _tally(
+    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, rows: np.ndarray, p: int
+) -> np.ndarray:
+    """`_Sums.totals` of some rows of a sparse matrix, without copying them."""
+    totals = np.zeros((p, 3))
+    for row in rows:
+        for entry in range(starts[row], starts[row + 1]):
+            column = columns[entry]
+            value = np.float64(values[entry])
+            totals[column, 0] += value
+            totals[column, 1] += value * value
+            totals[column, 2] += value > 0
+    return totals
+
+
+def _effect(first: _Sums, second: _Sums) -> tuple[np.ndarray, np.ndarray]:
+    """Cohen's d, and the two variances."""
+    difference = first.mean - second.mean
+    # The floor keeps a feature that is constant within both groups finite, and at the top.
+    variance = np.maximum([first.variance, second.variance], 1e-4 * difference**2 + 1e-24)
+    return difference / np.sqrt(variance.mean(axis=0)), variance
 
 
 def correlated_features(

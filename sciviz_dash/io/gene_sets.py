@@ -5,25 +5,34 @@ from sciviz_dash.io.reading import Reading
 from sciviz_dash.io.sources import PathLike, PlainFile, opened_one
 from sciviz_dash.io.text import checked_lines, split, text_opener
 
+Lists = list[tuple[str, list[str]]]
+
 
 def read_gene_sets(path: PathLike) -> dict[str, list[str]]:
     """Each set's genes, in the file's order and without repeats."""
+    name, rows = filled_rows(path)
+    return gathered(as_gmt(name, rows) or as_columns(rows, name), name)
+
+
+def filled_rows(path: PathLike) -> tuple[str, list[list[str]]]:
+    """A table's name, and its rows but for blank ones and comments."""
     with opened_one(path, Reading()) as source:
         rows = [[field.strip() for field in row] for row in _rows(source)]
-    rows = [row for row in rows if any(row) and not row[0].startswith("#")]
-    if _is_gmt(source.name, rows):
-        lists = [(row[0], row[2:]) for row in rows]
-    else:
-        lists = _columns(rows, source.name)
-    sets: dict[str, list[str]] = {}
+    return source.name, [row for row in rows if any(row) and not row[0].startswith("#")]
+
+
+def gathered(lists: Lists, file_name: str) -> dict[str, list[str]]:
+    """Lists of one name joined, without blanks or repeats."""
+    sets: dict[str, dict[str, None]] = {}
     for name, genes in lists:
-        if genes := [gene for gene in (*sets.get(name, ()), *genes) if gene not in ("", "NA")]:
-            sets[name] = list(dict.fromkeys(genes))
+        for gene in genes:
+            if gene not in ("", "NA"):
+                sets.setdefault(name, {})[gene] = None
     if not sets:
         raise ReadError(
-            f"{source.name} holds no gene sets. Give each set a column, with its name at the top."
+            f"{file_name} holds no gene sets. Give each set a column, with its name at the top."
         )
-    return sets
+    return {name: list(genes) for name, genes in sets.items()}
 
 
 def _rows(source: PlainFile) -> list[list[str]]:
@@ -40,16 +49,17 @@ def _rows(source: PlainFile) -> list[list[str]]:
     return [split(line, delimiter) for line in lines]
 
 
-def _is_gmt(name: str, rows: list[list[str]]) -> bool:
-    """A GMT's second field is a description: a link, a sentence or a placeholder."""
+def as_gmt(name: str, rows: list[list[str]]) -> Lists:
+    """Nothing, unless it is a GMT, whose second field is a link, a sentence or a placeholder."""
     described = all(
         len(row) > 2 and (row[1].lower() in ("", "na") or " " in row[1] or "://" in row[1])
         for row in rows
     )
-    return ".gmt" in name.lower() or (described and any(row[1] for row in rows[1:] or rows))
+    is_gmt = ".gmt" in name.lower() or (described and any(row[1] for row in rows[1:] or rows))
+    return [(row[0], row[2:]) for row in rows] if is_gmt else []
 
 
-def _columns(rows: list[list[str]], name: str) -> list[tuple[str, list[str]]]:
+def as_columns(rows: list[list[str]], name: str) -> Lists:
     filled = [sum(map(bool, row)) for row in rows]
     # Titles have a single field where the header has several.
     header, *body = rows[next((i for i, n in enumerate(filled) if n > 1), 0) :] or [[]]

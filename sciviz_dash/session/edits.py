@@ -1,9 +1,12 @@
 """New labels from old ones, from a selection, or from the features. Each gives the next state."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from sciviz_dash.dataset.labels import UNLABELLED, Clustering, Labels, from_codes, unused_name
 from sciviz_dash.errors import UserError
+from sciviz_dash.queries.cell_types import class_parts
 from sciviz_dash.queries.data import dataset, features, selected
 from sciviz_dash.queries.findings import clusters, predictions
 from sciviz_dash.queries.query import Results
@@ -70,6 +73,32 @@ def with_clusters(
     labels = from_codes(unused_name(f"{prefix}s", list(obs.columns)), classes, codes)
     labels = labels.but(derived=True, clustering=settings, hidden=others.hidden)
     return state.with_labels(labels).but(colouring=BY_LABELS, selection=None)
+
+
+def with_class_split(results: Results, state: State, class_id: str) -> State:
+    """Its parts take its place in the order. Its cells that are not in use keep the old class."""
+    labels = state.required_labels()
+    code = labels.code_of(class_id)
+    rows, parts = results.need(class_parts(state.data, labels.packed, code))
+    name = labels.classes[code]
+    joint = "." if name[-1].isdigit() else " "
+    for part in range(parts.max() + 1):
+        cells = over_file(results, state, rows[parts == part])
+        part_name = unused_name(f"{name}{joint}{part + 1}", labels.classes, ".")
+        labels = labels.with_class(part_name, cells)
+        made = labels.classes.index(part_name)
+        labels = labels.with_class_moved(labels.ids[made], code + part - made)
+    return with_edited_labels(results, state, labels)
+
+
+def with_classes_named(results: Results, state: State, names: Mapping[str, str]) -> State:
+    """New names by class id, all at once, so two classes can swap. Those of one name merge."""
+    labels = state.required_labels()
+    by_code = {labels.code_of(class_id): name for class_id, name in names.items()}
+    classes = [by_code.get(code, name) for code, name in enumerate(labels.classes)]
+    first_of_name = np.array([*map(classes.index, classes), UNLABELLED])
+    named = labels.but(classes=classes).with_codes(first_of_name[labels.codes])
+    return with_edited_labels(results, state, named)
 
 
 def with_predictions(results: Results, state: State) -> State:

@@ -1,0 +1,161 @@
+"""Names for classes, from lists of each cell type's markers.
+
+A name is suggested only if its markers are highest in the class, more of them are raised there
+than chance would have it, and every rival list fits clearly worse.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from scipy.special import betainc
+
+from sciviz_dash.analysis.markers import Profiles
+from sciviz_dash.dataset.matrices import Block
+from sciviz_dash.io.roles import PANEL
+from sciviz_dash.steps.projection import _match as match_features
+
+_LEVEL = 0.01
+_LEAST_FIT = 0.4
+_LEAD = 0.2
+_FROM_A_REFERENCE = 20
+_SIGNS = {"+": 1, "-": -1, "−": -1, "–": -1}
+
+
+@dataclass(frozen=True)
+class MarkerList:
+    """Columns of the expression, each with its sign: −1 for a marker that the type lacks."""
+
+    name: str
+    columns: np.ndarray
+    signs: np.ndarray
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """`agreeing` are those of the `n_markers` that the class shows, the clearest first.
+
+    With `rivals`, which fit about as well, this is no suggestion, and only says why there is none.
+    """
+
+    name: str
+    agreeing: tuple[str, ...]
+    n_markers: int
+    rivals: tuple[str, ...]
+
+
+def find_features(expression: Block, words: Sequence[str]) -> np.ndarray:
+    """Each word's column, by name or id and however it is spelled; or −1."""
+    wanted = pd.Index(words, dtype=object)
+    return match_features(Block(None, wanted, wanted), expression)
+
+
+def find_signed(expression: Block, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Columns and signs, for words that may end in one, as "CD8-" does."""
+    # A feature's own name may end in a dash.
+    signed = np.array([word[-1] in _SIGNS and word not in expression.names for word in words], bool)
+    bare = [word[:-1] if sign else word for word, sign in zip(words, signed, strict=True)]
+    signs = np.where(signed, [_SIGNS.get(word[-1], 1) for word in words], 1)
+    return find_features(expression, bare), signs
+
+
+def located(expression: Block, lists: Mapping[str, Sequence[str]]) -> list[MarkerList]:
+    """The lists that have a marker among the features, without their other markers."""
+    words = list(dict.fromkeys(word for listed in lists.values() for word in listed))
+    places = {word: place for place, word in enumerate(words)}
+    columns, signs = find_signed(expression, words)
+    found = []
+    for name, listed in lists.items():
+        own = np.array([places[word] for word in listed if columns[places[word]] >= 0], int)
+        own = own[np.sort(np.unique(columns[own], return_index=True)[1])]
+        if (signs[own] > 0).any():
+            found.append(MarkerList(name, columns[own], signs[own]))
+    return found
+
+
+def lists_of_reference(
+    reference: Profiles, classes: Sequence[str], columns: np.ndarray, *, of_panel: bool
+) -> list[MarkerList]:
+    """Each class's best markers. `columns` has each feature's column in the open data, or −1."""
+    found = []
+    levels = reference.levels(np.arange(len(columns)))
+    for row, code in enumerate(reference.codes):
+        ranked = reference.ranked[row]
+        high = ranked[(columns[ranked] >= 0) & (levels[row, ranked] > 0.6)][:_FROM_A_REFERENCE]
+        # In a panel, what a type lacks says as much as what it has.
+        lacks = of_panel & (columns >= 0) & (reference.effect[row] < 0) & (levels[row] < 0.25)
+        low = np.flatnonzero(lacks)
+        if len(high):
+            signs = np.repeat([1, -1], [len(high), len(low)])
+            found.append(MarkerList(classes[code], columns[np.append(high, low)], signs))
+    return found
+
+
+def suggest_names(
+    profiles: Profiles, names: pd.Index, lists: Sequence[MarkerList]
+) -> dict[int, Suggestion]:
+    """By class code, for the classes that some list fits."""
+    levels = profiles.levels(np.arange(len(names)))
+    # A gene that marks no class has a highest class only by chance.
+    levels *= (profiles.effect > 0).any(axis=0)
+    measured = profiles.detected.max(axis=0) >= 0.05
+    suggestions = {}
+    for row, code in enumerate(profiles.codes.tolist()):
+        own = _Class(levels[row], profiles.effect[row], measured)
+        fitting = [listed for listed in lists if own.agreement(listed).mean() >= _LEAST_FIT]
+        if len(names) <= PANEL:
+            # A panel has too few markers to beat chance, and each was chosen to be decisive.
+            fitting = [listed for listed in fitting if own.agreement(listed).min() > 0.5]
+        else:
+            level = _LEVEL / len(lists) / len(profiles.codes)
+            fitting = [listed for listed in fitting if own.chance_of(listed) < level]
+        if not fitting:
+            continue
+        best = max(fitting, key=lambda listed: min(own.lead(listed, other) for other in fitting))
+        rivals = [other for other in fitting if other is not best and own.lead(best, other) < _LEAD]
+        agreement = own.agreement(best)
+        order = np.lexsort((-own.effect[best.columns], -best.signs))
+        agreeing = [
+            names[best.columns[at]] + ("−" if best.signs[at] < 0 else "")
+            for at in order
+            if agreement[at] > 0.5
+        ]
+        suggestions[code] = Suggestion(
+            best.name, tuple(agreeing), len(agreement), tuple(rival.name for rival in rivals)
+        )
+    return suggestions
+
+
+class _Class:
+    """One class's `level` of each feature, from 0 in the lowest class to 1 in the highest."""
+
+    def __init__(self, level: np.ndarray, effect: np.ndarray, measured: np.ndarray) -> None:
+        self.level = level
+        self.effect = effect
+        # The share of the measured genes that are raised at least as much.
+        self._place = np.ones(len(effect))
+        raised = np.flatnonzero(effect > 0)
+        n_genes = max(np.count_nonzero(measured), len(raised), 1)
+        self._place[raised] = stats.rankdata(-effect[raised], "max") / n_genes
+
+    def agreement(self, listed: MarkerList) -> np.ndarray:
+        level = self.level[listed.columns]
+        return np.where(listed.signs > 0, level, 1 - level)
+
+    def chance_of(self, listed: MarkerList) -> float:
+        """That as many random genes would rank as well: the least of their order statistics' p."""
+        places = np.sort(self._place[listed.columns[listed.signs > 0]])
+        n = len(places)
+        order = np.arange(1, n + 1)
+        return float(n * betainc(order, n - order + 1, places).min())
+
+    def lead(self, first: MarkerList, second: MarkerList) -> float:
+        """On the markers that the two do not share. So "CD8 T" can beat "T", and lose to it."""
+
+        def own_fit(listed: MarkerList, other: MarkerList) -> float:
+            own = ~np.isin((listed.columns + 1) * listed.signs, (other.columns + 1) * other.signs)
+            return float(self.agreement(listed)[own].mean()) if own.any() else 0.5
+
+        return own_fit(first, second) - own_fit(second, first)

@@ -1,0 +1,145 @@
+"""The Cell types view: splitting and naming classes, plotting genes, and what suggests names."""
+
+from sciviz_dash.analysis.verdict import first_few
+from sciviz_dash.errors import UserError
+from sciviz_dash.io.marker_lists import split_genes
+from sciviz_dash.queries import cell_types as queries
+from sciviz_dash.queries.data import column, dataset, features
+from sciviz_dash.queries.results import Failed
+from sciviz_dash.queries.views import File, Source
+from sciviz_dash.session import edits, opening
+from sciviz_dash.session.command import Command
+from sciviz_dash.session.state import BY_LABELS, Colouring, State
+from sciviz_dash.session.tab import Notice
+from sciviz_dash.session.turn import Turn, command
+
+MOST_PLOTTED = 60
+
+
+@command("screen")
+def mark_class(turn: Turn, class_id: str | None) -> None:
+    turn.show(marked_class=class_id)
+
+
+@command("screen")
+def choose_types_picture(turn: Turn, method_or_card: int | str) -> None:
+    turn.show(types_picture=method_or_card)
+
+
+@command("work", "Splitting")
+def split_class(turn: Turn, class_id: str) -> State:
+    return edits.with_class_split(turn, turn.state, class_id)
+
+
+@command("work")
+def merge_class(turn: Turn, class_id: str, into_id: str) -> State:
+    labels = turn.state.required_labels()
+    merged = labels.renamed(class_id, labels.classes[labels.code_of(into_id)])
+    return edits.with_edited_labels(turn, turn.state, merged)
+
+
+@command("work")
+def accept_names(turn: Turn, names: tuple[tuple[str, str], ...]) -> None:
+    """Pairs of a class's id and its name."""
+    state = edits.with_classes_named(turn, turn.state, dict(names))
+    before = len(turn.state.required_labels().classes)
+    after = len(state.required_labels().classes)
+    turn.commit(state)
+    if after < before:
+        turn.tell(f"Classes with the same name were merged: {before} became {after}.")
+
+
+@command("work")
+def plot_genes(turn: Turn, text: str) -> None:
+    """No text brings the top markers back. A score that is on show follows the list."""
+    names = turn.need(features(turn.data)).expression.names
+    # A panel's names may hold spaces, so commas are tried alone first.
+    pieces = [piece.strip() for piece in text.split(",")]
+    words = [
+        word for piece in pieces for word in ([piece] if piece in names else split_genes(piece))
+    ]
+    columns = turn.need(queries.feature_columns(turn.data, tuple(words)))
+    genes = tuple(dict.fromkeys(names[columns[columns >= 0]]))
+    absent = [word for word, at in zip(words, columns, strict=True) if at < 0]
+    if absent and not genes:
+        turn.need(features(turn.data)).find(absent[0])  # which offers near spellings
+        raise UserError(f"There is no feature “{absent[0]}”.")
+    colouring = turn.state.colouring
+    if colouring.kind == "score":
+        colouring = score_of(genes) if genes else BY_LABELS
+    turn.commit(turn.state.but(plotted_genes=genes, colouring=colouring))
+    if absent:
+        turn.tab.notify(Notice(f"Not in this data, so left out: {first_few(absent)}.", "question"))
+
+
+def score_of(genes: tuple[str, ...]) -> Colouring:
+    title = ", ".join(genes) if len(genes) <= 3 else f"{len(genes)} genes"
+    return Colouring(kind="score", name=f"Score of {title}", genes=genes)
+
+
+@command("work", "Reading")
+def suggest_from_files(turn: Turn, files: tuple[File, ...]) -> Command | State:
+    turn.need(opening.intact(turn.state.source, files))
+    if _lists_markers(turn, files):
+        return _guided_by(turn, files[0])
+    reference = Source(files=files)
+    if len(files) == 1 and isinstance(unread := turn.get(dataset(reference)), Failed):
+        # A table that is neither was more likely meant to list markers.
+        is_table = files[0].name.lower().endswith((".csv", ".tsv", ".txt", ".xlsx"))
+        if is_table and not unread.choices:
+            return _guided_by(turn, files[0])
+    return suggest_from_reference(reference)
+
+
+@command("work", "Reading")
+def suggest_from_reference(turn: Turn, reference: Source) -> State:
+    turn.need(opening.intact(turn.state.source, tuple(reference.all_files)))
+    turn.need_or_ask(
+        dataset(reference), lambda *answer: suggest_from_reference(reference.read_with(*answer))
+    )
+    return _guided_by(turn, reference)
+
+
+@command("work")
+def stop_suggesting(turn: Turn) -> State:
+    return turn.state.but(marker_lists=None, reference=None)
+
+
+def taken_as_guide(turn: Turn, files: tuple[File, ...], open_instead: Command) -> bool:
+    """Use dropped files to suggest names: a GMT in any view, and in this one whatever can."""
+    in_this_view = turn.screen.task == "types"
+    if not (in_this_view or _is_gmt(files)) or files == turn.state.source.files:
+        return False
+    turn.need(opening.intact(turn.state.source, files))
+    if _lists_markers(turn, files):
+        turn.commit(_guided_by(turn, files[0]))
+        turn.show(task="types", drawer=None)
+        return True
+    reference = Source(files=files)
+    if isinstance(turn.get(queries.guide(turn.data, reference)), Failed):
+        return False
+    state = _guided_by(turn, reference)
+    name = turn.need(queries.reference_column(reference))
+    if turn.need(column(reference, name)).of_samples:
+        return False
+    turn.commit(state)
+    words = f"Names are suggested from “{name}” in {files[0].name}, as a reference."
+    turn.tab.notify(Notice(words, "question", (("Open it as data instead", open_instead),)))
+    return True
+
+
+def _guided_by(turn: Turn, origin: File | Source) -> State:
+    turn.need(queries.guide(turn.data, origin))
+    if isinstance(origin, Source):
+        return turn.state.but(marker_lists=None, reference=origin)
+    return turn.state.but(marker_lists=origin, reference=None)
+
+
+def _is_gmt(files: tuple[File, ...]) -> bool:
+    return len(files) == 1 and ".gmt" in files[0].name.lower()
+
+
+def _lists_markers(turn: Turn, files: tuple[File, ...]) -> bool:
+    if len(files) != 1:
+        return False
+    return _is_gmt(files) or turn.need(queries.lists_markers(turn.data, files[0]))

@@ -1,0 +1,1 @@
+"""The Cell types view: from clusters to named classes."""

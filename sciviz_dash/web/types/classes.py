@@ -1,0 +1,146 @@
+"""A row for each class, with a box for its name.
+
+Nothing here waits for a slow result, so the boxes stay while the user types. Tab goes from box to
+box; what the pointer can do within a row, the keyboard does from the menus above the table.
+"""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from dash import html
+
+from sciviz_dash.dataset.labels import Labels
+from sciviz_dash.io.errors import counted
+from sciviz_dash.queries import cell_types as queries
+from sciviz_dash.queries.data import class_codes, dataset, features
+from sciviz_dash.queries.results import Failed, Ready
+from sciviz_dash.session.commands import cell_types as commands
+from sciviz_dash.session.commands.labels import (
+    find_clusters,
+    rename_class,
+    show_all_classes,
+    use_column,
+    use_own_labels,
+)
+from sciviz_dash.session.commands.navigation import toggle_drawer
+from sciviz_dash.session.commands.selecting import colour_by_feature
+from sciviz_dash.session.context import Context
+from sciviz_dash.web.controls import (
+    Markup,
+    attributes,
+    block,
+    button,
+    command_menu,
+    hint,
+    link,
+    menu,
+    options,
+    or_none,
+    row,
+    swatch,
+    text_box,
+)
+from sciviz_dash.web.tiles import Content
+from sciviz_dash.web.types import suggesting, support
+
+_MARKERS = 8
+
+
+def tools(context: Context) -> list[Markup]:
+    state = context.state
+    columns = context.need(dataset(state.source)).label_columns
+    groups = {
+        "In the file": options({name: name for name in columns}, use_column),
+        "Made here": options({own.name: own.name for own in state.own_labels}, use_own_labels),
+    }
+    current = use_column(state.labels.column if state.labels else None)
+    if state.labels and state.labels.column is None:
+        current = use_own_labels(state.labels.name)
+    return [
+        command_menu("Labels to name", {use_column(None): "No labels"}, current, groups),
+        button("Cluster…", toggle_drawer("clusters"), "Find more clusters, or fewer"),
+        suggesting.start() if state.labels else None,
+    ]
+
+
+def overview(context: Context) -> Content:
+    labels = context.state.labels
+    start = button("Find clusters", find_clusters(None), kind="primary")
+    if labels is None:
+        words = html.P(
+            "These cells have no classes yet. Cluster them, then name the clusters here."
+        )
+        return Content(body=block("obstacle", words, row(start)))
+    sizes = np.bincount(context.need(class_codes(context.data, labels.packed)) + 1)
+    codes = np.flatnonzero(sizes[1:]).tolist()
+    columns: dict[tuple[str, str], list[Any] | None] = {
+        ("named", "Name"): [_name(labels, code) for code in codes],
+        ("size", "Cells"): [f"{sizes[code + 1]:,}" for code in codes],
+        ("samples", "Samples"): support.spread(context, labels, codes),
+        ("support", "Support"): support.support(context, labels, codes),
+        ("top-markers", "Top markers"): _markers(context, labels, codes),
+        ("suggestion", "Suggested name"): suggesting.cells(context, labels, codes),
+    }
+    shown = {key: cells for key, cells in columns.items() if cells is not None}
+    rows = []
+    for at, code in enumerate(codes):
+        marked = labels.ids[code] == context.screen.marked_class
+        mark = commands.mark_class(None if marked else labels.ids[code])
+        cells = [html.Td(own[at], className=kind) for (kind, _), own in shown.items()]
+        rows.append(html.Tr(cells, className="marked" if marked else "", **attributes(mark)))
+    headings = html.Tr([html.Th(title, className=kind) for kind, title in shown])
+    above = [_editing(context, labels, codes, int(sizes[0])), suggesting.summary(context, labels)]
+    if labels.of_samples:
+        above[0] = block("editing", hint("These classes are samples, not cell types."), start)
+    return Content(
+        block("words", *above), body=html.Table([html.Thead(headings), html.Tbody(rows)])
+    )
+
+
+def _name(labels: Labels, code: int) -> Markup:
+    name = labels.classes[code]
+    box = text_box(f"Name of {name}", name, partial(rename_class, labels.ids[code]), title=name)
+    return block("naming", swatch(labels.colours[code]), box)
+
+
+def _markers(context: Context, labels: Labels, codes: list[int]) -> list[Markup]:
+    found = context.get(queries.profiles(context.data, labels.packed))
+    if not isinstance(found, Ready):
+        return [html.Small("" if isinstance(found, Failed) else "Finding…") for _ in codes]
+    names = context.need(features(context.data)).expression.names
+
+    def marker(name: str) -> Markup:
+        return button(name, colour_by_feature(name), f"Colour by {name}", "link", tabIndex=-1)
+
+    return [
+        block("one-line", *map(marker, names[ranked[:_MARKERS]]))
+        if len(ranked)
+        else html.Small("None stands out")
+        for ranked in found.value.ranked
+    ]
+
+
+def _editing(context: Context, labels: Labels, codes: list[int], n_unlabelled: int) -> Markup:
+    """Splitting and merging the class that is marked."""
+    names = {labels.ids[code]: labels.classes[code] for code in codes}
+    marked = context.screen.marked_class if context.screen.marked_class in names else None
+    parts: list[Markup] = [
+        menu(
+            "Class to split or merge", or_none("Choose a class", names), marked, commands.mark_class
+        )
+    ]
+    if marked is None:
+        parts.append(hint("to split or merge it. Type over a name, and Tab to the next."))
+    else:
+        others = {other: name for other, name in names.items() if other != marked}
+        merges = options(others, partial(commands.merge_class, marked))
+        parts.append(button("Split", commands.split_class(marked), "Cluster only its cells"))
+        parts.append(command_menu("Merge into", {None: "Merge into…", **merges}, None))
+    if n_unlabelled:
+        parts.append(hint(f"No class: {counted(n_unlabelled, 'cell')}."))
+    if context.state.subset:
+        parts.append(hint("Names also go to cells that are not re-embedded.", "caution"))
+    if labels.hidden:
+        parts.append(link(f"{len(labels.hidden)} hidden: show all", show_all_classes()))
+    return block("editing", *parts)

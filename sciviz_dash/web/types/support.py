@@ -1,0 +1,129 @@
+"""For each class: whether it stands apart from its neighbours, and which samples it is from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from dash import html
+
+from sciviz_dash.analysis.significance import Split
+from sciviz_dash.analysis.verdict import Outcome, Verdict, first_few
+from sciviz_dash.dataset.labels import Labels
+from sciviz_dash.queries.data import class_codes, features
+from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.results import Failed, Pending, Ready
+from sciviz_dash.queries.studies import study
+from sciviz_dash.queries.verdicts import replication
+from sciviz_dash.queries.views import Input
+from sciviz_dash.session.commands.cell_types import merge_class
+from sciviz_dash.session.context import Context
+from sciviz_dash.web.controls import Markup, block, button, in_either_theme
+
+_MOST_BARS = 24
+
+
+@dataclass(frozen=True)
+class _Standing:
+    """`alike` has, by class, the nearest that it cannot be told from. `test` is in words."""
+
+    alike: dict[int, int]
+    too_small: set[int]
+    test: str
+
+
+def support(context: Context, labels: Labels, codes: list[int]) -> list[Markup]:
+    """This never waits, since the boxes for names are in the same table."""
+    state = context.state
+    evidence = context.get(state.evidence_on(context.focus))
+    design = context.get(replication(context.data, labels.packed, state.holding_out))
+    if isinstance(design, Ready) and design.value.doubt:
+        return [_word("Cannot tell", "", design.value.doubt.value.capitalize()) for _ in codes]
+    if isinstance(evidence, Pending) or isinstance(design, Pending):
+        return [html.Small("Testing…") for _ in codes]
+    if isinstance(evidence, Failed) or len(codes) < 2:
+        why = evidence.message if isinstance(evidence, Failed) else "There is only one class."
+        return [_word("Not tested", "", why) for _ in codes]
+    found = evidence.value
+    standing = _held_out(found) if isinstance(found, Verdict) else _clustered(found)
+    return [_support(labels, code, standing) for code in codes]
+
+
+def spread(context: Context, labels: Labels, codes: list[int]) -> list[Markup] | None:
+    """A small bar for each sample, of the share of its cells. None where there is one sample."""
+    samples = context.need(study(context.data)).table.index
+    if len(samples) < 2:
+        return None
+    shares = context.need(_shares(context.data, labels.packed))
+    design = context.get(replication(context.data, labels.packed, context.state.holding_out))
+    confined = design.value.confined if isinstance(design, Ready) else {}
+    cells: list[Markup] = []
+    for code in codes:
+        own = shares[code]
+        listed = [f"{samples[at]} {own[at]:.1%}" for at in np.argsort(-own, kind="stable")]
+        told = ", ".join(listed) if len(listed) <= _MOST_BARS else first_few(listed)
+        words = html.Small(f"{np.count_nonzero(own)}/{len(own)}")
+        flag = _word(f"From {confined[code]}", "mixed", "") if code in confined else None
+        bars = _bars(own, labels.colours[code]) if len(own) <= _MOST_BARS else None
+        cells.append(block("spread", bars, words, flag, title=f"Share of each sample: {told}"))
+    return cells
+
+
+@query("instant", after=features)
+def _shares(work: Work, data: Input, labels: bytes) -> np.ndarray:
+    """Classes × samples."""
+    samples = work.need(study(data)).samples
+    y = work.need(class_codes(data, labels)) + 1
+    shape = (y.max() + 1, samples.max() + 1)
+    counts = np.bincount(y * shape[1] + samples, minlength=shape[0] * shape[1]).reshape(shape)
+    return counts[1:] / counts.sum(axis=0)
+
+
+def _bars(shares: np.ndarray, colour: str) -> html.Span:
+    """Layers of one background: an element for each bar would slow every redraw."""
+    fill = f"linear-gradient({in_either_theme(colour)} 0 0)"
+    n = len(shares)
+    layers = [
+        f"{fill} {at / (n - 1):.1%} 100% / {0.8 / n:.1%} {share / shares.max():.0%} no-repeat"
+        for at, share in enumerate(shares)
+    ]
+    return html.Span(className="bars", style={"background": ", ".join(layers)})
+
+
+def _clustered(splits: list[Split]) -> _Standing:
+    failing = [split for split in splits if not (split.supported or split.too_small)]
+    pairs = [(split.a, split.b) for split in sorted(failing, key=lambda split: split.gap)]
+    too_small = {split.a for split in splits if split.too_small}
+    return _Standing(_first_partners(pairs), too_small, "The cells thin out between")
+
+
+def _held_out(verdict: Verdict) -> _Standing:
+    """In all the features: what one picture loses is no fault of the classes."""
+    outcomes = {Outcome.NOT_SEPARABLE, Outcome.NOT_SUPPORTED}
+    failing = [p for p in verdict.pairs if p.outcome in outcomes or not verdict.full_supported]
+    unsure = [pair for pair in verdict.pairs if pair.outcome is Outcome.TOO_FEW]
+    too_small = {*verdict.too_small, *(code for pair in unsure for code in (pair.a, pair.b))}
+    pairs = [(pair.a, pair.b) for pair in failing]
+    return _Standing(_first_partners(pairs), too_small, "Held-out cells tell apart")
+
+
+def _first_partners(pairs: list[tuple[int, int]]) -> dict[int, int]:
+    return {own: other for a, b in reversed(pairs) for own, other in ((a, b), (b, a))}
+
+
+def _support(labels: Labels, code: int, standing: _Standing) -> Markup:
+    if code in standing.alike:
+        other = standing.alike[code]
+        name = labels.classes[other]
+        merge = merge_class(labels.ids[code], labels.ids[other])
+        why = f"The test does not set this class apart from {name}. It may still be a gradient."
+        return [
+            _word(f"Runs into {name}", "mixed", why),
+            " ",
+            button("Merge", merge, f"Merge it into {name}", "link", tabIndex=-1),
+        ]
+    if code in standing.too_small:
+        return _word("Too few to tell", "", "")
+    return _word("✓ Distinct", "good", f"{standing.test} this class and its neighbours")
+
+
+def _word(words: str, tone: str, why: str) -> html.Span:
+    return html.Span(words, className=tone or "label", title=why or None)
