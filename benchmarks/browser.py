@@ -1,36 +1,33 @@
-"""What a user waits for in Chromium, beside a bare Dash page."""
+"""What a user waits for in Chromium. Every drag, lasso and click is made with the mouse."""
 
+import json
 import time
 from contextlib import contextmanager
+from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-import psutil
+import numpy as np
+from selenium.webdriver import ActionChains
 
 from benchmarks import files
 from benchmarks.timing import Row
-from sciviz_dash.session.commands.selecting import colour_by_feature
 from tests.browser.page import Page
 
-_UNTIL_PAINTED = """
-const [card, argument, done] = arguments, start = performance.now();
-document.querySelector(`#plot-${card} .js-plotly-plot`).once("plotly_afterplot", () =>
-  requestAnimationFrame(() => setTimeout(() => done((performance.now() - start) / 1000))));
-"""
-_DRAG = """const [input, fraction] = argument;
-input.value = Math.round(fraction * input.max);
-input.dispatchEvent(new Event("input", { bubbles: true }));"""
-_LET_GO = """document.body.dispatchEvent(new Event("pointercancel"));
-sciviz.exchange.busy = true"""
-_LASSO = """const { lasso } = document.querySelector("#plot-0 .js-plotly-plot").layout.meta;
-sciviz.send(lasso, argument)"""
+_WATCH = Path(__file__).with_name("watch.js").read_text("utf-8")
+_TAKE_LOG = """const taken = structuredClone(watched);
+for (const entries of Object.values(watched)) entries.length = 0;
+return JSON.stringify(taken)"""
 _PLOTS_DRAWN = """return [...document.querySelectorAll("[id^=plot-] .js-plotly-plot")]
-    .filter((plot) => plot.querySelector(".point") || plot._fullData?.[0]?.type === "scattergl")
+    .filter((plot) => window.sciviz ? plot.querySelector("canvas.cells[width]") : plot.querySelector(".point"))
     .length"""
 _SLIDERS = [
     *((0, "Label weight λ"), (1, "Label weight w"), (1, "Near focus d"), (1, "Class gap C")),
     *((3, "ζ 2"), (3, "Graph weight γ"), (3, "Sparsity β")),
 ]
+_CARDS = [f"plot-{card}" for card in range(4)]
+# A hand rests on a slider for about this long before it presses.
+_POINTING_SECONDS = 0.25
 
 
 @contextmanager
@@ -44,42 +41,88 @@ def session():
             page.driver.quit()
 
 
-def painted_after(page, card, script, argument):
-    return page.driver.execute_async_script(_UNTIL_PAINTED + script, card, argument)
+@contextmanager
+def watching(n, final):
+    """The app with that many cells, drawn and scored, on a page that keeps a log."""
+    with session() as (page, folder), files.app(folder, files.dense_file(folder, n, final)) as app:
+        page.visit(app[1])
+        page.driver.execute_async_script(f"(async () => {{ {_WATCH} }})().then(arguments[0])")
+        yield page
 
 
-def bare_step(page, n_points):
-    with files.serving("benchmarks/bare_dash.py", n_points) as (_, url):
-        page.driver.get(url)
-        page.until(lambda: page.js(_PLOTS_DRAWN))
-        time.sleep(2)
-        move = "dash_clientside.set_props('slider', { value: argument })"
-        return median(painted_after(page, 0, move, step) for step in range(1, 12))
+def log_of(page):
+    """All that has happened since the last call."""
+    return json.loads(page.js(_TAKE_LOG))
+
+
+def drag(page, name, pointing):
+    """From the handle to the far end of the track, at a pixel for each move, and let go."""
+    track = page.input(name)
+    length = max(track.size.values()) - 14
+    upright = track.size["height"] > track.size["width"]
+    along = float(track.get_attribute("value")) / float(track.get_attribute("max"))
+    way = 1 if along < 0.5 else -1
+
+    def offset(pixels):
+        return (0, -round(pixels)) if upright else (round(pixels), 0)
+
+    chain = ActionChains(page.driver, duration=0)
+    chain.move_to_element_with_offset(track, *offset((along - 0.5) * length))
+    chain.pause(pointing).click_and_hold()
+    for _ in range(int(0.9 * length * max(along, 1 - along))):
+        chain.move_by_offset(*offset(way))
+    log_of(page)
+    chain.release().perform()
+    page.settle()
+    log = log_of(page)
+    page.press("Undo")
+    return log
+
+
+def motion_in(log, graph):
+    """Frames a second, seconds to the first answer, seconds of lag, and the last jump in pixels."""
+    hand = [event for event in log["events"] if event["type"] == "input"]
+    [let_go] = [event["at"] for event in log["events"] if event["type"] == "pointerup"]
+    drawings = [drawn for drawn in log["drawings"] if drawn["graph"] == graph]
+    held = [drawn for drawn in drawings if hand[0]["at"] < drawn["at"] < let_go]
+    start = hand[0]["stop"] - np.sign(hand[-1]["stop"] - hand[0]["stop"])
+    way = np.sign(hand[-1]["stop"] - start)
+    answers = [drawn for drawn in held if way * (drawn.get("stop", start) - start) > 0.05]
+    passed = ([way * event["stop"] for event in hand], [event["at"] for event in hand])
+    lags = [drawn["at"] - np.interp(way * drawn["stop"], *passed) for drawn in answers]
+    after = np.array([drawn["some"] for drawn in drawings if drawn["at"] >= held[-1]["at"]])
+    steps = np.linalg.norm(np.diff(after, axis=0).reshape(len(after) - 1, -1, 2), axis=2)
+    return (
+        1000 * len(answers) / (let_go - answers[0]["at"]),
+        (answers[0]["at"] - hand[0]["at"]) / 1000,
+        median(lags) / 1000,
+        np.median(steps, axis=1).max(),
+    )
+
+
+def _dragged(page, n, sliders, least_frames):
+    for card, name in sliders:
+        log = drag(page, name, _POINTING_SECONDS)
+        frames, first, lag, jump = motion_in(log, _CARDS[card])
+        solved = 1000 * len(log["solves"]) / sum(log["solves"])
+        _, unprepared, _, _ = motion_in(drag(page, name, 0), _CARDS[card])
+        quality = (
+            f"{frames:.0f} frames a second; lag {1000 * lag:.0f} ms; {solved:.0f} solved a second; "
+            f"settles in steps of up to {jump:.1f} px; {1000 * unprepared:.0f} ms if seized at once"
+        )
+        prompt = first < 0.05 and (lag < 0.15 or not name.startswith("Label weight"))
+        sound = frames >= least_frames and (prompt or n > 100_000)
+        yield Row(f"{name} to its first answer, {n:,} cells", first, quality=quality, sound=sound)
 
 
 def sliders(final):
-    """From rest to the first frame of a drag, and then from frame to frame."""
-    for n, drawn in ((5000, 5000), (100_000, 10_000)):
-        with session() as (page, folder):
-            bare = bare_step(page, drawn)
-            with files.app(folder, files.dense_file(folder, n, final)) as (_, url):
-                page.visit(url)
-                for card, name in _SLIDERS:
-                    track, first, later = page.input(name), [], []
-                    for fraction in (
-                        0.2,
-                        0.45,
-                        0.75,
-                    ):  # None is a default, which would not repaint.
-                        first.append(painted_after(page, card, _DRAG, [track, fraction]))
-                        later.append(painted_after(page, card, _DRAG, [track, fraction + 0.1]))
-                        page.js(_LET_GO)
-                        page.settle()
-                        time.sleep(0.5)
-                    quality = f"then {1000 * median(later):.0f} ms a frame"
-                    yield Row(
-                        f"{name} to repaint, {n:,} cells", median(first), bare, 0.5, None, quality
-                    )
+    with watching(100_000, final) as page:
+        yield from _dragged(page, 100_000, _SLIDERS, 50)
+
+
+def sliders_million(final):
+    with watching(1_000_000, final) as page:
+        yield from _dragged(page, 1_000_000, [*_SLIDERS[:2], _SLIDERS[5]], 30)
 
 
 def launch(final):
@@ -104,33 +147,55 @@ def launch(final):
         )
 
 
+def answered(page, kind, graphs):
+    """Seconds from the last event of that kind until each of these graphs has been drawn anew."""
+    log = log_of(page.settle())
+    asked = max(event["at"] for event in log["events"] if event["type"] == kind)
+    times = [[d["at"] for d in log["drawings"] if d["graph"] == graph] for graph in graphs]
+    firsts = [min(at for at in own if at > asked) for own in times or [log["labels"]]]
+    return (max(firsts) - asked) / 1000
+
+
 def interactions(final):
-    """Each from the click to the first repaint of a card."""
-    for n in (5000, 1_000_000):
-        with session() as (page, folder), files.app(folder) as (process, url):
-            path = files.dense_file(folder, n, final)
-            page.visit(url)
-            start = time.perf_counter()
-            page.all("#picker")[0].send_keys(str(path))
-            waiting = (
-                f"return !document.querySelector('.stale') && summary.innerText.includes('{n:,}')"
-            )
-            page.until(lambda: page.js(waiting), 600)  # noqa: B023
-            seconds = time.perf_counter() - start
-            memory = psutil.Process(process.pid).memory_info().rss
-            yield Row(f"Upload to four plots, {n:,} cells", seconds, peak_memory=memory)
-            page.settle()
-            for name, script, argument in [
-                ("Lasso", _LASSO, [[0, -9], [9, 0], [0, 9]]),
-                ("Colour by a feature", "sciviz.send(argument)", colour_by_feature("3").json),
-            ]:
-                yield Row(f"{name}, {n:,} cells", painted_after(page, 3, script, argument))
-                page.settle()
-            for card, name in _SLIDERS[:2] + _SLIDERS[5:6]:
-                drag = painted_after(page, card, _DRAG, [page.input(name), 0.3])
-                page.js(_LET_GO)
-                yield Row(f"{name} to repaint, {n:,} cells", drag)
-                page.settle()
+    """The median of five of each, at 100,000 cells."""
+
+    def lasso(turn):
+        angles = np.linspace(0, 2 * np.pi, 16)
+        page.lasso("plot-0", np.column_stack([np.cos(angles) + turn / 5, np.sin(angles)]))
+        return answered(page, "pointerup", _CARDS)
+
+    def highlight(turn):
+        page.all("#legend .entry")[turn].click()
+        return answered(page, "click", _CARDS)
+
+    def recolour(turn):
+        page.input("Find a gene or marker").send_keys(str(10 + turn))
+        page.settle().press(str(10 + turn), "#search-results")
+        return answered(page, "click", _CARDS)
+
+    def hover(turn):
+        page.mouse("Moved", 5, 5, button="none")
+        page.mouse("Moved", *page.pixel("plot-1", *cells[turn]), button="none")
+        page.until(lambda: page.all(".cell-label"))
+        return answered(page, "pointermove", [])
+
+    def zoom(turn):
+        page.mouse("Wheel", *page.pixel("plot-1", *cells[0]), deltaX=0, deltaY=-100, button="none")
+        time.sleep(0.3)
+        return answered(page, "wheel", ["plot-1"])
+
+    with watching(100_000, final) as page:
+        first_five = "return [...sciviz.allRasters(arguments[0])[0].rest.positions[0].slice(0, 10)]"
+        cells = np.reshape(page.js(first_five, page.one("#plot-1")), (5, 2))
+        for name, action in {
+            "Hover to the cell's name": hover,
+            "Lasso to four lit plots": lasso,
+            "A class in the legend to four lit plots": highlight,
+            "A feature to four recoloured plots": recolour,
+            "Zoom by the wheel": zoom,
+        }.items():
+            seconds = median(action(turn) for turn in range(5))
+            yield Row(f"{name}, 100,000 cells", seconds, sound=seconds < 0.1)
 
 
-ROWS = {row.__name__: row for row in (sliders, launch, interactions)}
+ROWS = {row.__name__: row for row in (sliders, sliders_million, launch, interactions)}

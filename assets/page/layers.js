@@ -1,6 +1,9 @@
 // A layer of cells: its arrays, fetched as binary, and the ink and rank of each cell.
 
 const UNSELECTED_OPACITY = 0.35;
+/** A class with a smaller share of the cells is drawn over the others. */
+const RARE = 0.005;
+const SHUFFLED_RANKS = 256;
 /** Shared by the plots that name them, for as long as any does. @type {Map<string, WeakRef<ArrayBuffer>>} */
 const fetched = new Map();
 /** @type {Map<string, Promise<ArrayBuffer>>} */
@@ -43,25 +46,37 @@ function packed(colour, other = colour, share = 0) {
 }
 
 /**
- * A cell's rank is its place in the drawing order, and names its ink. Selected cells come last.
- * @param {Layer} layer @param {Uint8Array | null} selected @param {string} grey
+ * Each cell's ink, and its rank in the drawing order. Selected cells come last.
+ * High values lie over low ones. Classes are shuffled, so that mixed ones look mixed, but for the rare.
+ * @param {Layer} layer @param {Uint8Array | null} selected @param {string} grey @returns {Inked}
  */
-export function ranked({ spec, codes }, selected, grey) {
-  const { groups, opacity } = spec;
+export function inked({ spec, codes }, selected, grey) {
+  const { groups, opacity, continuous } = spec;
   /** @type {Ink[]} */
   const inks = [
     // Values keep a trace of their colour, since a selection is often compared with the rest.
     ...groups.map(({ colour }) => ({
-      rgb: packed(colour, grey, spec.continuous ? 0.7 : 1),
+      rgb: packed(colour, grey, continuous ? 0.7 : 1),
       opacity: Math.min(opacity, UNSELECTED_OPACITY),
     })),
     ...groups.map(({ colour }) => ({ rgb: packed(colour), opacity })),
   ];
-  const rankOf = new Uint16Array(Math.max(0, ...groups.map(({ code }) => code)) + 2);
-  groups.forEach(({ code }, rank) => { rankOf[code + 1] = rank; });
+  const groupOf = new Uint16Array(Math.max(0, ...groups.map(({ code }) => code)) + 2);
+  groups.forEach(({ code }, group) => { groupOf[code + 1] = group; });
+  const sizes = new Int32Array(groupOf.length);
+  for (let cell = 0; cell < codes.length; cell++) sizes[codes[cell] + 1]++;
+  const shuffled = sizes.map((size, at) => Number(!continuous && at > 0 && size > RARE * codes.length));
+  const lowest = groupOf.map((group, at) => (shuffled[at] ? 1 : at ? SHUFFLED_RANKS + 1 + group : 0));
+  const half = SHUFFLED_RANKS + 1 + groups.length;
+
+  const inkOf = new Uint16Array(codes.length);
   const ranks = new Uint16Array(codes.length);
   for (let cell = 0; cell < codes.length; cell++) {
-    ranks[cell] = rankOf[codes[cell] + 1] + (selected ? selected[cell] : 1) * groups.length;
+    const at = codes[cell] + 1;
+    const lit = selected ? selected[cell] : 1;
+    inkOf[cell] = groupOf[at] + lit * groups.length;
+    // The top byte of a multiplicative hash.
+    ranks[cell] = lowest[at] + shuffled[at] * (Math.imul(cell, 0x9e3779b1) >>> 24) + lit * half;
   }
-  return { inks, ranks };
+  return { inks, inkOf, ranks, rankCount: 2 * half };
 }

@@ -2,7 +2,7 @@
 // The figure's layout.meta.cells says what to draw: see sciviz_dash/web/raster.py.
 import { all, around, make } from "./dom.js";
 import { filling, fittingScale, likewise, step, stepNotes, weighted } from "./gliding.js";
-import { loadLayer, loadPicture, ranked } from "./layers.js";
+import { inked, loadLayer, loadPicture } from "./layers.js";
 import { drawNotes, drawPointers } from "./overlays.js";
 import { Grid, stampCells } from "./stamping.js";
 
@@ -19,7 +19,7 @@ const stillness = matchMedia("(prefers-reduced-motion: reduce)");
  * @type {Map<string, { figure: number, cells: CellsSpec | null }>} */
 export const latest = new Map();
 
-/** @typedef {Layer & { places: Float32Array, grid: Grid, inks: Ink[], ranks: Uint16Array }} Drawn */
+/** @typedef {Layer & Inked & { places: Float32Array, grid: Grid }} Drawn */
 
 export class Raster {
   canvas = make("canvas", { className: "cells" });
@@ -126,7 +126,7 @@ export class Raster {
 
   /** @param {Layer} layer @param {number} at */
   inked(layer, at) {
-    return ranked(layer, (at ? null : this.lassoed) ?? layer.selected, this.cells?.unselected_colour ?? "");
+    return inked(layer, (at ? null : this.lassoed) ?? layer.selected, this.cells?.unselected_colour ?? "");
   }
 
   /** @param {Uint8Array | null} lassoed */
@@ -234,7 +234,7 @@ export class Raster {
       if (layer.grid.width !== width || layer.grid.height !== height) layer.grid = new Grid(width, height);
       layer.grid.fill(layer.places, layer.ranks);
       const diameter = Math.min(size * growth, Math.max(size, LARGEST_ZOOMED_POINT));
-      stampCells(image, layer.grid, layer.places, layer.inks, diameter, symbol);
+      stampCells(image, layer.grid, layer.places, layer, diameter, symbol);
     }
     if (canvas.width !== image.width || canvas.height !== image.height) {
       canvas.width = image.width;
@@ -248,7 +248,7 @@ export class Raster {
 
   pointToOutliers() {
     const layers = this.zoomed ? [] : this.layers;
-    for (const { grid, places, inks, ranks } of layers) drawPointers(this.pen, grid, places, (cell) => inks[ranks[cell]]);
+    for (const { grid, places, inks, inkOf } of layers) drawPointers(this.pen, grid, places, (cell) => inks[inkOf[cell]]);
     if (this.gliding) return;
     const count = layers.reduce((sum, { grid }) => sum + grid.outside, 0);
     this.outliers.hidden = !count;

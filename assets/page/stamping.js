@@ -96,20 +96,20 @@ export class Grid {
 /**
  * Lay the grid's cells over what the image has.
  * @param {ImageData} image @param {Grid} grid @param {Float32Array} places
- * @param {Ink[]} inks by rank @param {number} diameter in screen pixels @param {string} symbol
+ * @param {Inked} inked @param {number} diameter in screen pixels @param {string} symbol
  */
-export function stampCells(image, grid, places, inks, diameter, symbol) {
+export function stampCells(image, grid, places, { inks, inkOf, rankCount }, diameter, symbol) {
   const { width, height } = image;
   const { slots } = grid;
   const pixels = new Int32Array(image.data.buffer);
   const ratio = width / grid.width;
   const { width: side, cover } = stampFor(Math.round(5 * diameter * ratio) / 5, symbol);
   const strengths = new Float32Array(MOST_COUNTED + 1);
-  const ordered = grid.inOrder(inks.length);
+  const ordered = grid.inOrder(rankCount);
   let opacity = -1;
   for (let at = 0; at < ordered.length; at++) {
     const slot = ordered[at];
-    const ink = inks[slots[slot] - 1];
+    const ink = inks[inkOf[slots[slot + 1]]];
     if (ink.opacity !== opacity) {
       opacity = ink.opacity;
       for (let count = 1; count <= MOST_COUNTED; count++) strengths[count] = 1 - (1 - opacity) ** count;

@@ -119,6 +119,14 @@ interface Ink {
   opacity: number;
 }
 
+/** `inkOf` and `ranks` have an entry for each cell. */
+interface Inked {
+  inks: Ink[];
+  inkOf: Uint16Array;
+  ranks: Uint16Array;
+  rankCount: number;
+}
+
 /** `figure` is a checksum of all but the `cells`. The rest are commands. */
 type Meta = Partial<Record<"click" | "lasso" | "zoom", string> & { cells: CellsSpec; figure: number }>;
 

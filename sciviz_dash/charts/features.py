@@ -21,7 +21,7 @@ def violins(title: str, parts: Sequence[tuple[str, str, np.ndarray]]) -> Chart:
             # Evenly spaced quantiles keep a violin's shape at any size.
             values = np.quantile(values, np.linspace(0, 1, _VIOLIN_CELLS))
         marks.append(Violin(at, values, colour, name))
-    names = [short(name, 12) for name, _, _ in parts]
+    names = [short(name, 22) for name, _, _ in parts]
     return Chart(marks, categories(names), Axis(title), small=True)
 
 
@@ -43,7 +43,7 @@ def loading_bars(
             f"{n}: {h:.3g}\nClick to colour by it" for n, h in zip(chosen, heights, strict=True)
         ]
         bars.append(Bars(x, heights, width, colour, name, hovers=hovers, values=chosen))
-    ticks = categories([short(name, 12) for name in chosen])
+    ticks = categories([short(name) for name in chosen])
     return Chart(bars, ticks, Axis("Loading"), legend=True)
 
 

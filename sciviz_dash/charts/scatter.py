@@ -22,9 +22,8 @@ from sciviz_dash.charts.spec import (
 
 Pixels = tuple[int, int]
 _MOST_NAMED = 30
-# A class that reaches less than this many font sizes from its middle would be hidden by its name.
-_TIGHT = 2
-_BESIDE = np.array([(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)])
+# A name may stand on its class, or above, below, right or left of it; best first.
+_BESIDE = np.array([(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0)])
 # How far beyond the bulk of the cells, as a share of its size, a cell is still in the frame.
 _REACH = 0.2
 
@@ -114,7 +113,7 @@ def half_size(words: str, font: int) -> np.ndarray:
 def class_names(
     points: np.ndarray, groups: Groups, pixels: Pixels, font: int = 10, frame: Box | None = None
 ) -> list[Text]:
-    """A name on each class, or beside one so tight that its name would hide it.
+    """A name beside each class; or on it, if it is large or has others all round.
 
     A name that finds no free place within the plot stays away; the legend still has it.
     """
@@ -125,33 +124,43 @@ def class_names(
     scale = units_per_pixel(corners, pixels)
     middle = corners.mean(axis=0) / scale
     room = 0.56 * np.array(pixels)
-    classes = []
-    # Boxes as centre and half-size, in pixels. Tight classes are obstacles to every name.
+    layers = [layer for layer in groups.layers() if layer[0] >= 0][:_MOST_NAMED]
+    # Boxes as centre and half-size, in pixels.
+    bodies = np.empty((len(layers), 4))
     taken = np.empty((0, 4))
-    for code, cells in [layer for layer in groups.layers() if layer[0] >= 0][:_MOST_NAMED]:
+    for at, (_, cells) in enumerate(layers):
         ordered = np.sort(points[cells, :2], axis=0) / scale
         low, centre, high = ordered[[len(cells) // 10, len(cells) // 2, -1 - len(cells) // 10]]
-        half = (high - low) / 2 + 3
-        classes.append((code, centre, half))
-        if half.max() < _TIGHT * font:
-            taken = np.vstack([taken, [*centre, *half]])
+        bodies[at] = [*centre, *((high - low) / 2 + 3)]
     names = []
-    for code, centre, half in classes:
+    for at, (code, _) in enumerate(layers):
+        centre, half = bodies[at].reshape(2, 2)
         words = wrapped(groups.names[code])
         size = half_size(words, font)
-        shifts = (size + np.minimum(half, _TIGHT * font) + 1) * _BESIDE
         # One that would cross the plot's edge slides back in.
-        places = np.clip(centre + shifts, middle - room + size, middle + room - size)
-        apart = np.abs(places[:, None] - taken[:, :2]) > size + taken[:, 2:]
-        free = apart.any(axis=2).all(axis=1)
-        if free.any():
-            place = places[free.argmax()]
+        places = centre + (size + 1.25 * half) * _BESIDE
+        places = np.clip(places, middle - room + size, middle + room - size)
+        hidden = _shares_covered(places, size, bodies)
+        # To hide part of its own class costs less than to seem the name of another.
+        hidden[:, at] *= 0.2
+        cost = hidden.sum(axis=1) + 0.004 * np.arange(len(_BESIDE))
+        cost += 0.05 * (np.abs(_BESIDE) @ half / (2 * font)) ** 2
+        cost[_shares_covered(places, size, taken).any(axis=1)] = np.inf
+        if cost.min() < 1:
+            place = places[cost.argmin()]
             taken = np.vstack([taken, [*place, *size]])
             x, y = centre * scale
             right, up = (place - centre).round().astype(int).tolist()
             colour = darker(groups.colour(code))
             names.append(Text(x, y, words, colour, font, shift=(right, up), backed=True))
     return names
+
+
+def _shares_covered(places: np.ndarray, size: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """For a name at each place, how much of each box it would cover."""
+    depth = size + boxes[:, 2:] - np.abs(places[:, None] - boxes[:, :2])
+    sides = np.clip(depth, 0, 2 * np.minimum(size, boxes[:, 2:]))
+    return (sides / (2 * boxes[:, 2:])).prod(axis=2)
 
 
 def rings(points: np.ndarray, codes: np.ndarray, classes: Collection[int]) -> list[Ring]:

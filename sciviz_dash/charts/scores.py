@@ -18,7 +18,6 @@ from sciviz_dash.charts.spec import (
     Mark,
     Text,
     categories,
-    short,
     wrapped,
 )
 from sciviz_dash.exports.reports import value_text
@@ -40,6 +39,7 @@ _PLAIN_WORDS = {
 _ALWAYS_SWEPT = ("recall", "cpd", "knc", "ari", "nmi", "f1")
 _SWEEP_COLOURS = (ACCENT, "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#999933", "#882255")
 _MOST_JOINED = 24
+_SHORT_NAME = 14
 
 
 @dataclass(frozen=True)
@@ -152,9 +152,14 @@ def confusion_matrix(counts: np.ndarray, classes: Sequence[str]) -> Chart:
         np.array(hovers, dtype=object),
         np.stack(np.meshgrid(present, present, indexing="ij"), axis=-1),
     )
-    ticks = [short(name, 14) for name in names]
-    y = categories(ticks, "True class", downwards=True)
-    return Chart([squares], categories(ticks, "Taken for"), y, small=True)
+    across = down = names
+    if max(map(len, names)) > _SHORT_NAME:
+        # Long names stand once, with a number by which the columns go.
+        across = [str(number + 1) for number in range(len(names))]
+        lines = 2 if len(names) <= 8 else 1
+        down = [f"{wrapped(name, 24, lines)} · {n}" for name, n in zip(names, across, strict=True)]
+    y = categories(down, "True class", downwards=True)
+    return Chart([squares], categories(across, "Taken for"), y, small=True)
 
 
 def sweep(tuning: Tuning, titles: Sequence[str], target: str) -> Chart:

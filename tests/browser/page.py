@@ -45,7 +45,7 @@ const plotted = (graph?.querySelector(".js-plotly-plot")?._fullData ?? [])
     symbol: t.marker?.symbol,
     x: Array.from(t.x ?? []), y: Array.from(t.y ?? []), z: Array.from(t.z ?? []) }));
 const rastered = (raster?.layers ?? []).map(async (layer, at) => {
-  const { spec, codes, places, ranks, selected } = layer;
+  const { spec, codes, places, inkOf, selected } = layer;
   const [left, bottom, right, top] = raster.ranges, { width, height } = raster.area;
   const positions = !raster.gliding ? raster.rest.positions[at] : places.map((place, i) =>
     i % 2 ? top - place / height * (top - bottom) : left + place / width * (right - left));
@@ -53,7 +53,7 @@ const rastered = (raster?.layers ?? []).map(async (layer, at) => {
   const names = listed?.status === 200 && await listed.json();
   return spec.groups.map(({ code, name, colour }) => {
     const cells = [...codes.keys()].filter((cell) => codes[cell] === code);
-    const lit = [...cells.keys()].filter((i) => ranks[cells[i]] >= spec.groups.length);
+    const lit = [...cells.keys()].filter((i) => inkOf[cells[i]] >= spec.groups.length);
     return { name, type: "raster", colour, size: spec.size, symbol: spec.symbol, z: [],
       text: names ? cells.map((cell) => names[cell]) : undefined,
       selected: selected || raster.lassoed ? lit : null,

@@ -44,6 +44,7 @@ Outline = tuple[tuple[float, float], ...]
 _DRAWN_IN_3D = {False: 30_000, True: 10_000}
 # Enough cells to place the frame, the names and the rings by.
 SKETCHED = 4000
+_LONG_NAME = 18
 MAX_FACETS = 16
 RINGS = "Ringed classes look separate, but fail the test."
 _PRINTED = (290, 270)
@@ -276,6 +277,7 @@ class CardPlot:
         if not context.state.style.names:
             return []
         font = (13 if context.screen.presenting else 11) + int(self._roomy and not self.printed)
+        font -= max(map(len, self._sampled_classes.names)) > _LONG_NAME
         return [*scatter.class_names(points, self._sampled_classes, self._pixels, font, bulk)]
 
     def _as_on_screen(self, chart: Chart, cells: Cells) -> Chart:
