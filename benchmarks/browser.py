@@ -19,8 +19,7 @@ _TAKE_LOG = """const taken = structuredClone(watched);
 for (const entries of Object.values(watched)) entries.length = 0;
 return JSON.stringify(taken)"""
 _PLOTS_DRAWN = """return [...document.querySelectorAll("[id^=plot-] .js-plotly-plot")]
-    .filter((plot) => window.sciviz ? plot.querySelector("canvas.cells[width]") : plot.querySelector(".point"))
-    .length"""
+    .filter((plot) => plot.querySelector(window.sciviz ? "canvas.cells[width]" : ".point")).length"""
 _SLIDERS = [
     *((0, "Label weight λ"), (1, "Label weight w"), (1, "Near focus d"), (1, "Class gap C")),
     *((3, "ζ 2"), (3, "Graph weight γ"), (3, "Sparsity β")),
@@ -161,7 +160,8 @@ def interactions(final):
 
     def lasso(turn):
         angles = np.linspace(0, 2 * np.pi, 16)
-        page.lasso("plot-0", np.column_stack([np.cos(angles) + turn / 5, np.sin(angles)]))
+        circle = np.column_stack([np.cos(angles), np.sin(angles)])
+        page.lasso("plot-0", (0.5 + turn / 10) * circle)
         return answered(page, "pointerup", _CARDS)
 
     def highlight(turn):
