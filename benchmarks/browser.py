@@ -19,7 +19,8 @@ _TAKE_LOG = """const taken = structuredClone(watched);
 for (const entries of Object.values(watched)) entries.length = 0;
 return JSON.stringify(taken)"""
 _PLOTS_DRAWN = """return [...document.querySelectorAll("[id^=plot-] .js-plotly-plot")]
-    .filter((plot) => plot.querySelector(window.sciviz ? "canvas.cells[width]" : ".point")).length"""
+    .filter((plot) => plot.querySelector(window.sciviz ? "canvas.cells[width]" : ".point"))
+    .length"""
 _SLIDERS = [
     *((0, "Label weight λ"), (1, "Label weight w"), (1, "Near focus d"), (1, "Class gap C")),
     *((3, "ζ 2"), (3, "Graph weight γ"), (3, "Sparsity β")),

@@ -5,8 +5,7 @@ const LINE_HEIGHT = 1.3;
 /** As Plotly draws them at rest. @param {CanvasRenderingContext2D} pen @param {Placed[]} placed
  * @param {{ font: string, paper: string }} looks */
 export function drawNotes(pen, placed, { font, paper }) {
-  pen.textBaseline = "middle";
-  pen.textAlign = "center";
+  Object.assign(pen, { textBaseline: "middle", textAlign: "center", strokeStyle: paper, lineWidth: 3, lineJoin: "round" });
   for (const { note, x, y } of placed) {
     pen.font = `${note.size}px ${font}`;
     const lines = note.words.split("\n");
@@ -14,12 +13,14 @@ export function drawNotes(pen, placed, { font, paper }) {
     const height = LINE_HEIGHT * note.size * lines.length;
     const middle = x + ({ left: 0.5, center: 0, right: -0.5 })[note.across] * width;
     const top = y - (note.above ? height : height / 2);
-    pen.fillStyle = paper;
-    pen.globalAlpha = 0.78;
-    pen.fillRect(middle - width / 2, top, width, height);
-    pen.globalAlpha = 1;
     pen.fillStyle = note.colour;
-    lines.forEach((line, row) => pen.fillText(line, middle, top + (row + 0.5) * LINE_HEIGHT * note.size));
+    lines.forEach((line, row) => {
+      const baseline = top + (row + 0.5) * LINE_HEIGHT * note.size;
+      pen.globalAlpha = 0.9;
+      pen.strokeText(line, middle, baseline);
+      pen.globalAlpha = 1;
+      pen.fillText(line, middle, baseline);
+    });
   }
 }
 

@@ -229,7 +229,8 @@ def _note(note: spec.Text | spec.Arrow) -> Json:
     if note.leader:
         drawn |= {"ax": right, "ay": -up, "arrowhead": 0, "arrowwidth": 0.7}
         return drawn | {"arrowcolor": note.colour}
-    backing = {"bgcolor": "#ffffffc8"} if note.backed else {}
+    # On the page, the style sheet gives every note a halo instead.
+    backing = {"bgcolor": "#ffffffc8"} if note.backed and DISPLAY.get() is None else {}
     return drawn | {"xshift": right, "yshift": up} | backing
 
 

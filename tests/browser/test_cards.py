@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.spatial import procrustes
 from selenium.webdriver import Keys
 
 import sciviz_dash as sv
@@ -66,6 +67,78 @@ def test_every_slider_moves_its_picture_while_it_is_held(page):
             name
         )
         np.testing.assert_array_equal(page.points(2), other)
+
+
+def test_cells_glide_through_a_drag_and_settle_on_the_exact_picture(page):
+    exact = page.type("Label weight λ, typed", 0).points(0)
+    start = page.press("Undo").points(0)
+    record = """window.steps = []; const [raster] = sciviz.allRasters(arguments[0]);
+        const { draw } = raster;
+        raster.draw = function (...given) {
+          steps.push([...raster.layers[0].places.slice(0, 100)]); draw.apply(raster, given) }"""
+    page.js(record, page.one("#plot-0"))
+    page.hold_slider("Label weight λ", 0)
+    page.until(lambda: procrustes(page.points(0), exact)[2] < 1e-4, 20)
+    assert not any(name.is_displayed() for name in page.all("#plot-0 .annotation"))
+    np.testing.assert_array_equal(page.let_go().points(0), exact)
+    assert np.abs(exact - start).max() > 0.3
+    assert all(name.is_displayed() for name in page.all("#plot-0 .annotation"))
+    # However slow the machine, no frame takes the cells the whole way.
+    steps = np.array(page.js("return steps"))
+    assert len(steps) > 4
+    assert np.abs(np.diff(steps, axis=0)).max() < 0.85 * np.ptp(steps, axis=0).max()
+
+
+def test_the_theme_follows_the_system_in_plots_and_legend_alike(page):
+    page.choose("Labels", "cell type").use_theme("dark")
+    page.until(lambda: page.js("return sciviz.allRasters()[0].looks.paper") == "#1a1e26", 20)
+    traces = {trace["name"]: trace["colour"] for trace in page.settle().traces("plot-0")}
+    for entry in page.all("#legend .entry"):
+        swatch, name = entry.find_elements("css selector", ".swatch, .name")
+        red, green, blue = bytes.fromhex(traces[name.text][1:])
+        assert (
+            swatch.value_of_css_property("background-color") == f"rgba({red}, {green}, {blue}, 1)"
+        )
+        assert 0.21 * red + 0.72 * green + 0.07 * blue > 80
+    assert "#1a1e26" not in page.press("Export").download("HTML").read_text("utf-8")
+
+
+def test_one_large_plot_keeps_the_others_as_live_thumbnails(page):
+    small = page.one("#plot-1").size["width"]
+    page.press("One large plot", "#card-1").press("NK", "#legend")
+    assert page.one("#plot-1").size["width"] > 1.7 * small > 3 * page.one("#plot-3").size["width"]
+    assert len(page.lit(3)) == 31 and page.annotations("plot-3") == []
+    assert page.press("tPCA", "#card-3").one("#plot-3").size["width"] > 1.7 * small
+    assert page.key(Keys.ESCAPE).one("#plot-3").size["width"] == small
+    page.press("Show as a card")
+    assert page.chosen("Embedding") == "X_umap" and not page.all("#stored")[0].is_displayed()
+
+
+def test_a_zoom_moves_the_cells_with_the_axes_and_is_exported(page):
+    [trace] = [trace for trace in page.traces("plot-1") if trace["name"] == "B cell"]
+    cells = np.column_stack([trace["x"], trace["y"]])
+    before = page.hover_at("plot-1", *cells.mean(axis=0))
+    page.js("document.querySelector('#plot-1 [data-title=\"Zoom\"]').click()")
+    page.lasso("plot-1", around(cells, 0.1)[::2])
+    assert np.abs(np.subtract(page.pixel("plot-1", *cells.mean(axis=0)), before)).max() > 20
+    assert page.colours_at("plot-1", cells)[:, 3].min() > 150
+    page.press("Export").choose("Plot", "The supCPM picture")
+    assert "605 cells lie outside" in page.download("SVG").read_text("utf-8")
+
+
+def test_classes_can_be_recoloured_and_a_gene_keeps_their_names(page):
+    page.press("Edit classes").press("Colour of NK")
+    choose = """const picker = document.getElementById("colour-picker");
+        picker.value = "#123456"; picker.dispatchEvent(new Event("change"))"""
+    page.js(choose)
+    page.settle().press("Move NK up")
+    assert [name.text for name in page.all("#legend .name")][2:4] == ["NK", "B cell"]
+    [named] = [trace for trace in page.traces("plot-3") if trace["colour"] == "#123456"]
+    assert named["name"] == "NK" and len(named["x"]) == 31
+    names = page.press("Close").annotations("plot-1")
+    page.type("Find a gene or marker", "LYZ")
+    assert page.annotations("plot-1") == names and len(names) == 5
+    assert len({trace["colour"] for trace in page.traces("plot-1")}) > 30
 
 
 def test_typed_values_arrow_keys_undo_and_refusals(page):

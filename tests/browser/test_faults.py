@@ -191,7 +191,7 @@ def test_boxes_show_what_was_accepted_while_the_user_moves_from_one_to_the_next(
     assert classes(page.settle()) == before
 
     # The row goes, and the keyboard stays with the control that it had moved on to.
-    retype(page, page.input("Rename B cell"), "T cell" + 3 * Keys.TAB)
+    retype(page, page.input("Rename B cell"), "T cell" + 4 * Keys.TAB)
     assert len(page.settle().all(".class-row")) == 4
     page.key(2 * Keys.TAB).key("Killer").key(Keys.ENTER)
     assert classes(page)["Killer"] == before["NK"]

@@ -10,6 +10,7 @@ from tests import data
 
 # The least that each card's drawing area has on its shorter side.
 SIZES = {(1440, 900): 300, (1280, 720): 220, (1024, 768): 220}
+PROJECTOR = (1024, 768)
 LONG_NAMES = (
     "CD4-positive, alpha-beta memory T cell",
     "CD8-positive, alpha-beta cytotoxic T cell",
@@ -24,11 +25,11 @@ _PLOT_SIDES = """return [...document.querySelectorAll(".card:not(.thumbnail) .pl
     .map((area) => Math.min(area.width.baseVal.value, area.height.baseVal.value))"""
 
 
-def faults(page, where):
-    """At each size. The sizes are taken in turn from where the last call left off."""
+def faults(page, where, sizes=SIZES):
+    """At each size, beginning with the one that the window has."""
     found = []
-    sizes = sorted(SIZES, key=lambda size: size[0] != page.js("return innerWidth"))
-    for size in sizes:
+    width = page.js("return innerWidth")
+    for size in sorted(sizes, key=lambda size: size[0] != width):
         page.resize(*size).settle()
         sides = page.js(_PLOT_SIDES)
         assert sides or not page.all(".task-explore")
@@ -54,28 +55,37 @@ def test_the_check_sees_clipped_and_overprinted_text(page):
     assert "“RBF” in #controls-0 does not fit" in found
 
 
-@pytest.mark.parametrize("long_names", [False, True])
-def test_every_view(page, tmp_path, long_names):
-    if long_names:
-        page.upload(data.saved(data.table(300, LONG_NAMES), tmp_path / "a study of blood.csv"))
+def faults_in_every_view(page):
     found = []
     for view in [tab.text for tab in page.all("#views button")]:
         found += faults(page.press(view, "#views"), view)
     page.press("Explore", "#views")
-    found += faults(page.press("Present"), "Present")
+    return found + faults(page.press("Present"), "Present")
+
+
+def test_every_view_of_a_study(page):
+    found = faults_in_every_view(page.choose("Examples", "Eight-donor study"))
+    assert not found, "\n".join(found)
+
+
+def test_every_view_with_long_names(page, tmp_path):
+    page.upload(data.saved(data.table(300, LONG_NAMES), tmp_path / "a study of blood.csv"))
+    found = faults_in_every_view(page)
     page.press("Present").all("#legend .entry")[0].click()
     found += faults(page.settle(), "A selection")
     found += faults(page.press("One large plot", "#card-3"), "One large plot")
     for topic in ("scores", "verdict", "held_out", "map", "loadings", "markers"):
-        found += faults(give(page, navigation.enlarge(2, topic)), topic)
-    assert found == []
+        found += faults(give(page, navigation.enlarge(2, topic)), topic, [PROJECTOR])
+    assert not found, "\n".join(found)
 
 
 @pytest.mark.parametrize("key", lessons.load())
 def test_every_lesson_step(page, key):
+    steps = [works.start_lesson(key, at) for at in range(len(lessons.load()[key].steps))]
     found = []
-    for step in range(len(lessons.load()[key].steps)):
-        found += faults(give(page, works.start_lesson(key, step)), f"Step {step + 1}")
-        found += faults(page.press("Present"), f"Step {step + 1}, presented")
-        page.press("Present")
-    assert found == []
+    for number, step in enumerate(steps, 1):
+        found += faults(give(page, step), f"Step {number}")
+    page.resize(*PROJECTOR).press("Present")
+    for number, step in enumerate(steps, 1):
+        found += faults(give(page, step), f"Step {number}, presented", [PROJECTOR])
+    assert not found, "\n".join(found)

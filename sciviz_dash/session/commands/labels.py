@@ -43,6 +43,16 @@ def rename_class(turn: Turn, class_id: str, name: str) -> State:
 
 
 @command("work")
+def unlabel_class(turn: Turn, class_id: str) -> State:
+    """For a class such as “NA”, which only stands for having none."""
+    labels = turn.state.required_labels()
+    if len(labels.classes) == 1:
+        raise UserError("That is the only class. Choose “No labels” instead.")
+    codes = np.where(labels.codes == labels.code_of(class_id), UNLABELLED, labels.codes)
+    return edits.with_edited_labels(turn, turn.state, labels.with_codes(codes))
+
+
+@command("work")
 def recolour_class(turn: Turn, class_id: str, colour: str) -> State:
     recoloured = turn.state.required_labels().recoloured(class_id, colour)
     return edits.with_edited_labels(turn, turn.state, recoloured)

@@ -80,11 +80,12 @@ def classes(context: Context) -> Markup:
         recolour = partial(commands.recolour_class, class_id)
         colour = colour_well(f"Colour of {name}", labels.colours[code], recolour)
         last = code == len(labels.ids) - 1
-        moves = [
+        actions = [
             icon("↑", commands.move_class(class_id, -1), f"Move {name} up", disabled=code == 0),
             icon("↓", commands.move_class(class_id, 1), f"Move {name} down", disabled=last),
+            icon("∅", commands.unlabel_class(class_id), f"Mark {name} as unlabelled"),
         ]
-        parts.append(block("class-row", shown, colour, box, *moves, id=f"class-{class_id}"))
+        parts.append(block("class-row", shown, colour, box, *actions, id=f"class-{class_id}"))
     in_order = labels.coloured_in_order
     help = "For times, doses or stages"
     parts.append(tick("Colours follow the order", in_order, commands.colour_classes_in_order, help))

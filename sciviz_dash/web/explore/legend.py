@@ -3,9 +3,9 @@
 import numpy as np
 from dash import html
 
-from sciviz_dash.charts.colours import Groups
+from sciviz_dash.charts.colours import INK, Groups
 from sciviz_dash.dataset.labels import Labels
-from sciviz_dash.queries.data import selected
+from sciviz_dash.queries.data import projected, selected
 from sciviz_dash.session import edits
 from sciviz_dash.session.commands.data import re_embed
 from sciviz_dash.session.commands.gating import is_gate
@@ -13,6 +13,7 @@ from sciviz_dash.session.commands.labels import predict_labels, show_all_classes
 from sciviz_dash.session.commands.navigation import enlarge, set_screen
 from sciviz_dash.session.commands.selecting import clear_selection, colour_by, select_classes
 from sciviz_dash.session.context import Context
+from sciviz_dash.session.second_file import second_labels
 from sciviz_dash.session.state import BY_LABELS
 from sciviz_dash.web.controls import (
     Markup,
@@ -48,6 +49,7 @@ def legend(context: Context) -> Markup:
         parts += _classes(groups, column, column.name)
     elif labels:
         parts += _classes(groups_for(context), labels, None)
+    parts += _second_file(context)
     if labels and labels.hidden:
         parts.append(link(f"{len(labels.hidden)} hidden: show all", show_all_classes()))
     if labels and groups_for(context).codes.min() < 0:
@@ -68,6 +70,30 @@ def _classes(groups: Groups, labels: Labels, column: str | None) -> list[Markup]
         for code in sorted((np.flatnonzero(sizes) - 1).tolist(), key=lambda code: code < 0)
     ]
     return [html.H2(groups.title, className="verbatim"), block("entries", *entries)]
+
+
+def _second_file(context: Context) -> list[Markup]:
+    """Its mark, and those of its classes that the first file lacks."""
+    state = context.state
+    if state.second_file is None:
+        return []
+    rows = context.need(projected(context.data, state.second_file)).rows
+    title = state.but(source=state.second_file).title
+    entries = [(title, len(rows))]
+    if theirs := second_labels(context, state, INK):
+        sizes = np.bincount(theirs.codes[rows] + 1, minlength=len(theirs.classes) + 1)[1:]
+        known = state.labels.classes if state.labels else ()
+        own = zip(theirs.classes, sizes.tolist(), strict=True)
+        entries += [(f"of which {name}", size) for name, size in own if size and name not in known]
+    return [
+        block(
+            "entry",
+            html.Span("◆"),
+            html.Span(name, className="name"),
+            html.Span(f"{size:,}", className="count"),
+        )
+        for name, size in entries
+    ]
 
 
 def _entry(groups: Groups, code: int, amount: str) -> list[html.Span]:

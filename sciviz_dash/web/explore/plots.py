@@ -34,8 +34,10 @@ from sciviz_dash.session.command import with_blank
 from sciviz_dash.session.commands.navigation import zoom
 from sciviz_dash.session.commands.selecting import select
 from sciviz_dash.session.context import Context
+from sciviz_dash.session.second_file import second_labels
 from sciviz_dash.session.state import Card
 from sciviz_dash.session.turn import Turn, command
+from sciviz_dash.steps.units import instrument_ticks
 from sciviz_dash.web.explore import gates
 from sciviz_dash.web.explore.colourings import groups_for
 
@@ -104,8 +106,8 @@ class CardPlot:
         elif self._measured:
             offsets = self._facet_corners if self._facets else np.zeros((1, 2))
             lines, names = gates.outlines(context, self.picture.axis_names, offsets)
-            notes = [*self._words(bulk), *names]
-            chart = Chart([*marks, *lines], Axis(titles[0]), Axis(titles[1]), notes=notes)
+            x, y = (self._feature_axis(name, points[:, at]) for at, name in enumerate(titles))
+            chart = Chart([*marks, *lines], x, y, notes=[*self._words(bulk), *names])
         else:
             chart = scatter.plane(marks, self._words(bulk), titles)
         key = _picture_key(context, self.card)
@@ -230,7 +232,7 @@ class CardPlot:
         if self._measured:
             return 1.0
         sample = self.picture.coordinates[self._sample]
-        return float(np.sqrt(sample.var(axis=0, dtype=float).sum())) or 1.0
+        return float(np.sqrt(sum(axis.var(dtype=float) for axis in sample.T))) or 1.0
 
     @property
     def _point_size(self) -> float:
@@ -280,6 +282,14 @@ class CardPlot:
         font -= max(map(len, self._sampled_classes.names)) > _LONG_NAME
         return [*scatter.class_names(points, self._sampled_classes, self._pixels, font, bulk)]
 
+    def _feature_axis(self, name: str, values: np.ndarray) -> Axis:
+        """In the instrument's units, if the feature has been transformed from them."""
+        if self._facets:
+            return Axis(name, ticks=())
+        found = self.context.need(features(self.context.data))
+        ticks = instrument_ticks(found, name, values.min(), values.max())
+        return Axis(name, list(ticks) or None, list(ticks.values()))
+
     def _as_on_screen(self, chart: Chart, cells: Cells) -> Chart:
         """With the user's zoom or turn, or else framed on the bulk."""
         here = (self.card.id, self._frame)
@@ -293,20 +303,15 @@ class CardPlot:
         return chart
 
     def _second_file(self) -> Cells:
-        """In the first file's colours, where it has a class of the same name."""
         context = self.context
         source = context.state.second_file
-        labels = context.state.labels
         assert source and self.picture.second_file is not None
         other = context.need(dataset(source))
         rows = context.need(projected(context.data, source)).rows
         groups = Groups("", np.zeros(len(rows), dtype=int), ("Second file",), (INK,))
-        if labels and labels.column in other.label_columns:
-            theirs = context.need(column(source, labels.column))
-            known = dict(zip(labels.classes, labels.colours, strict=True))
+        if theirs := second_labels(context, context.state, INK):
             names = tuple(f"{name} (second file)" for name in theirs.classes)
-            matched = tuple(known.get(name, INK) for name in theirs.classes)
-            groups = Groups("", theirs.codes[rows], names, matched)
+            groups = Groups("", theirs.codes[rows], names, theirs.colours)
         points = self.picture.second_file / self._unit
         ids = other.adata.obs_names.to_numpy()[rows]
         return Cells(points, groups, 1.2 * self._point_size, 0.95, "diamond", ids)
@@ -314,9 +319,8 @@ class CardPlot:
 
 @query("instant", after=features)
 def cell_names(work: Work, data: Input) -> np.ndarray:
-    return work.need(dataset(data.source)).adata.obs_names.to_numpy()[
-        work.need(features(data)).rows
-    ]
+    ids = work.need(dataset(data.source)).adata.obs_names.to_numpy()
+    return ids[work.need(features(data)).rows]
 
 
 def is_thumbnail(context: Context, card: Card) -> bool:

@@ -4,14 +4,17 @@ from functools import partial
 
 from dash import html
 
-from sciviz_dash.analysis.ranking import rank
+from sciviz_dash.analysis.ranking import Ranking, rank
 from sciviz_dash.analysis.scores import MAX_CELLS, SCORES
+from sciviz_dash.analysis.verdict import Verdict
 from sciviz_dash.charts.colours import CARD_COLOURS
 from sciviz_dash.charts.scores import HELD_OUT, CardScores, score_bars
 from sciviz_dash.charts.spec import Chart
 from sciviz_dash.queries import findings
 from sciviz_dash.queries.data import features
+from sciviz_dash.queries.query import Query, Work, query
 from sciviz_dash.queries.results import Failed, Pending, Ready, outcome
+from sciviz_dash.queries.views import Input
 from sciviz_dash.session.commands.navigation import enlarge
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.judgement import judgement
@@ -26,6 +29,11 @@ _COMPARING = "Comparing the pictures…"
 _NONE_SUPPORTED = "No picture here shows a supported separation."
 
 
+@query("instant")
+def _ranking(work: Work, data: Input, verdicts: tuple[Query[Verdict], ...]) -> Ranking:
+    return rank([work.need(verdict).picture for verdict in verdicts])
+
+
 def best_picture(context: Context) -> Markup:
     """One sentence on which card to use for these labels."""
     labels = context.state.labels
@@ -37,15 +45,17 @@ def best_picture(context: Context) -> Markup:
         return _COMPARING
     if not any(isinstance(found, Ready) and found.value.supported for found in judgements):
         return _NONE_SUPPORTED
-    results = [context.get(context.state.verdict_on(card)) for card in cards]
+    verdicts = [context.state.verdict_on(card) for card in cards]
+    results = [context.get(verdict) for verdict in verdicts]
     if any(isinstance(result, Pending) for result in results):
         return _COMPARING
     titles = [view.title for view in context.views.values()]
     names = [f"{t} (card {at + 1})" if titles.count(t) > 1 else t for at, t in enumerate(titles)]
-    judged = [(n, r.value) for n, r in zip(names, results, strict=True) if isinstance(r, Ready)]
+    everything = zip(names, verdicts, results, strict=True)
+    judged = [(name, verdict) for name, verdict, result in everything if isinstance(result, Ready)]
     if len(judged) < 2:
         return "Add another card to compare this picture with."
-    ranking = rank([found.picture for _, found in judged])
+    ranking = context.need(_ranking(context.data, tuple(verdict for _, verdict in judged)))
     *others, last = leaders = [judged[position][0] for position in ranking.leaders]
     if len(leaders) > 1:
         everyone = len(leaders) == len(names) > 2
