@@ -137,6 +137,8 @@ class State(Record):
         first, *others = self.source.files
         if len(others) == 2 and any("matrix.mtx" in file.name for file in self.source.files):
             return "10x matrix"
+        if first.folder and all(file.folder[:1] == first.folder[:1] for file in others):
+            return first.folder[0]
         return first.name + (f" and {len(others)} more" if others else "")
 
     @property

@@ -4,6 +4,7 @@ import numpy as np
 from dash import html
 
 from sciviz_dash.charts.spec import short
+from sciviz_dash.dataset import matrices
 from sciviz_dash.queries.data import class_codes, dataset, features
 from sciviz_dash.queries.results import Ready
 from sciviz_dash.session.commands import works
@@ -24,7 +25,10 @@ def summary(context: Context) -> Markup:
     used = context.get(features(context.data))
     if not isinstance(used, Ready):
         return [_title(state.title)]
-    n_cells, n_features = context.need(dataset(state.source)).adata.shape
+    adata = context.need(dataset(state.source)).adata
+    n_cells, n_features = adata.shape
+    if state.recipe.of_genes:
+        n_features = matrices.modality_sizes(adata, "X").get("rna", n_features)
     n_used = len(used.value.rows)
     count = f"{n_cells:,}" if n_used == n_cells else f"{n_used:,} of {n_cells:,}"
     facts = f"{count} cells × {n_features:,} {'genes' if state.recipe.of_genes else 'features'}"
