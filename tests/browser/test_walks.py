@@ -40,8 +40,8 @@ def test_an_immunologist_gets_a_small_panel_and_a_figure(page, tmp_path):
     assert "each channel's own cofactor" in page.text("#features")
     panel = set(page.one("#panel-2 .markers").get_attribute("title").split(", "))
     assert {"CD25", "CD69", "Ki67"} <= panel and len(panel) <= 4
-    reasons = page.one("#verdict-2 .mixed").get_attribute("title")
-    assert "May be batch" in page.text("#verdict-2") and "cannot be told apart" in reasons
+    reasons = page.one("#verdict-2 .unsure").get_attribute("title")
+    assert "Cannot tell" in page.text("#verdict-2") and "cannot be told apart" in reasons
     page.press("Export").choose("Plot", "The HSS-LDA picture")
     figure = page.download("SVG").read_text()
     assert "<image" not in figure and figure.count("<use") >= 1600 and "CD3 beads" in figure
