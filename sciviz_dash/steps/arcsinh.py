@@ -88,6 +88,9 @@ def from_entries(entries: Iterable[str]) -> dict[str, float]:
 
 
 def _transformed_already(values: np.ndarray, markers: np.ndarray) -> np.ndarray:
-    """Analysts often transform most of a panel, and leave the rest as it was."""
+    """Analysts often transform most of a panel, and leave the rest as it was.
+
+    A panel that is small throughout gets here only if the user has said that it is raw.
+    """
     done = np.nanmax(values, axis=0) <= intensities.LARGEST_TRANSFORMED
-    return done & (done[markers].sum() > markers.sum() / 2)
+    return done & (markers.sum() / 2 < done[markers].sum() < markers.sum())

@@ -58,6 +58,8 @@ def test_only_the_channels_that_were_left_raw_are_transformed(write_fcs):
     found = used(write_fcs(values, DYES, SPILL=SPILL))
     np.testing.assert_allclose(found[:, :2], values[:, :2], rtol=1e-6)
     assert found[:, 2].max() < 6
+    dim = read(write_fcs(stained(0.01), DYES))
+    assert (suggest(dim).kind, len(suggest(dim, kind="flow").cofactors)) == ("plain", 3)
 
 
 def test_each_file_is_compensated_exactly_once(write_fcs):
