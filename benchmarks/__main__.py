@@ -12,6 +12,7 @@ from benchmarks import (
     methods,
     pipeline,
     reading,
+    studies,
     verdicts,
     waiting,
 )
@@ -20,7 +21,7 @@ from benchmarks.timing import print_rows
 
 def main():
     others = pipeline.ROWS | reading.ROWS | browser.ROWS | classroom.ROWS | verdicts.ROWS
-    others |= accuracy.ROWS | waiting.ROWS
+    others |= accuracy.ROWS | waiting.ROWS | studies.ROWS
     names = [*methods.ROWS, *others]
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("rows", nargs="*", help=f"any of {', '.join(names)}; by default all")

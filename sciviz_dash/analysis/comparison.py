@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -17,7 +18,7 @@ from sciviz_dash.analysis.differences import Differences
 from sciviz_dash.analysis.workers import in_background
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Block
-from sciviz_dash.errors import UserError
+from sciviz_dash.errors import Interrupted, UserError
 from sciviz_dash.methods.run import Run
 from sciviz_dash.steps.features import Features
 from sciviz_dash.steps.kinds import CYTOMETRY, guess_kind
@@ -171,7 +172,9 @@ def compile_ahead() -> None:
     """Once in a process, at a low priority, so that a first comparison need not wait for it."""
 
     def compile_in_worker() -> None:
-        in_background([differences.compile_kernels], lambda finished: None)
+        # The program may end first. If anything else goes wrong, the comparison will say so.
+        with suppress(RuntimeError, Interrupted):
+            in_background([differences.compile_kernels], lambda finished: None)
 
     threading.Thread(target=compile_in_worker, daemon=True).start()
 

@@ -187,10 +187,11 @@ def volcano(tests: pd.DataFrame, chosen: str) -> Chart:
 
 
 def median_heatmap(found: Differences, contrast: Contrast) -> Chart:
-    """Markers × samples, from each marker's lowest median to its highest. Values are markers."""
+    """Markers × samples, each median less its marker's mean. Values are markers."""
     tests = found.tests.sort_values("p_value")[:MOST_MARKERS]
     levels = found.levels.loc[tests.index]
-    shades = levels.sub(levels.min(axis=1), axis=0).div(np.ptp(levels.to_numpy(), axis=1), axis=0)
+    # One scale for all rows, or the faintest noise would look like the largest change.
+    shades = levels.sub(levels.mean(axis=1), axis=0)
     hovers = [
         [f"{marker} in {sample}: {median:.2f}" for sample, median in own.items()]
         for marker, own in levels.iterrows()

@@ -15,6 +15,7 @@ from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands import cards, gating, labels, navigation, selecting, works
 from sciviz_dash.session.commands import data as data_commands
 from sciviz_dash.session.state import BY_DENSITY
+from sciviz_dash.steps.recipe import Recipe
 from sciviz_dash.web import exporting
 from sciviz_dash.web.explore.plots import CardPlot
 from tests import data
@@ -66,7 +67,9 @@ def test_a_gate_within_a_gate_follows_its_parent_and_leaves_the_conditions_alone
     tubes.do(filled(parent.on_drag, [-2.0005, 0]))
     assert len(tubes.coordinates()) == (x > -0.0005).sum()
     expected = (x > -0.0005) & (y > 2)
-    assert list(sv.read(tubes.export(exporting.export_workspace())).obs["in gate Y"]) == list(expected)
+    assert list(sv.read(tubes.export(exporting.export_workspace())).obs["in gate Y"]) == list(
+        expected
+    )
     shares = pd.read_csv(tubes.export(exporting.export_table("gates"))).query("gate == 'Y'")
     by_sample = expected[x > -0.0005].groupby(tubes.table["sample"]).mean()
     np.testing.assert_allclose(shares["share of parent"], by_sample)
@@ -75,14 +78,18 @@ def test_a_gate_within_a_gate_follows_its_parent_and_leaves_the_conditions_alone
 
 
 def test_an_outline_shows_on_swapped_axes_and_goes_once_it_no_longer_fits(tubes):
-    gate(tubes, "X", 2, -5, 6, 9).do(cards.set_parameter(0, "x", "y"), cards.set_parameter(0, "y", "x"))
+    gate(tubes, "X", 2, -5, 6, 9).do(
+        cards.set_parameter(0, "x", "y"), cards.set_parameter(0, "y", "x")
+    )
     [outline] = chart(tubes).marks[1:]
     assert outline.positions.min(axis=0).tolist() == [-5, 2]
     tubes.do(filled(outline.on_drag, [0, -4]))
     assert list(cells(tubes)["in gate X"]) == list(tubes.table["x"] < 2)
-    tubes.do(data_commands.override_guess("kind", "flow"), data_commands.set_step("cofactor", "150"))
+    tubes.workspace.history.commit(tubes.state.but(recipe=Recipe(kind="flow", cofactor=150)))
     assert chart(tubes).marks[1:] == []
-    assert "keeps its cells" in tubes.do(navigation.enlarge(0, "gates")).settle().text("details-body")
+    assert "keeps its cells" in tubes.do(navigation.enlarge(0, "gates")).settle().text(
+        "details-body"
+    )
 
 
 def test_a_gate_drawn_on_one_copy_of_a_split_plot_holds_in_every_sample(tubes):
@@ -94,10 +101,14 @@ def test_a_gate_drawn_on_one_copy_of_a_split_plot_holds_in_every_sample(tubes):
 
 
 def test_gates_are_compared_as_shares_of_their_parents_and_can_be_the_labels(tubes):
-    gate(gate(tubes, "X", 2, -FAR).do(gating.enter_gate(1)), "Y", -FAR, 2).do(gating.compare_gates())
+    gate(gate(tubes, "X", 2, -FAR).do(gating.enter_gate(1)), "Y", -FAR, 2).do(
+        gating.compare_gates()
+    )
     context = tubes.context
     tests = context.need(studies.abundance(context.data, study_settings.question(context))).tests
-    np.testing.assert_allclose(tests[["share_first", "share_second"]], [[0.5, 0.5], [0.2, 0.7]], atol=0.06)
+    np.testing.assert_allclose(
+        tests[["share_first", "share_second"]], [[0.5, 0.5], [0.2, 0.7]], atol=0.06
+    )
     assert tests["p_adjusted"]["Y"] < 0.01 < tests["p_adjusted"]["X"]
     assert "Share of parent" in tubes.settle().text("tile-0")
     tubes.do(gating.use_gates_as_labels(), gating.rename_gate(2, "Both"))

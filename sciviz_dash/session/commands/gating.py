@@ -99,11 +99,15 @@ def _new_gate(state: State, name: str) -> Gate:
     if len(state.gates) >= MAX_GATES:
         raise UserError(f"There can be at most {MAX_GATES} gates.")
     parent = gating.gate_of(state.gates, state.subset)
-    taken = [gate.colour for gate in state.gates]
+    taken = [
+        *(gate.colour for gate in state.gates),
+        *(state.labels.colours if state.labels else ()),
+    ]
+    spare = [colour for colour in PALETTE if colour not in taken]
     return Gate(
         id=max((gate.id for gate in state.gates), default=0) + 1,
         name=name,
-        colour=next((colour for colour in PALETTE if colour not in taken), PALETTE[0]),
+        colour=spare[0] if spare else PALETTE[len(state.gates) % len(PALETTE)],
         inside=b"",
         parent=parent.id if parent else None,
     )

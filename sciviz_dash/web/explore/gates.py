@@ -50,11 +50,13 @@ def outlines(
         move = with_blank(partial(move_gate, gate.id, tuple(features) != gate.outline.features))
         closed = np.vstack([corners, corners[:1]])
         lines += [Line(closed + offset, INK, 1.5, gate.name, on_drag=move) for offset in offsets]
-        if len(offsets) == 1:
+        if len(offsets) == 1 and gate != entered:
             share = f" {shares[gate.name]:.1%}" if shares else ""
             x = (corners[:, 0].min() + corners[:, 0].max()) / 2
             words = short(gate.name) + share
-            names.append(Text(x, corners[:, 1].max(), words, INK, 11, above=True, backed=True))
+            names.append(
+                Text(x, corners[:, 1].min(), words, INK, 11, above=True, shift=(0, 2), backed=True)
+            )
     return lines, names
 
 
@@ -83,6 +85,6 @@ def tree(context: Context) -> list[Markup]:
     if len(gates) > 1 and not (labels and are_gates(labels)):
         use = link("Use as labels", use_gates_as_labels(), "Each cell in its innermost gate")
     return [
-        block("row gates-top", html.H2("Gates", className="verbatim"), use, more),
-        block("entries gates", *entries),
+        block("row gates-top", html.H2("Gates", className="verbatim"), more),
+        block("entries gates", *entries, use),
     ]

@@ -35,7 +35,7 @@ from sciviz_dash.session.commands.navigation import zoom
 from sciviz_dash.session.commands.selecting import select
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.second_file import second_labels
-from sciviz_dash.session.state import Card
+from sciviz_dash.session.state import BY_DENSITY, Card
 from sciviz_dash.session.turn import Turn, command
 from sciviz_dash.steps.units import instrument_ticks
 from sciviz_dash.web.explore import gates
@@ -276,7 +276,7 @@ class CardPlot:
             weights = self.picture.extra(Loadings).weights[:, list(self.card.axes)]
             names = context.need(features(context.data)).names
             return scatter.loading_arrows(points, weights, names)
-        if not context.state.style.names:
+        if not context.state.style.names or self.card.colouring == BY_DENSITY:
             return []
         font = (13 if context.screen.presenting else 11) + int(self._roomy and not self.printed)
         font -= max(map(len, self._sampled_classes.names)) > _LONG_NAME

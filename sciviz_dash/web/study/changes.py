@@ -64,7 +64,7 @@ def overview(context: Context) -> Content:
         )
         caption = (
             f"{count} markers change in {shown.class_name} (*). "
-            f"{rows} runs from its lowest median to its highest, with a column for each donor."
+            f"{rows} has each donor's median: darker above the row's mean, paler below."
         )
     first, second = contrast.conditions
     chart = replace(chart, on_click=with_blank(choose_feature))
@@ -89,7 +89,7 @@ def surest(context: Context) -> Content:
         rows.append(
             [
                 toggle(name, choose_feature(name), name == shown.feature, kind="entry"),
-                f"{test['effect']:+.2f}".replace("-", "−"),
+                f"{test['effect']:+z.2f}".replace("-", "−"),
                 html.Strong(p) if test["p_adjusted"] < SIGNIFICANT else p,
             ]
         )
