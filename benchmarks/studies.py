@@ -94,8 +94,8 @@ def large_study(final):
         opening, correcting, comparing, (before, after) = _timed(path)
     work = "{} of 200,000 × 32,000 in 24 samples, against reading and preprocessing them"
     quality = (
-        f"other batch {before.other_batch:.2f} → {after.other_batch:.2f} of {after.fully_mixed:.2f}; "
-        f"same class {before.same_class:.2f} → {after.same_class:.2f}"
+        f"other batch {before.other_batch:.2f} → {after.other_batch:.2f} "
+        f"of {after.fully_mixed:.2f}; same class {before.same_class:.2f} → {after.same_class:.2f}"
     )
     yield Row(
         work.format("Correction"), correcting.seconds, opening.seconds, 1, correcting.peak, quality

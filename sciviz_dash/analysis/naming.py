@@ -15,7 +15,7 @@ from scipy.special import betainc
 from sciviz_dash.analysis.markers import Profiles
 from sciviz_dash.dataset.matrices import Block
 from sciviz_dash.io.roles import PANEL
-from sciviz_dash.steps.projection import _match as match_features
+from sciviz_dash.steps.projection import match_features
 
 _LEVEL = 0.01
 _LEAST_FIT = 0.4

@@ -15,7 +15,7 @@ from sciviz_dash.queries.data import class_codes, column, dataset, features, sug
 from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.results import Ready
 from sciviz_dash.queries.views import File, Input, Source
-from sciviz_dash.steps.projection import _match as match_features
+from sciviz_dash.steps.projection import match_features
 
 # A larger table is data, and is not read a second time to see whether it lists markers.
 _LARGEST_TABLE = 20 * 2**20

@@ -76,7 +76,7 @@ def _apply(part: FittedSteps, data: StepData, *stages: Stage) -> StepData:
 
 def _same_features(chosen: Block, offered: Block) -> tuple[Block, list[str]]:
     """The chosen features of the second file, and the names of those that it lacks."""
-    found = _match(chosen, offered)
+    found = match_features(chosen, offered)
     absent = found < 0
     if absent.mean() > 0.5:
         raise UserError(
@@ -90,7 +90,7 @@ def _same_features(chosen: Block, offered: Block) -> tuple[Block, list[str]]:
     return replace(chosen, values=values), list(chosen.names[absent])
 
 
-def _match(wanted: Block, offered: Block) -> np.ndarray:
+def match_features(wanted: Block, offered: Block) -> np.ndarray:
     """Each wanted feature's column, by name, then id, then however it is spelled; or −1."""
     found = np.full(len(wanted.names), -1)
     panel = len(offered.names) <= PANEL

@@ -10,6 +10,7 @@ from sciviz_dash.session.screen import Task
 from sciviz_dash.web.controls import Markup, toggle
 from sciviz_dash.web.study import changes, conditions, correction, design, quality
 from sciviz_dash.web.tiles import MAX_TILES, Tile
+from sciviz_dash.web.types import view as types
 from sciviz_dash.web.updates import Updates
 
 _TITLES: dict[Task, str] = {
@@ -27,7 +28,7 @@ TILES: dict[Task, dict[str, Tile]] = {
         "correction": Tile("Batch correction", correction.before_and_after, correction.tools),
     },
     "explore": {},
-    "types": {},
+    "types": types.TILES,
     "compare": {
         "conditions": Tile("Compare", conditions.overview, conditions.tools),
         "stacked": Tile(

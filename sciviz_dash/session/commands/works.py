@@ -11,6 +11,7 @@ from sciviz_dash.queries.views import File, Source
 from sciviz_dash.session import archive, opening
 from sciviz_dash.session.autosave import SavedWork
 from sciviz_dash.session.command import Command
+from sciviz_dash.session.commands.cell_types import taken_as_guide
 from sciviz_dash.session.commands.data import attach, override_guess
 from sciviz_dash.session.document import Document
 from sciviz_dash.session.launches import Launches
@@ -71,9 +72,13 @@ def open_source(turn: Turn, source: Source) -> None:
 def open_files(turn: Turn, files: tuple[File, ...]) -> Command | None:
     """Data is opened. A label table or a sample sheet joins the data that is open already."""
     source = turn.state.source
+    dropped = Source(files=files)
+    is_work = turn.need(_work_inside(dropped, turn.workspace.uploads))
+    if not is_work and taken_as_guide(turn, files, open_source(dropped)):
+        return None
     if source.files and len(files) <= 2 and all(turn.need(table_role(source, f)) for f in files):
         return attach("label_table", (), files)
-    _open(turn, Source(files=files))
+    _open(turn, dropped)
     return None
 
 

@@ -26,7 +26,7 @@ from sciviz_dash.session.commands.navigation import (
     toggle_card_settings,
 )
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.state import Card
+from sciviz_dash.session.state import BY_DENSITY, Card
 from sciviz_dash.web import figures
 from sciviz_dash.web.controls import (
     Markup,
@@ -103,8 +103,10 @@ def about(context: Context, card: Card) -> Markup:
     if card.links or card.fitted:
         fitted = f", fitted on {card.fitted_name}" if card.fitted else ""
         own.append(f"{context.views[card.id].title}{fitted}.")
-    if card.colouring:
-        groups = groups_for(context, card.colouring, context.views[card.id])
+    if card.colouring == BY_DENSITY:
+        own.append("Coloured by density.")
+    elif card.colouring:
+        groups = groups_for(context, card.colouring)
         scale = f", from {groups.span[0]:.3g} to {groups.span[1]:.3g}" if groups.span else ""
         own.append(f"Coloured by {groups.title}{scale}.")
     return hint(" ".join(own)) if own else hint(card.entry.summary, "summary")

@@ -8,6 +8,7 @@ from sciviz_dash.charts import colours
 from sciviz_dash.charts.colours import Groups
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.errors import UserError
+from sciviz_dash.queries.cell_types import gene_score
 from sciviz_dash.queries.data import column, dataset, feature_values, features
 from sciviz_dash.queries.findings import cell_cycle
 from sciviz_dash.queries.pictures import picture
@@ -24,6 +25,11 @@ _DENSITY_BINS = 128
 @query("data", after=features)
 def _by_feature(work: Work, data: Input, name: str) -> Groups:
     return colours.by_values(name, work.need(feature_values(data, name)))
+
+
+@query("data", after=features)
+def _by_score(work: Work, data: Input, colouring: Colouring) -> Groups:
+    return colours.by_values(colouring.name, work.need(gene_score(data, colouring.genes)))
 
 
 @query("instant", after=features)
@@ -72,6 +78,8 @@ def groups_for(
         return context.need(_by_numbers(context.data, colouring.name))
     if colouring.kind == "feature" and colouring.name in found.expression.names:
         return context.need(_by_feature(context.data, colouring.name))
+    if colouring.kind == "score":
+        return context.need(_by_score(context.data, colouring))
     if colouring.kind == "quality":
         measures = study_settings.quick_measures(context)
         if colouring.name == "max_doublet":
@@ -104,7 +112,7 @@ def colouring_names(
     general = {BY_LABELS: "Labels", BY_DENSITY: "Density"}
     if labels and labels.confidence:
         general[Colouring(kind="confidence")] = "Confidence of prediction"
-    if current and current.kind in ("pseudotime", "feature"):
+    if current and current.kind in ("pseudotime", "feature", "score"):
         general[current] = current.name or "Cell-cycle pseudotime"
     if study_settings.has_quality(context):
         general |= {Colouring(kind="quality", name=name): title for name, title in TITLES.items()}

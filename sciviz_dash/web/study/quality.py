@@ -3,13 +3,15 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from dash import html
 
 from sciviz_dash.analysis.quality import Quality, share_failing
+from sciviz_dash.analysis.verdict import first_few
 from sciviz_dash.charts import study as charts
 from sciviz_dash.charts.colours import ACCENT
 from sciviz_dash.charts.exhibit import Exhibit
-from sciviz_dash.dataset.labels import palette
+from sciviz_dash.dataset.labels import UNLABELLED, palette
 from sciviz_dash.dataset.study import Study
 from sciviz_dash.errors import UserError
 from sciviz_dash.queries import studies
@@ -21,7 +23,7 @@ from sciviz_dash.session.commands.navigation import go_to
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.state import Colouring
 from sciviz_dash.steps.recipe import KINDS, Recipe
-from sciviz_dash.web.controls import Markup, button, link, text_box
+from sciviz_dash.web.controls import Markup, block, button, hint, link, text_box
 from sciviz_dash.web.exporting import export_table
 from sciviz_dash.web.obstacles import obstacle
 from sciviz_dash.web.tiles import Content, Plot
@@ -86,7 +88,21 @@ def by_sample(context: Context) -> Content:
         kind = "The suggested limit" if limit is None else "The limit"
         about = f"{kind} is {measure.suggested if limit is None else limit:g}."
         plots.append(Plot(Exhibit(measure.title, about, chart), _heading(measure, limit)))
-    return Content(caption, plots, _doublets_to_come(context))
+    words = block("words", hint(caption), _hardest_hit(context, failing))
+    return Content(words, plots, _doublets_to_come(context))
+
+
+def _hardest_hit(context: Context, failing: np.ndarray) -> Markup:
+    """A small type can pass for dying cells, and a large rare one for doublets."""
+    labels = context.state.labels
+    if labels is None:
+        return None
+    lost = pd.Series(failing).groupby(labels.codes).mean().drop(UNLABELLED, errors="ignore")
+    most = lost[lost > 1 / 3].sort_values(ascending=False)
+    if most.empty:
+        return None
+    named = first_few([f"{share:.0%} of {labels.classes[code]}" for code, share in most.items()])
+    return hint(f"That is {named}. Check that no real type is among them.", "caution")
 
 
 def _limit(context: Context, measure: Quality) -> float | None:
