@@ -138,13 +138,13 @@ def class_names(
         words = wrapped(groups.names[code])
         size = half_size(words, font)
         # One that would cross the plot's edge slides back in.
-        places = centre + (size + 1.25 * half) * _BESIDE
+        places = centre + (size + 1.4 * half) * _BESIDE
         places = np.clip(places, middle - room + size, middle + room - size)
         hidden = _shares_covered(places, size, bodies)
         # To hide part of its own class costs less than to seem the name of another.
         hidden[:, at] *= 0.2
         cost = hidden.sum(axis=1) + 0.004 * np.arange(len(_BESIDE))
-        cost += 0.1 * (np.abs(_BESIDE) @ half / (2 * font)) ** 2
+        cost += 0.05 * (np.abs(_BESIDE) @ half / (2 * font)) ** 2
         cost[_shares_covered(places, size, taken).any(axis=1)] = np.inf
         if cost.min() < 1:
             place = places[cost.argmin()]

@@ -82,7 +82,9 @@ def score_bars(cards: Sequence[CardScores], keys: Sequence[str], *, symbols: boo
         for name, level in levels.items():
             ends = np.array([(level, -0.5), (level, 0.5)])
             marks.append(Line(ends, INK, 1.2, name.capitalize(), dotted=name == "chance"))
-        notes += _level_names(*levels.values())
+        notes.append(
+            Text(1.04, -0.5, "┊ chance  │ all features", size=9, across="right", above=True)
+        )
     names = [_row_name(key, symbols) for key in keys]
     top = -0.5 - 0.035 * len(keys) - 0.25
     return Chart(
@@ -91,25 +93,6 @@ def score_bars(cards: Sequence[CardScores], keys: Sequence[str], *, symbols: boo
         replace(categories(names), span=(len(keys) - 0.5, top)),
         notes=notes,
     )
-
-
-def _level_names(chance: float, full: float) -> list[Text]:
-    """Over the two lines. Where these nearly meet, one name does for both."""
-    if full - chance < 0.3:
-        return [Text(0.5, -0.5, "┊ chance   │ all features", size=9, above=True)]
-    return [
-        Text(
-            chance, -0.5, "chance", size=9, across="right" if chance > 0.3 else "center", above=True
-        ),
-        Text(
-            full,
-            -0.5,
-            "all features",
-            size=9,
-            across="right" if full > 0.75 else "left",
-            above=True,
-        ),
-    ]
 
 
 def _row_name(key: str, symbols: bool) -> str:

@@ -254,7 +254,10 @@ def test_cards_come_and_go_and_show_3d_gates_and_stored_embeddings(page):
     page.choose("Colour this card by", "phase").press("Close")
     assert {trace["name"] for trace in page.traces("plot-0")} == {"G1", "S", "G2M"}
     assert len(page.traces("plot-1")) == 5 and "Coloured by phase" in page.text("#about-0")
-    page.press("B cell", "#legend")
+    turning = page.points(0)
+    page.hold_slider("Label weight λ", 0.1)
+    page.until(lambda: np.abs(page.points(0) - turning).max() > 0.1, 20)
+    page.let_go().press("B cell", "#legend")
     assert sum(len(trace["z"]) for trace in page.traces("plot-0")[1::2]) == 95
     size, width = page.traces("plot-1")[0]["size"], np.ptp(page.points(1)[:, 0])
     page.press("Appearance").type("Point size, typed", 2).choose("Split each plot by", "phase")

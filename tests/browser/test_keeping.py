@@ -142,3 +142,5 @@ def test_axe_finds_nothing_serious(page):
         assert serious() == [], drawer
     page.press("A first tour")
     assert serious() == []
+    page.use_theme("dark").press("Next").press("Next")
+    assert serious() == []

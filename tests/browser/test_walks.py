@@ -43,7 +43,7 @@ def test_an_immunologist_gets_a_small_panel_and_a_figure(page, tmp_path):
     reasons = page.one("#verdict-2 .unsure").get_attribute("title")
     assert "Cannot tell" in page.text("#verdict-2") and "cannot be told apart" in reasons
     page.press("Export").choose("Plot", "The HSS-LDA picture")
-    figure = page.download("SVG").read_text()
+    figure = page.download("SVG").read_text("utf-8")
     assert "<image" not in figure and figure.count("<use") >= 1600 and "CD3 beads" in figure
     assert page.download("PDF").read_bytes().startswith(b"%PDF")
 
