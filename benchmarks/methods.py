@@ -114,7 +114,7 @@ def _time_method(name, source, n, final):
     fit = METHODS[name]().fit_transform
     timing = measure(
         lambda: fit(X, y),
-        repeats=5 if n <= 100_000 else 3,
+        repeats=5 if n <= 100_000 else 1,
         warm_up=lambda: fit(X[:3000], y[:3000]),
     )
     return timing.seconds, timing.peak, f"CPD {metrics.cpd(X, timing.result):.2f}"
