@@ -11,7 +11,8 @@ from .parallel import N_THREADS
 _TREE_FEATURES = 5
 _EXACT_CELLS = 12_000
 _CELLS_PER_LIST = 200
-_PROBED_LISTS = 8
+_PROBED_LISTS = 7
+_PROBED_AMONG_MANY = 4
 _FLAT_CENTRES = 1500
 
 APPROXIMATE_NOTE = "Neighbours come from an approximate search."
@@ -63,7 +64,7 @@ def _search(
     if is_approximate(X):
         n_lists = len(points) // _CELLS_PER_LIST
         # Among very many cells, a near miss is almost as close as a true neighbour.
-        n_probes = _PROBED_LISTS if n_lists <= _FLAT_CENTRES else _PROBED_LISTS // 2
+        n_probes = _PROBED_LISTS if n_lists <= _FLAT_CENTRES else _PROBED_AMONG_MANY
         squares, indices = _search_lists(points, k, queries, n_lists, n_probes, progress)
     else:
         squares, indices = search_all(points, k, queries, progress)
@@ -94,4 +95,4 @@ def _search_centres(centres: np.ndarray, k: int, queries: np.ndarray) -> Found:
     """Many centres get lists of their own, so that a cell's cost stays level."""
     if len(centres) <= _FLAT_CENTRES:
         return search_all(centres, k, queries)
-    return _search_lists(centres, k, queries, 2 * math.isqrt(len(centres)), _PROBED_LISTS // 2)
+    return _search_lists(centres, k, queries, 2 * math.isqrt(len(centres)), _PROBED_AMONG_MANY)

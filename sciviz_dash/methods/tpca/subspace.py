@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
 from ..algebra import column_means, orthonormal, product, row_view, transposed_product
-from ..parallel import by_rows
+from ..parallel import for_rows
 from .filtration import Filtration, edge_weights
 from .solver import Bound, Data, Solution
 
 _SPARE_PCS = 6
+_ROWS = 8192
 
 
 @dataclass(frozen=True)
@@ -32,23 +34,9 @@ def smoothed_subspace(
     data: Data, filtration: Filtration, s: int, progress: Callable[[float], None]
 ) -> Subspace:
     X = data.scores
+    kept_steps = (0, 1, 2, 4, 6, 9) if s <= 10 else (0, 2, 9)
     adjacency = filtration.adjacency(filtration.default_zeta, X.dtype)
-    degrees = np.maximum(adjacency.sum(axis=1), 1e-20)[:, None]
-    kept_steps = (1, 2, 4, 6, 9) if s <= 10 else (2, 9)
-    V = previous = np.ascontiguousarray(X[:, : s + _SPARE_PCS])
-    B = np.empty((len(X), (1 + len(kept_steps)) * V.shape[1]), X.dtype)
-    columns = iter(np.hsplit(B, 1 + len(kept_steps)))
-    next(columns)[:] = V
-    for step in range(1, kept_steps[-1] + 1):
-        progress(step / kept_steps[-1])
-        # Momentum smooths as far in half of the passes over the graph, which are the cost.
-        ahead = V - previous
-        ahead *= (step - 1) / (step + 2)
-        ahead += V
-        previous = V
-        V = _smoothed(ahead, adjacency, degrees)
-        if step in kept_steps:
-            next(columns)[:] = V
+    B = _smoothed_copies(X[:, : s + _SPARE_PCS], adjacency, kept_steps, progress)
     del adjacency
     B -= column_means(B).astype(B.dtype)  # a constant axis has no roughness, and shows nothing
     B = orthonormal(B, overwrite=True)
@@ -59,10 +47,30 @@ def smoothed_subspace(
     return Subspace(B, filtration.roughness(B), left @ right, start, Bound.within(B, start, data))
 
 
-def _smoothed(V: np.ndarray, adjacency: sparse.csr_array, degrees: np.ndarray) -> np.ndarray:
-    """V − 0.9·D⁻¹·PL·V."""
+def _smoothed_copies(
+    start: np.ndarray,
+    adjacency: sparse.csr_array,
+    kept_steps: tuple[int, ...],
+    progress: Callable[[float], None],
+) -> np.ndarray:
+    """Side by side, V after each of the `kept_steps` of V ← V − 0.9·D⁻¹·PL·V."""
+    n, width = start.shape
+    copies = np.empty((n, len(kept_steps), width), start.dtype)
+    V = copies[:, 0] = start.copy()
+    pulls = 0.9 / np.maximum(adjacency.sum(axis=1), 1e-20)[:, None]
 
-    def block(rows: slice) -> np.ndarray:
-        return 0.1 * V[rows] + 0.9 / degrees[rows] * (row_view(adjacency, rows) @ V)
+    def advance(step: int, ahead: np.ndarray, following: np.ndarray, rows: slice) -> None:
+        smoothed = 0.1 * ahead[rows] + pulls[rows] * (row_view(adjacency, rows) @ ahead)
+        # Momentum smooths as far in half of the passes over the graph, which are the cost.
+        following[rows] = smoothed + step / (step + 3) * (smoothed - V[rows])
+        V[rows] = smoothed
+        if step in kept_steps:
+            copies[rows, kept_steps.index(step)] = smoothed
 
-    return by_rows(block, len(V), 8192)
+    ahead = V.copy()
+    following = np.empty_like(V)
+    for step in range(1, kept_steps[-1] + 1):
+        progress(step / kept_steps[-1])
+        for_rows(partial(advance, step, ahead, following), n, _ROWS)
+        ahead, following = following, ahead
+    return copies.reshape(n, -1)
