@@ -1,8 +1,12 @@
 """The sample of cells that stands in for large data while it opens."""
 
+import threading
+import time
+
 import numpy as np
 import pytest
 
+from sciviz_dash.queries import data as data_queries
 from sciviz_dash.queries import previews
 from sciviz_dash.queries.data import features
 from sciviz_dash.queries.findings import scores
@@ -10,7 +14,9 @@ from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.results import Pending
 from sciviz_dash.records import pack, unpack_mask
 from sciviz_dash.runtime.jobs import Round
+from sciviz_dash.session.commands import works
 from sciviz_dash.session.preview import preview_of
+from tests import data
 
 
 @pytest.fixture
@@ -45,3 +51,30 @@ def test_a_preview_is_drawn_but_not_scored(counts):
     asked.previewing = "opening"
     assert len(asked.need(picture(view)).coordinates) == counts.adata.n_obs
     assert asked.get(scores(view, counts.state.packed_labels)) == Pending("opening")
+
+
+def test_the_page_previews_a_file_until_it_has_opened(user, few_are_many, monkeypatch, tmp_path):
+    released = threading.Event()
+    preprocess = data_queries.preprocess
+
+    def held_unless_sampled(adata, recipe, *, cells, **others):
+        if cells is None and adata.n_obs == 299:
+            released.wait(60)
+        return preprocess(adata, recipe, cells=cells, **others)
+
+    monkeypatch.setattr(data_queries, "preprocess", held_unless_sampled)
+    # A size of its own, so that no other test has left its features in the cache.
+    path = data.saved(data.counts()[:299].copy(), tmp_path / "large.h5ad")
+    before = user.state
+    user.give(works.open_files(user.stored(path)))
+    try:
+        while "Preview on 30 of 299 cells" not in user.text("messages"):
+            assert user.ask()["waiting"]
+            time.sleep(0.01)
+        assert "large.h5ad" in user.text("summary")
+        assert user.state == before
+    finally:
+        released.set()
+    user.finish()
+    assert user.state.title == "large.h5ad" and user.state.subset is None
+    assert "Preview" not in user.text("messages")
