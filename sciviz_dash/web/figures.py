@@ -9,7 +9,7 @@ import numpy as np
 from dash import dcc
 
 from sciviz_dash.charts import spec
-from sciviz_dash.charts.colours import ALARM, FAINT, HEAT, INK, MUTED, UNSELECTED
+from sciviz_dash.charts.colours import ACCENT, ALARM, FAINT, HEAT, INK, MUTED, UNSELECTED
 from sciviz_dash.web import raster
 from sciviz_dash.web.display import DISPLAY
 
@@ -59,6 +59,7 @@ def _figure(chart: spec.Chart, *, rastered: bool) -> Json:
         "hovermode": "x" if chart.hover_by_column else "closest",
         "hoverdistance": 60 if chart.on_click and not n_cells else 20,
         "hoverlabel": {"bgcolor": "#ffffff", "bordercolor": FAINT, "font": {"color": INK}},
+        "modebar": {"bgcolor": "#ffffffc8", "color": "#8a94a6", "activecolor": ACCENT},
         "barmode": "overlay",
         "dragmode": "lasso" if chart.on_lasso else False,
         "uirevision": chart.frame,
@@ -76,6 +77,9 @@ def _figure(chart: spec.Chart, *, rastered: bool) -> Json:
         return {"data": traces, "layout": layout}
     layout["xaxis"] = _axis(chart, chart.x)
     layout["yaxis"] = _axis(chart, chart.y) | ({"scaleanchor": "x"} if chart.equal_scales else {})
+    # A grid would lie over the raster's cells.
+    for name in ("xaxis", "yaxis") if rastered else ():
+        layout[name]["showgrid"] = False
     if below := chart.below:
         if below.legend and not chart.legend:
             traces = [trace | {"showlegend": False} for trace in traces]
