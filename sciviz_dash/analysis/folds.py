@@ -64,6 +64,7 @@ def nested_folds(y: np.ndarray, groups: np.ndarray | None) -> tuple[Fold, Fold]:
         raise UserError(
             f"Tuning needs two classes with three or more {unit} each: "
             "one to fit on, one to search on, and one to score the winner."
+            + ("" if groups is None else " With fewer, hold out random cells instead.")
         ) from error
 
 

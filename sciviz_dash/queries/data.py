@@ -72,7 +72,7 @@ def _its_dataset(data: Input) -> Query[Dataset]:
 def column(work: Work, source: Source, name: str) -> Labels:
     found = work.need(dataset(source))
     classes = labels.from_column(found.adata, name)
-    return classes.but(of_samples=found.study.is_of_samples(classes.codes))
+    return classes.but(of_samples=not classes.derived and found.study.is_of_samples(classes.codes))
 
 
 @query("data", after=dataset)

@@ -73,4 +73,12 @@ def checked(results: Results, state: State) -> State:
     )
     if not (same_cells and whole_labels):
         raise UserError("This work's labels and selections do not match its cells.")
-    return state.but(cell_ids=found.cell_ids).keeping_columns(found.adata.obs.columns)
+    state = state.but(cell_ids=found.cell_ids, labels=in_study(state.labels, found))
+    return state.keeping_columns(found.adata.obs.columns)
+
+
+def in_study(labels: Labels | None, found: Dataset) -> Labels | None:
+    """The same labels, knowing whether they describe whole samples of this data set."""
+    if labels is None or labels.derived:
+        return labels
+    return labels.but(of_samples=found.study.is_of_samples(labels.codes))

@@ -220,8 +220,7 @@ def on_same_cells(turn: Turn, source: Source) -> State:
         labels = labels if same else fresh
     elif labels and labels.column:
         labels = opening.guessed_labels(turn, source)
-    if labels and not labels.derived:
-        labels = labels.but(of_samples=found.study.is_of_samples(labels.codes))
+    labels = opening.in_study(labels, found)
     return turn.state.but(source=source, labels=labels).keeping_columns(found.adata.obs.columns)
 
 
