@@ -15,7 +15,7 @@ from benchmarks import files, inputs
 from benchmarks.timing import Row, measure
 from sciviz_dash.analysis.clustering import cluster
 from sciviz_dash.analysis.scores import Scored, residue_similarity, score_all
-from sciviz_dash.charts.scatter import inside
+from sciviz_dash.dataset.gates import within_outline
 from sciviz_dash.dataset.labels import Clustering
 from sciviz_dash.exports.writers import write_csv
 
@@ -75,7 +75,7 @@ def the_rest(final):
         circle = 5 * np.exp(1j * np.linspace(0, 6, 200)).view(float).reshape(-1, 2)
         return {
             "Colour by a gene": lambda: features.values_of("7"),
-            "Lasso": lambda: inside(Z, circle),
+            "Lasso": lambda: within_outline(Z, circle),
             "Markers": lambda: sv.find_markers(expression, y == 0, y != 0),
             "Leiden": lambda: cluster(X, Clustering()),
             "k-means": lambda: cluster(X, Clustering(algorithm="kmeans")),

@@ -14,6 +14,9 @@ dense = random.normal(size=(60, 12)).astype(np.float32)
 for method in sv.SSPCA(label_term="confusion"), sv.SupCPM(), sv.HSSLDA(), sv.TopologicalPCA():
     method.fit(dense, labels)
 
+# Many cells are solved in single precision.
+sv.TopologicalPCA().fit(random.normal(size=(12_001, 12)).astype(np.float32))
+
 # With so many genes, some are chosen.
 counts = sparse.csr_matrix(random.poisson(0.05, size=(60, 2100)), dtype=np.float32)
 features = sv.preprocess(AnnData(counts))

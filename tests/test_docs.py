@@ -3,6 +3,8 @@
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -43,6 +45,16 @@ def test_the_command_line_examples(checkout):
 def test_the_lesson_example(tmp_path):
     (tmp_path / "mine.toml").write_text(*blocks("lessons.md", "toml"), "utf-8")
     assert lessons.load(tmp_path)["mine"].steps[0].move.to == {"C": 2.0}
+
+
+@pytest.mark.slow
+def test_every_benchmark_row_that_the_docs_name_exists():
+    rows = subprocess.run(
+        [sys.executable, "-m", "benchmarks", "--help"], cwd=ROOT, capture_output=True, check=True
+    ).stdout.decode()
+    for page in PAGES:
+        for row in re.findall(r"-m benchmarks --final (\w+)", page.read_text("utf-8")):
+            assert row in rows
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
