@@ -1,1 +1,1 @@
-"""What to draw, as values. The page and `printing.py` each render these."""
+"""What to draw, as values. The page and `printing` each render these."""

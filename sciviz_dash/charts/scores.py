@@ -101,7 +101,11 @@ def _row_name(key: str, symbols: bool) -> str:
     if not symbols:
         return _PLAIN_WORDS[key]
     words = _PLAIN_WORDS[key].replace("\n", " ")
-    return f"{words}\n({SCORES[key].name})" if key in SCORES else words
+    if key not in SCORES:
+        return words
+    score = SCORES[key]
+    symbol = f"1 / (1 + {score.name})" if score.lower_is_better else f"({score.name})"
+    return f"{words}\n{symbol}"
 
 
 def _height(score: Score | None, value: float | str | None) -> float:

@@ -176,10 +176,20 @@ class Chart:
     on_zoom: Command | None = None
 
 
+class Cut(str):
+    """A name that was cut to fit the screen. Print makes room for the `whole` of it."""
+
+    whole: str
+
+
 def short(name: str, length: int = 18) -> str:
     """Cut in the middle, because long class names often differ only at their ends."""
+    if len(name) <= length:
+        return name
     half = length // 2
-    return name if len(name) <= length else f"{name[: half - 1]}…{name[-half:]}"
+    cut = Cut(f"{name[: half - 1]}…{name[-half:]}")
+    cut.whole = name
+    return cut
 
 
 def wrapped(name: str, width: int = 18, most_lines: int = 3) -> str:

@@ -33,8 +33,7 @@ def document_from_1(document: Json) -> None:
     screen["versus"] = ids.get(screen.get("versus"))
     screen["detail"] = screen.pop("tab", "rs")
     screen["varied"] = screen.pop("sweep", ())
-    kind, _, card = screen.pop("figure", "cards").partition(":")
-    screen["sheet"] = {"kind": kind, "card": card or 0}
+    screen.pop("figure", None)  # Which plot the Export drawer had chosen; it now lists them all.
 
 
 def view_from_1(view: Json) -> None:

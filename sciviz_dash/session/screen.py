@@ -32,13 +32,6 @@ Detail = Literal[
 ]
 
 
-class Sheet(Record):
-    """Which plots to export as a figure."""
-
-    kind: Literal["cards", "card", "elbow", "scores", "details"] = "cards"
-    card: int = 0
-
-
 class Sweep(Record):
     """A search that the user started, from a card's view as it was then."""
 
@@ -85,7 +78,7 @@ class Screen(Record):
     cycle_chart: Literal["trends", "genes", "correlations"] = "trends"
     varied: tuple[str, ...] = ()
     target: str = "recall"
-    sheet: Sheet = Sheet()
+    zooms: tuple[Zoom, ...] = ()
     has_compared: bool = False
     compared_class: str | None = None
     compared_feature: str | None = None
@@ -100,7 +93,8 @@ class Screen(Record):
     dark: bool = Field(default=False, exclude=True)
     search: str = Field(default="", exclude=True)
     sweep: Sweep | None = Field(default=None, exclude=True)
-    zooms: tuple[Zoom, ...] = Field(default=(), exclude=True)
+    # The page is told only how its plots start, or a late reply would undo the user's next move.
+    first_zooms: tuple[Zoom, ...] = Field(default=(), exclude=True)
     plot_sizes: tuple[tuple[str, tuple[int, int]], ...] = Field(default=(), exclude=True)
 
     @property

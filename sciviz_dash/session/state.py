@@ -29,6 +29,8 @@ from sciviz_dash.queries.views import (
     View,
 )
 from sciviz_dash.records import Record, pack, unpack, unpack_mask
+from sciviz_dash.session.screen import Screen, Sweep
+from sciviz_dash.session.sheet import MAX_SUBFIGURES, Sheet, Sixths, Subject
 from sciviz_dash.steps.recipe import Recipe
 
 MAX_CARDS = 4
@@ -77,6 +79,22 @@ class Style(Record):
     opacity: float = Field(default=0.8, ge=0.05, le=1)
     names: bool = True
     split_by: str | None = None
+
+
+class Subfigure(Record):
+    """A panel of the figure: a chart, with the work and the screen as they were when it was added.
+
+    `height` is the plot's, in millimetres. What is not set follows from the chart.
+    """
+
+    id: int
+    subject: Subject
+    state: "State"
+    screen: Screen
+    sweep: Sweep | None = None
+    title: str = Field(default="", max_length=200)
+    width: Sixths | None = None
+    height: int | None = Field(default=None, ge=15, le=240)
 
 
 def new_work_id() -> str:
@@ -128,6 +146,8 @@ class State(Record):
     marker_lists: File | None = None
     reference: Source | None = None
     conditions: tuple[str, str] | None = None
+    sheet: Sheet = Sheet()
+    subfigures: tuple[Subfigure, ...] = Field(default=(), max_length=MAX_SUBFIGURES)
 
     @property
     def title(self) -> str:
@@ -145,7 +165,9 @@ class State(Record):
     def files(self) -> list[File]:
         sources = filter(None, (self.source, self.second_file, self.reference))
         companions = filter(None, (self.similarity, self.gene_sets, self.marker_lists))
-        return [*(file for source in sources for file in source.all_files), *companions]
+        files = [*(file for source in sources for file in source.all_files), *companions]
+        earlier = [file for subfigure in self.subfigures for file in subfigure.state.files]
+        return files + [file for file in dict.fromkeys(earlier) if file not in files]
 
     @property
     def packed_labels(self) -> bytes | None:

@@ -21,6 +21,7 @@ from sciviz_dash.session import opening
 from sciviz_dash.session.command import Command, Order, Reliance
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.document import Document
+from sciviz_dash.session.following import with_figure_following
 from sciviz_dash.session.history import History
 from sciviz_dash.session.state import State
 from sciviz_dash.session.tab import Notice, Tab
@@ -64,7 +65,7 @@ class Turn(TabContext):
             before.gates,
         ):
             state = state.but(scratch=False)
-        history.commit(state)
+        history.commit(with_figure_following(before, state))
 
     def open(self, document: Document) -> None:
         """Turn to another piece of work, or to a step of a lesson."""
@@ -75,7 +76,9 @@ class Turn(TabContext):
         elif state != self.workspace.history.state:
             self.workspace.history.commit(state)
         presenting = self.screen.presenting or document.screen.presenting
-        self.tab.screen = document.screen.but(presenting=presenting)
+        self.tab.screen = document.screen.but(
+            presenting=presenting, first_zooms=document.screen.zooms
+        )
         self.tab.jobs.retry()
         self.workspace.uploads.prune()
 

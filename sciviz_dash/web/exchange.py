@@ -100,7 +100,7 @@ def exchange(inbox: Inbox, request: Request) -> Reply:
 def _hear(inbox: Inbox, tab: Tab, request: Request) -> None:
     tab.screen = tab.screen.but(plot_sizes=tuple(request.plot_sizes.items()), dark=request.dark)
     if not request.shown:
-        tab.screen = tab.screen.but(zooms=())  # A page that has just loaded is not zoomed.
+        tab.screen = tab.screen.but(first_zooms=tab.screen.zooms)
     inbox.receive(tab, request.orders)
     unanswered = {order.number for order in request.orders}
     tab.deliveries = [delivery for delivery in tab.deliveries if delivery.order in unanswered]

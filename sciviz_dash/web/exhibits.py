@@ -1,74 +1,112 @@
-"""The page's charts gathered for export, with their titles, parameters and legend."""
+"""Any chart of any view as an exhibit: with its title, its legend and a caption for paper."""
 
-import html
+import re
 from dataclasses import replace
 
-import numpy as np
-
+from sciviz_dash.charts import scatter
 from sciviz_dash.charts.exhibit import Exhibit
+from sciviz_dash.charts.scatter import Pixels
+from sciviz_dash.charts.spec import Cells, Chart
 from sciviz_dash.errors import UserError
 from sciviz_dash.exports import reports
 from sciviz_dash.methods.extras import Elbow
-from sciviz_dash.queries.data import features
+from sciviz_dash.queries.data import dataset, features
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.results import Ready, outcome
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.judgement import judgement
-from sciviz_dash.session.screen import Sheet
-from sciviz_dash.session.state import Card
-from sciviz_dash.web import figures
+from sciviz_dash.session.sheet import Subject
+from sciviz_dash.session.state import MAX_CARDS, Card, Subfigure
+from sciviz_dash.web import tasks
 from sciviz_dash.web.details import tabs
 from sciviz_dash.web.explore import scores
 from sciviz_dash.web.explore.cards import chosen_markers, size_curve
-from sciviz_dash.web.explore.plots import RINGS, CardPlot
+from sciviz_dash.web.explore.plots import CardPlot
+
+_GRAPHS = ("details-plot", "tile-plot", *(f"plot-{position}" for position in range(MAX_CARDS)))
+_OF_NO_CARD = ("markers", "gates", "cycle")
+# What a graph on the page has around its axes.
+_EDGE_PIXELS = 20
 
 
-def chosen_sheet(context: Context) -> Sheet:
-    """The user's choice, while its card is still there."""
-    sheet = context.screen.sheet
-    view = context.views.get(sheet.card)
-    gone = sheet.kind in ("card", "elbow") and view is None
-    changed = sheet.kind == "elbow" and view and not view.entry.offers(Elbow)
-    return Sheet() if gone or changed else sheet
+def as_it_was(context: Context, subfigure: Subfigure) -> Context:
+    """The context in which a panel was added, on the data and the design as they are now."""
+    now = context.state
+    columns = context.need(dataset(now.source)).adata.obs.columns
+    state = subfigure.state.but(source=now.source, own_labels=now.own_labels)
+    screen = subfigure.screen.but(sweep=subfigure.sweep)
+    return Context(state.keeping_columns(columns), screen, context.results)
 
 
-def exhibits(context: Context) -> list[Exhibit]:
-    sheet = chosen_sheet(context)
-    cards = context.state.cards
-    match sheet.kind:
-        case "cards":
-            drawn = [
-                c for c in cards if isinstance(context.get(picture(context.views[c.id])), Ready)
-            ]
-            return [_card(context, card) for card in drawn or cards]
+def of_subfigure(context: Context, subfigure: Subfigure, pixels: Pixels = (420, 420)) -> Exhibit:
+    """Its names are spaced for axes of that size."""
+    then = as_it_was(context, subfigure)
+    size = (pixels[0] + _EDGE_PIXELS, pixels[1] + _EDGE_PIXELS)
+    screen = then.screen.but(plot_sizes=[(graph, size) for graph in _GRAPHS])
+    found = _exhibit(replace(then, screen=screen), subfigure.subject)
+    found = replace(found, chart=_framed(found.chart))
+    if legend := found.legend:
+        # That labels were renamed in the app is nothing to a reader.
+        title = re.sub(r" \(edited\)( \d+)?$", "", legend.title)
+        found = replace(found, legend=replace(legend, title=title))
+    return replace(found, title=subfigure.title or found.title)
+
+
+def on_screen(context: Context) -> dict[Subject, str]:
+    """The charts of the view that is open, with their names."""
+    found = {}
+    for name, tile in tasks.TILES.get(context.screen.task, {}).items():
+        content = outcome(lambda: tile.content(context))  # noqa: B023
+        for number, plot in enumerate(content.value.plots if isinstance(content, Ready) else ()):
+            found[Subject(kind="tile", tile=name, number=number)] = plot.exhibit.title
+    if context.screen.task != "explore":
+        return found
+    for card, view in context.views.items():
+        found[Subject(kind="card", number=card)] = view.title
+        if view.entry.offers(Elbow):
+            found[Subject(kind="elbow", number=card)] = "Elbow curve"
+    found[Subject(kind="scores")] = "Scores"
+    key = tabs.current(context)
+    panel = outcome(lambda: tabs.DETAILS[key].panel(context))
+    if isinstance(panel, Ready) and panel.value.chart:
+        found[Subject(kind="details")] = tabs.titles(context)[key]
+    return found
+
+
+def _exhibit(context: Context, subject: Subject) -> Exhibit:
+    match subject.kind:
         case "card":
-            return [_card(context, context.state.card(sheet.card))]
+            return _card(context, context.state.card(subject.number))
         case "elbow":
-            card = context.state.card(sheet.card)
+            card = context.state.card(subject.number)
             markers = ", ".join(chosen_markers(context, card))
-            caption = f"{reports.parameters(card)}. Chosen: {markers}"
-            return [Exhibit("Elbow curve", caption, size_curve(context, card))]
+            caption = _sentences(reports.parameters(card), f"Chosen: {markers}")
+            return Exhibit("Elbow curve", caption, size_curve(context, card))
         case "scores":
-            space = context.need(features(context.data)).space_name
-            caption = f"Against {space}. Hatched scores are inflated by the labels."
-            return [Exhibit("Scores", caption, replace(scores.all_bars(context), legend=True))]
+            chart = replace(scores.bars(context), legend=True)
+            return Exhibit("Scores", scores.about(context), chart)
         case "details":
-            return [_details(context)]
+            return _details(context)
+        case "tile":
+            tile = tasks.TILES.get(context.screen.task, {}).get(subject.tile)
+            plots = tile.content(context).plots if tile else ()
+            if subject.number >= len(plots):
+                raise UserError("This chart can no longer be drawn from these data.")
+            return plots[subject.number].exhibit
 
 
 def _card(context: Context, card: Card) -> Exhibit:
     view = context.views[card.id]
     plot = CardPlot(context, card, context.need(picture(view)), printed=True)
-    lines = [reports.parameters(reports.as_fitted(view, plot.picture))]
+    lines = [f"{len(context.need(features(context.data)).rows):,} cells"]
+    lines.append(reports.parameters(reports.as_fitted(view, plot.picture)))
     if card.entry.offers(Elbow):
-        lines[0] += f": {', '.join(chosen_markers(context, card))}"
+        lines.append(f"Markers: {', '.join(chosen_markers(context, card))}")
     if any(step.extends_paper for step in (card, *card.links)):
-        lines.append("Extends the published method.")
+        lines.append("Extends the published method")
     if isinstance(judged := outcome(lambda: judgement(context, card)), Ready):
-        lines.append(f"{judged.value.grade}. {judged.value.figures}")
-    if plot.denied_islands:
-        lines.append(RINGS)
-    return Exhibit(view.title, "\n".join(filter(None, lines)), plot.chart(), plot.groups)
+        lines += [judged.value.grade, judged.value.figures]
+    return Exhibit(view.title, _sentences(*lines, *plot.notes()), plot.chart(), plot.groups)
 
 
 def _details(context: Context) -> Exhibit:
@@ -76,36 +114,23 @@ def _details(context: Context) -> Exhibit:
     panel = tabs.DETAILS[key].panel(context)
     if panel.chart is None:
         raise UserError("The details panel shows no chart at the moment.")
+    title = tabs.titles(context)[key]
+    if key == "scores":
+        return Exhibit(title, panel.caption, replace(panel.chart, legend=True))
+    if key in _OF_NO_CARD:
+        return Exhibit(title, panel.caption, panel.chart, panel.legend)
     view = context.views[context.focus.id]
-    caption = f"{reports.parameters(view)}. {panel.caption}".lstrip(". ")
-    return Exhibit(f"{tabs.titles(context)[key]}: {view.title}", caption, panel.chart, panel.legend)
+    caption = _sentences(reports.parameters(view), panel.caption)
+    return Exhibit(f"{title}: {view.title}", caption, panel.chart, panel.legend)
 
 
-def as_page(title: str, shown: list[Exhibit]) -> str:
-    """One HTML file that needs no server."""
-    from plotly.io import to_html
+def _framed(chart: Chart) -> Chart:
+    """On the bulk of its cells, as the screen is until the user zooms."""
+    cells = next((mark for mark in chart.marks if isinstance(mark, Cells)), None)
+    if cells and cells.bulk and not chart.x.span and cells.bulk != scatter.extent(cells.positions):
+        return scatter.cropped(chart, scatter.padded(cells.bulk))
+    return chart
 
-    parts: list[str] = []
-    for exhibit in shown:
-        legend = exhibit.chart.legend or exhibit.legend is not None
-        figure = figures.figure(replace(exhibit.chart, legend=legend))
-        figure["layout"] |= {"dragmode": "pan", "height": 460, "meta": None}
-        plot = to_html(
-            figure,
-            config={"displaylogo": False, "showSendToCloud": False, "scrollZoom": True},
-            include_plotlyjs=not parts,
-            full_html=False,
-            validate=False,
-            default_height="460px",
-        )
-        words = f"<h2>{html.escape(exhibit.title)}</h2><p>{html.escape(exhibit.caption)}</p>"
-        parts.append(f"<section>{words}{plot}</section>")
-    columns = int(np.ceil(np.sqrt(len(shown))))
-    return (
-        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{html.escape(title)}</title>'
-        '<link rel="icon" href="data:,"><style>'
-        "body{font:14px system-ui;color:#1d2430;margin:24px}"
-        "p{white-space:pre-line}"
-        f"main{{display:grid;gap:24px;grid-template-columns:repeat({columns},minmax(0,1fr))}}</style>"
-        f"<h1>{html.escape(title)}</h1><main>{''.join(parts)}</main></html>"
-    )
+
+def _sentences(*parts: str) -> str:
+    return " ".join(f"{part.removesuffix('.')}." for part in parts if part)

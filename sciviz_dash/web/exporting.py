@@ -1,9 +1,9 @@
 """The commands that write a file, which the page then downloads."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Literal, TypeVarTuple
+from typing import TypeVarTuple
 
 from sciviz_dash.exports import comparisons, reports, scripts, tables, writers
 from sciviz_dash.queries.query import Work, query
@@ -17,27 +17,18 @@ from sciviz_dash.session.screen import Screen
 from sciviz_dash.session.state import State
 from sciviz_dash.session.tab import Delivery
 from sciviz_dash.session.turn import Turn, command
-from sciviz_dash.web import exhibits
 
-Format = Literal["svg", "pdf", "png", "html"]
 Options = TypeVarTuple("Options")
 
 
 @command("work", "Exporting")
-def export_figure(turn: Turn, kind: Format) -> None:
-    sheet = exhibits.chosen_sheet(turn)
-    name = turn.views[sheet.card].title if sheet.kind == "card" else sheet.kind
-    _write(turn, f" {name}.{kind}", _figure, kind)
-
-
-@command("work", "Exporting")
 def export_table(turn: Turn, table: tables.Table) -> None:
-    _write(turn, f" {table}.csv", _table, table)
+    deliver(turn, f" {table}.csv", _table, table)
 
 
 @command("work", "Exporting")
 def export_h5ad(turn: Turn) -> None:
-    _write(turn, " sciviz.h5ad", _h5ad)
+    deliver(turn, " sciviz.h5ad", _h5ad)
 
 
 @command("work", "Exporting")
@@ -69,17 +60,6 @@ def make_link(turn: Turn) -> None:
     turn.tab.deliveries.append(Delivery(turn.order.number, "link", text))
 
 
-def _figure(context: Context, path: Path, kind: Format) -> None:
-    shown = exhibits.exhibits(context)
-    if kind == "html":
-        path.write_text(exhibits.as_page(context.state.title, shown), "utf-8")
-        return
-    # Matplotlib would slow the launch.
-    from sciviz_dash.charts import printing
-
-    printing.save(shown, path, kind)
-
-
 def _table(context: Context, path: Path, table: tables.Table) -> None:
     _, make = tables.TABLES[table]
     writers.write_csv(make(context), path)
@@ -95,20 +75,26 @@ def _written(
     _: Source,
     state: State,
     screen: Screen,
-    write: Callable[..., None],
+    write: Callable[..., Sequence[str] | None],
     arguments: tuple[object, ...],
-) -> None:
+) -> Sequence[str] | None:
     """Here the context waits for whatever is not ready yet."""
     work.run.progress(0, "Writing")
-    write(Context(state, screen, work), *arguments)
+    return write(Context(state, screen, work), *arguments)
 
 
-def _write(
-    turn: Turn, ending: str, write: Callable[[Context, Path, *Options], None], *options: *Options
+def deliver(
+    turn: Turn,
+    ending: str,
+    write: Callable[[Context, Path, *Options], Sequence[str] | None],
+    *options: *Options,
 ) -> None:
+    """Have a file written, and offer it. `write` may return sentences to tell the user."""
     path = turn.workspace.downloads.path_for(_ticket(turn))
-    turn.need(_written(turn.state.source, turn.state, turn.screen, write, (path, *options)))
+    notes = turn.need(_written(turn.state.source, turn.state, turn.screen, write, (path, *options)))
     _offer(turn, ending, path)
+    if notes:
+        turn.tell(" ".join(notes))
 
 
 def _offer(turn: Turn, ending: str, content: Path | Callable[[], Iterable[bytes]]) -> None:

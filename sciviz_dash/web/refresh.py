@@ -10,6 +10,7 @@ from sciviz_dash.session.commands.tuning import current_sweep, search_of
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.inbox import Holdup
 from sciviz_dash.session.preview import preview_of
+from sciviz_dash.session.sheet import Subject
 from sciviz_dash.session.state import MAX_CARDS, Card
 from sciviz_dash.session.turn import TabContext
 from sciviz_dash.web import figures, tasks
@@ -19,6 +20,8 @@ from sciviz_dash.web.details.panel import Panel
 from sciviz_dash.web.drawers.drawer import drawer
 from sciviz_dash.web.explore import cards, header, legend, scores, sidebar, stored
 from sciviz_dash.web.explore.plots import CardPlot
+from sciviz_dash.web.figure import view as figure_view
+from sciviz_dash.web.figure.adding import add_button
 from sciviz_dash.web.obstacles import obstacle
 from sciviz_dash.web.updates import Updates
 
@@ -74,7 +77,9 @@ def page(context: TabContext, holdup: Holdup | None, updates: Updates, preview: 
     for name, draw in _IN_EVERY_VIEW.items():
         updates.put(name, partial(draw, context))
     updates.put("messages", partial(header.messages, context, holdup))
-    tasks.fill_tiles(context, updates)
+    # The figure draws on the other views' tiles, so it cannot be listed with them.
+    tiles = figure_view.TILES if screen.task == "figure" else tasks.TILES[screen.task]
+    tasks.fill_tiles(context, tiles, updates)
     if screen.task == "explore":
         _explore(context, updates, preview)
 
@@ -163,10 +168,12 @@ def _details(context: TabContext, updates: Updates) -> None:
         "of-picture": detail.of_picture,
     }
     updates.put("details", lambda: " ".join(filter(marks.get, marks)), "className")
-    updates.put("tabs", partial(tabs.tabs, context, panel.caption))
+    words = f"{panel.caption} {panel.advice}".strip()
+    add = [add_button(Subject(kind="details"), "this chart")] if panel.chart else []
+    updates.put("tabs", lambda: [*tabs.tabs(context, words), *add])
     above = [
         row(*tools.value) if isinstance(tools, Ready) and tools.value else None,
-        hint(panel.caption) if panel.caption else None,
+        hint(words) if words else None,
     ]
     updates.put("details-tools", lambda: above)
     updates.put("details-body", lambda: panel.body)

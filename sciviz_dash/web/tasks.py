@@ -44,7 +44,6 @@ TILES: dict[Task, dict[str, Tile]] = {
         "surest": Tile("Surest changes", changes.surest, changes.table_tools, changes.chosen),
         "levels": Tile("In each donor", changes.by_donor, changes.colour_tools, changes.chosen),
     },
-    "figure": {},
 }
 
 
@@ -55,10 +54,9 @@ def switch(context: Context) -> Markup:
     ]
 
 
-def fill_tiles(context: Context, updates: Updates) -> None:
-    tiles = TILES[context.screen.task]
+def fill_tiles(context: Context, tiles: dict[str, Tile], updates: Updates) -> None:
     shown = [name for name, tile in tiles.items() if tile.is_shown(context)]
     for slot, name in zip_longest(range(MAX_TILES), shown):
         region = f"tile-{slot}"
         updates.put(region, partial(str, f"tile {name}" if name else "absent"), "className")
-        updates.put(region, partial(tiles[name].draw, context) if name else lambda: None)
+        updates.put(region, partial(tiles[name].draw, context, name) if name else lambda: None)

@@ -11,12 +11,16 @@ from PIL import Image
 
 from sciviz_dash.errors import UserError
 from sciviz_dash.queries.data import column
+from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.views import Source
+from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands import cards, labels, navigation, selecting, tuning, works
 from sciviz_dash.session.commands.data import set_step
-from sciviz_dash.session.screen import Sheet
+from sciviz_dash.session.sheet import Subject
 from sciviz_dash.web import exporting
 from sciviz_dash.web.details import tabs
+from sciviz_dash.web.explore.plots import CardPlot
+from sciviz_dash.web.figure.files import export_charts
 from tests import data
 
 AWKWARD = ("=cmd|' /C calc'!A0", '"""); import os #\'\\', "<b>$x^$</b> & é")
@@ -32,8 +36,10 @@ def awkward(user, tmp_path):
 
 
 def figure(user, format, kind="cards", card=0):
-    user.do(navigation.choose_sheet(Sheet(kind=kind, card=card)))
-    return user.export(exporting.export_figure(format))
+    subjects = [Subject(kind="card", number=card.id) for card in user.state.cards]
+    if kind != "cards":
+        subjects = [Subject(kind=kind, number=card)]
+    return user.export(export_charts(tuple(subjects), kind, format))
 
 
 def words(svg):
@@ -58,10 +64,23 @@ def test_figures_are_vectors_with_their_legend_and_parameters(awkward):
 
 @pytest.mark.parametrize("tab", [tab for tab in tabs.DETAILS if tab not in ("verdict", "curve")])
 @pytest.mark.slow
-def test_every_details_chart_can_be_exported(user, tab):
+def test_every_details_chart_can_be_exported(user, tmp_path, tab):
     user.do(works.open_source(Source(sample="cycle")))
     user.select("Early")
+    if tab == "gates":
+        user.upload(*data.blood_tubes(tmp_path))
     user.do(navigation.enlarge(1 if tab == "phases" else 3, tab))
+    if tab == "gates":
+        user.do(cards.set_method(0, "features"))
+        lasso = (
+            CardPlot(
+                user.context, user.state.card(0), user.context.need(picture(user.context.views[0]))
+            )
+            .chart()
+            .on_lasso
+        )
+        user.do(Command(lasso.json.replace('{"blank":true}', "[[-9,-9],[9,-9],[9,9]]")))
+        user.do(labels.name_selection("Gated"))
     if tab == "tuning":
         user.do(tuning.vary(0, "gamma"), tuning.vary(1, "filtration"), tuning.auto_tune())
     svg = figure(user, "svg", "details")

@@ -22,7 +22,6 @@ from sciviz_dash.runtime.jobs import Runtime
 from sciviz_dash.session.commands import cards, labels, navigation, tuning, works
 from sciviz_dash.session.document import Document
 from sciviz_dash.session.registry import Registry
-from sciviz_dash.session.screen import Sheet
 from sciviz_dash.session.state import Colouring
 from sciviz_dash.web import exporting
 from tests import data
@@ -241,7 +240,7 @@ def test_a_storage_folder_of_format_1_opens_whole_with_the_same_pictures(registr
         assert state.cards[1].colouring == Colouring(kind="column", name="label")
         assert [card.rs_components for card in state.cards] == [0, 0, 0, 3]
         assert (screen.focus, screen.versus, screen.varied) == (3, user.class_id("T"), ("gamma",))
-        assert screen.sheet == Sheet(kind="elbow", card=2) and state.cell_ids
+        assert not state.subfigures and state.cell_ids
     for card, stored in enumerate(np.hsplit(np.loadtxt(FORMAT_1 / "pictures.txt"), 4)):
         assert np.abs(user.coordinates(card) - stored).max() < 0.02 * stored.std(), card
 

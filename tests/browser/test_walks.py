@@ -42,10 +42,9 @@ def test_an_immunologist_gets_a_small_panel_and_a_figure(page, tmp_path):
     assert {"CD25", "CD69", "Ki67"} <= panel and len(panel) <= 4
     reasons = page.one("#verdict-2 .unsure").get_attribute("title")
     assert "Cannot tell" in page.text("#verdict-2") and "cannot be told apart" in reasons
-    page.press("Export").choose("Plot", "The HSS-LDA picture")
-    figure = page.download("SVG").read_text("utf-8")
+    figure = page.press("Export").download("SVG of HSS-LDA").read_text("utf-8")
     assert "<image" not in figure and figure.count("<use") >= 1600 and "CD3 beads" in figure
-    assert page.download("PDF").read_bytes().startswith(b"%PDF")
+    assert page.download("PDF of HSS-LDA").read_bytes().startswith(b"%PDF")
 
 
 def test_an_analyst_names_cell_types_and_gets_an_h5ad_back(page, tmp_path):

@@ -5,7 +5,7 @@ from typing import Literal
 from sciviz_dash.records import user_values
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands.selecting import clear_selection
-from sciviz_dash.session.screen import Detail, Drawer, MarkerOrder, Sheet, Task, Zoom
+from sciviz_dash.session.screen import Detail, Drawer, MarkerOrder, Task, Zoom
 from sciviz_dash.session.tab import Notice, NoticeTone
 from sciviz_dash.session.turn import Turn, command
 
@@ -94,15 +94,8 @@ def sort_markers(turn: Turn, order: MarkerOrder, reverse: bool) -> None:
 
 
 @command("screen")
-def choose_sheet(turn: Turn, sheet: Sheet) -> None:
-    """The script and the methods paragraph follow the card that is chosen."""
-    of_card = sheet.kind in ("card", "elbow")
-    turn.show(sheet=sheet, focus=sheet.card if of_card else turn.screen.focus)
-
-
-@command("screen")
 def zoom(turn: Turn, card_id: int, frame: str, seen: tuple[float, ...] | None) -> None:
-    """Kept so that an export shows what the screen does."""
+    """Kept so that an export or a link shows what the screen does."""
     zooms = [zoom for zoom in turn.screen.zooms if zoom.card != card_id]
     if seen:
         with user_values():

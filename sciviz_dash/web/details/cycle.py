@@ -1,5 +1,6 @@
 """The cell cycle: cyclical LDA, and what changes along pseudotime."""
 
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -53,7 +54,7 @@ def pseudotime(context: Context) -> Panel:
     source = state.gene_sets.name if state.gene_sets else "Macosko et al. 2015"
     caption = (
         f"LDA of the phase scores, from {sum(found.genes_found)} genes ({source}). "
-        "Cells that do not cycle get an angle too. Colour by a gene to see its trend."
+        "Cells that do not cycle get an angle too."
     )
     phases = tuple(found.scores.columns)
     groups = Groups("Phase", found.phase, phases, charts.phase_colours(len(phases)))
@@ -62,7 +63,8 @@ def pseudotime(context: Context) -> Panel:
     gene = gene if gene in names else None
     curves = context.need(_trends(context.data, state.gene_sets, state.divisions, gene))
     below = charts.trends(curves, (ACCENT,) if gene else groups.colours, gene or "Phase score")
-    return second_picture(context, caption, found.coordinates, groups, below=below)
+    panel = second_picture(context, caption, found.coordinates, groups, below=below)
+    return replace(panel, advice="Colour by a gene to see its trend.")
 
 
 @query("data", after=features)

@@ -150,10 +150,7 @@ def held_out(context: Context) -> Panel:
     labels = context.state.required_labels()
     found = context.need(context.state.verdict_on(card)).picture
     fold = found.placements[0]
-    caption = (
-        "Pale cells were fitted; solid ones were placed without their labels (first fold). "
-        "Click a square to select its cells."
-    )
+    caption = "Pale cells were fitted; solid ones were placed without their labels (first fold)."
     if labels.derived:
         caption += " These labels came from the features, so this proves nothing."
     # A refit may come out mirrored or turned; only the drawing is turned back to face the card.
@@ -174,4 +171,4 @@ def held_out(context: Context) -> Panel:
         below=confusion_matrix(found.confusion, labels.classes),
         on_click=with_blank(partial(select_confused, card.id)),
     )
-    return Panel(caption, chart, groups)
+    return Panel(caption, chart, groups, advice="Click a square to select its cells.")

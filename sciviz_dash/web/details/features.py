@@ -70,10 +70,12 @@ def loadings(context: Context) -> Panel:
     chart = replace(chart, on_click=with_blank(colour_by_feature))
     used = np.count_nonzero(weights.any(axis=1))
     caption = "Every feature that the axes use."
+    advice = ""
     if used > most:
-        caption = f"The {most} of {used:,} features that weigh most; Export has all."
+        caption = f"The {most} of {used:,} features that weigh most."
+        advice = "Export has all."
     if not (card.entry.offers(Elbow) and context.screen.enlarged):
-        return Panel(caption, chart)
+        return Panel(caption, chart, advice=advice)
     chosen = found.extra(Elbow).chosen
     closest = context.need(correlates(context.data, chosen))
     rows = [
@@ -86,7 +88,7 @@ def loadings(context: Context) -> Panel:
         for feature in sorted(chosen, key=lambda feature: -np.linalg.norm(weights[feature]))
     ]
     headings = ["Marker", *found.axis_names, "Most correlated with it (r)", "Keep?"]
-    return Panel(caption, chart, body=table(headings, rows))
+    return Panel(caption, chart, body=table(headings, rows), advice=advice)
 
 
 def _pin_or_ban(card: Card, name: str) -> Markup:
@@ -111,13 +113,13 @@ def markers_tools(context: Context) -> list[Markup]:
 
 def markers(context: Context) -> Panel:
     found = tables.markers(context)
-    caption = f"The first {min(_LISTED, len(found))} of {len(found):,} features; Export has all."
+    advice = f"The first {min(_LISTED, len(found))} of {len(found):,} features; Export has all."
     if "adjusted_p" not in found:
-        caption += f" No p-values, because {_why_no_test(context)}."
+        advice += f" No p-values, because {_why_no_test(context)}."
     colouring = context.state.colouring
     coloured = colouring.kind == "feature" and colouring.name in found.index
     chart = _violins(context, colouring.name if coloured else found.index[0])
-    return Panel(caption, chart, body=_marker_table(context, found))
+    return Panel("", chart, body=_marker_table(context, found), advice=advice)
 
 
 def _why_no_test(context: Context) -> str:

@@ -15,12 +15,13 @@ from sciviz_dash.web.explore.plots import SKETCHED, pixels_of
 
 @dataclass(frozen=True)
 class Panel:
-    """`legend` is the chart's colouring, for an export."""
+    """`legend` is the chart's colouring, for an export. `advice` is for the screen alone."""
 
     caption: str = ""
     chart: Chart | None = None
     legend: Groups | None = None
     body: Markup = None
+    advice: str = ""
 
 
 def pixels(context: Context) -> scatter.Pixels:

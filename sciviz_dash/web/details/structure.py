@@ -104,9 +104,9 @@ def class_map(context: Context) -> Panel:
         f"Distances between class means are typically drawn to within {found.error:.0%}, "
         f"and at worst {found.worst:.0%}. Area shows each class's variance."
     )
-    if unnamed := len(found.classes) - len(chart.notes):
-        caption = f"{unnamed} names do not fit: enlarge, or point at a disc. {caption}"
-    return Panel(caption, chart, groups_for(context))
+    unnamed = len(found.classes) - len(chart.notes)
+    advice = f"{unnamed} names do not fit: enlarge, or point at a disc." if unnamed else ""
+    return Panel(caption, chart, groups_for(context), advice=advice)
 
 
 def own_curve(context: Context) -> Panel:

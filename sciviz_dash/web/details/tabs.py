@@ -83,7 +83,7 @@ def current(context: Context) -> Detail:
     return detail if detail in titles(context) and place(context) != "docked" else "rs"
 
 
-def tabs(context: Context, caption: str) -> Markup:
+def tabs(context: Context, caption: str) -> list[Markup]:
     """`caption` is folded in here, where there is no room to spell it out."""
     screen = context.screen
     offered = titles(context)

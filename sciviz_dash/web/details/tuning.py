@@ -36,7 +36,7 @@ def sweep(context: Context) -> Panel:
     if started is None or started.card != context.focus.id:
         return Panel("Tries a grid of settings, and scores each on cells that it held out.")
     found = context.need(tuning.search_of(started))
-    caption = "Click a point to use its settings."
+    caption = "Scored on held-out cells."
     if started.check.groups:
         caption += f" Each {started.check.groups} is held out whole."
     if len(context.need(features(context.data)).rows) > MAX_CELLS:
@@ -56,4 +56,9 @@ def sweep(context: Context) -> Panel:
     if winners:
         words.append(button("Apply the best", tuning.apply_best(), kind="primary"))
     summary = html.P(words, className="summary")  # type: ignore[arg-type]
-    return Panel(caption, replace(chart, on_click=with_blank(tuning.apply_candidate)), body=summary)
+    return Panel(
+        caption,
+        replace(chart, on_click=with_blank(tuning.apply_candidate)),
+        body=summary,
+        advice="Click a point to use its settings.",
+    )

@@ -1,39 +1,19 @@
 """Choosing what to export."""
 
 from functools import partial
-from typing import get_args
 
 from sciviz_dash.exports.tables import TABLES
-from sciviz_dash.methods.extras import Elbow
 from sciviz_dash.queries.data import dataset
-from sciviz_dash.session.commands.navigation import choose_sheet, set_screen
+from sciviz_dash.session.commands.navigation import set_screen
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.screen import Sheet
 from sciviz_dash.session.study_settings import has_quality
 from sciviz_dash.web import exporting
 from sciviz_dash.web.controls import Markup, button, choice, hint, row, section
-from sciviz_dash.web.exhibits import chosen_sheet
+from sciviz_dash.web.figure.listing import charts_on_screen
 
 
 def export(context: Context) -> Markup:
-    return [_figure(context), _data(context), _reproduce(context)]
-
-
-def _figure(context: Context) -> Markup:
-    sheets = {Sheet(): "All cards as one panel"}
-    for card, view in context.views.items():
-        sheets[Sheet(kind="card", card=card)] = f"The {view.title} picture"
-        if view.entry.offers(Elbow):
-            sheets[Sheet(kind="elbow", card=card)] = "The elbow curve"
-    sheets[Sheet(kind="scores")] = "The score bars"
-    sheets[Sheet(kind="details")] = "The chart in the details panel"
-    formats = get_args(exporting.Format)
-    return section(
-        "Figure",
-        choice("Plot", sheets, chosen_sheet(context), choose_sheet),
-        row(*(button(kind.upper(), exporting.export_figure(kind)) for kind in formats)),
-        hint("Every cell is drawn, with the legend and parameters. HTML stays interactive."),
-    )
+    return [charts_on_screen(context), _data(context), _reproduce(context)]
 
 
 def _data(context: Context) -> Markup:

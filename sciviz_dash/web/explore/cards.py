@@ -26,6 +26,7 @@ from sciviz_dash.session.commands.navigation import (
     toggle_card_settings,
 )
 from sciviz_dash.session.context import Context
+from sciviz_dash.session.sheet import Subject
 from sciviz_dash.session.state import BY_DENSITY, Card
 from sciviz_dash.web import figures
 from sciviz_dash.web.controls import (
@@ -44,6 +45,7 @@ from sciviz_dash.web.explore.colourings import groups_for
 from sciviz_dash.web.explore.parameters import control
 from sciviz_dash.web.explore.plots import CardPlot, is_thumbnail
 from sciviz_dash.web.explore.sidebar import method_groups
+from sciviz_dash.web.figure.adding import add_button
 from sciviz_dash.web.obstacles import obstacle, or_obstacle
 
 # About as many letters of the markers' names as a small card, and a large one, has room for.
@@ -91,6 +93,7 @@ def head(context: Context, card: Card) -> Markup:
         else None,
         html.Span(className="gap"),
         link("All cards", show_all_cards(), "Escape") if screen.singled_out else None,
+        add_button(Subject(kind="card", number=card.id)),
         None if screen.enlarged else beside,
         None if screen.large else icon("⤢", show_large(card.id), "One large plot"),
         icon("⋯", toggle_card_settings(card.id), "More settings"),
@@ -174,7 +177,8 @@ def elbow(context: Context, card: Card) -> Markup:
     curve = or_obstacle(
         lambda: figures.graph(replace(size_curve(context, card), y=Axis(), on_click=resize))
     )
-    return [menu("Curve", names, card.held_out_curve, show), curve]
+    add = add_button(Subject(kind="elbow", number=card.id), "the elbow curve")
+    return [block("curve-head", menu("Curve", names, card.held_out_curve, show), add), curve]
 
 
 def size_curve(context: Context, card: Card) -> Chart:

@@ -1,5 +1,6 @@
 """A card's plot: which cells are drawn, where, and in what colours."""
 
+import zlib
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -34,6 +35,7 @@ from sciviz_dash.session.command import with_blank
 from sciviz_dash.session.commands.navigation import zoom
 from sciviz_dash.session.commands.selecting import select
 from sciviz_dash.session.context import Context
+from sciviz_dash.session.screen import Zoom
 from sciviz_dash.session.second_file import second_labels
 from sciviz_dash.session.state import BY_DENSITY, Card
 from sciviz_dash.session.turn import Turn, command
@@ -49,7 +51,6 @@ SKETCHED = 4000
 _LONG_NAME = 18
 MAX_FACETS = 16
 RINGS = "Ringed classes look separate, but fail the test."
-_PRINTED = (290, 270)
 
 
 @command("work")
@@ -119,7 +120,7 @@ class CardPlot:
             on_lasso=with_blank(partial(lasso, self.card.id, key)),
             on_zoom=with_blank(partial(zoom, self.card.id, self._frame)),
         )
-        return self._as_on_screen(chart, cells) if self.printed else chart
+        return self._as_on_screen(chart) if self.printed else self._as_opened(chart)
 
     def as_gate(self, corners: Outline, inside: np.ndarray) -> gating.Outline | None:
         """A lasso in the values of two features, whichever copy of a split plot it was drawn on."""
@@ -211,16 +212,20 @@ class CardPlot:
     @lazy
     def _pixels(self) -> scatter.Pixels:
         position = self.context.state.cards.index(self.card)
-        return _PRINTED if self.printed else pixels_of(self.context, f"plot-{position}")
+        return pixels_of(self.context, f"plot-{position}")
 
     @property
     def _roomy(self) -> bool:
-        return self.context.screen.singled_out or len(self.context.state.cards) <= 2
+        large = self.context.screen.singled_out or len(self.context.state.cards) <= 2
+        return large and not self.printed
 
     @lazy
     def _frame(self) -> str:
+        """The same in every run, since zooms are saved. Tables about the cells move none."""
         view = self._view
-        return str(hash((view.data, view.method, view.axes, self.context.state.style.split_by)))
+        data = view.data.model_dump_json(exclude={"source": {"design", "sample_sheet"}})
+        parts = (data, view.method, view.axes, self.context.state.style.split_by)
+        return str(zlib.crc32(repr(parts).encode()))
 
     def _some(self, limit: int) -> np.ndarray:
         context = self.context
@@ -278,7 +283,7 @@ class CardPlot:
             return scatter.loading_arrows(points, weights, names)
         if not context.state.style.names or self.card.colouring == BY_DENSITY:
             return []
-        font = (13 if context.screen.presenting else 11) + int(self._roomy and not self.printed)
+        font = (13 if context.screen.presenting else 11) + int(self._roomy)
         font -= max(map(len, self._sampled_classes.names)) > _LONG_NAME
         return [*scatter.class_names(points, self._sampled_classes, self._pixels, font, bulk)]
 
@@ -290,16 +295,27 @@ class CardPlot:
         ticks = instrument_ticks(found, name, values.min(), values.max())
         return Axis(name, list(ticks) or None, list(ticks.values()))
 
-    def _as_on_screen(self, chart: Chart, cells: Cells) -> Chart:
-        """With the user's zoom or turn, or else framed on the bulk."""
+    def _seen(self, zooms: tuple[Zoom, ...]) -> tuple[float, ...]:
         here = (self.card.id, self._frame)
-        seen = next((z.seen for z in self.context.screen.zooms if (z.card, z.frame) == here), None)
-        if seen and len(seen) == 3:
+        return next((zoom.seen for zoom in zooms if (zoom.card, zoom.frame) == here), ())
+
+    def _as_opened(self, chart: Chart) -> Chart:
+        """With the zoom or turn of the link or the saved work that the page opened."""
+        match self._seen(self.context.screen.first_zooms):
+            case (x, y, z):
+                return replace(chart, eye=(x, y, z))
+            case (left, right, bottom, top):
+                across = replace(chart.x, span=(left, right))
+                return replace(chart, x=across, y=replace(chart.y, span=(bottom, top)))
+        return chart
+
+    def _as_on_screen(self, chart: Chart) -> Chart:
+        """With the user's zoom or turn."""
+        seen = self._seen(self.context.screen.zooms)
+        if len(seen) == 3:
             return replace(chart, eye=seen)
         if seen:
             return scatter.cropped(chart, Box(seen[0], seen[2], seen[1], seen[3]))
-        if cells.bulk and cells.bulk != scatter.extent(cells.positions):
-            return scatter.cropped(chart, scatter.padded(cells.bulk))
         return chart
 
     def _second_file(self) -> Cells:

@@ -18,9 +18,11 @@ from sciviz_dash.queries.views import Input
 from sciviz_dash.session.commands.navigation import enlarge
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.judgement import judgement
+from sciviz_dash.session.sheet import Subject
 from sciviz_dash.session.state import Card
 from sciviz_dash.web.controls import Markup, block, button, folded, link, swatch
 from sciviz_dash.web.explore.cards import plot_of
+from sciviz_dash.web.figure.adding import add_button
 
 _SIGNS = {"good": "✓", "mixed": "!", "bad": "✕", "unsure": "?"}
 # Past this many cells, distances are compared for a sample of the pairs.
@@ -136,6 +138,7 @@ def caption(context: Context) -> Markup:
         html.H2("Scores"),
         folded("?", "About the scores", [about(context)]),
         link("All scores", enlarge(None, "scores")),
+        add_button(Subject(kind="scores"), "the scores"),
     ]
 
 

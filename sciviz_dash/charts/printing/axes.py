@@ -1,0 +1,118 @@
+"""A chart in its place on the page: its axes, and the names along them."""
+
+from typing import Any
+
+import numpy as np
+
+from sciviz_dash.charts import spec
+from sciviz_dash.charts.printing import lettering
+from sciviz_dash.charts.printing.marks import Pen
+from sciviz_dash.charts.printing.page import Page, Place, Type
+
+# A name on an axis goes on two lines once it is this many times longer than its type is high.
+_LONGEST_EMS = 24
+_EYE_DISTANCE = float(np.linalg.norm(spec.Chart([]).eye))
+
+
+def draw(page: Page, chart: spec.Chart, place: Place) -> Any:
+    axes = _solid(page, chart, place) if chart.z else page.axes(place)
+    Pen(axes, chart, place, page.font).draw()
+    if chart.z:
+        zoom = np.clip(_EYE_DISTANCE / np.linalg.norm(chart.eye), 0.5, 4)
+        lengths = [np.ptp(ends) for ends in (axes.get_xlim(), axes.get_ylim(), axes.get_zlim())]
+        axes.set_box_aspect(lengths, zoom=0.95 * zoom)
+        return axes
+    axes.spines[["top", "right"]].set_visible(False)
+    for drawn, axis, length in (
+        (axes.xaxis, chart.x, place.width),
+        (axes.yaxis, chart.y, place.height),
+    ):
+        drawn.set_label_text(lettering.wrap(axis.title, page.font.size, max(length, 60)))
+        # Ticks beyond the data must not stretch the axis.
+        ends = axis.span or getattr(axes, f"get_{drawn.axis_name}lim")()
+        if axis.named:
+            _name_ticks(drawn, axis, ends, place, page.font)
+        elif axis.ticks is not None:
+            drawn.set_ticks(axis.ticks)
+        else:
+            most = int(np.clip(length / (4 * page.font.size), 3, 7))
+            steps = [1, 2, 5, 10]
+            drawn.get_major_locator().set_params(
+                nbins=most, steps=steps, integer=axis.whole_numbers
+            )
+        if axis.span or axis.named:
+            axes.set(**{f"{drawn.axis_name}lim": ends})
+    if chart.equal_scales:
+        axes.set_aspect("equal", adjustable="box" if chart.x.span else "datalim", anchor="NW")
+    return axes
+
+
+def is_list(axis: spec.Axis) -> bool:
+    """Whether it names things, a step or so apart, rather than places on a scale."""
+    steps = np.diff(np.asarray(axis.ticks if axis.named else [], dtype=float))
+    return bool(len(steps) and np.isclose(np.median(steps), 1) and steps.min() > 0.99)
+
+
+def room_for_names(axis: spec.Axis, font: Type) -> float:
+    """The least length at which none of a list's names touches the next."""
+    return 1.15 * font.small * len(axis.named) if is_list(axis) else 0
+
+
+def name_length(axis: spec.Axis, font: Type) -> float:
+    longest = max((lettering.width(lettering.whole(n), font.small) for n in axis.named), default=0)
+    return min(longest, _LONGEST_EMS * font.small)
+
+
+def _solid(page: Page, chart: spec.Chart, place: Place) -> Any:
+    axes = page.axes(place, projection="3d", computed_zorder=False)
+    x, y, z = chart.eye
+    axes.view_init(np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x)))
+    for drawn, axis in ((axes.xaxis, chart.x), (axes.yaxis, chart.y), (axes.zaxis, chart.z)):
+        drawn.set_ticks([])
+        drawn.set_label_text(axis.title if axis else "")
+        drawn.labelpad = -14
+    return axes
+
+
+def _name_ticks(
+    drawn: Any, axis: spec.Axis, ends: tuple[float, float], place: Place, font: Type
+) -> None:
+    """Level if they fit, or else slanted, or else upright; and smaller rather than overlapping."""
+    across = drawn.axis_name == "x"
+    ticks = np.asarray(axis.ticks, dtype=float)
+    names = [lettering.whole(name) for name in axis.named]
+    gap = np.abs(np.diff(ticks)).min(initial=abs(ends[1] - ends[0]))
+    pitch = gap / abs(ends[1] - ends[0]) * (place.width if across else place.height)
+    size = font.small
+    words = [word for name in names for word in name.split()]
+    level = [lettering.wrap(name, size, 0.92 * pitch) for name in names] if across else []
+    options: dict[str, Any] = {}
+    if (
+        across
+        and all(lettering.width(word, size) <= 0.92 * pitch for word in words)
+        and all(name.count("\n") < 3 for name in level)
+    ):
+        names = level
+    else:
+        slanted = across and pitch > 1.45 * size
+        between = pitch * (0.7 if slanted else 1)
+        if is_list(axis):
+            size = min(size, between)
+        lines = int(between / (lettering.LEADING * size))
+        names = [_fitted(name, size, max(lines, 1)) for name in names]
+        if across:
+            options = {"rotation": 45 if slanted else 90, "rotation_mode": "anchor", "ha": "right"}
+            options["va"] = "center_baseline"
+    drawn.set_ticks(ticks, names, fontsize=size, **options)
+    if not any(names):
+        drawn.set_ticks([])
+
+
+def _fitted(name: str, size: float, most_lines: int) -> str:
+    """A long name is wrapped where there is room, and only a very long one is cut."""
+    if name.count("\n") >= most_lines:
+        name = name.replace("\n", " ")
+    wrapped = lettering.wrap(name, size, 0.6 * _LONGEST_EMS * size)
+    if wrapped.count("\n") < most_lines:
+        return wrapped
+    return spec.short(name, int(2.4 * _LONGEST_EMS))

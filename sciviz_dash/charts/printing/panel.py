@@ -1,0 +1,183 @@
+"""One panel: a title, a plot with its keys, and a caption, fitted into a given width."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from sciviz_dash.charts import spec
+from sciviz_dash.charts.colours import MUTED
+from sciviz_dash.charts.exhibit import Exhibit
+from sciviz_dash.charts.printing import axes, keys, lettering, marks
+from sciviz_dash.charts.printing.page import POINTS_PER_MM, Page, Place, Type
+
+# The share of a panel's width that a legend may take beside its plot.
+_BESIDE = 0.36
+_MOST_LINES_BENEATH = 6
+
+
+def least_width(exhibit: Exhibit, font: Type) -> float:
+    """The narrowest that is still legible."""
+    chart = exhibit.chart
+    plot = max(axes.room_for_names(chart.x, font), 12 * font.size)
+    if chart.notes or chart.below:
+        plot = max(plot, 14 * font.size)
+    key = 5 * font.size if keys.scale_of(exhibit) else 0
+    return plot + axes.name_length(chart.y, font) + 2.5 * font.size + key
+
+
+@dataclass
+class Panel:
+    """`margins` are the room that the plot's names take: left, top, right and bottom.
+
+    `height` is that of the plot, and `gap` that between it and the chart below it, if it has one.
+    """
+
+    exhibit: Exhibit
+    letter: str
+    font: Type
+    width: float
+    height: float
+    title: str
+    caption: str
+    alone: bool
+    margins: np.ndarray = field(default_factory=lambda: np.zeros(4))
+    gap: float = 0
+    above: keys.Block | None = None
+    beside: keys.Block | None = None
+    beneath: keys.Block | None = None
+
+    def __post_init__(self) -> None:
+        self.title = lettering.wrap(self.title, self.font.size, self.width - self._indent)
+        self.caption = lettering.wrap(self.caption, self.font.small, self.width)
+
+    def take(self, legend: keys.Legend, *, must: bool) -> bool:
+        """Find a legend a place in the panel. Unless it `must`, a large one is refused."""
+        font = self.font
+        line = keys.in_a_line(legend, font)
+        column = keys.in_columns(legend, font, _BESIDE * self.width, 1)
+        low = keys.as_low_as_fits(legend, font, self.width)
+        spare = self.width - least_width(self.exhibit, font)
+        broken = any("\n" in words and " " not in entry.name for entry, words, *_ in column.entries)
+        if line.width <= self.width - self._indent and not self.exhibit.chart.equal_scales:
+            self.above = line
+        elif column.height <= self.height + 2 * font.size and column.width <= spare and not broken:
+            self.beside = column
+        elif must or low.height <= _MOST_LINES_BENEATH * 1.4 * font.small:
+            self.beneath = low
+        else:
+            return False
+        return True
+
+    def choose_height(self) -> None:
+        """About square for cells, wider than high for the rest, and enough for names and keys."""
+        chart = self.exhibit.chart
+        ems = self.font.size
+        width = self.width - self._side[0] - 3 * ems
+        if self.alone:
+            usual = min((0.92 if chart.equal_scales else 0.75) * width, 120 * POINTS_PER_MM)
+        elif chart.equal_scales:
+            usual = min(0.85 * width, 62 * POINTS_PER_MM)
+        else:
+            usual = float(np.clip(0.62 * width, 12 * ems, 18 * ems))
+        lines = max((name.count("\n") + 1 for name in chart.y.named), default=1)
+        self.height = max(usual, 1.1 * lines * axes.room_for_names(chart.y, self.font))
+        if chart.below:
+            self.height += max(0.7 * usual, axes.room_for_names(chart.below.y, self.font))
+
+    def measure(self) -> None:
+        """Draw it aside, to see how much room the names around the plot take."""
+        page = Page(self.width, self.height, self.font)
+        drawn = [axes.draw(page, chart, place) for chart, place in self.plots(0, 0)]
+        reach = np.array([page.overhang(plot) for plot in drawn])
+        margins = np.array([reach[:, 0].max(), reach[0, 1], reach[:, 2].max(), reach[-1, 3]])
+        self.margins = np.maximum(margins + 0.5, 0.5)
+        self.gap = reach[0, 3] + self.font.size
+
+    @property
+    def head(self) -> float:
+        """The room over the plot and its names."""
+        words = max(lettering.height(self.title, self.font.size), self._letter_height)
+        return words + 0.4 * self.font.size + (self.above.height if self.above else 0)
+
+    @property
+    def body(self) -> float:
+        return max(self.margins[1] + self.height + self.margins[3], self._side[1])
+
+    @property
+    def foot(self) -> float:
+        legend = self.beneath.height + 0.5 * self.font.size if self.beneath else 0
+        caption = lettering.height(self.caption, self.font.small)
+        return legend + (caption + 0.4 * self.font.size if caption else 0)
+
+    def plots(self, left: float, top: float) -> list[tuple[spec.Chart, Place]]:
+        """Each chart's axes, for a body that starts there."""
+        chart = self.exhibit.chart
+        left += self.margins[0]
+        top += self.margins[1]
+        width = self.width - self.margins[0] - self.margins[2] - self._side[0]
+        width = max(width, 2 * self.font.size)
+        if not chart.below:
+            return [(chart, Place(left, top, width, self.height))]
+        room = max(self.height - self.gap, 4 * self.font.size)
+        lower = np.clip(axes.room_for_names(chart.below.y, self.font), 0.42 * room, 0.7 * room)
+        return [
+            (chart, Place(left, top, width, room - lower)),
+            (chart.below, Place(left, top + self.height - lower, width, lower)),
+        ]
+
+    def draw(self, page: Page, left: float, top: float, head: float) -> None:
+        """`head` is the row's, so that plots side by side start level."""
+        font = self.font
+        if self.letter:
+            page.write(left, top, self.letter, font.size + 1.5, weight="bold")
+        if self.title:
+            page.write(left + self._indent, top + 1.35 * bool(self.letter), self.title, font.size)
+        top += head
+        plots = self.plots(left, top)
+        for chart, place in plots:
+            axes.draw(page, chart, place)
+        _, place = plots[0]
+        if self.above:
+            start = min(place.left, left + self.width - self.above.width)
+            self.above.draw(page, start, top - self.above.height - 0.1 * font.size)
+        self._draw_side(page, left + self.width - self._side[0] + font.size, top, place)
+        top += self.body
+        if self.beneath:
+            start = min(place.left, left + self.width - self.beneath.width)
+            self.beneath.draw(page, start, top + 0.5 * font.size)
+        if self.caption:
+            top += self.foot - lettering.height(self.caption, font.small)
+            page.write(left, top, self.caption, font.small, color=MUTED)
+
+    def _draw_side(self, page: Page, left: float, top: float, plot: Place) -> None:
+        if self.beside:
+            self.beside.draw(page, left, top)
+            top += self.beside.height + self.font.size
+        if scale := keys.scale_of(self.exhibit):
+            scale.draw(page, left, top)
+            top += scale.size(self.font)[1] + self.font.size
+        if sizes := self.exhibit.sizes:
+            points = marks.disc_scale(self.exhibit.chart, plot, self.font)
+            keys.draw_discs(page, sizes, points, left, top)
+
+    @property
+    def _side(self) -> tuple[float, float]:
+        """The width and height of the keys to the right of the plot."""
+        sizes = [(self.beside.width, self.beside.height)] if self.beside else []
+        if scale := keys.scale_of(self.exhibit):
+            sizes.append(scale.size(self.font))
+        if self.exhibit.sizes:
+            sizes.append(keys.size_of_discs(self.exhibit.sizes, self.font))
+        if not sizes:
+            return 0, 0
+        widths, heights = zip(*sizes, strict=True)
+        gap = self.font.size
+        return max(widths) + gap + 1, sum(heights) + gap * (len(sizes) - 1)
+
+    @property
+    def _letter_height(self) -> float:
+        return lettering.height(self.letter, self.font.size + 1.5)
+
+    @property
+    def _indent(self) -> float:
+        return 1.5 * self.font.size if self.letter else 0

@@ -1,0 +1,36 @@
+"""The sheet that a figure is printed on, and which chart each of its panels shows."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from sciviz_dash.records import Record
+
+MAX_SUBFIGURES = 16
+# A panel's width, in sixths of the sheet's.
+Sixths = Literal[2, 3, 4, 6]
+
+
+class Sheet(Record):
+    """`width` is in millimetres, and `font` in points."""
+
+    width: float = Field(default=183, ge=50, le=300)
+    font: float = Field(default=7, ge=5, le=14)
+    letters: Literal["lower", "upper", "none"] = "lower"
+    titles: bool = True
+    captions: bool = False
+    shared_legends: bool = True
+
+    def letter(self, position: int) -> str:
+        return chr(ord("A" if self.letters == "upper" else "a") + position)
+
+
+class Subject(Record):
+    """One chart on the screen: of Explore, or a `tile`'s plot of that `number`.
+
+    For a card and its elbow, the `number` is the card's id.
+    """
+
+    kind: Literal["card", "elbow", "scores", "details", "tile"]
+    number: int = Field(default=0, ge=0)
+    tile: str = ""

@@ -1,0 +1,39 @@
+"""Charts as a page of their own, in which they can still be zoomed and pointed at."""
+
+import html
+from dataclasses import replace
+
+import numpy as np
+
+from sciviz_dash.charts.exhibit import Exhibit
+from sciviz_dash.web import figures
+
+
+def as_page(title: str, shown: list[Exhibit]) -> str:
+    """One HTML file that needs no server."""
+    from plotly.io import to_html
+
+    parts: list[str] = []
+    for exhibit in shown:
+        legend = exhibit.chart.legend or exhibit.legend is not None
+        figure = figures.figure(replace(exhibit.chart, legend=legend))
+        figure["layout"] |= {"dragmode": "pan", "height": 460, "meta": None}
+        plot = to_html(
+            figure,
+            config={"displaylogo": False, "showSendToCloud": False, "scrollZoom": True},
+            include_plotlyjs=not parts,
+            full_html=False,
+            validate=False,
+            default_height="460px",
+        )
+        words = f"<h2>{html.escape(exhibit.title)}</h2><p>{html.escape(exhibit.caption)}</p>"
+        parts.append(f"<section>{words}{plot}</section>")
+    columns = int(np.ceil(np.sqrt(len(shown))))
+    return (
+        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{html.escape(title)}</title>'
+        '<link rel="icon" href="data:,"><style>'
+        "body{font:14px system-ui;color:#1d2430;margin:24px}"
+        "p{white-space:pre-line}"
+        f"main{{display:grid;gap:24px;grid-template-columns:repeat({columns},minmax(0,1fr))}}</style>"
+        f"<h1>{html.escape(title)}</h1><main>{''.join(parts)}</main></html>"
+    )

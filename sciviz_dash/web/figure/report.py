@@ -1,0 +1,206 @@
+"""One HTML file for a colleague without the app: the figure, tables, verdicts and methods."""
+
+import base64
+from collections.abc import Callable, Iterable
+from datetime import date
+from functools import partial
+from html import escape
+from pathlib import Path
+
+import pandas as pd
+
+from sciviz_dash import __version__
+from sciviz_dash.analysis.comparison import SIGNIFICANT
+from sciviz_dash.charts.study import p_text
+from sciviz_dash.exports import comparisons, reports
+from sciviz_dash.queries import studies
+from sciviz_dash.queries.data import class_codes
+from sciviz_dash.queries.results import Failed, Ready, outcome
+from sciviz_dash.session import study_settings
+from sciviz_dash.session.context import Context
+from sciviz_dash.session.judgement import judgement
+from sciviz_dash.session.state import Card
+from sciviz_dash.session.turn import Turn, command
+from sciviz_dash.web import exhibits
+from sciviz_dash.web.exporting import deliver
+from sciviz_dash.web.figure import files
+
+_CHANGES_LISTED = 20
+_STYLE = """
+body { max-width: 58rem; margin: 2rem auto; padding: 0 1rem; color: #1d2430; background: #fff;
+  font: 15px/1.5 system-ui, sans-serif; overflow-wrap: anywhere }
+h1 { margin-bottom: 0 } h2 { margin-top: 2.2rem; border-bottom: 1px solid #dfe3ea }
+h3 { margin-bottom: .2rem; font-size: 1rem } h3 + p { margin-top: 0 }
+figure { margin: 0 } img { max-width: 100% } small, figcaption { color: #5a6474 }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin: .6rem 0 }
+th, td { padding: .15rem 1.2rem .15rem 0; text-align: left; border-bottom: 1px solid #eef0f4 }
+"""
+# Even a mistake in escaping could then fetch nothing and run nothing.
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+# A card, in the context that it is shown in, by its name in the report.
+Pictures = dict[str, tuple[Context, Card]]
+
+
+@command("work", "Writing the report")
+def export_report(turn: Turn) -> None:
+    deliver(turn, " report.html", _write)
+
+
+def _write(context: Context, path: Path) -> None:
+    pictures = _pictures(context)
+    compared = _comparisons(context)
+    sections = {
+        "Figure": _figure(context),
+        "Samples": _table(comparisons.samples(context).rename_axis("sample").reset_index()),
+        "Classes": _classes(context),
+        "Comparison": "".join(map(_comparison, compared)),
+        "Verdicts": "".join(_verdict(name, *shown) for name, shown in pictures.items()),
+        "Methods": _methods(pictures, compared),
+    }
+    title = escape(context.state.title)
+    parts = [
+        '<!doctype html><html lang="en"><meta charset="utf-8">',
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+        '<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">',
+        f"<title>{title}</title><style>{_STYLE}</style><h1>{title}</h1>",
+        f"<small>Made with SciViz Dash {__version__} on {date.today():%d %B %Y}.</small>",
+        *(f"<h2>{heading}</h2>{body}" for heading, body in sections.items() if body),
+        "</html>",
+    ]
+    path.write_text("\n".join(parts), "utf-8")
+
+
+def _pictures(context: Context) -> Pictures:
+    """Those behind the figure's panels; or if there are none, the cards."""
+    found: Pictures = {}
+    seen = set()
+    for position, subfigure in enumerate(context.state.subfigures):
+        subject = subfigure.subject
+        if subject.kind not in ("card", "elbow", "details"):
+            continue
+        then = exhibits.as_it_was(context, subfigure)
+        card = then.focus if subject.kind == "details" else then.state.card(subject.number)
+        view = then.views[card.id]
+        if (view, then.state.labels) not in seen:
+            seen.add((view, then.state.labels))
+            found[f"{view.title} (panel {context.state.sheet.letter(position)})"] = (then, card)
+    return found or {
+        f"{context.views[card.id].title} (card {number})": (context, card)
+        for number, card in enumerate(context.state.cards, 1)
+    }
+
+
+def _comparisons(context: Context) -> list[Context]:
+    """A context for each comparison that the figure shows; or else for the work's own."""
+    subfigures = [own for own in context.state.subfigures if own.screen.task == "compare"]
+    found = {}
+    for then in [exhibits.as_it_was(context, own) for own in subfigures] or [context]:
+        if isinstance(outcome(partial(study_settings.contrast, then)), Ready):
+            found[then.data, study_settings.question(then)] = then
+    return list(found.values())
+
+
+def _figure(context: Context) -> str:
+    if not context.state.subfigures:
+        return ""
+    sheet = context.state.sheet
+    captions = [
+        f"<b>{sheet.letter(position)}, {escape(exhibit.title)}.</b> {escape(exhibit.caption)}"
+        for position, exhibit in enumerate(files.all_exhibits(context))
+    ]
+    made = files.printed(context, "png", 300)
+    source = f"data:image/png;base64,{base64.b64encode(made.content).decode()}"
+    image = f'<img alt="The figure" style="width:{1.35 * made.width:.0f}mm" src="{source}">'
+    return f"<figure>{image}<figcaption>{' '.join(captions)}</figcaption></figure>"
+
+
+def _classes(context: Context) -> str:
+    labels = context.state.labels
+    if labels is None:
+        return ""
+    codes = pd.Series(context.need(class_codes(context.data, labels.packed)))
+    counts = codes.value_counts().sort_index()
+    names = [labels.classes[code] if code >= 0 else "Unlabelled" for code in counts.index]
+    shares = [f"{count / len(codes):.1%}" for count in counts]
+    return _table(pd.DataFrame({"class": names, "cells in use": list(counts), "share": shares}))
+
+
+def _comparison(context: Context) -> str:
+    contrast = study_settings.contrast(context)
+    first, second = contrast.conditions
+    parts = [_titled(f"{second} against {first}", f"Testing {contrast.in_words}.", *contrast.notes)]
+    asked = study_settings.question(context)
+    parts.append(_or_reason(lambda: _shares(context, asked, first, second)))
+    parts.append(_or_reason(lambda: _changes(context, asked)))
+    return "".join(parts)
+
+
+def _shares(context: Context, asked: studies.Question, first: str, second: str) -> str:
+    tests = context.need(studies.abundance(context.data, asked)).tests
+    if len(tests) < 2:
+        return ""
+    table = {
+        "class": tests.index,
+        f"mean share in {first}": tests["share_first"].map("{:.1%}".format),
+        f"mean share in {second}": tests["share_second"].map("{:.1%}".format),
+        "p": tests["p_value"].map(p_text),
+        "adjusted p": tests["p_adjusted"].map(p_text),
+    }
+    return _table(pd.DataFrame(table))
+
+
+def _changes(context: Context, asked: studies.Question) -> str:
+    found = context.need(studies.changes(context.data, asked))
+    kind, effect = ("gene", "log₂ fold change") if found.of_counts else ("marker", "difference")
+    parts = []
+    for name, own in found.tested.items():
+        changed = own.tests[own.tests["p_adjusted"] < SIGNIFICANT].sort_values("p_value")
+        words = f"{len(changed):,} of {len(own.tests):,} {kind}s change (adjusted p < 0.05)."
+        if len(changed) > _CHANGES_LISTED:
+            words += f" These are the surest {_CHANGES_LISTED}."
+        listed = changed[:_CHANGES_LISTED]
+        table = {
+            kind: listed.index,
+            effect: listed["effect"].map("{:+.2f}".format),
+            "adjusted p": listed["p_adjusted"].map(p_text),
+        }
+        parts += [_titled(name, words), _table(pd.DataFrame(table))]
+    parts += [_titled(name, "Not tested.", reason) for name, reason in found.skipped.items()]
+    return "".join(parts)
+
+
+def _verdict(name: str, context: Context, card: Card) -> str:
+    if context.state.labels is None:
+        return ""
+    return _titled(name) + _or_reason(lambda: _paragraph([judgement(context, card).text]))
+
+
+def _methods(pictures: Pictures, compared: list[Context]) -> str:
+    def of_picture(context: Context, card: Card) -> str:
+        view = context.views[card.id]
+        return _paragraph([reports.methods_paragraph(context, context.state, view)])
+
+    parts = [_titled(name) + _or_reason(partial(of_picture, *at)) for name, at in pictures.items()]
+    paragraphs = dict.fromkeys(filter(None, map(comparisons.paragraph, compared)))
+    return "".join([*parts, *(_titled("Comparison", words) for words in paragraphs)])
+
+
+def _or_reason(write: Callable[[], str]) -> str:
+    result = outcome(write)
+    if isinstance(result, Ready):
+        return result.value
+    assert isinstance(result, Failed)
+    return _paragraph([result.message])
+
+
+def _titled(title: str, *sentences: str) -> str:
+    return f"<h3>{escape(title)}</h3>{_paragraph(sentences) if sentences else ''}"
+
+
+def _paragraph(sentences: Iterable[str]) -> str:
+    return f"<p>{escape(' '.join(sentences))}</p>"
+
+
+def _table(table: pd.DataFrame) -> str:
+    filled = table.replace("", None).dropna(axis=1, how="all").astype(object).fillna("")
+    return "" if filled.empty else str(filled.to_html(index=False, border=0, justify="left"))
