@@ -1,5 +1,6 @@
 """Studies: how often a condition is wrongly supported, and the time that a large one takes."""
 
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,16 +23,18 @@ from sciviz_dash.queries.views import File, Input, Source
 from sciviz_dash.runtime.solver import Solver
 
 _UNCHANGED = ("T cell", "B cell", "NK")
+_METHODS = ("supcpm", "hsslda")
 
 
 def study_rates(final):
     """On the simulated study, with three donors a side."""
-    supported = {name: [] for name in (*_UNCHANGED, "Monocyte")}
+    supported = {case: [] for case in product((*_UNCHANGED, "Monocyte"), _METHODS)}
     false_genes, true_genes, b_cells, flagged = [], [], [], []
     for seed in range(1000 * final, 1000 * final + 20):
         adata = treated_and_control(2400, seed, n_donors=6)
-        for name, found in supported.items():
-            found.append(sv.verdict(adata[adata.obs["label"] == name], "condition").supported)
+        for (name, method), found in supported.items():
+            cells = adata[adata.obs["label"] == name]
+            found.append(sv.verdict(cells, "condition", method).supported)
         compared = sv.compare(adata, sample="donor", batch="batch")
         hits = compared.features.query("p_adjusted < 0.05")
         false_genes += [(hits["class"] == name).any() for name in _UNCHANGED]
@@ -40,9 +43,10 @@ def study_rates(final):
         study = Study.of(adata.obs, Design(donor="donor", condition="condition", batch="batch"))
         confined = replicates.confined_classes(study, adata.obs["label"].cat.codes.to_numpy(int))
         flagged += [code in confined for code in range(4)]
-    null = [found for name in _UNCHANGED for found in supported[name]]
-    yield rate("A condition with no effect is supported", null, most=0.05)
-    yield rate("Eight genes raised eightfold are supported", supported["Monocyte"])
+    for method in _METHODS:
+        null = [found for name in _UNCHANGED for found in supported[name, method]]
+        yield rate(f"{method} supports a condition with no effect", null, most=0.05)
+        yield rate(f"{method} supports eight genes raised eightfold", supported["Monocyte", method])
     yield rate("A class with no effect has any gene at adjusted p < 0.05", false_genes, most=0.1)
     yield rate("A gene raised eightfold is found", true_genes)
     yield rate("Doubled B cells are found", b_cells)

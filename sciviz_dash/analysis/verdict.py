@@ -110,6 +110,8 @@ def in_words(verdict: Verdict, classes: Sequence[str]) -> tuple[Tone, str]:
     if not verdict.supported:
         if verdict.full_supported:
             reason = " in this picture, though the features predict the labels."
+        elif verdict.pairs and verdict.picture.n_groups > 2:
+            reason = ": the held-out groups differ too much to rule out chance."
         elif verdict.pairs:
             reason = ": held-out cells do no better than chance."
         else:
