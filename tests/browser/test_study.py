@@ -1,8 +1,9 @@
-"""From six unlabelled files and a sheet to a comparison, by point and click."""
+"""From a study's files to its figure, by point and click."""
 
 import subprocess
 import sys
 from types import SimpleNamespace
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,22 @@ import sciviz_dash as sv
 from sciviz_dash.dataset.simulations import RESPONSE_GENES, treated_and_control
 from tests import data
 from tests.test_study import neighbours_share
+
+
+MARKERS = {
+    "T cells": "CD3D CD3E IL7R LTB CCR7",
+    "B cells": "MS4A1 CD79A CD79B CD19 BANK1",
+    "NK cells": "GNLY NKG7 GZMB PRF1 KLRD1",
+    "Monocytes": "CD14 LYZ S100A8 S100A9 FCN1 FCGR3A LST1",
+}
+
+
+def figure_of(page):
+    """The words in the sheet, which is also downloaded as a PDF."""
+    page.press("Figure", "#views")
+    assert page.download("PDF", ".preview").read_bytes().startswith(b"%PDF")
+    drawing = ElementTree.parse(page.download("SVG", ".preview"))
+    return {"".join(text.itertext()) for text in drawing.iterfind(".//{*}text")}
 
 
 def simulated(folder, request):
@@ -40,7 +57,9 @@ def planted(folder, request):
 
 
 @pytest.mark.parametrize("make", [simulated, planted])
-def test_six_files_and_a_sheet_lead_to_the_planted_effects(page, tmp_path, request, make):
+def test_six_files_and_a_sheet_lead_to_named_types_their_changes_and_a_figure(
+    page, tmp_path, request, make
+):
     folder = tmp_path / "study"
     folder.mkdir()
     study = make(folder, request)
@@ -52,6 +71,16 @@ def test_six_files_and_a_sheet_lead_to_the_planted_effects(page, tmp_path, reque
     assert int(mixing[0].rstrip("%")) < 10 and int(mixing[2].rstrip("%")) >= 40
     page.press("Colour by it", ".quality")
     assert "Counts" in page.text("#legend")
+
+    lists = tmp_path / "markers.gmt"
+    lists.write_text("\n".join("\t".join([name, "", *MARKERS[name].split()]) for name in MARKERS))
+    page.press("Colour by labels").press("Cell types", "#views").drop(lists).press("Accept")
+    page.press("Explore", "#views").press("Add to figure", "#card-0")
+    page.press("Cell types", "#views").press("Add to figure", ".tile.dots")
+    page.press("Compare", "#views").press("Add to figure", ".tile.shares")
+    words = figure_of(page.press("Add to figure", ".tile.changes"))
+    assert {*"abcd", *MARKERS, "control", "treated", "log₂ fold change"} <= words
+    assert len(words & set(study.raised)) >= 2
 
     page.press("Compare", "#views")
     shares = pd.read_csv(page.download("CSV", ".shares"), index_col="class")
@@ -65,7 +94,8 @@ def test_six_files_and_a_sheet_lead_to_the_planted_effects(page, tmp_path, reque
     result = read_h5ad(page.download("Everything as h5ad"))
 
     truth = study.truth.loc[result.obs_names]
-    kept = result.obs["Clusters"].notna().to_numpy()
+    named = result.obs["Clusters (edited)"]
+    kept = named.notna().to_numpy()
     share_kept = pd.Series(kept).groupby(truth["cell_type"].to_numpy()).mean()
     good = ~truth["cell_type"].isin(["dying", "doublet"]).to_numpy()
     assert share_kept["dying"] < 0.1 and share_kept["doublet"] < 0.5 and kept[good].mean() > 0.9
@@ -78,13 +108,44 @@ def test_six_files_and_a_sheet_lead_to_the_planted_effects(page, tmp_path, reque
     assert 1 - neighbours_share(after, truth["batch"][kept]) >= 0.4
     assert neighbours_share(after, types) >= neighbours_share(before, types) - 0.005
 
-    named = types.groupby(result.obs["Clusters"][kept].astype(str)).agg(lambda own: own.mode()[0])
-    b_cells = shares.loc[named.index[named == study.b_cells]]
-    assert (b_cells["effect"] > 0).all() and b_cells["p_adjusted"].min() < 0.05
+    assert np.mean(types[named == "B cells"] == study.b_cells) > 0.9
+    assert shares["effect"]["B cells"] > 0 and shares["p_adjusted"]["B cells"] < 0.05
     hits = changes[changes["p_adjusted"] < 0.05]
-    in_monocytes = hits["class"].map(named).str.contains("Mono")
+    in_monocytes = hits["class"] == "Monocytes"
     true = in_monocytes & hits["feature"].isin(study.raised)
     assert true.sum() >= 5 and (~in_monocytes).sum() <= 4 and (~true).sum() < true.sum()
+
+
+def test_tubes_lead_to_gates_the_smallest_panel_and_a_figure(page, tmp_path):
+    def gate(name, left, bottom, right, top):
+        corners = [(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom + 0.1)]
+        page.lasso("plot-0", corners).type("Name the selection", name)
+
+    data.blood_tubes(tmp_path / "tubes")
+    page.drop(tmp_path / "tubes").choose("Method of card 1", "Two features")
+    gate("B cells", -1.3, -1.1, 1.8, 1.8)
+    gate("T cells", 3.5, -1.1, 6.8, 5.1)
+    assert float(page.text(".gates .count").split()[1].rstrip("%")) < 45
+    start, end = (page.pixel("plot-0", x, 2) for x in (3.5, 2.1))
+    page.mouse("Pressed", *start)
+    page.mouse("Moved", *end, buttons=1)
+    page.mouse("Released", *end)
+    assert 55 < float(page.settle().text(".gates .count").split()[1].rstrip("%")) < 62
+
+    page.press("T cells", ".gates").choose("Across", "CD8")
+    gate("CD4 T", -0.9, 2, 2, 5.1)
+    gate("CD8 T", 2.2, -0.9, 5.1, 1.9)
+    assert page.chosen("Labels") == "condition"
+    page.press("Back to all cells").press("Use as labels", ".gates")
+    panel = page.one("#panel-2 .markers").get_attribute("title").split(", ")
+    assert len(panel) <= 3 and set(panel) <= {"CD3", "CD4", "CD8", "CD19"}
+
+    page.press("Add to figure", "#card-2").press("Add to figure: the elbow curve")
+    page.one("#panel-2 .markers").click()
+    page.settle().press("Add to figure", "#tabs")
+    page.press("Gates", "#tabs").press("Add to figure", "#tabs").press("Compare conditions")
+    assert "CD4 T" in page.text(".conditions tr:has(strong)")
+    assert {*"abcd", *panel, "CD8 T", "ctrl", "stim", "Tube_5", "% of parent"} <= figure_of(page)
 
 
 def test_the_table_is_edited_in_place_without_waiting_between_boxes(page):
