@@ -30,6 +30,7 @@ export function stopOf(track) {
 export function sendValue(control, value, shows, about = {}) {
   // Each entry of a menu is a whole command.
   const command = control.dataset.command ?? shows;
+  control.dataset.shown = shows;
   send(command, value, { ...about, from: control, control: nameOf(control), shows });
 }
 
@@ -50,6 +51,7 @@ function show(control, value, typing) {
     control.ariaChecked = value;
     return;
   }
+  control.dataset.shown = value;
   const input = inputOf(control);
   if (!input || (regions.held && around(control, ".slider, .track")?.contains(regions.held))) return;
   if (input.type === "range") {

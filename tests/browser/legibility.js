@@ -48,6 +48,8 @@ function visibility(element, box) {
     const edge = outer.matches("html") ? new DOMRect(0, 0, innerWidth, innerHeight) : outer.getBoundingClientRect();
     if (box.left < edge.left - SLACK || box.right > edge.right + SLACK) return outer;
     if (whole === "scrolled" || (box.top > edge.top - SLACK && box.bottom < edge.bottom + SLACK)) continue;
+    // A list may leave out whole buttons for which it has no room.
+    if (element.matches("button") && box.top >= edge.bottom && !framed) return "scrolled";
     // A card's controls must all be in sight.
     if (style.overflowY !== "auto" || outer.matches(".side")) return outer;
     whole = "scrolled";
@@ -81,8 +83,9 @@ lines.forEach((line, at) => {
 // Menus and boxes have no text nodes to measure. A menu wraps, so only its place can cut it.
 const pen = document.createElement("canvas").getContext("2d");
 for (const control of document.querySelectorAll(`${arguments[0]} :is(select, input[type=text])`)) {
-  if (!isSeen(control)) continue;
   const style = getComputedStyle(control);
+  // A box with clear letters has its text written over it, wrapped.
+  if (!isSeen(control) || style.color === "rgba(0, 0, 0, 0)") continue;
   const words = control.selectedOptions?.[0]?.text ?? (control.value || control.placeholder);
   const room = control.clientWidth - parseFloat(style.paddingLeft) - parseFloat(style.paddingRight);
   pen.font = `${style.fontWeight} ${style.fontSize} ${style.fontFamily}`;

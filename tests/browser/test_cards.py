@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 from scipy.spatial import procrustes
@@ -5,6 +7,7 @@ from selenium.webdriver import Keys
 
 import sciviz_dash as sv
 from sciviz_dash.dataset import samples
+from sciviz_dash.queries import data as queries
 from tests import data
 
 
@@ -266,10 +269,25 @@ def test_cards_come_and_go_and_show_3d_gates_and_stored_embeddings(page):
     assert np.ptp(page.points(1)[:, 0]) > 1.5 * width
 
 
-def test_a_large_file_is_drawn_selected_and_exported_whole(page, tmp_path):
+def test_a_large_file_is_previewed_then_drawn_and_selected_whole(page, tmp_path, monkeypatch):
     frame = data.table(60_000)
     frame.loc[:2, "CD1"] = 500
-    page.upload(data.saved(frame, tmp_path / "large.csv"))
+    previewed = threading.Event()
+    preprocess = queries.preprocess
+
+    def after_the_preview(*arguments, cells, **options):
+        if cells is None:
+            previewed.wait(120)
+        return preprocess(*arguments, cells=cells, **options)
+
+    monkeypatch.setattr(queries, "preprocess", after_the_preview)
+    page.all("#picker")[0].send_keys(str(data.saved(frame, tmp_path / "large.csv")))
+    page.until(lambda: "Preview on 1,000 of 60,000 cells" in page.text("#status-3"), 100)
+    page.until(lambda: sum(len(trace["x"]) for trace in page.traces("plot-3")) == 1000, 100)
+    page.until(lambda: page.js("return document.getElementById('page').inert"), 20)
+    page.screenshot("/tmp/ex/preview.png")
+    previewed.set()
+    assert "Preview" not in page.settle().text("#app")
     page.press("HSS-LDA", "#methods").press("supCPM", "#methods").press("tPCA", "#methods")
     page.choose("Method of card 1", "Two features").choose("Across", "CD1").choose("Up", "CD2")
     assert len(page.points(0)) == 60_000 and page.text("#plot-0 .outliers") == "3 outside"
