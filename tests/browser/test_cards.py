@@ -285,7 +285,6 @@ def test_a_large_file_is_previewed_then_drawn_and_selected_whole(page, tmp_path,
     page.until(lambda: "Preview on 1,000 of 60,000 cells" in page.text("#status-3"), 100)
     page.until(lambda: sum(len(trace["x"]) for trace in page.traces("plot-3")) == 1000, 100)
     page.until(lambda: page.js("return document.getElementById('page').inert"), 20)
-    page.screenshot("/tmp/ex/preview.png")
     previewed.set()
     assert "Preview" not in page.settle().text("#app")
     page.press("HSS-LDA", "#methods").press("supCPM", "#methods").press("tPCA", "#methods")
