@@ -75,9 +75,15 @@ def gate_of(gates: Gates, cells: bytes | None) -> Gate | None:
     return same[-1] if same else None
 
 
+def innermost(gates: Gates) -> list[Gate]:
+    """Those with no gate within them."""
+    parents = {gate.parent for gate in gates}
+    return [gate for gate, _ in as_tree(gates) if gate.id not in parents]
+
+
 def as_labels(gates: Gates) -> Labels:
-    """Each cell in its innermost gate; where two overlap, in the later. Others have no class."""
-    tree = [gate for gate, _ in as_tree(gates)]
+    """A class for each innermost gate; the later wins where two overlap. Other cells have none."""
+    tree = innermost(gates)
     codes = np.full(len(unpack_mask(tree[0].inside)), UNLABELLED)
     for code, gate in enumerate(tree):
         codes[unpack_mask(populations(gates)[gate.id])] = code

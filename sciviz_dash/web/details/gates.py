@@ -21,7 +21,7 @@ from sciviz_dash.web.details.panel import Panel
 def tools(context: Context) -> list[Markup]:
     if not context.state.gates:
         return [button("Plot two features", show_method("features", "gates"), kind="primary")]
-    help = "Each cell in its innermost gate, so that HSS-LDA finds the markers that tell them apart"
+    help = "A class for each innermost gate, so that HSS-LDA finds the markers that tell them apart"
     return [
         button("Use as labels", commands.use_gates_as_labels(), help),
         button(

@@ -7,7 +7,7 @@ from dash import html
 
 from sciviz_dash.charts.colours import INK
 from sciviz_dash.charts.spec import Line, Text, short
-from sciviz_dash.dataset.gates import are_gates, as_tree, gate_of
+from sciviz_dash.dataset.gates import are_gates, as_tree, gate_of, innermost
 from sciviz_dash.queries import gating
 from sciviz_dash.queries.results import Ready
 from sciviz_dash.session.command import with_blank
@@ -82,8 +82,8 @@ def tree(context: Context) -> list[Markup]:
     more = link("By sample", enlarge(None, "gates"), "Each gate's share of its parent, and more")
     labels = context.state.labels
     use = None
-    if len(gates) > 1 and not (labels and are_gates(labels)):
-        use = link("Use as labels", use_gates_as_labels(), "Each cell in its innermost gate")
+    if len(innermost(gates)) > 1 and not (labels and are_gates(labels)):
+        use = link("Use as labels", use_gates_as_labels(), "A class for each innermost gate")
     return [
         block("row gates-top", html.H2("Gates", className="verbatim"), more),
         block("entries gates", *entries, use),
