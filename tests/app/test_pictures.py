@@ -126,7 +126,7 @@ def test_untidy_tables_reach_four_pictures_and_every_tab(user, tmp_path, case):
         for detail in tabs.titles(user.context):
             user.do(navigation.enlarge(card, detail)).settle()
             blocked = "obstacle" in user.text("details-body")
-            assert blocked == (detail in ("markers", "cycle")), (card, detail)
+            assert blocked == (detail in ("markers", "cycle", "gates")), (card, detail)
 
 
 def test_a_single_class_and_too_few_cells_are_explained(user, tmp_path):
