@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+from anndata import AnnData
+from scipy import sparse
 from sklearn.decomposition import PCA
 
 import sciviz_dash as sv
@@ -21,6 +23,13 @@ METHODS = {
     "HSS-LDA": (sv.HSSLDA(), 2),
     "tPCA": (sv.TopologicalPCA(), 1),
     "supCPM": (sv.SupCPM(), 1),
+}
+POPULATIONS = {
+    "Gaussian": lambda rng, shape: rng.normal(size=shape),
+    "log-normal": lambda rng, shape: rng.lognormal(size=shape),
+    "exponential": lambda rng, shape: rng.exponential(size=shape),
+    "heavy-tailed": lambda rng, shape: rng.standard_t(3, size=shape),
+    "uniform": lambda rng, shape: rng.random(shape),
 }
 
 
@@ -95,14 +104,68 @@ def escaped(estimator, chosen, seeds, effect=0.0):
     ]
 
 
-def clusters_escaped(seeds):
-    clusterings = [Clustering(algorithm="kmeans", n_clusters=k) for k in (2, 5, 15, 50, 100)]
-    found = []
-    for settings, n_features, seed in product([Clustering(), *clusterings], (2, 20), seeds):
-        X = np.random.default_rng([seed, 1]).normal(size=(300, n_features)).astype(np.float32)
-        splits = significance.check_splits(X, sv.cluster(X, settings), settings)
-        found.append(any(split.supported for split in splits))
-    return found
+def kmeans(n_clusters):
+    return Clustering(algorithm="kmeans", n_clusters=n_clusters)
+
+
+def any_split_supported(X, y, genes=None):
+    return any(split.supported for split in significance.check_splits(X, y, genes=genes))
+
+
+def clusters_escaped(population, seeds):
+    clusterings = [Clustering(), *map(kmeans, (2, 5, 15, 50))]
+    shapes = [(300, 2), (300, 20), (2000, 2), (2000, 10)]
+    for (at, settings), shape, seed in product(enumerate(clusterings), shapes, seeds):
+        X = population(np.random.default_rng([seed, at, *shape]), shape).astype(np.float32)
+        yield any_split_supported(X, sv.cluster(X, settings))
+
+
+def halves_escaped(seeds):
+    """A Gaussian cut by a plane, as a lasso would cut it, or halved at random."""
+    for shape, cut, seed in product([(100, 30), (300, 2), (3000, 10)], (0, 1, None), seeds):
+        rng = np.random.default_rng([seed, *shape])
+        X = rng.normal(size=shape)
+        side = rng.random(len(X)) < 0.5 if cut is None else X[:, 0] > cut
+        yield any_split_supported(X * np.linspace(3, 1, shape[1]), side.astype(int))
+
+
+def unrelated_counts(seed, n_cells, n_genes, mean):
+    """One population in which genes share only each cell's depth, and its recipe."""
+    rng = np.random.default_rng([seed, n_genes])
+    rates = mean * rng.lognormal(size=n_genes) * rng.lognormal(0, 0.4, (n_cells, 1))
+    adata = AnnData(sparse.csr_matrix(rng.poisson(rates).astype(np.float32)))
+    return adata, sv.suggest(adata, kind="counts")
+
+
+def counts_escaped(seeds):
+    for size, seed in product([(20, 1), (50, 0.1), (300, 0.02), (2000, 0.1)], seeds):
+        spaces = sv.preprocess(*unrelated_counts(seed, 1000, *size)).spaces
+        yield any_split_supported(spaces.reduced, sv.cluster(spaces.reduced), spaces.named)
+
+
+def two_populations_found(sizes, gap, seeds):
+    """Whether a supported split between Leiden's clusters parts two Gaussians."""
+    truth = np.repeat([0, 1], sizes)
+    for seed in seeds:
+        X = np.random.default_rng([seed, *sizes]).normal(size=(len(truth), 10)).astype(np.float32)
+        X[:, 0] += gap * truth
+        y = sv.cluster(X)
+        side = np.bincount(y, truth) / np.bincount(y) > 0.5
+        yield any(s.supported and side[s.a] != side[s.b] for s in significance.check_splits(X, y))
+
+
+def clusters(final=False):
+    def seeds(count):
+        return range(1000 * final, 1000 * final + count)
+
+    for name, population in POPULATIONS.items():
+        outcomes = list(clusters_escaped(population, seeds(10)))
+        yield rate(f"One {name} population, clustered, escapes", outcomes, most=0.05)
+    yield rate("A halved Gaussian escapes", list(halves_escaped(seeds(30))), most=0.05)
+    yield rate("Unrelated counts, clustered, escape", list(counts_escaped(seeds(15))), most=0.05)
+    for sizes, gap in product([(500, 500), (500, 150), (500, 30)], (3, 4, 5)):
+        outcomes = list(two_populations_found(sizes, gap, seeds(20)))
+        yield rate(f"{sizes[0]} and {sizes[1]} cells, {gap} SD apart, are found", outcomes)
 
 
 def tuned(seeds, effect):
@@ -161,7 +224,6 @@ def verdicts(final):
         yield rate(f"Noise escapes: {name}, {groups or 'no'} groups", outcomes, most=0.05)
     for design in hardest_designs():
         yield rate(f"Noise escapes: {design}", escaped(PCA(2), [design], seeds(300)), most=0.05)
-    yield rate("Clustered noise escapes", clusters_escaped(seeds(5)), most=0.05)
     for groups, effect in product((None, "mixed", "pure"), (1, 2, 4)):
         outcomes = escaped(PCA(2), designs(groups), seeds(3), effect)
         yield rate(f"Effect of {effect} SD found: {groups or 'no'} groups", outcomes)
@@ -170,4 +232,4 @@ def verdicts(final):
     yield tuning_rate(seeds(30), effect=3)
 
 
-ROWS = {"verdicts": verdicts, "best_picture": best_picture}
+ROWS = {"verdicts": verdicts, "clusters": clusters, "best_picture": best_picture}

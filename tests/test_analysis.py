@@ -6,6 +6,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import adjusted_rand_score
 
 import sciviz_dash as sv
+from benchmarks import verdicts as benchmark
 from sciviz_dash.analysis import significance, validation, verdict
 from sciviz_dash.analysis.cell_cycle import trend
 from sciviz_dash.analysis.class_map import class_map
@@ -98,9 +99,7 @@ def test_ten_folds_hide_each_labelled_cell_once_but_never_a_lone_one(seed):
 def test_clusters_of_noise_are_not_supported(settings, shape):
     rng = np.random.default_rng(1)
     X = (rng.normal(size=shape) * rng.uniform(1, 2, shape[1])).astype(np.float32)
-    assert not any(
-        s.supported for s in significance.check_splits(X, cluster(X, settings), settings)
-    )
+    assert not any(s.supported for s in significance.check_splits(X, cluster(X, settings)))
 
 
 @pytest.mark.slow
@@ -108,7 +107,7 @@ def test_real_clusters_are_found_and_supported():
     X, y = arrays(simulations.nine_gaussians(1800))
     found = cluster(X, Clustering())
     assert adjusted_rand_score(y, found) > 0.99
-    assert all(split.supported for split in significance.check_splits(X, found, Clustering()))
+    assert all(split.supported for split in significance.check_splits(X, found))
     np.testing.assert_array_equal(cluster(X, Clustering()), found)
     assert cluster(X, Clustering(resolution=6)).max() > found.max()
 
@@ -118,8 +117,66 @@ def test_a_real_split_is_supported_even_when_both_sides_are_cut_too_finely():
     X[:600, 0] += 8
     settings = Clustering(algorithm="kmeans", n_clusters=6)
     y = cluster(X, settings)
-    [split] = [split for split in significance.check_splits(X, y, settings) if split.supported]
+    [split] = [split for split in significance.check_splits(X, y) if split.supported]
     assert (split.a in y[:600]) != (split.b in y[:600])
+
+
+def any_supported(X, y, genes=None):
+    return any(split.supported for split in significance.check_splits(X, y, genes=genes))
+
+
+@pytest.mark.parametrize("population", ["lognormal", "exponential", "uniform"])
+def test_a_single_population_that_is_not_gaussian_is_seldom_supported(population):
+    draws = (getattr(np.random.default_rng(seed), population)(size=(600, 3)) for seed in range(20))
+    settings = Clustering(algorithm="kmeans", n_clusters=3)
+    assert sum(any_supported(X, cluster(X, settings)) for X in draws) <= 1
+
+
+def test_two_ends_of_one_population_are_not_supported_by_leaving_its_middle_unlabelled():
+    X = np.random.default_rng(0).normal(size=(2000, 5))
+    y = np.select([X[:, 0] < -1, X[:, 0] > 1], [0, 1], -1)
+    assert not any_supported(X, y)
+    assert any_supported(X[y >= 0], y[y >= 0])
+
+
+def test_each_cell_is_placed_by_a_discriminant_that_never_saw_it():
+    X = np.random.default_rng(0).normal(size=(30, 4))
+    y = np.arange(30) % 3
+    places = significance._along_discriminant(X, y == 0, y == 1)
+    ridge = 5 * (X[y == 0].var(axis=0).sum() + X[y == 1].var(axis=0).sum()) / 2
+    for cell in range(30):
+        first, second = (X[(y == code) & (np.arange(30) != cell)] for code in (0, 1))
+        scatter = sum(len(own) * np.cov(own.T, bias=True) for own in (first, second))
+        axis = np.linalg.solve(scatter + ridge * np.eye(4), second.mean(0) - first.mean(0))
+        expected = (X[cell] - X[y < 2].mean(axis=0)) @ axis / np.linalg.norm(axis)
+        assert places[cell] == pytest.approx(expected)
+
+
+def test_overlapping_populations_of_unequal_size_are_supported():
+    X = np.random.default_rng(0).normal(size=(1200, 10)).astype(np.float32)
+    X[:300, 0] += 3.7
+    assert any_supported(X, cluster(X, Clustering(algorithm="kmeans", n_clusters=2)))
+
+
+@pytest.mark.parametrize("n_genes", [15, 40])
+def test_clumps_of_scarce_counts_are_not_supported(n_genes):
+    found = sv.preprocess(*benchmark.unrelated_counts(0, 1000, n_genes, 0.3))
+    y = cluster(found.spaces.reduced)
+    assert any_supported(found.spaces.reduced, y)
+    assert not any_supported(found.spaces.reduced, y, found.spaces.named)
+
+
+@pytest.mark.slow
+def test_monocytes_and_t_cells_of_pbmc3k_split_but_a_gradient_does_not(shared):
+    adata = sv.read(shared / "data" / "pbmc3k.h5ad")
+    spaces = sv.preprocess(adata).spaces
+    y = cluster(spaces.reduced)
+    names = adata.obs["label"].groupby(y).agg(lambda own: own.mode()[0])
+    splits = significance.check_splits(spaces.reduced, y, genes=spaces.named)
+    found = {frozenset(names[[split.a, split.b]]): split.supported for split in splits}
+    assert found[frozenset({"CD14+ Mono", "FCGR3A+ Mono"})]
+    assert found[frozenset({"Memory CD4 T", "CD8 T"})]
+    assert not found[frozenset({"Memory CD4 T", "Naive CD4 T"})]
 
 
 def test_markers_agree_with_scipy():

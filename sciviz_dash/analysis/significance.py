@@ -1,79 +1,92 @@
-"""Are clusters more distinct than those that clustering carves out of a single population?
+"""Are two neighbouring classes two populations, or one that clustering has cut?
 
-Labels made from the features pass a held-out test by construction. So, after SigClust (Liu et
-al. 2008), each split is compared with the same clustering of simulated Gaussian populations.
+Labels made from the features pass a held-out test by construction. What clustering cannot make is
+a valley. So the cells about two classes are laid along the line that best tells them apart, and
+must thin out between them more than any single population could.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
-from sciviz_dash.analysis.clustering import cluster
-from sciviz_dash.analysis.folds import labelled_rows
+from sciviz_dash.analysis.valleys import valley_p_value
 from sciviz_dash.analysis.verdict import FEWEST_CELLS, Tone, name_pairs, name_too_small
-from sciviz_dash.dataset.labels import Clustering
-from sciviz_dash.dataset.matrices import Matrix, dense
-from sciviz_dash.methods.linear import principal_components
+from sciviz_dash.dataset.labels import UNLABELLED
+from sciviz_dash.dataset.matrices import Matrix, dense, genes_detected
+from sciviz_dash.errors import UserError
 from sciviz_dash.methods.run import Run
-from sciviz_dash.metrics.classes import class_means
+from sciviz_dash.metrics.classes import class_means, uniform_sample
 
-MAX_CELLS = 3000
-_SIMULATIONS = 12
-_SHUFFLES = 4
-_STANDARD_DEVIATIONS = 3.0
+MAX_CELLS = 100_000
+LEVEL = 0.05
+# Cells are thinned out evenly until the smaller of two classes has this many.
+_ENOUGH = 1000
+# As many imaginary cells for each dimension, all of a round population, steady a small class.
+_SHRINKAGE = 5
+_MARKERS = 10
+_LEAST_CORRELATION = 0.05
+_STANDARD_ERRORS = 5
 
 
 @dataclass(frozen=True)
 class Split:
-    """Two neighbouring classes: their gap in standard deviations, and the most that noise gives.
+    """Two neighbouring classes: their gap in standard deviations, and the valley between them.
 
-    If `too_small`, class `a` has too few cells to judge, `b` is its nearest, and both gaps are 0.
+    `p_value` is adjusted for the number of splits. A valley made `by_lone_genes` is no evidence,
+    since a scarce gene's count is either none or some in any population.
+    If `too_small`, class `a` has too few cells to judge, and `b` is its nearest.
     """
 
     a: int
     b: int
-    gap: float
-    noise_gap: float
+    gap: float = 0
+    p_value: float = 1
+    by_lone_genes: bool = False
     too_small: bool = False
 
     @property
     def supported(self) -> bool:
-        return self.gap > self.noise_gap
+        return self.p_value < LEVEL and not self.by_lone_genes
 
 
 def check_splits(
-    X: np.ndarray,
-    y: np.ndarray,
-    settings: Clustering | None = None,
-    run: Run | None = None,
-    *,
-    genes: Matrix = None,
+    X: np.ndarray, y: np.ndarray, run: Run | None = None, *, genes: Matrix = None
 ) -> list[Split]:
-    """Judge each pair of neighbouring classes. A split must beat every kind of noise.
-
-    One population like the two classes together, cut in two, shows what overfitting gives.
-    One like all the cells, clustered with `settings`, shows what cutting it many times gives.
-    Shuffled `genes` show what sparse counts give, which fall into clumps of their own accord.
-    """
+    """Judge each pair of neighbouring classes, the weakest first. `genes` are what X reduces."""
     run = run or Run()
-    rows = labelled_rows(y, None, MAX_CELLS)
+    if len(np.unique(y[y >= 0])) < 2:
+        raise UserError("Checking a separation needs at least two classes.")
+    # A sample that favoured small classes would change the very densities that are tested.
+    rows = uniform_sample(len(y), MAX_CELLS)
+    rows = np.union1d(rows, np.unique(y, return_index=True)[1])
     X = X[rows]
     y = y[rows]
-    splits = _too_small_to_judge(X, y)
-    pairs = _spanning_pairs(X, y)
-    if not pairs:
-        return splits
-    settings = settings or _kmeans(min(len(np.unique(y)), 100))
-    overall = _noise_gap(_gaussians_like(X), settings, run)
-    if genes is not None:
-        overall = max(overall, _noise_gap(_shuffles_of(genes[rows], X.shape[1]), settings, run))
-    for a, b in pairs:
-        local = _noise_gap(_gaussians_like(X[(y == a) | (y == b)]), _kmeans(2), run)
-        splits.append(Split(a, b, _gap(X[y == a], X[y == b]), max(overall, local)))
-    return sorted(splits, key=lambda split: split.gap - split.noise_gap)
+    genes = None if genes is None else genes[rows]
+    labelled = y >= 0
+    splits = _too_small_to_judge(X[labelled], y[labelled])
+    gaps = {
+        (a, b): _gap(X[y == a], X[y == b]) for a, b in _spanning_pairs(X[labelled], y[labelled])
+    }
+    pairs = sorted(gaps, key=gaps.__getitem__)
+    p_values = []
+    # A population that was cut too finely shows its valley best when it is put together again.
+    rejoined = y.copy()
+    for done, (a, b) in enumerate(pairs):
+        run.progress(done / len(pairs), "Testing the splits")
+        first, second = (rejoined[np.argmax(y == code)] for code in (a, b))
+        p_value = _p_of_valley(X, y, a, b)
+        if np.isin(rejoined, (first, second)).sum() > np.isin(y, (a, b)).sum():
+            p_value = min(p_value, _p_of_valley(X, rejoined, first, second))
+        p_values.append(2 * p_value)
+        if p_values[-1] >= LEVEL:
+            rejoined[rejoined == second] = first
+    for (a, b), p_value in zip(pairs, _holm(np.array(p_values)).tolist(), strict=True):
+        lone = genes is not None and p_value < LEVEL and not _vary_together(genes, y == a, y == b)
+        splits.append(Split(a, b, gaps[a, b], p_value, lone))
+    return sorted(splits, key=lambda split: (split.supported, -split.p_value, split.gap))
 
 
 def in_words(splits: list[Split], classes: Sequence[str]) -> tuple[Tone, str]:
@@ -84,14 +97,14 @@ def in_words(splits: list[Split], classes: Sequence[str]) -> tuple[Tone, str]:
     tone: Tone = "mixed"
     if len(failing) == len(judged):
         tone = "bad"
-        reason = ": clustering pure noise gives ones as sharp." if judged else "."
+        reason = ": a single population, cut up, would look the same." if judged else "."
         line = f"The splits are not supported{reason}"
     elif failing:
         line = f"Some splits are not supported: {name_pairs(failing, classes)}."
     elif unjudged:
-        line = "The larger classes are sharper than clustered noise."
+        line = "The larger classes are distinct."
     else:
-        return "good", "Supported: every split is sharper than clustered noise."
+        return "good", "Supported: the cells thin out at every split."
     return tone, " ".join([line, *unjudged])
 
 
@@ -101,7 +114,7 @@ def _too_small_to_judge(X: np.ndarray, y: np.ndarray) -> list[Split]:
     gaps = cdist(means, means)
     np.fill_diagonal(gaps, np.inf)
     return [
-        Split(int(classes[small]), int(classes[gaps[small].argmin()]), 0, 0, too_small=True)
+        Split(int(classes[small]), int(classes[gaps[small].argmin()]), too_small=True)
         for small in np.flatnonzero(sizes < FEWEST_CELLS)
     ]
 
@@ -121,10 +134,6 @@ def _spanning_pairs(X: np.ndarray, y: np.ndarray) -> list[tuple[int, int]]:
     return [(int(classes[a]), int(classes[b])) for a, b in zip(*ends, strict=True)]
 
 
-def _kmeans(n_clusters: int) -> Clustering:
-    return Clustering(algorithm="kmeans", n_clusters=n_clusters)
-
-
 def _gap(first: np.ndarray, second: np.ndarray) -> float:
     """The distance between two means, in standard deviations along the line that joins them."""
     axis = first.mean(axis=0) - second.mean(axis=0)
@@ -132,30 +141,72 @@ def _gap(first: np.ndarray, second: np.ndarray) -> float:
     return float(axis @ axis / max(spread, 1e-12))
 
 
-def _gaussians_like(X: np.ndarray) -> Iterator[np.ndarray]:
-    """Single populations with X's size and covariance."""
-    spreads = np.linalg.svd(X - X.mean(axis=0), compute_uv=False) / np.sqrt(len(X) - 1)
-    rng = np.random.default_rng(0)
-    for _ in range(_SIMULATIONS):
-        yield (rng.normal(size=(len(X), len(spreads))) * spreads).astype(np.float32)
+def _about(X: np.ndarray, y: np.ndarray, a: int, b: int) -> np.ndarray:
+    """A mask of the cells, of any class or none, in a convex region about two classes.
+
+    The two alone would have a waist where they meet, even in noise. But any convex part of a
+    single population is still one. A wall is put up against each other class, beyond most of both.
+    """
+    classes, codes = np.unique(y, return_inverse=True)
+    means = class_means(X, codes)
+    start, end = means[np.searchsorted(classes, (a, b))]
+    others = means[~np.isin(classes, (a, b, UNLABELLED))]
+    axis = end - start
+    along = np.clip((others - start) @ axis / max(axis @ axis, 1e-24), 0, 1)
+    normals = others - start - np.outer(along, axis)
+    halfway = (normals * (others - normals / 2)).sum(axis=1)
+    heights = X @ normals.T.astype(X.dtype)
+    reaches = [np.quantile(heights[y == code], 0.9, axis=0) for code in (a, b)]
+    return np.asarray((heights <= np.max([halfway, *reaches], axis=0)).all(axis=1))
 
 
-def _shuffles_of(genes: Matrix, n_pcs: int) -> Iterator[np.ndarray]:
-    """The PCs of the same values with each gene dealt out afresh, so that no two are related."""
-    rng = np.random.default_rng(0)
-    values = dense(genes)
-    for _ in range(_SHUFFLES):
-        yield principal_components(rng.permuted(values, axis=0), n_pcs).scores
+def _p_of_valley(X: np.ndarray, y: np.ndarray, a: int, b: int) -> float:
+    """Between the medians of two classes."""
+    smaller = min(np.count_nonzero(y == a), np.count_nonzero(y == b))
+    rows = uniform_sample(len(y), len(y) * _ENOUGH // int(smaller))
+    rows = rows[_about(X[rows], y[rows], a, b)]
+    X = X[rows].astype(float)
+    y = y[rows]
+    if min(np.count_nonzero(y == a), np.count_nonzero(y == b)) < 3:
+        return 1
+    places = _along_discriminant(X, y == a, y == b)
+    start, end = (np.median(places[y == code]) for code in (a, b))
+    return valley_p_value((places - start) / (end - start)) if end > start else 1
 
 
-def _noise_gap(populations: Iterator[np.ndarray], settings: Clustering, run: Run) -> float:
-    """An upper bound on the widest gap that clustering finds in such populations."""
-    widest = []
-    for noise in populations:
-        run.progress(0, "Clustering simulated noise")
-        codes = cluster(noise, settings, run)
-        pairs = _spanning_pairs(noise, codes)
-        widest.append(
-            max((_gap(noise[codes == a], noise[codes == b]) for a, b in pairs), default=0)
-        )
-    return float(np.mean(widest) + _STANDARD_DEVIATIONS * np.std(widest, ddof=1))
+def _along_discriminant(X: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Each cell's place along Fisher's direction between two masks, as fitted without that cell."""
+    means = np.array([X[side].mean(axis=0) for side in (first, second)])
+    residuals = (X - means[second.astype(int)]) * (first | second)[:, None]
+    scatter = residuals.T @ residuals
+    ridge = _SHRINKAGE * np.trace(scatter) / np.count_nonzero(first | second) + 1e-12
+    inverse = np.linalg.inv(scatter + ridge * np.eye(len(scatter)))
+    pulls = residuals @ inverse
+    # Leaving a cell out moves its class's mean, and takes one term from the scatter.
+    sizes = np.where(second, second.sum(), first.sum())
+    directions = inverse @ (means[1] - means[0]) + pulls * ((1 - 2 * second) / (sizes - 1))[:, None]
+    slack = (sizes - 1) / sizes - np.vecdot(pulls, residuals)
+    directions += pulls * (np.vecdot(directions, residuals) / slack)[:, None]
+    lengths = np.maximum(np.linalg.norm(directions, axis=1), 1e-300)
+    return np.asarray(np.vecdot(X - means.mean(axis=0), directions) / lengths)
+
+
+def _holm(p_values: np.ndarray) -> np.ndarray:
+    order = np.argsort(p_values)
+    stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(stepped, 1)[np.argsort(order)]
+
+
+def _vary_together(genes: Matrix, first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether the genes that best tell two masks of cells apart are correlated over all cells."""
+    difference = (first / first.sum() - second / second.sum()).astype(np.float32) @ genes
+    # Only the side that differs most: normalising makes any genes fall together as another rises.
+    raised = np.maximum(difference * np.sign(difference[np.abs(difference).argmax()]), 0)
+    top = np.argsort(-raised)[:_MARKERS]
+    weighted = dense(genes[:, top]) * raised[top]
+    halves = np.column_stack([weighted[:, start::2].sum(axis=1) for start in (0, 1)])
+    # Any genes are found together in the cells that were sequenced most deeply.
+    depth = np.column_stack([np.ones(len(first)), genes_detected(genes)])
+    halves = halves - depth @ np.linalg.lstsq(depth, halves)[0]
+    least = max(_LEAST_CORRELATION, _STANDARD_ERRORS / np.sqrt(len(first) + _STANDARD_ERRORS**2))
+    return bool(halves[:, 0] @ halves[:, 1] > least * np.linalg.norm(halves, axis=0).prod())

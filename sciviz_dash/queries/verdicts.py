@@ -1,4 +1,4 @@
-"""Is a separation real? Held-out cells, clustered noise, and the search that must not see them."""
+"""Is a separation real? Held-out cells, valleys between clusters, and a search that is blind."""
 
 import re
 from dataclasses import replace
@@ -11,7 +11,6 @@ from sciviz_dash.analysis import replicates, significance, validation
 from sciviz_dash.analysis.tuning import Tuning, tune
 from sciviz_dash.analysis.validation import Fold, HeldOut
 from sciviz_dash.analysis.verdict import Verdict, judge
-from sciviz_dash.dataset.labels import Clustering
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods import catalogue
 from sciviz_dash.methods.extras import PanelAccuracy
@@ -83,14 +82,12 @@ def _held_out_in_features(work: Work, data: Input, labels: bytes, check: Check) 
 
 
 @query("scores", after=features)
-def cluster_splits(
-    work: Work, data: Input, labels: bytes, settings: Clustering | None
-) -> list[significance.Split]:
+def cluster_splits(work: Work, data: Input, labels: bytes) -> list[significance.Split]:
     _require_blind_features(work, data)
     spaces = work.need(features(data)).spaces
     y = work.need(class_codes(data, labels))
     genes = spaces.named if data.recipe.of_genes else None
-    return significance.check_splits(spaces.reduced, y, settings, work.run, genes=genes)
+    return significance.check_splits(spaces.reduced, y, work.run, genes=genes)
 
 
 @query("sweeps", after=its_features)

@@ -78,10 +78,10 @@ def _of_hidden_cells(context: Context, found: verdict.Verdict) -> Judgement:
 
 
 def _of_clusters(context: Context, card: Card, splits: list[significance.Split]) -> Judgement:
-    """Clustered noise says which splits are real. Hidden cells say if the picture shows them."""
+    """Valleys say which splits are real. Hidden cells say if the picture shows them."""
     tone, words = significance.in_words(splits, context.state.required_labels().classes)
     passed = sum(split.supported for split in splits)
-    figures = f"{passed} of {len(splits)} splits beat clustered noise"
+    figures = f"{passed} of {len(splits)} splits have a valley"
     judged = Judgement(tone, passed > 0, grading.grade_splits(splits), figures, words)
     held_out = context.state.verdict_on(card)
     # A picture that cannot be refitted has no held-out score to be graded by.

@@ -228,13 +228,13 @@ class State(Record):
         return verdict(self.view(card), labels, self.holding_out, card.searched)
 
     def evidence_on(self, card: Card) -> Query[Verdict | list[Split]]:
-        """Labels made from the features pass a held-out test, so they face clustered noise."""
+        """Labels made from the features pass a held-out test, so they must show valleys."""
         return self.splits if self.required_labels().derived else self.verdict_on(card)
 
     @property
     def splits(self) -> Query[list[Split]]:
         labels = self.required_labels()
-        return cluster_splits(self.data, labels.packed, labels.clustering)
+        return cluster_splits(self.data, labels.packed)
 
     def card(self, card_id: int) -> Card:
         for card in self.cards:

@@ -43,7 +43,7 @@ def measure(context, position, name, of_class):
     def verdict():
         return context.need(context.state.verdict_on(card))
 
-    splits = cluster_splits(context.data, labels.packed, labels.clustering)
+    splits = cluster_splits(context.data, labels.packed)
     special = {
         "held_out": lambda: verdict().accuracy.value,
         "full": lambda: verdict().full_accuracy.value,

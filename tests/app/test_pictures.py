@@ -28,9 +28,7 @@ ESTIMATORS = [
 
 def splits(user):
     found = user.state.labels
-    return user.context.need(
-        verdicts.cluster_splits(user.state.data, found.packed, found.clustering)
-    )
+    return user.context.need(verdicts.cluster_splits(user.state.data, found.packed))
 
 
 @pytest.mark.parametrize("method", ESTIMATORS)

@@ -78,7 +78,7 @@ def test_markers_search_and_editing_classes(page, tmp_path):
         "#details"
     )
     page.type("Name the selection", "Mine")
-    assert names(page)["Mine"] == drawn and "beat clustered noise" in page.text("#verdict-0")
+    assert names(page)["Mine"] == drawn and "have a valley" in page.text("#verdict-0")
 
 
 def test_partly_labelled_cells_a_label_table_and_a_second_file(page, tmp_path):

@@ -12,6 +12,7 @@ from sciviz_dash.analysis.verdict import Outcome
 from sciviz_dash.charts import scatter
 from sciviz_dash.charts.scores import confusion_matrix
 from sciviz_dash.charts.spec import Cells
+from sciviz_dash.charts.study import p_text
 from sciviz_dash.dataset.labels import UNLABELLED, Labels
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods.algebra import rotation
@@ -55,7 +56,7 @@ def hold_out_tools(context: Context) -> list[Markup]:
 def pairs(context: Context) -> Panel:
     labels = context.state.required_labels()
     judged = judgement(context, context.focus)
-    panel = (_against_noise if labels.derived else _held_out_pairs)(context, labels)
+    panel = (_valleys if labels.derived else _held_out_pairs)(context, labels)
     most = significance.MAX_CELLS if labels.derived else validation.MAX_CELLS
     labelled = np.count_nonzero(context.need(class_codes(context.data, labels.packed)) >= 0)
     sample = f" Checked on {most:,} of {labelled:,} cells." if labelled > most else ""
@@ -64,20 +65,21 @@ def pairs(context: Context) -> Panel:
     return Panel(panel.caption + sample, body=[summary, panel.body])
 
 
-def _against_noise(context: Context, labels: Labels) -> Panel:
+def _valleys(context: Context, labels: Labels) -> Panel:
     rows = [
         [
             *_pair(context, split.a, split.b, _outcome(split)),
             f"{split.gap:.1f}",
-            f"up to {split.noise_gap:.1f}",
+            "of single genes" if split.by_lone_genes else f"p {p_text(split.p_value)}",
         ]
-        for split in context.need(cluster_splits(context.data, labels.packed, labels.clustering))
+        for split in context.need(cluster_splits(context.data, labels.packed))
     ]
     caption = (
         "Labels clustered or drawn from the features pass a held-out test by construction. "
-        "Instead, each gap (in standard deviations) must beat what clustering finds in noise."
+        "Instead, the cells must thin out between neighbours more than one population's can. "
+        "Gaps are in standard deviations."
     )
-    headings = ["Neighbouring classes", "Verdict", "Gap", "Noise gives"]
+    headings = ["Neighbouring classes", "Verdict", "Gap", "Valley"]
     return Panel(caption, body=table(headings, rows))
 
 

@@ -51,8 +51,8 @@ def clusters(context: Context) -> Markup:
         count,
         hint(
             "Clusters become a new set of labels; the file's own stay as they are. Clustering "
-            "splits even pure noise, so each card says which splits are sharper than that. "
-            "If they are not, ask for fewer clusters."
+            "splits even pure noise, so each card says at which splits the cells thin out. "
+            "Where they do not, ask for fewer clusters."
         ),
     ]
 
@@ -91,6 +91,6 @@ def classes(context: Context) -> Markup:
     parts.append(tick("Colours follow the order", in_order, commands.colour_classes_in_order, help))
     if labels.column:
         words = "These labels were clustered from these features"
-        help = "Such labels are tested against clustered noise instead of on held-out cells"
+        help = "Such labels are tested for valleys between them, instead of on held-out cells"
         parts.append(tick(words, labels.derived, commands.mark_as_clustered, help))
     return parts
