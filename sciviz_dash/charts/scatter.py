@@ -152,7 +152,8 @@ def class_names(
             x, y = centre * scale
             right, up = (place - centre).round().astype(int).tolist()
             colour = darker(groups.colour(code))
-            names.append(Text(x, y, words, colour, font, shift=(right, up), backed=True))
+            name = Text(x, y, words, colour, font, shift=(right, up), backed=True, movable=True)
+            names.append(name)
     return names
 
 

@@ -108,7 +108,10 @@ class Ring(Box):
 
 @dataclass(frozen=True)
 class Text:
-    """`shift` moves it right and up. A `leader` is a line back to the point that it names."""
+    """`shift` moves it right and up. A `leader` is a line back to the point that it names.
+
+    Print finds a `movable` one the best place around that point.
+    """
 
     x: float
     y: float
@@ -121,6 +124,7 @@ class Text:
     upright: bool = False
     backed: bool = False
     leader: bool = False
+    movable: bool = False
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from sciviz_dash.analysis.comparison import SIGNIFICANT
 from sciviz_dash.analysis.contrast import Contrast
 from sciviz_dash.analysis.differences import Differences
 from sciviz_dash.analysis.quality import Quality
-from sciviz_dash.charts.colours import ACCENT, ALARM, INK, MUTED, UNKNOWN
+from sciviz_dash.charts.colours import ACCENT, ALARM, INK, UNKNOWN
 from sciviz_dash.charts.scatter import edges
 from sciviz_dash.charts.spec import (
     Arrow,
@@ -242,7 +242,8 @@ def _gene_names(points: np.ndarray, genes: Sequence[str], extent: np.ndarray) ->
         free = all((np.abs(point - other) > extent * (0.2, 0.065)).any() for other in taken)
         if free and len(taken) < _NAMED_GENES:
             taken.append(point)
-            notes.append(Text(point[0], point[1], short(gene, 12), MUTED, above=True, shift=(0, 4)))
+            x, y = point
+            notes.append(Text(x, y, short(gene, 12), above=True, shift=(0, 4), movable=True))
     return notes
 
 

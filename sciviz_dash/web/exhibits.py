@@ -1,12 +1,14 @@
 """Any chart of any view as an exhibit: with its title, its legend and a caption for paper."""
 
 import re
-from dataclasses import replace
+from dataclasses import astuple, replace
+
+import numpy as np
 
 from sciviz_dash.charts import scatter
 from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.charts.scatter import Pixels
-from sciviz_dash.charts.spec import Cells, Chart
+from sciviz_dash.charts.spec import Box, Cells, Chart
 from sciviz_dash.errors import UserError
 from sciviz_dash.exports import reports
 from sciviz_dash.methods.extras import Elbow
@@ -44,7 +46,7 @@ def of_subfigure(context: Context, subfigure: Subfigure, pixels: Pixels = (420, 
     size = (pixels[0] + _EDGE_PIXELS, pixels[1] + _EDGE_PIXELS)
     screen = then.screen.but(plot_sizes=[(graph, size) for graph in _GRAPHS])
     found = _exhibit(replace(then, screen=screen), subfigure.subject)
-    found = replace(found, chart=_framed(found.chart))
+    found = replace(found, chart=_framed(found.chart, pixels))
     if legend := found.legend:
         # That labels were renamed in the app is nothing to a reader.
         title = re.sub(r" \(edited\)( \d+)?$", "", legend.title)
@@ -81,7 +83,7 @@ def _exhibit(context: Context, subject: Subject) -> Exhibit:
             card = context.state.card(subject.number)
             markers = ", ".join(chosen_markers(context, card))
             caption = _sentences(reports.parameters(card), f"Chosen: {markers}")
-            return Exhibit("Elbow curve", caption, size_curve(context, card))
+            return Exhibit("Elbow curve", caption, size_curve(context, card), card=card)
         case "scores":
             chart = replace(scores.bars(context), legend=True)
             return Exhibit("Scores", scores.about(context), chart)
@@ -106,7 +108,9 @@ def _card(context: Context, card: Card) -> Exhibit:
         lines.append("Extends the published method")
     if isinstance(judged := outcome(lambda: judgement(context, card)), Ready):
         lines += [judged.value.grade, judged.value.figures]
-    return Exhibit(view.title, _sentences(*lines, *plot.notes()), plot.chart(), plot.groups)
+    return Exhibit(
+        view.title, _sentences(*lines, *plot.notes()), plot.chart(), plot.groups, card=card
+    )
 
 
 def _details(context: Context) -> Exhibit:
@@ -121,15 +125,19 @@ def _details(context: Context) -> Exhibit:
         return Exhibit(title, panel.caption, panel.chart, panel.legend)
     view = context.views[context.focus.id]
     caption = _sentences(reports.parameters(view), panel.caption)
-    return Exhibit(f"{title}: {view.title}", caption, panel.chart, panel.legend)
+    return Exhibit(f"{title}: {view.title}", caption, panel.chart, panel.legend, card=context.focus)
 
 
-def _framed(chart: Chart) -> Chart:
+def _framed(chart: Chart, pixels: Pixels) -> Chart:
     """On the bulk of its cells, as the screen is until the user zooms."""
     cells = next((mark for mark in chart.marks if isinstance(mark, Cells)), None)
-    if cells and cells.bulk and not chart.x.span and cells.bulk != scatter.extent(cells.positions):
-        return scatter.cropped(chart, scatter.padded(cells.bulk))
-    return chart
+    if not (cells and cells.bulk) or chart.x.span or cells.bulk == scatter.extent(cells.positions):
+        return chart
+    corners = np.reshape(astuple(scatter.padded(cells.bulk)), (2, 2))
+    if chart.equal_scales and not chart.below:
+        half = scatter.units_per_pixel(corners, pixels) * np.array(pixels) / 2
+        corners = corners.mean(axis=0) + np.array([-half, half])
+    return scatter.cropped(chart, Box(*corners.ravel().tolist()))
 
 
 def _sentences(*parts: str) -> str:

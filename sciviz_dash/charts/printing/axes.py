@@ -9,12 +9,13 @@ from sciviz_dash.charts.printing import lettering
 from sciviz_dash.charts.printing.marks import Pen
 from sciviz_dash.charts.printing.page import Page, Place, Type
 
-# A name on an axis goes on two lines once it is this many times longer than its type is high.
-_LONGEST_EMS = 24
+# A name on an axis is cut once it is this many times longer than its type is high.
+_LONGEST_EMS = 26
 _EYE_DISTANCE = float(np.linalg.norm(spec.Chart([]).eye))
 
 
-def draw(page: Page, chart: spec.Chart, place: Place) -> Any:
+def draw(page: Page, chart: spec.Chart, place: Place, room: float) -> Any:
+    """`room` is the most that names to the left may take. Those of points are left for later."""
     axes = _solid(page, chart, place) if chart.z else page.axes(place)
     Pen(axes, chart, place, page.font).draw()
     if chart.z:
@@ -31,9 +32,12 @@ def draw(page: Page, chart: spec.Chart, place: Place) -> Any:
         # Ticks beyond the data must not stretch the axis.
         ends = axis.span or getattr(axes, f"get_{drawn.axis_name}lim")()
         if axis.named:
-            _name_ticks(drawn, axis, ends, place, page.font)
+            _name_ticks(drawn, axis, ends, place, page.font, room)
         elif axis.ticks is not None:
             drawn.set_ticks(axis.ticks)
+            if drawn is axes.yaxis and axis.ticks and axis.span:
+                # Room above the last tick is for names, and no part of the scale.
+                axes.spines["left"].set_bounds(axis.span[0], min(max(axis.ticks), axis.span[1]))
         else:
             most = int(np.clip(length / (4 * page.font.size), 3, 7))
             steps = [1, 2, 5, 10]
@@ -75,7 +79,7 @@ def _solid(page: Page, chart: spec.Chart, place: Place) -> Any:
 
 
 def _name_ticks(
-    drawn: Any, axis: spec.Axis, ends: tuple[float, float], place: Place, font: Type
+    drawn: Any, axis: spec.Axis, ends: tuple[float, float], place: Place, font: Type, room: float
 ) -> None:
     """Level if they fit, or else slanted, or else upright; and smaller rather than overlapping."""
     across = drawn.axis_name == "x"
@@ -99,7 +103,8 @@ def _name_ticks(
         if is_list(axis):
             size = min(size, between)
         lines = int(between / (lettering.LEADING * size))
-        names = [_fitted(name, size, max(lines, 1)) for name in names]
+        longest = _LONGEST_EMS * size if across else min(_LONGEST_EMS * size, room)
+        names = [_fitted(name, size, longest, max(lines, 1)) for name in names]
         if across:
             options = {"rotation": 45 if slanted else 90, "rotation_mode": "anchor", "ha": "right"}
             options["va"] = "center_baseline"
@@ -108,11 +113,12 @@ def _name_ticks(
         drawn.set_ticks([])
 
 
-def _fitted(name: str, size: float, most_lines: int) -> str:
+def _fitted(name: str, size: float, longest: float, most_lines: int) -> str:
     """A long name is wrapped where there is room, and only a very long one is cut."""
     if name.count("\n") >= most_lines:
         name = name.replace("\n", " ")
-    wrapped = lettering.wrap(name, size, 0.6 * _LONGEST_EMS * size)
+    wrapped = lettering.wrap(name, size, min(0.6 * _LONGEST_EMS * size, longest))
     if wrapped.count("\n") < most_lines:
         return wrapped
-    return spec.short(name, int(2.4 * _LONGEST_EMS))
+    cuts = (spec.short(name, length) for length in range(min(len(name), 120), 6, -1))
+    return next((cut for cut in cuts if lettering.width(cut, size) <= longest), spec.short(name, 6))

@@ -77,12 +77,35 @@ def legend_of(exhibit: Exhibit) -> Legend | None:
     if groups and groups.title and not groups.span:
         codes = sorted(groups.order(), key=lambda code: (code < 0, code))
         entries = [Entry(groups.name(code), groups.colour(code), sign) for code in codes]
-    title = groups.title if groups and entries else ""
+    title = _in_words(groups.title) if groups and entries else ""
+    for mark in chart.marks:
+        # Cells of a second file have a colouring of their own.
+        if isinstance(mark, spec.Cells) and mark.symbol == "diamond" and not mark.groups.title:
+            known = {entry.colour for entry in entries}
+            own = mark.groups
+            entries.append(Entry("Second file", MUTED, "D"))
+            new = [code for code in sorted(own.order()) if own.colour(code) not in known]
+            entries += [Entry(own.name(code), own.colour(code), "D") for code in new]
     for part in filter(None, (chart, chart.below)):
         entries += filter(None, map(_entry, part.marks)) if part.legend else ()
-    distinct = {(entry.name, entry.colour): entry for entry in reversed(entries)}
-    kept = tuple(entry for entry in dict.fromkeys(entries) if entry in distinct.values())
-    return Legend(title, kept) if kept else None
+    distinct = {(entry.name, entry.colour): entry for entry in entries}
+    return Legend(title, tuple(distinct.values())) if entries else None
+
+
+def other_signs(exhibit: Exhibit) -> str:
+    """Warnings that are drawn in a chart need their words, even where captions are off."""
+    chart = exhibit.chart
+    words = []
+    if any(isinstance(box, spec.Ring) for box in chart.boxes):
+        words.append("Ringed classes look separate, but fail the test.")
+    if any(isinstance(mark, spec.Bars) and any(mark.hatched) for mark in chart.marks):
+        words.append("Hatched scores are inflated by the labels.")
+    return " ".join(words)
+
+
+def _in_words(column: str) -> str:
+    """Such as "Cell type" for cell_type."""
+    return column.replace("_", " ").capitalize() if column.islower() else column
 
 
 def _entry(mark: spec.Mark) -> Entry | None:

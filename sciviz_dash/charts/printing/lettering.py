@@ -1,5 +1,6 @@
 """Fonts for whatever scripts the names are in, and the room that words take."""
 
+import logging
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -15,6 +16,8 @@ from sciviz_dash.charts.spec import Cut
 # Journals ask for one of the first two. The third has their widths, and the last is always there.
 _USUAL = ("Arial", "Helvetica", "Liberation Sans", "DejaVu Sans")
 LEADING = 1.2
+# Many fonts have no bold, which Matplotlib would tell the terminal at every print.
+logging.getLogger(font_manager.__name__).setLevel(logging.ERROR)
 
 
 def families(texts: Iterable[str]) -> tuple[list[str], list[str]]:

@@ -1,6 +1,6 @@
 """A chart's marks and notes on Matplotlib's axes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from matplotlib.patches import Ellipse, Rectangle
 
 from sciviz_dash.charts import spec
 from sciviz_dash.charts.colours import ALARM, HEAT, INK, MUTED, UNSELECTED
-from sciviz_dash.charts.printing import lettering
+from sciviz_dash.charts.printing import lettering, naming
 from sciviz_dash.charts.printing.page import Place, Type
 
 # Past this many in a panel, marks become one image, or the file would be too slow to open.
@@ -52,7 +52,20 @@ class Pen:
         for mark in self.chart.marks:
             self._mark(mark)
         for note in self.chart.notes:
-            self._note(note)
+            if not (isinstance(note, spec.Text) and note.movable):
+                self._note(note)
+
+    def name_points(self) -> None:
+        """Last of all, once the axes have their ends."""
+        notes = [
+            replace(note, words=lettering.whole(note.words))
+            for note in self.chart.notes
+            if isinstance(note, spec.Text) and note.movable
+        ]
+        for at in naming.place(self.axes, self.chart, notes, self.font.small) if notes else ():
+            shift = tuple(at.shift / self.font.pixel)
+            look = {"above": False, "backed": at.covers_points, "leader": at.leader, "size": 11}
+            self._note(replace(at.note, shift=shift, **look))
 
     def _box(self, box: spec.Box) -> None:
         size = (box.right - box.left, box.top - box.bottom)
@@ -125,7 +138,7 @@ class Pen:
                 )
 
     def _bars(self, mark: spec.Bars) -> None:
-        """As two collections, since a patch for each bar is slow."""
+        """Plain and hatched ones as a collection each, since a patch for each bar is slow."""
         bases = np.zeros(len(mark.x)) if mark.bases is None else mark.bases
         along = mark.x[:, None] + mark.width * np.array([-0.5, -0.5, 0.5, 0.5])
         up = bases[:, None] + np.nan_to_num(mark.heights)[:, None] * np.array([0, 1, 1, 0])
@@ -161,8 +174,9 @@ class Pen:
             arrow = {"arrowstyle": "->", "color": note.colour, "linewidth": 0.6, "shrinkA": 0}
             self.axes.annotate("", note.head, note.tail, arrowprops=arrow)
             return
-        backing = {"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 0.5}
-        leader = {"arrowstyle": "-", "color": note.colour, "linewidth": 0.3, "shrinkA": 0}
+        backing = {"facecolor": "white", "edgecolor": "none", "alpha": 0.75, "pad": 0.6}
+        leader = {"arrowstyle": "-", "color": note.colour, "lw": 0.35, "shrinkA": 0, "shrinkB": 1}
+        unseen = backing | {"alpha": 0}
         self.axes.annotate(
             note.words,
             (note.x, note.y),
@@ -173,6 +187,6 @@ class Pen:
             rotation=90 if note.upright else 0,
             fontsize=self.font.small if note.size <= 12 else self.font.size,
             color=INK if note.colour == MUTED else note.colour,
-            bbox=backing if note.backed else None,
+            bbox=backing if note.backed else unseen,
             arrowprops=leader if note.leader else None,
         )

@@ -17,12 +17,11 @@ _MOST_LINES_BENEATH = 6
 
 def least_width(exhibit: Exhibit, font: Type) -> float:
     """The narrowest that is still legible."""
-    chart = exhibit.chart
-    plot = max(axes.room_for_names(chart.x, font), 12 * font.size)
-    if chart.notes or chart.below:
-        plot = max(plot, 14 * font.size)
-    key = 5 * font.size if keys.scale_of(exhibit) else 0
-    return plot + axes.name_length(chart.y, font) + 2.5 * font.size + key
+    charts = list(filter(None, (exhibit.chart, exhibit.chart.below)))
+    plot = max(12 * font.size, *(axes.room_for_names(chart.x, font) for chart in charts))
+    names = max(axes.name_length(chart.y, font) for chart in charts)
+    key = 6 * font.size if keys.scale_of(exhibit) else 0
+    return plot + names + 2.5 * font.size + key
 
 
 @dataclass
@@ -87,7 +86,9 @@ class Panel:
     def measure(self) -> None:
         """Draw it aside, to see how much room the names around the plot take."""
         page = Page(self.width, self.height, self.font)
-        drawn = [axes.draw(page, chart, place) for chart, place in self.plots(0, 0)]
+        drawn = [
+            axes.draw(page, chart, place, self._for_names) for chart, place in self.plots(0, 0)
+        ]
         reach = np.array([page.overhang(plot) for plot in drawn])
         margins = np.array([reach[:, 0].max(), reach[0, 1], reach[:, 2].max(), reach[-1, 3]])
         self.margins = np.maximum(margins + 0.5, 0.5)
@@ -135,7 +136,8 @@ class Panel:
         top += head
         plots = self.plots(left, top)
         for chart, place in plots:
-            axes.draw(page, chart, place)
+            drawn = axes.draw(page, chart, place, self._for_names)
+            marks.Pen(drawn, chart, place, font).name_points()
         _, place = plots[0]
         if self.above:
             start = min(place.left, left + self.width - self.above.width)
@@ -173,6 +175,10 @@ class Panel:
         widths, heights = zip(*sizes, strict=True)
         gap = self.font.size
         return max(widths) + gap + 1, sum(heights) + gap * (len(sizes) - 1)
+
+    @property
+    def _for_names(self) -> float:
+        return 0.55 * (self.width - self._side[0])
 
     @property
     def _letter_height(self) -> float:

@@ -153,7 +153,7 @@ def _panel(exhibits: Sequence[Exhibit], position: int, width: float, sheet: Shee
     exhibit = exhibits[position]
     letter = "" if sheet.letters == "none" else sheet.letter(position)
     title = exhibit.title if sheet.titles else ""
-    caption = exhibit.caption if sheet.captions else ""
+    caption = exhibit.caption if sheet.captions else keys.other_signs(exhibit)
     panel = Panel(exhibit, letter, Type(sheet.font), width, 0, title, caption, len(exhibits) == 1)
     panel.choose_height()
     return panel
@@ -200,13 +200,10 @@ def _fit(panels: list[Panel], heights: list[int | None]) -> None:
     for panel in panels:
         if deepest - panel.margins[3] < 2.5 * panel.font.size:
             panel.margins[3] = deepest
-    body = max(panel.body + panel.foot * bool(panel.beneath) for panel in panels)
-    captions = any(panel.caption for panel in panels)
-    body = max(panel.body for panel in panels) if captions else body
+    body = max(panel.body for panel in panels)
     for panel in panels:
-        foot = 0 if captions else panel.foot
-        room = body - foot - panel.margins[1] - panel.margins[3]
-        panel.height = min(room, max(panel.height, 1.3 * panel.width))
+        room = body - panel.margins[1] - panel.margins[3]
+        panel.height = min(room, max(panel.height, 1.05 * panel.width))
 
 
 def _align(rows: list[_Row], font: Type) -> None:

@@ -74,13 +74,13 @@ def _pictures(context: Context) -> Pictures:
     """Those behind the figure's panels; or if there are none, the cards."""
     found: Pictures = {}
     seen = set()
+    shown = files.all_exhibits(context)
     for position, subfigure in enumerate(context.state.subfigures):
-        subject = subfigure.subject
-        if subject.kind not in ("card", "elbow", "details"):
+        card = shown[position].card
+        if card is None:
             continue
         then = exhibits.as_it_was(context, subfigure)
-        card = then.focus if subject.kind == "details" else then.state.card(subject.number)
-        view = then.views[card.id]
+        view = then.state.view(card)
         if (view, then.state.labels) not in seen:
             seen.add((view, then.state.labels))
             found[f"{view.title} (panel {context.state.sheet.letter(position)})"] = (then, card)
@@ -177,7 +177,7 @@ def _verdict(name: str, context: Context, card: Card) -> str:
 
 def _methods(pictures: Pictures, compared: list[Context]) -> str:
     def of_picture(context: Context, card: Card) -> str:
-        view = context.views[card.id]
+        view = context.state.view(card)
         return _paragraph([reports.methods_paragraph(context, context.state, view)])
 
     parts = [_titled(name) + _or_reason(partial(of_picture, *at)) for name, at in pictures.items()]

@@ -1,0 +1,110 @@
+"""Names of classes and genes, placed by the points that they would cover on the finished axes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sciviz_dash.charts import spec
+from sciviz_dash.charts.colours import darker
+from sciviz_dash.charts.printing import lettering
+
+_MOST_OF_A_CLASS = 250
+_ANGLES = np.deg2rad([90, 0, 180, 270, 45, 135, 315, 225, 20, 160, 340, 200, 70, 110, 290, 250])
+_DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+# Between a name's edge and what it names, in points.
+_GAPS = (2.5, 5, 8, 12, 16, 21, 27, 34, 42)
+_TOUCHING = 4.0
+
+
+@dataclass(frozen=True)
+class Placed:
+    """`shift` is in points. A name that is not plainly beside its own has a `leader` to them."""
+
+    note: spec.Text
+    shift: np.ndarray
+    leader: bool
+    covers_points: bool
+
+
+def place(axes: Any, chart: spec.Chart, notes: Sequence[spec.Text], size: float) -> list[Placed]:
+    """The axes' pixels must be points. A name that finds no honest place stays away."""
+    axes.apply_aspect()
+    frame = axes.bbox.get_points()
+    points, colours, weights = _obstacles(chart)
+    points = axes.transData.transform(points)
+    taken = np.empty((0, 4))
+    placed = []
+    for note in notes:
+        anchor = axes.transData.transform((note.x, note.y))
+        if (anchor < frame[0]).any() or (anchor > frame[1]).any():
+            continue
+        half = np.array([lettering.width(note.words, size), lettering.height(note.words, size)])
+        half = half / 2 + (1, 0)
+        # How far the middle of a box is from a point that it touches, in each direction.
+        to_edge = (half / np.maximum(np.abs(_DIRECTIONS), 1e-9)).min(axis=1, keepdims=True)
+        shifts = np.vstack([(0, 0), *(_DIRECTIONS * (to_edge + gap) for gap in _GAPS)])
+        places = anchor + shifts
+        distances = _distances(places, half, points)
+        own = colours == note.colour
+        reach = _distances(places, half, anchor[None])[:, 0]
+        leaders = _needs_leader(distances, own, reach)
+        covered = distances < 1
+        cost = covered @ np.where(own, 0.8 * weights, 3 * weights) + 0.008 * reach + 0.1 * leaders
+        cost += 0.0005 * (np.arange(len(places)) % len(_DIRECTIONS))
+        # Over another class it would be read as that one's name.
+        strangers = covered[:, ~own].sum(axis=1)
+        cost[(strangers > 3) & (strangers > covered[:, own].sum(axis=1))] = np.inf
+        cost[(leaders | ~own.any()) & (reach == 0)] = np.inf
+        cost[((places - half < frame[0]) | (places + half > frame[1])).any(axis=1)] = np.inf
+        cost[_overlaps(places, half, taken)] = np.inf
+        for share in (0.25, 0.5, 0.75):
+            cost += 0.5 * leaders * _overlaps(anchor + share * shifts, np.zeros(2), taken)
+        best = int(cost.argmin())
+        if np.isfinite(cost[best]):
+            placed.append(Placed(note, shifts[best], leaders[best], covered[best].any()))
+            along = np.linspace(0, 1, 8 * leaders[best])[:, None] * shifts[best] + anchor
+            line = np.hstack([along, np.full_like(along, 0.5)])
+            taken = np.vstack([taken, [*places[best], *half], line])
+    return placed
+
+
+def _obstacles(chart: spec.Chart) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Some points of every class, with the colour of its name, and the share of it that each is."""
+    parts: list[tuple[np.ndarray, str, float]] = []
+    for mark in chart.marks:
+        if isinstance(mark, spec.Cells) and not mark.groups.span:
+            for code, cells in mark.groups.layers():
+                parts.append((mark.positions[cells], darker(mark.groups.colour(code)), 1))
+        elif isinstance(mark, spec.Cells) or (isinstance(mark, spec.Line) and mark.dots):
+            parts += [(some, "", 10) for some in np.array_split(mark.positions, 6) if len(some)]
+    samples = [points[:: -(-len(points) // _MOST_OF_A_CLASS), :2] for points, *_ in parts]
+    sizes = np.array([len(sample) for sample in samples])
+    weights = np.minimum([weight for *_, weight in parts] / sizes, 0.1)
+    colours = np.repeat([colour for _, colour, _ in parts], sizes)
+    return np.vstack(samples), colours, np.repeat(weights, sizes)
+
+
+def _distances(places: np.ndarray, half: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """From a box at each place to each point."""
+    across, up = (
+        np.maximum(np.abs(places[:, None, axis] - points[:, axis]) - half[axis], 0)
+        for axis in (0, 1)
+    )
+    return np.sqrt(across**2 + up**2)
+
+
+def _needs_leader(distances: np.ndarray, own: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    """Unless most of the points that it touches, and not just a stray one, are its own."""
+    if not own.any():
+        return reach > _TOUCHING
+    near = distances < _TOUCHING
+    mine = near[:, own].sum(axis=1)
+    return (mine < min(3, own.sum() / 4)) | (mine < 3 * near[:, ~own].sum(axis=1))
+
+
+def _overlaps(places: np.ndarray, half: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """`boxes` has a middle and half a size in each row."""
+    apart = np.abs(places[:, None] - boxes[:, :2]) >= half + boxes[:, 2:]
+    return ~apart.any(axis=2).all(axis=1)
