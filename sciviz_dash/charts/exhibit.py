@@ -1,7 +1,9 @@
 """A chart as it is exported."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from sciviz_dash.charts.colours import Groups
 from sciviz_dash.charts.spec import Chart
@@ -29,3 +31,8 @@ class Exhibit:
     legend: Groups | None = None
     sizes: SizeKey | None = None
     card: Card | None = None
+
+
+def colour_scale(title: str, colours: Sequence[str], span: tuple[float, float]) -> Groups:
+    """The legend of a chart whose shaded marks are not cells."""
+    return Groups(title, np.zeros(0, dtype=int), (), tuple(colours), span)

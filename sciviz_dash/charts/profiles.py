@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from sciviz_dash.charts.colours import HEAT, MUTED, RAMP
+from sciviz_dash.charts.exhibit import Exhibit, SizeKey, colour_scale
 from sciviz_dash.charts.spec import Axis, Chart, Discs, Heatmap, Text, categories, short
 from sciviz_dash.dataset.labels import ramp
 
@@ -70,6 +71,17 @@ def median_heatmap(
     x, y = _axes(classes, markers)
     colours, ends = _colour_key(x, ramp(HEAT, _KEY_LEVELS), 0.8 * pitch, "Median: low")
     return Chart([squares, colours], x, y, notes=ends)
+
+
+def for_paper(title: str, caption: str, chart: Chart) -> Exhibit:
+    """Either chart without its row of keys, which print sets beside it."""
+    marks, keys, *_ = chart.marks
+    bare = Chart([marks], categories(chart.x.named), categories(chart.y.named, downwards=True))
+    if not (isinstance(marks, Discs) and isinstance(keys, Discs)):
+        return Exhibit(title, caption, bare, colour_scale("Scaled median", ramp(HEAT, 32), (0, 1)))
+    sizes = {f"{share:.0%}": size for share, size in zip(_KEY_SHARES, keys.diameters, strict=True)}
+    means = colour_scale("Scaled mean", RAMP, (0, 1))
+    return Exhibit(title, caption, bare, means, SizeKey("Cells with the gene", sizes))
 
 
 def _axes(classes: Sequence[str], features: Sequence[str]) -> tuple[Axis, Axis]:

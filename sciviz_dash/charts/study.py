@@ -9,7 +9,8 @@ from sciviz_dash.analysis.comparison import SIGNIFICANT
 from sciviz_dash.analysis.contrast import Contrast
 from sciviz_dash.analysis.differences import Differences
 from sciviz_dash.analysis.quality import Quality
-from sciviz_dash.charts.colours import ACCENT, ALARM, INK, UNKNOWN
+from sciviz_dash.charts.colours import ACCENT, ALARM, HEAT, INK, UNKNOWN, Groups
+from sciviz_dash.charts.exhibit import colour_scale
 from sciviz_dash.charts.scatter import edges
 from sciviz_dash.charts.spec import (
     Arrow,
@@ -25,6 +26,7 @@ from sciviz_dash.charts.spec import (
     categories,
     short,
 )
+from sciviz_dash.dataset.labels import ramp
 
 SIDES = ("#6b7a90", "#d55e00")
 MOST_MARKERS = 20
@@ -205,6 +207,11 @@ def median_heatmap(found: Differences, contrast: Contrast) -> Chart:
     x = Axis(ticks=middles, named=[short(name) for name in contrast.conditions])
     rows = [f"{stars(p)} {short(name, 16)}".strip() for name, p in tests["p_adjusted"].items()]
     return Chart([heatmap, line], x, categories(rows, downwards=True))
+
+
+def heat_scale(title: str, chart: Chart) -> Groups:
+    [shades] = [mark.shades for mark in chart.marks if isinstance(mark, Heatmap)]
+    return colour_scale(title, ramp(HEAT, 32), (np.nanmin(shades), np.nanmax(shades)))
 
 
 def _donor_points(

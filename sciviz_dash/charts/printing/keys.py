@@ -211,7 +211,7 @@ def scale_of(exhibit: Exhibit) -> Scale | None:
 def size_of_discs(key: SizeKey, font: Type) -> tuple[float, float]:
     size = font.small
     title = _heading(key.title, font)
-    widest = 1.9 * font.size + max(lettering.width(name, size) for name in key.diameters)
+    widest = 2 * font.size + max(lettering.width(name, size) for name in key.diameters)
     height = lettering.height(title, size) + 1.6 * font.size * len(key.diameters)
     return max(widest, lettering.width(title, size)), height
 

@@ -54,9 +54,13 @@ def overview(context: Context) -> Content:
     count = f"{(tests['p_adjusted'] < SIGNIFICANT).sum():,} of {len(tests):,}"
     if shown.of_counts:
         chart = charts.volcano(tests, shown.feature)
+        # The ring goes with the tile beside it, so paper has one only if the user put it there.
+        printed = chart if context.screen.compared_feature else charts.volcano(tests, "")
+        key = None
         caption = f"{count} genes change in {shown.class_name} (adjusted p < 0.05)."
     else:
-        chart = charts.median_heatmap(shown.found, contrast)
+        chart = printed = charts.median_heatmap(shown.found, contrast)
+        key = charts.heat_scale("Median less the row's mean", chart)
         rows = (
             "Each row"
             if len(tests) <= charts.MOST_MARKERS
@@ -69,7 +73,7 @@ def overview(context: Context) -> Content:
     first, second = contrast.conditions
     chart = replace(chart, on_click=with_blank(choose_feature))
     title = f"{shown.class_name}: {second} against {first}"
-    return Content(caption, [Plot(Exhibit(title, caption, chart))])
+    return Content(caption, [Plot(Exhibit(title, caption, printed, key), on_screen=chart)])
 
 
 def table_tools(context: Context) -> list[Markup]:

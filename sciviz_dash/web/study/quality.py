@@ -1,5 +1,6 @@
 """Quality by sample, with a limit for each measure."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -87,7 +88,9 @@ def by_sample(context: Context) -> Content:
         )
         kind = "The suggested limit" if limit is None else "The limit"
         about = f"{kind} is {measure.suggested if limit is None else limit:g}."
-        plots.append(Plot(Exhibit(measure.title, about, chart), _heading(measure, limit)))
+        alone = charts.quality_by_sample(measure, samples, colours, limit, named=True)
+        alone = replace(alone, y=replace(alone.y, title=measure.title))
+        plots.append(Plot(Exhibit(measure.title, about, alone), _heading(measure, limit), chart))
     words = block("words", hint(caption), _hardest_hit(context, failing))
     return Content(words, plots, _doublets_to_come(context))
 

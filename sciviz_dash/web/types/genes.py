@@ -6,7 +6,6 @@ import numpy as np
 
 from sciviz_dash.analysis.markers import Profiles, between_extremes
 from sciviz_dash.charts import profiles as charts
-from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.errors import UserError
 from sciviz_dash.queries import cell_types as queries
 from sciviz_dash.queries.data import features
@@ -55,7 +54,8 @@ def by_class(context: Context) -> Content:
         chart = charts.median_heatmap(classes, names, medians, between_extremes(medians), pitch)
         chart = replace(chart, on_click=with_blank(colour_by_feature))
         caption = "Each column runs from its lowest class's median to its highest."
-    return Content(note or None, [Plot(Exhibit(title, f"{caption} {note}".strip(), chart))])
+    exhibit = charts.for_paper(title, f"{caption} {note}".strip(), chart)
+    return Content(note or None, [Plot(exhibit, on_screen=chart)])
 
 
 def _is_dotted(context: Context) -> bool:

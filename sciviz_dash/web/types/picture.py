@@ -12,15 +12,14 @@ from sciviz_dash.queries.views import View
 from sciviz_dash.session.commands.cell_types import choose_types_picture
 from sciviz_dash.session.commands.selecting import colour_by
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.state import BY_LABELS
+from sciviz_dash.session.state import BY_LABELS, Card
 from sciviz_dash.web.controls import Markup, block, in_either_theme, link, menu
 from sciviz_dash.web.explore.colourings import groups_for
-from sciviz_dash.web.explore.plots import SKETCHED
+from sciviz_dash.web.explore.plots import SKETCHED, axis_titles, pixels_of
 from sciviz_dash.web.tiles import Content, Plot
 
 # These never see the labels, so classes that lie apart in them do so on their own account.
 _UNSUPERVISED = ("cpm", "umap", "tsne")
-_PIXELS = (290, 250)
 
 
 def tools(context: Context) -> list[Markup]:
@@ -42,11 +41,15 @@ def cells(context: Context) -> Content:
     size = scatter.point_size(len(points), state.style.size)
     opacity = scatter.point_opacity(len(points), state.style.opacity)
     drawn = Cells(points, groups, size, opacity, selected=marked, bulk=bulk)
-    names = scatter.class_names(points[sample], classes.at(sample), _PIXELS, 11, bulk)
+    pixels = pixels_of(context, "tile-plot")
+    names = scatter.class_names(points[sample], classes.at(sample), pixels, 11, bulk)
     chart = scatter.plane([drawn], names if state.style.names else ())
     caption = "Drawn with the labels." if view.sees_labels else "Drawn without the labels."
-    exhibit = Exhibit(view.title, caption, chart, groups)
-    return Content(plots=[Plot(exhibit)], body=_key(context, groups))
+    titles = axis_titles(view, context.need(picture(view)), always=True)[:2]
+    card = next((c for c in state.cards if context.views[c.id] == view), Card(method=view.method))
+    titled = scatter.plane(chart.marks, chart.notes, titles)
+    exhibit = Exhibit(view.title, f"{len(points):,} cells. {caption}", titled, groups, card=card)
+    return Content(plots=[Plot(exhibit, on_screen=chart)], body=_key(context, groups))
 
 
 def _views(context: Context) -> dict[int | str, View]:
