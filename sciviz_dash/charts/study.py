@@ -159,7 +159,7 @@ def level_points(levels: pd.Series, title: str, contrast: Contrast) -> Chart:
     return Chart(marks, Axis(ticks=(-_APART, _APART), named=names, span=(-0.5, 0.5)), Axis(title))
 
 
-def volcano(tests: pd.DataFrame, chosen: str) -> Chart:
+def volcano(tests: pd.DataFrame, chosen: str, *, printed: bool = False) -> Chart:
     """Each point's value is its gene. Of points that fall on one pixel, the surest is drawn."""
     tests = tests.sort_values("p_value")
     points = np.column_stack([tests["effect"], -np.log10(np.maximum(tests["p_value"], 1e-300))])
@@ -183,9 +183,11 @@ def volcano(tests: pd.DataFrame, chosen: str) -> Chart:
         drawn = points[members & visible]
         marks.append(Line(drawn, colour, 0, name, dots=size, hovers=hovers, values=list(own.index)))
     marks.append(Line(points[tests.index == chosen], INK, 0, dots=12, hollow=True))
-    notes = _gene_names(points[changed], tests.index[changed], np.array([2 * reach, top]))
+    # Print moves names apart by itself.
+    apart = np.zeros(2) if printed else np.array([2 * reach, top])
+    notes = _gene_names(points[changed], tests.index[changed], apart)
     x = Axis("log₂ fold change", span=(-reach, reach))
-    return Chart(marks, x, Axis("−log₁₀ p", span=(-0.02 * top, top)), notes=notes)
+    return Chart(marks, x, Axis("−log₁₀ p", span=(-0.02 * top, top)), notes=notes, legend=printed)
 
 
 def median_heatmap(found: Differences, contrast: Contrast) -> Chart:

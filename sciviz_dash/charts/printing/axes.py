@@ -39,7 +39,7 @@ def draw(page: Page, chart: spec.Chart, place: Place, room: float) -> Any:
                 # Room above the last tick is for names, and no part of the scale.
                 axes.spines["left"].set_bounds(axis.span[0], min(max(axis.ticks), axis.span[1]))
         else:
-            most = int(np.clip(length / (4 * page.font.size), 3, 7))
+            most = int(np.clip(length / (4 * page.font.size), 4, 7))
             steps = [1, 2, 5, 10]
             drawn.get_major_locator().set_params(
                 nbins=most, steps=steps, integer=axis.whole_numbers

@@ -111,7 +111,7 @@ def _in_words(column: str) -> str:
 def _entry(mark: spec.Mark) -> Entry | None:
     if isinstance(mark, spec.Bars) and mark.name:
         return Entry(mark.name, mark.colour, "s")
-    if isinstance(mark, spec.Line) and mark.name:
+    if isinstance(mark, spec.Line) and mark.name and len(mark.positions):
         line = ":" if mark.dotted else "-"
         return Entry(mark.name, mark.colour, line=line if mark.width else "")
     return None

@@ -1,10 +1,11 @@
 """Names of classes and genes, placed by the points that they would cover on the finished axes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from sciviz_dash.charts import spec
 from sciviz_dash.charts.colours import darker
@@ -34,6 +35,7 @@ def place(axes: Any, chart: spec.Chart, notes: Sequence[spec.Text], size: float)
     frame = axes.bbox.get_points()
     points, colours, weights = _obstacles(chart)
     points = axes.transData.transform(points)
+    among_its_own = _among_its_own(points, colours)
     taken = np.empty((0, 4))
     placed = []
     for note in notes:
@@ -62,12 +64,24 @@ def place(axes: Any, chart: spec.Chart, notes: Sequence[spec.Text], size: float)
         for share in (0.25, 0.5, 0.75):
             cost += 0.5 * leaders * _overlaps(anchor + share * shifts, np.zeros(2), taken)
         best = int(cost.argmin())
-        if np.isfinite(cost[best]):
-            placed.append(Placed(note, shifts[best], leaders[best], covered[best].any()))
-            along = np.linspace(0, 1, 8 * leaders[best])[:, None] * shifts[best] + anchor
-            line = np.hstack([along, np.full_like(along, 0.5)])
-            taken = np.vstack([taken, [*places[best], *half], line])
+        if np.isinf(cost[best]):
+            continue
+        if leaders[best] and (core := own & among_its_own).any():
+            # The middle of a class may be a gap, or lie beneath another class.
+            inwards = (places[best] + 2 * anchor) / 3
+            anchor = points[core][np.linalg.norm(points[core] - inwards, axis=1).argmin()]
+        x, y = axes.transData.inverted().transform(anchor)
+        shift = places[best] - anchor
+        placed.append(Placed(replace(note, x=x, y=y), shift, leaders[best], covered[best].any()))
+        along = np.linspace(0, 1, 8 * leaders[best])[:, None] * shift + anchor
+        line = np.hstack([along, np.full_like(along, 0.5)])
+        taken = np.vstack([taken, [*places[best], *half], line])
     return placed
+
+
+def _among_its_own(points: np.ndarray, colours: np.ndarray) -> np.ndarray:
+    _, nearest = KDTree(points).query(points, range(1, min(len(points), 6) + 1))
+    return (colours[nearest] == colours[:, None]).all(axis=1)
 
 
 def _obstacles(chart: spec.Chart) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

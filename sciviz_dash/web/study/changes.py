@@ -55,7 +55,8 @@ def overview(context: Context) -> Content:
     if shown.of_counts:
         chart = charts.volcano(tests, shown.feature)
         # The ring goes with the tile beside it, so paper has one only if the user put it there.
-        printed = chart if context.screen.compared_feature else charts.volcano(tests, "")
+        ringed = shown.feature if context.screen.compared_feature else ""
+        printed = charts.volcano(tests, ringed, printed=True)
         key = None
         caption = f"{count} genes change in {shown.class_name} (adjusted p < 0.05)."
     else:
