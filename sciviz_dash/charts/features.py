@@ -79,7 +79,7 @@ def elbow_curve(elbow: Elbow, scores: Mapping[int, float], title: str) -> Chart:
         across: Literal["left", "right"] = "right" if size > 0.6 * sizes[-1] else "left"
         shift = (0, -13 if beneath else 12 * lines_above - 2)
         height = scores[size] if beneath else max(scores.values())
-        notes.append(Text(size, height, words, size=9, across=across, shift=shift))
+        notes.append(Text(size, height, words, size=9, across=across, shift=shift, movable=True))
     x = Axis("Markers", whole_numbers=True)
     return Chart([curve, current], x, Axis(title), notes=notes, small=True, hover_by_column=True)
 

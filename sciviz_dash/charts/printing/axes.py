@@ -91,7 +91,9 @@ def _name_ticks(
     words = [word for name in names for word in name.split()]
     level = [lettering.wrap(name, size, 0.92 * pitch) for name in names] if across else []
     options: dict[str, Any] = {}
-    if (
+    if not any(sign.isalpha() for word in words for sign in word) and not is_list(axis):
+        names = _uncrowded(names, ticks * pitch / gap, size, across=across)
+    elif (
         across
         and all(lettering.width(word, size) <= 0.92 * pitch for word in words)
         and all(name.count("\n") < 3 for name in level)
@@ -111,6 +113,16 @@ def _name_ticks(
     drawn.set_ticks(ticks, names, fontsize=size, **options)
     if not any(names):
         drawn.set_ticks([])
+
+
+def _uncrowded(numbers: list[str], places: np.ndarray, size: float, *, across: bool) -> list[str]:
+    """A scale can do without some of its numbers. The shortest, such as 0, have first claim."""
+    lengths = np.array([lettering.width(at, size) + 2 if across else size for at in numbers])
+    kept: list[int] = []
+    for at in sorted(range(len(numbers)), key=lambda at: len(numbers[at])):
+        if (np.abs(places[kept] - places[at]) >= (lengths[kept] + lengths[at]) / 2).all():
+            kept.append(at)
+    return [number if at in kept else "" for at, number in enumerate(numbers)]
 
 
 def _fitted(name: str, size: float, longest: float, most_lines: int) -> str:

@@ -63,9 +63,9 @@ class Pen:
             if isinstance(note, spec.Text) and note.movable
         ]
         for at in naming.place(self.axes, self.chart, notes, self.font.small) if notes else ():
+            centred = replace(at.note, across="center", above=False, size=11)
             shift = tuple(at.shift / self.font.pixel)
-            look = {"above": False, "backed": at.covers_points, "leader": at.leader, "size": 11}
-            self._note(replace(at.note, shift=shift, **look))
+            self._note(replace(centred, shift=shift, backed=at.covers_points, leader=at.leader))
 
     def _box(self, box: spec.Box) -> None:
         size = (box.right - box.left, box.top - box.bottom)
@@ -93,7 +93,8 @@ class Pen:
                     markersize=0.85 * mark.dots * self.font.pixel,
                     markeredgewidth=0.6 if mark.hollow else 0,
                     fillstyle="none" if mark.hollow else "full",
-                    zorder=1,
+                    # A gate's outline stays whole, over the backing of its name.
+                    zorder=4 if mark.on_drag else 1,
                     rasterized=as_image,
                 )
             case spec.Discs():

@@ -42,6 +42,10 @@ def place(axes: Any, chart: spec.Chart, notes: Sequence[spec.Text], size: float)
         anchor = axes.transData.transform((note.x, note.y))
         if (anchor < frame[0]).any() or (anchor > frame[1]).any():
             continue
+        own = colours == note.colour
+        core = points[own & among_its_own]
+        # The middle of a class may be a gap, or lie beneath another class.
+        anchor = _nearest(core, anchor)
         half = np.array([lettering.width(note.words, size), lettering.height(note.words, size)])
         half = half / 2 + (1, 0)
         # How far the middle of a box is from a point that it touches, in each direction.
@@ -49,16 +53,18 @@ def place(axes: Any, chart: spec.Chart, notes: Sequence[spec.Text], size: float)
         shifts = np.vstack([(0, 0), *(_DIRECTIONS * (to_edge + gap) for gap in _GAPS)])
         places = anchor + shifts
         distances = _distances(places, half, points)
-        own = colours == note.colour
         reach = _distances(places, half, anchor[None])[:, 0]
         leaders = _needs_leader(distances, own, reach)
+        # Where colours do not show its class, only a leader can.
+        leaders |= note.backed and not own.any()
         covered = distances < 1
-        cost = covered @ np.where(own, 0.8 * weights, 3 * weights) + 0.008 * reach + 0.1 * leaders
+        cost = covered @ np.where(own, 2.5 * weights, 4 * weights) + 0.008 * reach + 0.1 * leaders
+        cost += (distances[:, ~own] < _TOUCHING) @ weights[~own] * own.any()
         cost += 0.0005 * (np.arange(len(places)) % len(_DIRECTIONS))
         # Over another class it would be read as that one's name.
         strangers = covered[:, ~own].sum(axis=1)
-        cost[(strangers > 3) & (strangers > covered[:, own].sum(axis=1))] = np.inf
-        cost[(leaders | ~own.any()) & (reach == 0)] = np.inf
+        cost[(strangers > 1) & (strangers > covered[:, own].sum(axis=1))] = np.inf
+        cost[(leaders & (reach < _TOUCHING)) | ((reach == 0) & ~own.any())] = np.inf
         cost[((places - half < frame[0]) | (places + half > frame[1])).any(axis=1)] = np.inf
         cost[_overlaps(places, half, taken)] = np.inf
         for share in (0.25, 0.5, 0.75):
@@ -66,10 +72,8 @@ def place(axes: Any, chart: spec.Chart, notes: Sequence[spec.Text], size: float)
         best = int(cost.argmin())
         if np.isinf(cost[best]):
             continue
-        if leaders[best] and (core := own & among_its_own).any():
-            # The middle of a class may be a gap, or lie beneath another class.
-            inwards = (places[best] + 2 * anchor) / 3
-            anchor = points[core][np.linalg.norm(points[core] - inwards, axis=1).argmin()]
+        if leaders[best]:
+            anchor = _nearest(core, (places[best] + 2 * anchor) / 3)
         x, y = axes.transData.inverted().transform(anchor)
         shift = places[best] - anchor
         placed.append(Placed(replace(note, x=x, y=y), shift, leaders[best], covered[best].any()))
@@ -77,6 +81,10 @@ def place(axes: Any, chart: spec.Chart, notes: Sequence[spec.Text], size: float)
         line = np.hstack([along, np.full_like(along, 0.5)])
         taken = np.vstack([taken, [*places[best], *half], line])
     return placed
+
+
+def _nearest(points: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    return points[np.linalg.norm(points - wanted, axis=1).argmin()] if len(points) else wanted
 
 
 def _among_its_own(points: np.ndarray, colours: np.ndarray) -> np.ndarray:
@@ -93,6 +101,9 @@ def _obstacles(chart: spec.Chart) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
                 parts.append((mark.positions[cells], darker(mark.groups.colour(code)), 1))
         elif isinstance(mark, spec.Cells) or (isinstance(mark, spec.Line) and mark.dots):
             parts += [(some, "", 10) for some in np.array_split(mark.positions, 6) if len(some)]
+        if isinstance(mark, spec.Line) and mark.width and 1 < len(mark.positions) < 100:
+            along = np.linspace(mark.positions[:-1], mark.positions[1:], 12).reshape(-1, 2)
+            parts.append((along[np.isfinite(along).all(axis=1)], "", 10))
     samples = [points[:: -(-len(points) // _MOST_OF_A_CLASS), :2] for points, *_ in parts]
     sizes = np.array([len(sample) for sample in samples])
     weights = np.minimum([weight for *_, weight in parts] / sizes, 0.1)

@@ -140,7 +140,7 @@ class Panel:
             marks.Pen(drawn, chart, place, font).name_points()
         _, place = plots[0]
         if self.above:
-            start = min(place.left, left + self.width - self.above.width)
+            start = min(place.left, left + self.width - self.above.width - 1)
             self.above.draw(page, start, top - self.above.height - 0.1 * font.size)
         self._draw_side(page, left + self.width - self._side[0] + font.size, top, place)
         top += self.body

@@ -202,5 +202,6 @@ def _paragraph(sentences: Iterable[str]) -> str:
 
 
 def _table(table: pd.DataFrame) -> str:
-    filled = table.replace("", None).dropna(axis=1, how="all").astype(object).fillna("")
+    texts = table.astype(str).where(table.notna(), "")
+    filled = texts.loc[:, (texts != "").any()]
     return "" if filled.empty else str(filled.to_html(index=False, border=0, justify="left"))

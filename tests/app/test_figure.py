@@ -1,0 +1,182 @@
+"""The figure's panels: what they keep, what reaches them, and the report."""
+
+import base64
+import json
+import re
+import subprocess
+import sys
+from html.parser import HTMLParser
+from io import BytesIO
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from sciviz_dash.queries.pictures import picture
+from sciviz_dash.queries.views import Source
+from sciviz_dash.session.command import Command
+from sciviz_dash.session.commands import cards, figure, gating, labels, navigation, selecting, works
+from sciviz_dash.session.commands import data as data_commands
+from sciviz_dash.session.commands import study as study_commands
+from sciviz_dash.session.sheet import Subject
+from sciviz_dash.web import exhibits, exporting
+from sciviz_dash.web.explore.plots import CardPlot
+from sciviz_dash.web.figure.files import all_exhibits, export_figure
+from sciviz_dash.web.figure.report import export_report
+from tests import data
+from tests.app.test_exports import words
+
+TPCA = Subject(kind="card", number=3)
+
+
+def add(user, *subjects):
+    return user.do(figure.add_to_figure(subjects))
+
+
+def tile(name):
+    return Subject(kind="tile", tile=name)
+
+
+def panels(user):
+    return all_exhibits(user.context)
+
+
+def on_screen(user, card=3):
+    context = user.context
+    return CardPlot(
+        context, user.state.card(card), context.need(picture(context.views[card]))
+    ).chart()
+
+
+def filled(command, value):
+    return Command(command.json.replace('{"blank":true}', json.dumps(value)))
+
+
+@pytest.fixture
+def study(user, tmp_path):
+    adata = data.counts(720)
+    adata.obs["condition"] = np.where(np.arange(720) < 360, "<i>ctrl</i>", "stim")
+    adata.obs["sample"] = adata.obs["donor"].astype(str) + adata.obs["condition"]
+    return user.upload(data.saved(adata, tmp_path / "<b>study.h5ad"))
+
+
+def test_a_panel_keeps_its_look_while_the_card_moves_on(counts):
+    before = on_screen(counts).marks[0].positions
+    add(counts, TPCA).do(selecting.colour_by_feature("MS4A1"))
+    add(counts.do(filled(on_screen(counts).on_zoom, [-1, 0, -2, 2])), TPCA)
+    counts.select("NK").do(data_commands.re_embed(), cards.set_3d(3, True))
+    add(counts.do(filled(on_screen(counts).on_zoom, [0, 2, 1])), TPCA)
+    counts.do(data_commands.use_all_cells(), cards.set_method(3, "pca"))
+    plain, zoomed, turned = panels(counts)
+    np.testing.assert_array_equal(plain.chart.marks[0].positions, before)
+    assert [plain.title, plain.legend.title, zoomed.legend.title] == ["tPCA", "cell_type", "MS4A1"]
+    assert zoomed.chart.x.span == (-1, 0) != plain.chart.x.span
+    assert turned.chart.eye == (0, 2, 1) and turned.chart.marks[0].positions.shape == (100, 3)
+
+
+def test_names_colours_and_merges_reach_a_panel_but_other_labels_do_not(study):
+    add(study, TPCA).do(navigation.go_to("compare"), study_commands.choose_class("NK"))
+    add(study, tile("changes")).do(labels.rename_class(study.class_id("NK"), "Killer"))
+    study.do(labels.recolour_class(study.class_id("B"), "#123456"))
+    cells, volcano = panels(study)
+    assert cells.legend.names == ("B", "Killer", "T") and cells.legend.colours[0] == "#123456"
+    assert cells.legend.title == "cell_type" and volcano.title.startswith("Killer:")
+    study.do(labels.rename_class(study.class_id("Killer"), "T"))
+    assert panels(study)[1].title.startswith("T:")
+
+    edited = study.state.labels.name
+    add(study.do(labels.use_column("cell_type")), TPCA).do(labels.use_own_labels(edited))
+    study.do(labels.show_class(study.class_id("B"), False), labels.use_column("donor"))
+    cells, _, original = panels(study)
+    assert cells.legend.names == ("B", "T") and len(cells.legend.codes) == 720
+    assert original.legend.names == data.TYPES
+
+
+def test_a_gates_new_name_reaches_its_panels(user, tmp_path):
+    user.upload(data.saved(data.table(), tmp_path / "panel.csv")).do(
+        cards.set_method(0, "features")
+    )
+    lasso = filled(on_screen(user, 0).on_lasso, [[3, -9], [20, -9], [20, 20], [3, 20]])
+    add(user.do(lasso, labels.name_selection("High")), Subject(kind="card"))
+    user.do(gating.rename_gate(1, "Bright"))
+    assert any(note.words.startswith("Bright") for note in panels(user)[0].chart.notes)
+
+
+def test_the_sheet_is_arranged_undone_saved_and_previewed_as_exported(counts):
+    add(counts, TPCA, Subject(kind="elbow", number=2), Subject(kind="scores"))
+    counts.do(figure.move_subfigure(2, -1), figure.remove_subfigure(3))
+    counts.do(figure.set_subfigure(1, "title", "Mine"), figure.set_sheet("width", "89"))
+    assert "at least 50" in counts.attempt(figure.set_sheet("width", "3")).notice
+    counts.do(figure.remove_subfigure(1), works.undo())
+    counts.upload(counts.export(exporting.export_workspace()))
+    assert [panel.title for panel in panels(counts)] == ["Elbow curve", "Mine"]
+
+    shown = counts.do(navigation.go_to("figure")).settle().text("tile-0")
+    preview = Image.open(BytesIO(base64.b64decode(re.search(r'base64,([^"]+)', shown)[1])))
+    exported = Image.open(counts.export(export_figure("png")))
+    assert exported.width == int(89 / 25.4 * 600) and "89 × " in shown
+    small = [
+        np.array(image.convert("L").resize((200, 120)), float) for image in (preview, exported)
+    ]
+    assert np.corrcoef(small[0].ravel(), small[1].ravel())[0, 1] > 0.95
+
+
+def test_a_panel_that_cannot_be_drawn_says_why_and_stops_the_export(counts):
+    add(counts.do(labels.use_column(None)), TPCA, Subject(kind="card", number=1))
+    assert "Cannot be drawn" in counts.do(navigation.go_to("figure")).settle().text("tile-2")
+    assert "Panel b cannot be drawn" in counts.attempt(export_figure("pdf")).notice
+
+
+@pytest.mark.slow
+def test_every_tiles_chart_is_printed_without_advice_for_the_screen(study):
+    for task in ("samples", "types", "compare"):
+        charts = exhibits.on_screen(study.do(navigation.go_to(task)).context)
+        assert len(charts) > 1
+        add(study, *charts)
+    for detail in ("held_out", "map", "scores"):
+        add(study.do(navigation.enlarge(3, detail)), Subject(kind="details"))
+    printed = words(study.do(figure.set_sheet("captions", True)).export(export_figure("svg")))
+    assert "1 / (1 + CSM)" in printed and "Cells with the" in printed
+    assert not re.search("Click|[Pp]oint at|enlarge|Export has|Cannot be drawn", printed)
+    assert panels(study)[-2].legend.names == data.TYPES
+
+
+def test_a_link_keeps_a_zoom(user):
+    user.do(filled(on_screen(user).on_zoom, [-1, 0, -2, 2]))
+    _, link = user.do(exporting.make_link()).deliveries[-1]
+    user.do(works.open_source(Source(sample="cycle")), works.open_link(link))
+    assert on_screen(user).x.span == (-1, 0) and on_screen(user, 0).x.span is None
+
+
+def test_matplotlib_stays_out_of_the_launch():
+    code = "import sys, sciviz_dash.web.app; sys.exit('matplotlib' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+class Read(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags = set()
+        self.addresses = []
+        self.texts = []
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.addresses += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, text):
+        self.texts.append(text.strip())
+
+
+def test_the_report_stands_alone_and_users_text_stays_text(study):
+    name = "<script>alert(1)</script>"
+    study.do(labels.rename_class(study.class_id("B"), name), navigation.go_to("types"))
+    add(study, tile("picture")).do(figure.set_subfigure(1, "title", "<u>Mine"))
+    report = Read(study.export(export_report()))
+    assert not report.tags & {"script", "i", "u", "iframe"} and "img" in report.tags
+    assert all(address.startswith("data:") for address in report.addresses)
+    headings = {"Figure", "Samples", "Classes", "Comparison", "Verdicts", "Methods"}
+    assert headings | {name, "d0<i>ctrl</i>", "240", "CPM (panel a)"} <= set(report.texts)
+    prose = " ".join(report.texts)
+    assert all(part in prose for part in ("<u>Mine", "Held-out", "propeller", "720 cells were"))
