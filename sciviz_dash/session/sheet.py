@@ -12,7 +12,7 @@ Sixths = Literal[2, 3, 4, 6]
 
 
 class Sheet(Record):
-    """`width` is in millimetres, and `font` in points."""
+    """`width` is in millimetres, and `font` in points. `rings` mark unsupported classes."""
 
     width: float = Field(default=183, ge=50, le=300)
     font: float = Field(default=7, ge=5, le=14)
@@ -20,6 +20,7 @@ class Sheet(Record):
     titles: bool = True
     captions: bool = False
     shared_legends: bool = True
+    rings: bool = True
 
     def letter(self, position: int) -> str:
         return chr(ord("A" if self.letters == "upper" else "a") + position)

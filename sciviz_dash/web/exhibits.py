@@ -8,7 +8,7 @@ import numpy as np
 from sciviz_dash.charts import scatter
 from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.charts.scatter import Pixels
-from sciviz_dash.charts.spec import Box, Cells, Chart
+from sciviz_dash.charts.spec import Box, Cells, Chart, Ring
 from sciviz_dash.errors import UserError
 from sciviz_dash.exports import reports
 from sciviz_dash.methods.extras import Elbow
@@ -23,7 +23,7 @@ from sciviz_dash.web import tasks
 from sciviz_dash.web.details import tabs
 from sciviz_dash.web.explore import scores
 from sciviz_dash.web.explore.cards import chosen_markers, size_curve
-from sciviz_dash.web.explore.plots import CardPlot
+from sciviz_dash.web.explore.plots import RINGS, CardPlot
 
 _GRAPHS = ("details-plot", "tile-plot", *(f"plot-{position}" for position in range(MAX_CARDS)))
 _OF_NO_CARD = ("markers", "gates", "cycle")
@@ -47,6 +47,10 @@ def of_subfigure(context: Context, subfigure: Subfigure, pixels: Pixels = (420, 
     screen = then.screen.but(plot_sizes=[(graph, size) for graph in _GRAPHS])
     found = _exhibit(replace(then, screen=screen), subfigure.subject)
     found = replace(found, chart=_framed(found.chart, pixels))
+    if not context.state.sheet.rings:
+        boxes = [box for box in found.chart.boxes if not isinstance(box, Ring)]
+        caption = found.caption.replace(f" {RINGS}", "")
+        found = replace(found, caption=caption, chart=replace(found.chart, boxes=boxes))
     if legend := found.legend:
         # That labels were renamed in the app is nothing to a reader.
         title = re.sub(r" \(edited\)( \d+)?$", "", legend.title)

@@ -100,6 +100,7 @@ def test_a_gates_new_name_reaches_its_panels(user, tmp_path):
     add(user.do(lasso, labels.name_selection("High")), Subject(kind="card"))
     user.do(gating.rename_gate(1, "Bright"))
     assert any(note.words.startswith("Bright") for note in panels(user)[0].chart.notes)
+    assert {"Gates", "Bright", "50"} <= set(Read(user.export(export_report())).texts)
 
 
 def test_the_sheet_is_arranged_undone_saved_and_previewed_as_exported(counts):
@@ -139,6 +140,18 @@ def test_every_tiles_chart_is_printed_without_advice_for_the_screen(study):
     assert "1 / (1 + CSM)" in printed and "Cells with the" in printed
     assert not re.search("Click|[Pp]oint at|enlarge|Export has|Cannot be drawn", printed)
     assert panels(study)[-2].legend.names == data.TYPES
+    assert "Scaled mean" in study.export(export_figure("html")).read_text("utf-8")
+
+
+def test_rings_are_explained_even_without_captions_or_else_left_out(user, tmp_path):
+    noise = data.table(240)
+    noise["label"] = np.random.default_rng(0).permutation(noise["label"])
+    add(user.upload(data.saved(noise, tmp_path / "noise.csv")), Subject(kind="card", number=1))
+    svg = user.export(export_figure("svg"))
+    assert "Ringed classes" in words(svg) and "stroke-dasharray" in svg.read_text("utf-8")
+    user.do(figure.set_sheet("rings", False), figure.set_sheet("captions", True))
+    svg = user.export(export_figure("svg"))
+    assert "Ringed" not in words(svg) and "stroke-dasharray" not in svg.read_text("utf-8")
 
 
 def test_a_link_keeps_a_zoom(user):

@@ -22,8 +22,11 @@ def draw(page: Page, chart: spec.Chart, place: Place, room: float) -> Any:
         zoom = np.clip(_EYE_DISTANCE / np.linalg.norm(chart.eye), 0.5, 4)
         lengths = [np.ptp(ends) for ends in (axes.get_xlim(), axes.get_ylim(), axes.get_zlim())]
         axes.set_box_aspect(lengths, zoom=0.95 * zoom)
+        if zoom > 1.15:
+            axes.set_axis_off()  # Its walls would reach into other panels.
         return axes
     axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set_zorder(5)
     for drawn, axis, length in (
         (axes.xaxis, chart.x, place.width),
         (axes.yaxis, chart.y, place.height),
@@ -41,6 +44,7 @@ def draw(page: Page, chart: spec.Chart, place: Place, room: float) -> Any:
         else:
             most = int(np.clip(length / (4 * page.font.size), 4, 7))
             steps = [1, 2, 5, 10]
+            drawn.get_major_locator().set_params(min_n_ticks=3)
             drawn.get_major_locator().set_params(
                 nbins=most, steps=steps, integer=axis.whole_numbers
             )

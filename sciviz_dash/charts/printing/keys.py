@@ -22,6 +22,8 @@ _SIGN = 1.2
 _GUTTER = 1.1
 _LINE = 1.32
 _BAR_EMS = 7.5
+# The height of a colour bar or a row of discs that lies beneath its plot.
+LEVEL_EMS = 4.2
 
 
 @dataclass(frozen=True)
@@ -190,9 +192,17 @@ class Scale:
         title = _heading(self.title, page.font)
         page.write(left, top, title, size)
         top += lettering.height(title, size) + 0.6 * size
+        self._bar(page, Place(left, top, 0.8 * size, (_BAR_EMS - 2.2) * size), "vertical")
+
+    def draw_level(self, page: Page, left: float, top: float) -> None:
+        size = page.font.small
+        page.write(left, top, self.title, size)
+        place = Place(left + 0.4 * size, top + 1.5 * size, _BAR_EMS * size, 0.7 * size)
+        self._bar(page, place, "horizontal")
+
+    def _bar(self, page: Page, place: Place, orientation: str) -> None:
         shades = ScalarMappable(Normalize(*self.span or (0, 1)), ListedColormap(self.colours))
-        axes = page.axes(Place(left, top, 0.8 * size, (_BAR_EMS - 2.2) * size))
-        bar: Any = page.figure.colorbar(shades, cax=axes)
+        bar: Any = page.figure.colorbar(shades, cax=page.axes(place), orientation=orientation)
         bar.solids.set(rasterized=False, edgecolor="face", linewidth=0.2)
         bar.outline.set_visible(False)
         bar.set_ticks(list(self.ticks()), labels=list(self.ticks().values()))
@@ -224,12 +234,24 @@ def draw_discs(page: Page, key: SizeKey, scale: float, left: float, top: float) 
     widest = scale * max(key.diameters.values())
     for name, diameter in key.diameters.items():
         step = float(np.clip(diameter * scale + 1, _LINE * size, 1.6 * page.font.size))
-        x = [left + widest / 2]
-        y = [top + step / 2]
-        look: dict[str, Any] = {"color": MUTED, "mew": 0, "transform": page.points}
-        page.figure.add_artist(Line2D(x, y, marker="o", ms=diameter * scale, **look))
-        page.write(left + widest + 0.4 * size, y[0] - 0.56 * size, name, size)
+        _disc(page, left + widest / 2, top + step / 2, diameter * scale)
+        page.write(left + widest + 0.4 * size, top + step / 2 - 0.56 * size, name, size)
         top += step
+
+
+def draw_discs_level(page: Page, key: SizeKey, scale: float, left: float, top: float) -> None:
+    size = page.font.small
+    page.write(left, top, key.title, size)
+    for name, diameter in key.diameters.items():
+        _disc(page, left + diameter * scale / 2, top + 2.3 * size, diameter * scale)
+        left += diameter * scale + 0.3 * size
+        page.write(left, top + 1.74 * size, name, size)
+        left += lettering.width(name, size) + 0.7 * size
+
+
+def _disc(page: Page, x: float, y: float, diameter: float) -> None:
+    disc = Line2D([x], [y], marker="o", ms=diameter, mew=0, color=MUTED, transform=page.points)
+    page.figure.add_artist(disc)
 
 
 def _heading(title: str, font: Type) -> str:

@@ -65,7 +65,7 @@ class Pen:
         for at in naming.place(self.axes, self.chart, notes, self.font.small) if notes else ():
             centred = replace(at.note, across="center", above=False, size=11)
             shift = tuple(at.shift / self.font.pixel)
-            self._note(replace(centred, shift=shift, backed=at.covers_points, leader=at.leader))
+            self._note(replace(centred, shift=shift, backed=at.backed, leader=at.leader))
 
     def _box(self, box: spec.Box) -> None:
         size = (box.right - box.left, box.top - box.bottom)

@@ -17,6 +17,9 @@ _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 # Between a name's edge and what it names, in points.
 _GAPS = (2.5, 5, 8, 12, 16, 21, 27, 34, 42)
 _TOUCHING = 4.0
+# A class of enough points that lies among others has no place that a name could stand for.
+_ENOUGH = 30
+_MIXED = 0.3
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Placed:
     note: spec.Text
     shift: np.ndarray
     leader: bool
-    covers_points: bool
+    backed: bool
 
 
 def place(axes: Any, chart: spec.Chart, notes: Sequence[spec.Text], size: float) -> list[Placed]:
@@ -35,7 +38,7 @@ def place(axes: Any, chart: spec.Chart, notes: Sequence[spec.Text], size: float)
     frame = axes.bbox.get_points()
     points, colours, weights = _obstacles(chart)
     points = axes.transData.transform(points)
-    among_its_own = _among_its_own(points, colours)
+    purity = _purity(points, colours)
     taken = np.empty((0, 4))
     placed = []
     for note in notes:
@@ -43,7 +46,9 @@ def place(axes: Any, chart: spec.Chart, notes: Sequence[spec.Text], size: float)
         if (anchor < frame[0]).any() or (anchor > frame[1]).any():
             continue
         own = colours == note.colour
-        core = points[own & among_its_own]
+        if own.sum() >= _ENOUGH and purity[own].mean() < _MIXED:
+            continue
+        core = points[own & (purity > 0.5)]
         # The middle of a class may be a gap, or lie beneath another class.
         anchor = _nearest(core, anchor)
         half = np.array([lettering.width(note.words, size), lettering.height(note.words, size)])
@@ -58,7 +63,7 @@ def place(axes: Any, chart: spec.Chart, notes: Sequence[spec.Text], size: float)
         # Where colours do not show its class, only a leader can.
         leaders |= note.backed and not own.any()
         covered = distances < 1
-        cost = covered @ np.where(own, 2.5 * weights, 4 * weights) + 0.008 * reach + 0.1 * leaders
+        cost = covered @ np.where(own, 2.5 * weights, 4 * weights) + 0.004 * reach + 0.1 * leaders
         cost += (distances[:, ~own] < _TOUCHING) @ weights[~own] * own.any()
         cost += 0.0005 * (np.arange(len(places)) % len(_DIRECTIONS))
         # Over another class it would be read as that one's name.
@@ -72,11 +77,13 @@ def place(axes: Any, chart: spec.Chart, notes: Sequence[spec.Text], size: float)
         best = int(cost.argmin())
         if np.isinf(cost[best]):
             continue
-        if leaders[best]:
+        if leaders[best] and len(core):
             anchor = _nearest(core, (places[best] + 2 * anchor) / 3)
         x, y = axes.transData.inverted().transform(anchor)
         shift = places[best] - anchor
-        placed.append(Placed(replace(note, x=x, y=y), shift, leaders[best], covered[best].any()))
+        # Of cells only a sample was looked at, so their names are always backed.
+        backed = note.backed or covered[best].any()
+        placed.append(Placed(replace(note, x=x, y=y), shift, leaders[best], backed))
         along = np.linspace(0, 1, 8 * leaders[best])[:, None] * shift + anchor
         line = np.hstack([along, np.full_like(along, 0.5)])
         taken = np.vstack([taken, [*places[best], *half], line])
@@ -87,9 +94,11 @@ def _nearest(points: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return points[np.linalg.norm(points - wanted, axis=1).argmin()] if len(points) else wanted
 
 
-def _among_its_own(points: np.ndarray, colours: np.ndarray) -> np.ndarray:
-    _, nearest = KDTree(points).query(points, range(1, min(len(points), 6) + 1))
-    return (colours[nearest] == colours[:, None]).all(axis=1)
+def _purity(points: np.ndarray, colours: np.ndarray) -> np.ndarray:
+    """The share of each point's five neighbours that are of its class."""
+    _, nearest = KDTree(points).query(points, range(2, 7))
+    # A neighbour that there are too few points for has the next index.
+    return (np.append(colours, "")[nearest] == colours[:, None]).mean(axis=1)
 
 
 def _obstacles(chart: spec.Chart) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -102,7 +111,7 @@ def _obstacles(chart: spec.Chart) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         elif isinstance(mark, spec.Cells) or (isinstance(mark, spec.Line) and mark.dots):
             parts += [(some, "", 10) for some in np.array_split(mark.positions, 6) if len(some)]
         if isinstance(mark, spec.Line) and mark.width and 1 < len(mark.positions) < 100:
-            along = np.linspace(mark.positions[:-1], mark.positions[1:], 12).reshape(-1, 2)
+            along = np.linspace(mark.positions[:-1], mark.positions[1:], 35).reshape(-1, 2)
             parts.append((along[np.isfinite(along).all(axis=1)], "", 10))
     samples = [points[:: -(-len(points) // _MOST_OF_A_CLASS), :2] for points, *_ in parts]
     sizes = np.array([len(sample) for sample in samples])
@@ -124,7 +133,7 @@ def _needs_leader(distances: np.ndarray, own: np.ndarray, reach: np.ndarray) -> 
     """Unless most of the points that it touches, and not just a stray one, are its own."""
     if not own.any():
         return reach > _TOUCHING
-    near = distances < _TOUCHING
+    near = distances < 1.7 * _TOUCHING
     mine = near[:, own].sum(axis=1)
     return (mine < min(3, own.sum() / 4)) | (mine < 3 * near[:, ~own].sum(axis=1))
 

@@ -9,6 +9,7 @@ from sciviz_dash.charts.colours import MUTED
 from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.charts.printing import axes, keys, lettering, marks
 from sciviz_dash.charts.printing.page import POINTS_PER_MM, Page, Place, Type
+from sciviz_dash.lazy import lazy
 
 # The share of a panel's width that a legend may take beside its plot.
 _BESIDE = 0.36
@@ -78,6 +79,9 @@ class Panel:
             usual = min(0.85 * width, 62 * POINTS_PER_MM)
         else:
             usual = float(np.clip(0.62 * width, 12 * ems, 18 * ems))
+        if chart.equal_scales and chart.x.span and chart.y.span:
+            # A zoom keeps the shape that it had on screen.
+            usual = min(usual, width * np.ptp(chart.y.span) / np.ptp(chart.x.span))
         lines = max((name.count("\n") + 1 for name in chart.y.named), default=1)
         self.height = max(usual, 1.1 * lines * axes.room_for_names(chart.y, self.font))
         if chart.below:
@@ -108,7 +112,8 @@ class Panel:
     def foot(self) -> float:
         legend = self.beneath.height + 0.5 * self.font.size if self.beneath else 0
         caption = lettering.height(self.caption, self.font.small)
-        return legend + (caption + 0.4 * self.font.size if caption else 0)
+        level = (keys.LEVEL_EMS + 0.5) * self.font.small if self._keys_lie_beneath else 0
+        return level + legend + (caption + 0.4 * self.font.size if caption else 0)
 
     def plots(self, left: float, top: float) -> list[tuple[spec.Chart, Place]]:
         """Each chart's axes, for a body that starts there."""
@@ -144,17 +149,32 @@ class Panel:
             self.above.draw(page, start, top - self.above.height - 0.1 * font.size)
         self._draw_side(page, left + self.width - self._side[0] + font.size, top, place)
         top += self.body
+        bottom = top + self.foot
+        if self._keys_lie_beneath:
+            self._draw_level(page, left, top + 0.5 * font.small, place)
+            top += (keys.LEVEL_EMS + 0.5) * font.small
         if self.beneath:
             start = min(place.left, left + self.width - self.beneath.width)
             self.beneath.draw(page, start, top + 0.5 * font.size)
         if self.caption:
-            top += self.foot - lettering.height(self.caption, font.small)
+            top = bottom - lettering.height(self.caption, font.small)
             page.write(left, top, self.caption, font.small, color=MUTED)
+
+    def _draw_level(self, page: Page, left: float, top: float, plot: Place) -> None:
+        ems = self.font.small
+        left = max(min(plot.left, left + self.width - 24 * ems), left)
+        if scale := keys.scale_of(self.exhibit):
+            scale.draw_level(page, left, top)
+        if sizes := self.exhibit.sizes:
+            points = marks.disc_scale(self.exhibit.chart, plot, self.font)
+            keys.draw_discs_level(page, sizes, points, left + 10 * ems, top)
 
     def _draw_side(self, page: Page, left: float, top: float, plot: Place) -> None:
         if self.beside:
             self.beside.draw(page, left, top)
             top += self.beside.height + self.font.size
+        if self._keys_lie_beneath:
+            return
         if scale := keys.scale_of(self.exhibit):
             scale.draw(page, left, top)
             top += scale.size(self.font)[1] + self.font.size
@@ -166,15 +186,22 @@ class Panel:
     def _side(self) -> tuple[float, float]:
         """The width and height of the keys to the right of the plot."""
         sizes = [(self.beside.width, self.beside.height)] if self.beside else []
-        if scale := keys.scale_of(self.exhibit):
-            sizes.append(scale.size(self.font))
-        if self.exhibit.sizes:
-            sizes.append(keys.size_of_discs(self.exhibit.sizes, self.font))
+        if not self._keys_lie_beneath:
+            if scale := keys.scale_of(self.exhibit):
+                sizes.append(scale.size(self.font))
+            if self.exhibit.sizes:
+                sizes.append(keys.size_of_discs(self.exhibit.sizes, self.font))
         if not sizes:
             return 0, 0
         widths, heights = zip(*sizes, strict=True)
         gap = self.font.size
         return max(widths) + gap + 1, sum(heights) + gap * (len(sizes) - 1)
+
+    @lazy
+    def _keys_lie_beneath(self) -> bool:
+        """A colour bar and a row of discs give up their side where the plot needs it."""
+        has_scale = keys.scale_of(self.exhibit) is not None
+        return has_scale and least_width(self.exhibit, self.font) > self.width + self.font.size
 
     @property
     def _for_names(self) -> float:

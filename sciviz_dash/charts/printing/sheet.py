@@ -21,6 +21,8 @@ from sciviz_dash.session.sheet import Sheet
 
 _PAGE_MM = 247
 _FULL = 6
+# Around everything, so that no letter is shaved at the edge.
+_MARGIN = 0.8 * POINTS_PER_MM
 # Between panels, in sizes of the type.
 _GUTTER = 1.6
 _ROW_GAP = 1.2
@@ -94,7 +96,7 @@ def _compose(
     parts: Sequence[Part], exhibits: Sequence[Exhibit], sheet: Sheet
 ) -> tuple[Page, list[Panel]]:
     font = Type(sheet.font)
-    width = sheet.width * POINTS_PER_MM
+    width = sheet.width * POINTS_PER_MM - 2 * _MARGIN
     rows = []
     for widths in _rows(parts, exhibits, width, font):
         rows.append(_Row([_panel(exhibits, at, own, sheet) for at, own in widths.items()]))
@@ -110,8 +112,9 @@ def _compose(
         panel.exhibit = part.exhibit((int(place.width / font.pixel), int(height / font.pixel)))
 
     gap = _ROW_GAP * font.size
-    page = Page(width, sum(_height(row, gap) for row in rows) - gap + 1, font)
-    top = 0.0
+    height = sum(_height(row, gap) for row in rows) - gap
+    page = Page(width + 2 * _MARGIN, height + 2 * _MARGIN, font)
+    top = _MARGIN
     for row in rows:
         _draw(page, row, top)
         top += _height(row, gap)
@@ -138,9 +141,9 @@ def _rows(
     for row in rows:
         free = [at for at in row if not parts[at].sixths]
         spare = _FULL - sum(row.values())
-        if len(row) == 1 and len(parts) > 2 and width > 150 * POINTS_PER_MM:
-            # A last panel need not be twice as large as the others.
-            spare = max(3 - sum(row.values()), 0) if row is rows[-1] else spare
+        if row is rows[-1] and len(rows[0]) > 1 and list(row.values()) == [2]:
+            # A small last panel need not be twice as large as the others.
+            spare = _FULL / len(rows[0]) - 2
         # The narrowest grows first, so that panels are alike wherever they can be.
         for _ in range(60 if free else 0):
             row[min(free, key=row.__getitem__)] += spare / 60
@@ -225,7 +228,7 @@ def _height(row: _Row, gap: float) -> float:
 def _draw(page: Page, row: _Row, top: float) -> None:
     gap = _ROW_GAP * page.font.size
     head = max(panel.head for panel in row.panels)
-    left = 0.0
+    left = _MARGIN
     for panel in row.panels:
         panel.draw(page, left, top, head)
         left += panel.width + _GUTTER * page.font.size

@@ -10,7 +10,7 @@ from sciviz_dash.session.state import State, Subfigure
 from sciviz_dash.session.tab import Notice
 from sciviz_dash.session.turn import Turn, command
 
-SheetField = Literal["width", "font", "letters", "titles", "captions", "shared_legends"]
+SheetField = Literal["width", "font", "letters", "titles", "captions", "shared_legends", "rings"]
 
 
 def snapshot(context: Context, subject: Subject, subfigure_id: int = 0) -> Subfigure:

@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from sciviz_dash.charts.colours import Groups
 from sciviz_dash.charts.exhibit import Exhibit
+from sciviz_dash.charts.spec import Cells
 from sciviz_dash.web import figures
 
 
@@ -15,7 +17,9 @@ def as_page(title: str, shown: list[Exhibit]) -> str:
 
     parts: list[str] = []
     for exhibit in shown:
-        legend = exhibit.chart.legend or exhibit.legend is not None
+        of_cells = any(isinstance(mark, Cells) for mark in exhibit.chart.marks)
+        legend = exhibit.chart.legend or (of_cells and exhibit.legend is not None)
+        key = _key(exhibit.legend) if exhibit.legend and not legend else ""
         figure = figures.figure(replace(exhibit.chart, legend=legend))
         figure["layout"] |= {"dragmode": "pan", "height": 460, "meta": None}
         plot = to_html(
@@ -27,7 +31,7 @@ def as_page(title: str, shown: list[Exhibit]) -> str:
             default_height="460px",
         )
         words = f"<h2>{html.escape(exhibit.title)}</h2><p>{html.escape(exhibit.caption)}</p>"
-        parts.append(f"<section>{words}{plot}</section>")
+        parts.append(f"<section>{words}{plot}{key}</section>")
     columns = int(np.ceil(np.sqrt(len(shown))))
     return (
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{html.escape(title)}</title>'
@@ -37,3 +41,18 @@ def as_page(title: str, shown: list[Exhibit]) -> str:
         f"main{{display:grid;gap:24px;grid-template-columns:repeat({columns},minmax(0,1fr))}}</style>"
         f"<h1>{html.escape(title)}</h1><main>{''.join(parts)}</main></html>"
     )
+
+
+def _key(groups: Groups) -> str:
+    """For marks that Plotly has no legend of, such as discs and squares."""
+
+    def dot(colour: str) -> str:
+        return f'<span style="color:{colour}">●</span>'
+
+    if groups.span:
+        low, high = groups.span
+        entries = [f"{low:.3g}", "".join(map(dot, groups.colours[::7])), f"{high:.3g}"]
+    else:
+        codes = sorted(groups.order())
+        entries = [f"{dot(groups.colour(at))} {html.escape(groups.name(at))}" for at in codes]
+    return f"<p>{'&emsp;'.join([html.escape(groups.title), *entries])}</p>"

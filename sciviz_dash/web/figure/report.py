@@ -12,7 +12,7 @@ import pandas as pd
 from sciviz_dash import __version__
 from sciviz_dash.analysis.comparison import SIGNIFICANT
 from sciviz_dash.charts.study import p_text
-from sciviz_dash.exports import comparisons, reports
+from sciviz_dash.exports import comparisons, reports, tables
 from sciviz_dash.queries import studies
 from sciviz_dash.queries.data import class_codes
 from sciviz_dash.queries.results import Failed, Ready, outcome
@@ -53,6 +53,7 @@ def _write(context: Context, path: Path) -> None:
         "Figure": _figure(context),
         "Samples": _table(comparisons.samples(context).rename_axis("sample").reset_index()),
         "Classes": _classes(context),
+        "Gates": _gates(context),
         "Comparison": "".join(map(_comparison, compared)),
         "Verdicts": "".join(_verdict(name, *shown) for name, shown in pictures.items()),
         "Methods": _methods(pictures, compared),
@@ -122,7 +123,16 @@ def _classes(context: Context) -> str:
     counts = codes.value_counts().sort_index()
     names = [labels.classes[code] if code >= 0 else "Unlabelled" for code in counts.index]
     shares = [f"{count / len(codes):.1%}" for count in counts]
-    return _table(pd.DataFrame({"class": names, "cells in use": list(counts), "share": shares}))
+    return _table(
+        pd.DataFrame({"class": names, "cells in use": [f"{n:,}" for n in counts], "share": shares})
+    )
+
+
+def _gates(context: Context) -> str:
+    if not context.state.gates:
+        return ""
+    _, make = tables.TABLES["gates"]
+    return _table(make(context).round(4).reset_index())
 
 
 def _comparison(context: Context) -> str:
@@ -137,12 +147,13 @@ def _comparison(context: Context) -> str:
 
 def _shares(context: Context, asked: studies.Question, first: str, second: str) -> str:
     tests = context.need(studies.abundance(context.data, asked)).tests
-    if len(tests) < 2:
+    if tests.empty:
         return ""
+    share = "mean share of parent" if asked.gates else "mean share"
     table = {
         "class": tests.index,
-        f"mean share in {first}": tests["share_first"].map("{:.1%}".format),
-        f"mean share in {second}": tests["share_second"].map("{:.1%}".format),
+        f"{share} in {first}": tests["share_first"].map("{:.1%}".format),
+        f"{share} in {second}": tests["share_second"].map("{:.1%}".format),
         "p": tests["p_value"].map(p_text),
         "adjusted p": tests["p_adjusted"].map(p_text),
     }

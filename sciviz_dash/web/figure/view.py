@@ -17,6 +17,7 @@ from sciviz_dash.session.turn import TabContext
 from sciviz_dash.session.workspace import Workspace
 from sciviz_dash.web import controls
 from sciviz_dash.web.controls import Markup, block, button, choice, hint, icon, row, tick
+from sciviz_dash.web.explore.plots import RINGS
 from sciviz_dash.web.figure.files import export_figure, preview
 from sciviz_dash.web.figure.report import export_report
 from sciviz_dash.web.obstacles import obstacle
@@ -112,6 +113,7 @@ def _settings(context: Context) -> Content:
         tick("Titles", sheet.titles, partial(commands.set_sheet, "titles")),
         tick("Captions", sheet.captions, partial(commands.set_sheet, "captions")),
         tick("Shared legends", sheet.shared_legends, partial(commands.set_sheet, "shared_legends")),
+        tick("Rings", sheet.rings, partial(commands.set_sheet, "rings"), RINGS),
     )
     return Content(body=[fields, ticks])
 
