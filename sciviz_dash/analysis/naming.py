@@ -14,11 +14,11 @@ from scipy.special import betainc
 
 from sciviz_dash.analysis.markers import Profiles
 from sciviz_dash.dataset.matrices import Block
-from sciviz_dash.io.roles import PANEL
 from sciviz_dash.steps.projection import match_features
 
 _LEVEL = 0.01
 _LEAST_FIT = 0.4
+_CLEAR_FIT = 0.65
 _LEAD = 0.2
 _FROM_A_REFERENCE = 20
 _SIGNS = {"+": 1, "-": -1, "−": -1, "–": -1}
@@ -94,18 +94,18 @@ def lists_of_reference(
 
 
 def suggest_names(
-    profiles: Profiles, names: pd.Index, lists: Sequence[MarkerList]
+    profiles: Profiles, names: pd.Index, lists: Sequence[MarkerList], *, of_panel: bool = False
 ) -> dict[int, Suggestion]:
     """By class code, for the classes that some list fits."""
-    levels = profiles.levels(np.arange(len(names)))
     # A gene that marks no class has a highest class only by chance.
-    levels *= (profiles.effect > 0).any(axis=0)
-    measured = profiles.detected.max(axis=0) >= 0.05
+    telling = (profiles.effect > 0).any(axis=0)
+    levels = profiles.levels(np.arange(len(names))) * telling
+    n_measured = int(np.count_nonzero(profiles.detected.max(axis=0) >= 0.05))
     suggestions = {}
     for row, code in enumerate(profiles.codes.tolist()):
-        own = _Class(levels[row], profiles.effect[row], measured)
+        own = _Class(levels[row], profiles.effect[row], n_measured)
         fitting = [listed for listed in lists if own.agreement(listed).mean() >= _LEAST_FIT]
-        if len(names) <= PANEL:
+        if of_panel:
             # A panel has too few markers to beat chance, and each was chosen to be decisive.
             fitting = [listed for listed in fitting if own.agreement(listed).min() > 0.5]
         else:
@@ -114,31 +114,31 @@ def suggest_names(
         if not fitting:
             continue
         best = max(fitting, key=lambda listed: min(own.lead(listed, other) for other in fitting))
-        rivals = [other for other in fitting if other is not best and own.lead(best, other) < _LEAD]
         agreement = own.agreement(best)
+        # Markers that are high in other classes and not in this one speak against the name.
+        if agreement[telling[best.columns]].mean() < _CLEAR_FIT:
+            continue
+        rivals = [other.name for other in fitting if other is not best and own.rivals(other, best)]
         order = np.lexsort((-own.effect[best.columns], -best.signs))
         agreeing = [
             names[best.columns[at]] + ("−" if best.signs[at] < 0 else "")
             for at in order
             if agreement[at] > 0.5
         ]
-        suggestions[code] = Suggestion(
-            best.name, tuple(agreeing), len(agreement), tuple(rival.name for rival in rivals)
-        )
+        suggestions[code] = Suggestion(best.name, tuple(agreeing), len(agreement), tuple(rivals))
     return suggestions
 
 
 class _Class:
     """One class's `level` of each feature, from 0 in the lowest class to 1 in the highest."""
 
-    def __init__(self, level: np.ndarray, effect: np.ndarray, measured: np.ndarray) -> None:
+    def __init__(self, level: np.ndarray, effect: np.ndarray, n_measured: int) -> None:
         self.level = level
         self.effect = effect
         # The share of the measured genes that are raised at least as much.
         self._place = np.ones(len(effect))
         raised = np.flatnonzero(effect > 0)
-        n_genes = max(np.count_nonzero(measured), len(raised), 1)
-        self._place[raised] = stats.rankdata(-effect[raised], "max") / n_genes
+        self._place[raised] = stats.rankdata(-effect[raised], "max") / max(n_measured, len(raised))
 
     def agreement(self, listed: MarkerList) -> np.ndarray:
         level = self.level[listed.columns]
@@ -152,10 +152,13 @@ class _Class:
         return float(n * betainc(order, n - order + 1, places).min())
 
     def lead(self, first: MarkerList, second: MarkerList) -> float:
-        """On the markers that the two do not share. So "CD8 T" can beat "T", and lose to it."""
+        return self._own_fit(first, second) - self._own_fit(second, first)
 
-        def own_fit(listed: MarkerList, other: MarkerList) -> float:
-            own = ~np.isin((listed.columns + 1) * listed.signs, (other.columns + 1) * other.signs)
-            return float(self.agreement(listed)[own].mean()) if own.any() else 0.5
+    def rivals(self, other: MarkerList, best: MarkerList) -> bool:
+        """If it fits nearly as well, or so well that the class may hold both types."""
+        return self.lead(best, other) < _LEAD or self._own_fit(other, best) >= _CLEAR_FIT
 
-        return own_fit(first, second) - own_fit(second, first)
+    def _own_fit(self, listed: MarkerList, other: MarkerList) -> float:
+        """On the markers that the other lacks. So "CD8 T" can beat "T", and can lose to it."""
+        own = ~np.isin((listed.columns + 1) * listed.signs, (other.columns + 1) * other.signs)
+        return float(self.agreement(listed)[own].mean()) if own.any() else 0.5

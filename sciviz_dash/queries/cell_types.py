@@ -84,7 +84,7 @@ def guide(work: Work, data: Input, origin: File | Source) -> Guide:
         )
     n_listed = sum(map(len, read.genes.values()))
     n_absent = n_listed - sum(len(listed.columns) for listed in lists)
-    absent = f"{n_absent:,} of its {n_listed:,} markers are not in this data." if n_absent else ""
+    absent = f"This data lacks {n_absent:,} of their {n_listed:,} markers." if n_absent else ""
     return Guide(lists, f"{read.note} {absent}".strip())
 
 
@@ -107,7 +107,8 @@ def suggestions(
 ) -> dict[int, naming.Suggestion]:
     names = work.need(features(data)).expression.names
     lists = work.need(guide(data, origin)).lists
-    return naming.suggest_names(work.need(profiles(data, labels)), names, lists)
+    found = work.need(profiles(data, labels))
+    return naming.suggest_names(found, names, lists, of_panel=_is_panel(data, len(names)))
 
 
 @query("instant", after=dataset)
@@ -119,6 +120,10 @@ def reference_column(work: Work, reference: Source) -> str:
     return name
 
 
+def _is_panel(data: Input, n_features: int) -> bool:
+    return not data.recipe.of_genes and n_features <= PANEL
+
+
 def _from_reference(work: Work, data: Input, reference: Source) -> Guide:
     """Markers are found within each file, so the two need not be on one scale."""
     labels = work.need(column(reference, work.need(reference_column(reference))))
@@ -126,7 +131,7 @@ def _from_reference(work: Work, data: Input, reference: Source) -> Guide:
     ours = work.need(features(data)).expression
     columns = match_features(work.need(features(theirs)).expression, ours)
     found = work.need(profiles(theirs, labels.packed))
-    of_panel = len(ours.names) <= PANEL
+    of_panel = _is_panel(data, len(ours.names))
     lists = naming.lists_of_reference(found, labels.classes, columns, of_panel=of_panel)
     if not lists:
         raise UserError("No class of the reference has a marker that this data has too.")

@@ -97,7 +97,9 @@ def with_classes_named(results: Results, state: State, names: Mapping[str, str])
     by_code = {labels.code_of(class_id): name for class_id, name in names.items()}
     classes = [by_code.get(code, name) for code, name in enumerate(labels.classes)]
     first_of_name = np.array([*map(classes.index, classes), UNLABELLED])
-    named = labels.but(classes=classes).with_codes(first_of_name[labels.codes])
+    # Cells that were in view stay in view, even if they join a hidden class.
+    hidden = [code for code in labels.hidden if classes.count(classes[code]) == 1]
+    named = labels.but(classes=classes, hidden=hidden).with_codes(first_of_name[labels.codes])
     return with_edited_labels(results, state, named)
 
 

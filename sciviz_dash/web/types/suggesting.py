@@ -17,7 +17,7 @@ from sciviz_dash.session.context import Context
 from sciviz_dash.web.controls import Markup, block, button, hint, icon, menu, upload
 
 _NUMBERED = re.compile(r"((sub-)?cluster[ _]?|c)?[\d.]+", re.IGNORECASE)
-_SHOWN = 3
+_SHOWN = 5
 
 
 def start() -> Markup:
@@ -96,9 +96,9 @@ def _cell(labels: Labels, code: int, suggestion: Suggestion | None) -> Markup:
         return html.Small(f"Unclear: {words}", className="wraps", title="These fit about as well")
     agreeing = suggestion.agreeing
     count = f"{len(agreeing)} of {suggestion.n_markers}"
-    evidence = html.Small(
-        f"{count}: {', '.join(agreeing[:_SHOWN])}{'…' if len(agreeing) > _SHOWN else ''}",
-        className="wraps",
+    evidence = block(
+        "one-line",
+        *map(html.Small, [count, *agreeing[:_SHOWN]]),
         title=f"This class shows {count} markers of {name}: {', '.join(agreeing[:40])}",
     )
     if name == labels.classes[code]:
