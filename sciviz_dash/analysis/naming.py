@@ -16,7 +16,8 @@ from sciviz_dash.analysis.markers import Profiles
 from sciviz_dash.dataset.matrices import Block
 from sciviz_dash.steps.projection import match_features
 
-_LEVEL = 0.01
+# At a stricter level a list of one gene, such as MS4A1, could never name a class.
+_LEVEL = 0.1
 _LEAST_FIT = 0.4
 _CLEAR_FIT = 0.65
 _LEAD = 0.2

@@ -39,10 +39,16 @@ def merge_class(turn: Turn, class_id: str, into_id: str) -> State:
 
 
 @command("work")
-def accept_names(turn: Turn, names: tuple[tuple[str, str], ...]) -> None:
-    """Pairs of a class's id and its name."""
-    state = edits.with_classes_named(turn, turn.state, dict(names))
-    before = len(turn.state.required_labels().classes)
+def accept_names(turn: Turn, offers: tuple[tuple[str, str, str], ...]) -> None:
+    """Each is a class's id, its name on the page, and its new one. A name typed since stays."""
+    labels = turn.state.required_labels()
+    names = {
+        class_id: new
+        for class_id, shown, new in offers
+        if labels.classes[labels.code_of(class_id)] == shown
+    }
+    state = edits.with_classes_named(turn, turn.state, names)
+    before = len(labels.classes)
     after = len(state.required_labels().classes)
     turn.commit(state)
     if after < before:

@@ -12,6 +12,7 @@ from sciviz_dash.queries import cell_types as queries
 from sciviz_dash.queries.data import dataset
 from sciviz_dash.queries.results import Failed, Ready, outcome
 from sciviz_dash.queries.views import File, Source
+from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands import cell_types as commands
 from sciviz_dash.session.context import Context
 from sciviz_dash.web.controls import Markup, block, button, hint, icon, menu, upload
@@ -81,9 +82,14 @@ def _summary(context: Context, labels: Labels, origin: File | Source) -> list[Ma
     }
     if offered := unnamed or new:
         words = f"Accept {'all ' if offered == new else 'for the unnamed '}{len(offered)}"
-        accept = commands.accept_names(tuple((labels.ids[c], name) for c, name in offered.items()))
+        accept = _accept(labels, offered)
         parts.append(button(words, accept, "Classes that get the same name are merged", "primary"))
     return parts
+
+
+def _accept(labels: Labels, names: dict[int, str]) -> Command:
+    offers = [(labels.ids[code], labels.classes[code], name) for code, name in names.items()]
+    return commands.accept_names(tuple(offers))
 
 
 def _cell(labels: Labels, code: int, suggestion: Suggestion | None) -> Markup:
@@ -103,5 +109,5 @@ def _cell(labels: Labels, code: int, suggestion: Suggestion | None) -> Markup:
     )
     if name == labels.classes[code]:
         return block("suggested", html.Span("✓", className="good"), evidence)
-    accept = commands.accept_names(((labels.ids[code], name),))
+    accept = _accept(labels, {code: name})
     return block("suggested", button(name, accept, "Accept this name", tabIndex=-1), evidence)

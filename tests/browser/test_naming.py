@@ -1,0 +1,33 @@
+"""From clusters to names, by pointer and keyboard."""
+
+from selenium.webdriver import ActionChains, Keys
+
+from tests import data
+
+
+def names(page):
+    return [box.get_attribute("value") for box in page.all(".naming input")]
+
+
+def test_classes_are_split_named_without_waiting_and_named_from_a_list(page, tmp_path):
+    page.drop(data.saved(data.counts(), tmp_path / "counts.h5ad")).press("Cell types", "#views")
+    assert "MS4A1" in page.text(".classes tbody tr:first-child")
+    page.choose("Class to split or merge", "B").press("Split", ".classes")
+    assert names(page)[-2:] == ["NK", "T"] and "Runs into B" in page.text(".classes")
+
+    # The parts of B are given one name, so rows go from under the keyboard as it moves on.
+    typed = ["One"] * (len(names(page)) - 2) + ["Two", "Three"]
+    page.input("Name of B 1").click()
+    keys = ActionChains(page.driver).key_down(Keys.CONTROL).send_keys("a").key_up(Keys.CONTROL)
+    keys.send_keys(Keys.TAB.join(typed), Keys.ENTER).perform()
+    assert names(page.settle()) == ["One", "Two", "Three"]
+    assert page.text(".classes td.size").split() == ["100"] * 3
+
+    (tmp_path / "types.gmt").write_text("T\tna\tGENE20\tGENE21\tGENE22\nB\tna\tMS4A1\tGENE1\tGENE2\n")
+    page.drop(tmp_path / "types.gmt").press("T", ".suggested")
+    assert names(page) == ["One", "Two", "T"]
+    assert names(page.press("Accept all")) == ["B", "Two", "T"]
+
+    page.type("Genes to plot", "gene20, MS4A1").press("Colour by their score")
+    assert page.text(".dots .xtick").split() == ["GENE20", "MS4A1"]
+    assert "Score of GENE20, MS4A1" in page.text(".tile.picture")
