@@ -5,7 +5,7 @@ than chance would have it, and every rival list fits clearly worse.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -27,11 +27,15 @@ _SIGNS = {"+": 1, "-": -1, "−": -1, "–": -1}
 
 @dataclass(frozen=True)
 class MarkerList:
-    """Columns of the expression, each with its sign: −1 for a marker that the type lacks."""
+    """Columns of the expression, each with its sign: −1 for a marker that the type lacks.
+
+    `also_high` has other columns that the type is known to have much of.
+    """
 
     name: str
     columns: np.ndarray
     signs: np.ndarray
+    also_high: np.ndarray = field(default_factory=lambda: np.empty(0, int))
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,9 @@ def lists_of_reference(
         low = np.flatnonzero(lacks)
         if len(high):
             signs = np.repeat([1, -1], [len(high), len(low)])
-            found.append(MarkerList(classes[code], columns[np.append(high, low)], signs))
+            also_high = columns[(levels[row] > 0.5) & (columns >= 0)]
+            listed = columns[np.append(high, low)]
+            found.append(MarkerList(classes[code], listed, signs, also_high))
     return found
 
 
@@ -99,7 +105,7 @@ def suggest_names(
 ) -> dict[int, Suggestion]:
     """By class code, for the classes that some list fits."""
     # A gene that marks no class has a highest class only by chance.
-    telling = (profiles.effect > 0).any(axis=0)
+    telling = profiles.effect.max(axis=0) > 0
     levels = profiles.levels(np.arange(len(names))) * telling
     n_measured = int(np.count_nonzero(profiles.detected.max(axis=0) >= 0.05))
     suggestions = {}
@@ -153,13 +159,18 @@ class _Class:
         return float(n * betainc(order, n - order + 1, places).min())
 
     def lead(self, first: MarkerList, second: MarkerList) -> float:
-        return self._own_fit(first, second) - self._own_fit(second, first)
+        """On the markers that only one lists. So "CD8 T" can beat "T", and can lose to it."""
+        ahead = self._fit(first, _unshared(first, second))
+        return ahead - self._fit(second, _unshared(second, first))
 
     def rivals(self, other: MarkerList, best: MarkerList) -> bool:
-        """If it fits nearly as well, or so well that the class may hold both types."""
-        return self.lead(best, other) < _LEAD or self._own_fit(other, best) >= _CLEAR_FIT
+        """If it fits nearly as well, or has more than `best` explains: the class may hold both."""
+        unexplained = _unshared(other, best) & ~np.isin(other.columns, best.also_high)
+        return self.lead(best, other) < _LEAD or self._fit(other, unexplained) >= _CLEAR_FIT
 
-    def _own_fit(self, listed: MarkerList, other: MarkerList) -> float:
-        """On the markers that the other lacks. So "CD8 T" can beat "T", and can lose to it."""
-        own = ~np.isin((listed.columns + 1) * listed.signs, (other.columns + 1) * other.signs)
-        return float(self.agreement(listed)[own].mean()) if own.any() else 0.5
+    def _fit(self, listed: MarkerList, some: np.ndarray) -> float:
+        return float(self.agreement(listed)[some].mean()) if some.any() else 0.5
+
+
+def _unshared(listed: MarkerList, other: MarkerList) -> np.ndarray:
+    return ~np.isin((listed.columns + 1) * listed.signs, (other.columns + 1) * other.signs)

@@ -86,7 +86,7 @@ def for_paper(title: str, caption: str, chart: Chart) -> Exhibit:
 
 def _axes(classes: Sequence[str], features: Sequence[str]) -> tuple[Axis, Axis]:
     """With a row for the keys, and room for them beside a few features."""
-    x = categories([short(name, 16) for name in features])
+    x = categories([short(name, 22) for name in features])
     y = categories([short(name, 26) for name in classes])
     return (
         replace(x, span=(-0.6, max(len(features), _FEWEST_COLUMNS) - 0.4)),

@@ -23,7 +23,8 @@ def test_classes_are_split_named_without_waiting_and_named_from_a_list(page, tmp
     assert names(page.settle()) == ["One", "Two", "Three"]
     assert page.text(".classes td.size").split() == ["100"] * 3
 
-    (tmp_path / "types.gmt").write_text("T\tna\tGENE20\tGENE21\tGENE22\nB\tna\tMS4A1\tGENE1\tGENE2\n")
+    lists = ["T na GENE20 GENE21 GENE22", "B na MS4A1 GENE1 GENE2"]
+    (tmp_path / "types.gmt").write_text("\n".join(lists).replace(" ", "\t"))
     page.drop(tmp_path / "types.gmt").press("T", ".suggested")
     assert names(page) == ["One", "Two", "T"]
     assert names(page.press("Accept all")) == ["B", "Two", "T"]

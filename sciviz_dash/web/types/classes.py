@@ -13,15 +13,13 @@ from dash import html
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.io.errors import counted
 from sciviz_dash.queries import cell_types as queries
-from sciviz_dash.queries.data import class_codes, dataset, features
+from sciviz_dash.queries.data import class_codes, features
 from sciviz_dash.queries.results import Failed, Ready
 from sciviz_dash.session.commands import cell_types as commands
 from sciviz_dash.session.commands.labels import (
     find_clusters,
     rename_class,
     show_all_classes,
-    use_column,
-    use_own_labels,
 )
 from sciviz_dash.session.commands.navigation import toggle_drawer
 from sciviz_dash.session.commands.selecting import colour_by_feature
@@ -41,6 +39,7 @@ from sciviz_dash.web.controls import (
     swatch,
     text_box,
 )
+from sciviz_dash.web.label_menu import label_menu
 from sciviz_dash.web.tiles import Content
 from sciviz_dash.web.types import suggesting, support
 
@@ -48,19 +47,10 @@ _MARKERS = 8
 
 
 def tools(context: Context) -> list[Markup]:
-    state = context.state
-    columns = context.need(dataset(state.source)).label_columns
-    groups = {
-        "In the file": options({name: name for name in columns}, use_column),
-        "Made here": options({own.name: own.name for own in state.own_labels}, use_own_labels),
-    }
-    current = use_column(state.labels.column if state.labels else None)
-    if state.labels and state.labels.column is None:
-        current = use_own_labels(state.labels.name)
     return [
-        command_menu("Labels to name", {use_column(None): "No labels"}, current, groups),
+        label_menu(context, "Labels to name"),
         button("Cluster…", toggle_drawer("clusters"), "Find more clusters, or fewer"),
-        suggesting.start() if state.labels else None,
+        suggesting.start() if context.state.labels else None,
     ]
 
 
@@ -74,28 +64,36 @@ def overview(context: Context) -> Content:
         return Content(body=block("obstacle", words, row(start)))
     sizes = np.bincount(context.need(class_codes(context.data, labels.packed)) + 1)
     codes = np.flatnonzero(sizes[1:]).tolist()
-    columns: dict[tuple[str, str], list[Any] | None] = {
-        ("named", "Name"): [_name(labels, code) for code in codes],
-        ("size", "Cells"): [f"{sizes[code + 1]:,}" for code in codes],
-        ("samples", "Samples"): support.spread(context, labels, codes),
-        ("support", "Support"): support.support(context, labels, codes),
-        ("top-markers", "Top markers"): _markers(context, labels, codes),
-        ("suggestion", "Suggested name"): suggesting.cells(context, labels, codes),
-    }
-    shown = {key: cells for key, cells in columns.items() if cells is not None}
+    clues = {"Top markers": _markers(context, labels, codes)}
+    if suggested := suggesting.cells(context, labels, codes):
+        clues["Suggested name"] = suggested
+    # Each is a class in the style sheet, a heading, and its cells.
+    columns: list[tuple[str, Any, list[Any] | None]] = [
+        ("named", "Name", [_name(labels, code) for code in codes]),
+        ("size", "Cells", [f"{sizes[code + 1]:,}" for code in codes]),
+        ("samples", "Samples", support.spread(context, labels, codes)),
+        ("support", "Support", support.support(context, labels, codes)),
+        ("", _side_by_side(*clues), [*map(_side_by_side, *clues.values())]),
+    ]
+    shown = [(kind, title, cells) for kind, title, cells in columns if cells]
     rows = []
     for at, code in enumerate(codes):
         marked = labels.ids[code] == context.screen.marked_class
         mark = commands.mark_class(None if marked else labels.ids[code])
-        cells = [html.Td(own[at], className=kind) for (kind, _), own in shown.items()]
+        cells = [html.Td(own[at], className=kind) for kind, _, own in shown]
         rows.append(html.Tr(cells, className="marked" if marked else "", **attributes(mark)))
-    headings = html.Tr([html.Th(title, className=kind) for kind, title in shown])
+    headings = html.Tr([html.Th(title, className=kind) for kind, title, _ in shown])
     above = [_editing(context, labels, codes, int(sizes[0])), suggesting.summary(context, labels)]
     if labels.of_samples:
         above[0] = block("editing", hint("These classes are samples, not cell types."), start)
     return Content(
         block("words", *above), body=html.Table([html.Thead(headings), html.Tbody(rows)])
     )
+
+
+def _side_by_side(*parts: Markup) -> Markup:
+    """Or one above the other, where the table is narrow."""
+    return block("clues", *(block("clue", part) for part in parts))
 
 
 def _name(labels: Labels, code: int) -> Markup:

@@ -1,12 +1,15 @@
 """One picture of the cells, in the page's colouring."""
 
+from dataclasses import replace
+
 from dash import html
 
 from sciviz_dash.charts import scatter
 from sciviz_dash.charts.colours import Groups
 from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.charts.spec import Cells
-from sciviz_dash.queries.data import drawn_rows
+from sciviz_dash.dataset.matrices import stored_pictures
+from sciviz_dash.queries.data import dataset, drawn_rows
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.views import View
 from sciviz_dash.session.commands.cell_types import choose_types_picture
@@ -34,7 +37,7 @@ def cells(context: Context) -> Content:
     groups = groups_for(context, state.colouring)
     classes = groups_for(context) if groups.span else groups
     marked = None
-    if state.labels and context.screen.marked_class in state.labels.ids:
+    if state.labels and context.screen.marked_class in state.labels.ids and not groups.span:
         marked = groups_for(context).codes == state.labels.code_of(context.screen.marked_class)
     sample = context.need(drawn_rows(context.data, state.packed_labels, SKETCHED))
     bulk = scatter.bulk(points, sample, classes.at(sample))
@@ -45,22 +48,29 @@ def cells(context: Context) -> Content:
     names = scatter.class_names(points[sample], classes.at(sample), pixels, 11, bulk)
     chart = scatter.plane([drawn], names if state.style.names else ())
     caption = "Drawn with the labels." if view.sees_labels else "Drawn without the labels."
+    caption = caption if view.entry.refittable else "From the file."
     titles = axis_titles(view, context.need(picture(view)), always=True)[:2]
     card = next((c for c in state.cards if context.views[c.id] == view), Card(method=view.method))
     titled = scatter.plane(chart.marks, chart.notes, titles)
     exhibit = Exhibit(view.title, f"{len(points):,} cells. {caption}", titled, groups, card=card)
-    return Content(plots=[Plot(exhibit, on_screen=chart)], body=_key(context, groups))
+    # In so small a plot, a name that was moved aside may lie over another class.
+    led = [replace(name, leader=any(name.shift)) for name in names if state.style.names]
+    on_screen = replace(chart, notes=led)
+    return Content(plots=[Plot(exhibit, on_screen=on_screen)], body=_key(context, groups))
 
 
 def _views(context: Context) -> dict[int | str, View]:
-    """By method, or by the id of a card."""
+    """By method, by the name of a picture in the file, or by the id of a card."""
     views: dict[int | str, View] = {
         method: View(data=context.data, method=method) for method in _UNSUPERVISED
     }
+    stored = View(data=context.data, method="stored")
+    for name in stored_pictures(context.need(dataset(context.state.source)).adata):
+        views[f"{name} in the file"] = stored.with_values({"name": name})
     for card, view in context.views.items():
         if view.method in _UNSUPERVISED and not view.links:
             views[view.method] = view
-        else:
+        elif view not in views.values():
             views[card] = view
     return views
 

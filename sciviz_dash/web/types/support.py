@@ -14,11 +14,10 @@ from sciviz_dash.queries.results import Failed, Pending, Ready
 from sciviz_dash.queries.studies import study
 from sciviz_dash.queries.verdicts import replication
 from sciviz_dash.queries.views import Input
-from sciviz_dash.session.commands.cell_types import merge_class
 from sciviz_dash.session.context import Context
-from sciviz_dash.web.controls import Markup, block, button, in_either_theme
+from sciviz_dash.web.controls import Markup, block, in_either_theme
 
-_MOST_BARS = 24
+_MOST_BARS = 40
 
 
 @dataclass(frozen=True)
@@ -60,10 +59,11 @@ def spread(context: Context, labels: Labels, codes: list[int]) -> list[Markup] |
         own = shares[code]
         listed = [f"{samples[at]} {own[at]:.1%}" for at in np.argsort(-own, kind="stable")]
         told = ", ".join(listed) if len(listed) <= _MOST_BARS else first_few(listed)
-        words = html.Small(f"{np.count_nonzero(own)}/{len(own)}")
-        flag = _word(f"From {confined[code]}", "mixed", "") if code in confined else None
+        words: Markup = html.Small(f"{np.count_nonzero(own)}/{len(own)}")
+        if code in confined:
+            words = _word(f"Mostly {confined[code]}", "mixed", "")
         bars = _bars(own, labels.colours[code]) if len(own) <= _MOST_BARS else None
-        cells.append(block("spread", bars, words, flag, title=f"Share of each sample: {told}"))
+        cells.append(block("spread", bars, words, title=f"Share of each sample: {told}"))
     return cells
 
 
@@ -111,15 +111,9 @@ def _first_partners(pairs: list[tuple[int, int]]) -> dict[int, int]:
 
 def _support(labels: Labels, code: int, standing: _Standing) -> Markup:
     if code in standing.alike:
-        other = standing.alike[code]
-        name = labels.classes[other]
-        merge = merge_class(labels.ids[code], labels.ids[other])
-        why = f"The test does not set this class apart from {name}. It may still be a gradient."
-        return [
-            _word(f"Runs into {name}", "mixed", why),
-            " ",
-            button("Merge", merge, f"Merge it into {name}", "link", tabIndex=-1),
-        ]
+        name = labels.classes[standing.alike[code]]
+        why = f"The test does not set it apart from {name}. They may be two ends of a gradient."
+        return _word(f"Runs into {name}", "mixed", why)
     if code in standing.too_small:
         return _word("Too few to tell", "", "")
     return _word("✓ Distinct", "good", f"{standing.test} this class and its neighbours")
