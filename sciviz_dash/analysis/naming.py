@@ -19,6 +19,8 @@ from sciviz_dash.steps.projection import match_features
 # At a stricter level a list of one gene, such as MS4A1, could never name a class.
 _LEVEL = 0.1
 _LEAST_FIT = 0.4
+# Not much over half, since a broad list such as "monocytes" has the markers of several classes.
+_MOSTLY = 0.55
 _CLEAR_FIT = 0.65
 _LEAD = 0.2
 _FROM_A_REFERENCE = 20
@@ -123,7 +125,7 @@ def suggest_names(
         best = max(fitting, key=lambda listed: min(own.lead(listed, other) for other in fitting))
         agreement = own.agreement(best)
         # Markers that are high in other classes and not in this one speak against the name.
-        if agreement[telling[best.columns]].mean() < _CLEAR_FIT:
+        if agreement[telling[best.columns]].mean() < (_CLEAR_FIT if of_panel else _MOSTLY):
             continue
         rivals = [other.name for other in fitting if other is not best and own.rivals(other, best)]
         order = np.lexsort((-own.effect[best.columns], -best.signs))
