@@ -14,6 +14,8 @@ from benchmarks import inputs
 from benchmarks.timing import Row, measure
 from benchmarks.verdicts import rate
 from sciviz_dash.analysis import replicates
+from sciviz_dash.analysis.differences import compile_kernels
+from sciviz_dash.analysis.workers import in_background
 from sciviz_dash.dataset.design import Design
 from sciviz_dash.dataset.simulations import RESPONSE_GENES, treated_and_control
 from sciviz_dash.dataset.study import Study
@@ -54,10 +56,10 @@ def study_rates(final):
 
 
 def _large_study(path, n_cells, final):
-    """24 samples in two conditions and four batches, each of which thins the genes differently."""
+    """24 samples in two conditions and four batches, each of which amplifies its own genes."""
     X, y = inputs.transcriptome(n_cells, final=final)
     samples = np.arange(n_cells) * 24 // n_cells
-    factors = np.random.default_rng(0).choice([1, 1, 2], (4, X.shape[1])).astype(np.float32)
+    factors = np.random.default_rng(0).choice([1, 1, 5], (4, X.shape[1])).astype(np.float32)
     for sample in range(24):
         first, last = np.searchsorted(samples, [sample, sample + 1])
         own = slice(X.indptr[first], X.indptr[last])
@@ -78,6 +80,8 @@ def _timed(path):
         return data
 
     opening = measure(opened)
+    # As when a study is opened: a worker gets ready while the user looks at the pictures.
+    in_background([compile_kernels], lambda finished: None)
     data = opening.result.but(recipe=opening.result.recipe.but(integrate="sample"))
     correcting = measure(lambda: solver.need(features(data)))
     labels = solver.need(column(source, "label"))

@@ -5,7 +5,7 @@ from anndata import AnnData
 from scipy import sparse
 
 import sciviz_dash as sv
-from sciviz_dash.analysis import differences
+from sciviz_dash.analysis import differences, markers
 
 random = np.random.default_rng(0)
 labels = np.arange(60) % 3
@@ -21,5 +21,6 @@ sv.TopologicalPCA().fit(random.normal(size=(12_001, 12)).astype(np.float32))
 counts = sparse.csr_matrix(random.poisson(0.05, size=(60, 2100)), dtype=np.float32)
 features = sv.preprocess(AnnData(counts))
 sv.HSSLDA().fit(features.spaces.named, labels[features.rows])
+markers.class_profiles(features.expression.values, labels[features.rows])
 
 differences.compile_kernels()

@@ -9,12 +9,12 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from scipy import sparse
 from scipy.special import logit
 
 from sciviz_dash.analysis import differences
 from sciviz_dash.analysis.contrast import Contrast
 from sciviz_dash.analysis.differences import Differences
+from sciviz_dash.analysis.markers import Sums
 from sciviz_dash.analysis.workers import in_background
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Block
@@ -137,11 +137,8 @@ def _pseudobulk(
 ) -> Changes:
     """edgeR on each replicate's summed counts. `rows` has the row of `counts` for each cell."""
 
-    def sums(cells: np.ndarray, replicates: np.ndarray, n_replicates: int) -> np.ndarray:
-        shape = (n_replicates, counts.values.shape[0])
-        ones = np.ones(len(cells), dtype=np.result_type(counts.values.dtype, np.float32))
-        summed = sparse.csr_matrix((ones, (replicates, rows[cells])), shape) @ counts.values
-        return np.nan_to_num(summed.toarray() if sparse.issparse(summed) else summed).T
+    def sums(cells: np.ndarray) -> np.ndarray:
+        return np.nan_to_num(Sums.of(counts.values, rows[cells]).totals[:, 0])
 
     tables, skipped = _by_class(contrast, populations, counts.names, sums, run)
     tasks = [partial(differences.by_edger, *problem) for problem in tables.values()]
@@ -157,8 +154,8 @@ def _medians(contrast: Contrast, populations: Populations, panel: Block, run: Ru
     """limma on each replicate's medians, as in diffcyt (Weber et al. 2019)."""
     values = matrices.dense(panel.values)
 
-    def middles(cells: np.ndarray, replicates: np.ndarray, n_replicates: int) -> np.ndarray:
-        return pd.DataFrame(values[cells]).groupby(replicates).median().to_numpy().T
+    def middles(cells: np.ndarray) -> np.ndarray:
+        return np.median(values[cells], axis=0)
 
     tables, skipped = _by_class(contrast, populations, panel.names, middles, run)
     tested = {
@@ -183,7 +180,7 @@ def _by_class(
     contrast: Contrast,
     populations: Populations,
     features: pd.Index,
-    summarise: Callable[[np.ndarray, np.ndarray, int], np.ndarray],
+    summarise: Callable[[np.ndarray], np.ndarray],
     run: Run,
 ) -> tuple[dict[str, tuple[pd.DataFrame, np.ndarray]], dict[str, str]]:
     """For each class, its table of features × replicates and its model; or why it has none."""
@@ -201,9 +198,9 @@ def _by_class(
             skipped[name] = str(reason)
             continue
         cells = populations.members[name]
-        cells = cells[np.isin(contrast.cells[cells], np.flatnonzero(used))]
-        replicates = (np.cumsum(used) - 1)[contrast.cells[cells]]
-        values = summarise(cells, replicates, used.sum()).astype(float)
+        replicates = contrast.cells[cells]
+        columns = [summarise(cells[replicates == replicate]) for replicate in np.flatnonzero(used)]
+        values = np.column_stack(columns).astype(float)
         problems[name] = (pd.DataFrame(values, features, sizes.index[used]), model)
     return problems, skipped
 

@@ -52,7 +52,7 @@ def find_markers(
     """
     if min(group.sum(), others.sum()) < 2:
         raise UserError("Markers need at least two cells on each side of the comparison.")
-    first, second = (_Sums.of(expression.values, np.flatnonzero(side)) for side in (group, others))
+    first, second = (Sums.of(expression.values, np.flatnonzero(side)) for side in (group, others))
     effect, variance = _effect(first, second)
     table = pd.DataFrame(
         {
@@ -74,7 +74,7 @@ def find_markers(
 
 def class_profiles(values: Matrix, y: np.ndarray) -> Profiles:
     """Every class against the rest, from one pass over the values."""
-    groups = {code: _Sums.of(values, np.flatnonzero(y == code)) for code in np.unique(y)}
+    groups = {code: Sums.of(values, np.flatnonzero(y == code)) for code in np.unique(y)}
     everything = np.sum([group.totals for group in groups.values()], axis=0)
     classes = {code: group for code, group in groups.items() if code >= 0}
     if not classes:
@@ -82,7 +82,7 @@ def class_profiles(values: Matrix, y: np.ndarray) -> Profiles:
     effects = []
     ranked = []
     for own in classes.values():
-        rest = _Sums(len(y) - own.n, everything - own.totals)
+        rest = Sums(len(y) - own.n, everything - own.totals)
         effect, variance = _effect(own, rest)
         error = np.sqrt(variance[0] / own.n + variance[1] / max(rest.n, 1))
         sure = (np.abs(own.mean - rest.mean) >= _LEAST_T * error) & (min(own.n, rest.n) > 2)
@@ -117,14 +117,14 @@ def gene_score(values: Matrix, columns: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class _Sums:
+class Sums:
     """Over `n` cells, a row a feature: the sum, the sum of squares, and how many are above zero."""
 
     n: int
     totals: np.ndarray
 
     @classmethod
-    def of(cls, values: Matrix, rows: np.ndarray) -> "_Sums":
+    def of(cls, values: Matrix, rows: np.ndarray) -> "Sums":
         def tally(part: slice) -> np.ndarray:
             if sparse.issparse(values):
                 return _tally(values.indptr, values.indices, values.data, rows[part], p)
@@ -152,7 +152,7 @@ class _Sums:
 def _tally(
     starts: np.ndarray, columns: np.ndarray, values: np.ndarray, rows: np.ndarray, p: int
 ) -> np.ndarray:
-    """`_Sums.totals` of some rows of a sparse matrix, without copying them."""
+    """`Sums.totals` of some rows of a sparse matrix, without copying them."""
     totals = np.zeros((p, 3))
     for row in rows:
         for entry in range(starts[row], starts[row + 1]):
@@ -164,7 +164,7 @@ def _tally(
     return totals
 
 
-def _effect(first: _Sums, second: _Sums) -> tuple[np.ndarray, np.ndarray]:
+def _effect(first: Sums, second: Sums) -> tuple[np.ndarray, np.ndarray]:
     """Cohen's d, and the two variances."""
     difference = first.mean - second.mean
     # The floor keeps a feature that is constant within both groups finite, and at the top.

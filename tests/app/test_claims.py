@@ -52,8 +52,8 @@ def test_auto_tune_hides_whole_donors_when_the_verdict_does(user, tmp_path):
     frame.iloc[:, 1:7] = rng.normal(size=(480, 6)) + 8 * rng.normal(size=(12, 6))[donor]
     frame["label"] = np.where(donor % 2, "treated", "control")
     user.upload(data.saved(frame, tmp_path / "study.csv")).do(navigation.enlarge(1, None))
-    by_cells = found(user.do(tuning.auto_tune()))
-    user.do(labels.hold_out_whole("donor"))
+    by_cells = found(user.do(labels.hold_out_cells(), tuning.auto_tune()))
+    user.do(labels.hold_out_whole(None))
     assert tuning.current_sweep(user.context) is None
     by_donors = found(user.do(tuning.auto_tune()))
     assert not set(donor[by_donors.searched]) & set(donor[by_donors.unseen])

@@ -15,7 +15,6 @@ from sciviz_dash.dataset.simulations import RESPONSE_GENES, treated_and_control
 from tests import data
 from tests.test_study import neighbours_share
 
-
 MARKERS = {
     "T cells": "CD3D CD3E IL7R LTB CCR7",
     "B cells": "MS4A1 CD79A CD79B CD19 BANK1",

@@ -13,7 +13,7 @@ from sciviz_dash.queries.data import dataset, features
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands.cards import compare_with, tick_method, use_published_methods
-from sciviz_dash.session.commands.labels import use_column, use_own_labels
+from sciviz_dash.session.commands.labels import use_column
 from sciviz_dash.session.commands.navigation import toggle_drawer
 from sciviz_dash.session.commands.selecting import colour_by, colour_by_feature
 from sciviz_dash.session.commands.works import open_files, open_source
@@ -35,6 +35,7 @@ from sciviz_dash.web.controls import (
     upload,
 )
 from sciviz_dash.web.explore.colourings import colouring_names
+from sciviz_dash.web.label_menu import label_menu
 
 _NOTES_SHOWN = 3
 
@@ -57,23 +58,14 @@ def data(context: Context) -> Markup:
 def labels(context: Context) -> Markup:
     found = context.need(dataset(context.state.source))
     current = context.state.labels
-    groups = {
-        "In the file": options({name: name for name in found.label_columns}, use_column),
-        "Made here": options(
-            {own.name: own.name for own in context.state.own_labels}, use_own_labels
-        ),
-    }
-    chosen = use_column(current.column if current else None)
-    if current and current.column is None:
-        chosen = use_own_labels(current.name)
     sample = SAMPLES.get(context.state.source.sample or "")
     finer = None
-    if sample and sample.finer_labels and chosen != use_column(sample.finer_labels):
+    if sample and sample.finer_labels and (current and current.column) != sample.finer_labels:
         finer = link("Do finer types hold up?", use_column(sample.finer_labels))
     help = "The classes that the methods separate"
     return section(
         "Labels",
-        command_menu("Labels", {use_column(None): "No labels"}, chosen, groups, help),
+        label_menu(context, "Labels", help),
         finer,
         hint("Made from these features, so they separate by construction.")
         if current and current.derived
