@@ -261,6 +261,7 @@ def _is_second(replicates: pd.Index, contrast: Contrast) -> np.ndarray:
 
 
 def _log_axis(logs: np.ndarray) -> Axis:
-    steps = [1] if np.ptp(logs) > 2 else [1, 3]
+    decades = np.ptp(logs)
+    steps = [1] if decades > 2 else [1, 3] if decades > 1 else [1, 1.5, 2, 3, 5, 7]
     ticks = np.outer(10 ** np.arange(8), steps).ravel()
-    return Axis(ticks=np.log10(ticks).tolist(), named=[f"{tick:,}" for tick in ticks])
+    return Axis(ticks=np.log10(ticks).tolist(), named=[f"{tick:,.0f}" for tick in ticks])

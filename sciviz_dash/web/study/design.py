@@ -93,7 +93,7 @@ def _summary(study: Study) -> str:
     sizes = study.table.groupby("condition")["donor"].nunique()
     if 1 < len(sizes) <= 4:
         words += (
-            f" Donors: {', '.join(f'{sizes[name]} {name}' for name in study.values('condition'))}."
+            f" Donors: {', '.join(f'{sizes[name]} in {name}' for name in study.values('condition'))}."
         )
     return f"{words} Type in a box to change it."
 
