@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import sciviz_dash as sv
-from sciviz_dash.analysis.folds import nested_folds
 from sciviz_dash.analysis.sensitivity import N_PARTS, makes_a_difference
 from sciviz_dash.dataset import simulations
 from sciviz_dash.errors import UserError
+from sciviz_dash.methods.folds import nested_folds
 from sciviz_dash.methods.run import Cancelled, Run
 
 CANDIDATES = [{"lam": lam} for lam in (0, 1e-4, 0.5)]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from sciviz_dash.analysis.significance import Split
-from sciviz_dash.analysis.validation import neighbour_votes
 from sciviz_dash.analysis.verdict import Outcome, Verdict
 from sciviz_dash.methods.landmarks import stratified_sample
+from sciviz_dash.methods.votes import neighbour_votes
 
 _CELLS = 3000
 # The share of a class's neighbours that must be its own, for it to look like an island.

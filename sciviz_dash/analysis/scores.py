@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from sciviz_dash import metrics
-from sciviz_dash.analysis.validation import neighbour_votes
 from sciviz_dash.errors import UserError
 from sciviz_dash.lazy import lazy
 from sciviz_dash.methods.landmarks import stratified_sample
 from sciviz_dash.methods.run import Run
+from sciviz_dash.methods.votes import neighbour_votes
 
 MAX_CELLS = 10_000
 RS_CELLS = 3000

@@ -11,14 +11,15 @@ from cachetools import LRUCache
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from sciviz_dash.analysis.folds import Fold, deal_cells, labelled_rows, nested_folds
 from sciviz_dash.analysis.scores import SCORES, Scored, score_all
 from sciviz_dash.analysis.sensitivity import N_PARTS, Settings, distance, makes_a_difference
-from sciviz_dash.analysis.validation import fit_and_place, neighbour_votes
+from sciviz_dash.analysis.validation import fit_and_place
 from sciviz_dash.analysis.workers import in_background
 from sciviz_dash.dataset.matrices import dense
 from sciviz_dash.errors import UserError
+from sciviz_dash.methods.folds import Fold, deal_cells, labelled_rows, nested_folds
 from sciviz_dash.methods.run import Run
+from sciviz_dash.methods.votes import neighbour_votes
 from sciviz_dash.metrics.classes import Undefined, as_codes
 
 MAX_CELLS = 6000

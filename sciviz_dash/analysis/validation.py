@@ -9,8 +9,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from sciviz_dash.analysis.folds import MAX_CELLS as MAX_CELLS
-from sciviz_dash.analysis.folds import Fold, make_folds
 from sciviz_dash.analysis.uncertainty import (
     Estimate,
     balanced_accuracy,
@@ -18,8 +16,10 @@ from sciviz_dash.analysis.uncertainty import (
     guessing_p_value,
     margin_between_groups,
 )
-from sciviz_dash.methods.neighbours import nearest
+from sciviz_dash.methods.folds import MAX_CELLS as MAX_CELLS
+from sciviz_dash.methods.folds import Fold, make_folds
 from sciviz_dash.methods.parallel import row_ranges
+from sciviz_dash.methods.votes import neighbour_votes
 
 
 @dataclass(frozen=True)
@@ -104,23 +104,6 @@ class HeldOut:
         if self.groups is None:
             return True
         return groups_beat_guessing(self.truth, self.predicted, self.groups[self.rows], level)
-
-
-def neighbour_votes(
-    known: np.ndarray, y: np.ndarray, queries: np.ndarray | None, n_classes: int
-) -> np.ndarray:
-    """Each query's share of votes by class, weighted so that rare classes have an equal say.
-
-    Without queries, each known cell is judged by the others.
-    """
-    k = int(min(np.clip(np.sqrt(len(y)) / 2, 3, 15), len(y) - 1))
-    voters = y[nearest(known, max(k, 1), queries)[0]]
-    # Nearer neighbours count for more, which also settles ties.
-    weights = np.linspace(2, 1, voters.shape[1]) / np.bincount(y)[voters]
-    starts = np.arange(0, voters.size + 1, voters.shape[1])
-    shares = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
-    shape = (len(voters), n_classes)
-    return sparse.csr_array((shares.ravel(), voters.ravel(), starts), shape=shape).toarray()
 
 
 def hold_out(

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 from anndata import AnnData
@@ -66,15 +67,19 @@ def edited(found: Dataset, edits: DesignEdits) -> Dataset:
         added.append(name)
     return replace(
         found,
-        adata=_with_obs(found.adata, obs),
+        adata=annotated(found.adata, obs, dict(found.adata.uns)),
         design=design,
         label_columns=[*found.label_columns, *label_columns(obs[added])],
     )
 
 
-def _with_obs(adata: AnnData, obs: pd.DataFrame) -> AnnData:
-    """A copy that shares every matrix."""
+def annotated(adata: AnnData, obs: pd.DataFrame, uns: dict[str, Any]) -> AnnData:
+    """A copy with other annotations, which shares every matrix."""
     parts = ("layers", "obsm", "varm", "obsp", "varp")
     shared = {name: dict(getattr(adata, name)) for name in parts}
-    raw = adata.raw and {"X": adata.raw.X, "var": adata.raw.var.copy()}
-    return AnnData(adata.X, obs, adata.var.copy(), dict(adata.uns), raw=raw, **shared)
+    raw = adata.raw and {
+        "X": adata.raw.X,
+        "var": adata.raw.var.copy(),
+        "varm": dict(adata.raw.varm),
+    }
+    return AnnData(adata.X, obs, adata.var.copy(), uns, raw=raw, **shared)

@@ -10,6 +10,7 @@ from anndata import AnnData
 from sciviz_dash.analysis.replicates import share_samples
 from sciviz_dash.analysis.scores import SCORES
 from sciviz_dash.dataset import gates
+from sciviz_dash.dataset.dataset import annotated
 from sciviz_dash.dataset.labels import unused_name
 from sciviz_dash.errors import UserError
 from sciviz_dash.exports import comparisons
@@ -174,14 +175,7 @@ def with_columns(adata: AnnData, state: State, columns: Mapping[str, pd.Series])
             uns[f"{name}_colors"] = list(labels.colours)
             if labels.derived:
                 derived.append(name)
-    parts = ("layers", "obsm", "varm", "obsp", "varp")
-    shared = {name: dict(getattr(adata, name)) for name in parts}
-    raw = adata.raw and {
-        "X": adata.raw.X,
-        "var": adata.raw.var.copy(),
-        "varm": dict(adata.raw.varm),
-    }
-    return AnnData(adata.X, obs, adata.var.copy(), uns, raw=raw, **shared)
+    return annotated(adata, obs, uns)
 
 
 def own_labels(state: State, cell_ids: pd.Index) -> pd.DataFrame:

@@ -1,24 +1,24 @@
 """Held-out accuracy against the number of features, with the search redone for every fold."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.neighbors import KNeighborsClassifier
 
 from ...errors import UserError
 from ..base import LinearEmbedder
 from ..checks import EncodedLabels, Matrix
 from ..extras import PanelAccuracy
+from ..folds import make_folds
 from ..landmarks import stratified_sample
 from ..run import Run
+from ..votes import neighbour_votes
 
 _MOST_CELLS = 6000
 _FOLDS = 4
 _SIZES = 10
-_MOST_NEIGHBOURS = 15
 
 
 @dataclass(frozen=True)
@@ -54,22 +54,21 @@ def cross_validate(
     n_classes = len(cells.classes)
     n_hidden = np.zeros(n_classes)
     n_right = np.zeros((len(sizes), n_classes))
-    for fold, hidden in enumerate(_hidden_cells(cells, groups)):
-        seen_cells = cells.X[~hidden]
-        seen_codes = cells.codes[~hidden]
-        hidden_cells = cells.X[hidden]
-        truth = cells.codes[hidden]
+    for number, fold in enumerate(make_folds(cells.codes, _groups_of(cells, groups), _FOLDS)):
+        seen_cells = cells.X[fold.seen]
+        seen_codes = cells.codes[fold.seen]
+        hidden_cells = cells.X[fold.hidden]
+        truth = cells.codes[fold.hidden]
         n_hidden += np.bincount(truth, minlength=n_classes)
         run = _remembering()
         for step, size in enumerate(sizes):
-            progress((fold + step / len(sizes)) / _FOLDS, "Testing panels on hidden cells")
+            progress((number + step / len(sizes)) / _FOLDS, "Testing panels on hidden cells")
             model.set_params(size=size).fit(seen_cells, cells.classes[seen_codes], run=run)
             placed = np.asarray(model.transform(hidden_cells))
-            right = _vote(model.embedding_, seen_codes, placed) == truth
+            votes = neighbour_votes(model.embedding_, seen_codes, placed, n_classes)
+            right = votes.argmax(axis=1) == truth
             n_right[step] += np.bincount(truth[right], minlength=n_classes)
     tested = n_hidden > 0
-    if not tested.any():
-        raise UserError("Each class lies in one group, so no group can be hidden and tested.")
     accuracy = (n_right[:, tested] / n_hidden[tested]).mean(axis=1)
     notes = []
     if len(cells.rows) < cells.n_fitted:
@@ -77,28 +76,12 @@ def cross_validate(
     return PanelAccuracy(dict(zip(sizes, accuracy.tolist(), strict=True)), tuple(notes))
 
 
-def _hidden_cells(cells: KeptCells, groups: ArrayLike | None) -> Iterator[np.ndarray]:
-    """A mask for each fold. Groups, or else single cells, are dealt out class by class."""
-    groups = np.arange(cells.n_fitted) if groups is None else np.asarray(groups).astype(str)
-    if groups.shape != (cells.n_fitted,):
+def _groups_of(cells: KeptCells, groups: ArrayLike | None) -> np.ndarray | None:
+    if groups is None:
+        return None
+    if np.shape(groups) != (cells.n_fitted,):
         raise UserError(f"There are {cells.n_fitted:,} fitted cells: give a group for each.")
-    _, first_cells, group_of = np.unique(groups[cells.rows], return_index=True, return_inverse=True)
-    shuffle = np.random.default_rng(0).random(len(first_cells))
-    order = np.lexsort((shuffle, cells.codes[first_cells]))
-    fold_of = (np.argsort(order) % _FOLDS)[group_of]
-    for fold in range(_FOLDS):
-        # A class with nothing left to learn from stays in view.
-        hidden = (fold_of == fold) & np.isin(cells.codes, cells.codes[fold_of != fold])
-        if hidden.any():
-            yield hidden
-
-
-def _vote(seen: np.ndarray, codes: np.ndarray, placed: np.ndarray) -> np.ndarray:
-    """The class that each placed cell's neighbours give it, with an equal say for rare classes."""
-    n_neighbours = int(np.clip(np.sqrt(len(codes)) / 2, 1, _MOST_NEIGHBOURS))
-    classes, counts = np.unique(codes, return_counts=True)
-    shares = KNeighborsClassifier(n_neighbours).fit(seen, codes).predict_proba(placed)
-    return classes[(shares / counts).argmax(axis=1)]
+    return np.unique(np.asarray(groups).astype(str)[cells.rows], return_inverse=True)[1]
 
 
 def _remembering() -> Run:

@@ -92,9 +92,8 @@ def _summary(study: Study) -> str:
         words += ". With no column of donors, each counts as one."
     sizes = study.table.groupby("condition")["donor"].nunique()
     if 1 < len(sizes) <= 4:
-        words += (
-            f" Donors: {', '.join(f'{sizes[name]} in {name}' for name in study.values('condition'))}."
-        )
+        sides = [f"{sizes[name]} in {name}" for name in study.values("condition")]
+        words += f" Donors: {', '.join(sides)}."
     return f"{words} Type in a box to change it."
 
 

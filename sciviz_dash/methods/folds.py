@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sciviz_dash.errors import UserError
-from sciviz_dash.methods.landmarks import stratified_sample
+from ..errors import UserError
+from .landmarks import stratified_sample
 
 MAX_CELLS = 20_000
 _ENOUGH_HIDDEN = 700
