@@ -43,6 +43,12 @@ def test_paired_counts_give_edger_and_propellers_answers(shared, name, label, ge
     assert_matches_r(genes, answers / f"{name}_pseudobulk.csv")
 
 
+def test_a_change_in_a_handful_of_cells_is_marked(shared):
+    adata = read_h5ad(shared / "studies" / "kang_3donors.h5ad")
+    found = sv.compare(adata, donor="donor").abundance.query("p_adjusted < 0.05")
+    assert found.set_index("class")["few_cells"]["Megakaryocytes"]
+
+
 def test_cytometry_gives_limmas_answers(shared):
     adata = read_h5ad(shared / "studies" / "debiasi_flow.h5ad")
     answers = shared / "studies" / "answers"
@@ -63,7 +69,7 @@ def test_the_planted_effects_are_found_and_next_to_nothing_else(simulated):
     found = sv.compare(simulated, sample="donor", batch="batch")
     assert found.conditions == ("control", "treated")
     b_cells = found.abundance.set_index("class").loc["B cell"]
-    assert b_cells["effect"] > 0.4 and b_cells["p_adjusted"] < 0.05
+    assert b_cells["effect"] > 0.4 and b_cells["p_adjusted"] < 0.05 and not b_cells["few_cells"]
     hits = found.features.query("p_adjusted < 0.05")
     planted = (hits["class"] == "Monocyte") & hits["feature"].isin(RESPONSE_GENES)
     assert planted.sum() == len(RESPONSE_GENES) and (~planted).sum() <= 3

@@ -44,7 +44,10 @@ class Populations:
 
 @dataclass(frozen=True)
 class Abundance:
-    """`shares` is classes × replicates. `tests` has a row for each class, or none for only one."""
+    """`shares` is classes × replicates. `tests` has a row for each class, or none for only one.
+
+    In it, `few_cells` marks a change that is within twice the error of counting so few.
+    """
 
     shares: pd.DataFrame
     tests: pd.DataFrame
@@ -86,6 +89,11 @@ def abundance(contrast: Contrast, populations: Populations) -> Abundance:
     conditions = contrast.replicates["condition"][shares.columns]
     for column, condition in zip(("share_first", "share_second"), contrast.conditions, strict=True):
         tests[column] = shares.loc[tests.index, conditions == condition].mean(axis=1)
+    # The test pools the classes' variances, and so trusts a rare class's counts too much.
+    noise = 1 / (counts.loc[tests.index, shares.columns] + 0.5)
+    sides = noise.T.groupby(conditions)
+    error = np.sqrt((sides.mean() / sides.count()).sum())
+    tests["few_cells"] = tests["effect"].abs() < 2 * error
     return Abundance(shares, tests.rename_axis("class"))
 
 

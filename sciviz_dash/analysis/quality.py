@@ -71,7 +71,7 @@ def measure(block: Block, samples: np.ndarray) -> list[Quality]:
 
     genes = genes_detected(block.values)
     found = [
-        Quality("min_counts", of_cells(counts), max(floor(counts), cutoff)),
+        Quality("min_counts", of_cells(counts), max(int(floor(counts)), cutoff)),
         Quality("min_genes", of_cells(genes), int(floor(genes))),
     ]
     mito = mito_percent(block)
@@ -88,12 +88,12 @@ def of_doublets(scores: np.ndarray) -> Quality:
     return Quality("max_doublet", scores, min(_rounded(limit, up=True), 1))
 
 
-def share_failing(measures: list[Quality]) -> float:
-    """Of the cells, by any of the suggested limits."""
+def share_failing(measures: list[Quality], rows: np.ndarray | slice = slice(None)) -> float:
+    """Of these cells, by any of the suggested limits."""
     if not measures:
         return 0.0
     failing = np.any([found.failing(found.suggested) for found in measures], axis=0)
-    return float(failing.sum() / np.isfinite(measures[0].values).sum())
+    return float(failing[rows].sum() / max(np.isfinite(measures[0].values[rows]).sum(), 1))
 
 
 def _fence(values: np.ndarray, side: int) -> float:

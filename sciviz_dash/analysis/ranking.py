@@ -13,12 +13,14 @@ from sciviz_dash.analysis.validation import HeldOut
 class Ranking:
     """`leaders` are positions: the best picture, then those that it does not clearly beat.
 
-    `margin` is the best one's lead in accuracy over the `runner_up`.
+    `margin` is the best one's lead in accuracy over the `runner_up`, and `spread` over all
+    the leaders.
     """
 
     leaders: list[int]
     runner_up: int
     margin: float
+    spread: float
 
 
 def rank(results: list[HeldOut]) -> Ranking:
@@ -35,7 +37,10 @@ def rank(results: list[HeldOut]) -> Ranking:
         for other in others
         if not _clearly_positive(table[best] - table[other], truth, np.asarray(replicates))
     ]
-    return Ranking([best, *tied], others[0], float(accuracy[best] - accuracy[others[0]]))
+    leads = accuracy[best] - accuracy
+    return Ranking(
+        [best, *tied], others[0], float(leads[others[0]]), float(leads[[best, *tied]].max())
+    )
 
 
 def _clearly_positive(gains: pd.Series, truth: pd.Series, replicates: np.ndarray) -> bool:

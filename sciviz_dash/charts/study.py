@@ -138,7 +138,7 @@ def share_points(
             above=True,
         )
         for at, name in enumerate(shares.index)
-        if name in tests.index and tests["p_adjusted"][name] < SIGNIFICANT
+        if name in tests.index[(tests["p_adjusted"] < SIGNIFICANT) & ~tests["few_cells"]]
     ]
     percents = np.array([0, 1, 5, 10, 20, 40, 60, 100])
     y = Axis(

@@ -81,6 +81,16 @@ class Study:
         samples, classes = np.divmod(pairs, max(codes.max() + 1, 1))
         return len(np.unique(classes)) > 1 and len(np.unique(samples)) == len(samples)
 
+    @property
+    def confounded(self) -> str | None:
+        """Why condition and batch cannot be told apart, if they cannot."""
+        if self.table["condition"].nunique() < 2:
+            return None
+        if self.follows_batch(self.table["condition"]):
+            return "no batch holds two conditions"
+        n_donors = self.table.groupby("condition")["donor"].nunique()
+        return "each condition is a single sample" if n_donors.max() == 1 else None
+
     def follows_batch(self, of_each_sample: pd.Series) -> bool:
         """Whether no batch holds two of these values, so that the two cannot be told apart.
 

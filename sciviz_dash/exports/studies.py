@@ -80,7 +80,8 @@ class Comparison:
     """Effects are the second of the `conditions` against the first.
 
     abundance
-        class, effect (difference of logits), p_value, p_adjusted, share_first, share_second
+        class, effect (difference of logits), p_value, p_adjusted, share_first, share_second, and
+        few_cells: whether the change is within the error of counting, whatever its p-value
     features
         class, feature, effect (log2 fold change, or difference of medians), p_value, p_adjusted.
         If the values allow no such test, asking for this raises `UserError`.

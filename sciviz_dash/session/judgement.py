@@ -114,10 +114,13 @@ def _flagged(
         return replace(judged, words=words)
     of_batches = all(source.startswith("batch") for source in design.confined.values())
     classes = "1 class" if len(sources) == 1 else f"{len(sources)} classes"
+    flag = f"{classes} from {'one batch' if of_batches else 'few samples'}"
+    # A picture's own failing says more than a few samples do, but less than a batch does.
+    keeps_grade = judged.grade.startswith("Loses") and not of_batches
     return replace(
         judged,
         tone="mixed",
         supported=any(design.confined.keys().isdisjoint(pair) for pair in pairs),
-        grade=f"{classes} from {'one batch' if of_batches else 'few samples'}",
+        grade=judged.grade if keeps_grade else flag,
         words=words,
     )

@@ -3,7 +3,7 @@
 from sciviz_dash.analysis.contrast import Contrast
 from sciviz_dash.analysis.quality import Quality
 from sciviz_dash.queries import studies
-from sciviz_dash.queries.data import dataset
+from sciviz_dash.queries.data import class_codes, dataset
 from sciviz_dash.queries.query import Query
 from sciviz_dash.queries.results import Pending, Ready
 from sciviz_dash.session.context import Context
@@ -65,9 +65,21 @@ def question(context: Context) -> studies.Question:
     if state.compares_gates:
         return studies.Question(conditions=conditions, gates=state.gates)
     if state.labels is None or state.labels.of_samples:
-        return studies.Question(conditions=conditions)
+        return studies.Question(conditions=conditions, classes=(_name_of_cells(context),))
     labels = state.labels
     return studies.Question(conditions=conditions, labels=labels.packed, classes=labels.classes)
+
+
+def _name_of_cells(context: Context) -> str:
+    """Of those on screen, as one class."""
+    state = context.state
+    if state.subset is None:
+        return "all"
+    aside = state.labels_aside
+    if aside is None:
+        return "re-embedded cells"
+    codes = context.need(class_codes(context.data, aside.packed))
+    return aside.classes[codes.max()] if codes.max() >= 0 else "re-embedded cells"
 
 
 def contrast(context: Context) -> Contrast:

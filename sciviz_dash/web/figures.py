@@ -212,6 +212,8 @@ def _axis(chart: spec.Chart, axis: spec.Axis) -> Json:
     if axis.named:
         drawn |= {"ticktext": list(map(_inert, axis.named)), "showgrid": False}
         drawn["ticklabelstandoff"] = 3
+        # Slanting to the right, the last name would leave the plot, and be hidden.
+        drawn["autotickangles"] = [0, -45, -90]
     return drawn | ({"tickformat": "d"} if axis.whole_numbers else {})
 
 

@@ -9,9 +9,10 @@ from sciviz_dash.dataset.simulations import treated_and_control
 from sciviz_dash.exports import tables
 from sciviz_dash.queries.data import dataset
 from sciviz_dash.queries.views import Source
-from sciviz_dash.session.commands import cards, labels, navigation, study, works
+from sciviz_dash.session.commands import cards, figure, labels, navigation, study, works
 from sciviz_dash.session.commands import data as data_commands
 from sciviz_dash.session.judgement import judgement
+from sciviz_dash.session.sheet import Subject
 from sciviz_dash.web import exporting
 from tests import data
 
@@ -113,6 +114,29 @@ def test_a_class_that_is_a_type_and_a_condition_at_once_gets_no_p_value(user, tm
     for rival, tested in (("NK control", False), ("T cell treated", True)):
         user.do(navigation.set_screen("versus", user.class_id(rival)))
         assert ("adjusted_p" in tables.markers(user.context)) == tested
+
+
+@pytest.mark.slow
+def test_a_re_embedded_type_is_compared_under_its_own_name(donors):
+    donors.select("Monocyte").do(data_commands.re_embed())
+    assert "genes change in Monocyte" in view(donors, "compare")
+
+
+def test_another_letter_case_makes_no_new_condition(donors):
+    donors.do(study.set_fact("condition", "D1", " Treated"))
+    table = donors.context.need(dataset(donors.state.source)).study.table
+    assert table["condition"].value_counts().to_dict() == {"treated": 5, "control": 3}
+
+
+def test_a_panel_from_before_the_limits_says_so_and_can_be_updated(files):
+    files.do(figure.add_to_figure((Subject(kind="card", number=3),)))
+    files.do(labels.rename_class(files.class_id("Cluster 1"), "T"))
+    assert not figure.is_outdated(files.state.subfigures[0], files.state)
+    files.do(works.undo(), study.set_limit("max_mito", "10"))
+    assert "From earlier limits" in view(files, "figure")
+    [updated] = files.do(figure.update_subfigure(1)).state.subfigures
+    assert (updated.state.data, updated.state.labels) == (files.state.data, files.state.labels)
+    assert "From earlier limits" not in view(files, "figure")
 
 
 @pytest.mark.slow

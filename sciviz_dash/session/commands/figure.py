@@ -3,6 +3,7 @@
 from typing import Literal
 
 from sciviz_dash.errors import UserError
+from sciviz_dash.queries.data import dataset
 from sciviz_dash.session.commands.navigation import go_to
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.sheet import MAX_SUBFIGURES, Subject
@@ -66,6 +67,36 @@ def set_subfigure(
     position = _position(turn.state, subfigure_id)
     subfigures[position] = subfigures[position].with_entry(name, value)
     return turn.state.but(subfigures=subfigures)
+
+
+def is_outdated(subfigure: Subfigure, state: State) -> bool:
+    """Whether the design, the limits, the steps or its clusters have changed since it was added."""
+    then = subfigure.state
+    return (then.source, then.recipe) != (state.source, state.recipe) or _reclustered(then, state)
+
+
+@command("work")
+def update_subfigure(turn: Turn, subfigure_id: int) -> State:
+    """It keeps its look, and takes the data as it is now."""
+    now = turn.state
+    subfigures = list(now.subfigures)
+    position = _position(now, subfigure_id)
+    own = subfigures[position]
+    state = own.state.but(source=now.source, recipe=now.recipe)
+    screen = own.screen
+    if _reclustered(own.state, now):
+        state = state.but(labels=now.labels)
+        screen = screen.but(compared_class=None, compared_feature=None)
+    columns = turn.need(dataset(now.source)).adata.obs.columns
+    subfigures[position] = own.but(state=state.keeping_columns(columns), screen=screen)
+    return now.but(subfigures=subfigures)
+
+
+def _reclustered(then: State, now: State) -> bool:
+    """Its clusters were replaced: an edit would have left some of their ids among the labels."""
+    if then.labels is None or then.labels.clustering is None:
+        return False
+    return all(set(then.labels.ids).isdisjoint(labels.ids) for labels in now.own_labels)
 
 
 @command("work")

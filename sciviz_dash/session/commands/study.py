@@ -19,7 +19,11 @@ def set_role(turn: Turn, role: Role, name: str | None) -> State:
 @command("work")
 def set_fact(turn: Turn, fact: Fact, sample: str, text: str) -> State:
     """Labels that were the column of this fact follow the change."""
-    before = getattr(turn.need(dataset(turn.state.source)).design, fact)
+    found = turn.need(dataset(turn.state.source))
+    before = getattr(found.design, fact)
+    # "Control" beside "control" is a slip, not a third condition.
+    others = found.study.table[fact].drop(sample, errors="ignore").dropna()
+    text = {other.casefold(): other for other in others}.get(text.strip().casefold(), text)
     state = _with_design(turn, turn.state.source.design.with_value(fact, sample, text))
     after = getattr(turn.need(dataset(state.source)).design, fact)
     if after and turn.state.labels and turn.state.labels.column == (before or ""):

@@ -27,6 +27,7 @@ from sciviz_dash.web.figure.adding import add_button
 _SIGNS = {"good": "✓", "mixed": "!", "bad": "✕", "unsure": "?"}
 # Past this many cells, distances are compared for a sample of the pairs.
 _MOST_EXACT = 316
+_WIDEST_TIE = 0.1
 _COMPARING = "Comparing the pictures…"
 _NONE_SUPPORTED = "No picture here shows a supported separation."
 
@@ -59,6 +60,8 @@ def best_picture(context: Context) -> Markup:
         return "Add another card to compare this picture with."
     ranking = context.need(_ranking(context.data, tuple(verdict for _, verdict in judged)))
     *others, last = leaders = [judged[position][0] for position in ranking.leaders]
+    if ranking.spread > _WIDEST_TIE:
+        return [html.Strong("No clear best"), ": too few cells or donors to tell."]
     if len(leaders) > 1:
         everyone = len(leaders) == len(names) > 2
         who = "All the pictures" if everyone else f"{', '.join(others)} and {last}"

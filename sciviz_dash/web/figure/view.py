@@ -77,6 +77,8 @@ def _sheet(context: Context) -> Content:
     )
     size = hint(f"{made.width:g} × {made.height:.0f} mm, exactly as it is exported.")
     notes = [hint(note, "caution") for note in made.notes]
+    if any(commands.is_outdated(own, context.state) for own in context.state.subfigures):
+        notes.append(hint("Some panels show the data as it was earlier: see Panels.", "caution"))
     return Content(block("words", size, *notes), body=[image, waiting])
 
 
@@ -136,6 +138,12 @@ def _panel(context: Context, position: int, title: str) -> Markup:
     later = icon("↓", commands.move_subfigure(own.id, 1), f"Move {letter} later")
     earlier.disabled = position == 0  # type: ignore[attr-defined]
     later.disabled = own is subfigures[-1]  # type: ignore[attr-defined]
+    outdated = None
+    if commands.is_outdated(own, context.state):
+        update = controls.link(f"Update {letter}", commands.update_subfigure(own.id))
+        outdated = block(
+            "outdated", hint("From earlier limits, steps or clusters.", "caution"), update
+        )
     return block(
         "subfigure",
         html.Strong(letter),
@@ -147,6 +155,7 @@ def _panel(context: Context, position: int, title: str) -> Markup:
             earlier,
         ),
         later,
+        outdated,
     )
 
 

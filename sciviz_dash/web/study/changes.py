@@ -72,6 +72,11 @@ def overview(context: Context) -> Content:
             f"{rows} has each donor's median: darker above the row's mean, paler below."
         )
     first, second = contrast.conditions
+    if len(used := shown.found.levels.columns) < len(contrast.replicates):
+        sizes = contrast.replicates["condition"][used].value_counts()
+        caption += (
+            f" Only {sizes[second]} against {sizes[first]} donors have enough of these cells."
+        )
     chart = replace(chart, on_click=with_blank(choose_feature))
     title = f"{shown.class_name}: {second} against {first}"
     return Content(caption, [Plot(Exhibit(title, caption, printed, key), on_screen=chart)])

@@ -161,7 +161,7 @@ def _colours(context: Context) -> dict[str, str]:
     if context.state.compares_gates:
         return {gate.name: gate.colour for gate in context.state.gates}
     if labels is None or study_settings.question(context).labels is None:
-        return {"all": ACCENT}
+        return dict.fromkeys(study_settings.question(context).classes, ACCENT)
     return dict(zip(labels.classes, labels.colours, strict=True))
 
 
@@ -201,6 +201,9 @@ def _share_cells(found: Abundance, name: str) -> list[Markup]:
     test = found.tests.loc[name]
     change = f"{test['share_first']:.1%} → {test['share_second']:.1%}"
     cells = [change, charts.p_text(test["p_adjusted"])]
+    if test["p_adjusted"] < SIGNIFICANT and test["few_cells"]:
+        why = "With so few cells, counting alone could give this change, whatever the test says."
+        return [change, html.Small(f"{cells[1]}, few cells", title=why)]
     return [html.Strong(cell) if test["p_adjusted"] < SIGNIFICANT else cell for cell in cells]
 
 

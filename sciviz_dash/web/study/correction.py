@@ -9,12 +9,13 @@ from sciviz_dash.charts.spec import Cells
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.errors import UserError
 from sciviz_dash.queries import studies
-from sciviz_dash.queries.data import column, dataset, features
+from sciviz_dash.queries.data import column, dataset, drawn_rows, features
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.views import Input, View
 from sciviz_dash.session.commands.study import correct_batches
 from sciviz_dash.session.context import Context
 from sciviz_dash.web.controls import Markup, block, button, choice, column_names, hint, swatch
+from sciviz_dash.web.explore.plots import SKETCHED
 from sciviz_dash.web.tiles import Content, Plot
 
 _MOST_IN_THE_KEY = 8
@@ -49,14 +50,19 @@ def before_and_after(context: Context) -> Content:
     mixed = [context.need(studies.batch_mixing(d, batches.packed, given)) for d in stages.values()]
     plots = [_plot(context, title, data, batches) for title, data in stages.items()]
     scores = _mixing_scores(mixed, batches.name)
+    caution = None
+    if context.need(dataset(state.source)).study.confounded:
+        words = "A correction also removes the condition's effect from the pictures."
+        caution = hint(words, "caution")
     if not by:
-        start = button(f"Correct by {usual}", correct_batches(usual), kind="primary")
-        return Content(block("figures-row", *scores, start), plots, _key(batches))
+        kind = "" if caution else "primary"
+        start = button(f"Correct by {usual}", correct_batches(usual), kind=kind)
+        return Content(block("figures-row", *scores, start), plots, [_key(batches), caution])
     groups = context.need(column(state.source, by)).packed
     kept = context.need(studies.structure_kept(after, groups))
     scores.append(_score(f"{kept:.0%}", "structure kept", f"of the neighbours within each {by}"))
     return Content(
-        block("figures-row", *scores), plots, [_key(batches), _who_uses_it(context, after)]
+        block("figures-row", *scores), plots, [_key(batches), caution, _who_uses_it(context, after)]
     )
 
 
@@ -67,7 +73,10 @@ def _unsupervised(data: Input) -> View:
 def _plot(context: Context, title: str, data: Input, batches: Labels) -> Plot:
     points = context.need(picture(_unsupervised(data))).coordinates
     groups = colours.by_labels(batches, context.need(features(data)).rows)
-    chart = scatter.plane([Cells(points, groups, scatter.point_size(len(points), 0.8), 0.6)])
+    sample = context.need(drawn_rows(data, batches.packed, SKETCHED))
+    bulk = scatter.bulk(points, sample, groups.at(sample))
+    size = scatter.point_size(len(points), 0.8)
+    chart = scatter.plane([Cells(points, groups, size, 0.6, bulk=bulk)])
     exhibit = Exhibit(f"{title}: batch correction", "CPM, without labels.", chart, groups)
     return Plot(exhibit, html.Strong(title))
 

@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-import pandas as pd
 from dash import html
 
 from sciviz_dash.dataset.design import ROLES, Role
@@ -70,7 +69,9 @@ def samples(context: Context) -> Content:
         ]
         lost = html.Small(f" of {sizes[at]:,}") if in_use[at] < sizes[at] else None
         rows.append([html.Strong(sample), *boxes, [f"{in_use[at]:,}", lost]])
-    cautions = _cautions(study)
+    cautions = []
+    if study.confounded:
+        cautions.append(f"Condition and batch cannot be told apart: {study.confounded}.")
     if not editable:
         listed = f"The first {_MOST_LISTED} are listed. " if len(sizes) > _MOST_LISTED else ""
         cautions.append(
@@ -95,14 +96,3 @@ def _summary(study: Study) -> str:
         sides = [f"{sizes[name]} in {name}" for name in study.values("condition")]
         words += f" Donors: {', '.join(sides)}."
     return f"{words} Type in a box to change it."
-
-
-def _cautions(study: Study) -> list[str]:
-    conditions: pd.Series = study.table["condition"]
-    if conditions.nunique() < 2:
-        return []
-    if study.follows_batch(conditions):
-        return ["Condition and batch cannot be told apart: no batch holds two conditions."]
-    if study.table.groupby("condition")["donor"].nunique().max() == 1:
-        return ["Condition and batch cannot be told apart: each condition is a single sample."]
-    return []

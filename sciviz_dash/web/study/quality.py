@@ -15,14 +15,16 @@ from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.dataset.labels import UNLABELLED, palette
 from sciviz_dash.dataset.study import Study
 from sciviz_dash.errors import UserError
+from sciviz_dash.io.errors import counted
 from sciviz_dash.queries import studies
-from sciviz_dash.queries.data import dataset
+from sciviz_dash.queries.data import dataset, features
 from sciviz_dash.queries.results import Ready
 from sciviz_dash.session import study_settings
 from sciviz_dash.session.commands import study as commands
 from sciviz_dash.session.commands.navigation import go_to
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.state import Colouring
+from sciviz_dash.steps.doublets import FEWEST_CELLS
 from sciviz_dash.steps.recipe import KINDS, Recipe
 from sciviz_dash.web.controls import Markup, block, button, hint, link, text_box
 from sciviz_dash.web.exporting import export_table
@@ -38,8 +40,9 @@ def warning(context: Context) -> Markup:
     recipe = context.state.recipe
     if not study_settings.has_quality(context) or recipe.min_genes or recipe.max_mito < 100:
         return None
+    rows = context.need(features(context.data)).rows
     found = context.get(studies.measures(context.state.source, recipe.matrix))
-    if not isinstance(found, Ready) or (share := share_failing(found.value)) < _MANY:
+    if not isinstance(found, Ready) or (share := share_failing(found.value, rows)) < _MANY:
         return None
     help = "They have few counts or genes, or many mitochondrial counts. See them under Samples."
     return button(f"{share:.0%} of cells look poor", go_to("samples"), help, "link caution")
@@ -79,7 +82,9 @@ def by_sample(context: Context) -> Content:
     n_cells = np.isfinite(measures[0].values).sum()
     caption += f" The suggested limits leave out {failing.sum():,} of {n_cells:,} cells."
     if n_cells < len(samples):
-        caption += f" {len(samples) - n_cells:,} empty droplets are not drawn."
+        caption += f" Not drawn: {counted(len(samples) - n_cells, 'empty droplet')}."
+    if np.isfinite(measures[-1].values).sum() < n_cells:
+        caption += f" Samples of under {FEWEST_CELLS} cells get no doublet score."
     plots = []
     for measure in measures:
         limit = _limit(context, measure)

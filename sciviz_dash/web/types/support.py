@@ -43,7 +43,8 @@ def support(context: Context, labels: Labels, codes: list[int]) -> list[Markup]:
         return [_word("Not tested", "", why) for _ in codes]
     found = evidence.value
     standing = _held_out(found) if isinstance(found, Verdict) else _clustered(found)
-    return [_support(labels, code, standing) for code in codes]
+    confined = design.value.confined if isinstance(design, Ready) else {}
+    return [_support(labels, code, standing, code in confined) for code in codes]
 
 
 def spread(context: Context, labels: Labels, codes: list[int]) -> list[Markup] | None:
@@ -61,7 +62,7 @@ def spread(context: Context, labels: Labels, codes: list[int]) -> list[Markup] |
         told = ", ".join(listed) if len(listed) <= _MOST_BARS else first_few(listed)
         words: Markup = html.Small(f"{np.count_nonzero(own)}/{len(own)}")
         if code in confined:
-            words = _word(f"Mostly {confined[code]}", "mixed", "")
+            words = _word(f"Mostly in {confined[code]}", "mixed", "")
         bars = _bars(own, labels.colours[code]) if len(own) <= _MOST_BARS else None
         cells.append(block("spread", bars, words, title=f"Share of each sample: {told}"))
     return cells
@@ -109,13 +110,17 @@ def _first_partners(pairs: list[tuple[int, int]]) -> dict[int, int]:
     return {own: other for a, b in reversed(pairs) for own, other in ((a, b), (b, a))}
 
 
-def _support(labels: Labels, code: int, standing: _Standing) -> Markup:
+def _support(labels: Labels, code: int, standing: _Standing, confined: bool) -> Markup:
     if code in standing.alike:
         name = labels.classes[standing.alike[code]]
         why = f"The test does not set it apart from {name}. They may be two ends of a gradient."
         return _word(f"Runs into {name}", "mixed", why)
     if code in standing.too_small:
         return _word("Too few to tell", "", "")
+    if confined:
+        return _word(
+            "May be batch", "mixed", "It is distinct, but from one batch or a few samples."
+        )
     return _word("✓ Distinct", "good", f"{standing.test} this class and its neighbours")
 
 
