@@ -156,6 +156,9 @@ def _shares(context: Context, asked: studies.Question, first: str, second: str) 
         f"{share} in {second}": tests["share_second"].map("{:.1%}".format),
         "p": tests["p_value"].map(p_text),
         "adjusted p": tests["p_adjusted"].map(p_text),
+        "caution": (tests["few_cells"] & (tests["p_adjusted"] < SIGNIFICANT)).map(
+            {True: "few cells", False: ""}
+        ),
     }
     return _table(pd.DataFrame(table))
 
