@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from anndata import AnnData
 
-from sciviz_dash.dataset.design import Design, Role, recognise
+from sciviz_dash.dataset.design import Design, Role, edited_name, recognise
 from sciviz_dash.dataset.labels import unused_name
 from sciviz_dash.dataset.study import FACTS, DesignEdits, Study
 from sciviz_dash.io.annotations import label_columns, oversized_columns
@@ -61,7 +61,7 @@ def edited(found: Dataset, edits: DesignEdits) -> Dataset:
         changed["donor"] = table["donor"]
     added = []
     for role, values in changed.items():
-        name = unused_name(f"{role} (edited)" if role in obs else role, list(obs.columns))
+        name = unused_name(edited_name(role) if role in obs else role, list(obs.columns))
         obs[name] = pd.Categorical(values)[study.samples]
         design = design.but(**{role: name})
         added.append(name)

@@ -47,6 +47,8 @@ class Design(Record):
 def recognise(obs: pd.DataFrame) -> Design:
     """Going by the columns' names, and then by how the remaining columns nest."""
     design = Design(**{role: _named(words, obs) for role, words in _WORDS.items()})
+    # What the user typed in the table of samples still counts when their export is opened.
+    design = design.but(**{role: edited_name(role) for role in ROLES if edited_name(role) in obs})
     if not design.columns:
         return design
     rows = np.random.default_rng(0).permutation(len(obs))[:_CELLS_FOR_NESTING]
@@ -62,6 +64,10 @@ def recognise(obs: pd.DataFrame) -> Design:
     if design.condition and design.donor is None:
         design = design.but(donor=_donor_across_conditions(of_units, design, obs))
     return design
+
+
+def edited_name(role: Role) -> str:
+    return f"{role} (edited)"
 
 
 def determines(finer: pd.Series, coarser: pd.Series) -> bool:

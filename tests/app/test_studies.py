@@ -122,6 +122,13 @@ def test_a_re_embedded_type_is_compared_under_its_own_name(donors):
     assert "genes change in Monocyte" in view(donors, "compare")
 
 
+def test_an_export_reopens_with_what_was_typed(donors):
+    donors.do(study.set_fact("condition", "D1", "treated"))
+    donors.upload(donors.export(exporting.export_h5ad()))
+    table = donors.context.need(dataset(donors.state.source)).study.table
+    assert table["condition"]["D1"] == "treated" and len(table) == 8
+
+
 def test_another_letter_case_makes_no_new_condition(donors):
     donors.do(study.set_fact("condition", "D1", " Treated"))
     table = donors.context.need(dataset(donors.state.source)).study.table
