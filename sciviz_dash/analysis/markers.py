@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from scipy import sparse, stats
 
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Block, Matrix
+from sciviz_dash.dataset.passes import column_totals
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods.parallel import summed
 
@@ -127,7 +127,9 @@ class Sums:
     def of(cls, values: Matrix, rows: np.ndarray) -> "Sums":
         def tally(part: slice) -> np.ndarray:
             if sparse.issparse(values):
-                return _tally(values.indptr, values.indices, values.data, rows[part], p)
+                starts = values.indptr[rows[part]]
+                stops = values.indptr[rows[part] + 1]
+                return column_totals(values.indices, values.data, starts, stops, p)
             block = values[rows[part]].astype(float)
             return np.column_stack([term.sum(axis=0) for term in (block, block**2, block > 0)])
 
@@ -146,22 +148,6 @@ class Sums:
     @property
     def detected(self) -> np.ndarray:
         return self.totals[:, 2] / max(self.n, 1)
-
-
-@njit(nogil=True, cache=True)
-def _tally(
-    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, rows: np.ndarray, p: int
-) -> np.ndarray:
-    """`Sums.totals` of some rows of a sparse matrix, without copying them."""
-    totals = np.zeros((p, 3))
-    for row in rows:
-        for entry in range(starts[row], starts[row + 1]):
-            column = columns[entry]
-            value = np.float64(values[entry])
-            totals[column, 0] += value
-            totals[column, 1] += value * value
-            totals[column, 2] += value > 0
-    return totals
 
 
 def _effect(first: Sums, second: Sums) -> tuple[np.ndarray, np.ndarray]:

@@ -88,11 +88,16 @@ def of_doublets(scores: np.ndarray) -> Quality:
     return Quality("max_doublet", scores, min(_rounded(limit, up=True), 1))
 
 
+def failing_suggested(measures: list[Quality]) -> np.ndarray:
+    """A mask of the cells that any of the suggested limits would leave out."""
+    return np.asarray(np.any([found.failing(found.suggested) for found in measures], axis=0))
+
+
 def share_failing(measures: list[Quality], rows: np.ndarray | slice = slice(None)) -> float:
     """Of these cells, by any of the suggested limits."""
     if not measures:
         return 0.0
-    failing = np.any([found.failing(found.suggested) for found in measures], axis=0)
+    failing = failing_suggested(measures)
     return float(failing[rows].sum() / max(np.isfinite(measures[0].values[rows]).sum(), 1))
 
 

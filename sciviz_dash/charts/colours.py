@@ -1,5 +1,6 @@
 """The colours of charts, and any colouring of cells as groups."""
 
+from collections.abc import Iterable
 from colorsys import hls_to_rgb, rgb_to_hls
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -12,7 +13,6 @@ from sciviz_dash.dataset.labels import Labels, ramp
 INK = "#1d2430"
 MUTED = "#5a6474"
 FAINT = "#e3e7ee"
-WASH = "#f5f7fa"
 ACCENT = "#2457c5"
 PALE_ACCENT = "#9db7ea"
 ALARM = "#b3261e"
@@ -46,6 +46,11 @@ def on_dark(colour: str, *, as_text: bool = False) -> str:
         rgb = np.array(hls_to_rgb(hue, lighter, saturation))
         if rgb**2.2 @ (0.2126, 0.7152, 0.0722) >= least_luminance:
             break
+    return as_hex(rgb)
+
+
+def as_hex(rgb: Iterable[float]) -> str:
+    """From red, green and blue between 0 and 1."""
     return "#" + bytes(round(255 * part) for part in rgb).hex()
 
 

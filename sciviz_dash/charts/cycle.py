@@ -6,6 +6,7 @@ from colorsys import hls_to_rgb
 import numpy as np
 import pandas as pd
 
+from sciviz_dash.charts.colours import as_hex
 from sciviz_dash.charts.spec import Axis, Chart, Heatmap, Line, categories, short
 
 _PSEUDOTIME = "Pseudotime, degrees"
@@ -16,7 +17,7 @@ def phase_colours(n_phases: int) -> tuple[str, ...]:
     hues = (0.75 + np.arange(n_phases) / n_phases) % 1
     # Neighbours also differ in lightness, for those who cannot tell their hues apart.
     shades = [hls_to_rgb(hue, 0.28 + 0.2 * (at % 2), 0.42) for at, hue in enumerate(hues)]
-    return tuple("#" + bytes(round(255 * part) for part in shade).hex() for shade in shades)
+    return tuple(map(as_hex, shades))
 
 
 def trends(curves: Mapping[str, pd.Series], colours: tuple[str, ...], title: str) -> Chart:

@@ -46,12 +46,7 @@ def stars(p: float) -> str:
 
 
 def quality_by_sample(
-    measure: Quality,
-    samples: np.ndarray,
-    colours: Mapping[str, str],
-    limit: float | None,
-    *,
-    named: bool,
+    measure: Quality, samples: np.ndarray, colours: Mapping[str, str], limit: float | None
 ) -> Chart:
     """A violin for each sample of `colours`, with the limit in force, or else the suggested one."""
     log = measure.is_least
@@ -66,7 +61,7 @@ def quality_by_sample(
     height = np.log10(max(shown, 1e-3)) if log else shown
     ends = np.array([(-0.5, height), (len(names) - 0.5, height)])
     marks.append(Line(ends, ALARM, 1.4, dotted=limit is None))
-    x = categories([short(name, 14) if named else "" for name in names])
+    x = categories([short(name, 14) for name in names])
     return Chart(marks, x, _log_axis(values[known]) if log else Axis(), small=True)
 
 

@@ -46,7 +46,8 @@ def column_statistics(
     n, p = X.shape
 
     def tally(held: slice) -> np.ndarray:
-        return _tally(X.indices[held], through(X.data[held]).astype(np.float32, copy=False), p)
+        values = through(X.data[held]).astype(np.float32, copy=False)
+        return column_totals(X.indices[held], values, np.array([0]), np.array([len(values)]), p)
 
     # A matrix with no stored value still has to give its zeros.
     sums, squares, positives = summed(tally, max(X.nnz, 1), _VALUES_AT_ONCE).T
@@ -57,12 +58,20 @@ def column_statistics(
 
 
 @njit(nogil=True, cache=True)
-def _tally(columns: np.ndarray, values: np.ndarray, p: int) -> np.ndarray:
+def column_totals(
+    columns: np.ndarray, values: np.ndarray, starts: np.ndarray, stops: np.ndarray, p: int
+) -> np.ndarray:
+    """A row a column: the sum, the sum of squares, and how many values are above zero.
+
+    Only the stored values from each of `starts` to its stop count, so rows need not be copied.
+    """
     totals = np.zeros((p, 3))
-    for entry in range(len(values)):
-        column = np.uint64(columns[entry])  # which spares the check for a negative index
-        value = np.float64(values[entry])
-        totals[column, 0] += value
-        totals[column, 1] += value * value
-        totals[column, 2] += value > 0
+    for run in range(len(starts)):
+        # Unsigned indices spare the check for a negative one.
+        for entry in range(np.uint64(starts[run]), np.uint64(stops[run])):
+            column = np.uint64(columns[entry])
+            value = np.float64(values[entry])
+            totals[column, 0] += value
+            totals[column, 1] += value * value
+            totals[column, 2] += value > 0
     return totals

@@ -34,12 +34,18 @@ def scale(adata: AnnData) -> intensities.Scale:
     """Of the markers in data from FCS files."""
     if any(np.any(settings["decades"]) for settings in adata.uns[SETTINGS].values()):
         return "raw"
-    markers = marker_channels(adata.var)
     stored: Any = adata.X
     events = stored[intensities.some_events(adata.n_obs)]
     events = events.toarray() if sparse.issparse(events) else np.asarray(events)
+    return scale_of_markers(events, marker_channels(adata.var), of_mass=instrument(adata) == "mass")
+
+
+def scale_of_markers(
+    events: np.ndarray, markers: np.ndarray, *, of_mass: bool
+) -> intensities.Scale:
+    """Going by a mask of the channels. Counts of ions are raw unless plainly transformed."""
     found = intensities.scale_of(events[:, markers] if markers.any() else events)
-    return "raw" if instrument(adata) == "mass" and found != "transformed" else found
+    return "raw" if of_mass and found != "transformed" else found
 
 
 def instrument(adata: AnnData) -> Literal["mass", "flow"] | None:

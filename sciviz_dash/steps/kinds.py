@@ -9,6 +9,7 @@ from sciviz_dash.dataset import matrices
 from sciviz_dash.errors import UserError
 from sciviz_dash.io import channels, cytometry, intensities
 from sciviz_dash.io.annotations import plain
+from sciviz_dash.io.roles import PANEL
 
 Kind = Literal["counts", "logged", "scaled", "mass", "flow", "protein", "peaks", "plain"]
 KINDS: dict[Kind, str] = {
@@ -26,7 +27,6 @@ COUNTED: tuple[Kind, ...] = ("counts", "protein", "peaks")
 CYTOMETRY: tuple[Kind, ...] = ("mass", "flow")
 RAW = (*COUNTED, *CYTOMETRY)
 
-_PANEL_SIZE = 100
 _LARGEST_LOG = 25
 
 
@@ -35,7 +35,7 @@ def guess_kind(adata: AnnData, matrix: str, modality: str) -> Kind:
         instrument, scale = found
         return "plain" if "transformed" in scale else instrument
     block = matrices.block(adata, matrix, modality)
-    panel = len(block.names) <= _PANEL_SIZE
+    panel = len(block.names) <= PANEL
     if panel and (measured := ~channels.event_records(block.names)).any():
         rows = block.columns(measured).values
     else:
@@ -82,7 +82,7 @@ def _cytometry(adata: AnnData, matrix: str, modality: str) -> tuple[Kind, intens
     """The instrument and the scale of the values, if the file or its names show a cytometer."""
     if matrix == "X" and (instrument := cytometry.instrument(adata)):
         return instrument, cytometry.scale(adata)
-    if matrices.modality_sizes(adata, matrix).get(modality, np.inf) > _PANEL_SIZE:
+    if matrices.modality_sizes(adata, matrix).get(modality, np.inf) > PANEL:
         return None
     block = matrices.block(adata, matrix, modality)
     names = list(block.names)
@@ -93,10 +93,8 @@ def _cytometry(adata: AnnData, matrix: str, modality: str) -> tuple[Kind, intens
         return None
     markers = channels.markers(names, detectors)
     events = matrices.dense(block.values[intensities.some_events(adata.n_obs)])
-    scale = intensities.scale_of(events[:, markers] if markers.any() else events)
-    if of_mass:
-        return "mass", scale if scale == "transformed" else "raw"
-    return "flow", scale
+    scale = cytometry.scale_of_markers(events, markers, of_mass=of_mass)
+    return "mass" if of_mass else "flow", scale
 
 
 def _same_totals(values: matrices.Matrix) -> bool:

@@ -196,6 +196,10 @@ def in_either_theme(colour: str) -> str:
     return f"light-dark({colour}, {on_dark(colour)})"
 
 
+def as_gradient(colours: Sequence[str]) -> str:
+    return f"linear-gradient(90deg, {', '.join(map(in_either_theme, colours))})"
+
+
 def colour_well(name: str, colour: str, choose: Callable[[str], Command]) -> html.Button:
     """A swatch that opens the system's colour picker."""
     marks = {"aria_label": name, "data_colour": colour, "data_choose": with_blank(choose).json}

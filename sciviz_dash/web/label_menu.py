@@ -14,10 +14,10 @@ def label_menu(context: Context, name: str, help: str = "") -> Markup:
         "In the file": options({column: column for column in columns}, use_column),
         "Made here": options({own.name: own.name for own in state.own_labels}, use_own_labels),
     }
-    return command_menu(name, {use_column(None): "No labels"}, _in_use(context), groups, help)
+    return command_menu(name, {use_column(None): "No labels"}, labels_in_use(context), groups, help)
 
 
-def _in_use(context: Context) -> Command:
+def labels_in_use(context: Context) -> Command:
     labels = context.state.labels
     if labels and labels.column is None:
         return use_own_labels(labels.name)

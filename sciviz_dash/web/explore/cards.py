@@ -9,6 +9,7 @@ from sciviz_dash.charts.colours import CARD_COLOURS
 from sciviz_dash.charts.features import elbow_curve
 from sciviz_dash.charts.spec import Axis, Chart
 from sciviz_dash.exports.reports import value_text
+from sciviz_dash.io.errors import counted
 from sciviz_dash.methods.extras import Elbow, PanelAccuracy
 from sciviz_dash.queries.data import features
 from sciviz_dash.queries.pictures import picture
@@ -139,7 +140,7 @@ def notes(context: Context, card: Card) -> Markup:
     if card.held_out_curve:
         curve = context.get(_accuracy_of(context, card))
         sentences += curve.value.notes if isinstance(curve, Ready) else ()
-    mark = "1 note" if len(sentences) == 1 else f"{len(sentences)} notes"
+    mark = counted(len(sentences), "note")
     return folded(mark, "Notes on this picture", sentences) if sentences else None
 
 

@@ -5,6 +5,7 @@ from dash import html
 
 from sciviz_dash.charts.colours import INK, Groups
 from sciviz_dash.dataset.labels import Labels
+from sciviz_dash.io.errors import counted
 from sciviz_dash.queries.data import projected, selected
 from sciviz_dash.session import edits
 from sciviz_dash.session.commands.data import re_embed
@@ -17,10 +18,10 @@ from sciviz_dash.session.second_file import second_labels
 from sciviz_dash.session.state import BY_LABELS
 from sciviz_dash.web.controls import (
     Markup,
+    as_gradient,
     block,
     button,
     hint,
-    in_either_theme,
     link,
     row,
     swatch,
@@ -40,7 +41,7 @@ def legend(context: Context) -> Markup:
         return [*gates.tree(context), html.H2("Legend"), hint("These cells have no labels yet.")]
     parts = gates.tree(context)
     if groups.span:
-        gradient = f"linear-gradient(90deg, {', '.join(map(in_either_theme, groups.colours))})"
+        gradient = as_gradient(groups.colours)
         parts.append(html.H2(groups.title, className="verbatim"))
         parts.append(html.Div(className="ramp", style={"background": gradient}))
         parts.append(block("ends", *(html.Span(f"{end:.3g}") for end in groups.span)))
@@ -121,7 +122,7 @@ def selection(context: Context) -> Markup:
         toggle(name, set_screen("combine", key), context.screen.combine == key, help)
         for key, name in _COMBINING.items()
     ]
-    total = html.Strong("1 cell" if count == 1 else f"{count:,} cells", className="total")
+    total = html.Strong(counted(int(count), "cell"), className="total")
     return block(
         "section",
         row(total, html.Span("selected"), link("Clear", clear_selection(), "Escape")),

@@ -11,6 +11,7 @@ import pandas as pd
 
 from sciviz_dash import __version__
 from sciviz_dash.analysis.comparison import SIGNIFICANT
+from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.charts.study import p_text
 from sciviz_dash.exports import comparisons, reports, tables
 from sciviz_dash.queries import studies
@@ -47,15 +48,16 @@ def export_report(turn: Turn) -> None:
 
 
 def _write(context: Context, path: Path) -> None:
-    pictures = _pictures(context)
+    shown = files.all_exhibits(context)
+    pictures = _pictures(context, shown)
     compared = _comparisons(context)
     sections = {
-        "Figure": _figure(context),
+        "Figure": _figure(context, shown),
         "Samples": _table(comparisons.samples(context).rename_axis("sample").reset_index()),
         "Classes": _classes(context),
         "Gates": _gates(context),
         "Comparison": "".join(map(_comparison, compared)),
-        "Verdicts": "".join(_verdict(name, *shown) for name, shown in pictures.items()),
+        "Verdicts": "".join(_verdict(name, *at) for name, at in pictures.items()),
         "Methods": _methods(pictures, compared),
     }
     title = escape(context.state.title)
@@ -71,11 +73,10 @@ def _write(context: Context, path: Path) -> None:
     path.write_text("\n".join(parts), "utf-8")
 
 
-def _pictures(context: Context) -> Pictures:
+def _pictures(context: Context, shown: list[Exhibit]) -> Pictures:
     """Those behind the figure's panels; or if there are none, the cards."""
     found: Pictures = {}
     seen = set()
-    shown = files.all_exhibits(context)
     for position, subfigure in enumerate(context.state.subfigures):
         card = shown[position].card
         if card is None:
@@ -101,13 +102,13 @@ def _comparisons(context: Context) -> list[Context]:
     return list(found.values())
 
 
-def _figure(context: Context) -> str:
+def _figure(context: Context, shown: list[Exhibit]) -> str:
     if not context.state.subfigures:
         return ""
     sheet = context.state.sheet
     captions = [
         f"<b>{sheet.letter(position)}, {escape(exhibit.title)}.</b> {escape(exhibit.caption)}"
-        for position, exhibit in enumerate(files.all_exhibits(context))
+        for position, exhibit in enumerate(shown)
     ]
     made = files.printed(context, "png", 300)
     source = f"data:image/png;base64,{base64.b64encode(made.content).decode()}"

@@ -134,10 +134,9 @@ def _panel(context: Context, position: int, title: str) -> Markup:
     own: Subfigure = subfigures[position]
     letter = context.state.sheet.letter(position)
     change = partial(commands.set_subfigure, own.id)
-    earlier = icon("↑", commands.move_subfigure(own.id, -1), f"Move {letter} earlier")
-    later = icon("↓", commands.move_subfigure(own.id, 1), f"Move {letter} later")
-    earlier.disabled = position == 0  # type: ignore[attr-defined]
-    later.disabled = own is subfigures[-1]  # type: ignore[attr-defined]
+    move = partial(commands.move_subfigure, own.id)
+    earlier = icon("↑", move(-1), f"Move {letter} earlier", disabled=position == 0)
+    later = icon("↓", move(1), f"Move {letter} later", disabled=own is subfigures[-1])
     outdated = None
     if commands.is_outdated(own, context.state):
         update = controls.link(f"Update {letter}", commands.update_subfigure(own.id))

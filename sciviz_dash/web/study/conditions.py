@@ -38,6 +38,7 @@ from sciviz_dash.web.controls import (
     toggle,
 )
 from sciviz_dash.web.exporting import export_table
+from sciviz_dash.web.label_menu import labels_in_use
 from sciviz_dash.web.tiles import Content, Plot
 
 
@@ -181,7 +182,7 @@ def _classes(context: Context) -> Markup:
     }
     current = use_column(None)
     if (labels := state.labels) and not (labels.of_samples or state.compares_gates):
-        current = use_column(labels.column) if labels.column else use_own_labels(labels.name)
+        current = labels_in_use(context)
     return field("Within each class of", command_menu("Classes", entries, current))
 
 

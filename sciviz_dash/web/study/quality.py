@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from sciviz_dash.analysis.quality import Quality, share_failing
+from sciviz_dash.analysis.quality import Quality, failing_suggested, share_failing
 from sciviz_dash.analysis.verdict import first_few
 from sciviz_dash.charts import study as charts
 from sciviz_dash.charts.colours import ACCENT
@@ -78,7 +78,7 @@ def by_sample(context: Context) -> Content:
         samples = np.zeros_like(samples)
         colours = {"All samples": ACCENT}
         caption += f" The {len(study.table):,} samples are drawn together."
-    failing = np.any([measure.failing(measure.suggested) for measure in measures], axis=0)
+    failing = failing_suggested(measures)
     n_cells = np.isfinite(measures[0].values).sum()
     caption += f" The suggested limits leave out {failing.sum():,} of {n_cells:,} cells."
     if n_cells < len(samples):
@@ -88,13 +88,13 @@ def by_sample(context: Context) -> Content:
     plots = []
     for measure in measures:
         limit = _limit(context, measure)
-        chart = charts.quality_by_sample(
-            measure, samples, colours, limit, named=measure is measures[-1]
-        )
+        chart = charts.quality_by_sample(measure, samples, colours, limit)
         kind = "The suggested limit" if limit is None else "The limit"
         about = f"{kind} is {measure.suggested if limit is None else limit:g}."
-        alone = charts.quality_by_sample(measure, samples, colours, limit, named=True)
-        alone = replace(alone, y=replace(alone.y, title=measure.title))
+        alone = replace(chart, y=replace(chart.y, title=measure.title))
+        # On screen, the last plot names the samples for all.
+        if measure is not measures[-1]:
+            chart = replace(chart, x=replace(chart.x, named=[""] * len(colours)))
         plots.append(Plot(Exhibit(measure.title, about, alone), _heading(measure, limit), chart))
     words = block("words", hint(caption), _hardest_hit(context, failing))
     return Content(words, plots, _doublets_to_come(context))

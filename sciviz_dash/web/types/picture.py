@@ -16,7 +16,7 @@ from sciviz_dash.session.commands.cell_types import choose_types_picture
 from sciviz_dash.session.commands.selecting import colour_by
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.state import BY_LABELS, Card
-from sciviz_dash.web.controls import Markup, block, in_either_theme, link, menu
+from sciviz_dash.web.controls import Markup, as_gradient, block, link, menu
 from sciviz_dash.web.explore.colourings import groups_for
 from sciviz_dash.web.explore.plots import SKETCHED, axis_titles, pixels_of
 from sciviz_dash.web.tiles import Content, Plot
@@ -86,7 +86,7 @@ def _key(context: Context, groups: Groups) -> Markup:
         return None
     parts: list[Markup] = [html.Strong(groups.title)]
     if groups.span:
-        gradient = f"linear-gradient(90deg, {', '.join(map(in_either_theme, groups.colours))})"
+        gradient = as_gradient(groups.colours)
         low, high = (html.Small(f"{end:.2g}") for end in groups.span)
         parts.append(block("scale", low, block("ramp", style={"background": gradient}), high))
     return block("key-row", *parts, link("Colour by class", colour_by(BY_LABELS)))
