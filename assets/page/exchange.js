@@ -20,6 +20,9 @@ export const exchange = {
   seen: { work: null, at: 0 },
   inFlight: false,
   busy: true,
+  uploading: false,
+  /** What the server made of a dropped file, to preview it by. @type {unknown} */
+  excerpt: null,
   /** @type {((reply: Reply, refused: Outgoing[]) => void)[]} */
   afterPaint: [],
 };
@@ -70,6 +73,8 @@ function request() {
     seen_at: exchange.seen.at,
     plot_sizes: plotSizes,
     dark: darkness.matches,
+    excerpt: exchange.excerpt,
+    uploading: exchange.uploading,
   });
 }
 

@@ -92,8 +92,9 @@ export function showProgress(progress) {
     const [words, bar] = all(".doing, progress", working);
     const title = words.dataset.title || message;
     const vague = [title, "Working", "Waiting"].includes(message);
-    words.textContent = vague ? `${title}…` : `${title}: ${message.toLowerCase()}…`;
-    if (fraction) bar.setAttribute("value", String(fraction));
-    else bar.removeAttribute("value");
+    const text = vague ? `${title}…` : `${title}: ${message.toLowerCase()}…`;
+    // Writing the same again would repaint the page, and take a core from the job.
+    if (words.textContent !== text) words.textContent = text;
+    if (bar.getAttribute("value") !== String(fraction)) bar.setAttribute("value", String(fraction));
   }
 }

@@ -1,8 +1,10 @@
 // Files go to the server in pieces, so that neither side ever holds a whole one in memory.
 import { all, around, listen, make, pageCommand, randomId } from "./dom.js";
-import { send } from "./exchange.js";
+import { ask, exchange, send } from "./exchange.js";
 
 const PIECE = 16 * 2 ** 20;
+// While the server stores one piece, the browser reads and sends the next.
+const PIECES_AT_ONCE = 3;
 const TRIES = 5;
 const RETRY_MS = 700;
 /** @typedef {{ file: File, name: string }} Named */
@@ -29,18 +31,49 @@ async function postPiece(address, request) {
   return null;
 }
 
+/** @param {Named} named @param {string} batch */
+const queryOf = ({ file, name }, batch) => new URLSearchParams({ batch, name, size: `${file.size}` });
+
 /** @param {Named} named @param {string} batch @param {AbortSignal} signal
  * @param {(bytes: number) => void} advance */
-async function sendFile({ file, name }, batch, signal, advance) {
-  for (let offset = 0; ; offset += PIECE) {
-    const query = new URLSearchParams({ batch, name, size: `${file.size}`, offset: `${offset}` });
-    const body = file.slice(offset, offset + PIECE);
-    const reply = await postPiece(`upload?${query}`, { method: "POST", body, signal });
-    if (!reply) throw new Error(`The upload of ${name} was interrupted. Nothing was changed.`);
+async function sendFile(named, batch, signal, advance) {
+  const interrupted = new Error(`The upload of ${named.name} was interrupted. Nothing was changed.`);
+  let next = 0;
+  /** @type {object | undefined} */
+  let stored;
+  async function sendNext() {
+    const address = `upload?${queryOf(named, batch)}&offset=${next}`;
+    const body = named.file.slice(next, next + PIECE);
+    next += PIECE;
+    const reply = await postPiece(address, { method: "POST", body, signal });
+    if (!reply) throw interrupted;
     if (reply.error) throw new Error(reply.error);
     advance(body.size);
-    if (reply.file) return reply.file;
+    stored ??= reply.file;
   }
+  async function sendRest() {
+    while (next < named.file.size) await sendNext();
+  }
+  // The first goes alone, since the server decides on it whether there is room.
+  await sendNext();
+  await Promise.all(Array.from({ length: PIECES_AT_ONCE }, sendRest));
+  if (!stored) throw interrupted;
+  return stored;
+}
+
+/** Sends the parts that the server asks for, until it has some cells to show or gives up.
+ * @param {Named} named @param {string} batch @param {AbortSignal} signal */
+async function sendExcerpt(named, batch, signal) {
+  /** @type {[number, number][]} */
+  let wanted = [];
+  do {
+    const body = new Blob(wanted.map(([start, end]) => named.file.slice(start, end)));
+    const reply = await postPiece(`excerpt?${queryOf(named, batch)}`, { method: "POST", body, signal });
+    if (reply?.refusal) throw new Error(reply.refusal);
+    if (reply?.excerpt && !signal.aborted) exchange.excerpt = reply.excerpt;
+    wanted = reply?.wanted ?? [];
+  } while (wanted.length);
+  void ask();
 }
 
 /** @param {Named[]} files @param {string} command what to do with them once they are stored */
@@ -49,18 +82,26 @@ async function upload(files, command) {
   running?.abort();
   const control = new AbortController();
   running = control;
+  Object.assign(exchange, { uploading: true, excerpt: null });
   const { toast, words, bar } = progressToast(() => control.abort());
   const total = files.reduce((sum, { file }) => sum + file.size, 0) || 1;
   const batch = randomId();
   try {
+    /** @type {object[]} */
     const stored = [];
     for (const named of files) {
       words.textContent = `Uploading ${named.file.name}…`;
+      const worthPreviewing = files.length === 1 && total > PIECE && command === pageCommand("drop");
+      if (worthPreviewing) await sendExcerpt(named, batch, control.signal);
       stored.push(await sendFile(named, batch, control.signal, (bytes) => (bar.value += bytes / total)));
     }
+    exchange.uploading = false;
     send(command, stored);
   } catch (error) {
-    if (!control.signal.aborted) send(pageCommand("warn"), /** @type {Error} */ (error).message);
+    if (running === control) Object.assign(exchange, { uploading: false, excerpt: null });
+    if (control.signal.aborted) void ask();
+    else send(pageCommand("warn"), /** @type {Error} */ (error).message);
+    control.abort();
   } finally {
     toast.remove();
   }
@@ -106,6 +147,10 @@ async function drop(event, target) {
 }
 
 export function listenForUploads() {
+  exchange.afterPaint.push((reply) => {
+    const settled = !reply.busy && !exchange.outbox.length && !exchange.uploading;
+    if (settled) exchange.excerpt = null;
+  });
   const picker = make("input", { type: "file", id: "picker", hidden: true, multiple: true });
   document.body.append(picker);
   listen("click", (_, target) => {

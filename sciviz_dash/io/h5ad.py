@@ -16,17 +16,21 @@ from sciviz_dash.io.sources import PlainFile
 
 def read_h5ad(source: PlainFile, file: h5py.File, reading: Reading) -> AnnData:
     reading.format = "h5ad"
-    if "X" in file:
-        attrs = file["X"].attrs
-        shape = attrs.get("shape", attrs.get("h5sparse_shape", getattr(file["X"], "shape", None)))
-        if shape is not None and len(shape) == 2:
-            limits.check_shape(source.name, *shape)
-    hdf5.check_fits(source.name, file)
+    check_size(source.name, file)
     with warnings.catch_warnings():
         # Old layouts and repeated names: the first is harmless, and the second gets a note.
         warnings.simplefilter("ignore")
         adata = anndata.read_h5ad(source.path)
         return adata if adata.X is not None else _with_stand_in(adata, source.name, reading)
+
+
+def check_size(name: str, file: h5py.File) -> None:
+    if "X" in file:
+        attrs = file["X"].attrs
+        shape = attrs.get("shape", attrs.get("h5sparse_shape", getattr(file["X"], "shape", None)))
+        if shape is not None and len(shape) == 2:
+            limits.check_shape(name, *shape)
+    hdf5.check_fits(name, file)
 
 
 def _with_stand_in(adata: AnnData, name: str, reading: Reading) -> AnnData:

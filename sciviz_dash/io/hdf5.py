@@ -18,16 +18,18 @@ _STRING_BYTES = 60
 @contextmanager
 def open_hdf5(source: PlainFile) -> Iterator[h5py.File]:
     with h5py.File(source.path, "r") as file:
-        links: list[tuple[str, Any]] = []
-        file.visititems_links(lambda name, link: links.append((name, link)))
-        # Links first: looking at an item would already follow them.
-        outside = any(isinstance(link, h5py.ExternalLink) for _, link in links)
-        if outside or any(item.external or item.is_virtual for item in _datasets(file)):
-            raise ReadError(
-                f"{source.name} links to other files, which are never opened. "
-                "Save it again with all of its data inside."
-            )
+        check_self_contained(source.name, file)
         yield file
+
+
+def check_self_contained(name: str, file: h5py.File) -> None:
+    # Links first: looking at an item would already follow them.
+    outside = any(isinstance(link, h5py.ExternalLink) for link in _links(file).values())
+    if outside or any(item.external or item.is_virtual for item in _datasets(file)):
+        raise ReadError(
+            f"{name} links to other files, which are never opened. "
+            "Save it again with all of its data inside."
+        )
 
 
 def check_fits(name: str, *items: h5py.Group | h5py.Dataset) -> None:
@@ -42,10 +44,17 @@ def values(dataset: h5py.Dataset) -> np.ndarray:
     return (dataset.asstr("utf-8", "replace") if text else dataset)[()]
 
 
+def _links(group: h5py.Group) -> dict[str, Any]:
+    links: dict[str, Any] = {}
+    group.visititems_links(links.__setitem__)
+    return links
+
+
 def _datasets(item: h5py.Group | h5py.Dataset) -> list[h5py.Dataset]:
-    found = [item]
-    if isinstance(item, h5py.Group):
-        item.visititems(lambda _, child: found.append(child))
+    if isinstance(item, h5py.Dataset):
+        return [item]
+    # By their links, since visiting the items would read each one's whole index of chunks.
+    found = [item[name] for name, link in _links(item).items() if isinstance(link, h5py.HardLink)]
     return [child for child in found if isinstance(child, h5py.Dataset)]
 
 

@@ -14,6 +14,7 @@ from sciviz_dash.steps.preprocess import passing_cells
 PREVIEW_CELLS = 1000
 # With fewer cells than this, the real pictures come almost as soon.
 FEWEST_TO_PREVIEW = 20_000
+_CELLS_A_RUN = 20
 
 
 @dataclass(frozen=True)
@@ -38,4 +39,17 @@ def preview_cells(work: Work, data: Input, classes: bytes | None) -> PreviewCell
     codes = np.zeros(len(rows)) if classes is None else unpack(classes)[rows]
     chosen = np.zeros(adata.n_obs, dtype=bool)
     chosen[rows[stratified_sample(codes, PREVIEW_CELLS)]] = True
-    return PreviewCells(pack(chosen), f"Preview on {chosen.sum():,} of {len(rows):,} cells")
+    return PreviewCells(pack(chosen), preview_note(int(chosen.sum()), len(rows)))
+
+
+def runs_to_preview(codes: np.ndarray) -> list[slice]:
+    """Runs of adjacent cells, which cost few reads of a file. One starts in every class."""
+    if len(codes) < FEWEST_TO_PREVIEW:
+        return []
+    starts = stratified_sample(codes, PREVIEW_CELLS // _CELLS_A_RUN)
+    ends = np.minimum(starts + PREVIEW_CELLS // len(starts), [*starts[1:], len(codes)])
+    return list(map(slice, starts, ends))
+
+
+def preview_note(shown: int, n_cells: int) -> str:
+    return f"Preview on {shown:,} of {n_cells:,} cells"

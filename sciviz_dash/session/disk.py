@@ -31,8 +31,7 @@ def atomically(path: Path) -> Iterator[Path]:
 
 def digest_of(path: Path, *, afresh: bool = False) -> str:
     """The SHA-256 of a file. Unless `afresh`, one that has not changed is read only once."""
-    about = path.stat()
-    stamp = (about.st_dev, about.st_ino, about.st_size, about.st_mtime_ns)
+    stamp = _stamp(path)
     with _digests_lock:
         digest = _digests.get(stamp)
     if afresh or digest is None:
@@ -41,6 +40,17 @@ def digest_of(path: Path, *, afresh: bool = False) -> str:
         with _digests_lock:
             _digests[stamp] = digest
     return digest
+
+
+def remember_digest(path: Path, digest: str) -> None:
+    """Of a file that was hashed as it was written."""
+    with _digests_lock:
+        _digests[_stamp(path)] = digest
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    about = path.stat()
+    return about.st_dev, about.st_ino, about.st_size, about.st_mtime_ns
 
 
 def private_folder(root: Path, name: str) -> Path:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from sciviz_dash.runtime.jobs import Jobs
 from sciviz_dash.session.command import Command
+from sciviz_dash.session.excerpts import Excerpt
 from sciviz_dash.session.history import History
 from sciviz_dash.session.screen import Screen
 
@@ -37,6 +38,7 @@ class Tab:
     """A `lesson` has a history of its own, so nothing done in it can touch the user's work.
 
     `received` is the number of its last order. `awaited` has the ids of the jobs it shows.
+    `excerpt` is of a file that was dropped on it, and whose own pictures have not come yet.
     """
 
     id: str
@@ -47,6 +49,8 @@ class Tab:
     notices: list[Notice] = field(default_factory=list)
     deliveries: list[Delivery] = field(default_factory=list)
     awaited: set[str] = field(default_factory=set)
+    excerpt: Excerpt | None = None
+    uploading: bool = False
     last_heard: float = field(default_factory=time.monotonic)
 
     def notify(self, notice: Notice) -> None:

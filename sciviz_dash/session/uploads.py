@@ -18,8 +18,10 @@ from sciviz_dash.session.disk import (
     in_bytes,
     plain_name,
     private_folder,
+    remember_digest,
     remove,
 )
+from sciviz_dash.session.incoming import Incoming
 
 _SPARE_BYTES = 2**28
 _ABANDONED_SECONDS = 3600
@@ -35,6 +37,7 @@ class Uploads:
         # Files dropped together are a batch. No work needs the first until the last has arrived.
         self._batch = ""
         self._arrived: set[str] = set()
+        self._incoming: dict[tuple[str, str, int], Incoming] = {}
 
     def locate(self, file: File) -> Path:
         path = self._path(file)
@@ -53,37 +56,34 @@ class Uploads:
     def receive(
         self, batch: str, name: str, size: int, offset: int, piece: IO[bytes]
     ) -> File | None:
-        """Write one piece of an upload, which may come twice. Returns the file once it is whole.
+        """Write one piece of an upload. Returns the file once it is whole.
 
-        `name` starts with the file's folders, if it was dropped in one. These never become a path.
+        Pieces may come twice, and after the first in any order. `name` starts with the file's
+        folders, if it was dropped in one. These never become a path.
         """
-        if offset == 0:
+        key = (batch, name, size)
+        if offset == 0 and key not in self._incoming:
             self._make_room(batch, name, size)
-        partial = private_folder(self.folder, "incoming") / f"{plain_name(batch)}-{size}"
-        if not 0 <= offset <= (partial.stat().st_size if partial.exists() else 0):
+            partial = private_folder(self.folder, "incoming") / token_hex(8)
+            self._incoming[key] = Incoming(partial, size)
+        incoming = self._incoming.get(key)
+        if not (incoming and incoming.path.exists() and 0 <= offset <= size):
             raise UserError(f"The upload of {name} was interrupted. Please try again.")
         try:
-            with partial.open("ab") as target:
-                target.truncate(offset)
-                shutil.copyfileobj(piece, target)
-            if partial.stat().st_size > size:
-                raise UserError(f"{name} grew while it was being uploaded. Please try again.")
-        except Exception:
-            partial.unlink(missing_ok=True)
+            digest = incoming.write(offset, piece)
+        except Exception as error:
+            self._incoming.pop(key, None)
+            remove(incoming.path)
+            if isinstance(error, OverflowError):
+                words = f"{name} grew while it was being uploaded. Please try again."
+                raise UserError(words) from error
             raise
-        if partial.stat().st_size < size:
+        if digest is None:
             return None
+        self._incoming.pop(key, None)
         *folder, name = name.split("/")
-        file = File(name=name, folder=tuple(folder), digest=digest_of(partial, afresh=True))
-        self._arrived.add(file.digest)
-        stored = self._path(file)
-        stored.parent.mkdir(parents=True, exist_ok=True)
-        # Windows cannot replace a file while a job reads it, so only a damaged one is replaced.
-        if stored.is_file() and digest_of(stored, afresh=True) == file.digest:
-            partial.unlink()
-            os.utime(stored.parent)
-        else:
-            partial.replace(stored)
+        file = File(name=name, folder=tuple(folder), digest=digest)
+        self._store(incoming.path, file)
         return file
 
     def add(self, name: str, size: int, content: IO[bytes]) -> File:
@@ -91,6 +91,7 @@ class Uploads:
         self._batch = self._batch or token_hex(8)
         if file := self.receive(self._batch, name, size, 0, content):
             return file
+        remove(self._incoming.pop((self._batch, name, size)).path)
         raise UserError(f"{name} is cut short.")
 
     def add_path(self, path: Path, folder: tuple[str, ...] = ()) -> File:
@@ -112,7 +113,22 @@ class Uploads:
             if path.name not in needed and time.time() - path.stat().st_mtime > older_than:
                 remove(path)
                 deleted.add(path.name)
+        for key, incoming in list(self._incoming.items()):
+            if incoming.path.name in deleted:
+                self._incoming.pop(key, None)
         return deleted
+
+    def _store(self, partial: Path, file: File) -> None:
+        self._arrived.add(file.digest)
+        stored = self._path(file)
+        stored.parent.mkdir(parents=True, exist_ok=True)
+        # Windows cannot replace a file while a job reads it, so only a damaged one is replaced.
+        if stored.is_file() and digest_of(stored, afresh=True) == file.digest:
+            partial.unlink()
+            os.utime(stored.parent)
+        else:
+            partial.replace(stored)
+            remember_digest(stored, file.digest)
 
     def _make_room(self, batch: str, name: str, size: int) -> None:
         if size > MAX_BYTES:

@@ -13,6 +13,7 @@ from sciviz_dash.session import opening
 from sciviz_dash.session.autosave import Autosave
 from sciviz_dash.session.document import Document, Receipt
 from sciviz_dash.session.downloads import Downloads
+from sciviz_dash.session.excerpts import Excerpts
 from sciviz_dash.session.history import History
 from sciviz_dash.session.lessons import Lesson
 from sciviz_dash.session.tab import Notice, Tab
@@ -46,6 +47,7 @@ class Workspace:
         folder = options.folder / user
         self.autosave = Autosave(folder)
         self.uploads = Uploads(folder, options.quota, self._digests_in_use)
+        self.excerpts = Excerpts(self.uploads)
         self.downloads = Downloads(folder)
         # Under a name of their own, so that commands need not wait behind the user's pictures.
         self.command_jobs = Jobs(runtime, f"{user}'s commands", self.uploads.locate)

@@ -60,15 +60,23 @@ def create_app(registry: Registry, token: str | None = None) -> Dash:
     @server.post("/upload")
     def upload() -> dict[str, object]:
         uploads = registry.inbox(g.user).workspace.uploads
-        size = request.args.get("size", 0, int)
         offset = request.args.get("offset", 0, int)
-        batch = request.args["batch"]
-        name = request.args["name"]
-        received = outcome(lambda: uploads.receive(batch, name, size, offset, request.stream))
+        named = _file_named()
+        received = outcome(lambda: uploads.receive(*named, offset, request.stream))
         if isinstance(received, Failed):
             return {"error": received.message}
         file = value_of(received)
         return {"file": file and file.model_dump()}
+
+    @server.post("/excerpt")
+    def excerpt() -> dict[str, object]:
+        excerpts = registry.inbox(g.user).workspace.excerpts
+        named = _file_named()
+        reached = outcome(lambda: excerpts.advance(*named, request.stream))
+        if isinstance(reached, Failed):
+            return {"refusal": reached.message}
+        found = value_of(reached)
+        return {"wanted": found} if isinstance(found, list) else {"excerpt": found.model_dump()}
 
     @server.get("/download/<ticket>")
     def download(ticket: str) -> Response:
@@ -83,3 +91,8 @@ def create_app(registry: Registry, token: str | None = None) -> Dash:
         return response
 
     return app
+
+
+def _file_named() -> tuple[str, str, int]:
+    """The batch, name and size of the file that a request is part of."""
+    return request.args["batch"], request.args["name"], request.args.get("size", 0, int)

@@ -16,6 +16,7 @@ from sciviz_dash.queries.results import Ready, outcome, value_of
 from sciviz_dash.runtime.jobs import Round
 from sciviz_dash.runtime.scheduler import Job
 from sciviz_dash.session.command import Order
+from sciviz_dash.session.excerpts import Excerpt
 from sciviz_dash.session.inbox import Inbox
 from sciviz_dash.session.preview import preview_of
 from sciviz_dash.session.screen import Screen
@@ -26,6 +27,8 @@ from sciviz_dash.web.display import drawing_for
 from sciviz_dash.web.updates import Change, Key, Updates
 
 _FRAME_SECONDS = 5
+# Awaited like a job, though it is the page that does it.
+_UPLOAD = "upload"
 
 
 class Frame(BaseModel):
@@ -46,6 +49,8 @@ class Request(BaseModel):
     seen_at: float = 0
     plot_sizes: dict[str, tuple[int, int]] = {}
     dark: bool = False
+    excerpt: Excerpt | None = None
+    uploading: bool = False
 
 
 class Reply(TypedDict):
@@ -78,7 +83,7 @@ def exchange(inbox: Inbox, request: Request) -> Reply:
     dragging = request.frame is not None and _draw_frame(inbox, tab, request.frame, updates)
 
     with workspace.lock:
-        still_awaited = tab.awaited & {job.id for job in _running(inbox, tab)}
+        still_awaited = tab.awaited & {_UPLOAD, *(job.id for job in _running(inbox, tab))}
         whole = request.frame is None and request.revision != _revision(inbox, tab, still_awaited)
         if whole:
             _refresh(inbox, tab, updates)
@@ -98,10 +103,16 @@ def exchange(inbox: Inbox, request: Request) -> Reply:
 
 
 def _hear(inbox: Inbox, tab: Tab, request: Request) -> None:
-    tab.screen = tab.screen.but(plot_sizes=tuple(request.plot_sizes.items()), dark=request.dark)
+    as_seen = {"plot_sizes": tuple(request.plot_sizes.items()), "dark": request.dark}
+    tab.screen = tab.screen.but(**as_seen)
     if not request.shown:
         tab.screen = tab.screen.but(first_zooms=tab.screen.zooms)
     inbox.receive(tab, request.orders)
+    # Work that has just opened brought a screen of its own.
+    tab.screen = tab.screen.but(**as_seen)
+    # In Cell types, a dropped file may be only a reference.
+    tab.excerpt = None if tab.screen.task == "types" else request.excerpt
+    tab.uploading = request.uploading
     unanswered = {order.number for order in request.orders}
     tab.deliveries = [delivery for delivery in tab.deliveries if delivery.order in unanswered]
 
@@ -112,15 +123,16 @@ def _refresh(inbox: Inbox, tab: Tab, updates: Updates) -> None:
     state = inbox.workspace.history_of(tab).state
     screen = tab.screen
     holdup = inbox.holdup
-    preview = preview_of(asked, holdup.arriving) if holdup and holdup.arriving else None
-    if holdup and preview:
+    arriving = holdup.arriving if holdup else None
+    preview = preview_of(asked, arriving, tab.excerpt) if holdup or tab.uploading else None
+    if preview:
         # Until the work has opened, the whole page shows a sample of it.
-        asked.previewing = holdup.job
+        asked.previewing = holdup.job if holdup else _UPLOAD
         state = preview.state
         screen = Screen(
             plot_sizes=screen.plot_sizes, presenting=screen.presenting, dark=screen.dark
         )
-        holdup = replace(holdup, title=preview.note)
+        holdup = holdup and replace(holdup, title=preview.note)
     context = TabContext(state, screen, asked, inbox.workspace, tab)
     views = context.views.values() if screen.task == "explore" else ()
     for view in views:
@@ -170,4 +182,4 @@ def _revision(inbox: Inbox, tab: Tab, awaited: set[str]) -> str:
     history = workspace.history_of(tab)
     work = (history.state, len(history.past), workspace.autosave.problem, inbox.holdup)
     own = (tab.screen, tab.received, inbox.waiting(tab), *tab.notices, frozenset(awaited))
-    return str(hash((work, own)))
+    return str(hash((work, own, tab.excerpt, tab.uploading)))

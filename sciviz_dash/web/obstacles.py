@@ -14,7 +14,7 @@ def progress(job: str, title: str = "") -> html.Div:
     return block(
         "working",
         html.Span(className="doing", **attributes(data_title=title)),
-        html.Progress(max="1", **attributes(aria_label="Progress")),
+        html.Progress(value="0", max="1", **attributes(aria_label="Progress")),
         button("Cancel", cancel(job)),
         data_job=job,
     )

@@ -134,7 +134,11 @@ def _preview(
 ) -> str | None:
     """Draw a sample while a card's first picture is on its way, and give the note on it."""
     worthwhile = isinstance(own, Pending) and not card.entry.slow
-    if worthwhile and (preview := preview_of(context.results, context.state)):
+    excerpt = context.tab.excerpt
+    if excerpt and excerpt.file.name != context.state.title:
+        excerpt = None  # Its file did not open.
+    preview = preview_of(context.results, context.state, excerpt) if worthwhile else None
+    if preview and card in preview.state.cards:
         sampled = replace(context, state=preview.state)
         found = context.get(picture(sampled.views[card.id]))
         if isinstance(found, Ready):

@@ -64,10 +64,11 @@ def test_a_server_that_never_ran_frees_its_port_when_stopped(registry):
 
 
 def test_an_upload_arrives_in_pieces_that_may_repeat_and_a_gap_is_noticed(client, registry):
-    assert client.post(UPLOAD + "0", data=b"abc").json == {"file": None}
-    assert client.post(UPLOAD + "0", data=b"abc").json == {"file": None}
     assert "interrupted" in client.post(UPLOAD + "4", data=b"ef").json["error"]
-    assert client.post(UPLOAD + "3", data=b"def").json["file"]["name"] == "a.csv"
+    assert client.post(UPLOAD + "0", data=b"abc").json == {"file": None}
+    assert client.post(UPLOAD + "0", data=b"abc").json == {"file": None}
+    assert client.post(UPLOAD + "4", data=b"ef").json == {"file": None}
+    assert client.post(UPLOAD + "3", data=b"d").json["file"]["name"] == "a.csv"
     assert next(registry.options.folder.rglob("a.csv")).read_bytes() == b"abcdef"
 
 

@@ -1,13 +1,16 @@
 import threading
 
 import numpy as np
+import pandas as pd
 import pytest
+from anndata import AnnData
 from scipy.spatial import procrustes
 from selenium.webdriver import Keys
 
 import sciviz_dash as sv
 from sciviz_dash.dataset import samples
 from sciviz_dash.queries import data as queries
+from sciviz_dash.session.incoming import Incoming
 from tests import data
 
 
@@ -300,3 +303,44 @@ def test_a_large_file_is_previewed_then_drawn_and_selected_whole(page, tmp_path,
     assert page.text("#selection .total") == "20,000 cells"
     exported = page.press("Export").download("Coordinates and labels")
     assert len(exported.read_text().splitlines()) == 60_001
+
+
+@pytest.fixture
+def half_uploaded(page, tmp_path, monkeypatch):
+    """A large file whose upload stops after its first piece, until the event is set."""
+    rng = np.random.default_rng(0)
+    kinds = np.repeat(["first", "second", "rare", "third"], [12_000, 9_000, 10, 3_000])
+    adata = AnnData(rng.normal(size=(len(kinds), 200)).astype("f4"))
+    adata.obs["cell type"] = pd.Categorical(kinds)
+    adata.X[:, :4] += 6 * pd.get_dummies(kinds).to_numpy()
+    resumed = threading.Event()
+    write = Incoming.write
+
+    def held(incoming, offset, piece):
+        if offset:
+            resumed.wait(120)
+        return write(incoming, offset, piece)
+
+    monkeypatch.setattr(Incoming, "write", held)
+    page.all("#picker")[0].send_keys(str(data.saved(adata, tmp_path / "large.h5ad")))
+    page.until(lambda: "of 24,010 cells" in page.text("#status-3"), 100)
+    yield resumed
+    resumed.set()
+
+
+def test_an_h5ad_file_is_previewed_while_it_is_uploaded(page, half_uploaded):
+    assert "Uploading large.h5ad" in page.text(".uploading")
+    assert "rare" in page.text("#legend")
+    page.until(lambda: 900 < sum(len(trace["x"]) for trace in page.traces("plot-3")) <= 1000, 100)
+    half_uploaded.set()
+    page.until(lambda: "24,010 cells ×" in page.text("#summary"), 100)
+    assert "Preview" not in page.settle().text("#app")
+    assert len(page.points(3)) == 24_010
+
+
+def test_cancelling_a_previewed_upload_brings_back_the_work(page, half_uploaded):
+    page.all(".uploading button")[0].click()
+    page.until(lambda: "700 cells" in page.text("#summary"), 100)
+    assert "Preview" not in page.settle().text("#app")
+    assert len(page.points(3)) == 700
+    assert "95" in page.press("B cell", "#legend").text("#selection")

@@ -1,0 +1,82 @@
+"""Some cells of an h5ad file, from a small part of its bytes."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import h5py
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from anndata.io import read_elem
+from scipy import sparse
+
+from sciviz_dash.io import hdf5
+from sciviz_dash.io.annotations import STATED_LABEL, guess_label
+from sciviz_dash.io.h5ad import check_size
+from sciviz_dash.io.patchy import PatchyFile
+from sciviz_dash.io.tidy import assemble
+
+# Given each cell's class code, the runs of cells to take.
+Chooser = Callable[[np.ndarray], list[slice]]
+
+
+def read_excerpt(name: str, content: PatchyFile, choose: Chooser) -> tuple[AnnData, int] | None:
+    """The cells that are chosen, with their label alone, and how many cells the file has.
+
+    None if the file does not store its values cell by cell. OSError while parts are wanted.
+    """
+    # With a cache, HDF5 would read whole chunks for the sake of a few rows.
+    with h5py.File(content, "r", rdcc_nbytes=0) as file:
+        hdf5.check_self_contained(name, file)
+        check_size(name, file)
+        if file["X"].attrs.get("encoding-type") not in ("csr_matrix", "array"):
+            return None
+        obs, uns = _labels(file)
+        codes = pd.factorize(obs.iloc[:, 0])[0] if obs.shape[1] else np.zeros(len(obs), int)
+        runs = choose(codes)
+        if not runs:
+            return None
+        X = _rows(file["X"], runs)
+        return assemble(X, obs.iloc[np.r_[*runs]], read_elem(file["var"]), uns=uns), len(obs)
+
+
+def _labels(file: h5py.File) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The column that will be the label, if any, and what keeps it so and gives its colours."""
+    stored = file["obs"]
+    uns = file.get("uns", {})
+    obs = pd.DataFrame(index=range(len(stored[stored.attrs["_index"]])))
+    # Ids and measurements are most of the bytes, and are never labels.
+    for column in stored.attrs["column-order"]:
+        if isinstance(stored[column], h5py.Group) or stored[column].dtype.kind in "biu":
+            obs[column] = read_elem(stored[column])
+    if "sciviz_labels" in uns:
+        obs.attrs[STATED_LABEL] = read_elem(uns["sciviz_labels"])
+    label = guess_label(obs)
+    if label is None:
+        return obs[[]], {}
+    colours = {key: read_elem(uns[key]) for key in uns if key == f"{label}_colors"}
+    return obs[[label]], {"sciviz_labels": label, **colours}
+
+
+def _rows(X: h5py.Group | h5py.Dataset, runs: list[slice]) -> Any:
+    if isinstance(X, h5py.Dataset):
+        return np.vstack(_each([(X, run) for run in runs]))
+    starts = _each([(X["indptr"], slice(run.start, run.stop + 1)) for run in runs])
+    held = [slice(own[0], own[-1]) for own in starts]
+    parts = _each([(array, run) for array in (X["data"], X["indices"]) for run in held])
+    data = np.concatenate(parts[: len(runs)])
+    indices = np.concatenate(parts[len(runs) :])
+    indptr = np.cumsum(np.concatenate([[0], *map(np.diff, starts)]))
+    return sparse.csr_matrix((data, indices, indptr), shape=(len(indptr) - 1, X.attrs["shape"][1]))
+
+
+def _each(reads: list[tuple[h5py.Dataset, slice]]) -> list[np.ndarray]:
+    """All are tried before any fails, so that one round fetches what each of them lacks."""
+    found = []
+    for dataset, run in reads:
+        with suppress(OSError):
+            found.append(dataset[run])
+    if len(found) < len(reads):
+        raise OSError("Some of these cells are not here yet.")
+    return found
