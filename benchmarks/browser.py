@@ -26,8 +26,6 @@ _SLIDERS = [
     *((3, "ζ 2"), (3, "Graph weight γ"), (3, "Sparsity β")),
 ]
 _CARDS = [f"plot-{card}" for card in range(4)]
-# A hand rests on a slider for about this long before it presses.
-_POINTING_SECONDS = 0.25
 
 
 @contextmanager
@@ -55,7 +53,7 @@ def log_of(page):
     return json.loads(page.js(_TAKE_LOG))
 
 
-def drag(page, name, pointing):
+def drag(page, name):
     """From the handle to the far end of the track, at a pixel for each move, and let go."""
     track = page.input(name)
     length = max(track.size.values()) - 14
@@ -68,7 +66,7 @@ def drag(page, name, pointing):
 
     chain = ActionChains(page.driver, duration=0)
     chain.move_to_element_with_offset(track, *offset((along - 0.5) * length))
-    chain.pause(pointing).click_and_hold()
+    chain.click_and_hold()
     for _ in range(int(0.9 * length * max(along, 1 - along))):
         chain.move_by_offset(*offset(way))
     log_of(page)
@@ -102,16 +100,17 @@ def motion_in(log, graph):
 
 def _dragged(page, n, sliders, least_frames):
     for card, name in sliders:
-        log = drag(page, name, _POINTING_SECONDS)
+        page.until(lambda: page.js("return sciviz.sliders.ready"), 60)
+        log = drag(page, name)
         frames, first, lag, jump = motion_in(log, _CARDS[card])
         solved = 1000 * len(log["solves"]) / sum(log["solves"])
-        _, unprepared, _, _ = motion_in(drag(page, name, 0), _CARDS[card])
+        _, hurried, _, _ = motion_in(drag(page, name), _CARDS[card])
         quality = (
             f"{frames:.0f} frames a second; lag {1000 * lag:.0f} ms; {solved:.0f} solved a second; "
-            f"settles in steps of up to {jump:.1f} px; {1000 * unprepared:.0f} ms if seized at once"
+            f"settles in steps of up to {jump:.1f} px; {1000 * hurried:.0f} ms just after a change"
         )
         prompt = first < 0.05 and (lag < 0.15 or not name.startswith("Label weight"))
-        sound = frames >= least_frames and (prompt or n > 100_000)
+        sound = frames >= least_frames and prompt
         yield Row(f"{name} to its first answer, {n:,} cells", first, quality=quality, sound=sound)
 
 

@@ -14,9 +14,10 @@ CanvasRenderingContext2D.prototype.putImageData = function (...given) {
   if (!graph) return;
   const { places } = sciviz.allRasters(graph)[0].layers[0];
   const some = Array.from(places.subarray(0, 400));
-  setTimeout(() => {
+  // A timer could be put off for several frames while the pointer moves.
+  scheduler.postTask(() => {
     log.drawings.push({ graph: graph.id, at: performance.now(), some, stop: sciviz.sliders.drag?.drawn });
-  });
+  }, { priority: "user-blocking" });
 };
 
 const { Drag } = await import("/assets/page/drag.js");
@@ -24,7 +25,7 @@ const { fetch: solve } = Drag.prototype;
 Drag.prototype.fetch = async function (stop) {
   const began = performance.now();
   const solved = await solve.call(this, stop);
-  if (solved) log.solves.push(performance.now() - began);
+  if (solved && this.held) log.solves.push(performance.now() - began);
   return solved;
 };
 

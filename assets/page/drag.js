@@ -14,6 +14,8 @@ const RESTING_MS = 150;
 const SLOWEST_GLIDE_MS = 90;
 const RETRY_MS = 500;
 const MOST_KEPT_NUMBERS = 2 ** 25;
+/** The server keeps the arrays of one picture at a time, so sliders take turns. @type {Promise<unknown>} */
+let turn = Promise.resolve();
 
 /** @typedef {{ picture: Picture | null, changes: Change[] }} Solved a 3-D one has no `picture` */
 
@@ -41,18 +43,31 @@ export class Drag {
     this.stops = JSON.parse(track.dataset.stops ?? "[]");
     this.hand = this.goal = this.drawn = hand;
     this.seen = exchange.seen;
-    this.lastOrder = exchange.lastNumber;
     this.card = all(`[data-card="${track.dataset.moves}"]:not(.absent)`).at(0);
     this.raster = this.card && allRasters(this.card).at(0);
     this.rest = this.raster?.rest;
-    const atRest = !exchange.outbox.length && !this.card?.matches(".stale") && !this.raster?.gliding;
-    if (this.rest && atRest) this.solved.set(hand, { picture: this.rest, changes: [] });
+    this.basis = this.basisNow();
+    if (this.rest && this.atRest) this.solved.set(hand, { picture: this.rest, changes: [] });
   }
 
-  /** Whether its pictures are still those of that slider. @param {HTMLElement} track */
-  isOf(track) {
-    const unchanged = this.lastOrder === exchange.lastNumber && this.rest === this.raster?.rest;
-    return !this.ended && this.track === track && this.command === track.dataset.command && (this.held || unchanged);
+  get atRest() {
+    const drawn = !this.raster?.blend && this.raster?.wanted === this.raster?.cells;
+    return drawn && !exchange.outbox.length && !this.card?.matches(".stale");
+  }
+
+  /** All that its pictures follow from. Until the card is at rest, any order may be part of that. */
+  basisNow() {
+    const { layers, frame, notes } = this.raster?.cells ?? {};
+    // A lasso's command names the view that it is drawn on.
+    const view = [exchange.seen.work, this.raster?.plot.layout.meta?.lasso, this.atRest || exchange.lastNumber];
+    const looks = [layers?.map(({ positions }) => positions), frame, notes, byId("page").className];
+    return JSON.stringify([view, looks]);
+  }
+
+  /** Whether its pictures are still those of its slider. */
+  get current() {
+    const sameSlider = this.track.isConnected && this.command === this.track.dataset.command;
+    return !this.ended && sameSlider && (this.held || this.basis === this.basisNow());
   }
 
   follow() {
@@ -96,11 +111,12 @@ export class Drag {
   async solve() {
     if (this.solving) return;
     this.solving = true;
-    for (let stop = this.next(); stop !== undefined && !this.ended; stop = this.next()) {
+    for (let stop = this.next(); stop !== undefined && this.current; stop = this.next()) {
       const began = performance.now();
-      // The pictures follow from the state, so earlier orders must have reached it.
-      const solved = exchange.outbox.length ? null : await this.fetch(stop).catch(() => null);
-      if (solved) {
+      const fetching = turn.then(() => this.fetch(/** @type {number} */ (stop))).catch(() => null);
+      turn = fetching;
+      const solved = await fetching;
+      if (solved && this.current) {
         this.solveMs += (performance.now() - began - this.solveMs) / 2;
         this.keep(stop, solved);
         this.show();
@@ -116,6 +132,8 @@ export class Drag {
 
   /** @param {number} stop @returns {Promise<Solved | null>} */
   async fetch(stop) {
+    // The pictures follow from the state, so earlier orders must have reached it.
+    if (exchange.outbox.length || (regions.held && !this.held)) return null;
     const order = orderFor(this.command, this.stops[stop], { seen: this.seen });
     const frame = { order, card: Number(this.track.dataset.moves) };
     const reply = await post(JSON.stringify({ tab: exchange.tab, frame, seen_at: exchange.seen.at }));

@@ -9,23 +9,57 @@ import { inputOf, sendValue, stopOf } from "./values.js";
 const PLAY_MS = 4000;
 /** A pointer that only passes over a slider starts no work. */
 const POINTED_AT_MS = 60;
+/** Long enough for cells to have glided to rest. */
+const IDLE_MS = 400;
+/** With fewer, a picture comes as soon as the hand asks for it. */
+const FEWEST_SLOW_CELLS = 10_000;
+/** Summed over the sliders, each of which keeps two pictures. */
+const MOST_READY_CELLS = 16e6;
 /** What the page showed when the slider was taken. @type {Seen | undefined} */
 let takenAt;
 /** The slider whose playing the latest press stopped. @type {HTMLElement | null} */
 let justStopped = null;
 let playing = false;
+let idleTimer = 0;
 
 export const sliders = {
-  /** Of the slider that is held, or was last pointed at. @type {Drag | null} */
+  /** Of the slider that is held. @type {Drag | null} */
   drag: null,
+  /** Of that one, and of those that are ready to be. @type {Map<HTMLElement, Drag>} */
+  drags: new Map(),
+  /** Whether every slider has the pictures that it starts with. */
+  ready: false,
 };
 
 /** @param {HTMLElement} track */
 function dragOf(track) {
-  if (sliders.drag?.isOf(track)) return sliders.drag;
-  if (sliders.drag) sliders.drag.ended = true;
-  sliders.drag = new Drag(track, Number(track.dataset.value));
-  return sliders.drag;
+  for (const [other, drag] of sliders.drags) {
+    drag.ended = !drag.current;
+    if (drag.ended) sliders.drags.delete(other);
+  }
+  const drag = sliders.drags.get(track) ?? new Drag(track, Number(track.dataset.value));
+  sliders.drags.set(track, drag);
+  return drag;
+}
+
+/** While nothing else goes on, fetch the pictures that a slider would otherwise keep a hand waiting for. */
+async function makeReady() {
+  let cells = 0;
+  for (const track of all(".track[data-moves]").filter(({ offsetParent }) => offsetParent)) {
+    if (regions.held || exchange.busy || exchange.outbox.length || document.hidden) return;
+    const drag = dragOf(track);
+    const own = drag.raster?.layers[0]?.codes.length ?? 0;
+    cells += own;
+    if (own >= FEWEST_SLOW_CELLS && cells <= MOST_READY_CELLS) await drag.solve();
+  }
+  sliders.ready = true;
+}
+
+/** @param {Reply} reply */
+function makeReadyIfIdle(reply) {
+  clearTimeout(idleTimer);
+  if (reply.whole) sliders.ready = false;
+  if (!reply.busy && !Object.keys(reply.progress).length) idleTimer = setTimeout(makeReady, IDLE_MS);
 }
 
 /** @param {HTMLElement} track */
@@ -43,6 +77,8 @@ function slide(track) {
   inputOf(track).ariaValueText = String(value);
   if (track.dataset.moves === undefined) return;
   const drag = dragOf(track);
+  if (sliders.drag && sliders.drag !== drag) sliders.drag.ended = true;
+  sliders.drag = drag;
   // The style sheet hides the scores of a card that is marked so.
   drag.card?.toggleAttribute("data-moving", true);
   drag.follow();
@@ -118,5 +154,5 @@ export function listenToSliders() {
       if (justStopped) letGo();
     });
   }
-  exchange.afterPaint.push(settle);
+  exchange.afterPaint.push(settle, makeReadyIfIdle);
 }

@@ -151,8 +151,10 @@ def _picture(work: Work, view: View, *, rough: bool) -> Picture:
     else:
         fit, rest = _fit(*arguments, replace(run, draft=rough))
 
-    coordinates = np.full((len(fitted), len(view.axes)), np.nan, dtype=np.float32)
-    coordinates[fitted] = fit.coordinates
+    coordinates = np.ascontiguousarray(fit.coordinates, np.float32)
+    if not fitted.all():
+        coordinates = np.full((len(fitted), len(view.axes)), np.nan, dtype=np.float32)
+        coordinates[fitted] = fit.coordinates
     if rest is not None:
         coordinates[placed] = rest
         fit.notes.append(f"Fitted on {fitted.sum():,} cells; {placed.sum():,} more were placed.")
