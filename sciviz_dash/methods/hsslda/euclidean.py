@@ -6,10 +6,16 @@ A subset's LDA is the eigenproblem of the k × k matrix G = Π^½·M·W⁻¹·M�
 
 import numpy as np
 from numba import njit
+from scipy.linalg import lapack
 
 from .moments import Moments
 from .search import Subset
 from .updates import COPY, RankOneUpdates
+
+
+# Together these find an eigenvalue to ten digits.
+_BISECTIONS = 10
+_NEWTON_STEPS = 3
 
 
 class EuclideanScorer:
@@ -20,6 +26,7 @@ class EuclideanScorer:
         self._moments = moments
         self._root = np.sqrt(moments.priors)
         self._updates = RankOneUpdates(moments.within, moments.means.T * self._root)
+        self._whitened: np.ndarray | None = None
 
     def best_pair(self) -> tuple[Subset, float]:
         means = np.ascontiguousarray(self._moments.means.T)
@@ -34,12 +41,11 @@ class EuclideanScorer:
         return self._scores(*self._updates.dropping(chosen), -1.0)
 
     def _scores(self, whitened: np.ndarray, v: np.ndarray, sign: float) -> np.ndarray:
-        values, vectors = np.linalg.eigh(whitened.T @ whitened)
-        values = values[::-1].copy()
-        vectors = vectors[:, ::-1]
-        scores = np.empty(len(v))
-        _smallest_gaps(values, v @ vectors, sign, vectors / self._root[:, None], scores)
-        return scores
+        if whitened is not self._whitened:
+            self._whitened = whitened
+            # NumPy's wrapper would take as long again as so small a problem.
+            self._values, self._vectors, _ = lapack.dsyev(whitened.T.dot(whitened))
+        return _smallest_gaps(self._values, self._vectors, v, sign, self._root)
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
@@ -76,62 +82,103 @@ def _best_pair(means: np.ndarray, within: np.ndarray, spread: np.ndarray) -> tup
     return pair[0], pair[1], best
 
 
-@njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
+# In these kernels the candidates are the innermost loop, so that several are worked on at once.
+@njit(nogil=True, cache=True, error_model="numpy")
 def _smallest_gaps(
-    d: np.ndarray, Z: np.ndarray, sign: float, to_classes: np.ndarray, scores: np.ndarray
-) -> None:
-    """Score diag(d) + sign·z·zᵀ for each row z of Z, with d falling.
+    values: np.ndarray, vectors: np.ndarray, V: np.ndarray, sign: float, root_priors: np.ndarray
+) -> np.ndarray:
+    """Score G + sign·v·vᵀ for each row v of V, where G has these rising eigenpairs."""
+    m, k = V.shape
+    z = np.dot(vectors.T, V.T)
+    sizes = np.full(m, values[k - 1] + 1e-100)
+    for i in range(k):
+        for j in range(m):
+            sizes[j] += z[i, j] ** 2
+    poles = np.empty((k, m))
+    for i in range(k):  # ties and zeros would leave no room between the poles
+        for j in range(m):
+            poles[i, j] = values[i] / sizes[j] + 1e-14 * (i + 1)
+            scaled = z[i, j] / np.sqrt(sizes[j])
+            z[i, j] = scaled if abs(scaled) > 1e-12 else 1e-12
+    places = np.zeros((2, k, m))
+    for axis in range(min(2, k - 1)):
+        below = k - 1 - axis if sign > 0 else k - 2 - axis
+        np.dot(vectors, _axis_above(poles, z, sign, below), places[axis])
+    least = np.full(m, np.inf)
+    for c in range(k):
+        own = 1 / root_priors[c]
+        for e in range(c):
+            other = 1 / root_priors[e]
+            for j in range(m):
+                across = own * places[0, c, j] - other * places[0, e, j]
+                up = own * places[1, c, j] - other * places[1, e, j]
+                least[j] = min(least[j], across**2 + up**2)
+    for j in range(m):
+        least[j] = np.sqrt(least[j] * sizes[j])
+    return least
 
-    Each eigenvalue λ solves Σ z²/(λ − d) = sign between two neighbouring d, and its vector is
-    z/(λ − d). Bisecting its distance from the nearer d keeps that quotient accurate.
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def _axis_above(poles: np.ndarray, z: np.ndarray, sign: float, below: int) -> np.ndarray:
+    """For each column d of `poles`, √λ·a of diag(d) + sign·z·zᵀ, where λ is next above d[below].
+
+    λ solves Σ z²/(λ − d) = sign, and its vector a is z/(λ − d). Seeking its distance from the
+    nearer d keeps that quotient accurate. No pole is nearer, so Newton's steps can finish.
     """
-    k = len(d)
-    poles = np.empty(k)
-    z = np.empty(k)
-    a = np.empty(k)
-    places = np.zeros((2, k))
-    for row in range(len(Z)):
-        size = d[0] + 1e-100
-        for i in range(k):
-            size += Z[row, i] ** 2
-        for i in range(k):  # ties and zeros would leave no room between the poles
-            poles[i] = d[i] / size + 1e-14 * (k - i)
-            z[i] = Z[row, i] / np.sqrt(size)
-            z[i] = z[i] if abs(z[i]) > 1e-12 else 1e-12
-        for axis in range(min(2, k - 1)):
-            below = axis if sign > 0 else axis + 1
-            low = poles[below]
-            half = ((poles[below - 1] if below else low + 2.5) - low) / 2
-            middle = 0.0
-            for i in range(k):
-                middle += z[i] ** 2 / (low - poles[i] + half)
-            side = 1.0 if middle < sign or below == 0 else -1.0
-            origin = low if side > 0 else poles[below - 1]
-            near = 1e-42
-            far = half
-            for _ in range(40):
-                offset = np.sqrt(near * far)
-                total = 0.0
-                for i in range(k):
-                    a[i] = z[i] / ((origin - poles[i]) + side * offset)
-                    total += z[i] * a[i]
-                if (total - sign) * side > 0:
-                    near = offset
-                else:
-                    far = offset
-            length = 0.0
-            for i in range(k):
-                length += a[i] ** 2
-            stretch = np.sqrt(max(origin + side * far, 0.0) * size / length)
-            for c in range(k):
-                place = 0.0
-                for i in range(k):
-                    place += to_classes[c, i] * a[i]
-                places[axis, c] = stretch * place
-        least = np.inf
-        for c in range(k):
-            for e in range(c):
-                across = places[0, c] - places[0, e]
-                up = places[1, c] - places[1, e]
-                least = min(least, across**2 + up**2)
-        scores[row] = np.sqrt(least)
+    k, m = poles.shape
+    a = np.empty((k, m))
+    total = np.empty(m)
+    length = np.empty(m)
+    origin = np.empty(m)
+    offset = np.empty(m)
+    topmost = below == k - 1
+    for j in range(m):
+        origin[j] = poles[below, j]
+        offset[j] = 1.25 if topmost else (poles[below + 1, j] - origin[j]) / 2
+    _evaluate(poles, z, origin, offset, a, total, length)
+    for j in range(m):
+        if total[j] >= sign and not topmost:
+            origin[j] = poles[below + 1, j]
+            offset[j] = -offset[j]
+    # The offset's logarithm is bisected, down to 10⁻⁴² of where it starts.
+    factor = 1e21
+    for j in range(m):
+        offset[j] /= factor
+    for step in range(_BISECTIONS + _NEWTON_STEPS):
+        _evaluate(poles, z, origin, offset, a, total, length)
+        factor = np.sqrt(factor)
+        for j in range(m):
+            if step >= _BISECTIONS:
+                offset[j] += (total[j] - sign) / length[j]
+            else:
+                offset[j] *= factor if (total[j] - sign) * offset[j] > 0 else 1 / factor
+    _evaluate(poles, z, origin, offset, a, total, length)
+    for j in range(m):
+        length[j] = np.sqrt(max(origin[j] + offset[j], 0.0) / length[j])
+    for i in range(k):
+        for j in range(m):
+            a[i, j] *= length[j]
+    return a
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def _evaluate(
+    poles: np.ndarray,
+    z: np.ndarray,
+    origin: np.ndarray,
+    offset: np.ndarray,
+    a: np.ndarray,
+    total: np.ndarray,
+    length: np.ndarray,
+) -> None:
+    """At λ = origin + offset, fill in a = z/(λ − d), the `total` of z·a, and the `length` ‖a‖²."""
+    k, m = poles.shape
+    for j in range(m):
+        total[j] = 0
+        length[j] = 0
+    for i in range(k):
+        for j in range(m):
+            part = z[i, j] / ((origin[j] - poles[i, j]) + offset[j])
+            a[i, j] = part
+            total[j] += z[i, j] * part
+            length[j] += part * part

@@ -94,7 +94,9 @@ def search(
                 curve.cut_short = True
                 break
             pruned.add(chosen)
-            scores = np.where(np.isin(chosen, pinned), -np.inf, scorer.without_each(chosen))
+            scores = scorer.without_each(chosen)
+            for feature in pinned:
+                scores[chosen.index(feature)] = -np.inf
             best = scores.argmax()
             smaller = curve.record(chosen[:best] + chosen[best + 1 :], scores[best])
             if scores[best] <= to_beat + 1e-9 * abs(to_beat):

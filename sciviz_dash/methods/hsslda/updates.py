@@ -1,5 +1,7 @@
 """How the class means, whitened, change when a subset gains or loses one feature."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.linalg import lapack
 
@@ -19,20 +21,28 @@ class RankOneUpdates:
         self._within = within
         self._means = means
         self._variances = np.diag(within)
+        # A search that finds nothing to drop from a subset goes on to add to it.
+        self._whiten = lru_cache(1)(self._whitened)
 
     def adding(self, chosen: Subset, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         whitener, whitened = self._whiten(chosen)
-        overlap = whitener @ self._within[list(chosen)]
-        fresh = (self._variances - np.einsum("ij,ij->j", overlap, overlap))[others]
-        fresh[fresh < COPY * self._variances[others]] = np.inf
-        return whitened, (self._means - overlap.T @ whitened)[others] / np.sqrt(fresh)[:, None]
+        overlap = whitener.dot(self._within.take(chosen, 0).take(others, 1))
+        variances = self._variances.take(others)
+        fresh = variances - np.vecdot(overlap.T, overlap.T)
+        fresh[fresh < COPY * variances] = np.inf
+        changes = self._means.take(others, 0) - overlap.T.dot(whitened)
+        return whitened, changes / np.sqrt(fresh)[:, None]
 
     def dropping(self, chosen: Subset) -> tuple[np.ndarray, np.ndarray]:
         whitener, whitened = self._whiten(chosen)
-        return whitened, whitener.T @ whitened / np.linalg.norm(whitener, axis=0)[:, None]
+        lengths = np.sqrt(np.vecdot(whitener.T, whitener.T))
+        return whitened, whitener.T.dot(whitened) / lengths[:, None]
 
-    def _whiten(self, chosen: Subset) -> tuple[np.ndarray, np.ndarray]:
+    def _whitened(self, chosen: Subset) -> tuple[np.ndarray, np.ndarray]:
         rows = np.array(chosen, int)
-        factor = np.linalg.cholesky(self._within.take(rows, 0).take(rows, 1))
-        whitener = lapack.dtrtri(factor, lower=True)[0] if chosen else factor
-        return whitener, whitener @ self._means[rows]
+        # LAPACK is called directly, since NumPy's checks take longer than so small a problem.
+        factor, failed = lapack.dpotrf(self._within.take(rows, 0).take(rows, 1).T, lower=True)
+        if failed:
+            raise np.linalg.LinAlgError("The covariance is not positive definite.")
+        whitener = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0] if chosen else factor
+        return whitener, whitener.dot(self._means.take(rows, 0))
