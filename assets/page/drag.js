@@ -17,7 +17,7 @@ const MOST_KEPT_NUMBERS = 2 ** 25;
 /** The server keeps the arrays of one picture at a time, so sliders take turns. @type {Promise<unknown>} */
 let turn = Promise.resolve();
 
-/** @typedef {{ picture: Picture | null, changes: Change[] }} Solved a 3-D one has no `picture` */
+/** @typedef {{ picture: Picture, changes: Change[] }} Solved */
 
 export class Drag {
   /** By the number of their stop on the track. @type {Map<number, Solved>} */
@@ -92,8 +92,6 @@ export class Drag {
     const last = this.stops.length - 1;
     const onTrack = (/** @type {number} */ stop) => Math.min(Math.max(Math.round(stop), 0), last);
     const unsolved = (/** @type {number[]} */ stops) => stops.map(onTrack).find((stop) => !this.solved.has(stop));
-    // Plotly draws 3-D pictures, and cannot blend them.
-    if (!this.rest) return this.held ? unsolved([this.hand]) : undefined;
     const reach = Math.max(READY_WITHIN * last, 1);
     const lead = this.speed() * this.solveMs;
     const way = Math.sign(lead);
@@ -139,15 +137,15 @@ export class Drag {
     const reply = await post(JSON.stringify({ tab: exchange.tab, frame, seen_at: exchange.seen.at }));
     if (reply?.revision) void ask({ evenIfHeld: true });
     const figure = /** @type {Figure | undefined} */ (reply?.changes.find(({ prop }) => prop === "frame")?.value);
-    if (!reply || !figure) return null;
-    const { cells } = figure.layout.meta;
-    return { picture: cells ? await loadPicture(cells) : null, changes: reply.changes };
+    const cells = figure?.layout.meta.cells;
+    if (!reply || !cells) return null;
+    return { picture: await loadPicture(cells), changes: reply.changes.filter(({ prop }) => prop !== "frame") };
   }
 
   /** @param {number} stop @param {Solved} solved */
   keep(stop, solved) {
     this.solved.set(stop, solved);
-    const most = Math.max(MOST_KEPT_NUMBERS / (solved.picture?.positions[0].length ?? MOST_KEPT_NUMBERS), 6);
+    const most = Math.max(MOST_KEPT_NUMBERS / solved.picture.positions[0].length, 6);
     const byDistance = [...this.solved.keys()].sort((a, b) => Math.abs(a - this.hand) - Math.abs(b - this.hand));
     for (const far of byDistance.slice(most)) this.solved.delete(far);
   }
@@ -160,7 +158,7 @@ export class Drag {
     const along = upper === lower ? 0 : (this.hand - lower) / (upper - lower);
     const [from, to] = [lower, upper].map((stop) => /** @type {Solved} */ (this.solved.get(stop)));
     this.showTheRest(along > 0.5 ? to : from);
-    if (!this.raster || !from.picture || !to.picture) return;
+    if (!this.raster) return;
     this.goal = lower + along * (upper - lower);
     // When the hand has outrun the solver, a slower glide lasts until the next picture.
     const pace = this.goal === this.hand ? GLIDE_MS : Math.min(Math.max(this.solveMs / 2, GLIDE_MS), SLOWEST_GLIDE_MS);
@@ -168,13 +166,12 @@ export class Drag {
     this.raster.glideTo({ from: from.picture, to: to.picture, along, pace });
   }
 
-  /** What is not blended: the equation, and a 3-D picture. @param {Solved} nearest */
+  /** What is not blended, such as the equation. @param {Solved} nearest */
   showTheRest(nearest) {
     if (nearest === this.nearest) return;
     this.nearest = nearest;
     for (const { id, prop, value } of nearest.changes) {
-      if ((prop === "frame" && nearest.picture) || !byId(id).offsetParent) continue;
-      regions.replace(id, prop === "frame" ? "figure" : prop, value);
+      if (byId(id).offsetParent) regions.replace(id, prop, value);
     }
   }
 }

@@ -2,8 +2,9 @@
 import { all, around, byId, combineFor, listen } from "./dom.js";
 import { send } from "./exchange.js";
 import { listenToPointing, showLasso } from "./pointing.js";
-import { rasterOf } from "./raster.js";
+import { rasterOf, SCENE } from "./raster.js";
 
+const CAMERA_MS = [0, 150];
 /** @typedef {{ x: number[], y: number[] }} Corners */
 /** @type {Combine} */
 let combine;
@@ -19,12 +20,26 @@ function outlineOf(lasso, box) {
   return [[left, bottom], [right, bottom], [right, top], [left, top]];
 }
 
+/** @param {Plot} plot @param {{ "scene.camera"?: Camera }} change */
+function reportZoom(plot, change) {
+  const { meta, scene, xaxis, yaxis } = plot.layout;
+  const camera = change["scene.camera"];
+  // Plotly notes a turn only in the layout that the scene began with, so a redraw would undo it.
+  if (scene && camera) scene.camera = camera;
+  rasterOf(plot).follow();
+  if (!meta?.zoom || !Object.keys(change).some((key) => /range|camera/.test(key))) return;
+  const seen = camera ? Object.values(camera.eye) : xaxis?.autorange === false && [...xaxis.range, ...yaxis.range];
+  send(meta.zoom, seen || null, { control: meta.zoom, latestOnly: true });
+}
+
 /** Clicks and lassos. @param {Plot} plot @param {NonNullable<Plot["on"]>} on */
 function connectChoosing(plot, on) {
   // Dash would copy every selected point into its store; the outline is all that is needed.
-  for (const name of ["plotly_selected", "plotly_deselect", "plotly_click"]) {
+  // It would also redraw after each turn, and for half a second Plotly would ignore the next.
+  for (const name of ["plotly_selected", "plotly_deselect", "plotly_click", "plotly_relayout"]) {
     plot.removeAllListeners(name);
   }
+  on("plotly_relayout", reportZoom.bind(null, plot));
   on("plotly_selected", (/** @type {{ lassoPoints?: Corners, range?: Corners }} */ drawn) => {
     const command = plot.layout.meta?.lasso;
     const outline = outlineOf(drawn?.lassoPoints, drawn?.range);
@@ -45,25 +60,30 @@ function connectChoosing(plot, on) {
 function connectAxes(plot, on) {
   const raster = rasterOf(plot);
   on("plotly_afterplot", () => raster.follow());
-  on("plotly_relayouting", (/** @type {Record<string, number>} */ change) => {
+  on("plotly_relayouting", (/** @type {Record<string, number> & { "scene.camera"?: Camera }} */ change) => {
+    if (change["scene.camera"]) return raster.showCamera(change["scene.camera"]);
     const [across, up] = ["xaxis", "yaxis"].map((axis, at) =>
       [0, 1].map((end) => change[`${axis}.range[${end}]`] ?? raster.ranges[at + 2 * end]));
     // While a box is being drawn to zoom into, the axes have not moved yet.
     if (!all(".zoombox", plot).length) raster.showRanges(across, up, true);
   });
-  on("plotly_relayout", (/** @type {{ "scene.camera"?: { eye: object } }} */ change) => {
-    raster.follow();
-    const { meta, xaxis, yaxis } = plot.layout;
-    if (!meta?.zoom || !Object.keys(change).some((key) => /range|camera/.test(key))) return;
-    const eye = change["scene.camera"]?.eye;
-    const seen = eye ? Object.values(eye) : xaxis?.autorange === false && [...xaxis.range, ...yaxis.range];
-    send(meta.zoom, seen || null, { control: meta.zoom, latestOnly: true });
-  });
+  on("plotly_relayout", reportZoom.bind(null, plot));
   raster.follow();
+}
+
+/** Plotly reports a scene's camera before it has stopped, and again for any release of the mouse. */
+function askForCameras() {
+  for (const type of /** @type {const} */ (["wheel", "pointerup"])) {
+    listen(type, (_, target) => {
+      if (!target.matches(SCENE)) return;
+      for (const delay of CAMERA_MS) setTimeout(() => target.dispatchEvent(new MouseEvent("mouseup")), delay);
+    });
+  }
 }
 
 export function listenToPlots() {
   listenToPointing();
+  askForCameras();
   // A graph may turn up in any region.
   new MutationObserver(() => {
     for (const plot of /** @type {Plot[]} */ (all(".js-plotly-plot"))) {

@@ -2,7 +2,7 @@
 import { around, byId, listen } from "./dom.js";
 import { exchange } from "./exchange.js";
 import { filling } from "./gliding.js";
-import { allRasters, rasterOf } from "./raster.js";
+import { allRasters, rasterOf, SCENE } from "./raster.js";
 
 /** @typedef {import("./raster.js").Raster} Raster */
 const REACH_PIXELS = 12;
@@ -84,7 +84,7 @@ export function showLasso(raster, outline, held) {
 
 export function listenToPointing() {
   listen("pointermove", (event, target) => {
-    const plot = /** @type {Plot | null} */ (target.matches(".xy > .nsewdrag") ? around(target, ".js-plotly-plot") : null);
+    const plot = /** @type {Plot | null} */ (target.matches(`.xy > .nsewdrag, ${SCENE}`) ? around(target, ".js-plotly-plot") : null);
     if (plot && !event.buttons && !rasterOf(plot).gliding) void hover(rasterOf(plot), event);
     else unhover();
   });

@@ -4,10 +4,13 @@ import { all, around, make } from "./dom.js";
 import { filling, fittingScale, likewise, step, stepNotes, weighted } from "./gliding.js";
 import { inked, loadLayer, loadPicture } from "./layers.js";
 import { drawNotes, drawPointers } from "./overlays.js";
+import { sightOf, stepInSpace } from "./space.js";
 import { Grid, stampCells } from "./stamping.js";
 
 /** Cells cover two thirds of the way to their goal in this time. */
 export const GLIDE_MS = 36;
+/** What takes the pointer in a 3-D plot. */
+export const SCENE = ".gl-container > div > canvas";
 /** A stall must not turn into a jump. */
 const LONGEST_STEP_MS = 50;
 const ARRIVED_PIXELS = 0.5;
@@ -44,6 +47,8 @@ export class Raster {
   /** The axes' left, bottom, right and top. @type {number[]} */
   ranges = [];
   zoomed = false;
+  /** Of a plot in three dimensions. @type {Camera | null} */
+  camera = null;
   gliding = false;
   drawnAt = 0;
   scheduled = false;
@@ -139,17 +144,22 @@ export class Raster {
 
   /** Put the canvas over Plotly's drawing area. */
   measure() {
-    const [surface] = all(".xy > .nsewdrag", this.plot);
+    const { scene, xaxis, yaxis } = this.plot.layout;
+    const [surface] = all(scene ? ".gl-container > div" : ".xy > .nsewdrag", this.plot);
     const [holder] = all(".svg-container", this.plot);
     if (!this.cells || !surface) {
       this.canvas.remove();
       this.outliers.remove();
       return;
     }
-    const [x, y, width, height] = ["x", "y", "width", "height"].map((name) => Math.round(Number(surface.getAttribute(name))));
-    const [lowest] = all(":scope > .main-svg", holder);
-    const neighbour = this.cells.above_lines ? lowest.nextSibling : lowest.previousSibling;
-    if (neighbour !== this.canvas) lowest[this.cells.above_lines ? "after" : "before"](this.canvas);
+    const box = scene
+      ? [surface.offsetLeft, surface.offsetTop, surface.offsetWidth, surface.offsetHeight]
+      : ["x", "y", "width", "height"].map((name) => Number(surface.getAttribute(name)));
+    const [x, y, width, height] = box.map(Math.round);
+    const [lines] = all(scene ? ".gl-container" : ":scope > .main-svg", holder);
+    const above = scene || this.cells.above_lines;
+    const neighbour = above ? lines.nextSibling : lines.previousSibling;
+    if (neighbour !== this.canvas) lines[above ? "after" : "before"](this.canvas);
     if (this.outliers.parentNode !== holder) holder.append(this.outliers);
     Object.assign(this.canvas.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
     const pixelsAcross = Math.round(width * Math.min(devicePixelRatio, 2));
@@ -158,8 +168,16 @@ export class Raster {
       this.image = new ImageData(Math.max(pixelsAcross, 1), Math.max(Math.round((height * pixelsAcross) / width) || 1, 1));
       this.schedule();
     }
-    const { xaxis, yaxis } = this.plot.layout;
-    this.showRanges(xaxis.range, yaxis.range, !xaxis.autorange);
+    this.showCamera(scene?.camera ?? null);
+    if (!scene) this.showRanges(xaxis.range, yaxis.range, !xaxis.autorange);
+  }
+
+  /** @param {Camera | null} camera */
+  showCamera(camera) {
+    if (JSON.stringify(camera) === JSON.stringify(this.camera)) return;
+    this.camera = structuredClone(camera);
+    this.zoomed = false;
+    this.schedule();
   }
 
   /** @param {number[]} across @param {number[]} up @param {boolean} zoomed */
@@ -192,6 +210,8 @@ export class Raster {
     requestAnimationFrame((now) => {
       this.scheduled = false;
       if (!this.rest || !this.area.width || !this.area.height) return;
+      // Plotly has gained or lost an axis, and the cells for that are still on their way.
+      if (this.rest.frame.length !== (this.camera ? 6 : 4)) return void this.pen.reset();
       const share = this.move(this.rest, now);
       this.draw(this.rest);
       this.onDrawn(share);
@@ -200,25 +220,33 @@ export class Raster {
 
   /** One step towards the goal. @param {Picture} rest @param {number} now */
   move(rest, now) {
-    const { width, height } = this.area;
     const blend = this.blend ?? { from: rest, to: rest, along: 0, pace: GLIDE_MS };
-    const shown = filling(this.ranges, width, height);
-    const framed = (/** @type {Picture} */ { frame }) => (this.zoomed ? shown : likewise(shown, rest.frame, frame, width, height));
-    const toFirst = weighted(framed(blend.from), 1 - blend.along);
-    const toSecond = weighted(framed(blend.to), blend.along);
     const elapsed = Math.min(now - this.drawnAt, this.drawnAt ? LONGEST_STEP_MS : 16);
     const share = this.gliding && !stillness.matches ? 1 - Math.exp(-elapsed / blend.pace) : 1;
-    const furthest = Math.max(...this.layers.map(({ places }, at) =>
-      step(places, share, blend.from.positions[at], toFirst, blend.to.positions[at], toSecond)));
-    /** @type {[Picture, Transform][]} */
-    const parts = [[blend.from, toFirst], [blend.to, toSecond]];
-    this.notes = stepNotes(this.notes, share, blend.along > 0.5 ? parts.reverse() : parts);
+    const sight = this.camera && sightOf(this.camera, this.area.width, this.area.height);
+    const furthest = sight
+      ? Math.max(...this.layers.map((layer, at) => stepInSpace(layer, at, share, blend, sight)))
+      : this.stepInPlane(rest, share, blend);
 
     const arrived = share === 1 || furthest < ARRIVED_PIXELS;
     this.drawnAt = arrived ? 0 : now;
     if (!arrived) this.schedule();
     else if (this.gliding && !this.blend && this.wanted === this.cells) this.setGliding(false);
     return share;
+  }
+
+  /** Returns the furthest that a cell had to go. @param {Picture} rest @param {number} share @param {Blend} blend */
+  stepInPlane(rest, share, blend) {
+    const { width, height } = this.area;
+    const shown = filling(this.ranges, width, height);
+    const framed = (/** @type {Picture} */ { frame }) => (this.zoomed ? shown : likewise(shown, rest.frame, frame, width, height));
+    const toFirst = weighted(framed(blend.from), 1 - blend.along);
+    const toSecond = weighted(framed(blend.to), blend.along);
+    /** @type {[Picture, Transform][]} */
+    const parts = [[blend.from, toFirst], [blend.to, toSecond]];
+    this.notes = stepNotes(this.notes, share, blend.along > 0.5 ? parts.reverse() : parts);
+    return Math.max(...this.layers.map(({ places }, at) =>
+      step(places, share, blend.from.positions[at], toFirst, blend.to.positions[at], toSecond)));
   }
 
   /** @param {Picture} rest */
@@ -242,12 +270,12 @@ export class Raster {
     }
     pen.putImageData(image, 0, 0);
     pen.setTransform(image.width / width, 0, 0, image.height / height, 0, 0);
-    if (this.gliding) drawNotes(pen, this.notes, this.looks);
+    if (this.gliding && !this.camera) drawNotes(pen, this.notes, this.looks);
     this.pointToOutliers();
   }
 
   pointToOutliers() {
-    const layers = this.zoomed ? [] : this.layers;
+    const layers = this.zoomed || this.camera ? [] : this.layers;
     for (const { grid, places, inks, inkOf } of layers) drawPointers(this.pen, grid, places, (cell) => inks[inkOf[cell]]);
     if (this.gliding) return;
     const count = layers.reduce((sum, { grid }) => sum + grid.outside, 0);

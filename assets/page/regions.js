@@ -31,8 +31,7 @@ export const regions = {
    * @param {string} id @param {string} prop @param {unknown} value */
   replace(id, prop, value) {
     window.dash_clientside.set_props(id, { [prop]: value });
-    const keys = regions.shown[`${id}.${prop}`];
-    regions.shown[`${id}.${prop}`] = typeof keys === "object" ? { ...keys, figure: 0 } : 0;
+    regions.shown[`${id}.${prop}`] = 0;
     revision = null;
   },
 };

@@ -46,7 +46,7 @@ interface Reply {
   deliveries: ["download" | "link", string][];
 }
 
-/** Left, bottom, right and top are in `frame`. Arrays go by their keys: see web/raster.py. */
+/** `frame` has the lowest corner, then the highest. Arrays go by their keys: see web/raster.py. */
 interface CellsSpec {
   layers: LayerSpec[];
   frame: number[];
@@ -84,7 +84,7 @@ interface Layer {
   selected: Uint8Array | null;
 }
 
-/** All that moves: for each layer, x and y of every cell. */
+/** All that moves: for each layer, the two or three coordinates of every cell. */
 interface Picture {
   positions: Float32Array[];
   frame: number[];
@@ -114,6 +114,28 @@ interface Transform {
   y: number;
 }
 
+interface Vector {
+  x: number;
+  y: number;
+  z: number;
+}
+
+/** As Plotly has it. */
+interface Camera {
+  eye: Vector;
+  center?: Vector;
+  up?: Vector;
+}
+
+/** `directions` are right, down and ahead. `focus` is the pixels that a unit spans, a unit away. */
+interface Sight {
+  from: number[];
+  directions: number[][];
+  focus: number;
+  width: number;
+  height: number;
+}
+
 interface Ink {
   rgb: number;
   opacity: number;
@@ -140,6 +162,7 @@ interface Plot extends HTMLElement {
   layout: {
     meta?: Meta;
     uirevision?: unknown;
+    scene?: { camera: Camera };
     xaxis: { autorange?: boolean; range: number[] };
     yaxis: { range: number[] };
   };

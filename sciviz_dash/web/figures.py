@@ -1,4 +1,4 @@
-"""Charts drawn by Plotly. On the page, flat plots of cells are left to `web/raster.py`."""
+"""Charts drawn by Plotly. On the page, the cells themselves are left to `web/raster.py`."""
 
 import base64
 import html
@@ -68,12 +68,7 @@ def _figure(chart: spec.Chart, *, rastered: bool) -> Json:
         "shapes": [_box(box) for box in chart.boxes],
     }
     if chart.z:
-        axes = {"xaxis": chart.x, "yaxis": chart.y, "zaxis": chart.z}
-        layout["dragmode"] = "turntable"
-        layout["scene"] = {
-            name: {"title": {"text": _inert(axis.title)}, "showticklabels": False}
-            for name, axis in axes.items()
-        } | {"camera": {"eye": dict(zip("xyz", chart.eye, strict=True))}, "aspectmode": "data"}
+        layout |= {"dragmode": "turntable", "scene": _scene(chart, chart.z)}
         return {"data": traces, "layout": layout}
     layout["xaxis"] = _axis(chart, chart.x)
     layout["yaxis"] = _axis(chart, chart.y) | ({"scaleanchor": "x"} if chart.equal_scales else {})
@@ -91,6 +86,22 @@ def _figure(chart: spec.Chart, *, rastered: bool) -> Json:
         for mark in below.marks:
             traces += [trace | {"xaxis": "x2", "yaxis": "y2"} for trace in _traces(mark, "scatter")]
     return {"data": traces, "layout": layout}
+
+
+def _scene(chart: spec.Chart, z: spec.Axis) -> Json:
+    """Its box is fixed here, so that the raster can put cells where Plotly would."""
+    ranges, lengths = raster.scene_box(chart)
+    scene: Json = {"aspectmode": "manual", "aspectratio": _vector(lengths.tolist())}
+    scene["camera"] = {"eye": _vector(chart.eye)}
+    for letter, axis, span in zip("xyz", (chart.x, chart.y, z), ranges.tolist(), strict=True):
+        lines = {"gridcolor": FAINT, "zeroline": False, "showspikes": False}
+        words = {"title": {"text": _inert(axis.title)}, "showticklabels": False}
+        scene[f"{letter}axis"] = {"range": span} | lines | words
+    return scene
+
+
+def _vector(values: Sequence[object]) -> Json:
+    return dict(zip("xyz", values, strict=False))
 
 
 def _traces(mark: spec.Mark, kind: str) -> list[Json]:
@@ -149,10 +160,10 @@ def _traces(mark: spec.Mark, kind: str) -> list[Json]:
 
 def _stand_ins(mark: spec.Cells, legend: bool) -> list[Json]:
     """Two unseen points frame the plot, and give its lasso something to work on."""
-    box = raster.frame(mark)
-    corners = {"x": [box.left, box.right], "y": [box.bottom, box.top]}
+    corners = _vector(raster.frame(mark).T.tolist())
+    kind = "scatter3d" if "z" in corners else "scatter"
     unseen = {"marker": {"size": 0, "opacity": 0}, "hoverinfo": "skip", "showlegend": False}
-    traces: list[Json] = [{"type": "scatter", "mode": "markers"} | corners | unseen]
+    traces: list[Json] = [{"type": kind, "mode": "markers"} | corners | unseen]
     for code in sorted(mark.groups.order()) if legend and not mark.groups.span else ():
         key = {"name": _inert(mark.groups.name(code)), "x": [None], "y": [None]}
         marker = {"color": mark.groups.colour(code), "symbol": mark.symbol}
@@ -164,6 +175,7 @@ def _cells(mark: spec.Cells, kind: str) -> list[Json]:
     """A trace for each colour, since a colour for each point draws slowly."""
     groups = mark.groups
     flat = mark.positions.shape[1] == 2
+    size = mark.size if flat else 0.6 * mark.size  # Plotly draws them larger in a scene.
     names = None if mark.names is None else _inert_names(mark.names)
     # Overlapping points add up to full strength, so classes also lose their colour.
     unselected = {"opacity": _DIMMED} if groups.span else {"opacity": 0.35, "color": UNSELECTED}
@@ -177,7 +189,7 @@ def _cells(mark: spec.Cells, kind: str) -> list[Json]:
         for cells, opacity in parts:
             trace: Json = {"type": kind if flat else "scatter3d", "mode": "markers", "name": name}
             trace |= _xyz(mark.positions[cells])
-            trace["marker"] = {"color": groups.colour(code), "size": mark.size}
+            trace["marker"] = {"color": groups.colour(code), "size": size}
             trace["marker"] |= {"opacity": opacity, "symbol": mark.symbol}
             trace["showlegend"] = not groups.span or code % 9 == 0
             trace["hovertemplate"] = f"{name}<extra></extra>"
@@ -261,7 +273,7 @@ def _box(box: spec.Box) -> Json:
 
 
 def _xyz(positions: np.ndarray) -> Json:
-    return dict(zip("xyz", map(_packed, positions.T), strict=False))
+    return _vector([_packed(axis) for axis in positions.T])
 
 
 def _packed(values: np.ndarray) -> Json:

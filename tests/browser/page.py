@@ -47,18 +47,21 @@ const plotted = (graph?.querySelector(".js-plotly-plot")?._fullData ?? [])
 const rastered = (raster?.layers ?? []).map(async (layer, at) => {
   const { spec, codes, places, inkOf, selected } = layer;
   const [left, bottom, right, top] = raster.ranges, { width, height } = raster.area;
-  const positions = !raster.gliding ? raster.rest.positions[at] : places.map((place, i) =>
-    i % 2 ? top - place / height * (top - bottom) : left + place / width * (right - left));
+  const axes = raster.camera ? 3 : 2;
+  const positions = !raster.gliding || raster.camera ? raster.rest.positions[at]
+    : places.map((place, i) =>
+      i % 2 ? top - place / height * (top - bottom) : left + place / width * (right - left));
   const listed = withNames && spec.names && await fetch(`buffer/${spec.names}`);
   const names = listed?.status === 200 && await listed.json();
   return spec.groups.map(({ code, name, colour }) => {
     const cells = [...codes.keys()].filter((cell) => codes[cell] === code);
     const lit = [...cells.keys()].filter((i) => inkOf[cells[i]] >= spec.groups.length);
-    return { name, type: "raster", colour, size: spec.size, symbol: spec.symbol, z: [],
+    return { name, type: "raster", colour, size: spec.size, symbol: spec.symbol,
       text: names ? cells.map((cell) => names[cell]) : undefined,
       selected: selected || raster.lassoed ? lit : null,
-      x: cells.map((cell) => positions[2 * cell]),
-      y: cells.map((cell) => positions[2 * cell + 1]) };
+      x: cells.map((cell) => positions[axes * cell]),
+      y: cells.map((cell) => positions[axes * cell + 1]),
+      z: raster.camera ? cells.map((cell) => positions[3 * cell + 2]) : [] };
   });
 });
 Promise.all(rastered).then((cells) => done(JSON.stringify(

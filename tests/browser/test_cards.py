@@ -1,4 +1,5 @@
 import threading
+import time
 
 import numpy as np
 import pandas as pd
@@ -260,16 +261,67 @@ def test_cards_come_and_go_and_show_3d_gates_and_stored_embeddings(page):
     page.choose("Colour this card by", "phase").press("Close")
     assert {trace["name"] for trace in page.traces("plot-0")} == {"G1", "S", "G2M"}
     assert len(page.traces("plot-1")) == 5 and "Coloured by phase" in page.text("#about-0")
-    turning = page.points(0)
-    page.hold_slider("Label weight λ", 0.1)
-    page.until(lambda: np.abs(page.points(0) - turning).max() > 0.1, 20)
-    page.let_go().press("B cell", "#legend")
-    assert sum(len(trace["z"]) for trace in page.traces("plot-0")[1::2]) == 95
+    assert len(page.press("B cell", "#legend").lit(0)) == 95
     size, width = page.traces("plot-1")[0]["size"], np.ptp(page.points(1)[:, 0])
     page.press("Appearance").type("Point size, typed", 2).choose("Split each plot by", "phase")
     assert page.traces("plot-1")[0]["size"] == pytest.approx(2 * size, abs=0.11)
     assert set(page.annotations("plot-1")) == {"G1", "S", "G2M"}
     assert np.ptp(page.points(1)[:, 0]) > 1.5 * width
+
+
+_PLACES = """const [raster] = sciviz.allRasters(document.getElementById("plot-0"));
+const { glplot, dataScale } = raster.plot._fullLayout.scene._scene;
+const { model, view, projection } = glplot.cameraParams;
+const corners = [raster.canvas, glplot.canvas].map((canvas) => canvas.getBoundingClientRect());
+const arrays = [raster.layers[0].places, raster.rest.positions[0], raster.layers[0].ranks];
+return [...[...arrays, dataScale, model, view, projection].map((a) => Array.from(a)), ...corners]"""
+
+
+def in_the_scene(page):
+    """Where the first card's cells are on screen, and where Plotly's own matrices put them."""
+    places, cells, ranks, scale, *matrices, ours, theirs = page.js(_PLACES)
+    model, view, projection = np.reshape(matrices, (3, 4, 4))
+    cells = np.reshape(cells, (-1, 3)) * scale
+    x, y, _, depth = (np.c_[cells, np.ones(len(cells))] @ model @ view @ projection).T
+    expected = np.c_[1 + x / depth, 1 - y / depth] / 2 * (theirs["width"], theirs["height"])
+    drawn = np.reshape(places, (-1, 2)) + np.array([ours["x"], ours["y"]])
+    return drawn, expected + np.array([theirs["x"], theirs["y"]]), np.corrcoef(ranks, depth)[0, 1]
+
+
+def test_3d_cells_lie_where_plotly_would_put_them_and_glide(page):
+    page.press("More settings", "#card-0").press("Three dimensions").press("Close")
+    seen = []
+
+    def agrees():
+        drawn, expected, with_depth = in_the_scene(page)
+        has_moved = not seen or np.abs(drawn - seen[-1]).max() > 10
+        if has_moved and np.abs(drawn - expected).max() < 1.5 and with_depth < -0.99:
+            seen.append(drawn)
+            return True
+
+    page.until(agrees, 20)
+    x, y = seen[0].mean(axis=0)
+    time.sleep(0.5)  # Plotly holds a new scene still for this long.
+    for control in 0, 0, 2:  # two turns, then a pan
+        page.mouse("Moved", x, y, button="none")
+        page.mouse("Pressed", x, y, buttons=1, modifiers=control)
+        for step in range(1, 9):
+            page.mouse("Moved", x + 5 * step, y + 2 * step, buttons=1, modifiers=control)
+        page.mouse("Released", x + 40, y + 16, modifiers=control)
+        page.settle().until(agrees, 20)
+    page.mouse("Wheel", x, y, deltaX=0, deltaY=-120, button="none")
+    page.settle().until(agrees, 20)
+
+    page.hold_slider("Label weight λ", 0.1)
+    page.until(lambda: np.abs(in_the_scene(page)[0] - seen[-1]).max() > 10, 20)
+    page.let_go().until(agrees, 20)
+    page.press("Present").until(agrees, 20)
+
+    middle = seen[-1][np.linalg.norm(seen[-1] - np.median(seen[-1], axis=0), axis=1).argmin()]
+    page.mouse("Moved", *middle, button="none")
+    page.until(lambda: page.text(".cell-label"), 20)
+    page.press("Undo").press("Undo")
+    assert page.colours_at("plot-0", page.points(0)[::50])[:, 3].all()
 
 
 def test_a_large_file_is_previewed_then_drawn_and_selected_whole(page, tmp_path, monkeypatch):

@@ -44,8 +44,6 @@ from sciviz_dash.web.explore import gates
 from sciviz_dash.web.explore.colourings import groups_for
 
 Outline = tuple[tuple[float, float], ...]
-# Plotly draws 3-D plots itself, at rest and during a drag, and slows down past these.
-_DRAWN_IN_3D = {False: 30_000, True: 10_000}
 # Enough cells to place the frame, the names and the rings by.
 SKETCHED = 4000
 _LONG_NAME = 18
@@ -79,8 +77,7 @@ class CardPlot:
 
     def chart(self) -> Chart:
         context = self.context
-        rows = self._rows
-        points = self.points(rows)
+        points = self.points()
         chosen = context.need(selected(context.data, context.state.selection))
         with_second = self.picture.second_file is not None
         opacity = scatter.point_opacity(len(points), context.state.style.opacity)
@@ -89,11 +86,11 @@ class CardPlot:
             bulk = scatter.bulk(points, self._sample, self._sampled_classes)
         cells = Cells(
             points,
-            self.groups.at(rows),
+            self.groups,
             self._point_size,
             opacity * (0.35 if with_second else 1),
-            names=None if self.passing else context.need(cell_names(context.data))[rows],
-            selected=None if chosen is None else chosen[rows],
+            names=None if self.passing else context.need(cell_names(context.data)),
+            selected=chosen,
             bulk=bulk,
         )
         marks: list[Mark] = [cells]
@@ -137,9 +134,6 @@ class CardPlot:
         if self.picture.second_file is not None:
             hidden = "The second file is hidden while the plot is split."
             notes.append(hidden if self._facets else "◆ marks the cells of the second file.")
-        if isinstance(self._rows, np.ndarray):
-            count = f"{len(self._rows):,} of {len(self.picture.coordinates):,}"
-            notes.append(f"Three dimensions show {count} cells; two show them all.")
         notes += filter(None, [about_batches(self.context, self.context.state, self._view)])
         return [*notes, *self.picture.notes]
 
@@ -170,16 +164,9 @@ class CardPlot:
         return denied & found.value & drawn if isinstance(found, Ready) else set()
 
     @lazy
-    def _rows(self) -> np.ndarray | slice:
-        """Of the cells that are drawn."""
-        most = _DRAWN_IN_3D[self.passing]
-        if self._flat or self.printed or len(self.picture.coordinates) <= most:
-            return slice(None)
-        return self._some(most)
-
-    @lazy
     def _sample(self) -> np.ndarray:
-        return self._some(SKETCHED)
+        context = self.context
+        return context.need(drawn_rows(context.data, context.state.packed_labels, SKETCHED))
 
     @lazy
     def _classes(self) -> np.ndarray:
@@ -227,10 +214,6 @@ class CardPlot:
         parts = (data, view.method, view.axes, self.context.state.style.split_by)
         return str(zlib.crc32(repr(parts).encode()))
 
-    def _some(self, limit: int) -> np.ndarray:
-        context = self.context
-        return context.need(drawn_rows(context.data, context.state.packed_labels, limit))
-
     @lazy
     def _unit(self) -> float:
         """Embeddings are drawn at unit spread, so that a zoom outlives a change of scale."""
@@ -244,7 +227,6 @@ class CardPlot:
         scale = self.context.state.style.size
         scale *= 0.55 if self._thumbnail else 1.3 if self._roomy else 1
         scale *= 1.3 if self.context.screen.presenting else 1
-        scale *= 1 if self._flat else 0.6
         return scatter.point_size(len(self.picture.coordinates), scale)
 
     @lazy
