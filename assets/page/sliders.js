@@ -11,8 +11,6 @@ const PLAY_MS = 4000;
 const POINTED_AT_MS = 60;
 /** Long enough for cells to have glided to rest. */
 const IDLE_MS = 400;
-/** With fewer, a picture comes as soon as the hand asks for it. */
-const FEWEST_SLOW_CELLS = 10_000;
 /** Summed over the sliders, each of which keeps two pictures. */
 const MOST_READY_CELLS = 16e6;
 /** What the page showed when the slider was taken. @type {Seen | undefined} */
@@ -45,12 +43,11 @@ function dragOf(track) {
 /** While nothing else goes on, fetch the pictures that a slider would otherwise keep a hand waiting for. */
 async function makeReady() {
   let cells = 0;
-  for (const track of all(".track[data-moves]").filter(({ offsetParent }) => offsetParent)) {
+  for (const track of all(".card .track[data-moves]").filter(({ offsetParent }) => offsetParent)) {
     if (regions.held || exchange.busy || exchange.outbox.length || document.hidden) return;
     const drag = dragOf(track);
-    const own = drag.raster?.layers[0]?.codes.length ?? 0;
-    cells += own;
-    if (own >= FEWEST_SLOW_CELLS && cells <= MOST_READY_CELLS) await drag.solve();
+    cells += drag.raster?.layers[0]?.codes.length ?? 0;
+    if (cells <= MOST_READY_CELLS) await drag.solve();
   }
   sliders.ready = true;
 }
@@ -59,7 +56,8 @@ async function makeReady() {
 function makeReadyIfIdle(reply) {
   clearTimeout(idleTimer);
   if (reply.whole) sliders.ready = false;
-  if (!reply.busy && !Object.keys(reply.progress).length) idleTimer = setTimeout(makeReady, IDLE_MS);
+  const idle = !reply.busy && !Object.keys(reply.progress).length;
+  if (idle && !sliders.ready) idleTimer = setTimeout(makeReady, IDLE_MS);
 }
 
 /** @param {HTMLElement} track */

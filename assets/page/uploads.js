@@ -5,6 +5,7 @@ import { ask, exchange, send } from "./exchange.js";
 const PIECE = 16 * 2 ** 20;
 // While the server stores one piece, the browser reads and sends the next.
 const PIECES_AT_ONCE = 3;
+const BAR_STEPS = 24;
 const TRIES = 5;
 const RETRY_MS = 700;
 /** @typedef {{ file: File, name: string }} Named */
@@ -86,6 +87,13 @@ async function upload(files, command) {
   const { toast, words, bar } = progressToast(() => control.abort());
   const total = files.reduce((sum, { file }) => sum + file.size, 0) || 1;
   const batch = randomId();
+  let sent = 0;
+  const advance = (/** @type {number} */ bytes) => {
+    sent += bytes;
+    // Each step repaints the page, on a core that the upload could use.
+    const value = Math.floor((BAR_STEPS * sent) / total) / BAR_STEPS;
+    if (value !== bar.value) bar.value = value;
+  };
   try {
     /** @type {object[]} */
     const stored = [];
@@ -93,7 +101,7 @@ async function upload(files, command) {
       words.textContent = `Uploading ${named.file.name}…`;
       const worthPreviewing = files.length === 1 && total > PIECE && command === pageCommand("drop");
       if (worthPreviewing) await sendExcerpt(named, batch, control.signal);
-      stored.push(await sendFile(named, batch, control.signal, (bytes) => (bar.value += bytes / total)));
+      stored.push(await sendFile(named, batch, control.signal, advance));
     }
     exchange.uploading = false;
     send(command, stored);

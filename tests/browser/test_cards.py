@@ -396,3 +396,21 @@ def test_cancelling_a_previewed_upload_brings_back_the_work(page, half_uploaded)
     assert "Preview" not in page.settle().text("#app")
     assert len(page.points(3)) == 700
     assert "95" in page.press("B cell", "#legend").text("#selection")
+
+
+def test_an_idle_page_readies_its_sliders_and_never_uses_pictures_of_other_settings(page):
+    def readied():
+        """The picture that the γ slider holds for a move to the right."""
+        script = """const [, drag] = [...sciviz.sliders.drags].find(([track]) =>
+              track.textContent === "Graph weight γ") ?? [];
+            if (!sciviz.sliders.ready || !drag?.current || drag.solved.size < 3) return null;
+            return drag.solved.get(Math.max(...drag.solved.keys())).picture.positions[0].join()"""
+        return page.until(lambda: page.js(script), 60)
+
+    before = readied()
+    page.press("B cell", "#legend")
+    assert readied() == before
+    page.type("Sparsity β, typed", 0.5)
+    assert readied() != before
+    page.press("Undo")
+    assert readied() == before

@@ -12,7 +12,6 @@ from .moments import Moments
 from .search import Subset
 from .updates import COPY, RankOneUpdates
 
-
 # Together these find an eigenvalue to ten digits.
 _BISECTIONS = 10
 _NEWTON_STEPS = 3
