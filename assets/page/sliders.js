@@ -49,7 +49,7 @@ async function makeReady() {
     cells += drag.raster?.layers[0]?.codes.length ?? 0;
     if (cells <= MOST_READY_CELLS) await drag.solve();
   }
-  sliders.ready = true;
+  sliders.ready = [...sliders.drags.values()].every((drag) => drag.current && drag.atRest);
 }
 
 /** @param {Reply} reply */

@@ -126,16 +126,17 @@ def orthonormal(V: np.ndarray, *, overwrite: bool = False) -> np.ndarray:
         lengths[lengths == 0] = 1
         values, vectors = np.linalg.eigh(G / np.outer(lengths, lengths))
         kept = values > 10 * np.finfo(V.dtype).eps * values.max(initial=0)
-        V = _multiplied_in_place(V, vectors[:, kept] / np.sqrt(values[kept]) / lengths[:, None])
+        V = _multiplied(V, vectors[:, kept] / np.sqrt(values[kept]) / lengths[:, None])
     return np.ascontiguousarray(V)
 
 
-def _multiplied_in_place(V: np.ndarray, factor: np.ndarray) -> np.ndarray:
-    """V·factor, written over the first columns of V."""
+def _multiplied(V: np.ndarray, factor: np.ndarray) -> np.ndarray:
+    """V·factor, written over V if it has as many columns."""
+    if factor.shape[1] < V.shape[1]:
+        return product(V, factor)
     factor = factor.astype(V.dtype)
-    result = V[:, : factor.shape[1]]
-    for_rows(lambda rows: np.copyto(result[rows], V[rows] @ factor), len(V), _ROWS)
-    return result
+    for_rows(lambda rows: np.copyto(V[rows], V[rows] @ factor), len(V), _ROWS)
+    return V
 
 
 def signed(axes: np.ndarray) -> np.ndarray:

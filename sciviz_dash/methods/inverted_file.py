@@ -22,6 +22,7 @@ _TRAINING_POINTS_PER_LIST = 24
 _TRAINING_ROUNDS = 4
 _REGIONS = 32
 _BLOCK_ROWS = 128
+_HALVINGS = 6
 
 # For each query, the squared distances of its nearest points, rising, and their row numbers.
 Found = tuple[np.ndarray, np.ndarray]
@@ -189,6 +190,8 @@ def _keep_nearest(
     for i in range(len(group)):
         query = group[i]
         worst = best[query, last]
+        if worst == np.inf and last > 0:
+            worst = _first_bound(gaps[i], last + 1)
         for j in range(gaps.shape[1]):
             gap = gaps[i, j]
             if gap < worst:
@@ -199,4 +202,24 @@ def _keep_nearest(
                     place -= 1
                 best[query, place] = gap
                 found[query, place] = rows[j]
-                worst = best[query, last]
+                worst = min(worst, best[query, last])
+
+
+@njit(nogil=True, cache=True, fastmath={"reassoc", "nnan", "nsz"})
+def _first_bound(gaps: np.ndarray, k: int) -> np.float32:
+    """A value with k gaps below it, and few more. Counting is far quicker than sorting them in."""
+    low = gaps[0]
+    high = gaps[0]
+    for j in range(len(gaps)):
+        low = min(low, gaps[j])
+        high = max(high, gaps[j])
+    bound = np.float32(np.inf)
+    for _ in range(_HALVINGS):
+        middle = (low + high) / np.float32(2)
+        below = np.int32(0)
+        for j in range(len(gaps)):
+            below = np.int32(below + (gaps[j] < middle))
+        bound = middle if below >= k else bound
+        high = middle if below >= k else high
+        low = low if below >= k else middle
+    return bound
