@@ -14,10 +14,13 @@ CanvasRenderingContext2D.prototype.putImageData = function (...given) {
   if (!graph) return;
   const { places } = sciviz.allRasters(graph)[0].layers[0];
   const some = Array.from(places.subarray(0, 400));
-  // A timer could be put off for several frames while the pointer moves.
-  scheduler.postTask(() => {
-    log.drawings.push({ graph: graph.id, at: performance.now(), some, stop: sciviz.sliders.drag?.drawn });
-  }, { priority: "user-blocking" });
+  // The frame has ended when a task runs, or the next frame does. Busy frames can put off any task.
+  const ended = Promise.race([scheduler.postTask(() => {}), new Promise(requestAnimationFrame)]);
+  queueMicrotask(async () => {
+    const stop = sciviz.sliders.drag?.drawn;
+    await ended;
+    log.drawings.push({ graph: graph.id, at: performance.now(), some, stop });
+  });
 };
 
 const { Drag } = await import("/assets/page/drag.js");
