@@ -98,7 +98,7 @@ def motion_in(log, graph):
     )
 
 
-def _dragged(page, n, sliders, least_frames):
+def _dragged(page, cells, sliders, least_frames):
     for card, name in sliders:
         page.until(lambda: page.js("return sciviz.sliders.ready"), 60)
         log = drag(page, name)
@@ -111,17 +111,19 @@ def _dragged(page, n, sliders, least_frames):
         )
         prompt = first < 0.05 and (lag < 0.15 or not name.startswith("Label weight"))
         sound = frames >= least_frames and prompt
-        yield Row(f"{name} to its first answer, {n:,} cells", first, quality=quality, sound=sound)
+        yield Row(f"{name} to its first answer, {cells}", first, quality=quality, sound=sound)
 
 
 def sliders(final):
     with watching(100_000, final) as page:
-        yield from _dragged(page, 100_000, _SLIDERS, 50)
+        yield from _dragged(page, "100,000 cells", _SLIDERS, 50)
+        page.press("More settings", "#card-0").press("Three dimensions").press("Close")
+        yield from _dragged(page, "100,000 cells in 3-D", _SLIDERS[:1], 50)
 
 
 def sliders_million(final):
     with watching(1_000_000, final) as page:
-        yield from _dragged(page, 1_000_000, [*_SLIDERS[:2], _SLIDERS[5]], 30)
+        yield from _dragged(page, "1,000,000 cells", [*_SLIDERS[:2], _SLIDERS[5]], 30)
 
 
 def launch(final):

@@ -21,7 +21,8 @@ const seen = window.dropped = {};
 const stages = {
   uploaded: () => seen.uploading && !document.querySelector(".uploading"),
   uploading: () => document.querySelector(".uploading"),
-  preview: () => document.body.textContent.includes("Preview on"),
+  preview: () => sciviz.allRasters().some(({ plot, busy, layers }) =>
+    plot.closest(".previewed") && !busy && layers[0]?.codes.length > 900),
   pictures: () => summary.textContent.includes(count) && !document.querySelector(".stale")
     && !document.body.textContent.includes("Preview on"),
   verdicts: () => seen.pictures && !sciviz.exchange.busy,

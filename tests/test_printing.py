@@ -154,3 +154,13 @@ def test_other_scripts_use_the_systems_fonts_or_are_named(monkeypatch):
     assert b"STIXGeneral" in made.content and made.notes == []
     made = printed(cloud(("B", "T 细胞")))
     assert "can draw “T 细胞”" in made.notes[0] and "T 细胞" in texts(made)
+
+
+def test_a_3d_chart_is_printed_whole_however_near_its_eye():
+    cells = cloud().chart.marks[0]
+    solid = replace(cells, positions=np.c_[cells.positions, cells.positions[::-1, 0]])
+    chart = scatter.plane([solid], axis_names="xyz")
+    usual, near = (
+        printed(Exhibit("", "", replace(chart, eye=(at, at, at))), kind="png") for at in (1.5, 0.5)
+    )
+    np.testing.assert_array_equal(*(Image.open(BytesIO(made.content)) for made in (usual, near)))

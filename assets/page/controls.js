@@ -47,7 +47,8 @@ function shortcut(event, target) {
     name = event.shiftKey || key === "y" ? "redo" : "undo";
     event.preventDefault();
   }
-  if (!name) return;
+  // The work beneath a preview is out of sight.
+  if (!name || byId("page").inert) return;
   leave(target);
   send(pageCommand(name));
 }

@@ -2,15 +2,34 @@
 
 const LINE_HEIGHT = 1.3;
 
+/** Also sets the pen's font. @param {CanvasRenderingContext2D} pen @param {Note} note @param {string} font */
+function measured(pen, note, font) {
+  pen.font = `${note.size}px ${font}`;
+  const lines = note.words.split("\n");
+  const width = Math.max(...lines.map((line) => pen.measureText(line).width));
+  return { lines, width, height: LINE_HEIGHT * note.size * lines.length };
+}
+
+/** Those that overlap no earlier one. @param {CanvasRenderingContext2D} pen @param {Placed[]} placed
+ * @param {{ font: string }} looks */
+export function apart(pen, placed, { font }) {
+  const boxes = placed.map((one) => ({ ...one, ...measured(pen, one.note, font) }));
+  /** @type {typeof boxes} */
+  const kept = [];
+  for (const box of boxes) {
+    const overlaps = kept.some(({ x, y, width, height }) =>
+      2 * Math.abs(x - box.x) < width + box.width && 2 * Math.abs(y - box.y) < height + box.height);
+    if (!overlaps) kept.push(box);
+  }
+  return kept;
+}
+
 /** As Plotly draws them at rest. @param {CanvasRenderingContext2D} pen @param {Placed[]} placed
  * @param {{ font: string, paper: string }} looks */
 export function drawNotes(pen, placed, { font, paper }) {
   Object.assign(pen, { textBaseline: "middle", textAlign: "center", strokeStyle: paper, lineWidth: 3, lineJoin: "round" });
   for (const { note, x, y } of placed) {
-    pen.font = `${note.size}px ${font}`;
-    const lines = note.words.split("\n");
-    const width = Math.max(...lines.map((line) => pen.measureText(line).width));
-    const height = LINE_HEIGHT * note.size * lines.length;
+    const { lines, width, height } = measured(pen, note, font);
     const middle = x + ({ left: 0.5, center: 0, right: -0.5 })[note.across] * width;
     const top = y - (note.above ? height : height / 2);
     pen.fillStyle = note.colour;

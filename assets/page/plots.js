@@ -84,6 +84,10 @@ function askForCameras() {
 export function listenToPlots() {
   listenToPointing();
   askForCameras();
+  listen("dblclick", (_, target) => {
+    const plot = /** @type {Plot | null} */ (target.matches(SCENE) ? around(target, ".js-plotly-plot") : null);
+    if (plot) void window.Plotly.relayout(plot, { "scene.camera": structuredClone(plot.layout.meta?.home) });
+  });
   // A graph may turn up in any region.
   new MutationObserver(() => {
     for (const plot of /** @type {Plot[]} */ (all(".js-plotly-plot"))) {

@@ -3,8 +3,8 @@
 import { all, around, make } from "./dom.js";
 import { filling, fittingScale, likewise, step, stepNotes, weighted } from "./gliding.js";
 import { inked, loadLayer, loadPicture } from "./layers.js";
-import { drawNotes, drawPointers } from "./overlays.js";
-import { sightOf, stepInSpace } from "./space.js";
+import { apart, drawNotes, drawPointers } from "./overlays.js";
+import { notesInSpace, sightOf, stepInSpace } from "./space.js";
 import { Grid, stampCells } from "./stamping.js";
 
 /** Cells cover two thirds of the way to their goal in this time. */
@@ -227,6 +227,7 @@ export class Raster {
     const furthest = sight
       ? Math.max(...this.layers.map((layer, at) => stepInSpace(layer, at, share, blend, sight)))
       : this.stepInPlane(rest, share, blend);
+    if (sight) this.notes = notesInSpace(blend, sight);
 
     const arrived = share === 1 || furthest < ARRIVED_PIXELS;
     this.drawnAt = arrived ? 0 : now;
@@ -270,7 +271,8 @@ export class Raster {
     }
     pen.putImageData(image, 0, 0);
     pen.setTransform(image.width / width, 0, 0, image.height / height, 0, 0);
-    if (this.gliding && !this.camera) drawNotes(pen, this.notes, this.looks);
+    if (this.camera) drawNotes(pen, apart(pen, this.notes, this.looks), this.looks);
+    else if (this.gliding) drawNotes(pen, this.notes, this.looks);
     this.pointToOutliers();
   }
 

@@ -15,6 +15,8 @@ const IDLE_MS = 400;
 const MOST_READY_CELLS = 16e6;
 /** What the page showed when the slider was taken. @type {Seen | undefined} */
 let takenAt;
+/** Whether that was before the page's own earlier orders had been answered. */
+let takenEarly = false;
 /** The slider whose playing the latest press stopped. @type {HTMLElement | null} */
 let justStopped = null;
 let playing = false;
@@ -62,7 +64,10 @@ function makeReadyIfIdle(reply) {
 
 /** @param {HTMLElement} track */
 function take(track) {
-  if (regions.held !== track) takenAt = exchange.seen;
+  if (regions.held !== track) {
+    takenAt = exchange.seen;
+    takenEarly = exchange.outbox.length > 0 || exchange.uploading;
+  }
   regions.held = track;
 }
 
@@ -116,6 +121,13 @@ export function play(button) {
   return true;
 }
 
+/** A slider that was seized before the data that the user asked for had opened is let go. @param {Reply} reply */
+function yieldToNewWork(reply) {
+  if (!regions.held || !takenEarly || reply.work === takenAt?.work) return;
+  regions.pressed = null;
+  letGo();
+}
+
 /** Once a card's own picture is the one for its sliders, its cells go there. @param {Reply} reply */
 function settle(reply) {
   if (regions.held || !reply.revision || exchange.outbox.length) return;
@@ -152,5 +164,5 @@ export function listenToSliders() {
       if (justStopped) letGo();
     });
   }
-  exchange.afterPaint.push(settle, makeReadyIfIdle);
+  exchange.afterPaint.push(yieldToNewWork, settle, makeReadyIfIdle);
 }

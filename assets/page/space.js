@@ -5,6 +5,8 @@ const FIELD_OF_VIEW = Math.PI / 4;
 /** Of the box that a picture is fitted into, as in sciviz_dash/web/raster.py. */
 const DIAGONAL = 1.6;
 const DEPTHS = 256;
+/** So that a name does not hide a small class. */
+const ABOVE_PIXELS = 14;
 
 /** @param {Vector} vector */
 const listed = ({ x, y, z }) => [x, y, z];
@@ -74,4 +76,20 @@ export function stepInSpace({ places, ranks, rankCount }, at, share, { from, to,
     ranks[cell] = nearness + (ranks[cell] < selectedFrom ? 0 : selectedFrom);
   }
   return furthest;
+}
+
+/** The names of the weightier picture, where they are seen. @param {Blend} blend @param {Sight} sight
+ * @returns {Placed[]} */
+export function notesInSpace({ from, to, along }, sight) {
+  const [main, other] = along > 0.5 ? [to, from] : [from, to];
+  const weight = Math.max(along, 1 - along);
+  const toMain = towardsEye(sight, main.frame, weight);
+  const toOther = towardsEye(sight, other.frame, 1 - weight);
+  return main.notes.flatMap((note) => {
+    const twin = other.notes.find(({ words }) => words === note.words) ?? note;
+    const [right, below, ahead] = [0, 4, 8].map((row) =>
+      dot([...note.at, 1], [...toMain.slice(row)]) + dot([...twin.at, 1], [...toOther.slice(row)]));
+    const size = sight.focus / ahead;
+    return ahead > 0 ? { note, x: sight.width / 2 + size * right, y: sight.height / 2 + size * below - ABOVE_PIXELS } : [];
+  });
 }

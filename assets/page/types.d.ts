@@ -149,8 +149,8 @@ interface Inked {
   rankCount: number;
 }
 
-/** `figure` is a checksum of all but the `cells`. The rest are commands. */
-type Meta = Partial<Record<"click" | "lasso" | "zoom", string> & { cells: CellsSpec; figure: number }>;
+/** `figure` is a checksum of all but the `cells`, and `home` a scene's first camera. The rest are commands. */
+type Meta = Partial<Record<"click" | "lasso" | "zoom", string> & { cells: CellsSpec; figure: number; home: Camera }>;
 
 interface Figure {
   layout: { meta: Meta };

@@ -5,6 +5,8 @@ import { ask, exchange, send } from "./exchange.js";
 const PIECE = 16 * 2 ** 20;
 // While the server stores one piece, the browser reads and sends the next.
 const PIECES_AT_ONCE = 3;
+// An excerpt may be 20 MB, which would hold up a small file for little gain.
+const SMALLEST_PREVIEWED = 50e6;
 const BAR_STEPS = 24;
 const TRIES = 5;
 const RETRY_MS = 700;
@@ -22,12 +24,36 @@ function progressToast(cancel) {
   return { toast, words, bar };
 }
 
-/** The server takes a piece twice as if once. @param {string} address @param {RequestInit} request */
-async function postPiece(address, request) {
-  for (let tried = 0; tried < TRIES && !request.signal?.aborted; tried++) {
-    const response = await fetch(address, request).catch(() => null);
-    if (response) return response.ok ? response.json() : { error: await response.text() };
-    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+/** Unlike fetch, this tells how much has gone. Null if no answer came.
+ * @param {string} address @param {Blob} body @param {AbortSignal} signal
+ * @param {(bytes: number) => void} sent @returns {Promise<XMLHttpRequest | null>} */
+function post(address, body, signal, sent) {
+  const request = new XMLHttpRequest();
+  const abort = () => request.abort();
+  signal.addEventListener("abort", abort);
+  request.upload.onprogress = ({ loaded }) => sent(loaded);
+  return new Promise((resolve) => {
+    request.onloadend = () => {
+      signal.removeEventListener("abort", abort);
+      resolve(request.status ? request : null);
+    };
+    request.open("POST", address);
+    request.send(body);
+  });
+}
+
+/** The server takes a piece twice as if once.
+ * @param {string} address @param {Blob} body @param {AbortSignal} signal @param {(bytes: number) => void} advance */
+async function postPiece(address, body, signal, advance = () => {}) {
+  let counted = 0;
+  const sent = (/** @type {number} */ bytes) => {
+    advance(bytes - counted);
+    counted = bytes;
+  };
+  for (let tried = 0; tried < TRIES && !signal.aborted; tried++) {
+    const answer = await post(address, body, signal, sent);
+    if (answer) return answer.status === 200 ? JSON.parse(answer.responseText) : { error: answer.responseText };
+    if (!signal.aborted) await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
   }
   return null;
 }
@@ -46,11 +72,11 @@ async function sendFile(named, batch, signal, advance) {
     const address = `upload?${queryOf(named, batch)}&offset=${next}`;
     const body = named.file.slice(next, next + PIECE);
     next += PIECE;
-    const reply = await postPiece(address, { method: "POST", body, signal });
+    const reply = await postPiece(address, body, signal, advance);
+    if (stored) return;
     if (!reply) throw interrupted;
     if (reply.error) throw new Error(reply.error);
-    advance(body.size);
-    stored ??= reply.file;
+    stored = reply.file;
   }
   async function sendRest() {
     while (next < named.file.size) await sendNext();
@@ -69,7 +95,7 @@ async function sendExcerpt(named, batch, signal) {
   let wanted = [];
   do {
     const body = new Blob(wanted.map(([start, end]) => named.file.slice(start, end)));
-    const reply = await postPiece(`excerpt?${queryOf(named, batch)}`, { method: "POST", body, signal });
+    const reply = await postPiece(`excerpt?${queryOf(named, batch)}`, body, signal);
     if (reply?.refusal) throw new Error(reply.refusal);
     if (reply?.excerpt && !signal.aborted) exchange.excerpt = reply.excerpt;
     wanted = reply?.wanted ?? [];
@@ -99,7 +125,7 @@ async function upload(files, command) {
     const stored = [];
     for (const named of files) {
       words.textContent = `Uploading ${named.file.name}…`;
-      const worthPreviewing = files.length === 1 && total > PIECE && command === pageCommand("drop");
+      const worthPreviewing = files.length === 1 && total > SMALLEST_PREVIEWED && command === pageCommand("drop");
       if (worthPreviewing) await sendExcerpt(named, batch, control.signal);
       stored.push(await sendFile(named, batch, control.signal, advance));
     }

@@ -157,6 +157,19 @@ def class_names(
     return names
 
 
+def names_in_space(points: np.ndarray, groups: Groups, font: int) -> list[Text]:
+    """A name at the middle of each class, largest first. Which of them fit depends on the turn."""
+    if groups.span or not groups.title:
+        return []
+    names = []
+    for code, cells in [layer for layer in groups.layers() if layer[0] >= 0][:_MOST_NAMED]:
+        x, y, z = np.median(points[cells], axis=0).tolist()
+        names.append(
+            Text(x, y, wrapped(groups.names[code]), darker(groups.colour(code)), font, z=z)
+        )
+    return names
+
+
 def _shares_covered(places: np.ndarray, size: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     """For a name at each place, how much of each box it would cover."""
     depth = size + boxes[:, 2:] - np.abs(places[:, None] - boxes[:, :2])

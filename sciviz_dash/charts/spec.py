@@ -10,6 +10,8 @@ import numpy as np
 from sciviz_dash.charts.colours import INK, MUTED, Groups
 from sciviz_dash.session.command import Command
 
+EYE = (1.5, 1.5, 1.5)
+
 
 @dataclass(frozen=True)
 class Cells:
@@ -125,6 +127,7 @@ class Text:
     backed: bool = False
     leader: bool = False
     movable: bool = False
+    z: float | None = None
 
 
 @dataclass(frozen=True)
@@ -174,7 +177,7 @@ class Chart:
     hover_by_column: bool = False
     below: "Chart | None" = None
     frame: str | None = None
-    eye: tuple[float, float, float] = (1.5, 1.5, 1.5)
+    eye: tuple[float, float, float] = EYE
     on_click: Command | None = None
     on_lasso: Command | None = None
     on_zoom: Command | None = None

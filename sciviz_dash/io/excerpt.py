@@ -12,7 +12,7 @@ from anndata.io import read_elem
 from scipy import sparse
 
 from sciviz_dash.io import hdf5
-from sciviz_dash.io.annotations import STATED_LABEL, guess_label
+from sciviz_dash.io.annotations import STATED_LABEL, guess_label, is_id_name, label_rank
 from sciviz_dash.io.h5ad import check_size
 from sciviz_dash.io.patchy import PatchyFile
 from sciviz_dash.io.tidy import assemble
@@ -24,7 +24,7 @@ Chooser = Callable[[np.ndarray], list[slice]]
 def read_excerpt(name: str, content: PatchyFile, choose: Chooser) -> tuple[AnnData, int] | None:
     """The cells that are chosen, with their label alone, and how many cells the file has.
 
-    None if the file does not store its values cell by cell. OSError while parts are wanted.
+    None if the file does not lend itself to that. OSError while parts are wanted.
     """
     # With a cache, HDF5 would read whole chunks for the sake of a few rows.
     with h5py.File(content, "r", rdcc_nbytes=0) as file:
@@ -33,6 +33,8 @@ def read_excerpt(name: str, content: PatchyFile, choose: Chooser) -> tuple[AnnDa
         if file["X"].attrs.get("encoding-type") not in ("csr_matrix", "array"):
             return None
         obs, uns = _labels(file)
+        if obs is None:
+            return None
         codes = pd.factorize(obs.iloc[:, 0])[0] if obs.shape[1] else np.zeros(len(obs), int)
         runs = choose(codes)
         if not runs:
@@ -41,20 +43,26 @@ def read_excerpt(name: str, content: PatchyFile, choose: Chooser) -> tuple[AnnDa
         return assemble(X, obs.iloc[np.r_[*runs]], read_elem(file["var"]), uns=uns), len(obs)
 
 
-def _labels(file: h5py.File) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """The column that will be the label, if any, and what keeps it so and gives its colours."""
+def _labels(file: h5py.File) -> tuple[pd.DataFrame | None, dict[str, Any]]:
+    """The column that will be the label, if any, and what keeps it so and gives its colours.
+
+    None if the label may be among the columns that are too long to fetch.
+    """
     stored = file["obs"]
     uns = file.get("uns", {})
     obs = pd.DataFrame(index=range(len(stored[stored.attrs["_index"]])))
-    # Ids and measurements are most of the bytes, and are never labels.
-    for column in stored.attrs["column-order"]:
-        if isinstance(stored[column], h5py.Group) or stored[column].dtype.kind in "biu":
-            obs[column] = read_elem(stored[column])
+    has_unread_text = False
+    for name in stored.attrs["column-order"]:
+        is_coded = isinstance(stored[name], h5py.Group) or stored[name].dtype.kind in "biu"
+        if is_coded or label_rank(name) is not None:
+            obs[name] = read_elem(stored[name])
+        elif stored[name].dtype.kind != "f" and not is_id_name(name):
+            has_unread_text = True
     if "sciviz_labels" in uns:
         obs.attrs[STATED_LABEL] = read_elem(uns["sciviz_labels"])
     label = guess_label(obs)
     if label is None:
-        return obs[[]], {}
+        return None if has_unread_text else obs[[]], {}
     colours = {key: read_elem(uns[key]) for key in uns if key == f"{label}_colors"}
     return obs[[label]], {"sciviz_labels": label, **colours}
 

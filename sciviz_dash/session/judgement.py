@@ -25,13 +25,17 @@ _WHY = {
 
 @dataclass(frozen=True)
 class Judgement:
-    """`grade` and `figures` are short enough for any card. `words` give the reasons."""
+    """`grade` and `figures` are short enough for any card. `words` give the reasons.
+
+    `blames_picture` is whether the grade is about what the picture loses of a real separation.
+    """
 
     tone: verdict.Tone
     supported: bool
     grade: str
     figures: str
     words: str
+    blames_picture: bool = False
 
     @property
     def text(self) -> str:
@@ -74,7 +78,8 @@ def _of_hidden_cells(context: Context, found: verdict.Verdict) -> Judgement:
         f"{hidden} {found.accuracy.value:.0%} · chance {found.chance:.0%} · "
         f"all features {found.full_accuracy.value:.0%}"
     )
-    return Judgement(tone, found.supported, grading.grade(found), figures, words)
+    loses = found.supported and bool(found.loses)
+    return Judgement(tone, found.supported, grading.grade(found), figures, words, loses)
 
 
 def _of_clusters(context: Context, card: Card, splits: list[significance.Split]) -> Judgement:
@@ -94,7 +99,8 @@ def _of_clusters(context: Context, card: Card, splits: list[significance.Split])
         f" This picture places {shown.accuracy.value:.0%} of hidden cells in their class,"
         f" and all the features {shown.full_accuracy.value:.0%}."
     )
-    return replace(judged, tone="mixed", grade=grading.grade(shown), words=words)
+    grade = grading.grade(shown)
+    return replace(judged, tone="mixed", grade=grade, words=words, blames_picture=shown.supported)
 
 
 def _in_doubt(judged: Judgement, doubt: Doubt) -> Judgement:
@@ -116,7 +122,7 @@ def _flagged(
     classes = "1 class" if len(sources) == 1 else f"{len(sources)} classes"
     flag = f"{classes} from {'one batch' if of_batches else 'few samples'}"
     # A picture's own failing says more than a few samples do, but less than a batch does.
-    keeps_grade = judged.grade.startswith("Loses") and not of_batches
+    keeps_grade = judged.blames_picture and not of_batches
     return replace(
         judged,
         tone="mixed",

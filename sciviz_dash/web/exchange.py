@@ -16,6 +16,7 @@ from sciviz_dash.queries.results import Ready, outcome, value_of
 from sciviz_dash.runtime.jobs import Round
 from sciviz_dash.runtime.scheduler import Job
 from sciviz_dash.session.command import Order
+from sciviz_dash.session.context import Context
 from sciviz_dash.session.excerpts import Excerpt
 from sciviz_dash.session.inbox import Inbox
 from sciviz_dash.session.preview import preview_of
@@ -113,8 +114,18 @@ def _hear(inbox: Inbox, tab: Tab, request: Request) -> None:
     # In Cell types, a dropped file may be only a reference.
     tab.excerpt = None if tab.screen.task == "types" else request.excerpt
     tab.uploading = request.uploading
+    if not inbox.holdup:
+        _forget_lapsed_zooms(inbox, tab)
     unanswered = {order.number for order in request.orders}
     tab.deliveries = [delivery for delivery in tab.deliveries if delivery.order in unanswered]
+
+
+def _forget_lapsed_zooms(inbox: Inbox, tab: Tab) -> None:
+    """As the page does. After an undo, an export would otherwise differ from the screen."""
+    screen = tab.screen
+    now = Context(inbox.workspace.history_of(tab).state, screen, Round(tab.jobs))
+    zooms = now.lasting(screen.zooms)
+    tab.screen = screen.but(zooms=zooms, first_zooms=now.lasting(screen.first_zooms))
 
 
 def _refresh(inbox: Inbox, tab: Tab, updates: Updates) -> None:

@@ -68,7 +68,8 @@ def _figure(chart: spec.Chart, *, rastered: bool) -> Json:
         "shapes": [_box(box) for box in chart.boxes],
     }
     if chart.z:
-        layout |= {"dragmode": "turntable", "scene": _scene(chart, chart.z)}
+        layout |= {"dragmode": "turntable", "scene": _scene(chart, chart.z), "annotations": []}
+        layout["meta"]["home"] = {"eye": _vector(spec.EYE)}
         return {"data": traces, "layout": layout}
     layout["xaxis"] = _axis(chart, chart.x)
     layout["yaxis"] = _axis(chart, chart.y) | ({"scaleanchor": "x"} if chart.equal_scales else {})

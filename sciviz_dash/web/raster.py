@@ -43,7 +43,7 @@ def scene_box(chart: Chart) -> tuple[np.ndarray, np.ndarray]:
 
 
 def cells(chart: Chart, display: Display) -> Any:
-    """`notes` are for the page to draw while the cells move, when Plotly's are hidden."""
+    """`notes` are for the page to draw while the cells move, or in 3-D."""
     marks = [mark for mark in chart.marks if isinstance(mark, Cells)]
     return display.themed(
         {
@@ -78,7 +78,7 @@ def _layer(mark: Cells, display: Display) -> dict[str, object]:
 
 def _note(note: Text) -> dict[str, object]:
     return {
-        "at": [float(note.x), float(note.y)],
+        "at": [float(at) for at in (note.x, note.y, note.z) if at is not None],
         "shift": note.shift,
         "words": note.words,
         "colour": note.colour,

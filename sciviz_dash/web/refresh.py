@@ -27,7 +27,6 @@ from sciviz_dash.web.updates import Updates
 
 _IN_EVERY_VIEW: dict[str, Callable[[TabContext], Markup]] = {
     "sidebar-switch": header.sidebar_switch,
-    "summary": header.summary,
     "views": tasks.switch,
     "tools": header.tools,
     "lesson": header.lesson,
@@ -76,6 +75,7 @@ def page(context: TabContext, holdup: Holdup | None, updates: Updates, preview: 
     updates.put("page", lambda: preview or "", "data-preview")
     for name, draw in _IN_EVERY_VIEW.items():
         updates.put(name, partial(draw, context))
+    updates.put("summary", partial(header.summary, context, preview))
     updates.put("messages", partial(header.messages, context, holdup))
     # The figure draws on the other views' tiles, so it cannot be listed with them.
     tiles = figure_view.TILES if screen.task == "figure" else tasks.TILES[screen.task]

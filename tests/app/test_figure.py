@@ -74,6 +74,13 @@ def test_a_panel_keeps_its_look_while_the_card_moves_on(counts):
     assert turned.chart.eye == (0, 2, 1) and turned.chart.marks[0].positions.shape == (100, 3)
 
 
+def test_a_zoom_that_the_screen_has_lost_does_not_come_back_in_a_panel(counts):
+    counts.do(filled(on_screen(counts).on_zoom, [-1, 0, -2, 2]))
+    counts.do(cards.set_method(3, "pca")).do(works.undo())
+    [panel] = panels(add(counts, TPCA))
+    assert panel.chart.x.span != (-1, 0)
+
+
 def test_names_colours_and_merges_reach_a_panel_but_other_labels_do_not(study):
     add(study, TPCA).do(navigation.go_to("compare"), study_commands.choose_class("NK"))
     add(study, tile("changes")).do(labels.rename_class(study.class_id("NK"), "Killer"))

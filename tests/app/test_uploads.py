@@ -77,12 +77,17 @@ def fetched(uploads, path):
             return wanted or None, sent / len(content)
 
 
-@pytest.mark.parametrize("form", ["sparse", "dense", "compressed"])
+@pytest.mark.parametrize("form", ["sparse", "dense", "compressed", "labels as text"])
 def test_an_excerpt_has_the_files_own_cells_of_every_class(uploads, cells, form, tmp_path):
     saved = cells.copy()
     if form == "dense":
         saved.X = saved.X.toarray()
-    saved.write_h5ad(tmp_path / "big.H5AD", compression="lzf" if form == "compressed" else None)
+    if form == "labels as text":
+        saved.obs["cell_type"] = saved.obs["cell_type"].astype(str)
+    compression = "lzf" if form == "compressed" else None
+    saved.write_h5ad(
+        tmp_path / "big.H5AD", compression=compression, convert_strings_to_categoricals=False
+    )
     excerpt, share = fetched(uploads, tmp_path / "big.H5AD")
 
     found = anndata.read_h5ad(uploads.locate(excerpt.file))

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from anndata import AnnData
 from scipy.spatial import procrustes
-from selenium.webdriver import Keys
+from selenium.webdriver import ActionChains, Keys
 
 import sciviz_dash as sv
 from sciviz_dash.dataset import samples
@@ -312,6 +312,14 @@ def test_3d_cells_lie_where_plotly_would_put_them_and_glide(page):
     page.mouse("Wheel", x, y, deltaX=0, deltaY=-120, button="none")
     page.settle().until(agrees, 20)
 
+    named = page.js("return sciviz.allRasters(document.getElementById('plot-0'))[0].notes")
+    assert {"B cell", "NK"} < {placed["note"]["words"] for placed in named}
+    for clicks in 1, 2:
+        page.mouse("Pressed", x, y, buttons=1, clickCount=clicks)
+        page.mouse("Released", x, y, clickCount=clicks)
+    page.settle().until(agrees, 20)
+    np.testing.assert_allclose(seen[-1], seen[0], atol=1)
+
     page.hold_slider("Label weight λ", 0.1)
     page.until(lambda: np.abs(in_the_scene(page)[0] - seen[-1]).max() > 10, 20)
     page.let_go().until(agrees, 20)
@@ -362,7 +370,7 @@ def half_uploaded(page, tmp_path, monkeypatch):
     """A large file whose upload stops after its first piece, until the event is set."""
     rng = np.random.default_rng(0)
     kinds = np.repeat(["first", "second", "rare", "third"], [12_000, 9_000, 10, 3_000])
-    adata = AnnData(rng.normal(size=(len(kinds), 200)).astype("f4"))
+    adata = AnnData(rng.normal(size=(len(kinds), 540)).astype("f4"))
     adata.obs["cell type"] = pd.Categorical(kinds)
     adata.X[:, :4] += 6 * pd.get_dummies(kinds).to_numpy()
     resumed = threading.Event()
@@ -374,6 +382,7 @@ def half_uploaded(page, tmp_path, monkeypatch):
         return write(incoming, offset, piece)
 
     monkeypatch.setattr(Incoming, "write", held)
+    page.press("B cell", "#legend")
     page.all("#picker")[0].send_keys(str(data.saved(adata, tmp_path / "large.h5ad")))
     page.until(lambda: "of 24,010 cells" in page.text("#status-3"), 100)
     yield resumed
@@ -391,11 +400,14 @@ def test_an_h5ad_file_is_previewed_while_it_is_uploaded(page, half_uploaded):
 
 
 def test_cancelling_a_previewed_upload_brings_back_the_work(page, half_uploaded):
+    page.until(lambda: page.js("return document.getElementById('page').inert"), 20)
+    ActionChains(page.driver).key_down(Keys.CONTROL).send_keys("z").key_up(Keys.CONTROL).perform()
     page.all(".uploading button")[0].click()
     page.until(lambda: "700 cells" in page.text("#summary"), 100)
     assert "Preview" not in page.settle().text("#app")
     assert len(page.points(3)) == 700
-    assert "95" in page.press("B cell", "#legend").text("#selection")
+    assert page.text("#selection .total") == "95 cells"
+    assert page.press("NK", "#legend").text("#selection .total") == "31 cells"
 
 
 def test_an_idle_page_readies_its_sliders_and_never_uses_pictures_of_other_settings(page):
@@ -414,3 +426,22 @@ def test_an_idle_page_readies_its_sliders_and_never_uses_pictures_of_other_setti
     assert readied() != before
     page.press("Undo")
     assert readied() == before
+
+
+def test_a_slider_seized_while_data_opens_shows_that_datas_value(page, monkeypatch, tmp_path):
+    seized = threading.Event()
+    preprocess = queries.preprocess
+
+    def once_seized(*arguments, **options):
+        seized.wait(60)
+        return preprocess(*arguments, **options)
+
+    monkeypatch.setattr(queries, "preprocess", once_seized)
+    path = data.saved(data.table(173), tmp_path / "slow.csv")
+    page.all("#picker")[0].send_keys(str(path))
+    page.until(lambda: "Opening" in page.text("#messages"), 20)
+    page.hold_slider("Label weight λ", 0.7)
+    seized.set()
+    page.until(lambda: len(page.points(0)) == 173, 60)
+    page.until(lambda: page.input("Label weight λ, typed").get_attribute("value") == "0.9", 20)
+    assert not page.let_go().text(".toast.error")

@@ -11,7 +11,7 @@ from sciviz_dash.charts.printing.page import Page, Place, Type
 
 # A name on an axis is cut once it is this many times longer than its type is high.
 _LONGEST_EMS = 26
-_EYE_DISTANCE = float(np.linalg.norm(spec.Chart([]).eye))
+_EYE_DISTANCE = float(np.linalg.norm(spec.EYE))
 
 
 def draw(page: Page, chart: spec.Chart, place: Place, room: float) -> Any:
@@ -19,11 +19,10 @@ def draw(page: Page, chart: spec.Chart, place: Place, room: float) -> Any:
     axes = _solid(page, chart, place) if chart.z else page.axes(place)
     Pen(axes, chart, place, page.font).draw()
     if chart.z:
-        zoom = np.clip(_EYE_DISTANCE / np.linalg.norm(chart.eye), 0.5, 4)
+        # Any nearer, and cells would be cut off.
+        zoom = np.clip(_EYE_DISTANCE / np.linalg.norm(chart.eye), 0.5, 1)
         lengths = [np.ptp(ends) for ends in (axes.get_xlim(), axes.get_ylim(), axes.get_zlim())]
         axes.set_box_aspect(lengths, zoom=0.95 * zoom)
-        if zoom > 1.15:
-            axes.set_axis_off()  # Its walls would reach into other panels.
         return axes
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_zorder(5)

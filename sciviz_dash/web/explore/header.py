@@ -20,8 +20,10 @@ from sciviz_dash.web.study import quality
 _TITLE_LETTERS = 30
 
 
-def summary(context: Context) -> Markup:
+def summary(context: Context, preview: str | None) -> Markup:
     state = context.state
+    if preview:
+        return [_title(state.title), html.Span(preview)]
     used = context.get(features(context.data))
     if not isinstance(used, Ready):
         return [_title(state.title)]

@@ -1,6 +1,5 @@
 """A card's plot: which cells are drawn, where, and in what colours."""
 
-import zlib
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -208,11 +207,7 @@ class CardPlot:
 
     @lazy
     def _frame(self) -> str:
-        """The same in every run, since zooms are saved. Tables about the cells move none."""
-        view = self._view
-        data = view.data.model_dump_json(exclude={"source": {"design", "sample_sheet"}})
-        parts = (data, view.method, view.axes, self.context.state.style.split_by)
-        return str(zlib.crc32(repr(parts).encode()))
+        return self.context.frame_of(self.card.id)
 
     @lazy
     def _unit(self) -> float:
@@ -256,10 +251,8 @@ class CardPlot:
                 for code in sorted(facets.order())
                 for x, y in [top + self._facet_corners[code]]
             ]
-        if not self._flat:
-            return []
         points = self.points(self._sample)
-        if self.card.arrows and self.card.entry.offers(Loadings):
+        if self._flat and self.card.arrows and self.card.entry.offers(Loadings):
             weights = self.picture.extra(Loadings).weights[:, list(self.card.axes)]
             names = context.need(features(context.data)).names
             return scatter.loading_arrows(points, weights, names)
@@ -267,6 +260,9 @@ class CardPlot:
             return []
         font = (13 if context.screen.presenting else 11) + int(self._roomy)
         font -= max(map(len, self._sampled_classes.names)) > _LONG_NAME
+        if not self._flat:
+            names_in_space = scatter.names_in_space(points, self._sampled_classes, font)
+            return [] if self.printed else [*names_in_space]
         return [*scatter.class_names(points, self._sampled_classes, self._pixels, font, bulk)]
 
     def _feature_axis(self, name: str, values: np.ndarray) -> Axis:

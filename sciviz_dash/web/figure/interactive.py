@@ -10,6 +10,8 @@ from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.charts.spec import Cells
 from sciviz_dash.web import figures
 
+_TOOLBAR_PIXELS = 28
+
 
 def as_page(title: str, shown: list[Exhibit]) -> str:
     """One HTML file that needs no server."""
@@ -22,6 +24,7 @@ def as_page(title: str, shown: list[Exhibit]) -> str:
         key = _key(exhibit.legend) if exhibit.legend and not legend else ""
         figure = figures.figure(replace(exhibit.chart, legend=legend))
         figure["layout"] |= {"dragmode": "pan", "height": 460, "meta": None}
+        figure["layout"]["margin"]["t"] = _TOOLBAR_PIXELS
         plot = to_html(
             figure,
             config={"displaylogo": False, "showSendToCloud": False, "scrollZoom": True},
