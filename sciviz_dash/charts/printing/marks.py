@@ -129,7 +129,7 @@ class Pen:
                     *mark.positions[cells].T,
                     linestyle="",
                     marker="D" if mark.symbol == "diamond" else "o",
-                    markersize=mark.size * side / _USUAL_SIDE * (1.6 if self.chart.z else 1),
+                    markersize=mark.size * side / _USUAL_SIDE,
                     markeredgewidth=0,
                     color=colour,
                     alpha=opacity,
