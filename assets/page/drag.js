@@ -45,9 +45,9 @@ export class Drag {
     this.seen = exchange.seen;
     this.card = all(`[data-card="${track.dataset.moves}"]:not(.absent)`).at(0);
     this.raster = this.card && allRasters(this.card).at(0);
-    this.rest = this.raster?.rest;
     this.basis = this.basisNow();
-    if (this.rest && this.atRest) this.solved.set(hand, { picture: this.rest, changes: [] });
+    const rest = this.raster?.rest;
+    if (rest && this.atRest) this.solved.set(hand, { picture: rest, changes: [] });
   }
 
   get atRest() {

@@ -19,6 +19,7 @@ ALARM = "#b3261e"
 UNKNOWN = "#c4c9d2"
 UNSELECTED = "#bfc5d0"
 HEAT = ("#f4f7fc", "#5b8be6")
+HEAT_RAMP = ramp(HEAT, 32)
 CARD_COLOURS = ("#27477f", "#c9822b", "#3d9a8b", "#9a6bb5")
 _SHADES = 64
 # Viridis, turned so that high values stand out from the paper.

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sciviz_dash.charts.colours import HEAT, MUTED, RAMP
+from sciviz_dash.charts.colours import HEAT, HEAT_RAMP, MUTED, RAMP
 from sciviz_dash.charts.exhibit import Exhibit, SizeKey, colour_scale
 from sciviz_dash.charts.spec import Axis, Chart, Discs, Heatmap, Text, categories, short
 from sciviz_dash.dataset.labels import ramp
@@ -78,7 +78,7 @@ def for_paper(title: str, caption: str, chart: Chart) -> Exhibit:
     marks, keys, *_ = chart.marks
     bare = Chart([marks], categories(chart.x.named), categories(chart.y.named, downwards=True))
     if not (isinstance(marks, Discs) and isinstance(keys, Discs)):
-        return Exhibit(title, caption, bare, colour_scale("Scaled median", ramp(HEAT, 32), (0, 1)))
+        return Exhibit(title, caption, bare, colour_scale("Scaled median", HEAT_RAMP, (0, 1)))
     sizes = {f"{share:.0%}": size for share, size in zip(_KEY_SHARES, keys.diameters, strict=True)}
     means = colour_scale("Scaled mean", RAMP, (0, 1))
     return Exhibit(title, caption, bare, means, SizeKey("Cells with the gene", sizes))

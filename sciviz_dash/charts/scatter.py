@@ -21,6 +21,7 @@ from sciviz_dash.charts.spec import (
 )
 
 Pixels = tuple[int, int]
+RINGS = "Ringed classes look separate, but fail the test."
 _MOST_NAMED = 30
 # A name may stand on its class, or above, below, right or left of it; best first.
 _BESIDE = np.array([(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0)])
@@ -37,14 +38,17 @@ def point_opacity(n: int, chosen: float = 0.8) -> float:
     return round(chosen * float(np.clip((20_000 / max(n, 1)) ** 0.3, 0.45, 1)), 2)
 
 
+def corners_of(points: np.ndarray) -> np.ndarray:
+    """The lowest corner and the highest, of the points that have a place."""
+    # A column at a time is many times faster than along an axis.
+    ends = [(np.fmin.reduce(axis), np.fmax.reduce(axis)) for axis in points.T]
+    return np.array(ends, float).T
+
+
 def extent(points: np.ndarray) -> Box:
-    """Of the points that have a place."""
     if not len(points):
         return Box(0, 0, 1, 1)
-    # A column at a time is many times faster than along an axis.
-    low = [float(np.fmin.reduce(points[:, axis])) for axis in (0, 1)]
-    high = [float(np.fmax.reduce(points[:, axis])) for axis in (0, 1)]
-    return Box(*np.nan_to_num([*low, *high]).tolist())
+    return Box(*np.nan_to_num(corners_of(points[:, :2])).ravel().tolist())
 
 
 def bulk(points: np.ndarray, sample: np.ndarray, classes: Groups) -> Box:
@@ -117,14 +121,14 @@ def class_names(
 
     A name that finds no free place within the plot stays away; the legend still has it.
     """
-    if groups.span or not groups.title:
+    layers = _named_layers(groups)
+    if not layers:
         return []
     frame = frame or extent(points)
     corners = np.array([(frame.left, frame.bottom), (frame.right, frame.top)])
     scale = units_per_pixel(corners, pixels)
     middle = corners.mean(axis=0) / scale
     room = 0.56 * np.array(pixels)
-    layers = [layer for layer in groups.layers() if layer[0] >= 0][:_MOST_NAMED]
     # Boxes as centre and half-size, in pixels.
     bodies = np.empty((len(layers), 4))
     taken = np.empty((0, 4))
@@ -159,15 +163,19 @@ def class_names(
 
 def names_in_space(points: np.ndarray, groups: Groups, font: int) -> list[Text]:
     """A name at the middle of each class, largest first. Which of them fit depends on the turn."""
+    names = []
+    for code, cells in _named_layers(groups):
+        x, y, z = np.median(points[cells], axis=0).tolist()
+        colour = darker(groups.colour(code))
+        names.append(Text(x, y, wrapped(groups.names[code]), colour, font, z=z))
+    return names
+
+
+def _named_layers(groups: Groups) -> list[tuple[int, np.ndarray]]:
+    """The classes that get a name, with their cells."""
     if groups.span or not groups.title:
         return []
-    names = []
-    for code, cells in [layer for layer in groups.layers() if layer[0] >= 0][:_MOST_NAMED]:
-        x, y, z = np.median(points[cells], axis=0).tolist()
-        names.append(
-            Text(x, y, wrapped(groups.names[code]), darker(groups.colour(code)), font, z=z)
-        )
-    return names
+    return [layer for layer in groups.layers() if layer[0] >= 0][:_MOST_NAMED]
 
 
 def _shares_covered(places: np.ndarray, size: np.ndarray, boxes: np.ndarray) -> np.ndarray:

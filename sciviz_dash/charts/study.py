@@ -9,7 +9,7 @@ from sciviz_dash.analysis.comparison import SIGNIFICANT
 from sciviz_dash.analysis.contrast import Contrast
 from sciviz_dash.analysis.differences import Differences
 from sciviz_dash.analysis.quality import Quality
-from sciviz_dash.charts.colours import ACCENT, ALARM, HEAT, INK, UNKNOWN, Groups
+from sciviz_dash.charts.colours import ACCENT, ALARM, HEAT_RAMP, INK, UNKNOWN, Groups
 from sciviz_dash.charts.exhibit import colour_scale
 from sciviz_dash.charts.scatter import edges
 from sciviz_dash.charts.spec import (
@@ -26,7 +26,6 @@ from sciviz_dash.charts.spec import (
     categories,
     short,
 )
-from sciviz_dash.dataset.labels import ramp
 
 SIDES = ("#6b7a90", "#d55e00")
 MOST_MARKERS = 20
@@ -208,7 +207,7 @@ def median_heatmap(found: Differences, contrast: Contrast) -> Chart:
 
 def heat_scale(title: str, chart: Chart) -> Groups:
     [shades] = [mark.shades for mark in chart.marks if isinstance(mark, Heatmap)]
-    return colour_scale(title, ramp(HEAT, 32), (np.nanmin(shades), np.nanmax(shades)))
+    return colour_scale(title, HEAT_RAMP, (np.nanmin(shades), np.nanmax(shades)))
 
 
 def _donor_points(

@@ -151,8 +151,9 @@ def _picture(work: Work, view: View, *, rough: bool) -> Picture:
     else:
         fit, rest = _fit(*arguments, replace(run, draft=rough))
 
-    coordinates = np.ascontiguousarray(fit.coordinates, np.float32)
-    if not fitted.all():
+    if fitted.all():
+        coordinates = np.ascontiguousarray(fit.coordinates, np.float32)
+    else:
         coordinates = np.full((len(fitted), len(view.axes)), np.nan, dtype=np.float32)
         coordinates[fitted] = fit.coordinates
     if rest is not None:

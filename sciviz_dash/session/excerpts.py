@@ -49,11 +49,12 @@ class Excerpts:
             except UserError:
                 raise
             except Exception:
+                wanted = content.wanted()
                 # With no part missing, the file is old or damaged. Reading all of it will tell.
-                if content.held > _MOST_BYTES or not content.wanted():
+                if content.held > _MOST_BYTES or not wanted:
                     return []
                 self._fetching = {batch: content}
-                return content.wanted()
+                return wanted
 
     def _stored(self, name: str, content: PatchyFile) -> Excerpt | None:
         found = read_excerpt(name, content, runs_to_preview)

@@ -6,14 +6,17 @@ import threading
 from pathlib import Path
 from typing import IO
 
+from sciviz_dash.errors import UserError
+
 _AT_ONCE = 2**20
 
 
 class Incoming:
     """Pieces may come in any order, and more than once."""
 
-    def __init__(self, path: Path, size: int) -> None:
+    def __init__(self, path: Path, name: str, size: int) -> None:
         self.path = path
+        self.name = name
         self.size = size
         self._lock = threading.Lock()
         self._hash = hashlib.sha256()
@@ -24,7 +27,7 @@ class Incoming:
         path.touch()
 
     def write(self, offset: int, piece: IO[bytes]) -> str | None:
-        """Returns the SHA-256 once the file is whole. Raises OverflowError if it is too long."""
+        """Returns the SHA-256 once the file is whole."""
         with self._lock, self.path.open("rb+") as file:
             # What has been hashed must stay as it is, or the digest would name other content.
             if self._whole or offset < self._hashed:
@@ -32,7 +35,7 @@ class Incoming:
             file.seek(offset)
             shutil.copyfileobj(piece, file, _AT_ONCE)
             if file.tell() > self.size:
-                raise OverflowError
+                raise UserError(f"{self.name} grew while it was being uploaded. Please try again.")
             self._ends[offset] = file.tell()
             while self._hashed in self._ends:
                 self._hash_up_to(self._ends.pop(self._hashed), file)

@@ -77,7 +77,10 @@ class Turn(TabContext):
             self.workspace.history.commit(state)
         presenting = self.screen.presenting or document.screen.presenting
         self.tab.screen = document.screen.but(
-            presenting=presenting, first_zooms=document.screen.zooms
+            presenting=presenting,
+            first_zooms=document.screen.zooms,
+            plot_sizes=self.tab.screen.plot_sizes,
+            dark=self.tab.screen.dark,
         )
         self.tab.jobs.retry()
         self.workspace.uploads.prune()

@@ -65,18 +65,15 @@ class Uploads:
         if offset == 0 and key not in self._incoming:
             self._make_room(batch, name, size)
             partial = private_folder(self.folder, "incoming") / token_hex(8)
-            self._incoming[key] = Incoming(partial, size)
+            self._incoming[key] = Incoming(partial, name, size)
         incoming = self._incoming.get(key)
         if not (incoming and incoming.path.exists() and 0 <= offset <= size):
             raise UserError(f"The upload of {name} was interrupted. Please try again.")
         try:
             digest = incoming.write(offset, piece)
-        except Exception as error:
+        except Exception:
             self._incoming.pop(key, None)
             remove(incoming.path)
-            if isinstance(error, OverflowError):
-                words = f"{name} grew while it was being uploaded. Please try again."
-                raise UserError(words) from error
             raise
         if digest is None:
             return None

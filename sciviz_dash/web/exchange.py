@@ -104,13 +104,10 @@ def exchange(inbox: Inbox, request: Request) -> Reply:
 
 
 def _hear(inbox: Inbox, tab: Tab, request: Request) -> None:
-    as_seen = {"plot_sizes": tuple(request.plot_sizes.items()), "dark": request.dark}
-    tab.screen = tab.screen.but(**as_seen)
+    tab.screen = tab.screen.but(plot_sizes=tuple(request.plot_sizes.items()), dark=request.dark)
     if not request.shown:
         tab.screen = tab.screen.but(first_zooms=tab.screen.zooms)
     inbox.receive(tab, request.orders)
-    # Work that has just opened brought a screen of its own.
-    tab.screen = tab.screen.but(**as_seen)
     # In Cell types, a dropped file may be only a reference.
     tab.excerpt = None if tab.screen.task == "types" else request.excerpt
     tab.uploading = request.uploading

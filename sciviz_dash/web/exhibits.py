@@ -7,7 +7,7 @@ import numpy as np
 
 from sciviz_dash.charts import scatter
 from sciviz_dash.charts.exhibit import Exhibit
-from sciviz_dash.charts.scatter import Pixels
+from sciviz_dash.charts.scatter import RINGS, Pixels
 from sciviz_dash.charts.spec import Box, Cells, Chart, Ring
 from sciviz_dash.errors import UserError
 from sciviz_dash.exports import reports
@@ -23,7 +23,7 @@ from sciviz_dash.web import tasks
 from sciviz_dash.web.details import tabs
 from sciviz_dash.web.explore import scores
 from sciviz_dash.web.explore.cards import chosen_markers, size_curve
-from sciviz_dash.web.explore.plots import RINGS, CardPlot
+from sciviz_dash.web.explore.plots import CardPlot
 
 _GRAPHS = ("details-plot", "tile-plot", *(f"plot-{position}" for position in range(MAX_CARDS)))
 _OF_NO_CARD = ("markers", "gates", "cycle")

@@ -24,8 +24,7 @@ def frame(mark: Cells) -> np.ndarray:
     """The lowest corner and the highest."""
     if mark.positions.shape[1] == 2:
         return np.reshape(astuple(mark.bulk or scatter.extent(mark.positions)), (2, 2))
-    ends = [(np.fmin.reduce(axis), np.fmax.reduce(axis)) for axis in mark.positions.T]
-    return np.array(ends, float).T
+    return scatter.corners_of(mark.positions)
 
 
 def whole_frame(chart: Chart) -> np.ndarray:

@@ -11,11 +11,11 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from sciviz_dash.charts import spec
-from sciviz_dash.charts.colours import HEAT, MUTED
+from sciviz_dash.charts.colours import HEAT_RAMP, MUTED
 from sciviz_dash.charts.exhibit import Exhibit, SizeKey
 from sciviz_dash.charts.printing import lettering
 from sciviz_dash.charts.printing.page import Page, Place, Type
-from sciviz_dash.dataset.labels import ramp
+from sciviz_dash.charts.scatter import RINGS
 
 # In sizes of the small type: a sign with its gap, the gap between columns, and a line.
 _SIGN = 1.2
@@ -99,7 +99,7 @@ def other_signs(exhibit: Exhibit) -> str:
     chart = exhibit.chart
     words = []
     if any(isinstance(box, spec.Ring) for box in chart.boxes):
-        words.append("Ringed classes look separate, but fail the test.")
+        words.append(RINGS)
     if any(isinstance(mark, spec.Bars) and any(mark.hatched) for mark in chart.marks):
         words.append("Hatched scores are inflated by the labels.")
     return " ".join(words)
@@ -215,7 +215,7 @@ def scale_of(exhibit: Exhibit) -> Scale | None:
     unexplained = any(
         isinstance(mark, spec.Heatmap) and mark.texts is None for mark in exhibit.chart.marks
     )
-    return Scale("", ramp(HEAT, 32), None) if unexplained else None
+    return Scale("", HEAT_RAMP, None) if unexplained else None
 
 
 def size_of_discs(key: SizeKey, font: Type) -> tuple[float, float]:

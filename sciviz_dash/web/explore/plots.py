@@ -47,7 +47,6 @@ Outline = tuple[tuple[float, float], ...]
 SKETCHED = 4000
 _LONG_NAME = 18
 MAX_FACETS = 16
-RINGS = "Ringed classes look separate, but fail the test."
 
 
 @command("work")
@@ -129,7 +128,7 @@ class CardPlot:
         return gating.Outline(features=(across, up), corners=(corners - offset).tolist())
 
     def notes(self) -> list[str]:
-        notes = [RINGS] if self.denied_islands else []
+        notes = [scatter.RINGS] if self.denied_islands else []
         if self.picture.second_file is not None:
             hidden = "The second file is hidden while the plot is split."
             notes.append(hidden if self._facets else "◆ marks the cells of the second file.")
@@ -260,10 +259,10 @@ class CardPlot:
             return []
         font = (13 if context.screen.presenting else 11) + int(self._roomy)
         font -= max(map(len, self._sampled_classes.names)) > _LONG_NAME
-        if not self._flat:
-            names_in_space = scatter.names_in_space(points, self._sampled_classes, font)
-            return [] if self.printed else [*names_in_space]
-        return [*scatter.class_names(points, self._sampled_classes, self._pixels, font, bulk)]
+        classes = self._sampled_classes
+        if self._flat:
+            return [*scatter.class_names(points, classes, self._pixels, font, bulk)]
+        return [] if self.printed else [*scatter.names_in_space(points, classes, font)]
 
     def _feature_axis(self, name: str, values: np.ndarray) -> Axis:
         """In the instrument's units, if the feature has been transformed from them."""

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 from dash import html
 
+from sciviz_dash.charts.scatter import RINGS
 from sciviz_dash.queries.results import Pending, Ready
 from sciviz_dash.session.commands import figure as commands
 from sciviz_dash.session.commands.navigation import go_to
@@ -17,7 +18,6 @@ from sciviz_dash.session.turn import TabContext
 from sciviz_dash.session.workspace import Workspace
 from sciviz_dash.web import controls
 from sciviz_dash.web.controls import Markup, block, button, choice, hint, icon, row, tick
-from sciviz_dash.web.explore.plots import RINGS
 from sciviz_dash.web.figure.files import export_figure, preview
 from sciviz_dash.web.figure.report import export_report
 from sciviz_dash.web.obstacles import obstacle
