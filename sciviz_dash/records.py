@@ -1,15 +1,18 @@
 """Frozen, hashable, JSON-safe values: the stuff of cache keys, undo steps and saved work."""
 
+import math
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Self
+from typing import Self, get_args
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.fields import FieldInfo
 
 from sciviz_dash.errors import UserError
+from sciviz_dash.typed_numbers import parse_number
 
 _LARGEST_UNPACKED = 2**26
 _LIMITS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "under"}
@@ -30,9 +33,26 @@ class Record(BaseModel):
         return type(self)(**{**self.__dict__, **changes})
 
     def with_entry(self, name: str, value: object) -> Self:
-        """The same for a value that the user entered, which may be refused."""
+        """Copy with one value that the user entered, which may be refused.
+
+        Text for a field that holds a number is read as a typed number.
+        """
+        field = type(self).model_fields.get(name)
+        if field and isinstance(value, str):
+            value = _number_for(field, value)
         with user_values():
             return self.but(**{name: value})
+
+
+def _number_for(field: FieldInfo, typed: str) -> float | str:
+    """Read text as a number if the field holds one. Any other text is left for it to judge."""
+    kinds = {field.annotation, *get_args(field.annotation)}
+    if str in kinds or kinds.isdisjoint({int, float}):
+        return typed
+    least = max((getattr(rule, "ge", -math.inf) for rule in field.metadata), default=-math.inf)
+    most = min((getattr(rule, "le", math.inf) for rule in field.metadata), default=math.inf)
+    number = parse_number(typed, whole=float not in kinds, least=least, most=most)
+    return typed if number is None else number
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sciviz_dash.errors import UserError
+from sciviz_dash.typed_numbers import parse_number
 
 Value = int | float | str | tuple[float, ...] | tuple[str, ...]
 Settings = Mapping[str, Any]  # a method's current values, by the names of its parameters
@@ -28,12 +29,11 @@ class Range(NamedTuple):
             raise self.refusal(name, value)
 
     def parse(self, name: str, typed: Any) -> float:
-        """The number that someone typed, with either decimal mark."""
-        try:
-            number = float(str(typed).replace(",", "."))
-        except ValueError:
-            number = np.nan
-        if not self.low <= number <= self.high or (self.whole and not number.is_integer()):
+        """Read the number that someone typed, and refuse one outside this range."""
+        number = parse_number(str(typed), whole=self.whole, least=self.low, most=self.high)
+        if number is None or not self.low <= number <= self.high:
+            raise self.refusal(name, typed)
+        if self.whole and not number.is_integer():
             raise self.refusal(name, typed)
         return int(number) if self.whole else number
 

@@ -11,6 +11,7 @@ from sciviz_dash.errors import UserError
 from sciviz_dash.io import channels, cytometry, intensities
 from sciviz_dash.steps.base import Control, Setting, Stage, Step, StepData
 from sciviz_dash.steps.kinds import CYTOMETRY
+from sciviz_dash.typed_numbers import parse_number
 
 _FOR_MASS = 5
 
@@ -76,14 +77,12 @@ def from_entries(entries: Iterable[str]) -> dict[str, float]:
     cofactors = {}
     for entry in entries:
         name, _, text = entry.rpartition("=")
-        try:
-            cofactors[name] = float(text)
-        except ValueError:
-            cofactors[name] = np.nan
-        if not (name and 0 <= cofactors[name] < np.inf):
+        cofactor = parse_number(text, least=0)
+        if not name or cofactor is None or not 0 <= cofactor < np.inf:
             raise UserError(
                 f"A channel's cofactor is a number from 0 up, as in CD3=150: “{entry}”."
             )
+        cofactors[name] = cofactor
     return cofactors
 
 

@@ -16,6 +16,7 @@ from sciviz_dash.io.errors import counted
 from sciviz_dash.lazy import lazy
 from sciviz_dash.methods.run import Run
 from sciviz_dash.steps.kinds import KINDS, Kind
+from sciviz_dash.typed_numbers import parse_number
 
 T = TypeVar("T")
 
@@ -99,8 +100,12 @@ class Setting(Generic[T]):
     def checked(self, value: object) -> T:
         """The value in its proper type, also from the text of a command line."""
         parser, wanted = self._rule
+        number = None
+        if isinstance(value, str) and type(self.default) in (int, float):
+            whole = isinstance(self.default, int)
+            number = parse_number(value, whole=whole, least=0, most=self.most or np.inf)
         try:
-            return parser.validate_python(value)
+            return parser.validate_python(value if number is None else number)
         except ValidationError:
             raise UserError(
                 f"“{self.label}” ({self.name}) must be {wanted}, not “{str(value)[:60]}”."

@@ -149,7 +149,8 @@ def text_box(
 
 
 def number(label: str, value: float, enter: Callable[[str], Command], help: str = "") -> html.Div:
-    return field(label, text_box(label, value_text(value), enter, kind="number"), help)
+    # With all the digits that anyone types: a seed of 1234567 must not come back as 1.23457e+06.
+    return field(label, text_box(label, f"{value:.12g}", enter, kind="number"), help)
 
 
 def track(
