@@ -67,7 +67,7 @@ def add_table(source: PlainFile, adata: AnnData, reading: Reading) -> None:
     """Join a table that came with the data, as whichever of the two it is."""
     with explained(source.name, "a table"):
         grid = open_grid(source, Reading(), labels=True)
-        if not reading.basic and (match := sample_sheet.match_sheet(grid, adata)):
+        if reading.follows("companion tables") and (match := sample_sheet.match_sheet(grid, adata)):
             reading.note(sample_sheet.add_sheet(grid, match, adata))
         elif _stray_sheet(source, grid, adata):
             raise sample_sheet.mismatch(grid, adata)

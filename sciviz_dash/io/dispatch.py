@@ -23,6 +23,7 @@ from sciviz_dash.io.merge import merge
 from sciviz_dash.io.modalities import mark_modalities
 from sciviz_dash.io.r_files import read_r
 from sciviz_dash.io.reading import Reading
+from sciviz_dash.io.releases import RELEASES
 from sciviz_dash.io.roles import PANEL
 from sciviz_dash.io.sample_files import TABLES, SampleFiles
 from sciviz_dash.io.samples import find_samples, sample_names
@@ -81,7 +82,8 @@ def read(
     join
         "position" allows a label table that has no matching cell ids to be joined in order.
     conventions
-        "basic" takes every matrix for a sample and every channel for a feature, as they are named.
+        "0.2" reads files as that release did. "basic" takes every matrix for a sample and every
+        channel for a feature, as they are named.
 
     Returns
     -------
@@ -98,7 +100,7 @@ def read(
     asked |= {"conventions": conventions, "object": object}
     reading = Reading({**asked, "join": join}, annotations, features)
     if conventions:
-        reading.choose("conventions", ["all", "basic"], None)
+        reading.choose("conventions", RELEASES[::-1], None)
     with opened(list(paths), reading) as sources:
         found = find_samples(sources, reading)
         readings = {sample: Reading(asked, annotations, features) for sample in found.samples}
@@ -107,7 +109,7 @@ def read(
         tables = [t for t in (*certain, *found.tables) if not _add_to_own_sample(t, parts, reading)]
         adata = _as_one(parts, readings, reading)
         skipped = [*found.skipped, *_add_tables(tables, certain, adata, reading)]
-    if not reading.basic:
+    if reading.follows("modalities"):
         mark_modalities(adata, reading)
     _name_label(adata, label)
     if skipped:
@@ -148,10 +150,11 @@ def _as_one(
     parts: dict[SampleFiles, AnnData], readings: dict[SampleFiles, Reading], reading: Reading
 ) -> AnnData:
     """The samples merged, with a record of where each came from."""
-    named = list(readings if reading.basic else parts)
+    by_folders = reading.follows("pipeline folders")
+    named = list(parts if by_folders else readings)
     names = dict(zip(named, sample_names(named, reading), strict=True))
     reading.include({names[sample]: readings[sample] for sample in parts})
-    places = [sample.telling_place(basic=reading.basic) for sample in parts]
+    places = [sample.telling_place(reading) for sample in parts]
     sizes = [part.n_obs for part in parts.values()]
     if len(parts) == 1:
         (adata,) = parts.values()
@@ -159,7 +162,7 @@ def _as_one(
         by_name = {names[sample]: part for sample, part in parts.items()}
         with explained(listed(by_name), "one data set"):
             adata = tidy(merge(by_name, reading), listed(by_name), reading)
-    columns = [] if reading.basic else add_folder_columns(adata, places, sizes, reading)
+    columns = add_folder_columns(adata, places, sizes, reading) if by_folders else []
     adata.uns["sciviz"] = {
         "sample_paths": ["/".join(place) for place in places],
         "sample_sizes": sizes,
@@ -172,10 +175,10 @@ def _add_to_own_sample(
     table: SampleFiles, parts: dict[SampleFiles, AnnData], reading: Reading
 ) -> bool:
     """Join a label table that lies in one sample's folder, or starts with that sample's name."""
-    if reading.basic or len(parts) == 1:
+    if not reading.follows("companion tables") or len(parts) == 1:
         return False
-    path = "/".join(table.telling_place()).lower()
-    starts = {sample: "/".join(sample.telling_place()).lower() for sample in parts}
+    path = "/".join(table.telling_place(reading)).lower()
+    starts = {sample: "/".join(sample.telling_place(reading)).lower() for sample in parts}
     named = [s for s, start in starts.items() if re.match(re.escape(start) + "[/_. -]", path)]
     beside = [s for s in parts if table.source.folder and table.source.folder == s.source.folder]
     owners = [parts[sample] for sample in named or beside]

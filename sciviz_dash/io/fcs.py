@@ -67,7 +67,8 @@ def read_fcs(source: PlainFile, reading: Reading) -> AnnData:
     }
     obs = pd.DataFrame(index=pd.RangeIndex(len(values)))
     var = pd.DataFrame({"channel": channels}, index=names)
-    if not reading.basic and (added := sorted(roles.added_channels(list(names)))):
+    added = sorted(roles.added_channels(list(names)))
+    if added and reading.follows("cytometry channels"):
         for i in added:
             whole = np.array_equal(values[:, i], values[:, i].round())
             obs[names[i]] = values[:, i].astype(int if whole else values.dtype)
@@ -75,7 +76,8 @@ def read_fcs(source: PlainFile, reading: Reading) -> AnnData:
         values = np.delete(values, added, axis=1)
         var = var.drop(obs.columns)
     adata = assemble(values, obs, var, uns={SETTINGS: {"0": settings}})
-    if not reading.basic and "spillover" in settings and _is_compensated(adata):
+    by_values = reading.follows("values decide the steps")
+    if by_values and "spillover" in settings and _is_compensated(adata):
         adata.uns[SETTINGS]["0"]["compensated"] = True
         reading.note("The values are compensated already, so the stored matrix is not applied.")
     return adata
@@ -168,7 +170,7 @@ def _spillover(
         n = int(size)
         matrix = np.array(fields[-n * n :], float).reshape(n, n)
         listed_channels = fields[: -n * n]
-        if not listed_channels and not reading.basic:
+        if not listed_channels and reading.follows("cytometry channels"):
             matrix = _as_spillover(matrix)
             listed_channels = _mixed_channels(channels, n)
         if np.array_equal(matrix, np.eye(n)):

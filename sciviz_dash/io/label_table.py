@@ -39,7 +39,7 @@ def add_label_table(source: PlainFile, adata: AnnData, reading: Reading) -> None
         known = column in adata.obs and adata.obs[column].astype(str).equals(
             table[column].astype(str)
         )
-        if known and not reading.basic:
+        if known and reading.follows("companion tables"):
             continue
         names = (column if number == 1 else f"{column} {number}" for number in count(1))
         adata.obs[next(name for name in names if name not in adata.obs)] = table[column]

@@ -25,7 +25,7 @@ def merge(samples: dict[str, AnnData], reading: Reading) -> AnnData:
     limits.check_shape(_NAME, sum(part.n_obs for part in parts), 0)
     limits.check_memory(_NAME, sum(part.__sizeof__() for part in parts))
     _align_names(parts, "channel" if SETTINGS in parts[0].uns else "gene_ids", reading)
-    of_fcs = SETTINGS in parts[0].uns and not reading.basic
+    of_fcs = SETTINGS in parts[0].uns and reading.follows("cytometry channels")
     if of_fcs:
         _align_markers(parts, reading)
     names = _common([part.var_names for part in parts], "feature", reading)

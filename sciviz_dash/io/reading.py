@@ -7,11 +7,13 @@ from typing import Any
 from anndata import AnnData
 
 from sciviz_dash.io.errors import ReadError, listed
+from sciviz_dash.io.releases import Convention, includes
 
 
-def was_basic(adata: AnnData) -> bool:
-    """Whether data was read with basic conventions, and so is to be taken as its file says."""
-    return adata.uns.get("sciviz", {}).get("options", {}).get("conventions") == "basic"
+def was_read_with(adata: AnnData, convention: Convention) -> bool:
+    """Tell whether data was read by a convention, which older saved work goes without."""
+    release = adata.uns.get("sciviz", {}).get("options", {}).get("conventions")
+    return includes(release, convention)
 
 
 @dataclass
@@ -24,10 +26,9 @@ class Reading:
     options: dict[str, Any] = field(default_factory=dict)
     choices: dict[str, list[str]] = field(default_factory=dict)
 
-    @property
-    def basic(self) -> bool:
-        """Whether files are to be taken as they are, with few of the conventions of pipelines."""
-        return self.asked.get("conventions") == "basic"
+    def follows(self, convention: Convention) -> bool:
+        """Tell whether to read by a convention, which older saved work goes without."""
+        return includes(self.asked.get("conventions"), convention)
 
     def note(self, sentence: str) -> None:
         if sentence not in self.notes:

@@ -8,6 +8,7 @@ import numpy as np
 from sciviz_dash.io import conventions
 from sciviz_dash.io.annotations import is_annotation_name, is_compound, label_rank, plain
 from sciviz_dash.io.orientation import is_feature_heading
+from sciviz_dash.io.reading import Reading
 
 PANEL = 100  # a table no wider than this is a panel of markers, unless its names say otherwise
 
@@ -28,19 +29,19 @@ _GENE_FACT = re.compile(
 )
 
 
-def describing_cells(names: Sequence[str], *, basic: bool = False) -> set[int]:
+def describing_cells(names: Sequence[str], reading: Reading) -> set[int]:
     """Among the names of numeric columns, the positions of those that are annotations."""
     keys = [plain(name) for name in names]
     found = {i for i, key in enumerate(keys) if key and is_annotation_name(key)}
     # Amid a long list of genes, a short name is one too: the fly's "run", the worm's "age-1".
     found -= {i for i in found if _EDGE < i < len(keys) - _EDGE and _SHORT.fullmatch(keys[i])}
-    if not basic:
+    if reading.follows("table layouts"):
         found -= {i for i in found if _is_gene(names[i])}
     times = {i for i in found if keys[i] == "time"}
     if times and any(_EVENT_RECORD.fullmatch(key) for i, key in enumerate(keys) if i not in found):
         found -= times  # beside scatter channels, it is the cytometer's clock
     maps = {i for i, key in enumerate(keys) if _MAP.fullmatch(key)}
-    if not basic:
+    if reading.follows("table layouts"):
         maps |= _pictures_and_positions(keys)
     if "x" in keys and "y" in keys and len(keys) - len(found) > 5:
         maps |= {i for i, key in enumerate(keys) if key in ("x", "y", "z")}

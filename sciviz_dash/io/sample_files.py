@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from sciviz_dash.io import conventions
+from sciviz_dash.io.reading import Reading
 from sciviz_dash.io.sources import PlainFile, stem
 from sciviz_dash.io.tenx_mtx import Trio, prefix
 
@@ -32,9 +33,10 @@ class SampleFiles:
             own = re.sub(rf"(?i)[_.-]*{self.layer}", "", own).strip("_.- ")
         return tuple(filter(None, (*self.folders, own)))
 
-    def telling_place(self, *, basic: bool = False) -> list[str]:
+    def telling_place(self, reading: Reading) -> list[str]:
         """The same, without the names that a pipeline gives to every sample."""
-        standard = conventions.CELL_RANGER_NAMES if basic else conventions.STANDARD_NAMES
+        of_any = reading.follows("pipeline folders")
+        standard = conventions.STANDARD_NAMES if of_any else conventions.CELL_RANGER_NAMES
         return [short for part in self.place if (short := re.sub(standard, "", part))] or ["sample"]
 
     @property

@@ -35,11 +35,12 @@ def find_samples(sources: list[PlainFile], reading: Reading) -> Found:
     """Each set of cells once. Tables that the user named are all tried; others only if they fit."""
     every = [SampleFiles(source, _kind(source)) for source in sources]
     tables = [s for s in every if s.kind in TABLES and not _is_paperwork(s, reading)]
-    data = [s for s in every if s.kind in (_BASIC_FORMATS if reading.basic else _FORMATS)]
+    by_folders = reading.follows("pipeline folders")
+    data = [s for s in every if s.kind in (_FORMATS if by_folders else _BASIC_FORMATS)]
     of_tables = not data
     if of_tables:
         data = tables or [s for s in every if s.kind in TABLES and _DATA_NAME.fullmatch(s.path)]
-    data = copies.one_of_cell_rangers(data) if reading.basic else copies.one_of_each(data)
+    data = copies.one_of_each(data) if by_folders else copies.one_of_cell_rangers(data)
     data = [_with_lists(sample, sources) for sample in _one_genome(data, reading)]
     matrices = [matrix for sample in data for matrix in (sample, *sample.layers)]
     used = {matrix.source for matrix in matrices}
@@ -47,7 +48,7 @@ def find_samples(sources: list[PlainFile], reading: Reading) -> Found:
     rest = [s for s in every if s.source not in used]
 
     any_matrix = any(s.kind == "mtx" for s in every)
-    if reading.basic:
+    if not reading.follows("companion tables"):
         tables = []
         named = [s for s in rest if s.source.named and not (any_matrix and s.kind in TABLES)]
     else:
@@ -80,7 +81,7 @@ def _is_damaged(sample: SampleFiles) -> bool:
 
 
 def _is_paperwork(sample: SampleFiles, reading: Reading) -> bool:
-    report = not reading.basic and _REPORT.fullmatch(sample.path)
+    report = reading.follows("pipeline folders") and _REPORT.fullmatch(sample.path)
     return bool(report or _PAPERWORK.fullmatch(sample.source.name))
 
 
@@ -113,11 +114,12 @@ def _one_genome(samples: list[SampleFiles], reading: Reading) -> list[SampleFile
 
 def sample_names(samples: list[SampleFiles], reading: Reading) -> list[str]:
     """The innermost name that tells the samples apart."""
-    places = [sample.telling_place(basic=reading.basic) for sample in samples]
+    places = [sample.telling_place(reading) for sample in samples]
     for depth in range(1, max(map(len, places)) + 1):
         names = [place[-min(depth, len(place))] for place in places]
         if len(set(names)) == len(names):
             return names
-    shared = 0 if reading.basic else shared_depth([place[:-1] for place in places])
+    folders = [place[:-1] for place in places]
+    shared = shared_depth(folders) if reading.follows("pipeline folders") else 0
     names = ["/".join(place[shared:]) for place in places]
     return list(unique(pd.Index(names), "sample name", reading))

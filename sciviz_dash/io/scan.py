@@ -150,7 +150,7 @@ class Scan:
         if not self.in_rows or self.ids is None:
             return keep
         names = text(batch.column(self.ids)).to_pylist()
-        found = roles.describing_cells(names, basic=self.reading.basic)
+        found = roles.describing_cells(names, self.reading)
         if words.any():
             found |= set(
                 np.flatnonzero(words.sum(axis=1) > (~np.isnan(values)).sum(axis=1)).tolist()

@@ -88,7 +88,7 @@ def opened(paths: Sequence[PathLike], reading: Reading) -> Iterator[list[PlainFi
     """Every file at or inside the paths. Unpacked copies last until the context ends."""
     with TemporaryDirectory(prefix="sciviz-", ignore_cleanup_errors=True) as scratch:
         unpacker = _Unpacker(Path(scratch), reading)
-        above = [()] * len(paths) if reading.basic else folders_apart(paths)
+        above = folders_apart(paths) if reading.follows("pipeline folders") else [()] * len(paths)
         yield [
             source
             for path, folder in zip(paths, above, strict=True)

@@ -23,7 +23,8 @@ from sciviz_dash.io.tidy import assemble
 
 
 def read_table(grid: Grid, reading: Reading) -> AnnData:
-    if not (reading.basic or reading.asked.get("features_in")) and (long := long_columns(grid)):
+    may_be_long = reading.follows("table layouts") and not reading.asked.get("features_in")
+    if may_be_long and (long := long_columns(grid)):
         return read_long_table(grid, long, reading)
     worded, empty = _column_kinds(grid)
     ids = _id_column(grid, worded, empty, reading)
@@ -31,7 +32,7 @@ def read_table(grid: Grid, reading: Reading) -> AnnData:
     names = _column_names(grid, ids, in_rows, reading)
     side = worded | ({ids} if ids is not None else set())
     rest = [i for i in range(len(names)) if i not in side]
-    describing_cells = partial(roles.describing_cells, basic=reading.basic)
+    describing_cells = partial(roles.describing_cells, reading=reading)
     describing = roles.describing_features if in_rows else describing_cells
     side |= {rest[i] for i in describing([grid.columns[i] for i in rest])}
     # Without a name, an empty column is a stray delimiter, and the first one numbers the rows.
@@ -47,7 +48,7 @@ def read_table(grid: Grid, reading: Reading) -> AnnData:
     if late := scan.overlooked() - kept:
         scan = Scan(grid, reading, names, ids, side | late, in_rows)
     adata = scan.result()
-    if not reading.basic:
+    if reading.follows("table layouts"):
         adata = _only_cells(_unquoted(adata), reading)
     known = {*adata.var_names, *adata.obs.columns, *adata.obs_names, *names}
     if unknown := [name for name in (*reading.annotations, *reading.features) if name not in known]:
@@ -123,13 +124,14 @@ def _features_in(grid: Grid, ids: int | None, worded: set[int], reading: Reading
     headings = [grid.columns[i] for i in sorted(worded) if i != ids]
     if ids is None:
         guess = guess_features_in(["", *headings], [], numeric, named_rows=False) or guess
-        if not reading.basic and are_cell_names(numeric):
+        if reading.follows("table layouts") and are_cell_names(numeric):
             guess = "rows"
     else:
         row_names = text(grid.sample.column(ids)[:20_000]).to_pylist()
         guess = guess_features_in([grid.columns[ids], *headings], row_names, numeric)
         undecided = guess is None or not grid.has_header
-        if undecided and not (reading.basic or headings) and are_gene_symbols(row_names):
+        by_symbols = reading.follows("table layouts") and not headings
+        if undecided and by_symbols and are_gene_symbols(row_names):
             guess = "rows"
         if guess is None and (len(numeric) <= roles.PANEL or ids not in worded):
             guess = "columns"

@@ -90,7 +90,7 @@ def read_tenx_mtx(trio: Trio, reading: Reading) -> AnnData:
         and len(names := _read_list(trio.symbols)) == len(genes)
     ):
         genes[1] = names[0]
-    if not reading.basic and _is_bed(genes):
+    if reading.follows("pipeline folders") and _is_bed(genes):
         peaks = genes[0] + ":" + genes[1] + "-" + genes[2]
         genes = pd.DataFrame({0: peaks, 1: peaks, 2: "Peaks"})
     # Cell Ranger puts features in rows and writes no headers; other programs do otherwise.

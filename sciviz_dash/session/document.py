@@ -13,7 +13,7 @@ from sciviz_dash.session import migrations
 from sciviz_dash.session.screen import Screen
 from sciviz_dash.session.state import State, new_work_id
 
-FORMAT = 2
+FORMAT = 3
 LARGEST = 2**27
 
 
@@ -29,7 +29,13 @@ class Receipt(Record):
 
 
 class Document(Record):
+    """A piece of work as it is stored.
+
+    `saved_format` is the format that it had before it was migrated. It is not stored again.
+    """
+
     format: int = FORMAT
+    saved_format: int = Field(default=FORMAT, exclude=True)
     state: State
     screen: Screen = Screen()
     receipts: dict[str, Receipt] = Field(default_factory=dict)
@@ -42,7 +48,8 @@ class Document(Record):
             if version <= FORMAT:
                 for older in range(version, FORMAT):
                     migrations.DOCUMENTS[older](fields)
-                document = cls.model_validate_json(json.dumps(fields | {"format": FORMAT}))
+                fields |= {"format": FORMAT, "saved_format": version}
+                document = cls.model_validate_json(json.dumps(fields))
                 return document.but(screen=document.screen.as_saved())
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise ReadError("This is not a SciViz workspace, or it is damaged.") from error

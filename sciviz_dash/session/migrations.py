@@ -1,9 +1,10 @@
 """From each older stored format to the next, as plain JSON."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from sciviz_dash.dataset.labels import new_ids
+from sciviz_dash.io.releases import Release
 from sciviz_dash.methods.catalogue import lookup
 from sciviz_dash.methods.extras import Loadings
 
@@ -15,7 +16,7 @@ def document_from_1(document: Json) -> None:
     screen = document.setdefault("screen", {})
     state["second_file"] = state.pop("guest", None)
     _allow_joins_by_position([state["source"], state["second_file"]], state.get("similarity"))
-    _read_as_before([state["source"], state["second_file"]])
+    _read_as_before(document, "basic")
     check = state.setdefault("check", {})
     check["cells"] = not check.get("groups")
     state["colouring"] = _colouring(state.get("colouring", "labels"))
@@ -39,12 +40,20 @@ def document_from_1(document: Json) -> None:
 def view_from_1(view: Json) -> None:
     """The view in an exported script."""
     _allow_joins_by_position([view["data"]["source"]], view.get("similarity"))
-    _read_as_before([view["data"]["source"]])
+    _read_as_before(view, "basic")
+
+
+def document_from_2(document: Json) -> None:
+    _read_as_before(document, "0.2")
+
+
+def view_from_2(view: Json) -> None:
+    _read_as_before(view, "0.2")
 
 
 # The function at each format takes it to the next.
-DOCUMENTS: dict[int, Callable[[Json], None]] = {1: document_from_1}
-VIEWS: dict[int, Callable[[Json], None]] = {1: view_from_1}
+DOCUMENTS: dict[int, Callable[[Json], None]] = {1: document_from_1, 2: document_from_2}
+VIEWS: dict[int, Callable[[Json], None]] = {1: view_from_1, 2: view_from_2}
 
 
 def _allow_joins_by_position(sources: list[Json | None], similarity: Json | None) -> None:
@@ -59,11 +68,28 @@ def _allow_joins_by_position(sources: list[Json | None], similarity: Json | None
             record["join"] = "position"
 
 
-def _read_as_before(sources: list[Json | None]) -> None:
-    """Format 1 knew few conventions, and more would change its cells, features and columns."""
-    for source in filter(None, sources):
+def _read_as_before(stored: Json, release: Release) -> None:
+    """Pin every source to its release, since later conventions could change its cells."""
+    for source in _records_under(stored, "source", "second_file", "reference"):
         if source.get("files"):
-            source.setdefault("options", {})["conventions"] = "basic"
+            options = source.setdefault("options", {})
+            if options.get("conventions") != "basic":
+                options["conventions"] = release
+
+
+def _records_under(stored: object, *keys: str) -> Iterator[Json]:
+    """Yield each record that is under one of the keys, at any depth.
+
+    The figure's panels hold states of their own, so "state" finds those as well as the work's.
+    """
+    if isinstance(stored, list):
+        for item in stored:
+            yield from _records_under(item, *keys)
+    elif isinstance(stored, dict):
+        for key, value in stored.items():
+            if key in keys and isinstance(value, dict):
+                yield value
+            yield from _records_under(value, *keys)
 
 
 def _colouring(text: str) -> Json:

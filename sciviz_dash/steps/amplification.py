@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from sciviz_dash.io import cytometry
-from sciviz_dash.io.reading import was_basic
+from sciviz_dash.io.reading import was_read_with
 from sciviz_dash.steps.base import Control, Setting, Stage, Step, StepData
 from sciviz_dash.steps.kinds import CYTOMETRY
 
@@ -34,7 +34,7 @@ class UndoAmplification(Step):
         if data.matrix != "X" or not cytometry.instrument(data.adata):
             return data
         # A second file may be compensated already where the first is not, or the reverse.
-        as_set = self.overruled or was_basic(data.adata)
+        as_set = self.overruled or not was_read_with(data.adata, "values decide the steps")
         compensate = self.compensate if as_set else cytometry.needs_compensation(data.adata)
         return data.with_values(cytometry.linear_values(data.adata, compensate=compensate))
 

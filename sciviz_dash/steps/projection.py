@@ -10,7 +10,7 @@ from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Block
 from sciviz_dash.errors import UserError
 from sciviz_dash.io.channels import marker_key
-from sciviz_dash.io.reading import was_basic
+from sciviz_dash.io.reading import was_read_with
 from sciviz_dash.io.roles import PANEL
 from sciviz_dash.steps.base import Stage, StepData
 from sciviz_dash.steps.correction import corrected_alike
@@ -61,7 +61,8 @@ def _start(part: FittedSteps, other: AnnData) -> StepData:
             raise UserError(f"A second file cannot be placed after “{name}”. Switch that step off.")
     recipe = part.recipe
     matrix = recipe.matrix if recipe.matrix in matrices.matrix_choices(other) else "X"
-    trusted = was_basic(other) and recipe.kind in (*CYTOMETRY, "plain")
+    as_stated = not was_read_with(other, "values decide the steps")
+    trusted = as_stated and recipe.kind in (*CYTOMETRY, "plain")
     if not trusted and recipe.kind != other_possible_kind(other, matrix, recipe.modality):
         require_alike(recipe.kind, guess_kind(other, matrix, recipe.modality))
     return StepData.of(other, matrix, recipe.modality)
