@@ -2,10 +2,11 @@
 
 import math
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import is_dataclass
 from functools import lru_cache
-from typing import Self, get_args
+from typing import Self, TypeVar, get_args
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -14,6 +15,8 @@ from pydantic.fields import FieldInfo
 from sciviz_dash.errors import UserError
 from sciviz_dash.typed_numbers import parse_number
 
+R = TypeVar("R", bound="Record")
+_PLAIN = (str, bytes, int, float, type(None))
 _LARGEST_UNPACKED = 2**26
 _LIMITS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "under"}
 
@@ -53,6 +56,21 @@ def _number_for(field: FieldInfo, typed: str) -> float | str:
     most = min((getattr(rule, "le", math.inf) for rule in field.metadata), default=math.inf)
     number = parse_number(typed, whole=float not in kinds, least=least, most=most)
     return typed if number is None else number
+
+
+def records_in(value: object, kind: type[R]) -> Iterator[R]:
+    """Find every record of one kind in a value, however deep it lies."""
+    if isinstance(value, kind):
+        yield value
+    parts: Iterable[object] = ()
+    if isinstance(value, tuple | frozenset):
+        parts = value
+    elif isinstance(value, Record) or is_dataclass(value):
+        parts = vars(value).values()
+    for part in parts:
+        # Most parts are plain values, which are not worth a call each.
+        if not isinstance(part, _PLAIN):
+            yield from records_in(part, kind)
 
 
 @contextmanager

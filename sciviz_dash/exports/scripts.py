@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from pprint import pformat
 
@@ -48,6 +49,7 @@ def reproduce(view: Mapping[str, object], folder: str | Path = ".") -> pd.DataFr
         migrations.VIEWS[older](fields)
     parsed = View.model_validate_json(json.dumps(fields))
 
+    @cache
     def original(file: File) -> Path:
         path = Path(folder, *file.folder, file.name)
         if not path.is_file():

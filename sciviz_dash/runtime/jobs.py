@@ -2,8 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -35,7 +34,8 @@ class Jobs:
     def __init__(self, runtime: Runtime, user: str, locate: Callable[[File], Path]) -> None:
         self._runtime = runtime
         self._user = user
-        self._locate = locate
+        # Each job solves with a copy, which shares what is known of the asker's files.
+        self._solver = Solver(locate, runtime.caches, dask_address=runtime.dask_address)
         self._jobs: dict[Query[object], Job[Any]] = {}
 
     def job(self, query: Query[T]) -> Job[T]:
@@ -45,10 +45,8 @@ class Jobs:
 
     def start(self, query: Query[T]) -> Job[T]:
         """A job that is the caller's to keep, and to cancel."""
-        caches = self._runtime.caches
-        solver = partial(Solver, self._locate, caches, dask_address=self._runtime.dask_address)
-        job = Job(lambda run: solver(run).solve(query))
-        if query.shelf and (cached := caches[query.shelf].peek((query.source, query))):
+        job = Job(lambda run: replace(self._solver, run=run).solve(query))
+        if cached := self._solver.peek(query):
             job.finish(cached)
         elif query.lane == "instant":
             job.execute()
@@ -59,6 +57,11 @@ class Jobs:
     @property
     def running(self) -> list[Job[object]]:
         return [job for job in self._jobs.values() if not job.done]
+
+    @property
+    def sources(self) -> set[Source]:
+        """The data sets that the asker's jobs are about."""
+        return {query.source for query in self._jobs}
 
     def keep_only(self, wanted: Collection[Query[object]]) -> None:
         """Cancel every other job, and let go of its result."""

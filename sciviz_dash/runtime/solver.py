@@ -11,6 +11,7 @@ from sciviz_dash.metrics.blas import one_blas_thread
 from sciviz_dash.queries.query import Query
 from sciviz_dash.queries.results import Ready, Result, outcome
 from sciviz_dash.queries.views import File, Source
+from sciviz_dash.records import records_in
 from sciviz_dash.runtime.cache import Caches, new_caches
 
 T = TypeVar("T")
@@ -18,12 +19,17 @@ T = TypeVar("T")
 
 @dataclass
 class Solver:
-    """The `Work` that queries are lent. Users may share the caches, since keys name content."""
+    """The `Work` that queries are lent, and the only way into the caches.
+
+    Users may share the caches, since keys name content. But anyone can name a file, so a result is
+    given only to an asker whose `locate` has found every file in its query. Those are `owned`.
+    """
 
     locate: Callable[[File], Path]
     caches: Caches = field(default_factory=new_caches)
     run: Run = field(default_factory=Run)
     dask_address: str | None = None
+    owned: set[File] = field(default_factory=set)
     # A result too large for the cache must still last from one step of the work to the next.
     _held: set[Ready[object]] = field(default_factory=set, init=False)
 
@@ -32,11 +38,20 @@ class Solver:
         def compute() -> T:
             return query.function(self, *query.arguments)
 
+        for file in self._unproven_files(query):
+            self.locate(file)
+            self.owned.add(file)
         if query.shelf is None:
             return Ready(compute())
         result = self.caches[query.shelf].get((query.source, query), compute, self._waiting)
         self._held.add(result)
         return result
+
+    def peek(self, query: Query[T]) -> Ready[T] | None:
+        """Give a cached result if that takes no work. Proving a file can mean reading all of it."""
+        if query.shelf is None or self._unproven_files(query):
+            return None
+        return self.caches[query.shelf].peek((query.source, query))
 
     def need(self, query: Query[T]) -> T:
         return self.solve(query).value
@@ -50,6 +65,9 @@ class Solver:
 
         of_file = partial(stage, source.as_read, "file")
         return replace(self.run, stage=partial(stage, source, scope), file_stage=of_file)
+
+    def _unproven_files(self, query: Query[T]) -> list[File]:
+        return [file for file in records_in(query.arguments, File) if file not in self.owned]
 
     def _waiting(self) -> None:
         self.run.progress(0, "Working")
