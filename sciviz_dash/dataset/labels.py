@@ -42,6 +42,9 @@ class Labels(Record):
     `column` names the file's column while the labels still equal it. `confidence` is a packed
     percentage for each predicted cell. Labels `of_samples`, such as a condition, give all the
     cells of a sample one class.
+
+    `clustering` made all of the classes, so they can be found again. `sub_clustering` made only
+    some, and the others may bear the user's names.
     """
 
     name: str
@@ -52,6 +55,7 @@ class Labels(Record):
     derived: bool = False
     of_samples: bool = False
     clustering: Clustering | None = None
+    sub_clustering: Clustering | None = None
     column: str | None = None
     edited: bool = False
     hidden: tuple[int, ...] = ()
@@ -87,11 +91,10 @@ class Labels(Record):
             return labels
         name = checked_name(name)
         if name not in self.classes:
-            spare = [colour for colour in PALETTE if colour not in self.colours] or PALETTE
             labels = self.but(
                 classes=(*self.classes, name),
                 ids=(*self.ids, *new_ids(self.packed + pack(cells) + name.encode(), 1)),
-                colours=(*self.colours, spare[0]),
+                colours=(*self.colours, *spare_colours(self.colours, 1)),
             )
         return labels.but(derived=True, of_samples=False)._moved(cells, labels.classes.index(name))
 
@@ -163,6 +166,11 @@ def palette(n: int) -> tuple[str, ...]:
     )
     hexes = ("#" + "".join(f"{round(255 * part):02x}" for part in rgb) for rgb in extra)
     return (*PALETTE, *hexes)[:n]
+
+
+def spare_colours(taken: Sequence[str], n: int) -> tuple[str, ...]:
+    """Choose the first n colours of the palette that are not taken."""
+    return tuple(colour for colour in palette(len(taken) + n) if colour not in taken)[:n]
 
 
 def ordered_palette(n: int) -> tuple[str, ...]:

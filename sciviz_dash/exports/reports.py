@@ -138,12 +138,13 @@ def comparison_paragraph(
 
 def _origin(labels: Labels) -> str:
     words = f"the labels “{labels.name}”"
-    made = labels.clustering
+    made = labels.clustering or labels.sub_clustering
     if made is None:
         return f"{words}, which were derived from the same features" if labels.derived else words
+    words += ", in part from" if labels.sub_clustering else ", from"
     if made.algorithm == "leiden":
-        return f"{words}, from Leiden clustering at resolution {made.resolution:g}"
-    return f"{words}, from k-means with {made.n_clusters} clusters"
+        return f"{words} Leiden clustering at resolution {made.resolution:g}"
+    return f"{words} k-means with {made.n_clusters} clusters"
 
 
 def _versions(view: View) -> str:

@@ -4,7 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from sciviz_dash.dataset.labels import UNLABELLED, Clustering, Labels, from_codes, unused_name
+from sciviz_dash.dataset.labels import (
+    UNLABELLED,
+    Clustering,
+    Labels,
+    from_codes,
+    spare_colours,
+    unused_name,
+)
 from sciviz_dash.errors import UserError
 from sciviz_dash.queries.cell_types import class_parts
 from sciviz_dash.queries.data import dataset, features, selected
@@ -70,8 +77,13 @@ def with_clusters(
     for number in range(found.max() + 1):
         classes.append(unused_name(f"{prefix} {number + 1}", classes, "."))
     # The same name each time, so that trying another resolution replaces the last try.
-    labels = from_codes(unused_name(f"{prefix}s", list(obs.columns)), classes, codes)
-    labels = labels.but(derived=True, clustering=settings, hidden=others.hidden)
+    name = unused_name(f"{prefix}s", list(obs.columns))
+    colours = (*others.colours, *spare_colours(others.colours, found.max() + 1))
+    labels = from_codes(name, classes, codes, colours).but(derived=True, hidden=others.hidden)
+    of_some_cells = state.data.cells is not None
+    labels = (
+        labels.but(sub_clustering=settings) if of_some_cells else labels.but(clustering=settings)
+    )
     return state.with_labels(labels).but(colouring=BY_LABELS, selection=None)
 
 
@@ -114,7 +126,7 @@ def with_predictions(results: Results, state: State) -> State:
     percent[rows] = np.nan_to_num(100 * agreement, nan=-1).round()
     name = _free_name(results, state, f"{labels.name} (predicted)")
     filled = labels.with_codes(codes).but(name=name, derived=True, confidence=pack(percent))
-    return state.with_labels(filled)
+    return state.with_labels(filled.but(clustering=None, sub_clustering=None))
 
 
 def _free_name(results: Results, state: State, wanted: str) -> str:

@@ -45,6 +45,7 @@ def view_from_1(view: Json) -> None:
 
 def document_from_2(document: Json) -> None:
     _read_as_before(document, "0.2")
+    _tell_sub_clusters_apart(document)
 
 
 def view_from_2(view: Json) -> None:
@@ -75,6 +76,15 @@ def _read_as_before(stored: Json, release: Release) -> None:
             options = source.setdefault("options", {})
             if options.get("conventions") != "basic":
                 options["conventions"] = release
+
+
+def _tell_sub_clusters_apart(document: Json) -> None:
+    """Format 2 marked them as it did clusters of all the cells, so only their name shows it."""
+    for state in _records_under(document, "state"):
+        label_sets = [state.get("labels"), state.get("labels_aside"), *state.get("own_labels", ())]
+        for labels in filter(None, label_sets):
+            if labels["name"].startswith("Sub-clusters"):
+                labels["sub_clustering"] = labels.pop("clustering", None)
 
 
 def _records_under(stored: object, *keys: str) -> Iterator[Json]:

@@ -37,7 +37,7 @@ def classes_to_divide(state: State) -> State:
 def _with_labels_put_back(state: State) -> State:
     """What only stood in for the labels gives way to them. Whatever the user named stays."""
     labels = state.labels
-    automatic = labels and not labels.edited and (labels.of_samples or labels.clustering)
+    automatic = labels and not labels.edited and (labels.of_samples or labels.sub_clustering)
     if state.labels_aside and automatic:
         return state.but(labels=state.labels_aside, labels_aside=None)
     return state.but(labels_aside=None)

@@ -1,6 +1,6 @@
 """A piece of work as a value. Each `State` is one undo step."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from secrets import token_hex
 from typing import Literal
@@ -15,6 +15,7 @@ from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.dataset.samples import SAMPLES
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods.catalogue import HEADLINE, lookup
+from sciviz_dash.methods.parameters import Value
 from sciviz_dash.queries.query import Query
 from sciviz_dash.queries.verdicts import cluster_splits, verdict
 from sciviz_dash.queries.views import (
@@ -31,9 +32,11 @@ from sciviz_dash.queries.views import (
 from sciviz_dash.records import Record, pack, unpack, unpack_mask
 from sciviz_dash.session.screen import Screen, Sweep
 from sciviz_dash.session.sheet import MAX_SUBFIGURES, Sheet, Sixths, Subject
+from sciviz_dash.steps.choices import Choices
 from sciviz_dash.steps.recipe import Recipe
 
 MAX_CARDS = 4
+Compared = Literal["classes", "gates", "all"]
 
 
 class Colouring(Record):
@@ -53,9 +56,17 @@ BY_LABELS = Colouring()
 BY_DENSITY = Colouring(kind="density")
 
 
-class Card(Configured):
-    """`searched` marks the cells that auto-tune saw, which can no longer judge this card.
+class Tuned(Record):
+    """The values that Auto-tune chose for a card, and the ids of the classes that it aimed at."""
 
+    values: tuple[tuple[str, Value], ...]
+    class_ids: tuple[str, ...]
+
+
+class Card(Configured):
+    """`searched` marks the cells that Auto-tune saw, which cannot judge what it `tuned`.
+
+    `own_values` are those that the user set, among the ones that As published would change.
     Its RS plot is computed on `rs_components` components, or for 0 on the picture.
     """
 
@@ -67,11 +78,28 @@ class Card(Configured):
     links_as: Literal["input", "start"] = "input"
     seed: int = Field(default=0, ge=0, lt=2**31)
     searched: bytes | None = None
+    tuned: Tuned | None = None
+    own_values: tuple[tuple[str, Value], ...] = ()
     colouring: Colouring | None = None
     arrows: bool = False
     path: bool = False
     held_out_curve: bool = False
     rs_components: int = Field(default=0, ge=0, le=100)
+
+    def with_own_values(self, values: Mapping[str, object]) -> "Card":
+        """Set parameters at the user's wish, so that As published does not take them back."""
+        card = self.with_values(values)
+        changed = [name for name in self.entry.sharper if card.values[name] != self.values[name]]
+        own = dict(self.own_values) | {name: card.values[name] for name in changed}
+        return card.but(own_values=own.items())
+
+    def seen_in_tuning(self, labels: Labels | None) -> bytes | None:
+        """Return `searched`, for as long as a tuned value and a class that it aimed at remain."""
+        if self.tuned is None:
+            return self.searched
+        same_values = not set(self.tuned.values).isdisjoint(self.settings)
+        same_classes = labels and not set(self.tuned.class_ids).isdisjoint(labels.ids)
+        return self.searched if same_values and same_classes else None
 
 
 class Style(Record):
@@ -116,6 +144,8 @@ class State(Record):
     Labels and masks go by position, so `cell_ids` is a digest of the ids that they were made for.
     `labels_aside` wait while others stand in, among re-embedded cells that are all of one class.
     `outline` is that of the selection, if it was drawn on a plot of two features.
+    `gate_id` is of the gate that was last entered, since several may hold the same cells.
+    `choices` remember the user's steps while the values are taken to be of another kind.
     """
 
     id: str = Field(default_factory=new_work_id, pattern="^[0-9a-f]{16}$")
@@ -123,6 +153,7 @@ class State(Record):
     source: Source
     cell_ids: str | None = None
     recipe: Recipe
+    choices: tuple[Choices, ...] = ()
     subset: bytes | None = None
     labels: Labels | None = None
     own_labels: tuple[Labels, ...] = ()
@@ -133,6 +164,7 @@ class State(Record):
     )
     labels_aside: Labels | None = None
     gates: Gates = ()
+    gate_id: int | None = None
     selection: bytes | None = None
     outline: Outline | None = None
     colouring: Colouring = BY_LABELS
@@ -146,6 +178,7 @@ class State(Record):
     marker_lists: File | None = None
     reference: Source | None = None
     conditions: tuple[str, str] | None = None
+    compare_within: Compared = "classes"
     sheet: Sheet = Sheet()
     subfigures: tuple[Subfigure, ...] = Field(default=(), max_length=MAX_SUBFIGURES)
 
@@ -168,6 +201,17 @@ class State(Record):
         files = [*(file for source in sources for file in source.all_files), *companions]
         earlier = [file for subfigure in self.subfigures for file in subfigure.state.files]
         return files + [file for file in dict.fromkeys(earlier) if file not in files]
+
+    @property
+    def handiwork(self) -> dict[str, object]:
+        """What the user has made in this work, under the words that messages use for it."""
+        parts = {
+            "labels": self.own_labels,
+            "gates": self.gates,
+            "figure panels": self.subfigures,
+            "entries in the table of samples": self.source.design.typed,
+        }
+        return {words: part for words, part in parts.items() if part}
 
     @property
     def packed_labels(self) -> bytes | None:
@@ -200,10 +244,19 @@ class State(Record):
         return bool(could) and not any(card.extends_paper for card in could)
 
     @property
-    def compares_gates(self) -> bool:
-        """Gates are compared unless there are classes of another kind to compare."""
+    def compared(self) -> Compared:
+        """Within what the conditions are compared: as the user chose, or else the next best."""
+        if self.compare_within == "all":
+            return "all"
         labels = self.labels
-        return bool(self.gates) and (labels is None or labels.of_samples or are_gates(labels))
+        has_classes = labels and not (labels.of_samples or are_gates(labels))
+        if self.gates and (self.compare_within == "gates" or not has_classes):
+            return "gates"
+        return "classes" if has_classes else "all"
+
+    @property
+    def compares_gates(self) -> bool:
+        return self.compared == "gates"
 
     @property
     def holding_out(self) -> Check:
@@ -224,8 +277,9 @@ class State(Record):
         )
 
     def verdict_on(self, card: Card) -> Query[Verdict]:
-        labels = self.required_labels().packed
-        return verdict(self.view(card), labels, self.holding_out, card.searched)
+        labels = self.required_labels()
+        searched = card.seen_in_tuning(labels)
+        return verdict(self.view(card), labels.packed, self.holding_out, searched)
 
     def evidence_on(self, card: Card) -> Query[Verdict | list[Split]]:
         """Labels made from the features pass a held-out test, so they must show valleys."""
@@ -243,16 +297,20 @@ class State(Record):
         raise UserError("That card was removed meanwhile, so nothing was changed.")
 
     def with_card(self, card: Card) -> "State":
-        """A changed card in its place. Chains that take components from it change with it."""
-        before = self.card(card.id)
+        """Put a changed card in its place."""
+        self.card(card.id)
+        return self.with_cards([card if other.id == card.id else other for other in self.cards])
+
+    def with_cards(self, cards: Sequence[Card]) -> "State":
+        """Show these cards. A chain follows the first card of the method that it draws on."""
+        before = {card.method: card.settings for card in reversed(self.cards)}
+        after = {card.method: card.settings for card in reversed(cards)}
+        changed = {method: own for method, own in after.items() if own != before.get(method)}
 
         def follow(link: Link) -> Link:
-            chained = link.method == before.method == card.method
-            following = chained and link.settings == before.settings
-            return link.but(settings=card.settings) if following else link
+            return link.but(settings=changed.get(link.method, link.settings))
 
-        cards = [card if other.id == card.id else other for other in self.cards]
-        return self.but(cards=[other.but(links=map(follow, other.links)) for other in cards])
+        return self.but(cards=[card.but(links=map(follow, card.links)) for card in cards])
 
     def with_labels(self, labels: Labels | None) -> "State":
         """Use these labels. Those that were made here are also kept, beside the file's own."""

@@ -50,6 +50,7 @@ class Turn(TabContext):
     order: Order
     answers: list[tuple[str, Command]] = field(default_factory=list)
     arriving: State | None = None
+    _consequences: list[str] = field(default_factory=list, init=False)
 
     def commit(self, state: State) -> None:
         """Make a state current, as one undo step, once it is known to have features to draw."""
@@ -59,13 +60,12 @@ class Turn(TabContext):
             return
         if (state.data, state.second_file) != (before.data, before.second_file):
             self._need_features(state)
-        # Playing with a lesson is not worth keeping, unless it makes labels.
-        if self.tab.lesson is None or (state.own_labels, state.gates) != (
-            before.own_labels,
-            before.gates,
-        ):
+        # Playing with a lesson is not worth keeping, unless it makes something.
+        if self.tab.lesson is None or state.handiwork != before.handiwork:
             state = state.but(scratch=False)
         history.commit(with_figure_following(before, state))
+        for text in self._consequences:
+            self.tell(text)
 
     def open(self, document: Document) -> None:
         """Turn to another piece of work, or to a step of a lesson."""
@@ -95,7 +95,8 @@ class Turn(TabContext):
 
     def leave_lesson(self) -> None:
         if self.tab.lesson and not self.tab.lesson.state.scratch:
-            self.tell("The labels that you made in the lesson are kept under Save.")
+            made = " and ".join(self.tab.lesson.state.handiwork) or "changes"
+            self.tell(f"The {made} that you made in the lesson are kept under Save.")
         self.tab.lesson = None
 
     def show(self, **changes: object) -> None:
@@ -103,6 +104,10 @@ class Turn(TabContext):
 
     def tell(self, text: str) -> None:
         self.tab.notify(Notice(text, "info"))
+
+    def tell_once_done(self, text: str) -> None:
+        """Say what a change costs the user, if and when its state is committed."""
+        self._consequences.append(text)
 
     def need_or_ask(self, reading: Query[T], answer: Callable[[str, str], Command]) -> T:
         """If a file is ambiguous, offer `answer(option, value)` for each way to settle it."""

@@ -7,7 +7,7 @@ import numpy as np
 from sciviz_dash.dataset import matrices
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods import catalogue
-from sciviz_dash.methods.parameters import FeatureNames, Parameter, Pick, Value
+from sciviz_dash.methods.parameters import Choice, FeatureNames, Parameter, Pick, Value
 from sciviz_dash.queries.data import column, dataset, features
 from sciviz_dash.queries.views import Link
 from sciviz_dash.records import pack
@@ -29,7 +29,7 @@ def set_parameter(turn: Turn, card_id: int, name: str, value: Value) -> State:
         found = turn.need(features(turn.data))
         value = tuple(map(found.find, parameter.checked(value)))
         parameter.columns(value, found.names)
-    return turn.state.with_card(card.with_values({name: value}))
+    return turn.state.with_card(card.with_own_values({name: value}))
 
 
 @command("work")
@@ -48,12 +48,11 @@ def mark_feature(
 
 @command("work")
 def use_published_methods(turn: Turn, wanted: bool) -> State:
-    state = turn.state
-    for card in turn.state.cards:
-        start = new_card(card.method, as_published=wanted).values
-        changes = {name: start[name] for name in card.entry.sharper}
-        state = state.with_card(state.card(card.id).with_values(changes))
-    return state
+    cards = [_switched(card, published=wanted) for card in turn.state.cards]
+    if not wanted and turn.state.with_cards(cards).as_published:
+        # The user's own options are all from the papers, so one has to give way for now.
+        cards = [_extended(card) for card in cards]
+    return turn.state.with_cards(cards)
 
 
 @command("work")
@@ -207,6 +206,28 @@ def _parameter(card: Card, name: str) -> Parameter:
     return card.entry.parameter(name)
 
 
+def _switched(card: Card, *, published: bool) -> Card:
+    """Take a card to its paper's settings or to the sharper ones, sparing the user's own."""
+    sharper = card.entry.sharper
+    paper = new_card(card.method, as_published=True).values
+    own = dict(card.own_values)
+    changes = {}
+    for name in sharper:
+        if card.values[name] not in (sharper[name], paper[name]):
+            own[name] = card.values[name]
+        start = paper[name] if published else sharper[name]
+        # To choose the paper's option or the sharper one is only to work this switch by hand.
+        is_choice = isinstance(card.entry.parameter(name), Choice)
+        is_switch = is_choice and own.get(name) in (sharper[name], paper[name])
+        changes[name] = start if is_switch else own.get(name, start)
+    return card.with_values(changes).but(own_values=own.items())
+
+
+def _extended(card: Card) -> Card:
+    extension = card.entry.extended_with
+    return card.with_values(dict([extension])) if extension else card
+
+
 def _changed(turn: Turn, card_id: int, **changes: object) -> State:
     return turn.state.with_card(turn.state.card(card_id).but(**changes))
 
@@ -240,7 +261,7 @@ def _with_cards(state: State, cards: list[Card]) -> State:
         raise UserError("At least one card must stay.")
     if len(cards) > MAX_CARDS:
         raise UserError("Four cards is the most. Remove one, or change a card's method.")
-    return state.but(cards=cards)
+    return state.with_cards(cards)
 
 
 def _add_or_replace(turn: Turn, card: Card) -> Card:

@@ -22,6 +22,7 @@ from sciviz_dash.session import edits, opening
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.document import Document
 from sciviz_dash.session.narrowing import narrow
+from sciviz_dash.session.sources import on_same_cells, with_suggestion
 from sciviz_dash.session.state import BY_LABELS, State
 from sciviz_dash.session.tab import Notice
 from sciviz_dash.session.turn import Turn, command
@@ -59,20 +60,25 @@ def attach(
         turn.need_or_ask(similarity(state.source, file), answer)
         return _with_similarity(state, file)
     source = state.source
+    new_sheet = False
     for table in files:
         # Whichever button a table came through, its content says which of the two it is.
         if (turn.need(table_role(source, table)) or role) == "sample_sheet":
             source = source.but(sample_sheet=table)
+            new_sheet = True
         else:
             source = source.but(label_table=Companion(**dict(table), join=join))
-    return _with_tables(turn, source, answer)
+    return _with_tables(turn, source, answer, new_sheet)
 
 
-def _with_tables(turn: Turn, source: Source, answer: Callable[[str, str], Command]) -> State:
+def _with_tables(
+    turn: Turn, source: Source, answer: Callable[[str, str], Command], new_sheet: bool
+) -> State:
     """The work on a source that has gained a table. Only a label table changes the labels."""
     before = turn.state
     found = turn.need_or_ask(dataset(source), answer)
-    state = on_same_cells(turn, source)
+    state = on_same_cells(turn, source, new_sheet=new_sheet)
+    source = state.source
     if before.labels and state.labels != before.labels:
         # The sheet has taken the name of the labels' column, which lives on under another.
         moved = f"original_{before.labels.column}"
@@ -129,10 +135,10 @@ def move_column(turn: Turn, name: str, to: Literal["features", "annotations"]) -
 
 @command("work")
 def override_guess(turn: Turn, name: Guess, value: str) -> State:
-    """What depends on that guess is guessed afresh."""
+    """What depends on that guess is guessed afresh. What the user set stays."""
     kept = [(key, getattr(turn.state.recipe, key)) for key in _GUESSES[: _GUESSES.index(name)]]
     recipe = turn.need(suggested_recipe(turn.state.source, (*kept, (name, value))))
-    return turn.state.but(recipe=recipe)
+    return with_suggestion(turn, turn.state, recipe)
 
 
 @command("work")
@@ -199,29 +205,19 @@ def _read_again(turn: Turn, source: Source) -> None:
         getattr(new, key) == getattr(old, key) for key in ("sheet", "features_in", "object")
     )
     if same_table and found.cell_ids == state.cell_ids:
-        before = turn.need(suggested_recipe(state.source, ())).model_dump()
-        changed = {k: v for k, v in state.recipe.model_dump().items() if v != before.get(k)}
-        recipe = turn.need(suggested_recipe(source, ())).but(**changed)
-        turn.commit(on_same_cells(turn, source).but(recipe=recipe))
+        guessed = turn.need(suggested_recipe(state.source, ()))
+        overrides = tuple(
+            (key, getattr(state.recipe, key))
+            for key in _GUESSES
+            if getattr(state.recipe, key) != getattr(guessed, key)
+        )
+        suggested = turn.need(suggested_recipe(source, overrides))
+        turn.commit(with_suggestion(turn, on_same_cells(turn, source), suggested))
         return
     turn.open(Document(state=opening.first_state(turn, source)))
-    if state.own_labels:
-        words = "Read this way, the file has other cells, so your labels stay with the earlier "
+    if made := " and ".join(state.handiwork):
+        words = f"Read this way, the file has other cells, so your {made} stay with the earlier "
         turn.tab.notify(Notice(words + "reading. Undo, or open it under Save.", "question"))
-
-
-def on_same_cells(turn: Turn, source: Source) -> State:
-    """The work on a source whose columns may differ. The user's own labels stay as they are."""
-    found = turn.need(dataset(source))
-    labels = turn.state.labels
-    if labels and labels.column in found.label_columns:
-        fresh = turn.need(column(source, labels.column))
-        same = (fresh.packed, fresh.classes) == (labels.packed, labels.classes)
-        labels = labels if same else fresh
-    elif labels and labels.column:
-        labels = opening.guessed_labels(turn, source)
-    labels = opening.in_study(labels, found)
-    return turn.state.but(source=source, labels=labels).keeping_columns(found.adata.obs.columns)
 
 
 def _with_similarity(state: State, file: Companion | None) -> State:

@@ -4,29 +4,42 @@ from typing import Literal
 
 import numpy as np
 
-from sciviz_dash.dataset.labels import UNLABELLED, from_codes, ordered_palette, palette, unused_name
+from sciviz_dash.dataset.labels import (
+    UNLABELLED,
+    Labels,
+    from_codes,
+    ordered_palette,
+    palette,
+    unused_name,
+)
 from sciviz_dash.errors import UserError
 from sciviz_dash.queries.data import column, dataset, features
 from sciviz_dash.queries.findings import cell_cycle
 from sciviz_dash.session import edits
 from sciviz_dash.session.commands.gating import is_gate, with_selection_gated
 from sciviz_dash.session.narrowing import classes_to_divide
-from sciviz_dash.session.state import BY_LABELS, State
+from sciviz_dash.session.state import BY_LABELS, Compared, State
 from sciviz_dash.session.turn import Turn, command
 
 
 @command("work")
 def use_column(turn: Turn, name: str | None) -> State:
     labels = None if name is None else turn.need(column(turn.state.source, name))
-    return turn.state.but(labels=labels, colouring=BY_LABELS)
+    return _using(turn.state, labels)
 
 
 @command("work")
 def use_own_labels(turn: Turn, name: str) -> State:
     for labels in turn.state.own_labels:
         if labels.name == name:
-            return turn.state.but(labels=labels, colouring=BY_LABELS)
+            return _using(turn.state, labels)
     raise UserError(f"There are no longer labels “{name}”.")
+
+
+@command("work")
+def compare_within(turn: Turn, populations: Compared) -> State:
+    """Choose what Compare divides the cells into. The other views keep their labels."""
+    return turn.state.but(compare_within=populations)
 
 
 @command("selection")
@@ -139,3 +152,7 @@ def use_phases_as_labels(turn: Turn) -> State:
     codes[turn.need(features(turn.data)).rows] = found.phase
     labels = from_codes(unused_name("Cycle phase", list(obs)), list(found.scores), codes)
     return state.with_labels(labels.but(derived=True)).but(colouring=BY_LABELS)
+
+
+def _using(state: State, labels: Labels | None) -> State:
+    return state.but(labels=labels, colouring=BY_LABELS, compare_within="classes")

@@ -10,7 +10,7 @@ from sciviz_dash.records import pack, unpack_mask
 from sciviz_dash.session import edits
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.screen import Sweep
-from sciviz_dash.session.state import Card
+from sciviz_dash.session.state import Card, Tuned
 from sciviz_dash.session.turn import Turn, command
 
 
@@ -98,13 +98,23 @@ def _apply(turn: Turn, sweep: Sweep, found: Tuning, settings: dict[str, object])
     if components := settings.pop(COMPONENTS, None):
         card = card.but(rs_components=components)
     if settings:
-        searched = edits.over_file(turn, turn.state, found.searched)
-        if card.searched:
-            searched |= unpack_mask(card.searched)
-        card = card.with_values(settings).but(searched=pack(searched))
+        card = _with_tuned_values(turn, card, settings, found)
     turn.commit(turn.state.with_card(card))
     if components:
         turn.show(detail="rs")
+
+
+def _with_tuned_values(turn: Turn, card: Card, settings: dict[str, object], search: Tuning) -> Card:
+    """Apply the values, and note which cells chose them and any earlier ones that remain."""
+    labels = turn.state.required_labels()
+    card = card.with_own_values(settings)
+    searched = edits.over_file(turn, turn.state, search.searched)
+    values = {name: card.values[name] for name in settings}
+    if earlier := card.seen_in_tuning(labels):
+        searched |= unpack_mask(earlier)
+        values = dict(card.tuned.values if card.tuned else ()) | values
+    tuned = Tuned(values=tuple(values.items()), class_ids=labels.ids)
+    return card.but(searched=pack(searched), tuned=tuned)
 
 
 def _start(turn: Turn, card: Card, names: tuple[str, ...]) -> None:

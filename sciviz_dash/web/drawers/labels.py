@@ -40,7 +40,7 @@ def clusters(context: Context) -> Markup:
     else:
         fineness = slider("Clusters", list(range(2, 41)), settings.n_clusters, find)
     count = None
-    if labels and labels.clustering:
+    if labels and (labels.clustering or labels.sub_clustering):
         n_clusters = len(np.unique(context.need(class_codes(context.data, labels.packed))))
         count = html.P(f"{n_clusters} clusters.")
     return [

@@ -132,7 +132,8 @@ def notes(context: Context, card: Card) -> Markup:
     if not isinstance(plot, Ready):
         return None
     sentences = plot.value.notes()
-    if card.searched and context.state.labels and not context.state.labels.derived:
+    labels = context.state.labels
+    if labels and not labels.derived and card.seen_in_tuning(labels):
         unseen = context.get(context.state.verdict_on(card))
         if isinstance(unseen, Ready):
             count = len(unseen.value.picture.rows)
