@@ -18,6 +18,7 @@ from sciviz_dash.io.sources import PlainFile
 from sciviz_dash.io.tidy import assemble, unique
 
 _FLOAT_BITS = {"F": 32, "D": 64}
+_COMPENSATED = re.compile(conventions.COMPENSATED)
 
 
 def read_fcs(source: PlainFile, reading: Reading) -> AnnData:
@@ -77,13 +78,14 @@ def read_fcs(source: PlainFile, reading: Reading) -> AnnData:
         var = var.drop(obs.columns)
     adata = assemble(values, obs, var, uns={SETTINGS: {"0": settings}})
     by_values = reading.follows("values decide the steps")
-    if by_values and "spillover" in settings and _is_compensated(adata):
+    if by_values and "spillover" in settings and _is_compensated(adata, reading):
         adata.uns[SETTINGS]["0"]["compensated"] = True
         reading.note("The values are compensated already, so the stored matrix is not applied.")
     return adata
 
 
-def _is_compensated(adata: AnnData) -> bool:
+def _is_compensated(adata: AnnData, reading: Reading) -> bool:
+    """Tell whether the stored matrix has been applied, which no standard keyword records."""
     settings = adata.uns[SETTINGS]["0"]
     at = adata.var_names.get_indexer(settings["spillover_names"])
     events = linear_values(adata[intensities.some_events(adata.n_obs)], compensate=False)
@@ -92,7 +94,12 @@ def _is_compensated(adata: AnnData) -> bool:
     small = np.nanmax(mixed, axis=0) <= intensities.LARGEST_TRANSFORMED
     transformed = small.mean() > 0.5 or scale(adata) == "transformed"
     spillover = settings["spillover"][np.ix_(at >= 0, at >= 0)]
-    return transformed or intensities.spill_is_gone(mixed, spillover)
+    if transformed or intensities.spill_is_gone(mixed, spillover):
+        return True
+    if not reading.follows("marked compensation"):
+        return False
+    marked = adata.var["channel"].iloc[at[at >= 0]].map(_COMPENSATED.search).notna()
+    return marked.mean() > 0.5 or intensities.was_unmixed(mixed, spillover)
 
 
 def _bytes(

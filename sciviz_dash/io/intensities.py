@@ -7,6 +7,8 @@ import numpy as np
 Scale = Literal["raw", "probably raw", "probably transformed", "transformed"]
 
 _EVENTS = 50_000
+# So few that values of a smooth distribution seldom meet by chance.
+_EVENTS_FOR_STEPS = 5000
 # The arcsinh of the largest value that any instrument records.
 LARGEST_TRANSFORMED = 15
 # Gating programs export positions on their own axes, as 1,024 or 4,096 channels.
@@ -75,6 +77,26 @@ def _cofactor_of(values: np.ndarray) -> float:
         # Nothing is near zero, so the transform can be a log from the dimmest cells up.
         cofactor = np.quantile(positive, 0.05)
     return float(f"{cofactor:.2g}")
+
+
+def was_unmixed(values: np.ndarray, spillover: np.ndarray) -> bool:
+    """Tell whether putting the spill back gives the steps in which a detector counts.
+
+    A digital instrument's own values repeat, and compensation smears them. This shows even where
+    no cell is bright enough to spill.
+    """
+    values = values[np.isfinite(values).all(axis=1)][:_EVENTS_FOR_STEPS].astype(float)
+    if len(values) < 100:
+        return False
+    regained = _share_of_repeats(values @ spillover) - _share_of_repeats(values)
+    return bool(regained.max() > 0.2 and regained.min() > -0.05)
+
+
+def _share_of_repeats(values: np.ndarray) -> np.ndarray:
+    """Give each channel's share of values that equal the next larger one, but for rounding."""
+    low, high = np.quantile(values, [0.25, 0.75], axis=0)
+    gaps = np.diff(np.sort(values, axis=0), axis=0)
+    return np.mean(gaps <= 1e-5 * (high - low), axis=0)
 
 
 def spill_is_gone(values: np.ndarray, spillover: np.ndarray) -> bool:

@@ -41,7 +41,7 @@ BROUGHT_BY: dict[Convention, Release] = {
     "fields of view": "all",
     # Each object in a list is a sample.
     "lists of R objects": "all",
-    # Channels named as compensated, and spill that is gone from the dimmest cells.
+    # Channels named as compensated, and values that have lost their detector's steps.
     "marked compensation": "all",
     # The worm's adt-1 is a gene.
     "genes named like antibodies": "all",

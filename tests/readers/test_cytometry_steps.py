@@ -75,6 +75,37 @@ def test_each_file_is_compensated_exactly_once(write_fcs):
         np.testing.assert_allclose(placed, features.spaces.named, atol=1e-3)
 
 
+@pytest.mark.parametrize("mark", ["Comp-{}", "FJComp-{}", "<{}>"])
+def test_channels_named_as_compensated_are_left_alone(write_fcs, mark):
+    """All markers are on the same cells, so the values cannot show that the spill is gone."""
+    rng = np.random.default_rng(0)
+    on = np.arange(900)[:, None] % 2
+    values = rng.normal(0, 50, (900, 3)) + on * rng.lognormal(9, 0.3, (900, 3))
+    names = [mark.format(dye) for dye in DYES]
+    marked = write_fcs(values, names, SPILL=f"3,{','.join(names)},{NUMBERS}")
+    assert not suggest(read(marked)).compensate
+    assert suggest(read(marked, conventions="0.2")).compensate
+    assert suggest(read(write_fcs(values, DYES, SPILL=SPILL))).compensate
+
+
+@pytest.mark.parametrize("step", [1, 0.77])
+def test_a_dim_sample_is_compensated_once(write_fcs, step):
+    """No cell is bright enough to spill, but a detector counts in steps."""
+    recorded = step * np.random.default_rng(0).normal(10, 40, (3000, 3)).round()
+    assert suggest(read(write_fcs(recorded, DYES, SPILL=SPILL))).compensate
+    done = write_fcs(recorded @ np.linalg.inv(MIXING), DYES, SPILL=SPILL)
+    assert not suggest(read(done)).compensate
+
+
+def test_a_real_file_is_compensated_once(shared, write_fcs):
+    raw = read(shared / "formats/fcs/Fortessa_A01.fcs")
+    assert suggest(raw).compensate
+    settings = raw.uns[cytometry.SETTINGS]["0"]
+    spill = ",".join(map(str, [4, *settings["spillover_names"], *settings["spillover"].ravel()]))
+    done = write_fcs(cytometry.linear_values(raw), list(raw.var_names), SPILL=spill)
+    assert not suggest(read(done)).compensate
+
+
 @pytest.mark.parametrize("matrix", [MIXING, 100 * MIXING, np.linalg.inv(MIXING)])
 def test_a_comp_without_names_is_for_the_fluorescence_channels(write_fcs, matrix):
     values = np.column_stack([np.ones(900), stained() @ MIXING])
