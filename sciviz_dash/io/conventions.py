@@ -5,11 +5,6 @@ Patterns for columns and channels match whole names, after `annotations.plain`.
 
 # ---- Files and folders ----
 
-# The extensions of data files. One that has such a name but cannot be read is damaged.
-DATA_EXTENSIONS = "h5ad|h5mu|loom|mtx|fcs|lmd|rds|rda|rdata|csv|tsv|xlsx?|xlsb|ods|parquet"
-# What a sample sheet may leave on, or take off, a file's name.
-EXTENSIONS = rf"(\.({DATA_EXTENSIONS}|h5|hdf5|txt|zip|tar|tgz|gz|bz2|xz))+$"
-
 # Text that is not a table of cells, by its name.
 PAPERWORK = (
     r"(readme|licen[cs]e|md5|manifest|filelist).*|.*\.(md|html?|json|xml|ya?ml|log|r|py|sh|svg)"
@@ -63,8 +58,6 @@ COPY_WORDS = {
     r"(raw[_.-]?)?(counts?|umis?)|matrix": 0,
     r"(log[_.-]?)?(normali[sz]ed|[tc]pm|[fr]pkm)|log[_.-]?(norm|counts)|scaled": 5,
 }
-# Of equally good copies, the format that holds the most.
-BEST_FORMATS = ("h5mu", "h5ad", "rds", "tenx_h5", "loom", "mtx", "fcs", "parquet", "text", "excel")
 # A folder of this name holds the same cells as those beside it that match.
 SUPERSEDING = {
     "per_sample_outs": r"multi|.*_bc_matrix.*",  # Cell Ranger multi
@@ -79,6 +72,18 @@ FOLDER_ROLES = {
     "donor": r"(donor|patient|subject|mouse|animal)_?\w{1,4}",
     "batch": r"(batch|plate|run|lane|pool|exp|experiment)_?\w?\d*",
 }
+
+# ---- Sample sheets ----
+
+# How R, Python and spreadsheets write a missing value. "None" and "-" may be a treatment.
+NOT_GIVEN = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null")
+# Columns that describe one of a sample's sequencing runs.
+OF_A_RUN = r"(\w+_)?(fastqs?|fq|reads?|r|bam|lanes?|runs?|flow_?cell|files?|paths?|index)\d?(_\w+)?"
+# The columns of Cell Ranger's aggregation.csv that name each sample's own results.
+AGGREGATED_FILES = (
+    *("molecule_h5", "sample_outs", "fragments"),
+    *("atac_fragments", "per_barcode_metrics", "gex_molecule_info"),
+)
 
 # ---- Cytometry ----
 
@@ -163,6 +168,8 @@ POSITIONS = (
     r"max)_?[xyz](_\w+)?|[xyz]_?(centroid|cent(er|re)|coord(inate)?s?|position|pos|location|min|"
     r"max|um|µm|px|global|local)(_\w+)?|centroid_[01]|(array|pxl|image)_?(row|col)(_\w+)?"
 )
+# The image that a cell is in.
+FIELDS_OF_VIEW = r"(fov|field_of_view)(_?(id|index|number|no))?"
 # Beside positions, these describe a cell's outline or the image that it is in.
 GEOMETRY = (
     r"fov|roi|tile\w*|image(_?(id|number|nr))?|(cell_|nucleus_)?(area|volume|size|perimeter)"
@@ -192,6 +199,8 @@ MODALITY_OF_TYPE = {
     "control": r"negative_control\w*|(unassigned|deprecated|blank)_codeword|genomic_control",
     "spike-in": r"ercc|spikes?(_?ins?)?",
 }
+# How the worm's genes are written: unc-54, and also adt-1.
+WORM_GENE = r"[a-z]{3,4}-\d+(\.\d+)?"
 # By a feature's own name as it is written, in any case. The first that matches decides.
 MODALITY_OF_NAME = {
     # HTSeq, STAR and featureCounts

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sciviz_dash.io import conventions
 from sciviz_dash.io.errors import explained
+from sciviz_dash.io.formats import FORMATS
 from sciviz_dash.io.reading import Reading
 from sciviz_dash.io.sample_files import TABLES, SampleFiles
 from sciviz_dash.io.tables import open_grid
@@ -21,7 +22,7 @@ def one_of_each(samples: list[SampleFiles]) -> list[SampleFiles]:
     copies: dict[tuple[str, ...], list[tuple[tuple[int, int], SampleFiles]]] = {}
     for sample in _with_layers(samples):
         subject, cost = _subject(sample)
-        order = conventions.BEST_FORMATS.index(sample.kind)
+        order = list(FORMATS).index(sample.kind)
         copies.setdefault(subject, []).append(((cost, order), sample))
     best = []
     for group in copies.values():

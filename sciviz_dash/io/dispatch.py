@@ -4,48 +4,25 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from anndata import AnnData
 
 from sciviz_dash.io.annotations import STATED_LABEL, guess_label
 from sciviz_dash.io.companions import add_table, role_of
 from sciviz_dash.io.errors import NoMeasurements, ReadError, explained, listed
-from sciviz_dash.io.fcs import read_fcs
 from sciviz_dash.io.folders import add_folder_columns
-from sciviz_dash.io.grid import Grid
-from sciviz_dash.io.h5ad import read_h5ad
-from sciviz_dash.io.h5mu import read_h5mu
-from sciviz_dash.io.hdf5 import open_hdf5
+from sciviz_dash.io.formats import FORMATS, UNREAD, read_contents, refusal
 from sciviz_dash.io.label_table import add_label_table
-from sciviz_dash.io.layers import add_layer
-from sciviz_dash.io.loom import read_loom
 from sciviz_dash.io.merge import merge
 from sciviz_dash.io.modalities import mark_modalities
-from sciviz_dash.io.r_files import read_r
 from sciviz_dash.io.reading import Reading
 from sciviz_dash.io.releases import RELEASES
 from sciviz_dash.io.roles import PANEL
 from sciviz_dash.io.sample_files import TABLES, SampleFiles
 from sciviz_dash.io.samples import find_samples, sample_names
 from sciviz_dash.io.sources import PathLike, opened
-from sciviz_dash.io.table import read_table
-from sciviz_dash.io.tables import open_grid
-from sciviz_dash.io.tenx_h5 import read_tenx_h5
-from sciviz_dash.io.tenx_mtx import read_tenx_mtx
 from sciviz_dash.io.tidy import tidy
-
-_IN_HDF5 = {"h5ad": read_h5ad, "h5mu": read_h5mu, "tenx_h5": read_tenx_h5, "loom": read_loom}
-_DESCRIPTIONS = {
-    "h5ad": "an h5ad file",
-    "tenx_h5": "a 10x HDF5 file",
-    "loom": "a loom file",
-    "h5mu": "a MuData file",
-    "rds": "an R file",
-    "mtx": "a 10x matrix",
-    "fcs": "an FCS file",
-    "excel": "an Excel workbook",
-    "parquet": "a Parquet table",
-}
 
 
 def read(
@@ -72,7 +49,8 @@ def read(
     features_in
         "rows" or "columns", for a table. By default the names on each decide.
     genome, sheet, object
-        Which to read, of a 10x file, a workbook or an R file that has several.
+        Which to read, of a 10x file, a workbook or an R file that has several. R objects of
+        different cells are otherwise merged as samples.
     label
         The column of classes, in place of the guess.
     decimal
@@ -104,8 +82,9 @@ def read(
     with opened(list(paths), reading) as sources:
         found = find_samples(sources, reading)
         readings = {sample: Reading(asked, annotations, features) for sample in found.samples}
-        parts = _read_data(readings)
-        certain = [sample for sample in found.samples if sample not in parts]
+        parts = _read_data(readings, found.skipped)
+        with_data = {sample.file for sample in parts}
+        certain = [file for file in found.samples if file not in with_data]
         tables = [t for t in (*certain, *found.tables) if not _add_to_own_sample(t, parts, reading)]
         adata = _as_one(parts, readings, reading)
         skipped = [*found.skipped, *_add_tables(tables, certain, adata, reading)]
@@ -118,22 +97,27 @@ def read(
     return adata
 
 
-def _read_data(readings: dict[SampleFiles, Reading]) -> dict[SampleFiles, AnnData]:
+def _read_data(
+    readings: dict[SampleFiles, Reading], skipped: list[SampleFiles]
+) -> dict[SampleFiles, AnnData]:
     """Every sample, but for those that turn out to be label tables or sample sheets."""
-    parts = {}
+    parts: dict[SampleFiles, AnnData] = {}
     refusals = []
     for sample, reading in readings.items():
         try:
-            parts[sample] = _read_sample(sample, reading)
-        except NoMeasurements as refusal:
-            refusals.append(refusal)
+            parts |= _read_file(sample, reading)
+        except NoMeasurements as error:
+            refusals.append(error)
     if not parts:
-        raise refusals[0]
+        unread = [file for file in skipped if file.kind in UNREAD]
+        raise refusal(unread[0]) if unread else refusals[0]
     largest = max(parts.values(), key=lambda part: part.n_obs * part.n_vars)
     return {
         sample: part
         for sample, part in parts.items()
-        if sample.kind not in (*TABLES, "rds") or not _only_describes(part, largest)
+        if sample.kind not in (*TABLES, "rds")
+        or sample.member
+        or not _only_describes(part, largest)
     }
 
 
@@ -151,9 +135,9 @@ def _as_one(
 ) -> AnnData:
     """The samples merged, with a record of where each came from."""
     by_folders = reading.follows("pipeline folders")
-    named = list(parts if by_folders else readings)
+    named = list(parts) if by_folders else [*readings, *(s for s in parts if s.member)]
     names = dict(zip(named, sample_names(named, reading), strict=True))
-    reading.include({names[sample]: readings[sample] for sample in parts})
+    reading.include({names[sample]: readings[sample.file] for sample in parts})
     places = [sample.telling_place(reading) for sample in parts]
     sizes = [part.n_obs for part in parts.values()]
     if len(parts) == 1:
@@ -221,30 +205,13 @@ def _add_tables(
     return waiting
 
 
-def _read_sample(sample: SampleFiles, reading: Reading) -> AnnData:
-    source = sample.source
-    with explained(source.name, _DESCRIPTIONS.get(sample.kind, "a table")):
-        if sample.trio:
-            adata = read_tenx_mtx(sample.trio, reading)
-            for layer in sample.layers:
-                assert layer.trio
-                add_layer(adata, layer.layer, read_tenx_mtx(layer.trio, Reading()), reading)
-            if sample.layers:
-                reading.note(f"Read {source.name}, with the layers {listed(adata.layers)}.")
-        elif sample.kind in _IN_HDF5:
-            with open_hdf5(source) as file:
-                adata = _IN_HDF5[sample.kind](source, file, reading)
-        elif sample.kind == "fcs":
-            adata = read_fcs(source, reading)
-        elif sample.kind in TABLES:
-            adata = read_table(open_grid(source, reading), reading)
-        elif sample.kind == "rds":
-            held = read_r(source, reading)
-            adata = read_table(held, reading) if isinstance(held, Grid) else held
-        else:
-            raise ReadError(
-                f"{source.name} is not in a format that can be read. These are: h5ad, h5mu, 10x "
-                "(.h5 or matrix folder), loom, FCS, R files, CSV, TSV, Excel and Parquet."
-            )
-        adata.uns.pop("sciviz", None)  # from an earlier export
-        return tidy(adata, source.name, reading)
+def _read_file(file: SampleFiles, reading: Reading) -> dict[SampleFiles, AnnData]:
+    """Read each sample that a file holds."""
+    name = file.source.name
+    description = FORMATS[file.kind].description if file.kind in FORMATS else "a file"
+    samples = {}
+    with explained(name, description):
+        for member, adata in read_contents(file, reading).items():
+            adata.uns.pop("sciviz", None)  # from an earlier export
+            samples[replace(file, member=member)] = tidy(adata, name, reading)
+    return samples

@@ -6,8 +6,15 @@ import io
 import re
 import zipfile
 from collections.abc import Sequence
+from typing import Any
 
-from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from sciviz_dash.io import limits
 from sciviz_dash.io.errors import ReadError, counted
@@ -20,8 +27,7 @@ _MOST_COLUMNS = 16_384
 
 def sheet_as_tsv(source: PlainFile, reading: Reading) -> str:
     reading.format = "Excel"
-    if zipfile.is_zipfile(source.path):
-        _check_size(source)
+    may_be_merged = _inspect(source) if zipfile.is_zipfile(source.path) else True
     try:
         with source.path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
@@ -29,7 +35,8 @@ def sheet_as_tsv(source: PlainFile, reading: Reading) -> str:
         raise ReadError(f"{source.name} is protected by a password. Save it without.") from error
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     loaded = {
-        sheet.name: book.get_sheet_by_name(sheet.name, load_merged_cells=False) for sheet in sheets
+        sheet.name: book.get_sheet_by_name(sheet.name, load_merged_cells=may_be_merged)
+        for sheet in sheets
     }
     sizes = {name: sheet.height * sheet.width for name, sheet in loaded.items() if sheet.height}
     if not sizes:
@@ -48,6 +55,8 @@ def sheet_as_tsv(source: PlainFile, reading: Reading) -> str:
             raise ReadError(f"{source.name} {cut}. Use the original table, as CSV.")
         reading.note(f"The sheet {cut}, so columns may be missing.")
     rows = loaded[name].to_python()
+    if may_be_merged and reading.follows("merged cells"):
+        _fill_merged(rows, loaded[name])
     if dates := sum(isinstance(f, datetime.date) for f in (*rows[0], *(row[0] for row in rows))):
         reading.note(
             f"Found {counted(dates, 'date')} among the names. "
@@ -68,18 +77,34 @@ def _fields(row: Sequence[object]) -> list[object]:
     return [int(f) if type(f) is float and f.is_integer() else f for f in row]
 
 
-def _check_size(source: PlainFile) -> None:
-    """The parser allocates each sheet's whole rectangle, even for one cell in a far corner."""
+def _fill_merged(rows: list[list[Any]], sheet: CalamineSheet) -> None:
+    """Repeat a merged cell down its rows. Across columns it is a title, and stays single."""
+    first_row, first_column = sheet.start or (0, 0)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+        spanned = rows[top - first_row : bottom - first_row + 1] if top >= first_row else []
+        if left == right and 0 <= (column := left - first_column) < sheet.width:
+            for row in spanned[1:]:
+                row[column] = spanned[0][column]
+
+
+def _inspect(source: PlainFile) -> bool:
+    """Check that the sheets fit in memory, and tell whether any has merged cells.
+
+    The parser allocates each sheet's whole rectangle, even for one cell in a far corner.
+    """
+    has_merged = False
     with zipfile.ZipFile(source.path) as archive:
         limits.check_memory(source.name, 2 * sum(item.file_size for item in archive.infolist()))
         cells = 0
         for item in archive.namelist():
             if "worksheets/" in item:
                 xml = archive.read(item)
+                has_merged |= b"mergeCell" in xml or item.endswith(".bin")
                 letters = set(re.findall(rb" r=[\"']([A-Z]+)\d", xml))
                 rows = set(re.findall(rb" r=[\"'][A-Z]*(\d+)[\"'][^>/]*>", xml))
                 cells += max(map(_column, letters), default=0) * max(map(int, rows), default=0)
     limits.check_memory(source.name, _CELL_BYTES * cells)
+    return has_merged
 
 
 def _column(letters: bytes) -> int:

@@ -11,6 +11,7 @@ from scipy import sparse
 from sciviz_dash.io import channels, cytometry, limits
 from sciviz_dash.io.cytometry import SETTINGS
 from sciviz_dash.io.errors import ReadError, counted, listed
+from sciviz_dash.io.levels import joint_levels
 from sciviz_dash.io.reading import Reading
 from sciviz_dash.io.tidy import set_aside
 
@@ -157,12 +158,17 @@ def _column(frames: list[pd.DataFrame], key: str) -> pd.Series:
     ]
     if any(piece.dtype == "category" for piece in pieces):
         if len({getattr(p.dtype, "categories", p).dtype for p in pieces}) > 1:
-            pieces = [piece.astype("string").astype(object) for piece in pieces]
+            pieces = [_as_text(piece) for piece in pieces]
         pieces = [piece.astype("category") for piece in pieces]
-        order = dict.fromkeys(name for piece in pieces for name in piece.cat.categories)
-        kind = pd.CategoricalDtype(list(order), all(piece.cat.ordered for piece in pieces))
+        kind = joint_levels([piece.dtype for piece in pieces])
         pieces = [piece.cat.set_categories(kind.categories, kind.ordered) for piece in pieces]
     return pd.concat(pieces).reindex(range(starts[-1]))
+
+
+def _as_text(piece: pd.Series) -> pd.Series:
+    if piece.dtype == "category":
+        return piece.cat.rename_categories(str)
+    return piece.astype("string").astype(object)
 
 
 def _colours(parts: list[AnnData], obs: pd.DataFrame) -> dict[str, list[str]]:

@@ -34,7 +34,7 @@ def mark_modalities(adata: AnnData, reading: Reading) -> None:
     if SETTINGS in adata.uns:
         return
     for var in [adata.var, adata.raw.var] if adata.raw is not None else [adata.var]:
-        found = _modalities(var)
+        found = _modalities(var, reading)
         if (found != "rna").any() or var.get("feature_types", pd.Series()).ne(
             "Gene Expression"
         ).any():
@@ -83,17 +83,26 @@ def _joined(matrices: list[Any]) -> Any:
     return np.hstack(matrices)
 
 
-def _modalities(var: pd.DataFrame) -> np.ndarray:
+def _modalities(var: pd.DataFrame, reading: Reading) -> np.ndarray:
     found = _stated(var)
     kinds = list(conventions.MODALITY_OF_NAME)
     by_name = np.full(len(var), "", object)
     for i in np.flatnonzero(np.isin(found, ["rna", "protein"])):
         if _ANY_NAME.fullmatch(name := var.index[i]):
             by_name[i] = next(k for k, p in zip(kinds, _NAMES, strict=True) if p.fullmatch(name))
+    if reading.follows("genes named like antibodies") and (by_name != "").any():
+        by_name[_are_worm_genes(var.index, unclaimed=by_name == "")] = ""
     # The odd gene is named like a stretch of a chromosome.
     if (by_name == "peaks").mean() < 0.2:
         by_name[by_name == "peaks"] = ""
     return np.where(by_name != "", by_name, found)
+
+
+def _are_worm_genes(names: pd.Index, unclaimed: np.ndarray) -> np.ndarray:
+    """Tell which names are written as a worm's genes, in any case, among others that are."""
+    alike = np.asarray(names.str.fullmatch(conventions.WORM_GENE, case=False))
+    of_a_worm = (alike & unclaimed).sum() > 0.05 * unclaimed.sum()
+    return alike & (of_a_worm | np.asarray(names.str.startswith("adt-")))
 
 
 def _stated(var: pd.DataFrame) -> np.ndarray:

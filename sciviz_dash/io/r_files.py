@@ -1,6 +1,7 @@
 """.rds and .rda files: Seurat, SingleCellExperiment, a matrix or a data frame, without R."""
 
 from collections.abc import Callable
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,12 @@ from sciviz_dash.io.roles import PANEL
 from sciviz_dash.io.sources import PlainFile
 from sciviz_dash.io.tidy import assemble
 
+_ALL = "all, as samples"
+_GENES = "Gene Expression"
 
-def read_r(source: PlainFile, reading: Reading) -> AnnData | Grid:
-    """A data frame comes as a grid, to be read as any other table is."""
+
+def read_r(source: PlainFile, reading: Reading) -> AnnData | Grid | dict[str, AnnData]:
+    """Read an R file: a data frame as a grid, and objects of different cells as named samples."""
     saved = saved_objects(source)
     usable = _usable(saved)
     if not usable:
@@ -37,12 +41,60 @@ def read_r(source: PlainFile, reading: Reading) -> AnnData | Grid:
         names.sort(key=lambda name: modality_of(name) != "rna")
         parts = {name: _matrix(usable[name], source.name, reading) for name in names}
         return side_by_side(parts, reading)
-    name = reading.choose("object", names, names[0]) if len(names) > 1 else names[0]
+    samples = _samples_among(usable, names[0]) if reading.follows("lists of R objects") else []
+    choices = [_ALL, *names] if samples else names
+    name = reading.choose("object", choices, choices[0]) if len(names) > 1 else names[0]
+    if name == _ALL:
+        if others := [name for name in usable if name not in samples]:
+            reading.note(f"Skipped the R objects {listed(others)}.")
+        return {name: _read_object(usable[name], source.name, reading) for name in samples}
     if len(names) > 1:
         reading.note(f"Of the R objects {listed(names)}, only “{name}” is read.")
-    reader = _reader_of(usable[name])
+    return _read_object(usable[name], source.name, reading)
+
+
+def _read_object(value: RValue, name: str, reading: Reading) -> Any:
+    reader = _reader_of(value)
     assert reader
-    return reader(usable[name], source.name, reading)
+    return reader(value, name, reading)
+
+
+def _samples_among(objects: dict[str, RValue], best: str) -> list[str]:
+    """Name the objects that are of the best one's kind, if there are several and they are samples.
+
+    They are not if they hold the same cells again, as counts and their logs do, or a subset.
+    """
+    reader = _reader_of(objects[best])
+    alike = [name for name, value in objects.items() if _reader_of(value) is reader]
+    if len(alike) < 2 or reader is _data_frame:
+        return []
+    if reader is _matrix:
+        # Samples have their names in common along one side only.
+        sides = [[set(objects[name].names(axis)) for name in alike] for axis in (0, 1)]
+        one_side = any(
+            _all_overlap(same) and _none_overlap(own) for same, own in (sides, sides[::-1])
+        )
+        return alike if one_side else []
+    return alike if _none_overlap([_cells_of(objects[name]) for name in alike]) else []
+
+
+def _cells_of(value: RValue) -> set[object]:
+    """Give each cell's id with its depth, since samples may number their cells alike."""
+    table = (value.slot("meta.data") or value.slot("colData")).frame()
+    depths = table.filter(regex="^(nCount_|sum$|total)")
+    return set(depths.iloc[:, :1].itertuples(name=None))
+
+
+def _overlaps(sets: list[set[Any]]) -> list[bool]:
+    return [2 * len(a & b) > min(len(a), len(b)) for a, b in combinations(sets, 2)]
+
+
+def _all_overlap(sets: list[set[Any]]) -> bool:
+    return all(_overlaps(sets))
+
+
+def _none_overlap(sets: list[set[Any]]) -> bool:
+    return all(sets) and not any(_overlaps(sets))
 
 
 def _reader_of(value: RValue) -> Callable[[RValue, str, Reading], Any] | None:
@@ -122,7 +174,12 @@ def _seurat(value: RValue, name: str, reading: Reading) -> AnnData:
     others = [key for key in assays if key != main and modality_of(key) not in (None, "rna")]
     if skipped := [key for key in assays if key not in (main, *others)]:
         reading.note(f"Read the assay “{main}”, and skipped {listed(skipped)}.")
-    parts = {key: _seurat_assay(assays[key], name) for key in (main, *others)}
+    parts = {key: _seurat_assay(assays[key], name) for key in others}
+    if types := _feature_types(assays[main]):
+        parts = {kind: _seurat_assay(assays[main], name, kind) for kind in types} | parts
+        main = _GENES
+    else:
+        parts = {main: _seurat_assay(assays[main], name)} | parts
     obs = value.slot("meta.data").frame()
     if len(parts[main].obs_names) == len(obs) and parts[main].obs_names.isin(obs.index).all():
         parts[main] = _in_order(parts[main], obs.index)
@@ -147,10 +204,22 @@ def _in_order(adata: AnnData, cells: pd.Index) -> AnnData:
     return adata if adata.obs_names.equals(cells) else adata[cells].copy()
 
 
-def _seurat_assay(assay: RValue, name: str) -> AnnData:
+def _feature_types(assay: RValue) -> list[str]:
+    """List the types that split the layers of an assay made from Read10X's list, genes first."""
+    endings = [key.split(".")[1:2] for key in assay.slot("layers").entries()]
+    types = dict.fromkeys(kind for ending in endings for kind in ending)
+    return sorted(types, key=lambda kind: kind != _GENES) if _GENES in types else []
+
+
+def _seurat_assay(assay: RValue, name: str, feature_type: str = "") -> AnnData:
+    """Read an assay, or only its features of one type."""
+    ending = f".{feature_type}" if feature_type else ""
     if assay.slot("layers"):
         cells, features = assay.slot("cells").names(0), assay.slot("features").names(0)
-        layers = {key: _joined_layer(assay, key, name) for key in ("counts", "data", "scale.data")}
+        layers = {
+            key: _joined_layer(assay, key + ending, name)
+            for key in ("counts", "data", "scale.data")
+        }
         layers = {key: matrix for key, matrix in layers.items() if matrix is not None}
     else:
         stored = {key: assay.slot(key) for key in ("counts", "data", "scale.data")}
@@ -164,7 +233,11 @@ def _seurat_assay(assay: RValue, name: str) -> AnnData:
         layers.pop("scale.data", None)
     adata = _assembled(layers, cells, features)
     _annotate(adata.var, (assay.slot("meta.features") or assay.slot("meta.data")).frame())
-    return adata
+    if not feature_type:
+        return adata
+    in_layers = assay.slot("features")
+    own = [key.split(".")[1:2] == [feature_type] for key in in_layers.names(1)]
+    return adata[:, (in_layers.matrix()[:, own] > 0).any(axis=1)].copy()
 
 
 def _joined_layer(assay: RValue, kind: str, name: str) -> Any:

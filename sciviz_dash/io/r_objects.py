@@ -74,7 +74,8 @@ class RValue:
         gaps = np.ma.getmaskarray(values)
         if "factor" in self.classes:
             codes, levels = pd.factorize(np.array(self.slot("levels").strings(), object))
-            return pd.Categorical.from_codes(np.append(-1, codes)[np.ma.filled(values, 0)], levels)
+            of_cells = np.append(-1, codes)[np.ma.filled(values, 0)]
+            return pd.Categorical.from_codes(of_cells, levels, "ordered" in self.classes)
         if not gaps.any():
             return np.asarray(values)
         nullable = pd.arrays.BooleanArray if self.type == "LGL" else pd.arrays.IntegerArray
@@ -131,15 +132,15 @@ class RValue:
 
 def saved_objects(source: PlainFile) -> dict[str, RValue]:
     """The one object of an .rds file, or each of an .rda file's by its name."""
-    from rdata.parser import parse_data
+    from sciviz_dash.io.r_parser import parse
 
     # The file, the parser's copy of it, and the arrays.
     limits.check_memory(source.name, 3 * source.path.stat().st_size)
     content = source.path.read_bytes()
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about extensions, which are not trusted anyway
+        warnings.simplefilter("ignore")  # about tags on parts that are not needed
         try:
-            top = RValue(parse_data(content).object)
+            top = RValue(parse(content))
         except NotImplementedError as error:
             raise ReadError(
                 f"{source.name} is damaged, or holds a kind of R object that cannot be read. In R, "

@@ -17,7 +17,7 @@ Convention = Literal[
     "lists of R objects",
     "marked compensation",
     "genes named like antibodies",
-    "aggregated samples",
+    "merged cells",
 ]
 
 # The values of the reading option `conventions`, oldest first. "basic" is release 0.1.
@@ -37,7 +37,7 @@ BROUGHT_BY: dict[Convention, Release] = {
     "values decide the steps": "0.2",
     # Antibodies, spike-ins and controls, by their names.
     "modalities": "0.2",
-    # A column `fov` beside cell numbers, even where there are no positions.
+    # A column `fov` is no feature, even where there are no positions.
     "fields of view": "all",
     # Each object in a list is a sample.
     "lists of R objects": "all",
@@ -45,8 +45,8 @@ BROUGHT_BY: dict[Convention, Release] = {
     "marked compensation": "all",
     # The worm's adt-1 is a gene.
     "genes named like antibodies": "all",
-    # The number after a barcode is a row of Cell Ranger's aggregation.csv.
-    "aggregated samples": "all",
+    # A workbook's merged cell holds for each of its rows.
+    "merged cells": "all",
 }
 
 

@@ -43,6 +43,8 @@ def describing_cells(names: Sequence[str], reading: Reading) -> set[int]:
     maps = {i for i, key in enumerate(keys) if _MAP.fullmatch(key)}
     if reading.follows("table layouts"):
         maps |= _pictures_and_positions(keys)
+    if reading.follows("fields of view"):
+        found |= {i for i, key in enumerate(keys) if re.fullmatch(conventions.FIELDS_OF_VIEW, key)}
     if "x" in keys and "y" in keys and len(keys) - len(found) > 5:
         maps |= {i for i, key in enumerate(keys) if key in ("x", "y", "z")}
     components = {i for i, key in enumerate(keys) if _COMPONENT.fullmatch(key)}

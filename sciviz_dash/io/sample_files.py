@@ -1,7 +1,7 @@
 """The files of one sample, and where they lie."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sciviz_dash.io import conventions
 from sciviz_dash.io.reading import Reading
@@ -13,13 +13,22 @@ TABLES = ("text", "excel", "parquet")
 
 @dataclass(frozen=True)
 class SampleFiles:
-    """`layers` are other matrices of the same cells, and `layer` is what each one counts."""
+    """`layers` are other matrices of the same cells, and `layer` is what each one counts.
+
+    `member` is the sample's name within a file that holds several.
+    """
 
     source: PlainFile
     kind: str
     trio: Trio | None = None
     layer: str = ""
     layers: tuple["SampleFiles", ...] = ()
+    member: str = ""
+
+    @property
+    def file(self) -> "SampleFiles":
+        """The whole file that it is in."""
+        return replace(self, member="")
 
     @property
     def folders(self) -> tuple[str, ...]:
@@ -31,7 +40,7 @@ class SampleFiles:
         own = prefix(self.source) if self.kind == "mtx" else self.source.stem
         if self.layer:
             own = re.sub(rf"(?i)[_.-]*{self.layer}", "", own).strip("_.- ")
-        return tuple(filter(None, (*self.folders, own)))
+        return tuple(filter(None, (*self.folders, own, self.member)))
 
     def telling_place(self, reading: Reading) -> list[str]:
         """The same, without the names that a pipeline gives to every sample."""

@@ -6,35 +6,48 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from anndata import AnnData
+from natsort import natsorted
 
 from sciviz_dash.io import conventions
-from sciviz_dash.io.annotations import is_sample_name, plain
+from sciviz_dash.io.annotations import is_class_name, is_sample_name, plain
 from sciviz_dash.io.errors import ReadError, counted, listed
+from sciviz_dash.io.formats import DATA_EXTENSIONS
 from sciviz_dash.io.grid import Grid, text
 from sciviz_dash.io.reading import Reading
 from sciviz_dash.io.tidy import set_aside, unique
 
 MAX_SAMPLES = 10_000
+# With more rows than a sample has lanes, a table is about its cells.
+_MOST_ROWS_A_SAMPLE = 32
+# What a sheet may leave on, or take off, a file's name.
+_EXTENSIONS = rf"(\.({DATA_EXTENSIONS}|h5|hdf5|txt|zip|tar|tgz|gz|bz2|xz))+$"
+_ROW_NUMBER = -1
 
 
 @dataclass(frozen=True)
 class _Groups:
-    """One way to divide the cells: by an annotation, or by the file that each came from."""
+    """One way to divide the cells: by an annotation, or by where each came from."""
 
     column: str | None
     names: list[str]
     codes: np.ndarray
+    origin: str = "the file names"
 
 
 @dataclass(frozen=True)
 class Match:
-    """`rows` has the sheet's row for each of the groups, or -1. `key` is the column of names."""
+    """`rows` has the sheet's row for each of the groups, or -1. `key` is the column of names.
+
+    The columns in `of_runs` differ between the rows of one sample, and are not in `sheet`.
+    """
 
     sheet: pd.DataFrame
     key: int
     groups: _Groups
     rows: np.ndarray
+    of_runs: tuple[int, ...] = ()
 
 
 def match_sheet(grid: Grid, adata: AnnData) -> Match | None:
@@ -42,12 +55,16 @@ def match_sheet(grid: Grid, adata: AnnData) -> Match | None:
     sheet = _fields(grid, adata)
     if sheet is None:
         return None
+    if aggregated := _match_aggregation(grid, sheet, adata):
+        return aggregated
+    by_key = {key: _row_for_each(sheet, key, grid, adata) for key in sheet}
     matches = [
-        Match(sheet, key, groups, rows)
+        Match(table, key, groups, rows, tuple(sheet.columns.difference(table.columns)))
         for groups in _groupings(adata)
-        for key, heading in enumerate(grid.columns)
-        if _could_name(heading, sheet[key], groups)
-        and ((rows := _locate(groups.names, list(sheet[key]))) >= 0).any()
+        for key, table in by_key.items()
+        if table is not None
+        and _could_name(grid.columns[key], table[key], groups)
+        and ((rows := _locate(groups.names, list(table[key]))) >= 0).any()
     ]
 
     def merit(match: Match) -> tuple[int, bool, bool]:
@@ -76,7 +93,10 @@ def add_sheet(grid: Grid, match: Match, adata: AnnData) -> str:
     row_of_cell = np.append(match.rows, -1)[match.groups.codes]
     added = []
     for name, i in zip(unique(headings, "column name", reading), wanted, strict=True):
-        column = _for_cells(grid.annotation(table.column(i)), row_of_cell, adata)
+        values = grid.annotation(_with_gaps(table.column(i), match.sheet[i]))
+        if len(lacking := _samples_without(values, match)):
+            reading.note(f"It gives no “{name}” for {listed(lacking, 4)}.")
+        column = _for_cells(values, row_of_cell, adata)
         added.append(_put(adata, name, column, reading))
     about = adata.uns.setdefault("sciviz", {})
     about["sample_columns"] = list(dict.fromkeys([*about.get("sample_columns", ()), *added]))
@@ -114,7 +134,51 @@ def _fields(grid: Grid, adata: AnnData) -> pd.DataFrame | None:
         if n_rows > MAX_SAMPLES or n_rows >= adata.n_obs:
             return None
     columns = [text(column).to_pandas() for column in grid.whole().columns]
-    return pd.concat(columns, axis=1, ignore_index=True).drop_duplicates()
+    fields = pd.concat(columns, axis=1, ignore_index=True)
+    return fields.mask(fields.isin(conventions.NOT_GIVEN), "").drop_duplicates()
+
+
+def _row_for_each(sheet: pd.DataFrame, key: int, grid: Grid, adata: AnnData) -> pd.DataFrame | None:
+    """Give the sheet one row for each name in a column, or None if its rows disagree.
+
+    A sequencing facility lists a sample once for each lane, with other file names every time.
+    """
+    named = sheet[sheet[key] != ""]
+    sizes = named[key].value_counts()
+    if named[key].is_unique:
+        return sheet
+    is_of_cells = sizes.max() > _MOST_ROWS_A_SAMPLE or 2 * len(sheet) > adata.n_obs
+    if is_of_cells or not is_sample_name(grid.columns[key]):
+        return None
+    n_values = named.mask(named == "").groupby(key).nunique()
+    differing = n_values.columns[n_values.max() > 1]
+    for column in differing:
+        heading = grid.columns[column]
+        in_every_sample = (n_values.loc[sizes.index[sizes > 1], column] > 1).all()
+        by_design = in_every_sample and (sizes > 1).sum() > 1 and not is_class_name(heading)
+        if not (by_design or re.fullmatch(conventions.OF_A_RUN, plain(heading))):
+            return None
+    # What is written only on a sample's first row holds for the sample.
+    agreed = named.drop(columns=differing)
+    fullest = (agreed != "").sum(axis=1).groupby(agreed[key], sort=False).idxmax()
+    return agreed.loc[fullest]
+
+
+def _match_aggregation(grid: Grid, sheet: pd.DataFrame, adata: AnnData) -> Match | None:
+    """Match Cell Ranger's aggregation.csv, whose row N has the barcodes that end in -N."""
+    headings = [plain(heading) for heading in grid.columns]
+    paths = [i for i, name in enumerate(headings) if name in conventions.AGGREGATED_FILES]
+    if not paths:
+        return None
+    endings = adata.obs_names.str.extract(r"[ACGT]-(\d+)$", expand=False)
+    codes, numbers = pd.factorize(endings.astype(float), sort=True)
+    if (codes < 0).any() or len(numbers) < 2 or not np.isin(numbers - 1, range(len(sheet))).all():
+        return None
+    rows = np.asarray(numbers, int) - 1
+    groups = _Groups(None, list(sheet[0].iloc[rows]), codes, "the barcodes' endings")
+    numbered = sheet.drop(columns=paths)
+    numbered[_ROW_NUMBER] = sheet[0]
+    return Match(numbered, _ROW_NUMBER, groups, rows)
 
 
 def _groupings(adata: AnnData) -> Iterator[_Groups]:
@@ -130,7 +194,7 @@ def _groupings(adata: AnnData) -> Iterator[_Groups]:
 
 def _could_name(heading: str, fields: pd.Series, groups: _Groups) -> bool:
     names = fields[fields != ""]
-    if not names.is_unique or re.match("cell(?!_?(type|line))|barcode|event|spot", plain(heading)):
+    if re.match("cell(?!_?(type|line))|barcode|event|spot", plain(heading)):
         return False
     if not names.str.fullmatch(r"[-+\d.,]+").all():
         return True
@@ -145,7 +209,7 @@ def _subject(heading: str | None) -> str:
 
 def _loosely(name: str) -> str:
     """Without extension, letter case, punctuation or the zeros that pad a number."""
-    name = re.sub(conventions.EXTENSIONS, "", name.strip(), flags=re.IGNORECASE)
+    name = re.sub(_EXTENSIONS, "", name.strip(), flags=re.IGNORECASE)
     name = re.sub(conventions.STANDARD_NAMES, "", name) or name
     name = re.sub(r"^(\d+)\.0+$", r"\1", name)
     # A sign is part of a name: "CD4+" and "CD4-" are different samples.
@@ -195,9 +259,20 @@ def _says_something(grid: Grid, sheet: pd.DataFrame, place: int) -> bool:
     return (sheet[place] != "").any() and not row_numbers
 
 
+def _with_gaps(column: pa.ChunkedArray, fields: pd.Series) -> pa.ChunkedArray:
+    """Blank a column wherever its text says that there is no value."""
+    rows = np.arange(len(fields))
+    return column.take(pa.array(rows, mask=(fields == "").to_numpy()))
+
+
+def _samples_without(values: pd.Series, match: Match) -> np.ndarray:
+    lacking = np.append(values.isna().to_numpy(), False)[match.rows]
+    return np.array(match.groups.names, object)[lacking]
+
+
 def _for_cells(column: pd.Series, rows: np.ndarray, adata: AnnData) -> pd.Series:
     if column.dtype == object:
-        column = column.astype("category")
+        column = column.astype(pd.CategoricalDtype(natsorted(set(column) - {""})))
     if pd.api.types.is_integer_dtype(column) and (rows < 0).any():
         column = column.astype("Int64")  # so that batch 1 does not become 1.0
     column = column.reindex(rows).set_axis(adata.obs_names)
@@ -213,21 +288,34 @@ def _put(adata: AnnData, name: str, column: pd.Series, reading: Reading) -> str:
             return name
         if name == "sample":  # ties each cell to its file
             return _put(adata, "sheet_sample", column, reading)
+        if obs[name].dtype == "category" and column.dtype == "category":
+            column = _in_order_of(obs[name].dtype, column)
         reading.note(f"The data's own “{name}” differs, and is now “{set_aside(obs, name)}”.")
     obs[name] = column
     return name
 
 
+def _in_order_of(levels: pd.CategoricalDtype, column: pd.Series) -> pd.Series:
+    """Keep the data's order of levels where a sheet only moves samples between them."""
+    if column.cat.ordered or not column.cat.categories.isin(levels.categories).all():
+        return column
+    ordered = column.cat.set_categories(levels.categories, levels.ordered)
+    return ordered.cat.remove_unused_categories()
+
+
 def _account(grid: Grid, match: Match, added: list[str]) -> Iterator[str]:
     names = np.array(match.groups.names, object)
     matched = match.rows >= 0
-    ours = f"“{match.groups.column}”" if match.groups.column else "the file names"
+    ours = f"“{match.groups.column}”" if match.groups.column else match.groups.origin
     yield (
         f"Read {grid.name} as a sample sheet, with {listed(added)}. "
         f"Matched {matched.sum():,} of {counted(len(names), 'sample')} in {ours}."
     )
     if not matched.all():
         yield f"It has no row for {listed(names[~matched])}."
+    if match.of_runs:
+        headings = listed(grid.columns[i] for i in match.of_runs)
+        yield f"A sample has several rows, which differ in {headings}. That is left out."
     keys = match.sheet[match.key].to_numpy()
     if len(unused := np.delete(keys, match.rows[matched])):
         yield f"{counted(len(unused), 'row')} matched no sample: {listed(unused)}."

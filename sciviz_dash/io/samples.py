@@ -6,20 +6,18 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from sciviz_dash.io import conventions, copies
-from sciviz_dash.io.errors import ReadError, explained, listed
-from sciviz_dash.io.hdf5 import open_hdf5
+from sciviz_dash.io.errors import ReadError, listed
+from sciviz_dash.io.formats import DATA_EXTENSIONS, FORMATS, UNREAD, kind_of, refusal
 from sciviz_dash.io.reading import Reading
 from sciviz_dash.io.sample_files import TABLES, SampleFiles
 from sciviz_dash.io.sources import PlainFile, shared_depth
-from sciviz_dash.io.tenx_h5 import choose_genome, matrix_groups
+from sciviz_dash.io.tenx_h5 import choose_genome
 from sciviz_dash.io.tenx_mtx import describes_cells, find_trio, is_list
 from sciviz_dash.io.tidy import unique
 
-_BASIC_FORMATS = ("h5ad", "tenx_h5", "loom", "mtx", "fcs")
-_FORMATS = (*_BASIC_FORMATS, "h5mu", "rds")
 _PAPERWORK = re.compile(conventions.PAPERWORK, re.IGNORECASE)
 _REPORT = re.compile("|".join(conventions.REPORTS), re.IGNORECASE)
-_DATA_NAME = re.compile(rf".*\.({conventions.DATA_EXTENSIONS})(\.(gz|bz2|xz))?", re.IGNORECASE)
+_DATA_NAME = re.compile(rf".*\.({DATA_EXTENSIONS})(\.(gz|bz2|xz))?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -33,10 +31,10 @@ class Found:
 
 def find_samples(sources: list[PlainFile], reading: Reading) -> Found:
     """Each set of cells once. Tables that the user named are all tried; others only if they fit."""
-    every = [SampleFiles(source, _kind(source)) for source in sources]
+    every = [SampleFiles(source, kind_of(source)) for source in sources]
     tables = [s for s in every if s.kind in TABLES and not _is_paperwork(s, reading)]
     by_folders = reading.follows("pipeline folders")
-    data = [s for s in every if s.kind in (_FORMATS if by_folders else _BASIC_FORMATS)]
+    data = [s for s in every if _holds_data(s, reading)]
     of_tables = not data
     if of_tables:
         data = tables or [s for s in every if s.kind in TABLES and _DATA_NAME.fullmatch(s.path)]
@@ -58,6 +56,8 @@ def find_samples(sources: list[PlainFile], reading: Reading) -> Found:
     order = {source: place for place, source in enumerate(sources)}
     samples = sorted([*data, *named], key=lambda sample: order[sample.source])
     if not samples:
+        if unread := [s for s in every if s.kind in UNREAD]:
+            raise refusal(unread[0])
         found = f", only {listed(s.source.name for s in every)}" if every else ""
         raise ReadError(f"There are no data files in what was given{found}.")
     rest = [s for s in rest if s not in named]
@@ -77,7 +77,7 @@ def _is_spare_list(source: PlainFile) -> bool:
 
 
 def _is_damaged(sample: SampleFiles) -> bool:
-    return sample.kind not in (*_FORMATS, *TABLES) and bool(_DATA_NAME.fullmatch(sample.path))
+    return sample.kind not in FORMATS and bool(_DATA_NAME.fullmatch(sample.path))
 
 
 def _is_paperwork(sample: SampleFiles, reading: Reading) -> bool:
@@ -85,18 +85,12 @@ def _is_paperwork(sample: SampleFiles, reading: Reading) -> bool:
     return bool(report or _PAPERWORK.fullmatch(sample.source.name))
 
 
-def _kind(source: PlainFile) -> str:
-    """HDF5 is a container for several formats."""
-    if source.kind != "hdf5":
-        return source.kind
-    if re.search(conventions.NOT_MATRICES, source.name):
-        return "hdf5"
-    with explained(source.name, "an HDF5 file"), open_hdf5(source) as file:
-        if {"matrix", "row_attrs", "col_attrs"} <= {*file}:
-            return "loom"
-        if {"obs", "var"} <= {*file}:
-            return "h5mu" if "mod" in file else "h5ad"
-        return "tenx_h5" if matrix_groups(file) else "hdf5"
+def _holds_data(sample: SampleFiles, reading: Reading) -> bool:
+    """Tell whether a file can only be data. A table may also describe other files."""
+    if sample.kind not in FORMATS or sample.kind in TABLES:
+        return False
+    convention = FORMATS[sample.kind].convention
+    return convention is None or reading.follows(convention)
 
 
 def _one_genome(samples: list[SampleFiles], reading: Reading) -> list[SampleFiles]:

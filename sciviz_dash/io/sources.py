@@ -43,9 +43,13 @@ _SIGNATURES = {
         b"RDX3\n",
         b"RDA2\n",
         b"RDA3\n",
+        b"RDB2\n",
+        b"RDB3\n",
     ),
     "excel": (b"\xd0\xcf\x11\xe0",),
 }
+# saveRDS(ascii = TRUE): the layout, its version, and two versions of R.
+_R_AS_TEXT = re.compile(rb"(RDA[23]\r\n)?A\r?\n[23](\r?\n\d{6}){2}\r?\n")
 _MAX_DEPTH = 4
 # Even a very sparse count table shrinks less than this.
 _MAX_RATIO = 500
@@ -137,6 +141,8 @@ def _kind(path: Path) -> str:
     for kind, signatures in _SIGNATURES.items():
         if head.startswith(signatures) or head[:20].lower().startswith(signatures):
             return kind
+    if _R_AS_TEXT.match(head):
+        return "rds"
     if h5py.is_hdf5(path):
         return "hdf5"
     kind = (head and filetype.guess_extension(head)) or "binary"

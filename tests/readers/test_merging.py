@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -18,8 +19,8 @@ def test_samples_are_matched_by_gene_and_keep_their_annotations(cells, tmp_path,
     adata = read([tmp_path / "a.h5ad", tmp_path / "b.h5ad"])
     np.testing.assert_array_equal(adata.X.toarray(), np.vstack([cells.X, cells.X[:2]])[:, :6])
     assert list(adata.obs["sample"]) == ["a"] * 12 + ["b"] * 2
-    assert list(adata.obs["cell_type"].cat.categories) == ["B cell", "NK", "T cell", "Mono"]
-    assert adata.uns["cell_type_colors"] == ["b", "g", "r", "k"]
+    assert list(adata.obs["cell_type"].cat.categories) == ["B cell", "Mono", "NK", "T cell"]
+    assert adata.uns["cell_type_colors"] == ["b", "k", "g", "r"]
     assert adata.obs["depth"].count() == adata.obs["original_sample"].count() == 2
     assert adata.obs_names[-1] == f"{cells.obs_names[1]}_b"
     assert "“ACTB”" in notes(adata)
@@ -31,6 +32,29 @@ def test_files_with_equal_names_stay_apart_and_labels_of_mixed_types_join(write,
     assert list(adata.obs["sample"]) == ["1", "1", "2"]
     assert list(adata.obs["label"]) == ["1", "2", "T"]
     adata.write_h5ad(tmp_path / "merged.h5ad")
+
+
+@pytest.mark.parametrize(
+    ("own_levels", "ordered", "expected", "stays_ordered"),
+    [
+        (["zab", "zab"], True, "zab", True),
+        (["ab", "zab"], True, "zab", True),
+        (["ab", "za"], True, "zab", True),
+        (["b", "zb", "a"], False, "zba", False),
+        # Each file has kept only its own level, or the files contradict each other.
+        (["z", "a"], True, "az", False),
+        (["za", "az"], True, "az", False),
+    ],
+)
+def test_levels_keep_the_order_that_the_files_state(
+    cells, tmp_path, own_levels, ordered, expected, stays_ordered
+):
+    for number, levels in enumerate(own_levels):
+        values = np.resize(list(levels), cells.n_obs)
+        cells.obs["dose"] = pd.Categorical(values, list(levels), ordered)
+        cells.write_h5ad(tmp_path / f"{number}.h5ad", convert_strings_to_categoricals=False)
+    merged = read(tmp_path).obs["dose"].cat
+    assert ("".join(merged.categories), merged.ordered) == (expected, stays_ordered)
 
 
 def test_samples_with_nothing_in_common_are_refused(write):

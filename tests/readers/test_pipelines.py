@@ -239,3 +239,19 @@ def test_a_second_file_keeps_its_classes_through_renames(counts, tmp_path):
     user.do(commands.choose_second_labels("donor"))
     theirs = second_file.second_labels(user.context, user.state, "#000000")
     assert list(theirs.as_categorical()) == list(other.obs["donor"])
+
+
+def test_a_field_of_view_is_no_gene_even_without_positions(cells, write):
+    table = cells.to_df()
+    table.insert(0, "fov", np.repeat([1, 2, 3], 4))
+    table.insert(1, "cell_ID", np.tile(range(4), 3))
+    adata = read(write(table.to_csv(index=False)))
+    np.testing.assert_array_equal(adata.X, cells.X[table["cell_ID"] > 0])
+
+
+@pytest.mark.parametrize("case", [str.lower, str.upper])
+def test_a_worms_gene_is_no_antibody(cells, tmp_path, case):
+    names = ["adt-1", "adt-2", "unc-54", "myo-3", "Y48G1C.2", "ADT-CD8", "ADT_CD4"]
+    cells.var_names = [case(name) for name in names]
+    cells.write_h5ad(tmp_path / "worm.h5ad")
+    assert matrices.modality_sizes(read(tmp_path / "worm.h5ad"), "X") == {"rna": 5, "protein": 2}

@@ -4,6 +4,7 @@ import gzip
 import json
 import struct
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,8 @@ def pairs(named):
 
 
 def packed(item):
+    if isinstance(item, bytes):
+        return item
     item = item if isinstance(item, R) else R(item)
     value, attributes = item.value, item.attributes
     if isinstance(value, dict):
@@ -76,7 +79,8 @@ def compressed(table):
 
 def factor(column):
     codes = np.where(column.cat.codes < 0, NA, column.cat.codes.astype(int) + 1)
-    return R(codes, {"levels": list(column.cat.categories), "class": ["factor"]})
+    classes = ["ordered", "factor"] if column.cat.ordered else ["factor"]
+    return R(codes, {"levels": list(column.cat.categories), "class": classes})
 
 
 def columns(table):
@@ -153,6 +157,73 @@ def test_an_rda_gives_its_largest_object_or_the_one_asked_for(cells, write):
     assert list(few.obs["cell_type"]) == list(cells.obs["cell_type"][:4])
     together = read([path, write(rds(packed(frame(cells.obs[::-1]))), "meta.rds")])
     assert list(together.obs["cell_type"]) == list(cells.obs["cell_type"])
+
+
+def plain_seurat(cells, **slots):
+    assays = {"RNA": s4(counts=compressed(cells.to_df().T))}
+    obs = cells.obs.assign(nCount_RNA=cells.X.sum(axis=1))
+    return s4(**slots, assays=assays, meta_data=frame(obs))
+
+
+def test_an_ordered_factor_keeps_its_order(cells, write):
+    cells.obs["condition"] = pd.Categorical(["BCRXL", "Ref"] * 6, ["Ref", "BCRXL"], ordered=True)
+    for value in plain_seurat(cells), frame(cells.to_df().join(cells.obs)):
+        condition = read(write(rds(packed(value)), "a.rds")).obs["condition"]
+        pd.testing.assert_series_equal(condition, cells.obs["condition"])
+
+
+def test_layers_split_by_feature_type_are_modalities(cells, write):
+    counts = cells.to_df().T
+    is_gene = np.arange(7) > 1
+    split = {"counts.Antibody Capture": ~is_gene, "counts.Gene Expression": is_gene}
+    assay = s4(
+        layers={key: compressed(counts[rows]) for key, rows in split.items()},
+        cells=dense(pd.DataFrame(dict.fromkeys(split, True), counts.columns)),
+        features=dense(pd.DataFrame(split, counts.index)),
+    )
+    adata = read(write(rds(packed(s4(assays={"RNA": assay}, meta_data=frame(cells.obs)))), "a.rds"))
+    pd.testing.assert_frame_equal(adata.to_df()[cells.var_names], cells.to_df())
+    assert matrices.modality_sizes(adata, "X") == {"rna": 5, "protein": 2}
+
+
+@pytest.mark.parametrize("make", [plain_seurat, lambda cells: compressed(cells.to_df().T)])
+def test_objects_of_different_cells_are_samples(cells, write, make):
+    path = write(rds(packed({"stim": make(cells[:4]), "ctrl": make(cells[4:])})), "a.rds")
+    adata = read(path)
+    pd.testing.assert_frame_equal(adata.to_df(), cells.to_df())
+    assert list(adata.obs["sample"]) == ["stim"] * 4 + ["ctrl"] * 8
+    assert read(path, object="stim").n_obs == 4
+    assert read(path, conventions="0.2").n_obs == 8
+    subset = write(rds(packed({"all": make(cells), "some": make(cells[4:])})), "b.rds")
+    assert read(subset).n_obs == 12
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        ints(24, 3) + b"abc",  # raw bytes
+        ints(3 | 1 << 10, 250, 254, 254),  # a function of the base namespace
+        ints(2, 252, 254),  # an unbound value
+        ints(248, 0, 1) + chars("package:stats"),
+    ],
+)
+def test_parts_that_hold_no_data_are_passed_over(cells, write, part):
+    adata = read(write(rds(packed(plain_seurat(cells, misc={"x": part}))), "a.rds"))
+    pd.testing.assert_frame_equal(adata.to_df(), cells.to_df())
+
+
+def test_compiled_functions_are_passed_over():
+    """R 4 saved a list of two compiled functions, raw bytes and matrix(1:6, 3)."""
+    adata = read(Path(__file__).with_name("with_functions.rds"))
+    assert adata.X.tolist() == [[1, 4], [2, 5], [3, 6]]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_an_object_saved_as_text(write, newline):
+    """matrix(1:6, 3), as saveRDS(ascii = TRUE) writes it."""
+    words = "A 2 262912 131840 525 6 1 2 3 4 5 6 1026 1 262153 3 dim 13 2 3 2 254 "
+    adata = read(write(words.replace(" ", newline), "a.rds"))
+    assert adata.X.tolist() == [[1, 4], [2, 5], [3, 6]]
 
 
 def test_other_objects_and_broken_matrices_are_refused(cells, write):

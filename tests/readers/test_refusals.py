@@ -19,6 +19,8 @@ from sciviz_dash.io import (
     MAX_CELLS,
     MAX_FEATURES,
     ReadError,
+    dispatch,
+    formats,
     limits,
     read,
     read_gene_sets,
@@ -65,6 +67,38 @@ def test_what_is_not_data_is_named(write, tmp_path):
         read(tmp_path / "absent.csv")
     with pytest.raises(ReadError, match="no data files"):
         read([])
+
+
+def test_known_formats_that_are_not_read_come_with_a_remedy(cells, write, tmp_path):
+    with h5py.File(h5seurat := tmp_path / "a.h5Seurat", "w") as file:
+        file.create_group("assays")
+        file["cell.names"] = [b"a"]
+    qs = write(b"\x0b\x0e\x0a\x0c" + bytes(20), "study/a.qs")
+    write("sample,condition\na,ctrl\nb,stim\n", "study/sheet.csv")
+    for given in h5seurat, qs, qs.parent:
+        with pytest.raises(ReadError, match="saveRDS"):
+            read(given)
+    write(bytes(20), "a.zarr/X/0.0")
+    with pytest.raises(ReadError, match=r"^a\.zarr is a zarr store.*write_h5ad"):
+        read(tmp_path / "a.zarr")
+
+
+def test_a_bug_in_a_reader_is_logged_and_not_blamed_on_the_file(h5ad, monkeypatch, caplog):
+    monkeypatch.setattr(dispatch, "tidy", lambda *_: {}["a slip"])
+    with pytest.raises(ReadError, match="SciViz has a fault"):
+        read(h5ad)
+    [record] = caplog.records
+    assert record.exc_info[0] is KeyError
+    caplog.clear()  # Any other test fails on such a record.
+
+
+def test_a_new_format_is_one_reader_and_one_entry(cells, write, monkeypatch):
+    entry = formats.Format(
+        "a toy file", lambda *_: cells.copy(), recognises=lambda glance: glance.starts_with(b"TOY")
+    )
+    monkeypatch.setitem(formats.FORMATS, "toy", entry)
+    write(b"TOY\0", "study/a.toy")
+    assert read(write(b"TOY\0", "study/b.toy").parent).n_obs == 24
 
 
 @pytest.mark.parametrize("first", ["BMP4", "MZB1", "ID3", "PAR1"])

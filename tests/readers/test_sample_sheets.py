@@ -1,6 +1,7 @@
 """A table with a row for each sample reaches that sample's cells, however it names them."""
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -47,6 +48,57 @@ def test_what_does_not_match_is_said(files, write, notes):
         read([*files, write("sample,batch\na,x\nb,y\n")])
     with pytest.raises(ReadError, match="disagree about “S0”"):
         read([*files, write("sample,batch\nS0,x\nS0,y\nS4,y\n")])
+
+
+@pytest.mark.parametrize("gap", ["NA", "N/A", "#N/A", ""])
+def test_a_value_that_is_not_given_is_missing_and_said(files, write, notes, gap):
+    sheet = f'"sample","donor","age"\n"S0","P1",30\n"S4",{gap},{gap}\n"S8","None",41\n'
+    adata = read([*files, write(sheet)])
+    assert list(adata.obs["donor"].cat.categories) == ["None", "P1"]
+    assert list(adata.obs["age"].fillna(0)) == [30] * 4 + [0] * 4 + [41] * 4
+    assert "no “donor” for “S4”" in notes(adata)
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(files, tmp_path):
+    book = openpyxl.Workbook()
+    rows = [[], ["My study"], ["sample", "condition"], ["S0", "ctrl"], ["S4"], ["S8", "stim"]]
+    for row in rows:
+        book.active.append([None, *row])
+    book.active.merge_cells("B2:C2")
+    book.active.merge_cells("C4:C5")
+    book.save(tmp_path / "sheet.xlsx")
+    assert list(read([*files, tmp_path / "sheet.xlsx"]).obs["condition"]) == CONDITIONS
+
+
+@pytest.mark.parametrize("heading", ["fastq_1", "Bytes"])
+def test_a_sample_may_have_a_row_for_each_lane(write, notes, heading):
+    values = data.table(60).assign(sample=np.repeat(["a", "b", "c"], 20))
+    path = write(values.to_csv(index=False))
+    rows = [f"sample,{heading},condition", "a,1,ctrl", "a,2,ctrl", "b,3,", "b,4,ctrl", "c,5,stim"]
+    adata = read([path, write("\n".join(rows), "sheet.csv")])
+    assert list(adata.obs["condition"]) == ["ctrl"] * 40 + ["stim"] * 20
+    assert heading not in adata.obs and heading in notes(adata)
+    with pytest.raises(ReadError, match="disagree"):
+        read([path, write("\n".join([*rows, "c,6,ctrl"]), "sheet.csv")])
+
+
+def test_aggregated_barcodes_end_in_their_samples_row(cells, write_mtx, write, tmp_path):
+    endings = np.repeat([3, 1, 2], 4)
+    cells.obs_names = [f"{name[:-1]}{n}" for name, n in zip(cells.obs_names, endings, strict=True)]
+    write_mtx(cells, "outs/count/filtered_feature_bc_matrix/")
+    rows = ["sample_id,molecule_h5,condition", "z,z.h5,ctrl", "y,y.h5,stim", "x,x.h5,ctrl"]
+    write("\n".join(rows), "outs/aggregation.csv")
+    obs = read(tmp_path / "outs").obs
+    assert list(obs["sample_id"]) == list("xxxxzzzzyyyy")
+    assert list(obs["condition"]) == CONDITIONS and "molecule_h5" not in obs
+
+
+def test_a_sheet_that_moves_a_sample_keeps_the_datas_order_of_levels(cells, write, tmp_path):
+    cells.obs["sample"] = np.repeat(["S0", "S4", "S8"], 4)
+    cells.obs["arm"] = pd.Categorical(["Ref"] * 8 + ["Drug"] * 4, ["Ref", "Drug"], ordered=True)
+    sheet = write("sample,arm\nS0,Drug\nS4,Ref\nS8,Drug\n")
+    arm = read([data.saved(cells, tmp_path / "a.h5ad"), sheet]).obs["arm"]
+    assert arm.dtype == cells.obs["arm"].dtype and list(arm[::4]) == ["Drug", "Ref", "Drug"]
 
 
 def test_numbered_donors_are_not_taken_for_numbered_cells(write):
