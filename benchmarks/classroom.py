@@ -63,6 +63,15 @@ class Client:
             for layer in change["value"]["layout"]["meta"]["cells"]["layers"]:
                 assert self.http.get(f"{self.url}buffer/{layer['positions']}", timeout=120).content
 
+    def open_file(self, path, name):
+        size = path.stat().st_size
+        with path.open("rb") as content:
+            for offset in range(0, size, _PIECE):
+                query = {"batch": "1", "name": name, "size": size, "offset": offset}
+                reply = self.http.post(f"{self.url}upload", params=query, data=content.read(_PIECE))
+        self.send(works.open_files((File(**reply.json()["file"]),)))
+        self.wait_for_pictures()
+
     def wait_for_pictures(self):
         while self.regions["messages"] or any(
             "stale" in self.regions[f"card-{at}"] for at in range(4)
@@ -97,13 +106,8 @@ def student(url, number, deadline, latencies):
 
 
 def uploader(url, path):
-    client, size, start = Client(url), path.stat().st_size, time.monotonic()
-    with path.open("rb") as content:
-        for offset in range(0, size, _PIECE):
-            query = {"batch": "1", "name": path.name, "size": size, "offset": offset}
-            reply = client.http.post(f"{url}upload", params=query, data=content.read(_PIECE)).json()
-    client.send(works.open_files((File(**reply["file"]),)))
-    client.wait_for_pictures()
+    client, start = Client(url), time.monotonic()
+    client.open_file(path, path.name)
     assert "100,000 cells" in str(client.regions["summary"])
     return time.monotonic() - start
 

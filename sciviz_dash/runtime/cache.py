@@ -1,5 +1,8 @@
 """Results by what they were made from. All of it can be made again, so eviction loses nothing."""
 
+import ctypes
+import gc
+import platform
 import sys
 import threading
 from collections.abc import Callable, Hashable
@@ -50,6 +53,12 @@ class Cache:
         finally:
             turn.release()
 
+    @property
+    def sources(self) -> set[Source]:
+        """The data sets that the kept results were made from."""
+        with self._lock:
+            return {source for source, _ in self._kept}
+
     def forget(self, unwanted: Callable[[Source], bool]) -> None:
         with self._lock:
             for key in [key for key in self._kept if unwanted(key[0])]:
@@ -75,6 +84,15 @@ def new_caches() -> Caches:
         "stages": Cache(int(min(0.15 * memory, 2**31))),
         "results": Cache(int(min(0.03 * memory, 2**28))),
     }
+
+
+def give_back_memory() -> None:
+    """Return to the system the memory of results that were just forgotten."""
+    # An AnnData refers to itself, so only the collector frees it.
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        # It would otherwise keep what each thread has freed, for that thread alone.
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def size_of(value: object, seen: dict[int, object] | None = None) -> int:

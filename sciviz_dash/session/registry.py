@@ -9,6 +9,7 @@ from pathlib import Path
 from sciviz_dash.methods.run import Run
 from sciviz_dash.queries.pictures import Picture, picture
 from sciviz_dash.queries.results import Ready, outcome
+from sciviz_dash.runtime.cache import give_back_memory
 from sciviz_dash.runtime.jobs import Runtime
 from sciviz_dash.runtime.scheduler import Job
 from sciviz_dash.runtime.solver import Solver
@@ -73,6 +74,7 @@ class Registry:
                 outcome(inbox.advance)
                 outcome(inbox.workspace.tidy)
                 self._evict_if_idle(inbox)
+        self._free_closed_data()
 
     def close(self) -> None:
         """Stop every job, and forget all that is not on disk."""
@@ -81,6 +83,20 @@ class Registry:
             self._inboxes.clear()
         for inbox in inboxes:
             inbox.workspace.close()
+
+    def _free_closed_data(self) -> None:
+        """Drop the large results of files that nobody has open. Undo or Open reads them again."""
+        caches = [self.runtime.caches["data"], self.runtime.caches["stages"]]
+        # Listed first, so that a file which is opened meanwhile is not taken for a closed one.
+        closed = {source.files for cache in caches for source in cache.sources if source.files}
+        with self._lock:
+            workspaces = [inbox.workspace for inbox in self._inboxes.values()]
+        for workspace in workspaces:
+            closed -= {source.files for source in workspace.open_sources()}
+        if closed:
+            for cache in caches:
+                cache.forget(lambda source: source.files in closed)
+            give_back_memory()
 
     def _evict_if_idle(self, inbox: Inbox) -> None:
         """Its work is on disk. A workspace with anything unsaved or unfinished stays."""

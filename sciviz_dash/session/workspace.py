@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sciviz_dash.queries.views import Source
+from sciviz_dash.records import records_in
 from sciviz_dash.runtime.jobs import Jobs, Runtime
 from sciviz_dash.runtime.solver import Solver
 from sciviz_dash.session import opening
@@ -124,8 +125,17 @@ class Workspace:
         if self.autosave.problem:
             self.autosave.flush()
         for tab in self.tabs.values():
-            if time.monotonic() - tab.last_heard > _SILENT_SECONDS:
+            if _is_silent(tab):
                 tab.jobs.keep_only(())
+
+    def open_sources(self) -> set[Source]:
+        """The data sets that a tab has open, or that a job is working on."""
+        with self.lock:
+            sources = self.command_jobs.sources
+            for tab in self.tabs.values():
+                if not _is_silent(tab):
+                    sources |= {*records_in(self.history.state, Source), *tab.jobs.sources}
+            return sources
 
     def close(self) -> None:
         with self.lock:
@@ -138,3 +148,7 @@ class Workspace:
             states = [state for history in (self.history, *lessons) for state in history.states]
             open_now = {file.digest for state in states for file in state.files}
             return open_now | self.autosave.digests()
+
+
+def _is_silent(tab: Tab) -> bool:
+    return time.monotonic() - tab.last_heard > _SILENT_SECONDS

@@ -159,12 +159,37 @@ def test_a_user_cannot_name_anothers_file(counts, registry):
     assert "no longer stored here" in stranger.notice and stranger.state.source.sample == "blood"
 
 
+def finish_jobs(user):
+    """Work that the page does not wait for holds its data until it ends."""
+    for job in user.tab.jobs.running:
+        assert job.wait(60)
+    return user
+
+
 def test_deleting_work_frees_its_memory(user, tmp_path):
     user.upload(data.saved(data.counts(seed=7), tmp_path / "mine.h5ad")).settle()
     held = [weakref.ref(value) for value in (user.adata, user.features, user.coordinates())]
-    user.do(works.delete_work(user.state.id)).settle()
+    finish_jobs(user).do(works.delete_work(user.state.id)).settle()
     gc.collect()
     assert [reference() is None for reference in held] == [True] * 3
+
+
+def test_data_is_freed_once_nobody_has_it_open(user, tmp_path):
+    path = data.saved(data.counts(seed=8), tmp_path / "common.h5ad")
+    other = User(user.registry, "b" * 32)
+    for each in (user, other):
+        finish_jobs(each.upload(path).settle())
+    held = [weakref.ref(user.adata), weakref.ref(user.features)]
+    picture = user.coordinates().copy()
+
+    def is_kept_after_leaving(leaver):
+        leaver.do(works.open_source(Source(sample="tree"))).settle()
+        user.registry.tidy()
+        return [reference() is not None for reference in held]
+
+    assert is_kept_after_leaving(user) == [True, True]
+    assert is_kept_after_leaving(other) == [False, False]
+    assert np.array_equal(user.do(works.undo()).coordinates(), picture)
 
 
 def test_a_lesson_cannot_touch_the_users_own_work(named):
