@@ -7,19 +7,41 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from sciviz_dash.dataset.labels import UNLABELLED, Labels
+from sciviz_dash.dataset import polygons
+from sciviz_dash.dataset.labels import UNLABELLED, Labels, spare_colours, unused_name
 from sciviz_dash.errors import UserError
-from sciviz_dash.records import Record, pack, unpack_mask
+from sciviz_dash.records import Record, pack, unpack, unpack_mask
 
 MAX_GATES = 60
 LABELS_NAME = "Gates"
+_AND = " & "
+_GREY = "#999999"
 
 
 class Outline(Record):
-    """A polygon in the plane of two features, in their values after the steps."""
+    """A polygon in the plane of two features, in their values after the steps.
+
+    Once it has been reshaped, `handles` keeps the same corners on offer for dragging.
+    """
 
     features: tuple[str, str]
     corners: tuple[tuple[float, float], ...] = Field(min_length=3)
+    handles: tuple[int, ...] = ()
+
+    @property
+    def handle_places(self) -> list[int]:
+        """The places in `corners` of those that can be dragged."""
+        kept = [place for place in self.handles if 0 <= place < len(self.corners)]
+        return kept or polygons.main_corners(np.array(self.corners))
+
+    def moved(self, by: Sequence[float]) -> "Outline":
+        return self.but(corners=(np.array(self.corners) + by).tolist())
+
+    def pulled(self, handle: int, by: Sequence[float]) -> "Outline":
+        """Move one handle, given by its number among `handle_places`."""
+        handles = self.handle_places
+        corners = polygons.pulled(np.array(self.corners), handles, handle, by)
+        return self.but(corners=corners.tolist(), handles=handles)
 
     def on(self, features: Sequence[str]) -> np.ndarray | None:
         """Its corners on a plot of these features, if they are its own in either order."""
@@ -32,6 +54,8 @@ class Gate(Record):
     """`inside` is a packed mask of the file's cells that it holds, before its parent has a say.
 
     A gate that was drawn on an embedding has no `outline`, since that picture moves.
+    `unseen` marks the cells that it says nothing of, such as those that a filter left out when it
+    was drawn. They count neither for nor against its share. Older work did not record them.
     """
 
     id: int
@@ -40,6 +64,12 @@ class Gate(Record):
     inside: bytes
     parent: int | None = None
     outline: Outline | None = None
+    unseen: bytes | None = None
+
+    @property
+    def seen(self) -> np.ndarray:
+        """A mask of the file's cells that it has sorted, in or out."""
+        return ~unpack_mask(self.unseen) if self.unseen else np.ones(len(unpack(self.inside)), bool)
 
 
 Gates = tuple[Gate, ...]
@@ -50,6 +80,31 @@ def find(gates: Gates, gate_id: int) -> Gate:
         if gate.id == gate_id:
             return gate
     raise UserError("That gate was deleted meanwhile, so nothing was changed.")
+
+
+def named(gates: Gates, parent: int | None, name: str) -> Gate | None:
+    """Find the gate of this name directly within a parent. Other parents may have one too."""
+    return next((gate for gate in gates if (gate.parent, gate.name) == (parent, name)), None)
+
+
+def titles(gates: Gates) -> dict[int, str]:
+    """Name each gate, by its id, with as many of its ancestors as tell it from the others."""
+    paths: dict[int | None, tuple[str, ...]] = {None: ()}
+    for gate, _ in as_tree(gates):
+        paths[gate.id] = (*paths[gate.parent], gate.name)
+    unique: dict[int, str] = {}
+    for gate, _ in as_tree(gates):
+        path = paths[gate.id]
+        length = 1
+        while length < len(path) and sum(p[-length:] == path[-length:] for p in paths.values()) > 1:
+            length += 1
+        unique[gate.id] = unused_name(" / ".join(path[-length:]), list(unique.values()))
+    return unique
+
+
+def colours_by_title(gates: Gates) -> dict[str, str]:
+    """Give each gate's colour, in the order of the tree."""
+    return {title: find(gates, gate_id).colour for gate_id, title in titles(gates).items()}
 
 
 def as_tree(gates: Gates, parent: int | None = None, depth: int = 0) -> list[tuple[Gate, int]]:
@@ -69,33 +124,73 @@ def populations(gates: Gates) -> dict[int, bytes]:
     return {gate.id: pack(masks[gate.id]) for gate, _ in as_tree(gates)}
 
 
-def gate_of(gates: Gates, cells: bytes | None) -> Gate | None:
-    """The innermost gate that holds just these cells."""
+def gate_of(gates: Gates, cells: bytes | None, preferred: int | None = None) -> Gate | None:
+    """Find a gate that holds just these cells: the one with the preferred id, or the outermost."""
     same = [gate for gate, _ in as_tree(gates) if populations(gates)[gate.id] == cells]
-    return same[-1] if same else None
-
-
-def innermost(gates: Gates) -> list[Gate]:
-    """Those with no gate within them."""
-    parents = {gate.parent for gate in gates}
-    return [gate for gate, _ in as_tree(gates) if gate.id not in parents]
+    return min(same, key=lambda gate: gate.id != preferred, default=None)
 
 
 def as_labels(gates: Gates) -> Labels:
-    """A class for each innermost gate; the later wins where two overlap. Other cells have none."""
-    tree = innermost(gates)
-    codes = np.full(len(unpack_mask(tree[0].inside)), UNLABELLED)
-    for code, gate in enumerate(tree):
-        codes[unpack_mask(populations(gates)[gate.id])] = code
+    """Make a class of each gate's cells that no gate within it holds, and one of each overlap.
+
+    Cells outside every gate have no class, unless there would be only one without them.
+    """
+    tree = [gate for gate, _ in as_tree(gates)]
+    codes, members = _combinations([_own_cells(gates, gate) for gate in tree])
+    parents = {gate.parent for gate in gates}
+    names = {key: f"{own} (rest)" if key in parents else own for key, own in titles(gates).items()}
+    spare = iter(spare_colours([gate.colour for gate in gates], len(members)))
+    classes: list[str] = []
+    ids = []
+    colours = []
+    for places in members:
+        held_by = [tree[place] for place in places]
+        classes.append(unused_name(_AND.join(names[gate.id] for gate in held_by), classes))
+        ids.append(_AND.join(f"gate-{gate.id}" for gate in held_by))
+        colours.append(held_by[0].colour if len(held_by) == 1 else next(spare))
+    if len(classes) < 2:
+        codes = np.where(_own_cells(gates, None), len(classes), codes)
+        classes.append(unused_name("Other cells", classes))
+        ids.append("no-gate")
+        colours.append(_GREY)
     labels = Labels(
         name=LABELS_NAME,
-        classes=tuple(gate.name for gate in tree),
-        ids=tuple(f"gate-{gate.id}" for gate in tree),
-        colours=tuple(gate.colour for gate in tree),
+        classes=tuple(classes),
+        ids=tuple(ids),
+        colours=tuple(colours),
         packed=b"",
         derived=True,
     )
     return labels.with_codes(codes)
+
+
+def in_overlaps(labels: Labels) -> np.ndarray:
+    """Mark the cells that `as_labels` put in a class of several gates."""
+    return np.isin(labels.codes, [code for code, own in enumerate(labels.ids) if _AND in own])
+
+
+def _own_cells(gates: Gates, gate: Gate | None) -> np.ndarray:
+    """Mark the cells of a gate, or of the file, that every gate directly within it has left out."""
+    cells = unpack_mask(populations(gates)[gate.id]) if gate else np.array(True)
+    for child in gates:
+        if child.parent == (gate.id if gate else None):
+            cells = cells & child.seen & ~unpack_mask(child.inside)
+    return cells
+
+
+def _combinations(masks: list[np.ndarray]) -> tuple[np.ndarray, list[tuple[int, ...]]]:
+    """List the sets of masks that cells lie in, single ones first, and give each cell's set."""
+    codes = np.zeros(len(masks[0]), dtype=int)
+    sets: list[tuple[int, ...]] = [()]
+    for place, mask in enumerate(masks):
+        joined, position = np.unique(codes[mask], return_inverse=True)
+        codes[mask] = len(sets) + position
+        sets += [(*sets[code], place) for code in joined]
+    held = [code for code in np.flatnonzero(np.bincount(codes)) if code]
+    held.sort(key=lambda code: (len(sets[code]), sets[code]))
+    renumbered = np.full(len(sets), UNLABELLED)
+    renumbered[held] = np.arange(len(held))
+    return renumbered[codes], [sets[code] for code in held]
 
 
 def are_gates(labels: Labels) -> bool:

@@ -6,7 +6,7 @@ from importlib.metadata import PackageNotFoundError, version
 from sciviz_dash import __version__
 from sciviz_dash.analysis.comparison import FEWEST_CELLS, Changes
 from sciviz_dash.analysis.contrast import Contrast
-from sciviz_dash.dataset.gates import gate_of
+from sciviz_dash.dataset.gates import gate_of, titles
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.dataset.samples import SAMPLES
 from sciviz_dash.methods.extras import Elbow
@@ -69,8 +69,9 @@ def methods_paragraph(results: Results, state: State, view: View) -> str:
         joined = f" on the classes of “{link.column}”" if link.column else ""
         chosen = parameters(link, every=True) or "defaults"
         sentences.append(f"{link.entry.name}{joined}: {chosen}.")
-    if gate := gate_of(state.gates, state.subset):
-        sentences.append(f"Only the cells of the gate “{gate.name}” were used.")
+    if gate := gate_of(state.gates, state.subset, state.gate_id):
+        title = titles(state.gates)[gate.id]
+        sentences.append(f"Only the cells of the gate “{title}” were used.")
     elif state.subset:
         sentences.append("Only a selection of the file's cells was used.")
     if labels and labels.hidden:

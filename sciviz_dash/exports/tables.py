@@ -185,8 +185,8 @@ def own_labels(state: State, cell_ids: pd.Index) -> pd.DataFrame:
         if labels.confidence:
             percent = unpack(labels.confidence)
             table[f"{labels.name} confidence"] = np.where(percent < 0, np.nan, percent / 100)
-    for gate, _ in gates.as_tree(state.gates):
-        table[f"in gate {gate.name}"] = unpack_mask(gates.populations(state.gates)[gate.id])
+    for gate_id, title in gates.titles(state.gates).items():
+        table[f"in gate {title}"] = unpack_mask(gates.populations(state.gates)[gate_id])
     return table
 
 

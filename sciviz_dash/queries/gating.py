@@ -3,7 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from sciviz_dash.dataset.gates import Gates, Outline, as_tree, populations, within_outline
+from sciviz_dash.dataset.gates import (
+    Gate,
+    Gates,
+    Outline,
+    as_tree,
+    populations,
+    titles,
+    within_outline,
+)
 from sciviz_dash.queries.data import dataset, feature_values, features
 from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.views import Input
@@ -23,23 +31,48 @@ def inside(work: Work, data: Input, outline: Outline) -> bytes:
     return pack(mask)
 
 
+@query("instant", after=features)
+def in_use(work: Work, data: Input) -> bytes:
+    """Mark the file's cells that pass the filters."""
+    mask = np.zeros(work.need(dataset(data.source)).adata.n_obs, dtype=bool)
+    mask[work.need(features(data)).rows] = True
+    return pack(mask)
+
+
 @query("data", after=features)
-def still_fits(work: Work, data: Input, outline: Outline, cells: bytes) -> bool:
-    """Whether an outline encloses the same cells as when it was drawn. A step may have changed."""
-    rows = work.need(features(data)).rows
-    now = unpack_mask(work.need(inside(data, outline)))
-    return bool(np.mean(now[rows] == unpack_mask(cells)[rows]) > 0.999)
+def still_fits(work: Work, data: Input, gate: Gate) -> bool:
+    """Whether a gate's outline still encloses its cells. A step may have changed since."""
+    used = work.need(features(data))
+    if gate.outline is None or not set(gate.outline.features) <= set(used.expression.names):
+        return False
+    rows = used.rows[gate.seen[used.rows]]
+    enclosed = unpack_mask(work.need(inside(data, gate.outline)))
+    return bool(np.sum(enclosed[rows] != unpack_mask(gate.inside)[rows]) < 0.001 * len(rows))
 
 
 def members(gates: Gates, rows: np.ndarray) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
-    """By name, the places among these rows of the file of each gate's cells, and its parent's."""
-    places = {
-        key: np.flatnonzero(unpack_mask(cells)[rows]) for key, cells in populations(gates).items()
-    }
-    everyone = np.arange(len(rows))
-    tree = [gate for gate, _ in as_tree(gates)]
-    parents = {gate.name: everyone if gate.parent is None else places[gate.parent] for gate in tree}
-    return {gate.name: places[gate.id] for gate in tree}, parents
+    """Give, by title, the places among these rows of each gate's cells, and of its parent's.
+
+    Of the parent, only the cells that the gate has seen are given.
+    """
+    names = titles(gates)
+    own = {}
+    parents = {}
+    for gate, _ in as_tree(gates):
+        own[names[gate.id]] = np.flatnonzero(unpack_mask(populations(gates)[gate.id])[rows])
+        parents[names[gate.id]] = np.flatnonzero((_in_parent(gates, gate) & gate.seen)[rows])
+    return own, parents
+
+
+@query("data", after=features)
+def left_out_of_shares(work: Work, data: Input, gates: Gates) -> dict[int, int]:
+    """Count, by each gate's id, the cells in use in its parent that it has not seen."""
+    rows = work.need(features(data)).rows
+    return {gate.id: int((_in_parent(gates, gate) & ~gate.seen)[rows].sum()) for gate in gates}
+
+
+def _in_parent(gates: Gates, gate: Gate) -> np.ndarray:
+    return np.array(True) if gate.parent is None else unpack_mask(populations(gates)[gate.parent])
 
 
 @query("data", after=features)

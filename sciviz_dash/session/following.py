@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sciviz_dash.dataset.gates import Gate, are_gates, as_labels
+from sciviz_dash.dataset.gates import Gate, are_gates, as_labels, titles
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.session.state import State, Subfigure
 
@@ -57,7 +57,7 @@ def _with_gates(panel: Subfigure, before: State, after: State) -> Subfigure:
         return panel
     if state.labels and are_gates(state.labels):
         state = state.but(labels=as_labels(state.gates).but(hidden=state.labels.hidden))
-    names = {old.name: new.name for old, new in zip(panel.state.gates, gates, strict=True)}
+    names = dict(zip(titles(panel.state.gates).values(), titles(state.gates).values(), strict=True))
     chosen = panel.screen.compared_class
     screen = panel.screen.but(compared_class=names.get(chosen or "", chosen))
     return panel.but(state=state, screen=screen)

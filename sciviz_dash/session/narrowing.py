@@ -9,23 +9,22 @@ from sciviz_dash.session.state import BY_LABELS, State
 from sciviz_dash.session.turn import Turn
 
 
-def narrow(turn: Turn, cells: bytes | None) -> None:
-    """If those cells are of one class, carry on by condition, or else by clusters within it."""
-    state = _with_labels_put_back(turn.state).but(subset=cells)
-    state = state.but(selection=None) if cells else state
+def narrowed(turn: Turn, state: State, cells: bytes | None) -> State:
+    """Turn to these cells. If they are of one class, carry on by condition, or else by clusters."""
+    state = _with_labels_put_back(state).but(subset=cells)
+    state = state.but(selection=None) if cells else state.but(gate_id=None)
     if cells is None or state.labels is None or _n_classes(turn, state) > 1:
-        turn.commit(state)
-        return
+        return state
     if name := turn.need(dataset(state.source)).design.condition:
         conditions = turn.need(column(state.source, name))
         by_condition = state.but(labels=conditions, labels_aside=state.labels, colouring=BY_LABELS)
         if _n_classes(turn, by_condition) > 1:
-            turn.commit(by_condition)
-            turn.tell(f"These cells are of one class, so they are now labelled by “{name}”.")
-            return
-    clustered = edits.with_clusters(turn, state, Clustering(), None)
-    turn.commit(clustered.but(labels_aside=state.labels))
-    turn.tell("These cells are of one class, so they were clustered afresh.")
+            turn.tell_once_done(
+                f"These cells are of one class, so they are now labelled by “{name}”."
+            )
+            return by_condition
+    turn.tell_once_done("These cells are of one class, so they were clustered afresh.")
+    return edits.with_clusters(turn, state, Clustering(), None).but(labels_aside=state.labels)
 
 
 def classes_to_divide(state: State) -> State:

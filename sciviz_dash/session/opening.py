@@ -63,7 +63,7 @@ def checked(results: Results, state: State) -> State:
     ]
     per_cell = [state.subset, state.selection, *(labels.packed for labels in label_sets)]
     per_cell += [mask for card in state.cards for mask in (card.fitted, card.searched)]
-    per_cell += [gate.inside for gate in state.gates]
+    per_cell += [mask for gate in state.gates for mask in (gate.inside, gate.unseen)]
     same_cells = state.cell_ids in (None, found.cell_ids) and all(
         len(unpack(packed)) == found.adata.n_obs for packed in per_cell if packed
     )

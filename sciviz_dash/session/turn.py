@@ -23,6 +23,7 @@ from sciviz_dash.session.context import Context
 from sciviz_dash.session.document import Document
 from sciviz_dash.session.following import with_figure_following
 from sciviz_dash.session.history import History
+from sciviz_dash.session.regating import regated
 from sciviz_dash.session.state import State
 from sciviz_dash.session.tab import Notice, Tab
 from sciviz_dash.session.workspace import Workspace
@@ -58,13 +59,16 @@ class Turn(TabContext):
         before = history.state
         if state == before:
             return
+        state, about_gates = regated(self, before, state)
         if (state.data, state.second_file) != (before.data, before.second_file):
             self._need_features(state)
+            # The selection's outline would now enclose other cells than those that were selected.
+            state = state.but(outline=None)
         # Playing with a lesson is not worth keeping, unless it makes something.
         if self.tab.lesson is None or state.handiwork != before.handiwork:
             state = state.but(scratch=False)
         history.commit(with_figure_following(before, state))
-        for text in self._consequences:
+        for text in (*self._consequences, *about_gates):
             self.tell(text)
 
     def open(self, document: Document) -> None:

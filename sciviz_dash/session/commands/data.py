@@ -21,7 +21,7 @@ from sciviz_dash.records import pack
 from sciviz_dash.session import edits, opening
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.document import Document
-from sciviz_dash.session.narrowing import narrow
+from sciviz_dash.session.narrowing import narrowed
 from sciviz_dash.session.sources import on_same_cells, with_suggestion
 from sciviz_dash.session.state import BY_LABELS, State
 from sciviz_dash.session.tab import Notice
@@ -173,13 +173,13 @@ def use_only_features(turn: Turn, text: str) -> State:
 
 
 @command("selection", "Re-embedding")
-def re_embed(turn: Turn) -> None:
-    narrow(turn, pack(edits.selected_cells(turn, turn.state)))
+def re_embed(turn: Turn) -> State:
+    return narrowed(turn, turn.state, pack(edits.selected_cells(turn, turn.state)))
 
 
 @command("work")
-def use_all_cells(turn: Turn) -> None:
-    narrow(turn, None)
+def use_all_cells(turn: Turn) -> State:
+    return narrowed(turn, turn.state, None)
 
 
 @command("work")

@@ -1,17 +1,21 @@
-"""Making, moving, entering and deleting gates."""
+"""Making, reshaping, entering and deleting gates."""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from sciviz_dash.dataset import gates as gating
-from sciviz_dash.dataset.gates import MAX_GATES, Gate, Gates
-from sciviz_dash.dataset.labels import PALETTE, Labels, checked_name
+from sciviz_dash.dataset.gates import MAX_GATES, Gate, Outline
+from sciviz_dash.dataset.labels import checked_name, spare_colours, unused_name
 from sciviz_dash.errors import UserError
+from sciviz_dash.io.errors import counted, listed
 from sciviz_dash.queries.data import class_codes, selected
-from sciviz_dash.queries.gating import all_cells, inside
-from sciviz_dash.records import pack
+from sciviz_dash.queries.gating import all_cells, in_use, inside
+from sciviz_dash.records import pack, unpack_mask
 from sciviz_dash.session import edits
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.narrowing import narrow
+from sciviz_dash.session.narrowing import narrowed
+from sciviz_dash.session.regating import entered_gate, gate_on_screen, unseen_by, with_gates
 from sciviz_dash.session.state import BY_LABELS, State
 from sciviz_dash.session.turn import Turn, command
 
@@ -27,111 +31,156 @@ def is_gate(context: Context) -> bool:
 
 
 def with_selection_gated(turn: Turn, name: str) -> State:
-    """A gate's own name draws that gate afresh."""
-    state = turn.state
+    """Make a gate within the cells on screen. The name of one that is there draws it afresh."""
     name = checked_name(name)
-    cells = pack(edits.selected_cells(turn, state))
-    if state.outline:
-        cells = turn.need(inside(all_cells(turn.data), state.outline))
-    namesakes = [gate for gate in state.gates if gate.name == name]
-    gate = namesakes[0] if namesakes else _new_gate(state, name)
-    gate = gate.but(inside=cells, outline=state.outline)
-    others = [other for other in state.gates if other.id != gate.id]
-    gates = tuple(sorted([*others, gate], key=lambda gate: gate.id))
-    return _with_gates(state, gates).but(selection=None, outline=None)
+    cells = pack(edits.selected_cells(turn, turn.state))
+    outline = turn.state.outline
+    if outline:
+        cells = turn.need(inside(all_cells(turn.data), outline))
+    state, parent = _with_parent_on_screen(turn)
+    gate = gating.named(state.gates, parent, name)
+    if gate:
+        turn.tell_once_done(f"“{name}” was drawn afresh. Undo brings the earlier gate back.")
+    gate = (gate or _new_gate(state, parent, name)).but(inside=cells, outline=outline)
+    return _with_drawn(turn, state, gate).but(selection=None, outline=None)
 
 
 @command("work")
 def move_gate(turn: Turn, gate_id: int, swapped: bool, by: tuple[float, float]) -> State:
-    """`by` is along the plot's axes, which may be `swapped` from the outline's."""
-    gate = gating.find(turn.state.gates, gate_id)
-    if gate.outline is None:
-        raise UserError("That gate was drawn again meanwhile, so it was not moved.")
-    corners = np.array(gate.outline.corners) + (by[::-1] if swapped else by)
-    outline = gate.outline.but(corners=corners.tolist())
-    cells = turn.need(inside(all_cells(turn.data), outline))
-    return _with_gate(turn.state, gate.but(outline=outline, inside=cells))
+    """Move a gate's outline. `by` is along the plot's axes, which may be `swapped` from its own."""
+    return _reshaped(turn, gate_id, lambda outline: outline.moved(by[::-1] if swapped else by))
+
+
+@command("work")
+def move_corner(turn: Turn, gate_id: int, swapped: bool, drag: tuple[int, float, float]) -> State:
+    """Reshape a gate. `drag` has the number of a handle, and how far it went across and up."""
+    handle, *by = drag
+    return _reshaped(
+        turn, gate_id, lambda outline: outline.pulled(handle, by[::-1] if swapped else by)
+    )
 
 
 @command("work")
 def rename_gate(turn: Turn, gate_id: int, name: str) -> State:
+    gates = turn.state.gates
+    gate = gating.find(gates, gate_id)
     name = checked_name(name)
-    if any(gate.name == name and gate.id != gate_id for gate in turn.state.gates):
-        raise UserError(f"There is already a gate “{name}”.")
-    return _with_gate(turn.state, gating.find(turn.state.gates, gate_id).but(name=name))
+    if gating.named(gates, gate.parent, name) not in (None, gate):
+        raise UserError(f"There is already a gate “{name}” beside this one.")
+    return _with_gate(turn.state, gate.but(name=name))
 
 
 @command("work")
 def delete_gate(turn: Turn, gate_id: int) -> State:
-    """The gates within it move up to its parent."""
-    gone = gating.find(turn.state.gates, gate_id)
-    others = [gate for gate in turn.state.gates if gate.id != gate_id]
-    gates = [gate.but(parent=gone.parent) if gate.parent == gate_id else gate for gate in others]
-    return _with_gates(turn.state, tuple(gates))
+    """Delete a gate and those within it, which would hold other cells without it."""
+    state = turn.state
+    gate = gating.find(state.gates, gate_id)
+    within = [child for child, _ in gating.as_tree(state.gates, gate_id)]
+    if within:
+        names = listed(child.name for child in within)
+        turn.tell_once_done(
+            f"“{gate.name}” was deleted with what lay within it: {names}. Undo brings them back."
+        )
+    gone = [gate, *within]
+    after = with_gates(state, tuple(other for other in state.gates if other not in gone))
+    return _inside(turn, after, gate.parent) if entered_gate(state) in gone else after
 
 
 @command("work", "Re-embedding")
-def enter_gate(turn: Turn, gate_id: int | None) -> None:
+def enter_gate(turn: Turn, gate_id: int | None) -> State:
     """Show only its cells, so that the next gate is drawn within it. None shows all."""
-    gates = turn.state.gates
-    gate = None if gate_id is None else gating.find(gates, gate_id)
-    narrow(turn, gating.populations(gates)[gate.id] if gate else None)
+    return _inside(turn, turn.state, gate_id)
 
 
 @command("work")
 def use_gates_as_labels(turn: Turn) -> State:
-    if not turn.state.gates:
+    gates = turn.state.gates
+    if not gates:
         raise UserError("There are no gates yet.")
-    labels = gating.as_labels(turn.state.gates)
+    labels = gating.as_labels(gates)
+    used = unpack_mask(turn.need(in_use(all_cells(turn.data))))
+    if n_shared := np.count_nonzero(gating.in_overlaps(labels) & used):
+        turn.tell_once_done(
+            f"The gates overlap in {counted(int(n_shared), 'cell')}. "
+            "Each overlap is a class of its own, with “&” in its name."
+        )
     return turn.state.with_labels(labels).but(colouring=BY_LABELS, labels_aside=None)
 
 
 @command("work")
 def compare_gates(turn: Turn) -> None:
-    state = turn.state.but(subset=None, labels_aside=None)
-    if state.gates and not state.compares_gates:
-        state = state.with_labels(gating.as_labels(state.gates))
-    turn.commit(state)
+    turn.commit(narrowed(turn, turn.state, None).but(compare_within="gates"))
     turn.show(task="compare", has_compared=True)
 
 
-def _new_gate(state: State, name: str) -> Gate:
+def _inside(turn: Turn, state: State, gate_id: int | None) -> State:
+    if gate_id is None:
+        return narrowed(turn, state, None)
+    gate = gating.find(state.gates, gate_id)
+    return narrowed(turn, state.but(gate_id=gate.id), gating.populations(state.gates)[gate.id])
+
+
+def _reshaped(turn: Turn, gate_id: int, change: Callable[[Outline], Outline]) -> State:
+    gate = gating.find(turn.state.gates, gate_id)
+    if gate.outline is None:
+        raise UserError("That gate was drawn again meanwhile, so it was not moved.")
+    outline = change(gate.outline)
+    cells = turn.need(inside(all_cells(turn.data), outline))
+    return _with_drawn(turn, turn.state, gate.but(outline=outline, inside=cells))
+
+
+def _with_parent_on_screen(turn: Turn) -> tuple[State, int | None]:
+    """Give the id of a new gate's parent. Re-embedded or unhidden cells first become a gate."""
+    state = turn.state
+    shown = turn.data.cells
+    if shown is None:
+        return state, None
+    if gate := gate_on_screen(state):
+        return state, gate.id
+    entered = entered_gate(state)
+    around = entered.id if entered else state.gate_id
+    held = gating.populations(state.gates).get(around or 0)
+    if held is None or (unpack_mask(shown) & ~unpack_mask(held)).any():
+        around = None
+    taken = [gate.name for gate in state.gates if gate.parent == around]
+    parent = _new_gate(state, around, unused_name(_name_of_shown_cells(turn), taken))
+    turn.tell_once_done(
+        f"The cells on screen became the gate “{parent.name}”, and yours lies within it."
+    )
+    return _with_drawn(turn, state, parent.but(inside=shown)), parent.id
+
+
+def _name_of_shown_cells(turn: Turn) -> str:
+    """Name them after their class, if they are the whole of one."""
+    state = turn.state
+    if labels := state.labels_aside or state.labels:
+        shown = turn.need(class_codes(turn.data, labels.packed))
+        everyone = turn.need(class_codes(all_cells(turn.data), labels.packed))
+        code = shown[0]
+        if code >= 0 and np.all(shown == code) and len(shown) == np.sum(everyone == code):
+            return labels.classes[code]
+    return "Re-embedded cells" if turn.data.cells == state.subset else "Shown cells"
+
+
+def _new_gate(state: State, parent: int | None, name: str) -> Gate:
     if len(state.gates) >= MAX_GATES:
         raise UserError(f"There can be at most {MAX_GATES} gates.")
-    parent = gating.gate_of(state.gates, state.subset)
-    taken = [
-        *(gate.colour for gate in state.gates),
-        *(state.labels.colours if state.labels else ()),
-    ]
-    spare = [colour for colour in PALETTE if colour not in taken]
+    taken = [gate.colour for gate in state.gates]
+    taken += state.labels.colours if state.labels else ()
     return Gate(
         id=max((gate.id for gate in state.gates), default=0) + 1,
         name=name,
-        colour=spare[0] if spare else PALETTE[len(state.gates) % len(PALETTE)],
+        colour=spare_colours(taken, 1)[0],
         inside=b"",
-        parent=parent.id if parent else None,
+        parent=parent,
     )
 
 
-def _with_gate(state: State, changed: Gate) -> State:
-    gates = tuple(changed if gate.id == changed.id else gate for gate in state.gates)
-    return _with_gates(state, gates)
+def _with_drawn(turn: Turn, state: State, gate: Gate) -> State:
+    return _with_gate(state, gate.but(unseen=unseen_by(turn, state, gate)))
 
 
-def _with_gates(state: State, gates: Gates) -> State:
-    """The cells on screen follow the gate that they are of, and labels made of gates follow all."""
-    subset = state.subset
-    if entered := gating.gate_of(state.gates, subset):
-        subset = gating.populations(gates).get(entered.id)
-    made = gating.as_labels(gates) if gates else None
-
-    def following(labels: Labels | None) -> Labels | None:
-        return made if labels and gating.are_gates(labels) else labels
-
-    return state.but(
-        gates=gates,
-        subset=subset,
-        labels=following(state.labels),
-        labels_aside=following(state.labels_aside),
-        own_labels=tuple(filter(None, map(following, state.own_labels))),
-    )
+def _with_gate(state: State, gate: Gate) -> State:
+    """Add a gate, or put it in the place of the one with its id."""
+    by_id = {other.id: other for other in (*state.gates, gate)}
+    return with_gates(state, tuple(by_id.values()))

@@ -7,10 +7,11 @@ from dash import html
 
 from sciviz_dash.charts import study as charts
 from sciviz_dash.charts.colours import Groups
-from sciviz_dash.dataset.gates import Gate, as_tree, find
+from sciviz_dash.dataset.gates import Gate, as_tree, colours_by_title, titles
 from sciviz_dash.errors import UserError
+from sciviz_dash.io.errors import counted
 from sciviz_dash.queries import gating
-from sciviz_dash.queries.data import dataset, features
+from sciviz_dash.queries.data import dataset
 from sciviz_dash.session.commands import gating as commands
 from sciviz_dash.session.commands.cards import show_method
 from sciviz_dash.session.context import Context
@@ -21,7 +22,7 @@ from sciviz_dash.web.details.panel import Panel
 def tools(context: Context) -> list[Markup]:
     if not context.state.gates:
         return [button("Plot two features", show_method("features", "gates"), kind="primary")]
-    help = "A class for each innermost gate, so that HSS-LDA finds the markers that tell them apart"
+    help = "A class for each gate, so that HSS-LDA finds the markers that tell them apart"
     return [
         button("Use as labels", commands.use_gates_as_labels(), help),
         button(
@@ -39,7 +40,8 @@ def by_sample(context: Context) -> Panel:
     own, parents = context.need(gating.counts_by_sample(gating.all_cells(context.data), gates))
     study = context.need(dataset(context.state.source)).study
     tree = [gate for gate, _ in as_tree(gates)]
-    colours = {gate.name: gate.colour for gate in tree}
+    names = titles(gates)
+    colours = colours_by_title(gates)
     conditions = {name: at for at, name in enumerate(study.values("condition"))}
     order = study.table["condition"].map(conditions).sort_values(kind="stable").index
     shares = (own / parents.where(parents > 0))[order]
@@ -47,12 +49,14 @@ def by_sample(context: Context) -> Panel:
     rows = [
         [
             text_box(
-                f"Rename the gate {gate.name}", gate.name, partial(commands.rename_gate, gate.id)
+                f"Rename the gate {names[gate.id]}",
+                gate.name,
+                partial(commands.rename_gate, gate.id),
             ),
-            "All cells" if gate.parent is None else find(gates, gate.parent).name,
-            f"{own.loc[gate.name].sum():,}",
+            "All cells" if gate.parent is None else names[gate.parent],
+            f"{own.loc[names[gate.id]].sum():,}",
             html.Small(_drawn_on(context, gate), className="wraps"),
-            link("Delete", commands.delete_gate(gate.id)),
+            _delete_link(context, gate),
         ]
         for gate in tree
     ]
@@ -63,12 +67,19 @@ def by_sample(context: Context) -> Panel:
     return Panel("Each gate's share of its parent, in each sample.", chart, key, body)
 
 
+def _delete_link(context: Context, gate: Gate) -> Markup:
+    n_within = len(as_tree(context.state.gates, gate.id))
+    words = f"Delete all {n_within + 1}" if n_within else "Delete"
+    help = "This gate, and those within it" if n_within else ""
+    return link(words, commands.delete_gate(gate.id), help)
+
+
 def _drawn_on(context: Context, gate: Gate) -> str:
-    if gate.outline is None:
-        return "no one outline"
     data = gating.all_cells(context.data)
-    words = " and ".join(gate.outline.features)
-    known = set(gate.outline.features) <= set(context.need(features(data)).expression.names)
-    if known and context.need(gating.still_fits(data, gate.outline, gate.inside)):
-        return words
-    return f"{words}, before a step changed. It keeps its cells."
+    plane = " and ".join(gate.outline.features) if gate.outline else "no one outline"
+    remarks = []
+    if gate.outline and not context.need(gating.still_fits(data, gate)):
+        remarks.append("A step has changed since, and it keeps its cells.")
+    if count := context.need(gating.left_out_of_shares(data, context.state.gates))[gate.id]:
+        remarks.append(f"Its share leaves out {counted(count, 'cell')} that came later.")
+    return " ".join([f"{plane}.", *remarks]) if remarks else plane

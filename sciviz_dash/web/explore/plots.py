@@ -101,7 +101,9 @@ class CardPlot:
             chart = scatter.plane(marks)
         elif self._measured:
             offsets = self._facet_corners if self._facets else np.zeros((1, 2))
-            lines, names = gates.outlines(context, self.picture.axis_names, offsets)
+            lines, names = gates.outlines(
+                context, self.picture.axis_names, offsets, handles=not self.printed
+            )
             x, y = (self._feature_axis(name, points[:, at]) for at, name in enumerate(titles))
             chart = Chart([*marks, *lines], x, y, notes=[*self._words(bulk), *names])
         else:
