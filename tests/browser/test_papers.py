@@ -76,19 +76,33 @@ def test_class_map_phases_loadings_and_graphs(page):
     )
 
 
-def test_auto_tune_curves_and_heat_maps_are_clickable(page):
-    page.choose("Labels", "cell type").press("Enlarge", "#card-3").press("Tuning")
-    page.choose("Vary", "Graph weight γ").choose("and", "Sparsity β").press("Auto-tune")
+def test_auto_tune_curves_and_heat_maps_are_clickable(page, tmp_path):
+    """Each of 80 markers says a little, so more are far better. Confusion ignores the rule."""
+    treated = np.arange(1500) % 2
+    values = np.random.default_rng(0).normal(size=(1500, 80)) + 0.5 * treated[:, None]
+    frame = pd.DataFrame(values).add_prefix("CD").assign(label=np.where(treated, "B", "T"))
+    page.upload(data.saved(frame, tmp_path / "panel.csv")).press("Enlarge", "#card-2").press(
+        "Tuning"
+    )
+    page.choose("Vary", "Default size").choose("and", "Markers").press("Auto-tune")
     assert page.traces("details-plot")[0]["type"] == "heatmap"
     assert "cells that the search never saw" in page.text("#details-body")
+    best = page.text("#details-body")
+    assert "Default size makes no clear difference" in best
+
+    def settings():
+        page.press("More settings", "#card-2")
+        values = page.chosen("Default size"), page.input("Markers, typed").get_attribute("value")
+        page.press("Close")
+        return values
+
     page.click_at("details-plot", 0, 1)
-    assert page.input("Graph weight γ, typed").get_attribute("value") == "0"
-    assert page.input("Sparsity β, typed").get_attribute("value") != "0"
-    best = page.text("#details-body strong")
+    assert settings() == ("The elbow, as published", "12")
     page.press("Apply the best")
-    assert f"β = {page.input('Sparsity β, typed').get_attribute('value')}." in best
-    assert "γ makes no clear difference" in best
-    assert page.input("Graph weight γ, typed").get_attribute("value") == "0"
+    rule, size = settings()
+    assert rule == "The elbow, as published" and f"Markers = {size}." in best and int(size) > 40
+
+    page.choose("Examples", "Blood cells").press("Enlarge", "#card-3").press("Tuning")
     page.choose("and", "Nothing else").choose("Vary", "Number of components").press("Auto-tune")
     curves = {trace["name"]: trace["y"] for trace in page.traces("details-plot")}
     assert all(len(curves[name]) == 9 for name in ("ARI", "NMI", "F1"))

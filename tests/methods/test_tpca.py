@@ -10,7 +10,9 @@ from sklearn.preprocessing import scale
 
 from benchmarks.methods import remembering
 from sciviz_dash import metrics
+from sciviz_dash.dataset.samples import blood_cells
 from sciviz_dash.methods.catalogue import METHODS
+from sciviz_dash.methods.checks import dense
 from sciviz_dash.methods.linear import PCA
 from sciviz_dash.methods.tpca import GLSPCA, RGLSPCA, SPCA, TopologicalPCA
 from sciviz_dash.steps.preprocess import preprocess
@@ -243,3 +245,11 @@ def test_the_weights_in_use_are_those_that_move_the_picture(filtration):
 
     sweep = [method.parameter("zeta").checked(zeta) for zeta in method.grid("zeta", values, 5, 30)]
     assert len({zeta[:used] for zeta in sweep}) == len(sweep) == 2**used
+
+
+@pytest.mark.parametrize(("beta", "gamma"), [(0.64, 1.58), (0.8, 1.58), (0.64, 3)])
+def test_rounding_does_not_move_the_picture_once_cells_are_held_at_the_centre(beta, gamma):
+    X = dense(preprocess(blood_cells()).spaces.named)
+    ways = np.random.default_rng(0).choice(np.float32([-np.inf, np.inf]), X.shape)
+    model = TopologicalPCA(beta=beta, gamma=gamma)
+    assert movement(model.fit_transform(X), model.fit_transform(np.nextafter(X, ways))) < 2e-4

@@ -153,7 +153,7 @@ class Descent:
             v = self.solution.v[:, None]
             slope = w * (Q @ (U.T @ U) - X @ U) + self.beta * v * Q + penalty @ Q
             curvature = w * (U**2).sum(axis=0) + self.beta * v + penalty.diagonal()[:, None]
-            fresh = np.hstack([(slope - Q @ (Q.T @ slope)) / curvature, previous])
+            fresh = np.hstack([_allowed_steps(slope, curvature, Q), previous])
             for _ in range(2):
                 fresh -= fresh.mean(axis=0) + Q @ (Q.T @ fresh)
                 fresh = orthonormal(fresh[:, np.linalg.norm(fresh, axis=0) > 1e-7])
@@ -174,3 +174,16 @@ class Descent:
             self.solution = solution
             self.history.append(value)
         return fall
+
+
+def _allowed_steps(slope: np.ndarray, curvature: np.ndarray, Q: np.ndarray) -> np.ndarray:
+    """Each axis's Newton step for a diagonal `curvature`, kept centred and orthogonal to Q.
+
+    The constraints are met in the curvature's own metric. A plain projection would shift the cells
+    that β holds stiffly at the centre, and the search would then stall wherever rounding left it.
+    """
+    normals = np.column_stack([Q, np.full(len(Q), len(Q) ** -0.5)])
+    # One metric serves all axes, since what makes a cell stiff is the same for each.
+    eased = normals / curvature.min(axis=1, keepdims=True)
+    multipliers = np.linalg.solve(eased.T @ normals, eased.T @ slope)
+    return (slope - normals @ multipliers) / curvature
