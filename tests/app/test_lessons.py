@@ -19,9 +19,14 @@ from sciviz_dash.session.judgement import judgement
 from sciviz_dash.session.study_settings import question
 from sciviz_dash.web.details.structure import rs_scores_of
 from sciviz_dash.web.explore.cards import chosen_markers
+from tests.methods.helpers import movement
 
 STEPS = [(key, at) for key, lesson in lessons.load().items() for at in range(len(lesson.steps))]
 QUANTITY = re.compile(r"(moved\.)?(\d)\.([a-z_]+)(?:\[(.+?)\])?")
+
+# The least change in a score that a viewer takes for one, and the most that rounding could make.
+VISIBLE = 0.05
+SPARE = 0.015
 
 
 def measure(context, position, name, of_class):
@@ -65,11 +70,26 @@ def test_a_steps_claims_hold(user, key, number):
     assert len(re.findall(r"\.(?: |$)", step.text)) == 2
     before = user.do(start_lesson(key, number)).context
     contexts = {None: before, "moved.": user.do(make_lesson_move(key, number)).context}
+
+    def value(quantity):
+        when, card, name, of_class = quantity.groups()
+        if name == "shift":
+            pictures = [c.need(picture(c.views[int(card) - 1])) for c in contexts.values()]
+            return f"({movement(*(drawn.coordinates for drawn in pictures)):.3f})"
+        return f"({measure(contexts[when], int(card) - 1, name, of_class):.3f})"
+
     for claim in step.claims:
-        filled = QUANTITY.sub(
-            lambda m: f"({measure(contexts[m[1]], int(m[2]) - 1, m[3], m[4]):.3f})", claim
-        )
-        assert eval(filled), f"{claim} came to {filled}"
+        filled = QUANTITY.sub(value, claim)
+        with_spare = filled.replace(" > ", f" > {SPARE} + ").replace(" < ", f" < -{SPARE} + ")
+        assert eval(with_spare), f"{claim} came to {filled}"
+
+
+@pytest.mark.parametrize(("key", "number"), STEPS)
+def test_a_promised_difference_is_large_enough_to_see(key, number):
+    for claim in lessons.load()[key].steps[number].claims:
+        form = QUANTITY.sub("score", claim)
+        if promise := re.fullmatch(r"score (?:> score(?: \+ (.+))?|< score(?: - (.+))?)", form):
+            assert float(promise[1] or promise[2] or 0) >= VISIBLE, claim
 
 
 def test_a_teachers_lesson_is_loaded_or_its_fault_is_named(tmp_path):
