@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from cachetools import LRUCache
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from sciviz_dash.analysis.scores import SCORES, Scored, score_all
 from sciviz_dash.analysis.sensitivity import N_PARTS, Settings, distance, makes_a_difference
@@ -17,6 +16,7 @@ from sciviz_dash.analysis.validation import fit_and_place
 from sciviz_dash.analysis.workers import in_background
 from sciviz_dash.dataset.matrices import dense
 from sciviz_dash.errors import UserError
+from sciviz_dash.methods.checks import as_array
 from sciviz_dash.methods.folds import Fold, deal_cells, labelled_rows, nested_folds
 from sciviz_dash.methods.run import Run
 from sciviz_dash.methods.votes import neighbour_votes
@@ -79,7 +79,7 @@ def tune(
     if not candidates:
         raise UserError("Tuning needs at least one setting to try.")
     run = run or Run()
-    X = sparse.csr_matrix(X) if sparse.issparse(X) else np.asarray(X)
+    X = as_array(X)
     y = as_codes(y)
     groups = None if groups is None else as_codes(groups)
     # Only the sampled cells travel to the workers.

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from sciviz_dash.analysis.uncertainty import (
     Estimate,
@@ -16,6 +15,7 @@ from sciviz_dash.analysis.uncertainty import (
     guessing_p_value,
     margin_between_groups,
 )
+from sciviz_dash.methods.checks import as_array
 from sciviz_dash.methods.folds import MAX_CELLS as MAX_CELLS
 from sciviz_dash.methods.folds import Fold, make_folds
 from sciviz_dash.methods.parallel import row_ranges
@@ -151,7 +151,7 @@ def held_out_accuracy(
 
     `groups`, such as donors, are hidden whole. `n_folds=10` gives 10-fold cross-validation.
     """
-    X = sparse.csr_matrix(X) if sparse.issparse(X) else np.asarray(X)
+    X = as_array(X)
     codes = pd.Categorical(y).codes.astype(int)
     folds = make_folds(codes, None if groups is None else pd.Categorical(groups).codes, n_folds)
     result = hold_out(lambda fold: fit_and_place(estimator, X, codes, fold), codes, folds)

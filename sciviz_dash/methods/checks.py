@@ -27,12 +27,25 @@ class EncodedLabels:
     counts: np.ndarray
 
 
+def as_array(X: Any) -> Matrix:
+    """Return X as a dense or sparse array whose rows can be picked, with its values unchecked."""
+    # NumPy would take an AnnData for a sequence of sequences without end.
+    if hasattr(type(X), "obsm"):
+        raise NotNumbers(
+            "Give a matrix, not the whole AnnData: for example adata.obsm['X_pca'], "
+            "or sv.preprocess(adata).spaces.reduced for the features that the dashboard uses."
+        )
+    return sparse.csr_array(X) if sparse.issparse(X) else np.asarray(X)
+
+
 def as_matrix(X: Any, *, keep_sparse: bool) -> Matrix:
     """Return X as finite floats with cells in rows, copying only when it must."""
     try:
-        matrix = sparse.csr_array(X) if sparse.issparse(X) else np.asarray(X)
+        matrix = as_array(X)
         if matrix.dtype not in (np.float32, np.float64) and matrix.dtype.kind != "c":
             matrix = matrix.astype(np.float32 if sparse.issparse(X) else np.float64)
+    except NotNumbers:
+        raise
     except (TypeError, ValueError) as error:
         raise NotNumbers("The X argument must be free of strings: give only numbers.") from error
     if matrix.dtype.kind == "c":

@@ -25,19 +25,17 @@ class Elbow(Extra):
     """The best score and features at each size. `HSSLDA` describes the four sizes.
 
     Higher scores are better, and `elbow` is the size that `size=0` comes to.
+    `chosen` are the features in use, from the one that weighs most in the picture to the least.
     """
 
     scores: dict[int, float]
     subsets: dict[int, tuple[int, ...]]
+    chosen: tuple[int, ...]
     size: int
     elbow: int
     peak: int
     cap: int | None
     score_name: str
-
-    @property
-    def chosen(self) -> tuple[int, ...]:
-        return self.subsets[self.size]
 
 
 @dataclass(frozen=True)

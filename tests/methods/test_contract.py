@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
+from anndata import AnnData
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -14,6 +15,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+import sciviz_dash as sv
 from benchmarks.methods import remembering
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods.hsslda import HSSLDA, LDA, SparseLDA
@@ -307,3 +309,17 @@ def test_fits_on_several_threads_agree_with_one():
         together = list(pool.map(fit, estimators))
     for picture, estimator in zip(together, estimators, strict=True):
         assert movement(picture, fit(estimator)) < 0.01
+
+
+@pytest.mark.parametrize("kind", [SSPCA, SupCPM, HSSLDA, TopologicalPCA])
+def test_an_anndata_is_refused_with_what_to_give_instead(kind):
+    X, y = blobs()
+    adata = AnnData(X)
+    for call in (
+        lambda: kind().fit_transform(adata, y),
+        lambda: kind().fit(X, y).transform(adata),
+        lambda: sv.held_out_accuracy(kind(), adata, y),
+        lambda: sv.tune(kind(), adata, y, [{"n_components": 2}]),
+    ):
+        with pytest.raises(UserError, match=r"not the whole AnnData.*adata\.obsm"):
+            call()

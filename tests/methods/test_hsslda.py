@@ -13,6 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from benchmarks.inputs import genes, simulated
 from benchmarks.methods import RefittingScorer
 from sciviz_dash.methods.checks import as_labels
+from sciviz_dash.methods.extras import Elbow
 from sciviz_dash.methods.hsslda import HSSLDA, LDA, SparseLDA, moments
 from sciviz_dash.methods.hsslda.cell_scores import CELL_SCORES, pixel_separation, silhouette
 from sciviz_dash.methods.hsslda.euclidean import EuclideanScorer
@@ -218,3 +219,24 @@ def test_the_best_pair_is_that_of_trying_them_all(k):
     expected_pair, expected_score = RefittingScorer(X, y).best_pair()
     assert set(pair) == set(expected_pair)
     assert score == pytest.approx(expected_score, rel=1e-6)
+
+
+def test_pixel_entropy_does_not_pile_the_cells_on_one_dot():
+    """Each rare gene is seen in a few cells of one class, which then have pure pixels."""
+    rng = np.random.default_rng(0)
+    y = np.arange(1200) % 4
+    common = rng.normal(size=(1200, 2)) + 2 * np.c_[y % 2, y // 2]
+    seen = (y[:, None] == np.arange(4)) & (rng.random((1200, 4)) < 0.1)
+    model = HSSLDA(metric="pce", size=2).fit(np.c_[common, seen * rng.uniform(1, 5, seen.shape)], y)
+    assert list(model.get_support(indices=True)) == [0, 1]
+    assert "weighted by their cells" in model.notes_[0]
+    assert HSSLDA(metric="pce").fit(common, y).notes_ == []
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "confusion"])
+def test_markers_are_listed_by_their_weight_whatever_their_order_and_units(metric):
+    rng = np.random.default_rng(0)
+    y = np.arange(3000) % 3
+    X = rng.normal(size=(3000, 3)) + np.c_[0.3 * (y == 0), 3 * (y == 1), 1.2 * (y == 2)]
+    model = HSSLDA(metric=metric, size=3).fit(X * (0.001, 1000, 1), y)
+    assert model.extra(Elbow).chosen == (1, 2, 0)

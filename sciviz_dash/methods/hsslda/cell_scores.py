@@ -5,8 +5,10 @@ from itertools import combinations
 
 import numpy as np
 from numba import njit
+from scipy.special import entr
 
 from ...errors import UserError
+from ...lazy import lazy
 from ...metrics import pce, pixel_counts
 from ..parallel import by_rows
 from .axes import discriminants
@@ -14,6 +16,10 @@ from .moments import Moments
 from .search import Subset
 
 Score = Callable[[np.ndarray, np.ndarray], float]
+
+# A pile is this share of the cells within one square of a grid as fine as the dots of a plot.
+_PILE = 0.1
+_DOTS_A_SIDE = 100
 
 
 def silhouette(Z: np.ndarray, codes: np.ndarray) -> float:
@@ -55,6 +61,14 @@ def pixel_separation(Z: np.ndarray, codes: np.ndarray) -> float:
     return 1 - float(shares.sum(axis=0) @ np.arange(k)[::-1]) / (k * (k - 1) / 2)
 
 
+def cell_weighted_pce(Z: np.ndarray, codes: np.ndarray) -> float:
+    """Pixel class entropy in which each pixel counts for as many cells as it holds."""
+    counts = pixel_counts(Z, codes)
+    sizes = counts.sum(axis=1)
+    entropy = entr(counts / sizes[:, None]).sum(axis=1)
+    return float(1 - np.average(entropy, weights=sizes) / np.log(counts.shape[1]))
+
+
 # Each score, and the number of cells that it looks at.
 CELL_SCORES: dict[str, tuple[Score, int]] = {
     "silhouette": (silhouette, 2000),
@@ -79,6 +93,17 @@ class CellScorer:
         self._threaded = threaded
 
     def best_pair(self) -> tuple[Subset, float]:
+        return self._best_pair
+
+    def favours_a_pile(self) -> bool:
+        """Whether the pair that scores best draws many of the cells on one dot."""
+        pair, _ = self._best_pair
+        one_class = np.zeros_like(self._y)
+        counts = pixel_counts(self._picture(np.array(pair)), one_class, _DOTS_A_SIDE)
+        return bool(counts.max() > _PILE * len(self._y))
+
+    @lazy
+    def _best_pair(self) -> tuple[Subset, float]:
         pairs = list(combinations(range(self.n_features), min(2, self.n_features)))
         scores = self._scores(pairs)
         return pairs[scores.argmax()], scores.max()
@@ -99,7 +124,10 @@ class CellScorer:
         return scores
 
     def _score_one(self, subset: np.ndarray) -> float:
+        return float(self._score(self._picture(subset), self._y))
+
+    def _picture(self, subset: np.ndarray) -> np.ndarray:
         found = discriminants(self._moments.subset(subset)).vectors[:, :2]
         axes = np.zeros((max(found.shape[1], 1), self.n_features))
         axes[: found.shape[1], subset] = found.T
-        return float(self._score((axes @ self._columns).T, self._y))
+        return (axes @ self._columns).T

@@ -61,6 +61,8 @@ class HSSLDA(DiscriminantEmbedder):
     best_scores_, best_subsets_ : dict
         For each size, the best score and its features. Pixel density and confusion are given as
         one minus their value, so that higher is always better.
+    ranked_features_ : array of int
+        The columns in use, from the largest standardised loading to the smallest.
     elbow_, peak_, size_ : int
         The default size, the size with the highest score, and the size in use.
     cap_ : int or None
@@ -110,6 +112,9 @@ class HSSLDA(DiscriminantEmbedder):
             axes = self._turned_axes(found, run)
         else:
             axes = _aligned_axes(found, self.size_, self.n_components)
+        # The axes' entries are per standard deviation, so that a feature's units do not rank it.
+        weights = np.linalg.norm(axes.vectors, axis=1)
+        self.ranked_features_ = axes.moments.features[np.argsort(-weights, kind="stable")]
         if len(features) == X.shape[1]:
             return self._adopt(axes, X)
         key = ("columns", features.tobytes())
@@ -123,7 +128,14 @@ class HSSLDA(DiscriminantEmbedder):
         subsets = {size: tuple(best.tolist()) for size, best in self.best_subsets_.items()}
         name = "Score" if callable(self.metric) else _SCORE_NAMES[self.metric]
         return Elbow(
-            dict(self.best_scores_), subsets, self.size_, self.elbow_, self.peak_, self.cap_, name
+            scores=dict(self.best_scores_),
+            subsets=subsets,
+            chosen=tuple(self.ranked_features_.tolist()),
+            size=self.size_,
+            elbow=self.elbow_,
+            peak=self.peak_,
+            cap=self.cap_,
+            score_name=name,
         )
 
     def _checked_search(self) -> PanelSearch:

@@ -9,7 +9,7 @@ from ..checks import EncodedLabels, Matrix, dense
 from ..landmarks import stratified_sample
 from ..parameters import CONFUSION
 from ..run import Run
-from .cell_scores import CELL_SCORES, CellScorer, Score
+from .cell_scores import CELL_SCORES, CellScorer, Score, cell_weighted_pce
 from .confusion_score import MOST_PAIRS, ConfusionScorer, steadied
 from .euclidean import EuclideanScorer
 from .moments import Moments, class_moments
@@ -97,6 +97,13 @@ class PanelSearch:
         cells = (dense(X[rows][:, used]) - moments.centre[used]) / moments.scale
         # A user's function may not be safe to call from two threads.
         scorer = CellScorer(moments, cells, y, score, threaded=not callable(metric))
+        # The paper counts pixels alike, so one mixed pixel that holds every cell costs nothing.
+        if metric == "pce" and scorer.favours_a_pile():
+            scorer = CellScorer(moments, cells, y, cell_weighted_pce, threaded=True)
+            notes.append(
+                "Pixels were weighted by their cells, "
+                "or pixel entropy would have chosen markers that pile many cells on one dot."
+            )
         found = self._explore(scorer, moments, tuple(notes), run)
         return replace(found, cap=max(found.curve.scores)) if shortlisted else found
 

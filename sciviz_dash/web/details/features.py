@@ -85,7 +85,7 @@ def loadings(context: Context) -> Panel:
             html.Small(closest[names[feature]], className="wraps"),
             _pin_or_ban(card, names[feature]),
         ]
-        for feature in sorted(chosen, key=lambda feature: -np.linalg.norm(weights[feature]))
+        for feature in chosen
     ]
     headings = ["Marker", *found.axis_names, "Most correlated with it (r)", "Keep?"]
     return Panel(caption, chart, body=table(headings, rows), advice=advice)
