@@ -1,11 +1,12 @@
 """Names for classes, from lists of each cell type's markers.
 
 A name is suggested only if its markers are highest in the class, more of them are raised there
-than chance would have it, and every rival list fits clearly worse.
+than chance would have it, and every rival list fits clearly worse. A list may lack the
+class's own type, so a name that only fits best is offered as the closest, and not as sure.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,10 @@ _MOSTLY = 0.55
 _CLEAR_FIT = 0.65
 _LEAD = 0.2
 _FROM_A_REFERENCE = 20
+# A class all but lacks a marker below this level.
+_ABSENT = 0.25
+_BETTER_FIT = 0.15
+_OWN_MARKERS = 20
 _SIGNS = {"+": 1, "-": -1, "−": -1, "–": -1}
 
 
@@ -45,12 +50,21 @@ class Suggestion:
     """`agreeing` are those of the `n_markers` that the class shows, the clearest first.
 
     With `rivals`, which fit about as well, this is no suggestion, and only says why there is none.
+    If it is only the `closest`, the class differs from the type: by the markers that are `missing`,
+    or by `unexplained` ones of its own.
     """
 
     name: str
     agreeing: tuple[str, ...]
     n_markers: int
     rivals: tuple[str, ...]
+    closest: bool = False
+    missing: tuple[str, ...] = ()
+    unexplained: tuple[str, ...] = ()
+
+    @property
+    def is_sure(self) -> bool:
+        return not (self.rivals or self.closest)
 
 
 def find_features(expression: Block, words: Sequence[str]) -> np.ndarray:
@@ -129,13 +143,59 @@ def suggest_names(
             continue
         rivals = [other.name for other in fitting if other is not best and own.rivals(other, best)]
         order = np.lexsort((-own.effect[best.columns], -best.signs))
-        agreeing = [
-            names[best.columns[at]] + ("−" if best.signs[at] < 0 else "")
-            for at in order
-            if agreement[at] > 0.5
-        ]
-        suggestions[code] = Suggestion(best.name, tuple(agreeing), len(agreement), tuple(rivals))
+        written = names[best.columns] + np.where(best.signs < 0, "−", "")
+        agreeing = [written[at] for at in order if agreement[at] > 0.5]
+        suggestion = Suggestion(best.name, tuple(agreeing), len(agreement), tuple(rivals))
+        marks = profiles.ranked[row]
+        if not of_panel and (doubt := _doubt(levels, row, marks, best, telling[best.columns])):
+            missing, unexplained = tuple(written[doubt.missing]), tuple(names[doubt.unexplained])
+            suggestion = replace(suggestion, closest=True, missing=missing, unexplained=unexplained)
+        suggestions[code] = suggestion
     return suggestions
+
+
+@dataclass(frozen=True)
+class _Doubt:
+    """`missing` are places in the list, and `unexplained` are columns of the expression."""
+
+    missing: np.ndarray
+    unexplained: np.ndarray
+
+
+def _doubt(
+    levels: np.ndarray, row: int, own_markers: np.ndarray, listed: MarkerList, telling: np.ndarray
+) -> _Doubt | None:
+    """Look for signs that a class is only a relative of the type that fits it best.
+
+    `levels` is classes × features, and `telling` masks the listed markers that mark any class.
+    """
+    of_list = levels[:, listed.columns]
+    agreement = np.where(listed.signs > 0, of_list, 1 - of_list)
+    fits = agreement[:, telling].mean(axis=1)
+    lacks = (agreement[:, telling] < _ABSENT).mean(axis=1)
+    # Of a broad list, such as "monocytes", every class lacks some. That says nothing.
+    another_has_all = ((fits >= 0.5) & (lacks <= lacks[row] / 3)).any()
+    # Unless it is the first, which is the one that defines the type.
+    lacks_first = agreement[row, telling][0] < _ABSENT
+    is_incomplete = lacks_first or (lacks[row] > 0.1 and another_has_all)
+
+    # The class that is most like the type does not share what marks this one.
+    truest = int(fits.argmax())
+    top = own_markers[:_OWN_MARKERS]
+    unshared = top[levels[truest, top] < 0.35]
+    is_second = fits[truest] - fits[row] >= _BETTER_FIT
+    is_apart = is_second and len(unshared) > len(top) / 3
+
+    # What marks this class is not what the list names.
+    n_listed = np.isin(own_markers[:50], listed.columns).sum()
+    n_expected = min(10, int(np.sum(telling & (listed.signs > 0))))
+    is_beside = n_listed < n_expected / 3 and (is_second or lacks[row] > 0)
+    if not (is_incomplete or is_apart or is_beside):
+        return None
+    weakest = np.argsort(agreement[row], kind="stable")
+    missing = weakest[(telling & (agreement[row] <= 0.5))[weakest]]
+    strangers = unshared if is_apart else top
+    return _Doubt(missing, strangers[~np.isin(strangers, listed.columns)])
 
 
 class _Class:

@@ -221,3 +221,47 @@ MODALITY_OF_NAME = {
     ),
     "peaks": r"(chr)?\w{1,5}[:_-]\d{3,}[_-]\d{3,}|chr[\w.]+:\d+-\d+",
 }
+
+# ---- Tables of markers ----
+
+# The headings of each role, the best first. They cover Seurat, scanpy, presto, scran, edgeR,
+# PanglaoDB, CellMarker, CellTypist and ScType.
+MARKER_HEADINGS = {
+    "types": (
+        r"(\w+_)?(cell_?(sub_?)?(types?|names?|class|population)|celltypes?)(_?(l|level_?)?\d|_names?)?",
+        r"(?!gene|marker|feature|cancer)(\w+_)?(types?|populations?|subsets?|labels?|annotations?|identity|ident|lineages?)|cells?",
+        r"(\w+_)?(clusters?|groups?|class|signatures?|terms?|sets?|leiden|louvain)(_(id|name|no|number))?",
+        r"sheet",
+    ),
+    "markers": (r"(\w+_)?(genes?|features?|markers?|antigens?|symbols?|names)(_?\w+)?",),
+    "negative": (
+        r"(\w+_)?(neg|negatives?|absent|lacks?|lacking|not_expressed|exclu\w+|down|low)(_\w+)?",
+        r"genesymbolmore2",
+    ),
+    "signs": (
+        r"(\w+_)?(signs?|direction|polarity|expression|regulation|status|type|weight)(_\w+)?",
+    ),
+    "effect": (
+        r"(\w+_)?(log_?2?_?(fc|fold_?changes?)|l2?fc|avg_diff|cohen\w*|effect(_size)?)(_\w+)?",
+        r"(\w+_)?(fc|fold_?changes?)",
+    ),
+    "score": (r"(\w+_|my)?auc", r"(\w+_)?scores?|[tz]|stat(istic)?"),
+    "p": (
+        r"(\w+_)?(p_?(vals?|values?)?_?adj\w*|adj\w*_p(_?val(ue)?s?)?|fdr|q_?val(ue)?s?)",
+        r"((min|max|minimump)_)?p(_?val(ue)?s?)?",
+    ),
+    "species": (r"species(_?type)?|organism",),
+    "tissue": (r"(tissues?|organs?)(_class)?", r"tissue_?(type|name)"),
+}
+# What a mark says of a marker: the type has it, lacks it, or nothing.
+MARKER_MARKS = {
+    **dict.fromkeys(("1", "+1", "+", "++", "+++", "x", "✓", "yes", "true", "up"), 1),
+    **dict.fromkeys(("pos", "positive", "hi", "high", "present"), 1),
+    **dict.fromkeys(("-1", "-", "−", "–", "neg", "negative", "absent", "down"), -1),
+    **dict.fromkeys(("", "0", "no", "false", "na", "+/-", "lo", "low", "dim", "int"), 0),
+}
+SPECIES = {"Human": ("human", "hs", "homo", "hsapiens"), "Mouse": ("mouse", "mm", "mus", "murine")}
+GENES_OF_SPECIES = {
+    "Human": r"ENSG\d+|(?!ENS)[A-Z][A-Z\d.-]+",
+    "Mouse": r"ENSMUSG\d+|[A-Z][a-z][\w.-]*",
+}

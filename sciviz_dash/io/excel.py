@@ -17,7 +17,7 @@ from python_calamine import (
 )
 
 from sciviz_dash.io import limits
-from sciviz_dash.io.errors import ReadError, counted
+from sciviz_dash.io.errors import ReadError, counted, listed
 from sciviz_dash.io.reading import Reading
 from sciviz_dash.io.sources import PlainFile
 
@@ -25,7 +25,8 @@ _CELL_BYTES = 100  # in the parser, then as a Python object, then as text
 _MOST_COLUMNS = 16_384
 
 
-def sheet_as_tsv(source: PlainFile, reading: Reading) -> str:
+def sheets_as_tsv(source: PlainFile, reading: Reading, *, alike: bool = False) -> dict[str, str]:
+    """Write out the chosen sheet. With `alike` and no choice, also those with its first row."""
     reading.format = "Excel"
     may_be_merged = _inspect(source) if zipfile.is_zipfile(source.path) else True
     try:
@@ -43,20 +44,28 @@ def sheet_as_tsv(source: PlainFile, reading: Reading) -> str:
         raise ReadError(f"{source.name} is empty.")
     visible = {sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible}
     largest = max(sizes, key=lambda name: (name in visible, sizes[name]))
-    name = reading.choose("sheet", list(sizes), largest)
-    if len(sizes) > 1:
-        reading.note(f"Of {len(sizes)} sheets, only “{name}” is read.")
+    names = [reading.choose("sheet", list(sizes), largest)]
+    if alike and not reading.asked.get("sheet"):
+        headings = {name: loaded[name].to_python(nrows=1) for name in sizes}
+        names = [name for name in sizes if headings[name] == headings[largest]]
+    if len(sizes) > len(names):
+        verb = "is" if len(names) == 1 else "are"
+        reading.note(f"Of {len(sizes)} sheets, only {listed(names)} {verb} read.")
+    fill = may_be_merged and reading.follows("merged cells")
+    return {name: _as_tsv(loaded[name], source, reading, fill_merged=fill) for name in names}
 
+
+def _as_tsv(sheet: CalamineSheet, source: PlainFile, reading: Reading, *, fill_merged: bool) -> str:
     # Only xlsx can be sized beforehand: an ods file may repeat one cell over a whole sheet.
-    limits.check_memory(source.name, _CELL_BYTES * sizes[name])
-    if (loaded[name].end or (0, 0))[1] + 1 >= _MOST_COLUMNS:
+    limits.check_memory(source.name, _CELL_BYTES * sheet.height * sheet.width)
+    if (sheet.end or (0, 0))[1] + 1 >= _MOST_COLUMNS:
         cut = f"reaches column {_MOST_COLUMNS:,}, where spreadsheets cut a table off"
         if _is_ods(source):  # The file may hold more, which the parser would drop unseen.
             raise ReadError(f"{source.name} {cut}. Use the original table, as CSV.")
         reading.note(f"The sheet {cut}, so columns may be missing.")
-    rows = loaded[name].to_python()
-    if may_be_merged and reading.follows("merged cells"):
-        _fill_merged(rows, loaded[name])
+    rows = sheet.to_python()
+    if fill_merged:
+        _fill_merged(rows, sheet)
     if dates := sum(isinstance(f, datetime.date) for f in (*rows[0], *(row[0] for row in rows))):
         reading.note(
             f"Found {counted(dates, 'date')} among the names. "

@@ -2,26 +2,21 @@
 
 from sciviz_dash.io.errors import ReadError
 from sciviz_dash.io.reading import Reading
-from sciviz_dash.io.sources import PathLike, PlainFile, opened_one
-from sciviz_dash.io.text import checked_lines, split, text_opener
+from sciviz_dash.io.sources import PathLike, opened_one
+from sciviz_dash.io.tables import read_rows
 
 Lists = list[tuple[str, list[str]]]
 
 
 def read_gene_sets(path: PathLike) -> dict[str, list[str]]:
     """Each set's genes, in the file's order and without repeats."""
-    name, rows = filled_rows(path)
-    return gathered(as_gmt(name, rows) or as_columns(rows, name), name)
-
-
-def filled_rows(path: PathLike) -> tuple[str, list[list[str]]]:
-    """A table's name, and its rows but for blank ones and comments."""
     with opened_one(path, Reading()) as source:
-        rows = [[field.strip() for field in row] for row in _rows(source)]
-    return source.name, [row for row in rows if any(row) and not row[0].startswith("#")]
+        rows = read_rows(source, Reading())
+    name = source.name
+    return _gathered(_as_gmt(name, rows) or _as_columns(rows, name), name)
 
 
-def gathered(lists: Lists, file_name: str) -> dict[str, list[str]]:
+def _gathered(lists: Lists, file_name: str) -> dict[str, list[str]]:
     """Lists of one name joined, without blanks or repeats."""
     sets: dict[str, dict[str, None]] = {}
     for name, genes in lists:
@@ -35,21 +30,7 @@ def gathered(lists: Lists, file_name: str) -> dict[str, list[str]]:
     return {name: list(genes) for name, genes in sets.items()}
 
 
-def _rows(source: PlainFile) -> list[list[str]]:
-    if source.kind == "excel":
-        from sciviz_dash.io.excel import sheet_as_tsv
-
-        return [split(line, "\t") for line in sheet_as_tsv(source, Reading()).splitlines()]
-    if source.kind != "text":
-        raise ReadError(f"{source.name} is not a list of genes. Save it as CSV, Excel or GMT.")
-    with text_opener(source.path)() as file:
-        lines = list(checked_lines(file, source.name))
-    # Sets differ in length, so rows need not split alike: the commonest mark is the delimiter.
-    delimiter = max("\t;,", key="".join(lines[:100]).count)
-    return [split(line, delimiter) for line in lines]
-
-
-def as_gmt(name: str, rows: list[list[str]]) -> Lists:
+def _as_gmt(name: str, rows: list[list[str]]) -> Lists:
     """Nothing, unless it is a GMT, whose second field is a link, a sentence or a placeholder."""
     described = all(
         len(row) > 2 and (row[1].lower() in ("", "na") or " " in row[1] or "://" in row[1])
@@ -59,7 +40,7 @@ def as_gmt(name: str, rows: list[list[str]]) -> Lists:
     return [(row[0], row[2:]) for row in rows] if is_gmt else []
 
 
-def as_columns(rows: list[list[str]], name: str) -> Lists:
+def _as_columns(rows: list[list[str]], name: str) -> Lists:
     filled = [sum(map(bool, row)) for row in rows]
     # Titles have a single field where the header has several.
     header, *body = rows[next((i for i, n in enumerate(filled) if n > 1), 0) :] or [[]]

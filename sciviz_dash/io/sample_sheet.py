@@ -100,6 +100,7 @@ def add_sheet(grid: Grid, match: Match, adata: AnnData) -> str:
         added.append(_put(adata, name, column, reading))
     about = adata.uns.setdefault("sciviz", {})
     about["sample_columns"] = list(dict.fromkeys([*about.get("sample_columns", ()), *added]))
+    about["sheet_columns"] = added
     return " ".join([*_account(grid, match, added), *reading.notes])
 
 

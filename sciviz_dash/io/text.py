@@ -5,7 +5,7 @@ import csv
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TextIO
 
@@ -57,6 +57,25 @@ def find_delimiter(lines: list[str]) -> str:
     """
     rows = [line for line in lines if not line.startswith("#")] or lines
     return max(_DELIMITERS, key=lambda delimiter: _agreement(rows, delimiter))
+
+
+def find_ragged_delimiter(lines: list[str]) -> str:
+    """Find the delimiter of a table whose rows differ in length, as lists of genes do."""
+    rows = [line for line in lines if line.strip() and not line.startswith("#")]
+
+    def merit(delimiter: str) -> tuple[int, int]:
+        widths = Counter(len(row) for row in split_all(rows, delimiter) if len(row) > 1)
+        return widths.total(), max(widths.values(), default=0)
+
+    best = max(_DELIMITERS.strip(" "), key=merit)
+    # Names hold spaces, so those part the fields only where R has quoted the names.
+    quoted = all('" ' in row or ' "' in row for row in rows)
+    return " " if quoted and not merit(best)[0] else best
+
+
+def split_all(lines: Iterable[str], delimiter: str) -> list[list[str]]:
+    """Split lines into fields, of which a quoted one may run over several lines."""
+    return list(csv.reader(map(normalised, lines), delimiter=delimiter, skipinitialspace=True))
 
 
 def split(line: str, delimiter: str) -> list[str]:

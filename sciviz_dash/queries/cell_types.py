@@ -8,17 +8,28 @@ from sciviz_dash.analysis import markers, naming
 from sciviz_dash.analysis.clustering import subdivide
 from sciviz_dash.analysis.verdict import FEWEST_CELLS
 from sciviz_dash.errors import UserError
-from sciviz_dash.io.annotations import guess_label
-from sciviz_dash.io.marker_lists import read_marker_lists
+from sciviz_dash.io.annotations import guess_label, is_sample_name, plain
+from sciviz_dash.io.marker_columns import AreFeatures, Role
+from sciviz_dash.io.marker_lists import EVERY, FILTERS, filter_values, marker_lists, species_of
+from sciviz_dash.io.marker_table import MarkerTable, could_list_markers, read_marker_table
 from sciviz_dash.io.roles import PANEL
 from sciviz_dash.queries.data import class_codes, column, dataset, features, suggested_recipe
 from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.results import Ready
-from sciviz_dash.queries.views import File, Input, Source
+from sciviz_dash.queries.views import File, Input, MarkerFile, Source
 from sciviz_dash.steps.projection import match_features
 
 # A larger table is data, and is not read a second time to see whether it lists markers.
 _LARGEST_TABLE = 20 * 2**20
+_LARGEST_IN_ANY_VIEW = 2 * 2**20
+
+
+@dataclass(frozen=True)
+class Filter:
+    """The species or tissues in a table of markers. None is `chosen` while that is unsettled."""
+
+    values: list[str]
+    chosen: str | None
 
 
 @dataclass(frozen=True)
@@ -67,14 +78,40 @@ def class_parts(work: Work, data: Input, labels: bytes, code: int) -> tuple[np.n
 
 
 @query("data", after=features)
-def guide(work: Work, data: Input, origin: File | Source) -> Guide:
-    """From a file of marker lists, or from a labelled reference."""
+def marker_table(work: Work, data: Input, file: MarkerFile) -> MarkerTable:
+    """Read a table of markers, with the roles that the user gave its columns."""
+    as_read = file.but(roles=(), only=())
+    if file != as_read:
+        return work.need(marker_table(data, as_read)).with_roles(file.roles)
+    return read_marker_table(work.locate(file), _are_features(work, data), file.sheet)
+
+
+@query("data", after=features)
+def marker_filters(work: Work, data: Input, file: MarkerFile) -> dict[Role, Filter]:
+    """List the species and tissues to choose from. The data may settle the choice."""
+    table = work.need(marker_table(data, file))
+    expression = work.need(features(data)).expression
+    of_data = {"species": species_of(expression.names), "tissue": _tissue_of(work, data.source)}
+    filters = {}
+    for role in FILTERS:
+        values = filter_values(table, role)
+        if len(values) > 1:
+            same = next((value for value in values if plain(value) == plain(of_data[role])), None)
+            chosen = dict(file.only).get(role)
+            filters[role] = Filter(values, chosen if chosen in (EVERY, *values) else same)
+    return filters
+
+
+@query("data", after=features)
+def guide(work: Work, data: Input, origin: MarkerFile | Source) -> Guide:
+    """Gather the types to suggest, from a file of marker lists or from a labelled reference."""
     if isinstance(origin, Source):
         return _from_reference(work, data, origin)
     expression = work.need(features(data)).expression
-    read = read_marker_lists(
-        work.locate(origin), lambda words: naming.find_signed(expression, words)[0] >= 0
-    )
+    table = work.need(marker_table(data, origin))
+    filters = work.need(marker_filters(data, origin))
+    only = {role: own.chosen for role, own in filters.items() if own.chosen}
+    read = marker_lists(table, _are_features(work, data), only)
     lists = naming.located(expression, read.genes)
     if not lists:
         some = ", ".join(next(iter(read.genes.values()))[:3])
@@ -82,28 +119,45 @@ def guide(work: Work, data: Input, origin: File | Source) -> Guide:
             f"None of the markers in {origin.name}, such as {some}, is in this data, "
             f"whose features have names like {expression.names[0]}."
         )
+    notes = [*table.reading.notes, read.note]
+    if "species" in only:
+        notes.append(f"Only the rows for “{only['species']}” are used.")
     n_listed = sum(map(len, read.genes.values()))
-    n_absent = n_listed - sum(len(listed.columns) for listed in lists)
-    absent = f"This data lacks {n_absent:,} of their {n_listed:,} markers." if n_absent else ""
-    return Guide(lists, f"{read.note} {absent}".strip())
+    if n_absent := n_listed - sum(len(listed.columns) for listed in lists):
+        notes.append(f"This data lacks {n_absent:,} of their {n_listed:,} markers.")
+    return Guide(lists, " ".join(filter(None, notes)))
+
+
+@query("data", shelf=None)
+def may_list_markers(work: Work, _: Source, file: File) -> bool:
+    """Tell cheaply whether a file that was dropped in any view is worth trying as markers."""
+    path = work.locate(file)
+    return path.stat().st_size <= _LARGEST_IN_ANY_VIEW and could_list_markers(path)
 
 
 @query("data", after=features)
-def lists_markers(work: Work, data: Input, file: File) -> bool:
-    """Whether a file that was dropped is a table of markers that the data has."""
+def lists_markers(work: Work, data: Input, file: MarkerFile, fewest: int) -> bool:
+    """Tell whether a file that was dropped lists at least so many markers that the data has."""
     if work.locate(file).stat().st_size > _LARGEST_TABLE:
         return False
-    found = work.get(guide(data, file))
-    if not isinstance(found, Ready):
+    read = work.get(guide(data, file))
+    if not isinstance(read, Ready):
         return False
-    # In a table of cells' labels, a class such as "CD4" reads as a marker of very many cells.
-    lists = found.value.lists
-    return 2 * len(np.unique(np.concatenate([listed.columns for listed in lists]))) > len(lists)
+    lists = read.value.lists
+    n_markers = len(np.unique(np.concatenate([listed.columns for listed in lists])))
+    # In a table of cells or samples, a class such as "CD4" reads as a marker of very many rows.
+    table = work.need(marker_table(data, file))
+    fields = table.body[table.having("markers", "own list")].stack()
+    is_repetitive = 20 * fields.nunique() < len(table.body) and not table.having(
+        "score", "p", "effect"
+    )
+    of_samples = any(is_sample_name(table.headings[at]) for at in table.having("own list"))
+    return n_markers >= max(fewest, len(lists) // 2 + 1) and not (is_repetitive or of_samples)
 
 
 @query("data", after=features)
 def suggestions(
-    work: Work, data: Input, labels: bytes, origin: File | Source
+    work: Work, data: Input, labels: bytes, origin: MarkerFile | Source
 ) -> dict[int, naming.Suggestion]:
     names = work.need(features(data)).expression.names
     lists = work.need(guide(data, origin)).lists
@@ -118,6 +172,18 @@ def reference_column(work: Work, reference: Source) -> str:
     if name is None:
         raise UserError("A reference needs a column of cell types, and this file has none.")
     return name
+
+
+def _are_features(work: Work, data: Input) -> AreFeatures:
+    expression = work.need(features(data)).expression
+    return lambda words: naming.find_signed(expression, words)[0] >= 0
+
+
+def _tissue_of(work: Work, source: Source) -> str:
+    """Give the tissue that all the cells are said to be from, or nothing."""
+    obs = work.need(dataset(source)).adata.obs
+    stated = [obs[name].unique() for name in obs if plain(name) in ("tissue", "organ")]
+    return str(stated[0][0]) if stated and len(stated[0]) == 1 else ""
 
 
 def _is_panel(data: Input, n_features: int) -> bool:

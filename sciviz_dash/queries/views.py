@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from sciviz_dash.dataset.study import DesignEdits
+from sciviz_dash.io.marker_columns import Role
 from sciviz_dash.methods import catalogue
 from sciviz_dash.methods.parameters import Value
 from sciviz_dash.records import Record
@@ -35,6 +36,14 @@ class Companion(File):
     """A file about the cells of another. `join` is the user's yes to matching them by position."""
 
     join: str | None = None
+
+
+class MarkerFile(File):
+    """A file of markers, with the user's choices: columns' `roles`, and `only` some of its rows."""
+
+    sheet: str | None = None
+    roles: tuple[tuple[int, Role], ...] = ()
+    only: tuple[tuple[Role, str], ...] = ()
 
 
 class ReadOptions(Record):

@@ -12,7 +12,16 @@ Task = Literal["samples", "explore", "types", "compare", "figure"]
 Combine = Literal["new", "add", "subtract"]
 MarkerOrder = Literal["effect", "difference", "detected", "adjusted_p", "feature"]
 Drawer = Literal[
-    "review", "files", "clusters", "classes", "appearance", "card", "lessons", "export", "save"
+    "review",
+    "files",
+    "clusters",
+    "classes",
+    "appearance",
+    "card",
+    "lessons",
+    "export",
+    "save",
+    "markers",
 ]
 Detail = Literal[
     "rs",

@@ -26,6 +26,7 @@ from sciviz_dash.queries.views import (
     File,
     Input,
     Link,
+    MarkerFile,
     Source,
     View,
 )
@@ -175,7 +176,7 @@ class State(Record):
     gene_sets: File | None = None
     divisions: str | None = None
     plotted_genes: tuple[str, ...] = ()
-    marker_lists: File | None = None
+    marker_lists: MarkerFile | None = None
     reference: Source | None = None
     conditions: tuple[str, str] | None = None
     compare_within: Compared = "classes"

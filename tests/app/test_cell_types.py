@@ -1,13 +1,19 @@
 """The Cell types view: markers of every class, splitting, and suggested names."""
 
+import json
+import re
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import sciviz_dash as sv
 from sciviz_dash.analysis import markers, naming
+from sciviz_dash.io.annotations import guess_label
 from sciviz_dash.queries import cell_types as queries
 from sciviz_dash.queries.views import Source
+from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands import cell_types, labels, navigation, selecting, works
 from sciviz_dash.web import exporting
 from sciviz_dash.web.explore.colourings import groups_for
@@ -51,7 +57,7 @@ def suggested(user):
     found = user.context.need(
         queries.suggestions(user.state.data, user.state.packed_labels, origin)
     )
-    return [found[c].name if c in found and not found[c].rivals else None for c in user.y]
+    return [found[c].name if c in found and found[c].is_sure else None for c in user.y]
 
 
 @pytest.mark.parametrize("dense", [False, True])
@@ -75,8 +81,9 @@ def test_a_dropped_list_of_markers_suggests_the_right_names(clustered, tmp_path,
     assert suggested(clustered) == list(clustered.adata.obs["cell_type"])
 
 
-def test_only_a_gmt_is_taken_as_markers_in_any_view_and_it_is_saved(counts, tmp_path):
-    counts.upload(written(tmp_path, "lists.gmt"))
+@pytest.mark.parametrize("form", ["lists.gmt", "joined.csv", "seurat.csv"])
+def test_markers_are_taken_as_such_in_any_view_and_are_saved(counts, tmp_path, form):
+    counts.upload(written(tmp_path, form))
     assert counts.tab.screen.task == "types"
     saved = counts.export(exporting.export_workspace())
     counts.do(works.open_source(Source(sample="noise"))).upload(saved)
@@ -123,7 +130,7 @@ def test_random_lists_and_lists_that_fit_alike_give_no_name():
 
     def names(lists):
         offers = naming.suggest_names(found, expression.names, naming.located(expression, lists))
-        return [offer.name for offer in offers.values() if not offer.rivals]
+        return [offer.name for offer in offers.values() if offer.is_sure]
 
     rng = np.random.default_rng(0)
     draws = [{str(n): rng.choice(expression.names, n) for n in (1, 3, 10, 50)} for _ in range(60)]
@@ -139,6 +146,85 @@ def test_names_are_accepted_at_once_but_not_over_one_just_typed(counts):
     ]
     counts.do(labels.rename_class(counts.class_id("NK"), "Mine"), cell_types.accept_names(offers))
     assert counts.names[:3] == ["T", "Mine", "B"]
+
+
+def accept_all(user):
+    """The command on the page's button, or None if there is none."""
+    tile = user.settle().text("tile-0")
+    button = re.search(r'"Accept all \d+".*?"data-command": (".*?[^\\]")', tile)
+    return button and Command(json.loads(button[1]))
+
+
+def test_accept_all_neither_replaces_nor_adds_to_a_typed_name(clustered, tmp_path):
+    user = clustered.upload(written(tmp_path, "lists.gmt"))
+    b, nk, _ = (user.class_id(name) for name in user.names[:3])
+    shown_before_typing = accept_all(user)
+    user.do(labels.rename_class(b, "T"), labels.rename_class(nk, "Mine"))
+    typed = user.names
+    assert accept_all(user) is None
+    assert user.do(shown_before_typing).names == typed and "not used" in user.notice
+    user.do(labels.rename_class(b, "Also mine"))
+    assert user.do(accept_all(user)).names[:3] == ["Also mine", "Mine", "T"]
+
+
+def test_a_type_that_is_not_listed_is_offered_only_its_closest(user, tmp_path):
+    """NK shares most of the markers of CD8 T, and lacks GENE20."""
+    adata = data.counts()
+    values = adata.X.toarray()
+    values[2::3, 10:14] = values[1::3, 10:14]
+    adata.X = values
+    adata.obs["cell_type"] = [f"Cluster {at % 3 + 1}" for at in range(300)]
+    user.upload(data.saved(adata, tmp_path / "a.h5ad")).do(navigation.go_to("types"))
+    lists = "B,MS4A1,GENE1\nCD8 T,GENE20,GENE10,GENE11,GENE12,GENE13\n"
+    tile = user.upload(written(tmp_path, "lists.csv", lists)).settle().text("tile-0")
+    assert "Closest listed" in tile and "but has little GENE20" in tile
+    assert user.do(accept_all(user)).names[:3] == ["B", "Cluster 2", "CD8 T"]
+
+
+def test_a_broad_list_names_each_of_its_subtypes():
+    expression = sv.preprocess(data.counts()).expression
+    profiles = markers.class_profiles(expression.values, np.arange(300) % 3)
+    mean = profiles.mean.copy()
+    mean[2, 10:13] = mean[1, 10:13]  # The two share three markers, and have one each.
+    effect = profiles.effect.copy()
+    effect[2, 10:13] = effect[1, 10:13]
+    ranked = [*profiles.ranked[:2], np.append(profiles.ranked[2], [10, 11, 12])]
+    alike = replace(profiles, mean=mean, effect=effect, ranked=ranked)
+    lists = naming.located(expression, {"broad": [f"GENE{at}" for at in (10, 11, 12, 13, 20)]})
+    offers = naming.suggest_names(alike, expression.names, lists)
+    assert [code for code, offer in offers.items() if offer.is_sure] == [1, 2]
+    lists = naming.located(expression, {"T": [f"GENE{at}" for at in (20, 10, 11, 12, 13)]})
+    offers = naming.suggest_names(alike, expression.names, lists)
+    assert offers[1].closest and offers[1].missing == ("GENE20",) and offers[2].is_sure
+
+
+def test_the_species_follows_the_data_and_the_tissue_is_asked_for(clustered, tmp_path):
+    rows = [f"Hs,Blood,{name},{gene}" for name, gene in PAIRS]
+    rows += [f"Mm,Blood,Mouse {name},{gene}" for name, gene in PAIRS]
+    rows += [f"Hs,Brain,Microglia,GENE{at}" for at in (1, 2, 3)]
+    text = "\n".join(["species,organ,cell type,symbol", *rows])
+    user = clustered.upload(written(tmp_path, "all.csv", text))
+    assert accept_all(user) is None and "Which tissue?" in user.text("tile-0")
+    user.do(cell_types.choose_marker_rows("tissue", "Blood"))
+    assert user.do(accept_all(user)).names == list(user.adata.obs["cell_type"])
+
+
+def test_the_columns_are_shown_and_can_be_changed(clustered, tmp_path):
+    rows = [f'Lymphoid {name},{name},"{",".join(genes)}"' for name, genes in LISTS.items()]
+    user = clustered.upload(written(tmp_path, "a.csv", "\n".join(["type,code,genes", *rows])))
+    assert "types from “type”, markers from “genes”" in user.settle().text("tile-0")
+    user.do(cell_types.set_marker_role(2, "unused"), navigation.toggle_drawer("markers")).settle()
+    assert "No column" in user.text("tile-0") and "Lymphoid B" in user.text("drawer")
+    user.do(cell_types.set_marker_role(2, "markers"), cell_types.set_marker_role(1, "types"))
+    saved = user.export(exporting.export_workspace())
+    user.do(works.open_source(Source(sample="noise"))).upload(saved)
+    assert suggested(user) == list(user.adata.obs["cell_type"])
+
+
+def test_a_sheet_that_names_sorted_markers_is_still_a_sheet(counts, tmp_path):
+    rows = [f"d{at},GENE{at + 1}" for at in range(4)]
+    counts.upload(written(tmp_path, "sheet.csv", "\n".join(["donor,sorted", *rows])))
+    assert counts.state.marker_lists is None and "sorted" in counts.adata.obs
 
 
 def test_a_merged_class_splits_into_its_types_and_undo_puts_it_back(counts):
@@ -161,3 +247,17 @@ def test_pasted_genes_are_plotted_and_scored_and_strangers_are_named(counts):
     np.testing.assert_allclose(score, expected, atol=1e-5)
     counts.do(selecting.colour_by(cell_types.score_of(genes)), cell_types.plot_genes("GENE20"))
     assert groups_for(counts.context, counts.state.colouring).title == "Score of GENE20"
+
+
+@pytest.mark.slow
+def test_nk_cells_are_not_surely_cd8_t_cells_in_real_blood(shared):
+    adata = sv.read(shared / "data/pbmc3k.h5ad")
+    features = sv.preprocess(adata)
+    types = adata.obs[guess_label(adata.obs)].iloc[features.rows].cat
+    profiles = markers.class_profiles(features.expression.values, types.codes.to_numpy())
+    lists = {"CD8 T": ["CD8A", "CD8B", "NKG7", "CCL5", "GZMA"], "B": ["MS4A1", "CD79A"]}
+    located = naming.located(features.expression, lists)
+    offers = naming.suggest_names(profiles, features.expression.names, located)
+    by_type = {types.categories[code]: offer for code, offer in offers.items()}
+    assert {name for name, offer in by_type.items() if offer.is_sure} == {"CD8 T", "B"}
+    assert by_type["NK"].name == "CD8 T" and set(by_type["NK"].missing) == {"CD8A", "CD8B"}

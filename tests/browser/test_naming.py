@@ -27,7 +27,11 @@ def test_classes_are_split_named_without_waiting_and_named_from_a_list(page, tmp
     (tmp_path / "types.gmt").write_text("\n".join(lists).replace(" ", "\t"))
     page.drop(tmp_path / "types.gmt").press("T", ".suggested")
     assert names(page) == ["One", "Two", "T"]
-    assert names(page.press("Accept all")) == ["B", "Two", "T"]
+    assert "Accept all" not in page.text(".guide")
+    page.press("Columns…").choose("Its markers", "Not used")
+    assert "No column" in page.text(".guide")
+    page.choose("Its markers", "Markers").press("Close", ".drawer")
+    assert names(page.press("B", ".suggested")) == ["B", "Two", "T"]
 
     page.type("Genes to plot", "gene20, MS4A1").press("Colour by their score")
     assert page.text(".dots .xtick").split() == ["GENE20", "MS4A1"]

@@ -1,12 +1,15 @@
 """The Cell types view: splitting and naming classes, plotting genes, and what suggests names."""
 
+import re
+
 from sciviz_dash.analysis.verdict import first_few
+from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.errors import UserError
-from sciviz_dash.io.marker_lists import split_genes
+from sciviz_dash.io.marker_columns import Role, split_genes
 from sciviz_dash.queries import cell_types as queries
 from sciviz_dash.queries.data import column, dataset, features
 from sciviz_dash.queries.results import Failed
-from sciviz_dash.queries.views import File, Source
+from sciviz_dash.queries.views import File, MarkerFile, Source
 from sciviz_dash.session import edits, opening
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.state import BY_LABELS, Colouring, State
@@ -14,6 +17,9 @@ from sciviz_dash.session.tab import Notice
 from sciviz_dash.session.turn import Turn, command
 
 MOST_PLOTTED = 60
+_NUMBERED = re.compile(r"((sub-)?cluster[ _]?|c)?[\d.]+", re.IGNORECASE)
+# Outside the Cell types view, fewer markers than this are more likely the names of classes.
+_FEWEST_IN_ANY_VIEW = 4
 
 
 @command("screen")
@@ -47,8 +53,28 @@ def accept_names(turn: Turn, offers: tuple[tuple[str, str, str], ...]) -> None:
         for class_id, shown, new in offers
         if labels.classes[labels.code_of(class_id)] == shown
     }
+    _name_classes(turn, names)
+
+
+@command("work")
+def accept_all(turn: Turn, offers: tuple[tuple[str, str], ...]) -> None:
+    """Name numbered classes, by their ids. A class that has a name is left as it is."""
+    labels = turn.state.required_labels()
+    names = {key: name for key, name in offers if is_free_to_name(labels, key, name)}
+    _name_classes(turn, names)
+    if left := [name for key, name in offers if key not in names]:
+        turn.tell(f"Names were typed meanwhile, so these were not used: {first_few(left)}.")
+
+
+def is_free_to_name(labels: Labels, class_id: str, name: str) -> bool:
+    """Tell whether naming a class would neither replace a name nor add cells to a named class."""
+    is_numbered = _NUMBERED.fullmatch(labels.classes[labels.code_of(class_id)])
+    return bool(is_numbered) and name not in labels.classes
+
+
+def _name_classes(turn: Turn, names: dict[str, str]) -> None:
+    before = len(turn.state.required_labels().classes)
     state = edits.with_classes_named(turn, turn.state, names)
-    before = len(labels.classes)
     after = len(state.required_labels().classes)
     turn.commit(state)
     if after < before:
@@ -86,14 +112,16 @@ def score_of(genes: tuple[str, ...]) -> Colouring:
 @command("work", "Reading")
 def suggest_from_files(turn: Turn, files: tuple[File, ...]) -> Command | State:
     turn.need(opening.intact(turn.state.source, files))
-    if _lists_markers(turn, files):
-        return _guided_by(turn, files[0])
+    if _lists_markers(turn, files, 1):
+        return _guided_by(turn, MarkerFile(**dict(files[0])))
     reference = Source(files=files)
     if len(files) == 1 and isinstance(unread := turn.get(dataset(reference)), Failed):
         # A table that is neither was more likely meant to list markers.
-        is_table = files[0].name.lower().endswith((".csv", ".tsv", ".txt", ".xlsx"))
+        is_table = (
+            files[0].name.lower().endswith((".csv", ".tsv", ".txt", ".xlsx", ".json", ".yaml"))
+        )
         if is_table and not unread.choices:
-            return _guided_by(turn, files[0])
+            return _guided_by(turn, MarkerFile(**dict(files[0])))
     return suggest_from_reference(reference)
 
 
@@ -107,22 +135,51 @@ def suggest_from_reference(turn: Turn, reference: Source) -> State:
 
 
 @command("work")
+def set_marker_role(turn: Turn, column: int, role: Role) -> State:
+    file = _marker_file(turn)
+    others = [choice for choice in file.roles if choice[0] != column]
+    return turn.state.but(marker_lists=file.but(roles=[*others, (column, role)]))
+
+
+@command("work")
+def choose_marker_rows(turn: Turn, role: Role, value: str) -> State:
+    file = _marker_file(turn)
+    only = {**dict(file.only), role: value}
+    return turn.state.but(marker_lists=file.but(only=tuple(only.items())))
+
+
+@command("work", "Reading")
+def choose_marker_sheet(turn: Turn, sheet: str | None) -> State:
+    file = _marker_file(turn).but(sheet=sheet, roles=())
+    turn.need(queries.marker_table(turn.data, file))
+    return turn.state.but(marker_lists=file)
+
+
+def _marker_file(turn: Turn) -> MarkerFile:
+    if turn.state.marker_lists is None:
+        raise UserError("The list of markers was removed meanwhile, so nothing was changed.")
+    return turn.state.marker_lists
+
+
+@command("work")
 def stop_suggesting(turn: Turn) -> State:
     return turn.state.but(marker_lists=None, reference=None)
 
 
 def taken_as_guide(turn: Turn, files: tuple[File, ...], open_instead: Command) -> bool:
-    """Use dropped files to suggest names: a GMT in any view, and in this one whatever can."""
+    """Use dropped files to suggest names: markers in any view, and in this one a reference too."""
     in_this_view = turn.screen.task == "types"
-    if not (in_this_view or _is_gmt(files)) or files == turn.state.source.files:
+    if files == turn.state.source.files or not (in_this_view or len(files) == 1):
+        return False
+    if not (in_this_view or _is_gmt(files) or _may_list_markers(turn, files[0])):
         return False
     turn.need(opening.intact(turn.state.source, files))
-    if _lists_markers(turn, files):
-        turn.commit(_guided_by(turn, files[0]))
+    if _lists_markers(turn, files, 1 if in_this_view else _FEWEST_IN_ANY_VIEW):
+        turn.commit(_guided_by(turn, MarkerFile(**dict(files[0]))))
         turn.show(task="types", drawer=None)
         return True
     reference = Source(files=files)
-    if isinstance(turn.get(queries.guide(turn.data, reference)), Failed):
+    if not in_this_view or isinstance(turn.get(queries.guide(turn.data, reference)), Failed):
         return False
     state = _guided_by(turn, reference)
     name = turn.need(queries.reference_column(reference))
@@ -134,7 +191,7 @@ def taken_as_guide(turn: Turn, files: tuple[File, ...], open_instead: Command) -
     return True
 
 
-def _guided_by(turn: Turn, origin: File | Source) -> State:
+def _guided_by(turn: Turn, origin: MarkerFile | Source) -> State:
     turn.need(queries.guide(turn.data, origin))
     if isinstance(origin, Source):
         return turn.state.but(marker_lists=None, reference=origin)
@@ -145,7 +202,15 @@ def _is_gmt(files: tuple[File, ...]) -> bool:
     return len(files) == 1 and ".gmt" in files[0].name.lower()
 
 
-def _lists_markers(turn: Turn, files: tuple[File, ...]) -> bool:
+def _may_list_markers(turn: Turn, file: File) -> bool:
+    """Where the open data cannot be prepared, other data must still open."""
+    if not turn.need(queries.may_list_markers(turn.state.source, file)):
+        return False
+    return not isinstance(turn.get(features(turn.data)), Failed)
+
+
+def _lists_markers(turn: Turn, files: tuple[File, ...], fewest: int) -> bool:
     if len(files) != 1:
         return False
-    return _is_gmt(files) or turn.need(queries.lists_markers(turn.data, files[0]))
+    file = MarkerFile(**dict(files[0]))
+    return _is_gmt(files) or turn.need(queries.lists_markers(turn.data, file, fewest))

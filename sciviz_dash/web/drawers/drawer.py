@@ -9,7 +9,16 @@ from sciviz_dash.session.commands.navigation import close_drawer
 from sciviz_dash.session.screen import Drawer
 from sciviz_dash.session.turn import TabContext
 from sciviz_dash.web.controls import Markup, attributes, block, icon
-from sciviz_dash.web.drawers import cards, export, files, labels, lessons, review, saved
+from sciviz_dash.web.drawers import (
+    cards,
+    export,
+    files,
+    labels,
+    lessons,
+    marker_columns,
+    review,
+    saved,
+)
 from sciviz_dash.web.obstacles import or_obstacle
 
 _DRAWERS: dict[Drawer, tuple[str, str, Callable[[TabContext], Markup]]] = {
@@ -17,6 +26,7 @@ _DRAWERS: dict[Drawer, tuple[str, str, Callable[[TabContext], Markup]]] = {
     "files": ("More files", "left", files.more_files),
     "clusters": ("Find clusters", "left", labels.clusters),
     "classes": ("Edit classes", "left", labels.classes),
+    "markers": ("Columns of the marker list", "right", marker_columns.marker_columns),
     "appearance": ("Appearance", "left", cards.appearance),
     "card": ("Card settings", "right", cards.settings),
     "lessons": ("Lessons", "right", lessons.lessons),

@@ -1,24 +1,43 @@
 """Suggested names: where they come from, the evidence for each, and accepting them."""
 
-import re
+from collections.abc import Sequence
+from functools import partial
 
 from dash import html
 
 from sciviz_dash.analysis.naming import Suggestion
 from sciviz_dash.analysis.verdict import first_few
 from sciviz_dash.dataset.labels import Labels
-from sciviz_dash.io.errors import counted
+from sciviz_dash.io.errors import counted, listed
+from sciviz_dash.io.marker_columns import Role
+from sciviz_dash.io.marker_lists import EVERY
+from sciviz_dash.io.marker_table import MarkerTable
 from sciviz_dash.queries import cell_types as queries
 from sciviz_dash.queries.data import dataset
 from sciviz_dash.queries.results import Failed, Ready, outcome
-from sciviz_dash.queries.views import File, Source
+from sciviz_dash.queries.views import MarkerFile, Source
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands import cell_types as commands
+from sciviz_dash.session.commands.navigation import toggle_drawer
 from sciviz_dash.session.context import Context
-from sciviz_dash.web.controls import Markup, block, button, hint, icon, menu, upload
+from sciviz_dash.web.controls import (
+    Markup,
+    block,
+    button,
+    command_menu,
+    hint,
+    icon,
+    menu,
+    options,
+    upload,
+)
 
-_NUMBERED = re.compile(r"((sub-)?cluster[ _]?|c)?[\d.]+", re.IGNORECASE)
 _SHOWN = 5
+_USES: dict[Role, str] = {
+    "types": "types from",
+    "markers": "markers from",
+    "negative": "absent ones from",
+}
 
 
 def start() -> Markup:
@@ -26,7 +45,7 @@ def start() -> Markup:
     return upload("Suggest names…", commands.suggest_from_files, help, several=True)
 
 
-def origin_of(context: Context) -> File | Source | None:
+def origin_of(context: Context) -> MarkerFile | Source | None:
     return context.state.marker_lists or context.state.reference
 
 
@@ -35,12 +54,28 @@ def summary(context: Context, labels: Labels) -> Markup:
     origin = origin_of(context)
     if origin is None:
         return None
-    stop = icon("×", commands.stop_suggesting(), "Stop suggesting names")
-    found = outcome(lambda: _summary(context, labels, origin))
-    if isinstance(found, Ready):
-        return block("guide", *found.value, stop)
-    words = found.message if isinstance(found, Failed) else "Matching markers…"
-    return block("guide", hint(words), stop)
+    ends: list[Markup] = [icon("×", commands.stop_suggesting(), "Stop suggesting names")]
+    if isinstance(origin, MarkerFile):
+        help = "See and change which columns hold the types and their markers"
+        ends.insert(0, button("Columns…", toggle_drawer("markers"), help))
+    parts = outcome(lambda: _summary(context, labels, origin))
+    if isinstance(parts, Ready):
+        return block("guide", *parts.value, *ends)
+    words = parts.message if isinstance(parts, Failed) else "Matching markers…"
+    return block("guide", hint(words), *ends)
+
+
+def filter_menus(context: Context, file: MarkerFile, roles: Sequence[Role]) -> list[Markup]:
+    """Make a menu of the list's species or tissues, where it has several."""
+    menus: list[Markup] = []
+    for role, own in context.need(queries.marker_filters(context.data, file)).items():
+        if role in roles:
+            names = {EVERY: f"Every {role}", **{value: value for value in own.values}}
+            entries = options(names, partial(commands.choose_marker_rows, role))
+            current = None if own.chosen is None else commands.choose_marker_rows(role, own.chosen)
+            question: dict[Command | None, str] = {} if current else {None: f"Which {role}?"}
+            menus.append(command_menu(f"The {role} of the markers", question | entries, current))
+    return menus
 
 
 def cells(context: Context, labels: Labels, codes: list[int]) -> list[Markup] | None:
@@ -53,43 +88,58 @@ def cells(context: Context, labels: Labels, codes: list[int]) -> list[Markup] | 
     return [_cell(labels, code, found.value.get(code)) for code in codes]
 
 
-def _summary(context: Context, labels: Labels, origin: File | Source) -> list[Markup]:
+def _summary(context: Context, labels: Labels, origin: MarkerFile | Source) -> list[Markup]:
     guide = context.need(queries.guide(context.data, origin))
-    found = context.need(queries.suggestions(context.data, labels.packed, origin))
-    file = origin if isinstance(origin, File) else origin.files[0]
+    suggestions = context.need(queries.suggestions(context.data, labels.packed, origin))
     types = counted(len(guide.lists), "type")
-    parts: list[Markup] = [hint(f"Matched with {types} in {file.name}. {guide.note}".strip())]
-    if (
-        isinstance(origin, Source)
-        and len(columns := context.need(dataset(origin)).label_columns) > 1
-    ):
-        parts.append(
-            menu(
-                "Labels of the reference",
-                {name: name for name in columns},
-                context.need(queries.reference_column(origin)),
-                lambda name: commands.suggest_from_reference(origin.read_with("label", name)),
-            )
-        )
-    new = {
-        code: suggestion.name
-        for code, suggestion in found.items()
-        if not suggestion.rivals and suggestion.name != labels.classes[code]
-    }
-    # While some classes are only numbered, the names that the user gave the others are kept.
-    unnamed = {
-        code: name for code, name in new.items() if _NUMBERED.fullmatch(labels.classes[code])
-    }
-    if offered := unnamed or new:
-        words = f"Accept {'all ' if offered == new else 'for the unnamed '}{len(offered)}"
-        accept = _accept(labels, offered)
-        parts.append(button(words, accept, "Classes that get the same name are merged", "primary"))
-    return parts
+    if isinstance(origin, Source):
+        words = f"Matched with {types} in {origin.files[0].name}. {guide.note}"
+        return [hint(words), _reference_menu(context, origin), _accept_all(labels, suggestions)]
+    columns = _columns_used(context.need(queries.marker_table(context.data, origin)))
+    words = f"Matched with {types} in {origin.name}{columns}. {guide.note}"
+    filters = context.need(queries.marker_filters(context.data, origin))
+    if unsettled := [role for role, own in filters.items() if own.chosen is None]:
+        # Another tissue's types may fit by chance, so Accept all waits for the answer.
+        words += f" It covers more than one {' and '.join(unsettled)}: choose yours."
+        return [hint(words), *filter_menus(context, origin, [*unsettled, "tissue"])]
+    tissue = filter_menus(context, origin, ["tissue"])
+    return [hint(words), *tissue, _accept_all(labels, suggestions)]
 
 
-def _accept(labels: Labels, names: dict[int, str]) -> Command:
-    offers = [(labels.ids[code], labels.classes[code], name) for code, name in names.items()]
-    return commands.accept_names(tuple(offers))
+def _columns_used(table: MarkerTable) -> str:
+    if not table.has_headings:
+        return ""
+    phrases = [
+        f"{words} {listed((table.headings[at] or f'column {at + 1}' for at in places), 2)}"
+        for role, words in _USES.items()
+        if (places := table.having(role))
+    ]
+    return f": {', '.join(phrases)}" if phrases else ", a column for each"
+
+
+def _reference_menu(context: Context, reference: Source) -> Markup:
+    columns = context.need(dataset(reference)).label_columns
+    if len(columns) < 2:
+        return None
+    return menu(
+        "Labels of the reference",
+        {name: name for name in columns},
+        context.need(queries.reference_column(reference)),
+        lambda name: commands.suggest_from_reference(reference.read_with("label", name)),
+    )
+
+
+def _accept_all(labels: Labels, suggestions: dict[int, Suggestion]) -> Markup:
+    offers = tuple(
+        (labels.ids[code], suggestion.name)
+        for code, suggestion in suggestions.items()
+        if suggestion.is_sure
+        and commands.is_free_to_name(labels, labels.ids[code], suggestion.name)
+    )
+    if not offers:
+        return None
+    help = "Name the numbered classes that clearly fit a type. Those of one type are merged"
+    return button(f"Accept all {len(offers)}", commands.accept_all(offers), help, "primary")
 
 
 def _cell(labels: Labels, code: int, suggestion: Suggestion | None) -> Markup:
@@ -100,6 +150,14 @@ def _cell(labels: Labels, code: int, suggestion: Suggestion | None) -> Markup:
         alike = [name, *suggestion.rivals]
         words = " or ".join(alike) if len(alike) == 2 else first_few(alike)
         return html.Small(f"Unclear: {words}", className="wraps", title="These fit about as well")
+    accept = commands.accept_names(((labels.ids[code], labels.classes[code], name),))
+    help = f"Merge this class into {name}" if name in labels.classes else "Accept this name"
+    offer: Markup = button(name, accept, help, tabIndex=-1)
+    if suggestion.closest:
+        offer = name if name == labels.classes[code] else offer
+        return block("closest", html.Small("Closest listed:"), offer, _difference(suggestion))
+    if name == labels.classes[code]:
+        offer = html.Span("✓", className="good")
     agreeing = suggestion.agreeing
     count = f"{len(agreeing)} of {suggestion.n_markers}"
     evidence = block(
@@ -107,7 +165,13 @@ def _cell(labels: Labels, code: int, suggestion: Suggestion | None) -> Markup:
         *map(html.Small, [count, *agreeing[:_SHOWN]]),
         title=f"This class shows {count} markers of {name}: {', '.join(agreeing[:40])}",
     )
-    if name == labels.classes[code]:
-        return block("suggested", html.Span("✓", className="good"), evidence)
-    accept = _accept(labels, {code: name})
-    return block("suggested", button(name, accept, "Accept this name", tabIndex=-1), evidence)
+    return block("suggested", offer, evidence)
+
+
+def _difference(suggestion: Suggestion) -> Markup:
+    """Say how a class differs from the closest type. A marker with a minus should be absent."""
+    lacks = [marker for marker in suggestion.missing if not marker.endswith("−")]
+    has = [marker[:-1] for marker in suggestion.missing if marker.endswith("−")]
+    verb, markers = ("has little", lacks) if lacks else ("has", has or list(suggestion.unexplained))
+    help = f"It may be a type that is not listed. It {verb} {', '.join(markers[:40])}"
+    return html.Small(f"but {verb} {', '.join(markers[:3])}", title=help) if markers else None
