@@ -57,10 +57,11 @@ _MAX_RATIO = 500
 
 @dataclass(frozen=True)
 class Copy:
-    """A file that is stored elsewhere than its owner had it, in `folder`."""
+    """A file that is stored elsewhere than its owner had it: in `folder`, under `name`."""
 
     path: Path
     folder: tuple[str, ...] = ()
+    name: str = ""
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -80,6 +81,17 @@ class PlainFile:
     @property
     def stem(self) -> str:
         return stem(self.name)
+
+
+def name_of(path: PathLike) -> str:
+    """Give a file's name as its owner knows it."""
+    return tamed(path.name) if isinstance(path, Copy) and path.name else Path(path).name
+
+
+def tamed(name: str) -> str:
+    """Replace what no file's name may hold. Saved work has samples that were named so."""
+    plain = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).strip(" .")
+    return plain.encode(errors="replace")[-200:].decode(errors="ignore") or "file"
 
 
 def stem(name: str) -> str:
@@ -118,7 +130,7 @@ def shared_depth(places: Sequence[Sequence[str]]) -> int:
 
 def holds_table(path: PathLike) -> bool:
     """Whether a file may be one table, going by its first bytes alone."""
-    with explained(Path(path).name, "a file"):
+    with explained(name_of(path), "a file"):
         kind = _kind(Path(path))
         if kind not in _DECOMPRESS:
             return kind in ("text", "excel", "parquet")
@@ -130,7 +142,7 @@ def holds_table(path: PathLike) -> bool:
 def opened_one(path: PathLike, reading: Reading) -> Iterator[PlainFile]:
     with opened([path], reading) as sources:
         if len(sources) != 1:
-            raise ReadError(f"{Path(path).name} holds {len(sources)} files; give just one.")
+            raise ReadError(f"{name_of(path)} holds {len(sources)} files; give just one.")
         with explained(sources[0].name, "a table"):
             yield sources[0]
 
@@ -179,9 +191,10 @@ class _Unpacker:
 
     def given(self, given: PathLike, above: tuple[str, ...]) -> Iterator[PlainFile]:
         path = Path(given)
+        name = name_of(given)
         found = isinstance(given, Copy) and given.folder
-        self.named = () if found else (*above, path.name)
-        with explained(path.name, "a file"):
+        self.named = () if found else (*above, name)
+        with explained(name, "a file"):
             if path.is_dir():
                 # By their parts, since Windows would sort paths without regard to case.
                 items = sorted(path.rglob("*"), key=lambda item: item.parts)
@@ -189,13 +202,13 @@ class _Unpacker:
                 inside = [m for m in members if (path / m).is_file() and not _is_clutter(m.parts)]
                 files = [(path / m, (*above, path.resolve().name, *m.parts)) for m in inside]
             elif path.is_file():
-                clutter = found and _is_clutter((*above[1:], path.name))
-                files = [] if clutter else [(path, (*above, path.name))]
+                clutter = found and _is_clutter((*above[1:], name))
+                files = [] if clutter else [(path, (*above, name))]
             else:
-                raise ReadError(f"{path.name} was not found.")
-            limits.check_files(path.name, len(files))
+                raise ReadError(f"{name} was not found.")
+            limits.check_files(name, len(files))
             self.packed += sum(file.stat().st_size for file, _ in files)
-            limits.check_bytes(path.name, self.packed)
+            limits.check_bytes(name, self.packed)
             for self.origin, parts in files:
                 yield from self._expand(self.origin, parts, depth=0)
 

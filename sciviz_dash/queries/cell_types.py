@@ -13,7 +13,14 @@ from sciviz_dash.io.marker_columns import AreFeatures, Role
 from sciviz_dash.io.marker_lists import EVERY, FILTERS, filter_values, marker_lists, species_of
 from sciviz_dash.io.marker_table import MarkerTable, could_list_markers, read_marker_table
 from sciviz_dash.io.roles import PANEL
-from sciviz_dash.queries.data import class_codes, column, dataset, features, suggested_recipe
+from sciviz_dash.queries.data import (
+    as_given,
+    class_codes,
+    column,
+    dataset,
+    features,
+    suggested_recipe,
+)
 from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.results import Ready
 from sciviz_dash.queries.views import File, Input, MarkerFile, Source
@@ -83,7 +90,7 @@ def marker_table(work: Work, data: Input, file: MarkerFile) -> MarkerTable:
     as_read = file.but(roles=(), only=())
     if file != as_read:
         return work.need(marker_table(data, as_read)).with_roles(file.roles)
-    return read_marker_table(work.locate(file), _are_features(work, data), file.sheet)
+    return read_marker_table(as_given(work, file), _are_features(work, data), file.sheet)
 
 
 @query("data", after=features)
@@ -131,8 +138,8 @@ def guide(work: Work, data: Input, origin: MarkerFile | Source) -> Guide:
 @query("data", shelf=None)
 def may_list_markers(work: Work, _: Source, file: File) -> bool:
     """Tell cheaply whether a file that was dropped in any view is worth trying as markers."""
-    path = work.locate(file)
-    return path.stat().st_size <= _LARGEST_IN_ANY_VIEW and could_list_markers(path)
+    is_small = work.locate(file).stat().st_size <= _LARGEST_IN_ANY_VIEW
+    return is_small and could_list_markers(as_given(work, file))
 
 
 @query("data", after=features)

@@ -31,25 +31,26 @@ def dataset(work: Work, source: Source) -> Dataset:
         return edited(work.need(dataset(source.as_read)), source.design)
     work.run.progress(0, "Reading")
     if source.files:
-        paths = [_as_given(work, file) for file in source.files]
+        paths = [as_given(work, file) for file in source.files]
         adata = io.read(paths, **source.options.model_dump(exclude_defaults=True))
     elif source.sample in SAMPLES:
         adata = SAMPLES[source.sample].make()
     else:
         raise UserError(f"There is no sample “{source.sample}”.")
     if file := source.label_table:
-        table, note = io.read_label_table(work.locate(file), adata, join=file.join)
+        table, note = io.read_label_table(as_given(work, file), adata, join=file.join)
         for name in table:
             adata.obs[labels.unused_name(str(name), list(adata.obs))] = table[name]
         _add_note(adata, note)
     if source.sample_sheet:
-        _add_note(adata, io.add_sample_sheet(work.locate(source.sample_sheet), adata))
+        _add_note(adata, io.add_sample_sheet(as_given(work, source.sample_sheet), adata))
     return understand(adata)
 
 
-def _as_given(work: Work, file: File) -> Path | io.Copy:
+def as_given(work: Work, file: File) -> Path | io.Copy:
+    """Locate a file for a reader, with the name and folders that it had for its owner."""
     path = work.locate(file)
-    return path if file.digest == UNCHECKED else io.Copy(path, file.folder)
+    return path if file.digest == UNCHECKED else io.Copy(path, file.folder, file.name)
 
 
 def _add_note(adata: AnnData, note: str) -> None:
@@ -60,7 +61,7 @@ def _add_note(adata: AnnData, note: str) -> None:
 @query("data", shelf=None)
 def table_role(work: Work, source: Source, file: File) -> io.TableRole | None:
     """What a file is to the source, or None if it is data in its own right."""
-    path = work.locate(file)
+    path = as_given(work, file)
     return io.table_role(path, lambda: work.need(dataset(source)).adata)
 
 
@@ -94,7 +95,7 @@ def step_controls(work: Work, source: Source, recipe: Recipe) -> list[Control]:
 @query("data", shelf="data", after=dataset)
 def similarity(work: Work, source: Source, file: Companion) -> np.ndarray:
     adata = work.need(dataset(source)).adata
-    return io.read_similarity(work.locate(file), adata, join=file.join)
+    return io.read_similarity(as_given(work, file), adata, join=file.join)
 
 
 @query("data", shelf="data", after=_its_dataset)

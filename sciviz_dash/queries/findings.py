@@ -13,7 +13,7 @@ from sciviz_dash.analysis.markers import correlated_features, find_markers
 from sciviz_dash.analysis.validation import predict_unlabelled
 from sciviz_dash.dataset.labels import Clustering
 from sciviz_dash.errors import UserError
-from sciviz_dash.queries.data import class_codes, dataset, features
+from sciviz_dash.queries.data import as_given, class_codes, dataset, features
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.views import File, Input, View
@@ -80,7 +80,7 @@ def cell_cycle(
         counts = pd.to_numeric(written, errors="coerce").to_numpy()[found.rows]
         if not np.isin(counts, np.arange(21)).all():
             raise UserError(f"“{divisions}” must give every cell a whole number from 0 to 20.")
-    own = io.read_gene_sets(work.locate(gene_sets)) if gene_sets else None
+    own = io.read_gene_sets(as_given(work, gene_sets)) if gene_sets else None
     return cycle.cell_cycle(found.expression, own, counts)
 
 

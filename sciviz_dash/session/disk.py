@@ -12,6 +12,13 @@ from secrets import token_hex
 
 from cachetools import LRUCache
 
+from sciviz_dash.io.sources import tamed
+
+# Windows takes these for devices, whatever extension follows.
+_DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)", re.IGNORECASE)
+# Of the 259 characters that Windows allows in a path, this leaves over 100 for the storage folder.
+_LONGEST_STORED = 48
+
 _digests: LRUCache[tuple[int, ...], str] = LRUCache(10_000)
 _digests_lock = threading.Lock()
 
@@ -69,10 +76,26 @@ def remove(path: Path) -> None:
             path.unlink()
 
 
-def plain_name(name: str) -> str:
-    """A name that is one harmless path component on every system."""
-    plain = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).strip(" .")
-    return plain.encode(errors="replace")[-200:].decode(errors="ignore") or "file"
+def plain_name(name: str, longest: int = 120) -> str:
+    """Make a name one harmless path component on every system, of at most so many bytes.
+
+    A long one loses its middle, and so keeps its extension.
+    """
+    plain = tamed(name)
+    if _DEVICE.match(plain):
+        plain = f"_{plain}"
+    encoded = plain.encode()
+    if len(encoded) <= longest:
+        return plain
+    half = (longest - 1) // 2
+    return (encoded[:half] + b"~" + encoded[-half:]).decode(errors="ignore")
+
+
+def stored_path(folder: Path, name: str) -> Path:
+    """Say where in its folder an upload is kept. Earlier releases kept its name whole."""
+    earlier = folder / tamed(name)
+    # Unlike Path's, this test is simply false for a path that Windows finds too long.
+    return earlier if os.path.isfile(earlier) else folder / plain_name(name, _LONGEST_STORED)
 
 
 def bytes_in(folder: Path) -> int:
