@@ -94,8 +94,10 @@ def plain_name(name: str, longest: int = 120) -> str:
 def stored_path(folder: Path, name: str) -> Path:
     """Say where in its folder an upload is kept. Earlier releases kept its name whole."""
     earlier = folder / tamed(name)
-    # Unlike Path's, this test is simply false for a path that Windows finds too long.
-    return earlier if os.path.isfile(earlier) else folder / plain_name(name, _LONGEST_STORED)
+    with suppress(OSError):  # Windows may find that path too long even to look for.
+        if earlier.is_file():
+            return earlier
+    return folder / plain_name(name, _LONGEST_STORED)
 
 
 def bytes_in(folder: Path) -> int:
