@@ -33,20 +33,20 @@ let plotSizes = {};
 /**
  * @param {string} command JSON, perhaps with a blank for the value
  * @param {unknown} value
- * @param {{ combine?: Combine, seen?: Seen }} [when]
+ * @param {{ combine?: Combine, seen?: Seen, forLatest?: boolean }} [when]
  * @returns {Order}
  */
 export function orderFor(command, value, when = {}) {
   const filled = JSON.parse(command, (_, part) => (part?.blank === true ? value ?? null : part));
   const { work, at } = when.seen ?? exchange.seen;
-  return { number: 0, command: filled, work, seen_at: at, combine: when.combine };
+  return { number: 0, command: filled, work, seen_at: at, combine: when.combine, for_latest: when.forLatest };
 }
 
 /**
  * @param {string} command
  * @param {unknown} [value]
  * @param {{ combine?: Combine, seen?: Seen, from?: Element, control?: string,
- *           shows?: string, latestOnly?: boolean }} [about]
+ *           shows?: string, latestOnly?: boolean, forLatest?: boolean }} [about]
  */
 export function send(command, value, about = {}) {
   const last = exchange.outbox.at(-1);
@@ -200,7 +200,8 @@ export function start() {
   window.addEventListener("pagehide", keepForReload);
   window.addEventListener("pageshow", () => sessionStorage.removeItem(KEPT));
   window.addEventListener("beforeunload", (event) => {
-    if (exchange.outbox.length && byId("connection").firstChild) event.preventDefault();
+    const unsent = exchange.outbox.length && byId("connection").firstChild;
+    if (unsent || exchange.uploading) event.preventDefault();
   });
   window.addEventListener("hashchange", followAddress);
   for (const type of ["focus", "resize", "online"]) window.addEventListener(type, () => ask());

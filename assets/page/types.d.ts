@@ -14,6 +14,7 @@ interface Order {
   work: string | null;
   seen_at: number;
   combine?: Combine;
+  for_latest?: boolean;
 }
 
 /** An order that has no answer yet, with the control that gave it and the value shown there. */

@@ -11,8 +11,9 @@ const BAR_STEPS = 24;
 const TRIES = 5;
 const RETRY_MS = 700;
 /** @typedef {{ file: File, name: string }} Named */
-/** @type {AbortController | null} */
-let running = null;
+/** Drops take turns, so that a table reaches the server after the data that it was dropped after. */
+let lastInLine = Promise.resolve();
+let dropsInLine = 0;
 
 /** @param {() => void} cancel */
 function progressToast(cancel) {
@@ -103,14 +104,10 @@ async function sendExcerpt(named, batch, signal) {
   void ask();
 }
 
-/** @param {Named[]} files @param {string} command what to do with them once they are stored */
-async function upload(files, command) {
-  if (!files.length) return;
-  running?.abort();
-  const control = new AbortController();
-  running = control;
-  Object.assign(exchange, { uploading: true, excerpt: null });
-  const { toast, words, bar } = progressToast(() => control.abort());
+/** Store the files of one drop on the server.
+ * @param {Named[]} files @param {boolean} previewed @param {AbortSignal} signal
+ * @param {{ words: HTMLElement, bar: HTMLProgressElement }} progress */
+async function sendAll(files, previewed, signal, { words, bar }) {
   const total = files.reduce((sum, { file }) => sum + file.size, 0) || 1;
   const batch = randomId();
   let sent = 0;
@@ -120,25 +117,47 @@ async function upload(files, command) {
     const value = Math.floor((BAR_STEPS * sent) / total) / BAR_STEPS;
     if (value !== bar.value) bar.value = value;
   };
-  try {
-    /** @type {object[]} */
-    const stored = [];
-    for (const named of files) {
-      words.textContent = `Uploading ${named.file.name}…`;
-      const worthPreviewing = files.length === 1 && total > SMALLEST_PREVIEWED && command === pageCommand("drop");
-      if (worthPreviewing) await sendExcerpt(named, batch, control.signal);
-      stored.push(await sendFile(named, batch, control.signal, advance));
-    }
-    exchange.uploading = false;
-    send(command, stored);
-  } catch (error) {
-    if (running === control) Object.assign(exchange, { uploading: false, excerpt: null });
-    if (control.signal.aborted) void ask();
-    else send(pageCommand("warn"), /** @type {Error} */ (error).message);
-    control.abort();
-  } finally {
-    toast.remove();
+  const stored = [];
+  for (const named of files) {
+    words.textContent = `Uploading ${named.file.name}…`;
+    if (previewed && files.length === 1 && total > SMALLEST_PREVIEWED) await sendExcerpt(named, batch, signal);
+    stored.push(await sendFile(named, batch, signal, advance));
   }
+  return stored;
+}
+
+/** Upload files once earlier drops are through, then give the order that uses them.
+ * @param {Named[] | Promise<Named[]>} listing a folder takes a moment to list
+ * @param {string} command what to do with the files once they are stored */
+function upload(listing, command) {
+  const { seen } = exchange;
+  const control = new AbortController();
+  const progress = progressToast(() => {
+    control.abort();
+    progress.toast.remove();
+  });
+  progress.words.textContent = "Your next file is waiting its turn…";
+  dropsInLine += 1;
+  exchange.uploading = true;
+  lastInLine = lastInLine.then(async () => {
+    const earlierExcerpt = exchange.excerpt;
+    /** @type {object[]} */
+    let stored = [];
+    let trouble = "";
+    try {
+      stored = await sendAll(await listing, command === pageCommand("drop"), control.signal, progress);
+    } catch (error) {
+      trouble = control.signal.aborted ? "The upload was cancelled." : /** @type {Error} */ (error).message;
+      exchange.excerpt = earlierExcerpt;
+      control.abort();
+    }
+    dropsInLine -= 1;
+    exchange.uploading = dropsInLine > 0;
+    progress.toast.remove();
+    // The server must hear of a lost upload, or it would join the next table to the wrong data.
+    if (trouble) send(pageCommand("lost"), trouble, { seen });
+    else if (stored.length) send(command, stored, { seen, forLatest: true });
+  });
 }
 
 /** @param {Iterable<File>} files @returns {Named[]} */
@@ -170,14 +189,15 @@ async function filesIn(entry) {
 }
 
 /** @param {DragEvent} event @param {HTMLElement} target */
-async function drop(event, target) {
+function drop(event, target) {
   event.preventDefault();
   document.body.classList.remove("dropping");
   const command = around(target, "[data-upload]")?.dataset.upload ?? pageCommand("drop");
   const loose = byOwnName(event.dataTransfer?.files ?? []);
   const entries = [...event.dataTransfer?.items ?? []].flatMap((item) => item.webkitGetAsEntry() ?? []);
   const folders = entries.some((entry) => entry.isDirectory);
-  await upload(folders ? (await Promise.all(entries.map(filesIn))).flat() : loose, command);
+  if (folders) upload(Promise.all(entries.map(filesIn)).then((files) => files.flat()), command);
+  else if (loose.length) upload(loose, command);
 }
 
 export function listenForUploads() {
@@ -195,7 +215,7 @@ export function listenForUploads() {
     picker.click();
   });
   picker.addEventListener("change", () => {
-    void upload(byOwnName(picker.files ?? []), picker.dataset.use ?? pageCommand("drop"));
+    upload(byOwnName(picker.files ?? []), picker.dataset.use ?? pageCommand("drop"));
     picker.value = "";
   });
   listen("dragover", (event) => {

@@ -29,7 +29,8 @@ class Order(Record):
     """A command as a page sent it.
 
     Each tab numbers its orders. `work` and `seen_at` say what it showed, and when that was drawn.
-    `combine` comes from a key that was held.
+    `combine` comes from a key that was held. An order with files is `for_latest`: it is meant for
+    the work that the tab's earlier orders open, though the page has not shown that yet.
     """
 
     number: int
@@ -37,6 +38,7 @@ class Order(Record):
     work: str | None = None
     seen_at: float = 0
     combine: Combine | None = None
+    for_latest: bool = False
 
 
 def with_blank(command: Callable[[V], Command]) -> Command:

@@ -20,12 +20,17 @@ LARGEST = 2**27
 class Receipt(Record):
     """The number of a tab's last command, when it last changed labels or the selection, and when
     one of its commands last failed. It is saved with the work, so that a restart repeats nothing.
+
+    `opened` is the id of the last work that the tab opened. `undelivered` are the numbers of its
+    exports that may not have reached it.
     """
 
     done: int = 0
     changed_at: float = 0
     failed_at: float = 0
     in_lesson: bool = False
+    opened: str | None = None
+    undelivered: tuple[int, ...] = ()
 
 
 class Document(Record):

@@ -53,6 +53,7 @@ class Inbox:
         known = tab_id in self.workspace.tabs
         tab = self.workspace.tab(tab_id)
         receipt = Receipt() if known else self.workspace.receipts.get(tab_id, Receipt())
+        tab.owed.update(receipt.undelivered)
         if receipt.failed_at > seen_at:
             tab.notify(Notice("An action just before the server stopped was not done."))
         if receipt.in_lesson:
@@ -73,6 +74,8 @@ class Inbox:
                 tab.notices = [notice for notice in tab.notices if notice.at > order.seen_at]
                 self._accept(_Queued(tab, order, tab.screen))
                 self.advance()
+            elif order.number in tab.owed:
+                self._export_again(_Queued(tab, order, tab.screen))
 
     def advance(self) -> None:
         """Carry out queued orders until one has to wait."""
@@ -90,7 +93,11 @@ class Inbox:
                 jobs.keep_only(asked.answers)
                 return
             self._queue.popleft()
-            self._write_receipt(queued, before, failed=isinstance(result, Failed))
+            follow_up = result.value if isinstance(result, Ready) else None
+            if follow_up:
+                self._queue.appendleft(_replaced_by(follow_up, queued))
+            failed = isinstance(result, Failed)
+            self._write_receipt(queued, before, failed=failed, finished=not follow_up)
             self.workspace.save(queued.tab)
             # The tab takes over the data, which may be too large for the cache to keep.
             for query, answer in asked.answers.items():
@@ -107,24 +114,36 @@ class Inbox:
         if not (isinstance(handler, Ready) and handler.value.relies_on == "screen"):
             self._queue.append(queued)
             return
-        self._carry_out(queued, self._turn(queued, Round(queued.tab.jobs)))
+        result = self._carry_out(queued, self._turn(queued, Round(queued.tab.jobs)))
+        if isinstance(result, Ready) and result.value:
+            self._queue.append(_replaced_by(result.value, queued))
         self.workspace.save(queued.tab)
+
+    def _export_again(self, queued: _Queued) -> None:
+        """The page still asks for an export that was made before a restart, so it never came."""
+        tab = queued.tab
+        tab.owed.remove(queued.order.number)
+        if self.workspace.receipts[tab.id].done > queued.order.number:
+            words = "The server stopped, so your export is made again, from the work as it is now."
+            tab.notify(Notice(words, "info"))
+        self._queue.append(queued)
+        self.advance()
 
     def _turn(self, queued: _Queued, asked: Round) -> Turn:
         state = self.workspace.history_of(queued.tab).state
         return Turn(state, queued.screen, asked, self.workspace, queued.tab, queued.order)
 
-    def _carry_out(self, queued: _Queued, turn: Turn) -> Result[None]:
+    def _carry_out(self, queued: _Queued, turn: Turn) -> Result[Command | None]:
+        """Run an order's command. It may give another, which is to take its place."""
         tab = queued.tab
 
-        def perform() -> None:
+        def perform() -> Command | None:
             self._require_as_seen(turn)
             effect = handler_of(turn.order.command)(turn)
             if isinstance(effect, State):
                 turn.commit(effect)
-            elif effect:
-                order = queued.order.but(command=json.loads(effect.json))
-                self._queue.append(replace(queued, order=order))
+                return None
+            return effect
 
         result = outcome(perform)
         if result is CANCELLED:
@@ -138,7 +157,20 @@ class Inbox:
         """Refuse an order that would now mean something else than it did to the user."""
         order = turn.order
         relies_on = handler_of(order.command).relies_on
-        if relies_on in ("work", "selection") and order.work != turn.state.id:
+        if relies_on not in ("work", "selection"):
+            return
+        meant = [order.work]
+        if order.for_latest:
+            own = self.workspace.receipts.get(turn.tab.id, Receipt())
+            meant.append(own.opened)
+            if own.failed_at > order.seen_at:
+                turn.answers = [
+                    (f"Add it to {turn.state.title}", Command(json.dumps(order.command)))
+                ]
+                raise UserError(
+                    "Your last file was not added, because the action before it was not done."
+                )
+        if turn.state.id not in meant:
             raise UserError("Other data was opened meanwhile, so your last action was not done.")
         if relies_on != "selection":
             return
@@ -150,13 +182,35 @@ class Inbox:
                     "Another tab changed the selection or the labels, so that was not done."
                 )
 
-    def _write_receipt(self, queued: _Queued, before: State, *, failed: bool) -> None:
-        if not queued.order.number:
-            return
+    def _write_receipt(
+        self, queued: _Queued, before: State, *, failed: bool, finished: bool
+    ) -> None:
+        """An order is not `finished` while another waits in its place. A greeting has no number."""
+        tab = queued.tab
+        number = queued.order.number
         receipts = self.workspace.receipts
-        receipt = receipts.pop(queued.tab.id, Receipt())
-        receipt = receipt.but(done=queued.order.number, in_lesson=queued.tab.lesson is not None)
+        receipt = receipts.pop(tab.id, Receipt())
         after = self.workspace.history.state
-        if (after.labels, after.selection) != (before.labels, before.selection):
+        if after.id != before.id:
+            receipt = receipt.but(opened=after.id)
+        if number and finished:
+            still_to_make = [later for later in receipt.undelivered if later > number]
+            receipt = receipt.but(
+                done=max(number, receipt.done),
+                in_lesson=tab.lesson is not None,
+                undelivered=[delivery.order for delivery in tab.deliveries] + still_to_make,
+            )
+        if number and (after.labels, after.selection) != (before.labels, before.selection):
             receipt = receipt.but(changed_at=time.time())
-        receipts[queued.tab.id] = receipt.but(failed_at=time.time()) if failed else receipt
+        if number and failed:
+            receipt = receipt.but(failed_at=time.time())
+        # A visit that changes nothing must leave the saved work as it is.
+        if receipt != Receipt():
+            receipts[tab.id] = receipt
+
+
+def _replaced_by(command: Command, queued: _Queued) -> _Queued:
+    """The same order with another command. One that suited any work now means the latest."""
+    order = queued.order
+    for_latest = order.for_latest or handler_of(order.command).relies_on == "nothing"
+    return replace(queued, order=order.but(command=json.loads(command.json), for_latest=for_latest))

@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Literal
 
+from sciviz_dash.queries.views import File
 from sciviz_dash.runtime.jobs import Jobs
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.excerpts import Excerpt
@@ -39,6 +40,8 @@ class Tab:
 
     `received` is the number of its last order. `awaited` has the ids of the jobs it shows.
     `excerpt` is of a file that was dropped on it, and whose own pictures have not come yet.
+    `held_files` wait for the answer to a question about the order numbered `unclear_drop`.
+    `owed` has the numbers of exports that were lost when the server stopped.
     """
 
     id: str
@@ -51,6 +54,9 @@ class Tab:
     awaited: set[str] = field(default_factory=set)
     excerpt: Excerpt | None = None
     uploading: bool = False
+    unclear_drop: int | None = None
+    held_files: tuple[File, ...] = ()
+    owed: set[int] = field(default_factory=set)
     last_heard: float = field(default_factory=time.monotonic)
 
     def notify(self, notice: Notice) -> None:

@@ -40,6 +40,7 @@ def layout() -> html.Div:
         data_open=with_blank(works.open_launched).json,
         data_tell=with_blank(partial(navigation.announce, "info")).json,
         data_warn=with_blank(partial(navigation.announce, "error")).json,
+        data_lost=with_blank(works.lose_upload).json,
     )
     return html.Div([page, html.Div(id="drawer"), toasts], id="app", **commands)
 

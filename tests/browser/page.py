@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -210,12 +211,16 @@ class Page:
 
     def drop(self, *paths):
         """Drag files or folders from the desktop onto the page."""
+        self.begin_drop(*paths)
+        return self.settle()
+
+    def begin_drop(self, *paths):
+        """Let go of them over the page, and do not wait for their upload."""
         dragged = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
         for kind in ("dragEnter", "dragOver", "drop"):
             event = {"type": kind, "x": 100, "y": 100, "data": dragged}
             self.driver.execute_cdp_cmd("Input.dispatchDragEvent", event)
-        time.sleep(0.5)
-        return self.settle()
+        return self
 
     def download(self, words, within=".drawer"):
         before = set(self.downloads.glob("*"))
@@ -294,6 +299,20 @@ class Page:
             "Network.emulateNetworkConditions", speeds | {"offline": offline}
         )
         return self
+
+    @contextmanager
+    def uploads_held(self):
+        """Meanwhile, the page's uploads begin but none of their bytes leave."""
+        self.js("""window.held = [];
+            window.realSend = XMLHttpRequest.prototype.send;
+            XMLHttpRequest.prototype.send = function (body) {
+              // A request that has not been sent reports nothing when it is aborted.
+              this.abort = () => { this.aborted = true; this.onloadend(); };
+              held.push([this, body]);
+            }""")
+        yield self
+        self.js("""XMLHttpRequest.prototype.send = realSend;
+            for (const [request, body] of held) if (!request.aborted) request.send(body)""")
 
     def forget_everything(self):
         """Be a new visitor: one blank tab, online, at the usual size, with no cookie."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from flowio import create_fcs
 from scipy import io
 
@@ -43,3 +44,33 @@ def test_folders_are_conditions_and_a_sheet_dropped_later_joins_them(page, tmp_p
     page.drop(data.saved(sheet, tmp_path / "sheet.csv"))
     assert "Matched 4 of 4 samples" in page.text(".toasts")
     assert "160 cells" in page.text("#summary") and page.chosen("Labels").startswith("condition")
+
+
+@pytest.fixture
+def next_study(page, tmp_path):
+    """Data and its sheet. The page already has other data that the sheet would fit."""
+    page.drop(data.saved(data.counts(90), tmp_path / "earlier.h5ad"))
+    sheet = pd.DataFrame({"donor": ["d0", "d1", "d2", "d3"], "condition": list("aabb")})
+    return data.saved(data.counts(120), tmp_path / "next.h5ad"), data.saved(
+        sheet, tmp_path / "sheet.csv"
+    )
+
+
+def test_a_sheet_dropped_while_its_data_uploads_joins_that_data(page, next_study):
+    with page.uploads_held():
+        for path in next_study:
+            page.begin_drop(path)
+        page.until(lambda: "waiting its turn" in page.text(".uploading"), 20)
+    assert "120 cells" in page.settle().text("#summary")
+    assert "Matched 4 of 4 samples" in page.text(".toasts") and not page.text(".toast.error")
+
+
+def test_a_sheet_does_not_join_earlier_data_when_its_own_upload_is_cancelled(page, next_study):
+    with page.uploads_held():
+        for path in next_study:
+            page.begin_drop(path)
+        page.until(lambda: "Uploading next.h5ad" in page.text(".uploading"), 20)
+        page.button("Cancel", ".uploading").click()
+    assert "was not added" in page.settle().text(".toasts")
+    assert "90 cells" in page.text("#summary") and "Matched" not in page.text(".toasts")
+    assert "Matched 4 of 4 samples" in page.press("Add it to earlier.h5ad").text(".toasts")

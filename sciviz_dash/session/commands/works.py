@@ -7,6 +7,7 @@ from sciviz_dash.errors import UserError
 from sciviz_dash.io import folders_apart
 from sciviz_dash.queries.data import dataset, doubted_kind, table_role
 from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.results import Failed
 from sciviz_dash.queries.views import File, Source
 from sciviz_dash.session import archive, opening
 from sciviz_dash.session.autosave import SavedWork
@@ -41,6 +42,9 @@ def _open(turn: Turn, source: Source) -> None:
     if document := turn.need(_work_inside(source, turn.workspace.uploads)):
         turn.open(document.as_copy())
         return
+    reading = turn.get(dataset(source))
+    if isinstance(reading, Failed) and reading.choices:
+        turn.tab.unclear_drop = turn.order.number
     turn.need_or_ask(dataset(source), lambda *answer: open_source(source.read_with(*answer)))
     state = opening.first_state(turn, source)
     other = turn.need(doubted_kind(source, state.recipe.matrix, state.recipe.modality))
@@ -64,13 +68,22 @@ def _ask_if_transformed(turn: Turn, guess: Kind, other: Kind) -> None:
 
 
 @command("nothing", "Opening")
-def open_source(turn: Turn, source: Source) -> None:
+def open_source(turn: Turn, source: Source) -> Command | None:
+    """Open an example, or files in the way that an answer says. What waited for that follows."""
     _open(turn, source)
+    held = turn.tab.held_files
+    turn.tab.held_files = ()
+    return open_files(held) if held and source.files else None
 
 
 @command("nothing", "Opening")
 def open_files(turn: Turn, files: tuple[File, ...]) -> Command | None:
     """Data is opened. A label table or a sample sheet joins the data that is open already."""
+    if _is_behind_a_question(turn):
+        turn.tab.held_files += files
+        turn.tab.notify(Notice(f"{files[0].name} waits for your answer above.", "question"))
+        return None
+    turn.tab.held_files = ()
     source = turn.state.source
     dropped = Source(files=files)
     is_work = turn.need(_work_inside(dropped, turn.workspace.uploads))
@@ -80,6 +93,19 @@ def open_files(turn: Turn, files: tuple[File, ...]) -> Command | None:
         return attach("label_table", (), files)
     _open(turn, dropped)
     return None
+
+
+@command("nothing")
+def lose_upload(turn: Turn, reason: str) -> None:
+    """The page's report of an upload that did not arrive. It fails, as that drop would have."""
+    raise UserError(reason)
+
+
+def _is_behind_a_question(turn: Turn) -> bool:
+    """Whether files dropped earlier cannot open until the user answers a question, yet unseen."""
+    unseen = [notice for notice in turn.tab.notices if notice.at > turn.order.seen_at]
+    refused = {notice.refused_order for notice in unseen if notice.refused_order}
+    return turn.tab.unclear_drop in refused
 
 
 @command("nothing", "Opening")
