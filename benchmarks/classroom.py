@@ -100,7 +100,7 @@ def student(url, number, deadline, latencies):
         client.send(cards.set_parameter(card, name, value))
         client.wait_for_pictures()
         latencies["release"].append(time.monotonic() - start)
-        assert f"'value': '{value:g}'" in str(client.regions[f"controls-{card}"]), "mixed up"
+        assert f"'data-value': '{value:g}'" in str(client.regions[f"controls-{card}"]), "mixed up"
         assert SAMPLES[sample].title in str(client.regions["summary"]), "mixed up"
         time.sleep(rng.uniform(1, 5))
 

@@ -1,10 +1,11 @@
 // Text boxes. One with a value sends it on being left; one without sends on Enter, and empties.
 // Enter and Escape both leave the box, so that Ctrl+Z then undoes the work and not the typing.
-import { all, around, byId, isTextBox, listen } from "./dom.js";
-import { ask, exchange } from "./exchange.js";
+import { all, around, byId, isTextBox, listen, pageCommand } from "./dom.js";
+import { ask, exchange, send } from "./exchange.js";
 import { focus } from "./focus.js";
+import { dropLostInputs } from "./inputs.js";
 import { regions } from "./regions.js";
-import { inputOf, nameOf, sendValue, setText, showValues } from "./values.js";
+import { edited, inputOf, nameOf, sendValue, showValues } from "./values.js";
 
 /** What the page showed when typing began in each box. @type {Map<string, Seen>} */
 const begun = new Map();
@@ -12,17 +13,17 @@ const begun = new Map();
 let choosing = null;
 
 /** Whether the user has typed something that is not yet sent. */
-export const isTyping = () => typeof focus.now?.typed === "string";
+export const isTyping = () => edited.has(document.activeElement ?? document.body);
 
 /** @param {HTMLElement} target */
 export function leave(target) {
   around(target, ".box")?.focus();
 }
 
-/** @param {HTMLElement} box @param {string} text */
-function sendText(box, text) {
-  if (focus.now) focus.now.typed = null;
-  sendValue(box, text, text, { seen: begun.get(nameOf(box)) });
+/** @param {HTMLInputElement} input @param {HTMLElement} box */
+function sendText(input, box) {
+  edited.delete(input);
+  sendValue(box, input.value, input.value, { seen: begun.get(nameOf(box)) });
   begun.delete(nameOf(box));
 }
 
@@ -32,20 +33,21 @@ function confirm(input, box) {
     choosing = box;
     void ask();
   } else if (box.dataset.value !== undefined) {
-    if (isTyping()) sendText(box, input.value);
+    if (edited.has(input)) sendText(input, box);
   } else if (input.value.trim()) {
-    sendText(box, input.value);
-    setText(input, "");
+    sendText(input, box);
+    input.value = "";
   }
   leave(input);
 }
 
 /** @param {HTMLInputElement} input @param {HTMLElement} box */
 function cancel(input, box) {
-  if (focus.now) focus.now.typed = null;
+  edited.delete(input);
   begun.delete(nameOf(box));
   if (box.offsetParent) leave(input);
-  setText(input, box.dataset.value ?? "");
+  input.value = box.dataset.value ?? "";
+  if (box.dataset.suggests) sendValue(box, "", "", { latestOnly: true });
   showValues();
 }
 
@@ -55,8 +57,27 @@ function tidyUp(refused) {
   for (const box of all(".box:not([data-value], [data-suggests])")) {
     const input = inputOf(box);
     const text = refused.find((outgoing) => outgoing.control === nameOf(box))?.value;
-    if (text && !input.value) setText(input, text);
+    if (text && !input.value) input.value = text;
     if (input.value && !box.offsetParent && !exchange.outbox.length) cancel(input, box);
+  }
+}
+
+/** The keyboard can be taken from a box without the user leaving it, as when a preview begins. */
+function sendLeftText() {
+  for (const box of all(".box[data-value]")) {
+    const input = inputOf(box);
+    if (edited.has(input) && input !== document.activeElement) sendText(input, box);
+  }
+}
+
+/** Say so if the box that the user was typing in has gone. */
+function tellOfLostText() {
+  for (const [name, input] of dropLostInputs()) {
+    begun.delete(name);
+    if (name !== focus.now?.name || !edited.has(input)) continue;
+    const words = `The box that you were typing in has gone, so “${input.value}” was not entered.`;
+    // With nothing counted as seen, this clears no other message.
+    send(pageCommand("warn"), words, { seen: { work: null, at: 0 } });
   }
 }
 
@@ -65,16 +86,16 @@ export function listenToBoxes() {
     const box = around(target, ".box[data-value]");
     // A redraw that removes a box takes the keyboard from it too, but gives it to nothing.
     const byUser = event.relatedTarget || regions.pressed || !document.hasFocus();
-    if (!box || !byUser || focus.restoring || focus.now?.name !== nameOf(box)) return;
-    if (focus.now.typed !== null) sendText(box, focus.now.typed);
+    if (box && byUser && !focus.restoring && isTextBox(target) && edited.has(target)) sendText(target, box);
   });
-  listen("input", (event, target) => {
+  listen("input", (_, target) => {
     const box = around(target, ".box");
     if (!box) return;
+    edited.add(target);
     const { value } = inputOf(box);
     if (box.dataset.suggests) sendValue(box, value, "", { latestOnly: true });
     else if (!value && box.dataset.value === undefined) begun.delete(nameOf(box));
-    else if (event.isTrusted && !begun.has(nameOf(box))) begun.set(nameOf(box), exchange.seen);
+    else if (!begun.has(nameOf(box))) begun.set(nameOf(box), exchange.seen);
   });
   listen("keydown", (event, target) => {
     const box = around(target, ".box");
@@ -94,6 +115,8 @@ export function listenToBoxes() {
   });
   exchange.afterPaint.push((_, refused) => {
     tidyUp(refused);
+    sendLeftText();
+    tellOfLostText();
     if (!choosing || exchange.outbox.some((outgoing) => !outgoing.sent)) return;
     all("button", byId(choosing.dataset.suggests ?? ""))[0]?.click();
     choosing = null;

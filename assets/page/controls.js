@@ -2,7 +2,8 @@
 import { isTyping, leave, listenToBoxes } from "./boxes.js";
 import { all, around, byId, combineFor, listen, make, pageCommand } from "./dom.js";
 import { ask, exchange, send } from "./exchange.js";
-import { listenToFocus } from "./focus.js";
+import { focus, listenToFocus, restoreFocus } from "./focus.js";
+import { fillBoxes } from "./inputs.js";
 import { regions } from "./regions.js";
 import { listenToSliders, play } from "./sliders.js";
 import { sendValue, showValues } from "./values.js";
@@ -69,7 +70,28 @@ function followDrawer() {
   if (next instanceof HTMLElement && !drawer?.contains(document.activeElement)) next.focus();
 }
 
+/** This runs straight after each change to the page, and so before the next key.
+ * @param {MutationRecord[]} changes */
+function followRedraw(changes) {
+  const ofControls = changes.filter(({ target }) => !around(/** @type {Element} */ (target), ".dash-graph"));
+  if (!ofControls.length) return;
+  focus.restoring = true;
+  fillBoxes();
+  restoreFocus(ofControls);
+  focus.restoring = false;
+  showValues();
+}
+
+/** Let the region that was under the user's hand catch up. */
+function release() {
+  regions.pressed = null;
+  if (regions.revision() === null) void ask();
+}
+
 export function listenToControls() {
+  fillBoxes();
+  const watched = { subtree: true, childList: true, attributeFilter: ["data-command", "data-value", "data-placeholder"] };
+  new MutationObserver(followRedraw).observe(byId("app"), watched);
   listenToFocus();
   listenToBoxes();
   listenToSliders();
@@ -82,17 +104,18 @@ export function listenToControls() {
     // An open menu swallows the release.
     regions.pressed = target instanceof HTMLSelectElement ? null : target;
   });
-  for (const type of /** @type {const} */ (["pointerup", "pointercancel"])) {
-    listen(type, () => setTimeout(() => {
-      regions.pressed = null;
-      if (regions.revision() === null) void ask();
-    }));
+  // An accent or a Chinese word takes several keys, and a redraw would end it halfway.
+  listen("compositionstart", (_, target) => {
+    regions.pressed = target;
+  });
+  for (const type of /** @type {const} */ (["pointerup", "pointercancel", "compositionend"])) {
+    listen(type, () => setTimeout(release));
   }
   exchange.afterPaint.push((reply) => {
     if (!reply.whole) return;
     // A preview is only to look at: orders would go to the work that is still open beneath it.
     byId("page").inert = Boolean(byId("page").dataset.preview);
-    showValues(isTyping());
+    showValues();
     followDrawer();
   });
 }

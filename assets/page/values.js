@@ -4,6 +4,9 @@ import { all, around } from "./dom.js";
 import { exchange, send } from "./exchange.js";
 import { regionOf, regions } from "./regions.js";
 
+/** Inputs with text that the user has typed and not yet sent. @type {WeakSet<Element>} */
+export const edited = new WeakSet();
+
 /** A name for a control that outlives its element. @param {HTMLElement} control */
 export function nameOf(control) {
   // A slider and its box have the same command.
@@ -34,15 +37,16 @@ export function sendValue(control, value, shows, about = {}) {
   send(command, value, { ...about, from: control, control: nameOf(control), shows });
 }
 
-/** React notices a new text only through the native setter and an event.
- * @param {HTMLInputElement} box @param {string} text */
-export function setText(box, text) {
-  Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value")?.set?.call(box, text);
-  box.dispatchEvent(new Event("input", { bubbles: true }));
+/** Text that was selected stays so, or the next key would add to it rather than replace it.
+ * @param {HTMLInputElement} input @param {string} text */
+function replaceText(input, text) {
+  const allSelected = input.selectionStart === 0 && input.selectionEnd === input.value.length;
+  input.value = text;
+  if (allSelected && input === document.activeElement) input.select();
 }
 
-/** @param {HTMLElement} control @param {string} value @param {boolean} typing */
-function show(control, value, typing) {
+/** @param {HTMLElement} control @param {string} value */
+function show(control, value) {
   if (control instanceof HTMLSelectElement) {
     if (control.value !== value) control.value = value;
     return;
@@ -57,18 +61,17 @@ function show(control, value, typing) {
   if (input.type === "range") {
     input.value = value;
     input.ariaValueText = String(stopOf(control));
-  } else if (input.value !== value && !(input === document.activeElement && typing)) {
-    setText(input, value);
+  } else if (input.value !== value && !edited.has(input)) {
+    replaceText(input, value);
   }
 }
 
-/** @param {boolean} typing whether the box that has the keyboard holds unsent text */
-export function showValues(typing = false) {
+export function showValues() {
   const unanswered = new Map(exchange.outbox.map((outgoing) => [outgoing.control, outgoing.value]));
   for (const control of all("[data-value]")) {
     const given = unanswered.size ? unanswered.get(nameOf(control)) : undefined;
     // A region that has yet to be redrawn does not have the server's values.
     if (given === undefined && regions.isBehind(control)) continue;
-    show(control, given ?? control.dataset.value ?? "", typing);
+    show(control, given ?? control.dataset.value ?? "");
   }
 }

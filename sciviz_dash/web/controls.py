@@ -139,12 +139,12 @@ def text_box(
     kind: str = "",
     **others: object,
 ) -> html.Label:
-    """A box with a value sends it when it is left. One without sends on Enter, and empties."""
-    box = dcc.Input(
-        value=value or "", placeholder=placeholder, autoComplete="off", spellCheck=False
-    )
-    parts = [html.Span(name, className="unseen"), box]
-    marks = attributes(with_blank(enter), data_value=value, **others)
+    """A box with a value sends it when it is left. One without sends on Enter, and empties.
+
+    The page's script adds the input. Dash's own would put its old text back between two keys.
+    """
+    parts = [html.Span(name, className="unseen")]
+    marks = attributes(with_blank(enter), data_value=value, data_placeholder=placeholder, **others)
     return html.Label(parts, className=f"box {kind}", tabIndex=-1, **marks)
 
 
