@@ -16,10 +16,10 @@ from sciviz_dash.session.disk import (
     bytes_in,
     digest_of,
     in_bytes,
-    plain_name,
     private_folder,
     remember_digest,
     remove,
+    stored_path,
 )
 from sciviz_dash.session.incoming import Incoming
 
@@ -149,4 +149,4 @@ class Uploads:
         return None
 
     def _path(self, file: File) -> Path:
-        return self.folder / "files" / file.digest / plain_name(file.name)
+        return stored_path(self.folder / "files" / file.digest, file.name)

@@ -23,7 +23,8 @@ def earlier(user, tmp_path):
 
 @pytest.fixture
 def values(earlier, tmp_path):
-    return earlier.stored(data.saved(data.table().drop(columns="label"), tmp_path / "values.csv"))
+    frame = data.table().drop(columns="label").rename(columns=lambda name: name.replace("CD", "IL"))
+    return earlier.stored(data.saved(frame, tmp_path / "values.csv"))
 
 
 @pytest.fixture
