@@ -46,6 +46,7 @@ def view_from_1(view: Json) -> None:
 def document_from_2(document: Json) -> None:
     _read_as_before(document, "0.2")
     _tell_sub_clusters_apart(document)
+    _name_panels_classes_by_id(document)
 
 
 def view_from_2(view: Json) -> None:
@@ -85,6 +86,24 @@ def _tell_sub_clusters_apart(document: Json) -> None:
         for labels in filter(None, label_sets):
             if labels["name"].startswith("Sub-clusters"):
                 labels["sub_clustering"] = labels.pop("clustering", None)
+
+
+def _name_panels_classes_by_id(document: Json) -> None:
+    """Format 2 kept a panel's class by its name, among the choices on the screen."""
+    for panel in document["state"].get("subfigures", ()):
+        subject = panel["subject"]
+        if subject.get("tile") not in ("changes", "levels"):
+            continue
+        state = panel["state"]
+        screen = panel["screen"]
+        labels = state.get("labels")
+        if labels and not labels.get("of_samples") and labels["name"] != "Gates":
+            ids = dict(zip(labels["classes"], labels["ids"], strict=True))
+        else:
+            ids = {gate["name"]: f"gate-{gate['id']}" for gate in state.get("gates", ())}
+        subject["class_id"] = ids.get(screen.get("compared_class"))
+        if subject["tile"] == "levels":
+            subject["feature"] = screen.get("compared_feature")
 
 
 def _records_under(stored: object, *keys: str) -> Iterator[Json]:

@@ -18,10 +18,13 @@ from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands import cards, figure, gating, labels, navigation, selecting, works
 from sciviz_dash.session.commands import data as data_commands
 from sciviz_dash.session.commands import study as study_commands
+from sciviz_dash.session.document import Document
 from sciviz_dash.session.sheet import Subject
+from sciviz_dash.session.state import Colouring
 from sciviz_dash.web import exhibits, exporting
 from sciviz_dash.web.explore.plots import CardPlot
 from sciviz_dash.web.figure.files import all_exhibits, export_figure
+from sciviz_dash.web.figure.outdated import outdated_panels
 from sciviz_dash.web.figure.report import export_report
 from tests import data
 from tests.app.test_exports import words
@@ -200,3 +203,98 @@ def test_the_report_stands_alone_and_users_text_stays_text(study):
     assert headings | {name, "d0<i>ctrl</i>", "240", "CPM (panel a)"} <= set(report.texts)
     prose = " ".join(report.texts)
     assert all(part in prose for part in ("<u>Mine", "Held-out", "propeller", "720 cells were"))
+
+
+def outdated(user):
+    ids = user.context.need(outdated_panels(user.state.source, user.state))
+    return "".join("abcdef"[at] for at, own in enumerate(user.state.subfigures) if own.id in ids)
+
+
+def assert_same_volcano(first, second):
+    np.testing.assert_array_equal(first.chart.marks[0].positions, second.chart.marks[0].positions)
+
+
+@pytest.mark.parametrize("chosen", ["NK", None], ids=["chosen", "shown at first"])
+def test_a_panel_of_one_class_never_turns_into_anothers(study, chosen):
+    study.do(navigation.go_to("compare"), *[study_commands.choose_class(chosen)] * bool(chosen))
+    before, gene = panels(add(study, tile("changes"), tile("levels")))
+    name = before.title.partition(":")[0]
+    study.do(labels.unlabel_class(study.class_id(name)))
+    assert [panel.title for panel in panels(study)] == [before.title, gene.title]
+    assert_same_volcano(panels(study)[0], before)
+    assert outdated(study) == "ab"
+    assert f"{name} is no longer a class" in study.attempt(figure.update_subfigure(1)).notice
+    assert outdated(study.do(navigation.dismiss(), works.undo())) == ""
+
+
+def test_a_panel_keeps_its_gene_when_another_becomes_the_surest(study):
+    study.do(navigation.go_to("compare"), study_commands.choose_class("NK"))
+    [before] = panels(add(study, tile("levels")))
+    study.do(study_commands.set_fact("condition", "d0stim", "<i>ctrl</i>"))
+    study.do(study_commands.set_fact("condition", "d0<i>ctrl</i>", "stim"))
+    assert panels(study)[0].title == before.title
+    assert before.title not in exhibits.on_screen(study.context).values()
+
+
+@pytest.mark.parametrize("chosen", ["NK", None])
+def test_a_panel_saved_by_the_name_of_its_class_keeps_that_class(study, chosen):
+    study.do(navigation.go_to("compare"), *[study_commands.choose_class(chosen)] * bool(chosen))
+    [before] = panels(add(study, tile("changes")))
+    stored = json.loads(Document(state=study.state).model_dump_json()) | {"format": 2}
+    stored["state"]["subfigures"][0]["subject"] = {"kind": "tile", "tile": "changes"}
+    [panel] = Document.parse(json.dumps(stored).encode()).state.subfigures
+    panel = panel.but(state=study.state.subfigures[0].state)
+    study.workspace.history.commit(study.state.but(subfigures=[panel]))
+    class_id = study.reload().class_id(before.title.partition(":")[0])
+    study.do(labels.rename_class(class_id, "Mine"), labels.unlabel_class(class_id))
+    assert panels(study)[0].title.startswith("Mine:")
+    assert_same_volcano(panels(study)[0], before)
+    assert "no longer a class" in study.attempt(figure.update_subfigure(1)).notice
+
+
+def test_a_rename_reaches_what_is_coloured_or_split_by_the_column(counts):
+    counts.do(cards.colour_card(3, Colouring(kind="column", name="cell_type")))
+    add(counts.do(labels.use_column("donor"), selecting.set_style("split_by", "cell_type")), TPCA)
+    counts.do(labels.use_column("cell_type"))
+    counts.do(labels.rename_class(counts.class_id("NK"), "Killer"))
+    counts.do(labels.recolour_class(counts.class_id("T"), "#123456"))
+    counts.do(labels.rename_class(counts.class_id("B"), "T"))
+    merged = counts.class_id("T")
+    counts.do(labels.use_column("donor"))
+    for chart in (on_screen(counts), panels(counts)[0].chart):
+        groups = chart.marks[0].groups
+        assert dict(zip(groups.names, np.bincount(groups.codes), strict=True)) == {
+            "Killer": 100,
+            "T": 200,
+        }
+        assert groups.colours[groups.names.index("T")] == "#123456"
+        assert {note.words for note in chart.notes} == {"Killer", "T"}
+    counts.do(selecting.select_classes("cell_type", (merged,)))
+    assert on_screen(counts).marks[0].selected.sum() == 200
+
+
+def test_a_panel_is_out_of_date_only_if_it_would_now_look_different(study):
+    add(study, Subject(kind="card"))
+    add(study.do(navigation.go_to("compare")), tile("stacked"))
+    add(study.do(labels.use_column("condition")), TPCA).do(labels.use_column("cell_type"))
+    assert outdated(study.do(study_commands.set_limit("min_genes", "1"))) == ""
+    assert outdated(study.do(data_commands.set_step("n_pcs", "5"))) == "a"
+    assert "Update a" in study.do(navigation.go_to("figure")).settle().text("tile-2")
+    assert outdated(study.do(figure.update_subfigure(1))) == ""
+
+    # A new design reaches the comparison at once, but not labels that were made of the old one.
+    study.do(study_commands.set_fact("condition", "d0stim", "<i>ctrl</i>"))
+    assert "c" in outdated(study) and "b" not in outdated(study)
+    study.do(figure.update_subfigure(3))
+    assert sorted(np.bincount(panels(study)[2].legend.codes)) == [270, 450]
+    assert outdated(study.do(study_commands.set_limit("min_counts", "300"))) == "abc"
+
+
+def test_the_reports_tables_count_the_cells_of_the_figure(counts):
+    add(counts.do(labels.show_class(counts.class_id("B"), False)), TPCA)
+    texts = Read(counts.do(labels.show_all_classes()).export(export_report())).texts
+    assert "50.0%" in texts and "33.3%" not in texts and "B" not in texts
+    texts = Read(add(counts, TPCA).export(export_report())).texts
+    classes = texts[texts.index("Classes") :]
+    order = ["The cells of panel a", "50.0%", "The cells of panel b", "33.3%"]
+    assert sorted(order, key=classes.index) == order

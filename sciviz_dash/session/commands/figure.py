@@ -3,9 +3,10 @@
 from typing import Literal
 
 from sciviz_dash.errors import UserError
-from sciviz_dash.queries.data import dataset
+from sciviz_dash.session.choices import pinned
 from sciviz_dash.session.commands.navigation import go_to
 from sciviz_dash.session.context import Context
+from sciviz_dash.session.following import up_to_date
 from sciviz_dash.session.sheet import MAX_SUBFIGURES, Subject
 from sciviz_dash.session.state import State, Subfigure
 from sciviz_dash.session.tab import Notice
@@ -20,7 +21,7 @@ def snapshot(context: Context, subject: Subject, subfigure_id: int = 0) -> Subfi
         context.state.card(subject.number)
     return Subfigure(
         id=subfigure_id,
-        subject=subject,
+        subject=pinned(context, subject),
         state=context.state.but(subfigures=(), own_labels=()),
         screen=context.screen.as_saved().but(presenting=False),
         sweep=context.screen.sweep if subject.kind == "details" else None,
@@ -69,34 +70,13 @@ def set_subfigure(
     return turn.state.but(subfigures=subfigures)
 
 
-def is_outdated(subfigure: Subfigure, state: State) -> bool:
-    """Whether the design, the limits, the steps or its clusters have changed since it was added."""
-    then = subfigure.state
-    return (then.source, then.recipe) != (state.source, state.recipe) or _reclustered(then, state)
-
-
 @command("work")
 def update_subfigure(turn: Turn, subfigure_id: int) -> State:
-    """It keeps its look, and takes the data as it is now."""
-    now = turn.state
-    subfigures = list(now.subfigures)
-    position = _position(now, subfigure_id)
-    own = subfigures[position]
-    state = own.state.but(source=now.source, recipe=now.recipe)
-    screen = own.screen
-    if _reclustered(own.state, now):
-        state = state.but(labels=now.labels)
-        screen = screen.but(compared_class=None, compared_feature=None)
-    columns = turn.need(dataset(now.source)).adata.obs.columns
-    subfigures[position] = own.but(state=state.keeping_columns(columns), screen=screen)
-    return now.but(subfigures=subfigures)
-
-
-def _reclustered(then: State, now: State) -> bool:
-    """Its clusters were replaced: an edit would have left some of their ids among the labels."""
-    if then.labels is None or then.labels.clustering is None:
-        return False
-    return all(set(then.labels.ids).isdisjoint(labels.ids) for labels in now.own_labels)
+    """Give a panel the data as it is now."""
+    subfigures = list(turn.state.subfigures)
+    position = _position(turn.state, subfigure_id)
+    subfigures[position] = up_to_date(turn.results, subfigures[position], turn.state)
+    return turn.state.but(subfigures=subfigures)
 
 
 @command("work")

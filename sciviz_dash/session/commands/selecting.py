@@ -5,9 +5,9 @@ from typing import Literal
 import numpy as np
 
 from sciviz_dash.dataset.gates import Outline
-from sciviz_dash.queries.data import column
 from sciviz_dash.records import pack, unpack_mask
 from sciviz_dash.session import edits
+from sciviz_dash.session.columns import named_column
 from sciviz_dash.session.state import Colouring, State
 from sciviz_dash.session.turn import Turn, command
 
@@ -32,7 +32,7 @@ def select(turn: Turn, cells: np.ndarray, outline: Outline | None = None) -> Non
 def select_classes(turn: Turn, name: str | None, class_ids: tuple[str | None, ...]) -> None:
     """Of the named column, or of the labels. Cells that a filter leaves out go with their class."""
     state = turn.state
-    labels = state.required_labels() if name is None else turn.need(column(state.source, name))
+    labels = state.required_labels() if name is None else named_column(turn.results, state, name)
     cells = np.isin(labels.codes, [labels.code_of(class_id) for class_id in class_ids])
     select(turn, cells if turn.data.cells is None else cells & unpack_mask(turn.data.cells))
 

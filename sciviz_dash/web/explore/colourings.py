@@ -9,13 +9,14 @@ from sciviz_dash.charts.colours import Groups
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.errors import UserError
 from sciviz_dash.queries.cell_types import gene_score
-from sciviz_dash.queries.data import column, dataset, feature_values, features
+from sciviz_dash.queries.data import dataset, feature_values, features
 from sciviz_dash.queries.findings import cell_cycle
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.views import Input, View
 from sciviz_dash.records import unpack
 from sciviz_dash.session import study_settings
+from sciviz_dash.session.columns import named_column
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.state import BY_DENSITY, BY_LABELS, Colouring
 
@@ -44,7 +45,7 @@ def column_classes(context: Context, colouring: Colouring) -> Labels | None:
     source = context.state.source
     classes = colouring.name in context.need(dataset(source)).label_columns
     if colouring.kind == "column" and classes:
-        return context.need(column(source, colouring.name))
+        return named_column(context.results, context.state, colouring.name)
     return None
 
 

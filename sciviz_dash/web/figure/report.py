@@ -53,10 +53,10 @@ def _write(context: Context, path: Path) -> None:
     compared = _comparisons(context)
     sections = {
         "Figure": _figure(context, shown),
-        "Samples": _table(comparisons.samples(context).rename_axis("sample").reset_index()),
-        "Classes": _classes(context),
-        "Gates": _gates(context),
-        "Comparison": "".join(map(_comparison, compared)),
+        "Samples": _for_each_panel(context, _samples),
+        "Classes": _for_each_panel(context, _classes),
+        "Gates": _for_each_panel(context, _gates),
+        "Comparison": "".join(map(_comparison, compared, _panels_of(context, compared))),
         "Verdicts": "".join(_verdict(name, *at) for name, at in pictures.items()),
         "Methods": _methods(pictures, compared),
     }
@@ -93,10 +93,12 @@ def _pictures(context: Context, shown: list[Exhibit]) -> Pictures:
 
 
 def _comparisons(context: Context) -> list[Context]:
-    """A context for each comparison that the figure shows; or else for the work's own."""
-    subfigures = [own for own in context.state.subfigures if own.screen.task == "compare"]
+    """A context for each comparison that the figure shows; or else for one of its cells."""
+    panels = list(_panel_contexts(context).values())
+    own_will_do = not panels or any(then.data == context.data for then in panels)
+    shown = [then for then in panels if then.screen.task == "compare"]
     found = {}
-    for then in [exhibits.as_it_was(context, own) for own in subfigures] or [context]:
+    for then in shown or [context if own_will_do else panels[0]]:
         if isinstance(outcome(partial(study_settings.contrast, then)), Ready):
             found[then.data, study_settings.question(then)] = then
     return list(found.values())
@@ -114,6 +116,39 @@ def _figure(context: Context, shown: list[Exhibit]) -> str:
     source = f"data:image/png;base64,{base64.b64encode(made.content).decode()}"
     image = f'<img alt="The figure" style="width:{1.35 * made.width:.0f}mm" src="{source}">'
     return f"<figure>{image}<figcaption>{' '.join(captions)}</figcaption></figure>"
+
+
+def _for_each_panel(context: Context, write: Callable[[Context], str]) -> str:
+    """Write a table of the panels' own cells and labels: once, or under their letters."""
+    letters: dict[str, list[str]] = {}
+    for letter, then in _panel_contexts(context).items():
+        letters.setdefault(write(then), []).append(letter)
+    if len(letters) < 2:
+        return next(iter(letters)) if letters else write(context)
+    return "".join(_titled(_named(own)) + table for table, own in letters.items() if table)
+
+
+def _panel_contexts(context: Context) -> dict[str, Context]:
+    """Give the context of each panel, by its letter."""
+    return {
+        context.state.sheet.letter(position): exhibits.as_it_was(context, subfigure)
+        for position, subfigure in enumerate(context.state.subfigures)
+    }
+
+
+def _panels_of(context: Context, compared: list[Context]) -> list[str]:
+    """Say whose cells each comparison is of, unless all panels have the same."""
+    panels = _panel_contexts(context)
+    letters = [[at for at in panels if panels[at].data == one.data] for one in compared]
+    return [_named(own) if len(own) < len(panels) else "" for own in letters]
+
+
+def _named(letters: list[str]) -> str:
+    return f"The cells of panel{'s' * (len(letters) > 1)} {', '.join(letters)}"
+
+
+def _samples(context: Context) -> str:
+    return _table(comparisons.samples(context).rename_axis("sample").reset_index())
 
 
 def _classes(context: Context) -> str:
@@ -136,10 +171,11 @@ def _gates(context: Context) -> str:
     return _table(make(context).round(4).reset_index())
 
 
-def _comparison(context: Context) -> str:
+def _comparison(context: Context, whose: str) -> str:
     contrast = study_settings.contrast(context)
     first, second = contrast.conditions
-    parts = [_titled(f"{second} against {first}", f"Testing {contrast.in_words}.", *contrast.notes)]
+    title = ". ".join(filter(None, [f"{second} against {first}", whose]))
+    parts = [_titled(title, f"Testing {contrast.in_words}.", *contrast.notes)]
     asked = study_settings.question(context)
     parts.append(_or_reason(lambda: _shares(context, asked, first, second)))
     parts.append(_or_reason(lambda: _changes(context, asked)))

@@ -19,6 +19,7 @@ from sciviz_dash.session.workspace import Workspace
 from sciviz_dash.web import controls
 from sciviz_dash.web.controls import Markup, block, button, choice, hint, icon, row, tick
 from sciviz_dash.web.figure.files import export_figure, preview
+from sciviz_dash.web.figure.outdated import outdated_panels
 from sciviz_dash.web.figure.report import export_report
 from sciviz_dash.web.obstacles import obstacle
 from sciviz_dash.web.tiles import Content, Tile
@@ -49,6 +50,11 @@ def _latest(context: Context) -> "Print | None":
     return made if work == context.state.id else None
 
 
+def _outdated(context: Context) -> set[int]:
+    panels = context.get(outdated_panels(context.state.source, context.state))
+    return panels.value if isinstance(panels, Ready) else set()
+
+
 def _downloads(context: Context) -> list[Markup]:
     if not context.state.subfigures:
         return []
@@ -77,7 +83,7 @@ def _sheet(context: Context) -> Content:
     )
     size = hint(f"{made.width:g} × {made.height:.0f} mm, exactly as it is exported.")
     notes = [hint(note, "caution") for note in made.notes]
-    if any(commands.is_outdated(own, context.state) for own in context.state.subfigures):
+    if _outdated(context):
         notes.append(hint("Some panels show the data as it was earlier: see Panels.", "caution"))
     return Content(block("words", size, *notes), body=[image, waiting])
 
@@ -138,10 +144,10 @@ def _panel(context: Context, position: int, title: str) -> Markup:
     earlier = icon("↑", move(-1), f"Move {letter} earlier", disabled=position == 0)
     later = icon("↓", move(1), f"Move {letter} later", disabled=own is subfigures[-1])
     outdated = None
-    if commands.is_outdated(own, context.state):
+    if own.id in _outdated(context):
         update = controls.link(f"Update {letter}", commands.update_subfigure(own.id))
         outdated = block(
-            "outdated", hint("From earlier limits, steps or clusters.", "caution"), update
+            "outdated", hint("From earlier limits, steps, classes or gates.", "caution"), update
         )
     return block(
         "subfigure",
