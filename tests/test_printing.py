@@ -7,14 +7,16 @@ from io import BytesIO
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
 
-from sciviz_dash.charts import colours, scatter
+from sciviz_dash.charts import colours, placing, scatter, study
 from sciviz_dash.charts.exhibit import Exhibit
-from sciviz_dash.charts.printing import lettering
+from sciviz_dash.charts.printing import lettering, marks
 from sciviz_dash.charts.printing.sheet import Part, print_sheet
 from sciviz_dash.charts.spec import Axis, Bars, Cells, Chart, Heatmap, categories, short
 from sciviz_dash.dataset.labels import palette
@@ -130,7 +132,7 @@ def test_no_name_lies_over_another_class(drawn):
     points = np.vstack([crescent, rng.normal((-0.5, 0), 0.6, (600, 2))])
     codes = np.repeat([0, 1], [900, 600])
     groups = colours.Groups("Type", codes, ("Naive", "Memory"), palette(2))
-    names = scatter.class_names(points, groups, (300, 300))
+    names = scatter.class_names(points, groups)
     printed(Exhibit("", "", scatter.plane([Cells(points, groups, 4)], names)), width=89)
     [(_, to_points)] = drawn["plots"]
     on_paper = to_points.transform(points)
@@ -164,3 +166,88 @@ def test_a_3d_chart_is_printed_whole_however_near_its_eye():
         printed(Exhibit("", "", replace(chart, eye=(at, at, at))), kind="png") for at in (1.5, 0.5)
     )
     np.testing.assert_array_equal(*(Image.open(BytesIO(made.content)) for made in (usual, near)))
+
+
+def font_sizes(made):
+    return [
+        float(size) for size in re.findall(rb"font(?:-size)?: (?:\d00 )?([\d.]+)px", made.content)
+    ]
+
+
+def test_a_panel_grows_rather_than_set_type_under_five_points():
+    genes = [f"GENE{number}" for number in range(40)]
+    squares = Heatmap(np.eye(40), None, np.eye(40))
+    heat = Exhibit("", "", Chart([squares], categories(genes), categories(genes)))
+    made = printed(Part(lambda _: heat, 2, 25), cloud())
+    assert min(font_sizes(made)) >= 5 and "size of a was raised" in made.notes[0]
+    assert [texts(made).count(gene) for gene in genes] == [2] * 40
+
+    made = printed(heat, width=50)
+    assert min(font_sizes(made)) >= 5 and "Only some of the names" in made.notes[0]
+    assert (texts(made).count("GENE0"), texts(made).count("GENE1")) == (2, 1)
+
+
+def test_the_memory_for_a_pdf_grows_with_its_panels_and_not_with_their_square(monkeypatch):
+    areas = []
+    start = RendererAgg.__init__
+
+    def noting(renderer, width, height, dpi):
+        areas.append(width * height * (dpi == 100))
+        start(renderer, width, height, dpi)
+
+    monkeypatch.setattr(RendererAgg, "__init__", noting)
+    made = printed(*[cloud(n=21_000)] * 6, kind="pdf")
+    assert 0 < sum(areas) < made.width * made.height * (100 / 25.4) ** 2
+
+
+@pytest.mark.parametrize("solid", [False, True], ids=["flat", "3-D"])
+def test_cells_as_an_image_lie_where_they_would_as_vectors(monkeypatch, solid):
+    cells = cloud(n=3000).chart.marks[0]
+    if solid:
+        cells = replace(cells, positions=np.c_[cells.positions, cells.positions[::-1, 0]])
+    exhibit = Exhibit("", "", scatter.plane([cells], axis_names="xyz"[: 2 + solid]))
+    greys = []
+    for most in (5000, 2000):
+        monkeypatch.setattr(marks, "MOST_AS_VECTORS", most)
+        image = Image.open(BytesIO(printed(exhibit, exhibit, kind="png").content))
+        greys.append(np.ravel(image.convert("L")))
+    assert np.corrcoef(*greys)[0, 1] > 0.99
+
+
+def close_genes(seed):
+    """Tests of genes, of which the surest crowd together."""
+    rng = np.random.default_rng(seed)
+    effects = np.r_[rng.normal(2.4, 0.3, 8), rng.normal(0, 0.4, 2000)]
+    p = np.r_[10 ** -rng.uniform(11, 15, 8), rng.random(2000)]
+    columns = {"effect": effects, "p_value": p, "p_adjusted": np.minimum(2000 * p, 1)}
+    return pd.DataFrame(columns, [f"IFIT{at}" for at in range(2008)]).assign(changed=p < 1e-9)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_genes_name_lies_on_a_point_of_a_narrow_volcano(drawn, seed):
+    tests = close_genes(seed)
+    printed(Part(lambda _: Exhibit("", "", study.volcano(tests, "")), 2), cloud())
+    _, to_points = drawn["plots"][0]
+    points = to_points.transform(np.c_[tests["effect"], -np.log10(tests["p_value"])])
+    names = [box for words, box in drawn["texts"] if words.startswith("IFIT")]
+    assert len(names) >= 6
+    assert [box.padded(0.5).count_contains(points) for box in names] == [0] * len(names)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_on_screen_a_name_is_among_its_own_cells_or_has_a_leader_to_one(seed):
+    rng = np.random.default_rng(seed)
+    codes = np.arange(3600) % 12
+    points = rng.normal(size=(3600, 2)) + rng.uniform(0, 14, (12, 2))[codes]
+    groups = colours.Groups("Type", codes, tuple(f"Type {at}" for at in range(12)), palette(12))
+    chart = scatter.plane([Cells(points, groups, 4)], scatter.class_names(points, groups))
+    names = placing.for_screen(chart, (300, 300)).notes
+    per_pixel = np.ptp(points, axis=0).max() / 300
+    assert len(names) >= 9
+    for name in names:
+        own = codes == groups.names.index(name.words)
+        assert np.isclose(points[own], (name.x, name.y)).all(axis=1).any()
+        apart = np.abs((points - (name.x, name.y)) / per_pixel - name.shift)
+        gaps = (apart - scatter.half_size(name.words, name.size)).max(axis=1)
+        assert np.sum(gaps[~own] < 0) <= max(1, np.sum(gaps[own] < 4) / 4)
+        assert name.leader or np.mean(own[gaps < 10]) > 0.6

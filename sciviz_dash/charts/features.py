@@ -1,12 +1,11 @@
 """Charts of features and of what a method made of them: violins, loadings, the elbow."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
 
 import numpy as np
 
 from sciviz_dash.charts.colours import ACCENT, ALARM, MUTED, PALE_ACCENT
-from sciviz_dash.charts.spec import Axis, Bars, Chart, Line, Mark, Text, Violin, categories, short
+from sciviz_dash.charts.spec import Axis, Bars, Chart, Line, Mark, Name, Violin, categories, short
 from sciviz_dash.methods.extras import Curve, Elbow
 from sciviz_dash.steps.controls import Measure
 
@@ -70,16 +69,10 @@ def elbow_curve(elbow: Elbow, scores: Mapping[int, float], title: str) -> Chart:
         for size in landmarks.values()
         if size is not None and size in scores
     }
-    notes = []
-    # The elbow is named beneath the curve and the others above it, a line apart.
-    lines_above = 0
-    for size, words in named.items():
-        beneath = "elbow" in words
-        lines_above += not beneath
-        across: Literal["left", "right"] = "right" if size > 0.6 * sizes[-1] else "left"
-        shift = (0, -13 if beneath else 12 * lines_above - 2)
-        height = scores[size] if beneath else max(scores.values())
-        notes.append(Text(size, height, words, size=9, across=across, shift=shift, movable=True))
+    notes = [
+        Name(np.array([(size, scores[size])]), words, size=9, radius=2)
+        for size, words in named.items()
+    ]
     x = Axis("Markers", whole_numbers=True)
     return Chart([curve, current], x, Axis(title), notes=notes, small=True, hover_by_column=True)
 

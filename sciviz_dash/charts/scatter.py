@@ -14,6 +14,8 @@ from sciviz_dash.charts.spec import (
     Chart,
     Line,
     Mark,
+    Name,
+    Note,
     Ring,
     Text,
     short,
@@ -23,8 +25,6 @@ from sciviz_dash.charts.spec import (
 Pixels = tuple[int, int]
 RINGS = "Ringed classes look separate, but fail the test."
 _MOST_NAMED = 30
-# A name may stand on its class, or above, below, right or left of it; best first.
-_BESIDE = np.array([(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0)])
 # How far beyond the bulk of the cells, as a share of its size, a cell is still in the frame.
 _REACH = 0.2
 
@@ -95,7 +95,7 @@ def _middle(points: np.ndarray, share: float) -> np.ndarray:
 
 
 def plane(
-    marks: Sequence[Mark], notes: Sequence[Text | Arrow] = (), axis_names: Sequence[str] = ()
+    marks: Sequence[Mark], notes: Sequence[Note] = (), axis_names: Sequence[str] = ()
 ) -> Chart:
     """Equal scales and no ticks, since distances are the point."""
     x, y, *z = [Axis(name, ticks=()) for name in axis_names or ("", "")]
@@ -114,51 +114,18 @@ def half_size(words: str, font: int) -> np.ndarray:
     return np.array([ems * font / 2 + 1, 0.66 * font * len(lines)])
 
 
-def class_names(
-    points: np.ndarray, groups: Groups, pixels: Pixels, font: int = 10, frame: Box | None = None
-) -> list[Text]:
-    """A name beside each class; or on it, if it is large or has others all round.
-
-    A name that finds no free place within the plot stays away; the legend still has it.
-    """
-    layers = _named_layers(groups)
-    if not layers:
-        return []
-    frame = frame or extent(points)
-    corners = np.array([(frame.left, frame.bottom), (frame.right, frame.top)])
-    scale = units_per_pixel(corners, pixels)
-    middle = corners.mean(axis=0) / scale
-    room = 0.56 * np.array(pixels)
-    # Boxes as centre and half-size, in pixels.
-    bodies = np.empty((len(layers), 4))
-    taken = np.empty((0, 4))
-    for at, (_, cells) in enumerate(layers):
-        ordered = np.sort(points[cells, :2], axis=0) / scale
-        low, centre, high = ordered[[len(cells) // 10, len(cells) // 2, -1 - len(cells) // 10]]
-        bodies[at] = [*centre, *((high - low) / 2 + 3)]
-    names = []
-    for at, (code, _) in enumerate(layers):
-        centre, half = bodies[at].reshape(2, 2)
-        words = wrapped(groups.names[code])
-        size = half_size(words, font)
-        # One that would cross the plot's edge slides back in.
-        places = centre + (size + 1.4 * half) * _BESIDE
-        places = np.clip(places, middle - room + size, middle + room - size)
-        hidden = _shares_covered(places, size, bodies)
-        # To hide part of its own class costs less than to seem the name of another.
-        hidden[:, at] *= 0.2
-        cost = hidden.sum(axis=1) + 0.004 * np.arange(len(_BESIDE))
-        cost += 0.05 * (np.abs(_BESIDE) @ half / (2 * font)) ** 2
-        cost[_shares_covered(places, size, taken).any(axis=1)] = np.inf
-        if cost.min() < 1:
-            place = places[cost.argmin()]
-            taken = np.vstack([taken, [*place, *size]])
-            x, y = centre * scale
-            right, up = (place - centre).round().astype(int).tolist()
-            colour = darker(groups.colour(code))
-            name = Text(x, y, words, colour, font, shift=(right, up), backed=True, movable=True)
-            names.append(name)
-    return names
+def class_names(points: np.ndarray, groups: Groups, font: int = 11) -> list[Name]:
+    """A name for each of the largest classes. The legend has those that find no place."""
+    named = dict(_named_layers(groups))
+    return [
+        Name(
+            points[cells, :2],
+            wrapped(groups.names[code]) if code in named else "",
+            darker(groups.colour(code)),
+            font,
+        )
+        for code, cells in (groups.layers() if named else ())
+    ]
 
 
 def names_in_space(points: np.ndarray, groups: Groups, font: int) -> list[Text]:
@@ -176,13 +143,6 @@ def _named_layers(groups: Groups) -> list[tuple[int, np.ndarray]]:
     if groups.span or not groups.title:
         return []
     return [layer for layer in groups.layers() if layer[0] >= 0][:_MOST_NAMED]
-
-
-def _shares_covered(places: np.ndarray, size: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-    """For a name at each place, how much of each box it would cover."""
-    depth = size + boxes[:, 2:] - np.abs(places[:, None] - boxes[:, :2])
-    sides = np.clip(depth, 0, 2 * np.minimum(size, boxes[:, 2:]))
-    return (sides / (2 * boxes[:, 2:])).prod(axis=2)
 
 
 def rings(points: np.ndarray, codes: np.ndarray, classes: Collection[int]) -> list[Ring]:
@@ -204,12 +164,12 @@ def centre_path(points: np.ndarray, codes: np.ndarray) -> Line:
 
 def loading_arrows(
     points: np.ndarray, loadings: np.ndarray, names: Sequence[str], most: int = 8
-) -> list[Text | Arrow]:
+) -> list[Note]:
     """The longest loadings as arrows from the middle, scaled to fit among the cells."""
     lengths = np.linalg.norm(loadings, axis=1)
     middle = points.mean(axis=0)
     reach = np.quantile(np.linalg.norm(points - middle, axis=1), 0.9)
-    notes: list[Text | Arrow] = []
+    notes: list[Note] = []
     for feature in np.argsort(-lengths)[: min(most, np.sum(lengths > lengths.max() / 5))]:
         x, y = middle + reach * loadings[feature] / lengths.max()
         notes.append(Arrow((middle[0], middle[1]), (x, y)))

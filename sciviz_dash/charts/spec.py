@@ -110,10 +110,7 @@ class Ring(Box):
 
 @dataclass(frozen=True)
 class Text:
-    """`shift` moves it right and up. A `leader` is a line back to the point that it names.
-
-    Print finds a `movable` one the best place around that point.
-    """
+    """`shift` moves it right and up. A `leader` is a line back to the point that it names."""
 
     x: float
     y: float
@@ -126,8 +123,22 @@ class Text:
     upright: bool = False
     backed: bool = False
     leader: bool = False
-    movable: bool = False
     z: float | None = None
+
+
+@dataclass(frozen=True)
+class Name:
+    """Words for some points, which `charts/placing.py` puts by them once the plot's size is known.
+
+    `points` are a sample of a class's cells, or the one middle of a dot or disc of that `radius`.
+    Without words, it only keeps other names off its points.
+    """
+
+    points: np.ndarray
+    words: str
+    colour: str = MUTED
+    size: int = 10
+    radius: float = 0
 
 
 @dataclass(frozen=True)
@@ -154,6 +165,7 @@ def categories(names: Sequence[str], title: str = "", *, downwards: bool = False
 
 
 Mark = Cells | Line | Discs | Bars | Heatmap | Violin
+Note = Text | Name | Arrow
 
 
 @dataclass(frozen=True)
@@ -168,7 +180,7 @@ class Chart:
     x: Axis = Axis()
     y: Axis = Axis()
     z: Axis | None = None
-    notes: Sequence[Text | Arrow] = ()
+    notes: Sequence[Note] = ()
     boxes: Sequence[Box] = ()
     equal_scales: bool = False
     legend: bool = False

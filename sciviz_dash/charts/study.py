@@ -1,6 +1,6 @@
 """Charts in which each sample, not each cell, is a mark: quality, shares, and what changes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,6 @@ from sciviz_dash.charts.colours import ACCENT, ALARM, HEAT_RAMP, INK, UNKNOWN, G
 from sciviz_dash.charts.exhibit import colour_scale
 from sciviz_dash.charts.scatter import edges
 from sciviz_dash.charts.spec import (
-    Arrow,
     Axis,
     Bars,
     Box,
@@ -21,6 +20,7 @@ from sciviz_dash.charts.spec import (
     Heatmap,
     Line,
     Mark,
+    Name,
     Text,
     Violin,
     categories,
@@ -177,9 +177,10 @@ def volcano(tests: pd.DataFrame, chosen: str, *, printed: bool = False) -> Chart
         drawn = points[members & visible]
         marks.append(Line(drawn, colour, 0, name, dots=size, hovers=hovers, values=list(own.index)))
     marks.append(Line(points[tests.index == chosen], INK, 0, dots=12, hollow=True))
-    # Print moves names apart by itself.
-    apart = np.zeros(2) if printed else np.array([2 * reach, top])
-    notes = _gene_names(points[changed], tests.index[changed], apart)
+    notes = [
+        Name(point[None], short(gene, 12), radius=3)
+        for point, gene in zip(points[changed][:_NAMED_GENES], tests.index[changed], strict=False)
+    ]
     x = Axis("log₂ fold change", span=(-reach, reach))
     return Chart(marks, x, Axis("−log₁₀ p", span=(-0.02 * top, top)), notes=notes, legend=printed)
 
@@ -235,19 +236,6 @@ def _donor_points(
         names = list(own.index.get_level_values(0))
         marks.append(Line(drawn, SIDES[side], 0, condition, dots=size, hovers=hovers, values=names))
     return marks
-
-
-def _gene_names(points: np.ndarray, genes: Sequence[str], extent: np.ndarray) -> list[Text | Arrow]:
-    """The surest genes, as long as each finds room."""
-    notes: list[Text | Arrow] = []
-    taken: list[np.ndarray] = []
-    for point, gene in zip(points[: 4 * _NAMED_GENES], genes, strict=False):
-        free = all((np.abs(point - other) > extent * (0.2, 0.065)).any() for other in taken)
-        if free and len(taken) < _NAMED_GENES:
-            taken.append(point)
-            x, y = point
-            notes.append(Text(x, y, short(gene, 12), above=True, shift=(0, 4), movable=True))
-    return notes
 
 
 def _is_second(replicates: pd.Index, contrast: Contrast) -> np.ndarray:

@@ -7,18 +7,20 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sciviz_dash.charts.colours import on_dark
+from sciviz_dash.charts.scatter import Pixels
+from sciviz_dash.session.context import Context
 from sciviz_dash.session.turn import TabContext
 from sciviz_dash.web.buffers import Buffers, offer
 
 
 @dataclass(frozen=True)
 class Display:
-    dark: bool
+    context: Context
     buffers: Buffers = field(default_factory=Buffers)
 
     def themed(self, part: Any, *, is_colour: bool = False, as_text: bool = False) -> Any:
         """Part of a figure, with whatever stands under a key for colours made to suit the paper."""
-        if not self.dark:
+        if not self.context.screen.dark:
             return part
         if isinstance(part, dict):
             return {
@@ -39,10 +41,16 @@ class Display:
 DISPLAY: ContextVar[Display | None] = ContextVar("display", default=None)
 
 
+def pixels_of(context: Context, graph: str) -> Pixels:
+    """About how much of a graph on the page its points cover, for spacing names."""
+    width, height = dict(context.screen.plot_sizes).get(graph, (320, 320))
+    return max(int(0.88 * (width - 20)), 50), max(int(0.88 * (height - 20)), 50)
+
+
 @contextmanager
 def drawing_for(context: TabContext, kind_of_reply: str) -> Iterator[None]:
     """Figures made within suit that tab's theme, and their arrays are there for it to fetch."""
-    display = Display(context.screen.dark)
+    display = Display(context)
     token = DISPLAY.set(display)
     try:
         yield

@@ -15,6 +15,7 @@ from sciviz_dash.methods.extras import Elbow
 from sciviz_dash.queries.data import dataset, features
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.results import Ready, outcome
+from sciviz_dash.session.choices import turned_to
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.judgement import judgement
 from sciviz_dash.session.sheet import Subject
@@ -25,7 +26,7 @@ from sciviz_dash.web.explore import scores
 from sciviz_dash.web.explore.cards import chosen_markers, size_curve
 from sciviz_dash.web.explore.plots import CardPlot
 
-_GRAPHS = ("details-plot", "tile-plot", *(f"plot-{position}" for position in range(MAX_CARDS)))
+_GRAPHS = ("details-plot", *(f"plot-{position}" for position in range(MAX_CARDS)))
 _OF_NO_CARD = ("markers", "gates", "cycle")
 # What a graph on the page has around its axes.
 _EDGE_PIXELS = 20
@@ -95,7 +96,7 @@ def _exhibit(context: Context, subject: Subject) -> Exhibit:
             return _details(context)
         case "tile":
             tile = tasks.TILES.get(context.screen.task, {}).get(subject.tile)
-            plots = tile.content(context).plots if tile else ()
+            plots = tile.content(turned_to(context, subject)).plots if tile else ()
             if subject.number >= len(plots):
                 raise UserError("This chart can no longer be drawn from these data.")
             return plots[subject.number].exhibit

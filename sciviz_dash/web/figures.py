@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from dash import dcc
 
-from sciviz_dash.charts import spec
+from sciviz_dash.charts import placing, spec
 from sciviz_dash.charts.colours import ACCENT, ALARM, FAINT, HEAT, INK, MUTED, UNSELECTED
 from sciviz_dash.web import raster
-from sciviz_dash.web.display import DISPLAY
+from sciviz_dash.web.display import DISPLAY, pixels_of
 
 Json = dict[str, Any]
 CONFIG: Any = {"displayModeBar": False, "showSendToCloud": False, "displaylogo": False}
@@ -19,6 +19,7 @@ BLANK = spec.Chart([], spec.Axis(ticks=()), spec.Axis(ticks=()))
 _FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif'
 _CLEAR = "rgba(0,0,0,0)"
 _DIMMED = 0.1
+_PIXELS_ALONE = (340, 340)
 # Below this, SVG draws as fast as WebGL and starts much faster.
 _LARGEST_SVG = 1500
 
@@ -27,9 +28,19 @@ def graph(chart: spec.Chart = BLANK, config: Any = CONFIG, **properties: Any) ->
     return dcc.Graph(figure=figure(chart), config=config, responsive=True, **properties)
 
 
-def figure(chart: spec.Chart) -> Json:
-    """For the page that is being answered; with none, a figure that stands alone."""
+def measured_graph(chart: spec.Chart, graph_id: str) -> dcc.Graph:
+    """Make a graph whose size the page reports, if the chart has names to place for that size."""
+    if not any(isinstance(note, spec.Name) for note in chart.notes):
+        return graph(chart)
+    drawn = figure(chart, graph_id)
+    return dcc.Graph(graph_id, figure=drawn, config=CONFIG, responsive=True, className="measured")
+
+
+def figure(chart: spec.Chart, graph_id: str = "") -> Json:
+    """For that graph of the page that is being answered; with none, a figure that stands alone."""
     display = DISPLAY.get()
+    width, height = pixels_of(display.context, graph_id) if display else _PIXELS_ALONE
+    chart = placing.for_screen(chart, (width, height // 2 if chart.below else height))
     if display is None:
         return _figure(chart, rastered=False)
     rastered = raster.draws(chart)
@@ -235,7 +246,8 @@ def _edge(axis: spec.Axis) -> int:
     return 18 if axis.title else 4
 
 
-def _note(note: spec.Text | spec.Arrow) -> Json:
+def _note(note: spec.Note) -> Json:
+    assert not isinstance(note, spec.Name), "Names are placed first."
     if isinstance(note, spec.Arrow):
         x, y, from_x, from_y = map(float, (*note.head, *note.tail))
         ends = {"x": x, "y": y, "ax": from_x, "ay": from_y, "axref": "x", "ayref": "y"}
@@ -245,11 +257,11 @@ def _note(note: spec.Text | spec.Arrow) -> Json:
     drawn |= {"font": {"size": note.size, "color": note.colour}, "borderpad": 0}
     drawn |= {"xanchor": note.across, "yanchor": "bottom" if note.above else "middle"}
     drawn |= {"textangle": -90 if note.upright else 0, "showarrow": note.leader}
-    if note.leader:
-        drawn |= {"ax": right, "ay": -up, "arrowhead": 0, "arrowwidth": 0.7}
-        return drawn | {"arrowcolor": note.colour}
     # On the page, the style sheet gives every note a halo instead.
     backing = {"bgcolor": "#ffffffc8"} if note.backed and DISPLAY.get() is None else {}
+    if note.leader:
+        drawn |= {"ax": right, "ay": -up, "arrowhead": 0, "arrowwidth": 0.7, "standoff": 2}
+        return drawn | {"arrowcolor": note.colour} | backing
     return drawn | {"xshift": right, "yshift": up} | backing
 
 

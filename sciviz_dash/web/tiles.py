@@ -66,9 +66,9 @@ class Tile:
             alone = len(content.plots) == 1
             top += [add] if alone else []
             heading = block("heading", plot.heading, None if alone else add)
-            plots.append(
-                block("figure", heading, figures.graph(plot.on_screen or plot.exhibit.chart))
-            )
+            chart = plot.on_screen or plot.exhibit.chart
+            graph = figures.measured_graph(chart, f"{name}-plot-{number}")
+            plots.append(block("figure", heading, graph))
         caption = content.caption
         return [
             block("top", *top),

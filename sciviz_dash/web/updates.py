@@ -44,7 +44,7 @@ class Updates:
 
         `tags` are kept with the keys, to say later what the page's chart is of.
         """
-        figure = figures.figure(chart)
+        figure = figures.figure(chart, region)
         meta = figure["layout"]["meta"]
         cells = meta.pop("cells", None)
         around_cells = _checksum((figure, tags))
@@ -58,7 +58,8 @@ class Updates:
 
     def frame(self, region: str, chart: Chart) -> None:
         """A picture for the page to keep, and to blend with others while a slider moves."""
-        self.changes.append(Change(id=region, prop="frame", key=0, value=figures.figure(chart)))
+        figure = figures.figure(chart, region)
+        self.changes.append(Change(id=region, prop="frame", key=0, value=figure))
 
 
 def _checksum(value: object) -> int:

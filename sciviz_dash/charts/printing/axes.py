@@ -7,7 +7,7 @@ import numpy as np
 from sciviz_dash.charts import spec
 from sciviz_dash.charts.printing import lettering
 from sciviz_dash.charts.printing.marks import Pen
-from sciviz_dash.charts.printing.page import Page, Place, Type
+from sciviz_dash.charts.printing.page import SMALLEST_TYPE, Page, Place, Type
 
 # A name on an axis is cut once it is this many times longer than its type is high.
 _LONGEST_EMS = 26
@@ -65,6 +65,16 @@ def room_for_names(axis: spec.Axis, font: Type) -> float:
     return 1.15 * font.small * len(axis.named) if is_list(axis) else 0
 
 
+def least_room(axis: spec.Axis) -> float:
+    """The least length at which all of a list's names can be printed, in the smallest type."""
+    return room_for_names(axis, Type(SMALLEST_TYPE))
+
+
+def name_step(axis: spec.Axis, length: float) -> int:
+    """Say how far apart the printed names of a list are: 1 if all fit, 2 if every second does."""
+    return int(SMALLEST_TYPE * (len(axis.named) + 0.1) // length) + 1 if is_list(axis) else 1
+
+
 def name_length(axis: spec.Axis, font: Type) -> float:
     longest = max((lettering.width(lettering.whole(n), font.small) for n in axis.named), default=0)
     return min(longest, _LONGEST_EMS * font.small)
@@ -86,10 +96,12 @@ def _name_ticks(
 ) -> None:
     """Level if they fit, or else slanted, or else upright; and smaller rather than overlapping."""
     across = drawn.axis_name == "x"
-    ticks = np.asarray(axis.ticks, dtype=float)
-    names = [lettering.whole(name) for name in axis.named]
+    length = place.width if across else place.height
+    step = name_step(axis, length)
+    ticks = np.asarray(axis.ticks, dtype=float)[::step]
+    names = [lettering.whole(name) for name in axis.named[::step]]
     gap = np.abs(np.diff(ticks)).min(initial=abs(ends[1] - ends[0]))
-    pitch = gap / abs(ends[1] - ends[0]) * (place.width if across else place.height)
+    pitch = gap / abs(ends[1] - ends[0]) * length
     size = font.small
     words = [word for name in names for word in name.split()]
     level = [lettering.wrap(name, size, 0.92 * pitch) for name in names] if across else []
@@ -106,7 +118,7 @@ def _name_ticks(
         slanted = across and pitch > 1.45 * size
         between = pitch * (0.7 if slanted else 1)
         if is_list(axis):
-            size = min(size, between)
+            size = max(min(size, between), SMALLEST_TYPE)
         lines = int(between / (lettering.LEADING * size))
         longest = _LONGEST_EMS * size if across else min(_LONGEST_EMS * size, room)
         names = [_fitted(name, size, longest, max(lines, 1)) for name in names]

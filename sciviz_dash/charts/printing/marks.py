@@ -8,13 +8,15 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.patches import Ellipse, Rectangle
 
-from sciviz_dash.charts import spec
+from sciviz_dash.charts import placing, spec
 from sciviz_dash.charts.colours import ALARM, HEAT, INK, MUTED, UNSELECTED
-from sciviz_dash.charts.printing import lettering, naming
+from sciviz_dash.charts.printing import lettering
+from sciviz_dash.charts.printing.flattened import Flattened
 from sciviz_dash.charts.printing.page import Place, Type
 
 # Past this many in a panel, marks become one image, or the file would be too slow to open.
 MOST_AS_VECTORS = 20_000
+_FEW = 1000
 _DIMMED = 0.15
 # The side of a plot on screen for which the sizes of cells are meant, in pixels.
 _USUAL_SIDE = 400
@@ -23,7 +25,7 @@ _USUAL_SIDE = 400
 def count(mark: spec.Mark) -> int:
     if isinstance(mark, spec.Heatmap):
         return mark.shades.size
-    return len(mark.positions) if isinstance(mark, spec.Cells | spec.Line | spec.Discs) else 0
+    return len(mark.positions) if isinstance(mark, spec.Cells | spec.Line) else 0
 
 
 def is_crowded(chart: spec.Chart) -> bool:
@@ -50,22 +52,39 @@ class Pen:
         for box in self.chart.boxes:
             self._box(box)
         for mark in self.chart.marks:
+            earlier = set(self.axes.get_children())
             self._mark(mark)
+            if is_crowded(self.chart) and count(mark) > _FEW:
+                drawn = [artist for artist in self.axes.get_children() if artist not in earlier]
+                self.axes.add_artist(Flattened(drawn))
         for note in self.chart.notes:
-            if not (isinstance(note, spec.Text) and note.movable):
+            if not isinstance(note, spec.Name):
                 self._note(note)
 
     def name_points(self) -> None:
-        """Last of all, once the axes have their ends."""
+        """Last of all, once the axes have their ends. The axes' own pixels must be points."""
+        if not any(isinstance(note, spec.Name) for note in self.chart.notes):
+            return
         notes = [
             replace(note, words=lettering.whole(note.words))
+            if isinstance(note, spec.Name)
+            else note
             for note in self.chart.notes
-            if isinstance(note, spec.Text) and note.movable
         ]
-        for at in naming.place(self.axes, self.chart, notes, self.font.small) if notes else ():
-            centred = replace(at.note, across="center", above=False, size=11)
-            shift = tuple(at.shift / self.font.pixel)
-            self._note(replace(centred, shift=shift, backed=at.backed, leader=at.leader))
+        self.axes.apply_aspect()
+        frame = spec.Box(*self.axes.viewLim.extents)
+        size = self.axes.bbox.size / self.font.pixel
+        for text in placing.place(replace(self.chart, notes=notes), frame, size, self._half_size):
+            self._note(text)
+
+    def _half_size(self, words: str, size: int) -> np.ndarray:
+        """Measure words as they are printed, in the chart's pixels."""
+        points = self._type_size(size)
+        box = (lettering.width(words, points) + 2, lettering.height(words, points))
+        return np.array(box) / (2 * self.font.pixel)
+
+    def _type_size(self, pixels: int) -> float:
+        return self.font.small if pixels <= 12 else self.font.size
 
     def _box(self, box: spec.Box) -> None:
         size = (box.right - box.left, box.top - box.bottom)
@@ -79,10 +98,9 @@ class Pen:
 
     def _mark(self, mark: spec.Mark) -> None:
         axes = self.axes
-        as_image = is_crowded(self.chart) and count(mark) > 1000
         match mark:
             case spec.Cells():
-                self._cells(mark, as_image=is_crowded(self.chart))
+                self._cells(mark)
             case spec.Line():
                 axes.plot(
                     *mark.positions.T,
@@ -95,7 +113,6 @@ class Pen:
                     fillstyle="none" if mark.hollow else "full",
                     # A gate's outline stays whole, over the backing of its name.
                     zorder=4 if mark.on_drag else 1,
-                    rasterized=as_image,
                 )
             case spec.Discs():
                 areas = (mark.diameters * disc_scale(self.chart, self.place, self.font)) ** 2
@@ -104,7 +121,7 @@ class Pen:
             case spec.Bars():
                 self._bars(mark)
             case spec.Heatmap():
-                self._heatmap(mark, as_image=as_image)
+                self._heatmap(mark)
             case spec.Violin():
                 if np.ptp(mark.sample):
                     drawn = axes.violinplot(mark.sample, [mark.x], widths=0.85, showextrema=False)
@@ -112,7 +129,7 @@ class Pen:
                 ends = (mark.x - 0.2, mark.x + 0.2)
                 axes.hlines(mark.sample.mean(), *ends, color=mark.colour, linewidth=0.8)
 
-    def _cells(self, mark: spec.Cells, *, as_image: bool) -> None:
+    def _cells(self, mark: spec.Cells) -> None:
         """A colour at a time, which is far quicker. The selection lies on top."""
         side = np.clip(min(self.place.width, self.place.height), 110, 260)
         chosen = np.ones(len(mark.positions), bool) if mark.selected is None else mark.selected
@@ -134,7 +151,6 @@ class Pen:
                     color=colour,
                     alpha=opacity,
                     zorder=1,
-                    rasterized=as_image,
                     snap=False,
                 )
 
@@ -156,12 +172,12 @@ class Pen:
             zero = self.axes.axvline if mark.sideways else self.axes.axhline
             zero(0, color=INK, linewidth=0.4)
 
-    def _heatmap(self, mark: spec.Heatmap, *, as_image: bool) -> None:
+    def _heatmap(self, mark: spec.Heatmap) -> None:
         rows, columns = (np.arange(length + 1) - 0.5 for length in mark.shades.shape)
         shades = LinearSegmentedColormap.from_list("", HEAT)
         # Edges of a square's own colour hide the seams that viewers draw between squares.
         edges = {"edgecolors": "white" if mark.gaps else "face", "linewidth": 0.3}
-        self.axes.pcolormesh(columns, rows, mark.shades, cmap=shades, rasterized=as_image, **edges)
+        self.axes.pcolormesh(columns, rows, mark.shades, cmap=shades, **edges)
         if mark.texts is None:
             return
         size = self.font.small
@@ -186,7 +202,7 @@ class Pen:
             ha=note.across,
             va="bottom" if note.above else "center",
             rotation=90 if note.upright else 0,
-            fontsize=self.font.small if note.size <= 12 else self.font.size,
+            fontsize=self._type_size(note.size),
             color=INK if note.colour == MUTED else note.colour,
             bbox=backing if note.backed else unseen,
             arrowprops=leader if note.leader else None,

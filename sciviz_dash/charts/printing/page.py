@@ -10,6 +10,7 @@ from matplotlib.transforms import Affine2D, Bbox
 from sciviz_dash.charts.printing.lettering import LEADING
 
 POINTS_PER_MM = 72 / 25.4
+SMALLEST_TYPE = 5
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Type:
 
     @property
     def small(self) -> float:
-        return max(self.size - 1, 5)
+        return max(self.size - 1, SMALLEST_TYPE)
 
     @property
     def pixel(self) -> float:

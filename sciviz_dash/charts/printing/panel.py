@@ -18,11 +18,23 @@ _MOST_LINES_BENEATH = 6
 
 def least_width(exhibit: Exhibit, font: Type) -> float:
     """The narrowest that is still legible."""
-    charts = list(filter(None, (exhibit.chart, exhibit.chart.below)))
-    plot = max(12 * font.size, *(axes.room_for_names(chart.x, font) for chart in charts))
-    names = max(axes.name_length(chart.y, font) for chart in charts)
+    plot = max(12 * font.size, *(axes.room_for_names(chart.x, font) for chart in _charts(exhibit)))
     key = 6 * font.size if keys.scale_of(exhibit) else 0
-    return plot + names + 2.5 * font.size + key
+    return plot + _left_of_plot(exhibit, font) + key
+
+
+def width_for_all_names(exhibit: Exhibit, font: Type) -> float:
+    """The narrowest at which every name beneath the plot can be printed at all."""
+    plot = max(axes.least_room(chart.x) for chart in _charts(exhibit))
+    return plot + _left_of_plot(exhibit, font) if plot else 0
+
+
+def _left_of_plot(exhibit: Exhibit, font: Type) -> float:
+    return max(axes.name_length(chart.y, font) for chart in _charts(exhibit)) + 2.5 * font.size
+
+
+def _charts(exhibit: Exhibit) -> list[spec.Chart]:
+    return list(filter(None, (exhibit.chart, exhibit.chart.below)))
 
 
 @dataclass
@@ -30,6 +42,7 @@ class Panel:
     """`margins` are the room that the plot's names take: left, top, right and bottom.
 
     `height` is that of the plot, and `gap` that between it and the chart below it, if it has one.
+    It is `enlarged` if its names did not fit in the size that the user set.
     """
 
     exhibit: Exhibit
@@ -42,6 +55,7 @@ class Panel:
     alone: bool
     margins: np.ndarray = field(default_factory=lambda: np.zeros(4))
     gap: float = 0
+    enlarged: bool = False
     above: keys.Block | None = None
     beside: keys.Block | None = None
     beneath: keys.Block | None = None
@@ -86,6 +100,12 @@ class Panel:
         self.height = max(usual, 1.1 * lines * axes.room_for_names(chart.y, self.font))
         if chart.below:
             self.height += max(0.7 * usual, axes.room_for_names(chart.below.y, self.font))
+
+    def set_height(self, wanted: float) -> None:
+        """Take the height that the user set, or as much more as the names to the left need."""
+        least = sum(axes.least_room(chart.y) for chart in _charts(self.exhibit))
+        self.height = max(wanted, least)
+        self.enlarged |= least > wanted
 
     def measure(self) -> None:
         """Draw it aside, to see how much room the names around the plot take."""

@@ -14,8 +14,8 @@ from sciviz_dash.charts import spec
 from sciviz_dash.charts.colours import INK
 from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.charts.printing import axes, keys, lettering, marks
-from sciviz_dash.charts.printing.page import POINTS_PER_MM, Page, Type
-from sciviz_dash.charts.printing.panel import Panel, least_width
+from sciviz_dash.charts.printing.page import POINTS_PER_MM, SMALLEST_TYPE, Page, Type
+from sciviz_dash.charts.printing.panel import Panel, least_width, width_for_all_names
 from sciviz_dash.charts.scatter import Pixels
 from sciviz_dash.session.sheet import Sheet
 
@@ -97,10 +97,13 @@ def _compose(
 ) -> tuple[Page, list[Panel]]:
     font = Type(sheet.font)
     width = sheet.width * POINTS_PER_MM - 2 * _MARGIN
+    widened = [_wide_enough(*pair, width, font) for pair in zip(parts, exhibits, strict=True)]
     rows = []
-    for widths in _rows(parts, exhibits, width, font):
+    for widths in _rows(widened, exhibits, width, font):
         rows.append(_Row([_panel(exhibits, at, own, sheet) for at, own in widths.items()]))
     panels = [panel for row in rows for panel in row.panels]
+    for panel, asked, given in zip(panels, parts, widened, strict=True):
+        panel.enlarged = asked.sixths != given.sixths
     _place_legends(rows, sheet, width)
     heights = iter(part.height for part in parts)
     for row in rows:
@@ -119,6 +122,13 @@ def _compose(
         _draw(page, row, top)
         top += _height(row, gap)
     return page, panels
+
+
+def _wide_enough(part: Part, exhibit: Exhibit, width: float, font: Type) -> Part:
+    """Widen a part of a set width, by whole sixths, until every name beneath its plot fits."""
+    gutter = _GUTTER * font.size
+    needed = int(np.ceil(_FULL * (width_for_all_names(exhibit, font) + gutter) / (width + gutter)))
+    return replace(part, sixths=min(max(part.sixths, needed), _FULL)) if part.sixths else part
 
 
 def _rows(
@@ -195,7 +205,8 @@ def _fit(panels: list[Panel], heights: list[int | None]) -> None:
     wanted = max((POINTS_PER_MM * height for height in heights if height), default=None)
     for panel in panels:
         panel.choose_height()
-        panel.height = wanted or panel.height
+        if wanted:
+            panel.set_height(wanted)
         # Names are wrapped or slanted to suit the room that they themselves leave.
         panel.measure()
         panel.measure()
@@ -245,7 +256,7 @@ def _words(exhibit: Exhibit) -> Iterator[str]:
     for chart in filter(None, (exhibit.chart, exhibit.chart.below)):
         for axis in filter(None, (chart.x, chart.y, chart.z)):
             yield from map(lettering.whole, (*axis.named, axis.title))
-        yield from (note.words for note in chart.notes if isinstance(note, spec.Text))
+        yield from (note.words for note in chart.notes if not isinstance(note, spec.Arrow))
     yield from (exhibit.legend.title if exhibit.legend else "", exhibit.title, exhibit.caption)
 
 
@@ -265,7 +276,16 @@ def _notes(panels: list[Panel], sheet: Sheet, height: float, undrawable: list[st
             f"With over {marks.MOST_AS_VECTORS:,} points in {crowded}, SVG and PDF hold them all "
             "as an image of 600 dots per inch. Text and axes stay editable."
         )
-    if cramped := named(_is_cramped):
+    if enlarged := named(lambda panel: panel.enlarged):
+        notes.append(
+            f"To keep all names at {SMALLEST_TYPE} pt or more, the size of {enlarged} was raised."
+        )
+    if thinned := named(_is_thinned):
+        notes.append(
+            f"Only some of the names in {thinned} fit at {SMALLEST_TYPE} pt, so the rest are left "
+            "out. A wider sheet would show them all."
+        )
+    if cramped := named(lambda panel: _is_cramped(panel) and not _is_thinned(panel)):
         notes.append(f"Names in {cramped} had to be set smaller. A larger panel would mend that.")
     if height > _PAGE_MM:
         notes.append(f"This is taller than a journal's page, which is about {_PAGE_MM} mm.")
@@ -274,7 +294,15 @@ def _notes(panels: list[Panel], sheet: Sheet, height: float, undrawable: list[st
 
 def _is_cramped(panel: Panel) -> bool:
     return any(
-        axes.room_for_names(axis, panel.font) > 1.2 * length
-        for chart, place in panel.plots(0, 0)
-        for axis, length in ((chart.x, place.width), (chart.y, place.height))
+        axes.room_for_names(axis, panel.font) > 1.2 * length for axis, length in _axes_of(panel)
     )
+
+
+def _is_thinned(panel: Panel) -> bool:
+    return any(axes.name_step(axis, length) > 1 for axis, length in _axes_of(panel))
+
+
+def _axes_of(panel: Panel) -> Iterator[tuple[spec.Axis, float]]:
+    """Yield each axis of a panel, with its length."""
+    for chart, place in panel.plots(0, 0):
+        yield from ((chart.x, place.width), (chart.y, place.height))

@@ -10,7 +10,8 @@ from sciviz_dash.charts.spec import Cells, Chart, Line
 from sciviz_dash.queries.data import drawn_rows
 from sciviz_dash.session.context import Context
 from sciviz_dash.web.controls import Markup
-from sciviz_dash.web.explore.plots import SKETCHED, pixels_of
+from sciviz_dash.web.display import pixels_of
+from sciviz_dash.web.explore.plots import SKETCHED
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,6 @@ def second_picture(
     cells = Cells(
         points[placed, :2], groups.at(placed), size, scatter.point_opacity(count), bulk=bulk
     )
-    width, height = pixels(context)
-    room = (width, height // 2 if below else height)
-    names = scatter.class_names(points[sample], classes, room, 11, bulk)
+    names = scatter.class_names(points[sample], classes)
     chart = scatter.plane([behind, cells] if behind else [cells], names)
     return Panel(caption, replace(chart, below=below), cells.groups)

@@ -177,7 +177,9 @@ def elbow(context: Context, card: Card) -> Markup:
     show = partial(set_card, card.id, "held_out_curve")
     resize = with_blank(partial(set_parameter, card.id, "size"))
     curve = or_obstacle(
-        lambda: figures.graph(replace(size_curve(context, card), y=Axis(), on_click=resize))
+        lambda: figures.measured_graph(
+            replace(size_curve(context, card), y=Axis(), on_click=resize), f"curve-{card.id}"
+        )
     )
     add = add_button(Subject(kind="elbow", number=card.id), "the elbow curve")
     return [block("curve-head", menu("Curve", names, card.held_out_curve, show), add), curve]

@@ -8,7 +8,7 @@ import numpy as np
 from sciviz_dash.analysis.islands import denied_classes
 from sciviz_dash.charts import colours, scatter
 from sciviz_dash.charts.colours import INK, Groups
-from sciviz_dash.charts.spec import Arrow, Axis, Box, Cells, Chart, Mark, Text, wrapped
+from sciviz_dash.charts.spec import Axis, Box, Cells, Chart, Mark, Note, Text, wrapped
 from sciviz_dash.dataset import gates as gating
 from sciviz_dash.dataset.gates import within_outline
 from sciviz_dash.errors import UserError
@@ -17,7 +17,6 @@ from sciviz_dash.lazy import lazy
 from sciviz_dash.methods.extras import Loadings
 from sciviz_dash.queries.data import (
     class_codes,
-    column,
     dataset,
     drawn_rows,
     features,
@@ -30,6 +29,7 @@ from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.results import Ready
 from sciviz_dash.queries.views import Input, View
 from sciviz_dash.session import edits
+from sciviz_dash.session.columns import named_column
 from sciviz_dash.session.command import with_blank
 from sciviz_dash.session.commands.navigation import zoom
 from sciviz_dash.session.commands.selecting import select
@@ -39,6 +39,7 @@ from sciviz_dash.session.second_file import second_labels
 from sciviz_dash.session.state import BY_DENSITY, Card
 from sciviz_dash.session.turn import Turn, command
 from sciviz_dash.steps.units import instrument_ticks
+from sciviz_dash.web.display import pixels_of
 from sciviz_dash.web.explore import gates
 from sciviz_dash.web.explore.colourings import groups_for
 
@@ -105,9 +106,9 @@ class CardPlot:
                 context, self.picture.axis_names, offsets, handles=not self.printed
             )
             x, y = (self._feature_axis(name, points[:, at]) for at, name in enumerate(titles))
-            chart = Chart([*marks, *lines], x, y, notes=[*self._words(bulk), *names])
+            chart = Chart([*marks, *lines], x, y, notes=[*self._words(), *names])
         else:
-            chart = scatter.plane(marks, self._words(bulk), titles)
+            chart = scatter.plane(marks, self._words(), titles)
         key = _picture_key(context, self.card)
         sample = self._sample
         chart = replace(
@@ -230,7 +231,7 @@ class CardPlot:
         state = self.context.state
         if state.style.split_by is None or not self._flat:
             return None
-        classes = self.context.need(column(state.source, state.style.split_by))
+        classes = named_column(self.context.results, state, state.style.split_by)
         return colours.by_labels(classes, self.context.need(features(self.context.data)).rows)
 
     @lazy
@@ -240,7 +241,7 @@ class CardPlot:
         size = np.maximum(np.ptp(self.picture.coordinates, axis=0) / self._unit, 1e-6)
         return scatter.facet_corners(n_facets, size * (1.1, 1.25), 1.3)
 
-    def _words(self, bulk: Box | None) -> list[Text | Arrow]:
+    def _words(self) -> list[Note]:
         """The facets' titles, or arrows for the loadings, or the classes' names."""
         context = self.context
         if facets := self._facets:
@@ -263,7 +264,7 @@ class CardPlot:
         font -= max(map(len, self._sampled_classes.names)) > _LONG_NAME
         classes = self._sampled_classes
         if self._flat:
-            return [*scatter.class_names(points, classes, self._pixels, font, bulk)]
+            return [*scatter.class_names(points, classes, font)]
         return [] if self.printed else [*scatter.names_in_space(points, classes, font)]
 
     def _feature_axis(self, name: str, values: np.ndarray) -> Axis:
@@ -320,12 +321,6 @@ def cell_names(work: Work, data: Input) -> np.ndarray:
 
 def is_thumbnail(context: Context, card: Card) -> bool:
     return context.screen.singled_out and card.id != context.focus.id
-
-
-def pixels_of(context: Context, graph: str) -> scatter.Pixels:
-    """About how much of a graph on the page its points cover, for spacing names."""
-    width, height = dict(context.screen.plot_sizes).get(graph, (320, 320))
-    return max(int(0.88 * (width - 20)), 50), max(int(0.88 * (height - 20)), 50)
 
 
 def axis_titles(view: View, found: Picture, *, always: bool = False) -> list[str]:

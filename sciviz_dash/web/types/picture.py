@@ -1,7 +1,5 @@
 """One picture of the cells, in the page's colouring."""
 
-from dataclasses import replace
-
 from dash import html
 
 from sciviz_dash.charts import scatter
@@ -18,7 +16,7 @@ from sciviz_dash.session.context import Context
 from sciviz_dash.session.state import BY_LABELS, Card
 from sciviz_dash.web.controls import Markup, as_gradient, block, link, menu
 from sciviz_dash.web.explore.colourings import groups_for
-from sciviz_dash.web.explore.plots import SKETCHED, axis_titles, pixels_of
+from sciviz_dash.web.explore.plots import SKETCHED, axis_titles
 from sciviz_dash.web.tiles import Content, Plot
 
 # These never see the labels, so classes that lie apart in them do so on their own account.
@@ -44,8 +42,7 @@ def cells(context: Context) -> Content:
     size = scatter.point_size(len(points), state.style.size)
     opacity = scatter.point_opacity(len(points), state.style.opacity)
     drawn = Cells(points, groups, size, opacity, selected=marked, bulk=bulk)
-    pixels = pixels_of(context, "tile-plot")
-    names = scatter.class_names(points[sample], classes.at(sample), pixels, 11, bulk)
+    names = scatter.class_names(points[sample], classes.at(sample))
     chart = scatter.plane([drawn], names if state.style.names else ())
     caption = "Drawn with the labels." if view.sees_labels else "Drawn without the labels."
     caption = caption if view.entry.refittable else "From the file."
@@ -53,10 +50,7 @@ def cells(context: Context) -> Content:
     card = next((c for c in state.cards if context.views[c.id] == view), Card(method=view.method))
     titled = scatter.plane(chart.marks, chart.notes, titles)
     exhibit = Exhibit(view.title, f"{len(points):,} cells. {caption}", titled, groups, card=card)
-    # In so small a plot, a name that was moved aside may lie over another class.
-    led = [replace(name, leader=any(name.shift)) for name in names if state.style.names]
-    on_screen = replace(chart, notes=led)
-    return Content(plots=[Plot(exhibit, on_screen=on_screen)], body=_key(context, groups))
+    return Content(plots=[Plot(exhibit, on_screen=chart)], body=_key(context, groups))
 
 
 def _views(context: Context) -> dict[int | str, View]:
