@@ -22,8 +22,10 @@ _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 # All lengths are in pixels. These lie between a name's edge and the middle of what it names.
 _GAPS = np.array([5, 9, 15, 22, 30, 39, 50, 63, 78, 96])
 # A point this near to a name is covered by it, and one that near seems to be named by it.
-_COVERED = 2
+_COVERED = 3
 _BESIDE = 9
+# A dot or a disc has no crowd to speak for it, so its name needs more clear room.
+_BESIDE_ONE = 14
 _SHORTEST_LEADER = 8
 _ALONG_LEADER = np.array([0.2, 0.4, 0.6, 0.8])
 # A class of enough points that is hardly commoner around them than anywhere has no place.
@@ -31,6 +33,7 @@ _ENOUGH = 30
 _LEAST_GATHERING = 0.08
 # On the screen, axes that fit themselves to the cells leave this share of the plot on each side.
 _PADDING = 0.06
+_FOR_NUMBERS = 14
 
 
 def for_screen(chart: Chart, pixels: Pixels) -> Chart:
@@ -38,7 +41,8 @@ def for_screen(chart: Chart, pixels: Pixels) -> Chart:
     if not any(isinstance(note, Name) for note in chart.notes):
         return chart
     corners = _drawn_corners(chart)
-    size = np.array(pixels, dtype=float)
+    has_numbers = np.array([axis.ticks != () for axis in (chart.y, chart.x)])
+    size = np.array(pixels, dtype=float) - _FOR_NUMBERS * has_numbers
     per_pixel = np.maximum(corners[1] - corners[0], 1e-9) / size
     if chart.equal_scales:
         per_pixel[:] = per_pixel.max()
@@ -111,7 +115,8 @@ class _Plot:
         middles = anchor + shifts
         boxes = around(middles, half)
 
-        zones = np.stack([around(middles, half + margin) for margin in (_COVERED, _BESIDE)])
+        margins = (_COVERED, _BESIDE_ONE if radius else _BESIDE)
+        zones = np.stack([around(middles, half + margin) for margin in margins])
         own_covered, own_beside = own.within(zones)
         others_covered, others_beside = self._points.within(zones) - (own_covered, own_beside)
         leaders = (own_beside < min(3, len(body) / 4)) | (own_beside < 3 * others_beside)
@@ -131,7 +136,8 @@ class _Plot:
         crossings = self._is_taken(steps).sum(axis=0)
         passed = (self._points.within(steps) > own.within(steps)).sum(axis=0)
         cost = 2.5 * own_covered / len(body) + 0.003 * gaps
-        cost += 0.03 * others_covered + 0.02 * np.minimum(others_beside, 8)
+        cost += 0.02 * np.minimum(own_covered, 4)
+        cost += 0.1 * others_covered + 0.02 * np.minimum(others_beside, 8)
         cost += leaders * (0.1 + 0.5 * crossings + 0.03 * passed)
         cost += 0.0005 * (np.arange(len(cost)) % len(_DIRECTIONS))
         best = np.where(allowed, cost, np.inf).argmin()
