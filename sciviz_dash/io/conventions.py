@@ -230,7 +230,7 @@ MARKER_HEADINGS = {
     "types": (
         r"(\w+_)?(cell_?(sub_?)?(types?|names?|class|population)|celltypes?)(_?(l|level_?)?\d|_names?)?",
         r"(?!gene|marker|feature|cancer)(\w+_)?(types?|populations?|subsets?|labels?|annotations?|identity|ident|lineages?)|cells?",
-        r"(\w+_)?(clusters?|groups?|class|signatures?|terms?|sets?|leiden|louvain)(_(id|name|no|number))?",
+        r"(?!pct|percent|frac|n_)(\w+_)?(clusters?|groups?|class|signatures?|terms?|sets?|leiden|louvain)(_(id|name|no|number))?",
         r"sheet",
     ),
     "markers": (r"(\w+_)?(genes?|features?|markers?|antigens?|symbols?|names)(_?\w+)?",),
@@ -250,15 +250,16 @@ MARKER_HEADINGS = {
         r"(\w+_)?(p_?(vals?|values?)?_?adj\w*|adj\w*_p(_?val(ue)?s?)?|fdr|q_?val(ue)?s?)",
         r"((min|max|minimump)_)?p(_?val(ue)?s?)?",
     ),
+    "unused": (r"(\w+_)?(remarks?|notes?|comments?|descriptions?|references?|pmid|doi)",),
     "species": (r"species(_?type)?|organism",),
     "tissue": (r"(tissues?|organs?)(_class)?", r"tissue_?(type|name)"),
 }
 # What a mark says of a marker: the type has it, lacks it, or nothing.
 MARKER_MARKS = {
-    **dict.fromkeys(("1", "+1", "+", "++", "+++", "x", "✓", "yes", "true", "up"), 1),
+    **dict.fromkeys(("+", "++", "+++", "x", "✓", "yes", "true", "up"), 1),
     **dict.fromkeys(("pos", "positive", "hi", "high", "present"), 1),
-    **dict.fromkeys(("-1", "-", "−", "–", "neg", "negative", "absent", "down"), -1),
-    **dict.fromkeys(("", "0", "no", "false", "na", "+/-", "lo", "low", "dim", "int"), 0),
+    **dict.fromkeys(("-", "−", "–", "neg", "negative", "absent", "down"), -1),
+    **dict.fromkeys(("", "no", "false", "na", "+/-", "lo", "low", "dim", "int"), 0),
 }
 SPECIES = {"Human": ("human", "hs", "homo", "hsapiens"), "Mouse": ("mouse", "mm", "mus", "murine")}
 GENES_OF_SPECIES = {

@@ -74,7 +74,7 @@ def split_genes(text: str) -> list[str]:
     text = re.sub(r"""^\s*c\(|["'\[\]()*]""", " ", text)
     # A gate is written without spaces: CD3+CD4+CD8-.
     text = re.sub(r"(?<=\+)(?=[A-Za-z])|(?<=\d[-−–])(?=CD\d)", " ", text)
-    return [gene for gene in re.split(r"[\s,;]+", text) if re.search(r"\w", gene)]
+    return [gene for gene in re.split(r"[\s,;/|]+", text) if re.search(r"\w", gene)]
 
 
 def genes_in(fields: Iterable[str], are_features: AreFeatures) -> dict[str, list[str]]:
@@ -90,7 +90,9 @@ def genes_in(fields: Iterable[str], are_features: AreFeatures) -> dict[str, list
 
 def signs_of(fields: pd.Series) -> pd.Series:
     """Read marks such as "+", "x" and "-1" as 1, −1 or 0. Any other field gives NaN."""
-    return fields.str.lower().str.replace(r"[.,]0+$", "", regex=True).map(conventions.MARKER_MARKS)
+    values = numbers_of(fields)
+    worded = fields.str.lower().map(conventions.MARKER_MARKS)
+    return worded.mask(np.isin(values, (-1, 0, 1)), values)
 
 
 def numbers_of(fields: pd.Series) -> np.ndarray:
@@ -124,7 +126,11 @@ def contents_of(
 
 def guess_roles(columns: list[Content], n_rows: int) -> list[Role]:
     roles = [_announced_role(column) for column in columns]
-    free = {at: column for at, column in enumerate(columns) if roles[at] == "unused"}
+    free = {
+        at: column
+        for at, column in enumerate(columns)
+        if roles[at] == "unused" and not column.says("unused")
+    }
     best = max((column.known for column in columns if column.is_text), default=0)
     types = _column_of_types(free, best)
     text = {at: column for at, column in free.items() if column.is_text and at != types}
@@ -143,7 +149,8 @@ def guess_roles(columns: list[Content], n_rows: int) -> list[Role]:
     elif genes and all(columns[at].says("markers") or not columns[at].heading for at in genes):
         chosen.update({max(genes, key=lambda at: _merit_as_genes(columns[at])): "markers"})
     else:
-        lists = [at for at, column in enumerate(columns) if column.is_text and column.heading]
+        named = {at: column for at, column in enumerate(columns) if not column.says("unused")}
+        lists = [at for at, column in named.items() if column.is_text and column.heading]
         return ["own list" if at in lists else "unused" for at in range(len(columns))]
     return _one_of_each([chosen.get(at, role) for at, role in enumerate(roles)], columns)
 
@@ -162,7 +169,9 @@ def _announced_role(column: Content) -> Role:
     if column.is_numeric:
         possible += _OF_TESTS
     if column.is_text:
-        possible += ("species", "tissue", "negative")
+        possible += ("species", "tissue")
+    if column.is_text and not column.says("types"):
+        possible += ("negative",)
     return next((role for role in possible if column.says(role)), "unused")
 
 
@@ -175,10 +184,13 @@ def _column_of_types(columns: dict[int, Content], best_known: float) -> int | No
     if headed:
         return max(headed, key=lambda at: _merit_as_types(columns[at]))
     beside_markers = any(column.says("markers") for column in columns.values())
+    # Types stand before several columns of genes. Text after those is a remark.
+    of_genes = [at for at, own in columns.items() if own.is_text and own.known > best_known / 2]
+    last_place = of_genes[0] if len(of_genes) > 1 else max(columns, default=0)
     for at, column in columns.items():
         heading = column.heading
         of_cells = is_sample_name(heading) or (is_id_name(heading) and "barcode" in plain(heading))
-        if of_cells or not column.is_text or column.known > best_known / 2:
+        if of_cells or not column.is_text or column.known > best_known / 2 or at > last_place:
             continue
         if beside_markers and not column.says("markers") and (heading or at == 0):
             return at

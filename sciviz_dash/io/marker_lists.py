@@ -98,10 +98,10 @@ def _best_of_a_test(table: MarkerTable, body: pd.DataFrame) -> tuple[pd.DataFram
     raised = pd.Series(True, body.index)
     for role, at in places.items():
         if role == "p":
-            raised &= ~(merits[role] >= _LEVEL)
+            raised &= merits[role] < _LEVEL
             merits[role] *= -1
         else:
-            raised &= ~(merits[role] <= _unchanged(table.headings[at], merits[role]))
+            raised &= merits[role] > _unchanged(table.headings[at], merits[role])
     order = merits[raised].sort_values(list(places), ascending=False, kind="stable").index
     best = body.loc[order].groupby("type", sort=False).head(_MOST_FROM_A_TEST)
     first_rows = {name: at for at, name in enumerate(body["type"].unique())}

@@ -26,6 +26,10 @@ from sciviz_dash.io.text import text_opener
 # More columns of numbers than any test reports are measurements.
 _MOST_NUMERIC = 12
 _MOST_TYPES_IN_ROWS = 200
+_OWN_STATISTIC = re.compile(
+    r"(.+?)[ _.]((?:avg_)?log2?[ _.]?(?:fc|fold[ _.]?changes?)|(?:adjusted )?p[ _.-]?val(?:ue)?s?)",
+    re.IGNORECASE,
+)
 _TYPES, _MARKERS, _ = OUTLINE_HEADINGS
 
 
@@ -65,14 +69,20 @@ def read_marker_table(
     name, rows = _rows_of(path, reading)
     if _holds_measurements(rows):
         raise _not_markers(name)
+    if plain(rows[-1][0]) in conventions.NOT_CELLS:  # a row of totals
+        rows = rows[:-1] or rows
     headings, body = _headed(_without_titles(rows, are_features), are_features)
     if _has_markers_as_headings(headings, body, are_features):
         headings, body = [_MARKERS, *body[0]], _frame([headings, *body.to_numpy()]).T[1:]
+    headings, body = _with_tests_stacked(headings, body)
     columns = contents_of(headings, body, are_features)
     measured = [column.heading for column in columns if column.is_numeric and not column.has_marks]
     if measured and are_features([heading or "?" for heading in measured]).mean() > 0.5:
         raise _not_markers(name)
     roles = guess_roles(columns, len(body))
+    explained_by_roles = {"effect", "score", "p", "own list"} & set(roles)
+    if 2 * len(measured) > len(columns) and not explained_by_roles:
+        raise _not_markers(name)
     if "own list" in roles:
         # scanpy's tables head the names of cluster 0 with "0_n".
         headings = [re.sub(r"_n(ames)?$", "", heading) for heading in headings]
@@ -108,13 +118,13 @@ def _holds_measurements(rows: list[Row]) -> bool:
     fields = _frame(rows[-50:])
     is_number = fields.apply(lambda column: column.str.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?"))
     is_measured = is_number.any() & fields.apply(signs_of).isna().where(is_number, False).any()
-    has_headings = any(_is_heading(field) for row in rows[:5] for field in row[:100])
+    has_headings = any(_is_of_a_test(field) for row in rows[:5] for field in row[:100])
     n_wide_tests = sum(bool(re.search(r"_n(ames)?$", field)) for row in rows[:1] for field in row)
     return not rows or (is_measured.sum() > _MOST_NUMERIC and not (has_headings or n_wide_tests))
 
 
-def _is_heading(field: str) -> bool:
-    """Tell whether a field is a heading that only a table of markers has."""
+def _is_of_a_test(field: str) -> bool:
+    """Tell whether a field heads a fold change or a p-value."""
     patterns = (*conventions.MARKER_HEADINGS["effect"], *conventions.MARKER_HEADINGS["p"])
     return any(re.fullmatch(pattern, plain(field)) for pattern in patterns)
 
@@ -129,13 +139,16 @@ def _lists_genes(fields: Row, are_features: AreFeatures) -> bool:
 
 
 def _without_titles(rows: list[Row], are_features: AreFeatures) -> list[Row]:
-    """Drop the first rows while they are sparser than the next, and list no genes."""
+    """Drop the first rows while they list no genes, and are sparse or stand above the headings."""
     for start, row in enumerate(rows[:10]):
         n_filled = sum(map(bool, row))
         widest = max((sum(map(bool, below)) for below in rows[start + 1 : start + 10]), default=0)
         is_sparse = n_filled == 1 and widest > 1
         is_remark = n_filled == 2 and widest > 2 and row[0].endswith(":")
-        if not (is_sparse or is_remark) or _lists_genes(row[1:], are_features):
+        is_above_headings = not any(map(_is_usual, row)) and any(
+            _is_usual(below[0]) for below in rows[start + 1 : start + 2]
+        )
+        if not (is_sparse or is_remark or is_above_headings) or _lists_genes(row[1:], are_features):
             return rows[start:]
     return rows
 
@@ -159,6 +172,25 @@ def _headed(rows: list[Row], are_features: AreFeatures) -> tuple[Row, pd.DataFra
     body = body.loc[:, :last].copy()
     body[last] = _joined(table.loc[1:, last:])
     return first[: last + 1], body[(body != first[: last + 1]).any(axis=1)]
+
+
+def _with_tests_stacked(headings: Row, body: pd.DataFrame) -> tuple[Row, pd.DataFrame]:
+    """Put each type's results below the last's, where they stand side by side as in Loupe."""
+    matches = {at: _OWN_STATISTIC.fullmatch(heading) for at, heading in enumerate(headings)}
+    by_type: dict[str, dict[str, int]] = {}
+    for at, match in matches.items():
+        if match:
+            by_type.setdefault(match[1], {})[match[2]] = at
+    statistics = {tuple(own) for own in by_type.values()}
+    if len(by_type) < 2 or len(statistics) > 1 or any(map(_is_of_a_test, by_type)):
+        return headings, body
+    shared = [at for at, heading in enumerate(headings) if not heading.startswith(tuple(by_type))]
+    blocks = [
+        _frame(body[[*shared, *own.values()]].assign(type=name).to_numpy().tolist())
+        for name, own in by_type.items()
+    ]
+    stacked = [*(headings[at] for at in shared), *statistics.pop(), "Cell type"]
+    return stacked, pd.concat(blocks, ignore_index=True)
 
 
 def _joined(fields: pd.DataFrame) -> list[str]:

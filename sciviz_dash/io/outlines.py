@@ -18,7 +18,7 @@ _AFTER_COLON = re.compile(r"^([^:\t\n]+):(?!//)([^:\n]*\n(?:\s*-[^:\n]*\n)*)", r
 
 def outline_as_rows(text: str) -> list[Row]:
     """Turn an outline into a table with a row for each list. Other text gives no rows."""
-    text = re.sub(r"(?m)^\s*(#.*)?\n|[ \t]#\s.*", "", text + "\n")
+    text = re.sub(r"(?m)^\s*((#|//).*)?\n|[ \t]#\s.*", "", text + "\n")
     if text.startswith(">"):
         return [
             [*OUTLINE_HEADINGS],

@@ -68,9 +68,10 @@ def find_ragged_delimiter(lines: list[str]) -> str:
         return widths.total(), max(widths.values(), default=0)
 
     best = max(_DELIMITERS.strip(" "), key=merit)
-    # Names hold spaces, so those part the fields only where R has quoted the names.
-    quoted = all('" ' in row or ' "' in row for row in rows)
-    return " " if quoted and not merit(best)[0] else best
+    if merit(best)[0]:
+        return best
+    # Names hold spaces, so those part the fields only if they part every row.
+    return " " if rows and min(map(len, split_all(rows, " "))) > 1 else best
 
 
 def split_all(lines: Iterable[str], delimiter: str) -> list[list[str]]:

@@ -55,6 +55,24 @@ FORMS = {
     "with semicolons inside": "type,genes\n" + lines("{},{}\n", ";"),
     "on several lines": "type,genes\n" + lines('{},"{}"\n', "\n"),
     "a GMT by another name": lines("{}\thttps://example.org\t{}\n", "\t"),
+    "the finer called low": csv(
+        JOINED.set_axis(["Low-hierarchy cell types", "Curated markers"], axis=1).assign(
+            **{"High-hierarchy cell types": "Lymphoid"}
+        )
+    ),
+    "tests side by side": csv(
+        pd.concat(
+            [
+                (3 * MARKS - 1).add_suffix(" Log2 Fold Change"),
+                (0.9 - 0.89 * MARKS).add_suffix(" P-Value"),
+                (MARKS + 0.5).add_suffix(" Average"),
+            ],
+            axis=1,
+        ),
+        index=True,
+    ),
+    "with shares of cells": csv(PAIRS.assign(pct_nz_group=np.linspace(0.1, 0.9, 9), scores=9.5)),
+    "with slashes": "type,genes\n" + lines("{},{}\n", "/"),
     "pairs": csv(PAIRS),
     "pairs without headings": csv(PAIRS, header=False),
     "pairs the other way": csv(PAIRS[["gene", "cluster"]], header=False, sep="\t"),
@@ -67,6 +85,10 @@ FORMS = {
         .iloc[:, ::-1]
     ),
     "ones and zeros": csv(MARKS, index=True),
+    "with a total": csv(MARKS.astype(float), index=True) + "Total,3,4,2\n",
+    "under group names": ",Lymphoid,Lymphoid,Lymphoid\n" + csv(MARKS, index=True),
+    "marks and remarks": csv(MARKS.assign(Remarks="checked"), index=True),
+    "lists and remarks": csv(WIDE.assign(Notes=["from a review", "checked", "", ""])),
     "crosses": csv(MARKS.map({0: "", 1: "x"}.get), index=True),
     "markers across": csv(MARKS.T, index=True),
     "Garnett": lines(">{}\nexpressed: {}\nreferences: a, b\n\n", ", "),
@@ -174,7 +196,9 @@ def test_only_the_chosen_species_and_tissue_count(write):
 
 def test_measurements_are_not_markers(write):
     values = pd.DataFrame(np.arange(60.5, 120).reshape(3, 20), columns=NOISE[:20])
-    for table in values.iloc[:, :4].assign(label=["CD4", "CD8", "B"]), values.set_axis(NOISE[:3]):
+    by_gene = values.set_axis(NOISE[:3]).add_prefix("cell ")
+    labelled = values.iloc[:, :4].assign(label=["CD4", "CD8", "B"])
+    for table in labelled, by_gene, by_gene.iloc[:, :4]:
         with pytest.raises(ReadError, match="not a list of markers"):
             read_marker_lists(write(csv(table, index=True)), are_features)
 
