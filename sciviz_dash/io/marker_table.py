@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from sciviz_dash.io import conventions
-from sciviz_dash.io.annotations import plain
+from sciviz_dash.io.annotations import is_sample_name, plain
 from sciviz_dash.io.errors import ReadError
 from sciviz_dash.io.marker_columns import (
     AreFeatures,
@@ -48,6 +48,18 @@ class MarkerTable:
         """Tell whether the headings are the file's own, or were made up for a list without any."""
         return self.headings[:2] != OUTLINE_HEADINGS[:2]
 
+    @property
+    def describes_cells(self) -> bool:
+        """Tell whether its rows are cells or samples, whose classes are named after markers."""
+        if self.having("score", "p", "effect"):
+            return False
+        filled = {at: column[column != ""] for at, column in self.body.items()}
+        repeats = {at: len(own) / max(own.nunique(), 1) for at, own in filled.items()}
+        # A list names a gene once, and a database names it for a few types and sources.
+        return any(
+            repeats[at] >= 2 or is_sample_name(self.headings[at]) for at in self.having("own list")
+        ) or any(repeats[at] > 20 for at in self.having("markers"))
+
     def having(self, *roles: Role) -> list[int]:
         return [at for at, role in enumerate(self.roles) if role in roles]
 
@@ -72,6 +84,8 @@ def read_marker_table(
     if plain(rows[-1][0]) in conventions.NOT_CELLS:  # a row of totals
         rows = rows[:-1] or rows
     headings, body = _headed(_without_titles(rows, are_features), are_features)
+    if body.empty:
+        raise _not_markers(name)
     if _has_markers_as_headings(headings, body, are_features):
         headings, body = [_MARKERS, *body[0]], _frame([headings, *body.to_numpy()]).T[1:]
     headings, body = _with_tests_stacked(headings, body)
@@ -202,14 +216,20 @@ def _genes_without_headings(table: pd.DataFrame, are_features: AreFeatures) -> l
     first = list(table.iloc[0])
     if len(first) < 2 or not first[0] or not _lists_genes(first, are_features):
         return []
+    # Above values, markers are headings.
+    if any(
+        column.is_numeric for column in contents_of(first[1:4], table.iloc[1:, 1:4], are_features)
+    ):
+        return []
     columns = contents_of(first[:4], table.iloc[:, :4], are_features)
     best = max(column.known for column in columns)
     is_of_genes = [column.known > best / 2 for column in columns]
-    # Above genes, "CD4" names a type. Above marks, it is a marker.
+    # Above genes, "CD4" names a type.
     if all(is_of_genes[:2]) or not any(is_of_genes) or any(map(_is_usual, first)):
         return []
     start = is_of_genes.index(True)
-    if not _lists_genes(first[start:], are_features) or signs_of(table[start][1:]).abs().sum():
+    has_marks = signs_of(table[start][1:]).abs().sum() > 0
+    if has_marks or not _lists_genes(first[start:], are_features):
         return []
     return list(table.columns[start:]) if start else [0]
 

@@ -8,7 +8,7 @@ from sciviz_dash.analysis import markers, naming
 from sciviz_dash.analysis.clustering import subdivide
 from sciviz_dash.analysis.verdict import FEWEST_CELLS
 from sciviz_dash.errors import UserError
-from sciviz_dash.io.annotations import guess_label, is_sample_name, plain
+from sciviz_dash.io.annotations import guess_label, plain
 from sciviz_dash.io.marker_columns import AreFeatures, Role
 from sciviz_dash.io.marker_lists import EVERY, FILTERS, filter_values, marker_lists, species_of
 from sciviz_dash.io.marker_table import MarkerTable, could_list_markers, read_marker_table
@@ -153,13 +153,8 @@ def lists_markers(work: Work, data: Input, file: MarkerFile, fewest: int) -> boo
     lists = read.value.lists
     n_markers = len(np.unique(np.concatenate([listed.columns for listed in lists])))
     # In a table of cells or samples, a class such as "CD4" reads as a marker of very many rows.
-    table = work.need(marker_table(data, file))
-    fields = table.body[table.having("markers", "own list")].stack()
-    is_repetitive = 20 * fields.nunique() < len(table.body) and not table.having(
-        "score", "p", "effect"
-    )
-    of_samples = any(is_sample_name(table.headings[at]) for at in table.having("own list"))
-    return n_markers >= max(fewest, len(lists) // 2 + 1) and not (is_repetitive or of_samples)
+    is_enough = n_markers >= max(fewest, len(lists) // 2 + 1)
+    return is_enough and not work.need(marker_table(data, file)).describes_cells
 
 
 @query("data", after=features)

@@ -221,6 +221,21 @@ def test_the_columns_are_shown_and_can_be_changed(clustered, tmp_path):
     assert suggested(user) == list(user.adata.obs["cell_type"])
 
 
+@pytest.mark.parametrize("task", ["explore", "types"])
+@pytest.mark.parametrize("without", [["label"], ["label", "cell_id"]])
+def test_more_cells_of_the_same_panel_are_not_markers(user, tmp_path, task, without):
+    user.upload(data.saved(data.table(seed=1), tmp_path / "first.csv")).do(navigation.go_to(task))
+    user.upload(data.saved(data.table().drop(columns=without), tmp_path / "values.csv"))
+    assert user.state.title == "values.csv" and user.state.marker_lists is None
+
+
+@pytest.mark.parametrize("heading", ["barcode", "", "cell_id"])
+def test_labels_that_are_named_after_markers_are_still_labels(counts, tmp_path, heading):
+    gates = np.resize([f"GENE{at}" for at in range(1, 6)], 300)
+    table = pd.DataFrame({heading: counts.adata.obs_names, "gate": gates})
+    assert counts.upload(data.saved(table, tmp_path / "labels.csv")).names == list(gates)
+
+
 def test_a_sheet_that_names_sorted_markers_is_still_a_sheet(counts, tmp_path):
     rows = [f"d{at},GENE{at + 1}" for at in range(4)]
     counts.upload(written(tmp_path, "sheet.csv", "\n".join(["donor,sorted", *rows])))

@@ -198,9 +198,15 @@ def test_measurements_are_not_markers(write):
     values = pd.DataFrame(np.arange(60.5, 120).reshape(3, 20), columns=NOISE[:20])
     by_gene = values.set_axis(NOISE[:3]).add_prefix("cell ")
     labelled = values.iloc[:, :4].assign(label=["CD4", "CD8", "B"])
-    for table in labelled, by_gene, by_gene.iloc[:, :4]:
+    unlabelled = values.iloc[:, :6].set_axis(pd.Index(list("abc"), name="cell_id"))
+    for table in labelled, unlabelled, by_gene, by_gene.iloc[:, :4]:
         with pytest.raises(ReadError, match="not a list of markers"):
             read_marker_lists(write(csv(table, index=True)), are_features)
+
+
+def test_headings_alone_are_refused(write):
+    with pytest.raises(ReadError, match="not a list of markers"):
+        read_marker_lists(write("gene,B logFC,T logFC\n"), are_features)
 
 
 def test_the_shared_cases_give_their_answers(shared):
