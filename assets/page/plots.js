@@ -3,6 +3,7 @@ import { all, around, byId, combineFor, listen } from "./dom.js";
 import { send } from "./exchange.js";
 import { listenToPointing, showLasso } from "./pointing.js";
 import { rasterOf, SCENE } from "./raster.js";
+import { keepZoom, reportZoom } from "./zooms.js";
 
 const CAMERA_MS = [0, 150];
 /** @typedef {{ x: number[], y: number[] }} Corners */
@@ -18,18 +19,6 @@ function outlineOf(lasso, box) {
   const [left, right] = box.x;
   const [bottom, top] = box.y;
   return [[left, bottom], [right, bottom], [right, top], [left, top]];
-}
-
-/** @param {Plot} plot @param {{ "scene.camera"?: Camera }} change */
-function reportZoom(plot, change) {
-  const { meta, scene, xaxis, yaxis } = plot.layout;
-  const camera = change["scene.camera"];
-  // Plotly notes a turn only in the layout that the scene began with, so a redraw would undo it.
-  if (scene && camera) scene.camera = camera;
-  rasterOf(plot).follow();
-  if (!meta?.zoom || !Object.keys(change).some((key) => /range|camera/.test(key))) return;
-  const seen = camera ? Object.values(camera.eye) : xaxis?.autorange === false && [...xaxis.range, ...yaxis.range];
-  send(meta.zoom, seen || null, { control: meta.zoom, latestOnly: true });
 }
 
 /** Clicks and lassos. @param {Plot} plot @param {NonNullable<Plot["on"]>} on */
@@ -59,7 +48,10 @@ function connectChoosing(plot, on) {
 /** Drawing and zooming. @param {Plot} plot @param {NonNullable<Plot["on"]>} on */
 function connectAxes(plot, on) {
   const raster = rasterOf(plot);
-  on("plotly_afterplot", () => raster.follow());
+  on("plotly_afterplot", () => {
+    raster.follow();
+    keepZoom(plot);
+  });
   on("plotly_relayouting", (/** @type {Record<string, number> & { "scene.camera"?: Camera }} */ change) => {
     if (change["scene.camera"]) return raster.showCamera(change["scene.camera"]);
     const [across, up] = ["xaxis", "yaxis"].map((axis, at) =>
@@ -69,6 +61,7 @@ function connectAxes(plot, on) {
   });
   on("plotly_relayout", reportZoom.bind(null, plot));
   raster.follow();
+  keepZoom(plot);
 }
 
 /** Plotly reports a scene's camera before it has stopped, and again for any release of the mouse. */

@@ -30,6 +30,8 @@ async function hover(raster, event) {
   const wanted = `${spec.positions} ${cell}`;
   if (wanted === hovered) return;
   hovered = wanted;
+  // The pointer may lie still while the cells beneath it are replaced.
+  raster.onReplaced = unhover;
   // The page is not sent a million names.
   const name = spec.names && await fetch(`buffer/${spec.names}/${cell}`).then((reply) => reply.text(), () => "");
   if (wanted !== hovered) return;

@@ -54,6 +54,8 @@ export class Raster {
   scheduled = false;
   /** Called after each drawing, with how far the cells went towards their goal. @type {(share: number) => void} */
   onDrawn = () => {};
+  /** Called when other cells, or other colours, take the place of those shown. */
+  onReplaced = () => {};
 
   /** @param {Plot} plot */
   constructor(plot) {
@@ -114,6 +116,7 @@ export class Raster {
       this.blend = null;
       this.setGliding(false);
     }
+    this.onReplaced();
     this.cells = cells;
     this.rest = picture;
     this.revision = this.plot.layout.uirevision;
