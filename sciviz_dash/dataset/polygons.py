@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-_MOST_HANDLES = 12
+_MOST_HANDLES = 8
 # Of the box around the polygon. A corner that cuts off less is only a tremor of the hand.
 _LEAST_AREA = 0.01
 

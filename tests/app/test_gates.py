@@ -21,6 +21,7 @@ from sciviz_dash.web import exporting
 from sciviz_dash.web.explore.gates import shares_of_parents
 from sciviz_dash.web.explore.plots import CardPlot
 from tests import data
+from tests.study_walk import filled
 
 FAR = 99
 
@@ -43,10 +44,6 @@ def chart(user):
     context = user.context
     found = context.need(picture(context.views[0]))
     return CardPlot(context, user.state.card(0), found).chart()
-
-
-def filled(command, value):
-    return Command(command.json.replace('{"blank":true}', json.dumps(value)))
 
 
 def gate(user, name, left, bottom, right=FAR, top=FAR):

@@ -52,6 +52,28 @@ def facts(user, fact):
     return obs.groupby("donor", observed=True)[getattr(design, fact)].first().tolist()
 
 
+def test_a_sheet_replaces_the_typed_values_that_it_states_and_says_so(counts, tmp_path):
+    counts.do(study.set_fact("condition", "d0", "typed"), study.set_fact("batch", "d1", "mine"))
+    counts.do(study.set_fact("condition", "d3", "spared"))
+    sheet = {"donor": ["d0", "d1", "d2"], "condition": ["ctrl", "ctrl", "stim"]}
+    drop_sheet(counts, tmp_path, **sheet)
+    assert facts(counts, "condition") == ["ctrl", "ctrl", "stim", "spared"]
+    assert facts(counts, "batch")[1] == "mine"
+    assert "replaced what you typed for “condition of d0: typed”." in counts.notice
+
+    assert facts(counts.do(study.set_fact("condition", "d1", "later")), "condition")[1] == "later"
+    assert facts(drop_sheet(counts, tmp_path, **sheet), "condition")[1] == "ctrl"
+    assert facts(counts.do(works.undo()), "condition")[1] == "later"
+
+
+def test_labels_that_were_typed_conditions_follow_the_sheet(counts, tmp_path):
+    donors = ["d0", "d1", "d2", "d3"]
+    drop_sheet(counts, tmp_path, donor=donors, condition=list("aabb"))
+    counts.do(labels.use_column("condition"), study.set_fact("condition", "d0", "c"))
+    assert set(counts.names) == set("abc")
+    assert set(drop_sheet(counts, tmp_path, donor=donors, condition=list("xxyy")).names) == {*"xy"}
+
+
 def test_typed_values_follow_their_cells_when_samples_get_other_names(counts, tmp_path):
     counts.do(study.set_fact("batch", "d1", "mine"))
     drop_sheet(counts, tmp_path, donor=["d0", "d1", "d2", "d3"], sample=["s3", "s2", "s1", "s0"])

@@ -2,7 +2,7 @@
 
 Two tabs act without waiting for each other, over a network that drops and repeats requests,
 on a server that restarts. The model hears only what a page would: that an action is done, or a
-message that it is not.
+message that it is not. A second walk, in `study_walk.py`, covers all else that a user makes.
 """
 
 import random
@@ -17,6 +17,7 @@ from sciviz_dash.session.commands.data import set_step
 from sciviz_dash.session.registry import Registry
 from sciviz_dash.web.exchange import exchange
 from tests import data
+from tests.study_walk import StudyWalk
 from tests.user import User
 
 NAMES = ["Alpha", "Beta", "Gamma", "Delta", "Epsilon", "Zeta"]
@@ -169,3 +170,13 @@ def test_a_random_walk_agrees_with_a_plain_model(user, tmp_path, seed):
     assert walk.done > 200 and walk.refused > 5
     walk.restart()
     assert tuple(user.finish().names) == walk.model.now.names
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(2))
+def test_what_a_user_typed_or_drew_stays_unless_they_changed_it_or_were_told(user, tmp_path, seed):
+    walk = StudyWalk(seed, user, tmp_path)
+    for _ in range(150):
+        walk.take_a_step()
+    assert sum(action.endswith("(refused)") for action in walk.done) < 40
+    user.registry.close()

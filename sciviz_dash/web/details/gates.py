@@ -69,7 +69,7 @@ def by_sample(context: Context) -> Panel:
 
 def _delete_link(context: Context, gate: Gate) -> Markup:
     n_within = len(as_tree(context.state.gates, gate.id))
-    words = f"Delete all {n_within + 1}" if n_within else "Delete"
+    words = f"Delete {n_within + 1} gates" if n_within else "Delete"
     help = "This gate, and those within it" if n_within else ""
     return link(words, commands.delete_gate(gate.id), help)
 

@@ -67,7 +67,7 @@ def outlines(
             x = (corners[:, 0].min() + corners[:, 0].max()) / 2
             words = short(gate.name) + share
             names.append(
-                Text(x, corners[:, 1].min(), words, INK, 11, above=True, shift=(0, 2), backed=True)
+                Text(x, corners[:, 1].min(), words, INK, 11, above=True, shift=(0, 9), backed=True)
             )
     return lines, names
 
