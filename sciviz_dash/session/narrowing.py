@@ -38,7 +38,7 @@ def _with_labels_put_back(state: State) -> State:
     labels = state.labels
     automatic = labels and not labels.edited and (labels.of_samples or labels.sub_clustering)
     if state.labels_aside and automatic:
-        return state.but(labels=state.labels_aside, labels_aside=None)
+        return state.with_labels(state.labels_aside).but(labels_aside=None)
     return state.but(labels_aside=None)
 
 

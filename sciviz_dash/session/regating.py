@@ -62,7 +62,9 @@ def unseen_by(results: Results, state: State, gate: Gate) -> bytes:
 def regated(results: Results, before: State, state: State) -> tuple[State, list[str]]:
     """Put cells that have come into use through the gates. Also say what the gates have lost."""
     same_values = _values_of(before) == _values_of(state)
-    if not (before.gates and state.gates) or (same_values and before.gates == state.gates):
+    # A parent that moves brings new cells to the gates within it, which an outline has sorted.
+    all_sorted = before.gates == state.gates or all(gate.outline for gate in state.gates)
+    if not (before.gates and state.gates) or (same_values and all_sorted):
         return state, []
     gates = tuple(
         gate.but(unseen=unseen_by(results, before, gate)) if gate.unseen is None else gate

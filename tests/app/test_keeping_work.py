@@ -32,6 +32,12 @@ def test_names_outlive_sub_clustering_and_a_new_limit(counts):
     assert len(set(counts.state.labels.colours)) == 4
 
 
+def test_a_look_at_another_class_leaves_the_sub_clusters_in_the_menu_as_they_were(counts):
+    names = name_and_sub_cluster(counts).names
+    counts.select("NK").do(data_commands.re_embed(), data_commands.use_all_cells())
+    assert counts.do(labels.use_column(None), labels.use_own_labels("Sub-clusters")).names == names
+
+
 def test_sub_clusters_saved_in_format_2_keep_their_names_too(counts):
     stored = json.loads(Document(state=name_and_sub_cluster(counts).state).model_dump_json())
     old = stored["state"]["labels"]

@@ -147,6 +147,21 @@ def test_tubes_lead_to_gates_the_smallest_panel_and_a_figure(page, tmp_path):
     assert {*"abcd", *panel, "CD8 T", "ctrl", "stim", "Tube_5", "% of parent"} <= figure_of(page)
 
 
+def test_a_gates_corner_follows_the_pointer(page, tmp_path):
+    data.blood_tubes(tmp_path / "tubes", 1)
+    page.drop(tmp_path / "tubes").choose("Method of card 1", "Two features")
+    page.lasso("plot-0", [(2, -1), (5.5, -1), (5.5, 2), (2, 2), (2, -0.9)])
+    page.type("Name the selection", "T cells")
+    assert 15 < float(page.text(".gates .count").rstrip("%")) < 25
+    for x in (2, 5.5):
+        start, end = (page.pixel("plot-0", x, y) for y in (2, 5.2))
+        page.mouse("Pressed", *start)
+        page.mouse("Moved", *end, buttons=1)
+        page.mouse("Released", *end)
+        page.settle()
+    assert 55 < float(page.text(".gates .count").rstrip("%")) < 65
+
+
 def test_the_table_is_edited_in_place_without_waiting_between_boxes(page):
     page.choose("Examples", "Eight-donor study").press("Samples", "#views")
     for donor in range(1, 9):
