@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from anndata import AnnData, read_h5ad
+from scipy.stats import false_discovery_control
 
 import sciviz_dash as sv
 from sciviz_dash.dataset.simulations import RESPONSE_GENES, treated_and_control
@@ -27,7 +28,10 @@ def assert_matches_r(found, path):
     assert np.corrcoef(np.log(both["p_value"]), np.log(both["PValue"]))[0, 1] > 0.999
     # R also counted a cell that has no counts, in one rare class.
     np.testing.assert_allclose(both["effect"], both["r_effect"], atol=0.03)
-    np.testing.assert_allclose(np.log(both["p_adjusted"]), np.log(both["FDR"]), atol=0.15)
+    # R's answers for features are adjusted within each class, and ours over all.
+    family = both["class"] if "feature" in both else np.zeros(len(both))
+    adjusted = both.groupby(family)["p_value"].transform(false_discovery_control)
+    np.testing.assert_allclose(np.log(adjusted), np.log(both["FDR"]), atol=0.15)
 
 
 @pytest.mark.parametrize(
@@ -41,6 +45,8 @@ def test_paired_counts_give_edger_and_propellers_answers(shared, name, label, ge
     assert_matches_r(shares, answers / f"{name}_propeller.csv")
     genes = sv.compare(adata, genes_within, donor="donor").features
     assert_matches_r(genes, answers / f"{name}_pseudobulk.csv")
+    for table in (shares, genes):
+        np.testing.assert_allclose(table["p_adjusted"], false_discovery_control(table["p_value"]))
 
 
 def test_a_change_in_a_handful_of_cells_is_marked(shared):

@@ -7,16 +7,13 @@ from anndata import AnnData, read_h5ad
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 import sciviz_dash as sv
-from sciviz_dash.analysis import quality, replicates
-from sciviz_dash.dataset import matrices
+from sciviz_dash.analysis import replicates
 from sciviz_dash.dataset.design import Design, recognise
 from sciviz_dash.dataset.simulations import treated_and_control
 from sciviz_dash.dataset.study import Study
 from sciviz_dash.methods.run import Cancelled, Run
 from sciviz_dash.steps import harmony
-from sciviz_dash.steps.doublets import doublet_scores
 from sciviz_dash.steps.projection import project
-from tests import data
 
 
 def cells_of(n_each=40, **columns):
@@ -212,29 +209,3 @@ def test_types_that_each_fill_a_batch_of_their_own_stay_apart(shared):
     Z = sv.preprocess(adata, sv.suggest(adata).but(integrate="batch")).spaces.reduced
     assert neighbours_share(Z, adata.obs["label"]) > 0.99
     assert neighbours_share(Z, adata.obs["batch"]) < 0.62
-
-
-def test_suggested_limits_spare_a_shallow_sample_and_a_clean_file():
-    adata = data.counts(900)
-    samples = np.arange(900) % 2
-    counts = adata.X.toarray()
-    counts[samples == 1] = np.random.default_rng(0).binomial(counts[samples == 1].astype(int), 0.3)
-    adata.X = counts
-    measures = quality.measure(matrices.block(adata, "X", "rna"), samples)
-    assert [found.title for found in measures] == ["Counts", "Genes", "Mitochondrial %"]
-    np.testing.assert_array_equal(measures[0].values, counts.sum(axis=1))
-    np.testing.assert_allclose(
-        measures[2].values, 100 * counts[:, -2:].sum(1) / counts.sum(1), 1e-5
-    )
-    assert quality.share_failing(measures) < 0.02
-
-
-@pytest.mark.slow
-def test_doublets_score_high_within_each_sample_and_empty_droplets_not_at_all():
-    adata, truth = data.with_doublets(treated_and_control(1200, n_donors=2))
-    adata.X[0] = 0
-    scores = doublet_scores(adata, "X", "donor", Run())
-    failing = quality.of_doublets(scores).failing(quality.of_doublets(scores).suggested)
-    assert np.isnan(scores[0]) and failing[truth].mean() > 0.6 and failing[~truth].mean() < 0.06
-    recipe = sv.suggest(adata).but(max_doublet=0.2, doublets_by="donor")
-    assert set(sv.preprocess(adata, recipe).rows) == set(np.flatnonzero(scores <= 0.2))

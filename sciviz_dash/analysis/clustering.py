@@ -5,6 +5,8 @@ import random
 import threading
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from sciviz_dash.analysis.workers import in_process
 from sciviz_dash.dataset.labels import Clustering
@@ -13,6 +15,7 @@ from sciviz_dash.methods.run import Run
 from sciviz_dash.metrics.kmeans import kmeans
 
 _NEIGHBOURS = 15
+_SMALLEST_ISLAND = 6
 _SPLITTING = (0.1, 0.2, 0.3, 0.45, 0.7)
 # igraph stops every other thread while it works: up to 0.1 s at this size, 3 s at 100,000.
 _MOST_CELLS_IN_THREAD = 3000
@@ -48,8 +51,26 @@ def _leiden(X: np.ndarray, resolution: float, run: Run) -> np.ndarray:
     )
     # A daemon, such as a worker of multiprocessing.Pool, may not start a process.
     if len(X) <= _MOST_CELLS_IN_THREAD or multiprocessing.current_process().daemon:
-        return _communities(neighbours, resolution)
-    return in_process(_communities, neighbours, resolution, run=run, message="Clustering")
+        codes = _communities(neighbours, resolution)
+    else:
+        codes = in_process(_communities, neighbours, resolution, run=run, message="Clustering")
+    return _with_islands(codes, neighbours)
+
+
+def _with_islands(codes: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
+    """Give a cluster of its own to each small group that no other cell has as a neighbour.
+
+    A rare type has to borrow neighbours from the next type, and so Leiden would join them.
+    """
+    n_cells, k = neighbours.shape
+    edges = (np.ones(neighbours.size), neighbours.ravel(), np.arange(n_cells + 1) * k)
+    groups = connected_components(
+        sparse.csr_matrix(edges, (n_cells, n_cells)), connection="strong"
+    )[1]
+    sizes = np.bincount(groups)
+    cluster_sizes = np.bincount(codes)[codes]
+    island = (sizes[groups] >= _SMALLEST_ISLAND) & (2 * sizes[groups] < cluster_sizes)
+    return np.unique(np.where(island, codes.max() + 1 + groups, codes), return_inverse=True)[1]
 
 
 def _communities(neighbours: np.ndarray, resolution: float) -> np.ndarray:

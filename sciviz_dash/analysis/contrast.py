@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from sciviz_dash.analysis.differences import Model
+from sciviz_dash.dataset import traits
 from sciviz_dash.dataset.design import determines
 from sciviz_dash.dataset.study import Study
 from sciviz_dash.errors import UserError
@@ -36,22 +38,33 @@ class Contrast:
         by_donor = pd.Series(enough, self.replicates.index).groupby(self.replicates["donor"])
         return by_donor.transform("all").to_numpy()
 
-    def model(self, used: np.ndarray) -> np.ndarray:
-        """The design matrix of a mask of replicates. Its last column is the condition."""
+    def cell_counts(self, members: dict[str, np.ndarray]) -> pd.DataFrame:
+        """The number of each population's cells (rows) in each replicate (columns)."""
+        n_replicates = len(self.replicates)
+        counts = [
+            np.bincount(self.cells[rows] + 1, minlength=n_replicates + 1)[1:]
+            for rows in members.values()
+        ]
+        return pd.DataFrame(counts, list(members), self.replicates.index)
+
+    def model(self, used: np.ndarray) -> Model:
+        """The linear model of a mask of replicates."""
         replicates = self.replicates[used]
         second = (replicates["condition"] == self.conditions[1]).to_numpy(float)
         if min(second.sum(), (1 - second).sum()) < 2:
             raise UserError("Under two donors a side have enough of these cells.")
-        columns = [np.ones(len(second))]
-        for fact in self.covariates:
-            for _, indicator in pd.get_dummies(replicates[fact], dtype=float).items():
-                if _is_new(indicator.to_numpy(), columns):
-                    columns.append(indicator.to_numpy())
-        if not _is_new(second, columns):
+        pairs = np.lexsort((second, replicates["donor"])).reshape(-1, 2) if self.paired else None
+        terms = [np.ones(len(second))]
+        if "batch" in self.covariates:
+            terms += list(pd.get_dummies(replicates["batch"], dtype=float).to_numpy().T)
+        everything = Model(np.column_stack([*terms, second]), pairs)
+        observed = everything.without_donors(everything.terms)
+        needed = _independent_columns(observed)
+        if not needed[-1]:
             raise UserError(_CONFOUNDED.format(*self.conditions))
-        if len(columns) + 1 >= len(second):
+        if needed.sum() >= len(observed):
             raise UserError("Too few donors are left to tell the condition from the batches.")
-        return np.column_stack([*columns, second])
+        return Model(everything.terms[:, needed], pairs)
 
     @property
     def covariates(self) -> list[str]:
@@ -80,7 +93,7 @@ def contrast(study: Study, conditions: tuple[str, str] | None = None) -> Contras
             "No column says which sample or donor each cell is from, and cells are not replicates. "
             "Name one under Samples."
         )
-    notes = []
+    notes = [study.assumption.words] if study.assumption else []
     if (unknown := table["condition"].isna() | (compared & table["donor"].isna())).any():
         notes.append(f"Left out for want of a donor or condition: {listed(table.index[unknown])}.")
     table = table[compared & ~unknown]
@@ -91,6 +104,16 @@ def contrast(study: Study, conditions: tuple[str, str] | None = None) -> Contras
     if paired and (n_conditions == 1).any():
         notes.append(f"Left out for want of a partner: {listed(table.index[n_conditions == 1])}.")
         table = table[n_conditions == 2]
+    elif n_pairs and not paired:
+        repeats = _repeated_samples(table)
+        notes.append(
+            f"Too few donors are in both conditions for a paired test ({n_pairs} of "
+            f"{table['donor'].nunique()}). So that each donor counts once, this leaves out "
+            f"{listed(repeats)}."
+        )
+        table = table.drop(repeats)
+    if confounders := traits.following(study.traits, table["condition"]):
+        notes.append(traits.in_words(confounders, "the condition"))
 
     # Several samples of one donor and condition repeat the measurement, not the experiment.
     table = table.reset_index().fillna({"batch": "unknown"})
@@ -111,12 +134,13 @@ def contrast(study: Study, conditions: tuple[str, str] | None = None) -> Contras
             f"“{sizes.idxmin()}” has {counted(sizes.min(), 'donor')}, so the effect of the "
             "condition cannot be told from the differences between donors. A test needs at "
             "least two a side, and more cells do not help."
+            + (f" {study.assumption.words}" if study.assumption else "")
         )
     if sizes.min() == 2:
         notes.append("With two donors on a side, only very large effects can be found.")
-    found = Contrast((first, second), replicates, row_of_sample[study.samples], paired, notes)
-    found.model(np.ones(len(replicates), dtype=bool))  # This refuses a confounded design.
-    return found
+    whole = Contrast((first, second), replicates, row_of_sample[study.samples], paired, notes)
+    whole.model(np.ones(len(replicates), dtype=bool))  # This refuses a confounded design.
+    return whole
 
 
 def _checked(study: Study, conditions: tuple[str, str] | None) -> tuple[str, str]:
@@ -133,5 +157,25 @@ def _joined(batches: pd.Series) -> str:
     return " + ".join(sorted(set(batches)))
 
 
-def _is_new(column: np.ndarray, others: list[np.ndarray]) -> bool:
-    return bool(np.linalg.matrix_rank(np.column_stack([*others, column])) > len(others))
+def _repeated_samples(table: pd.DataFrame) -> pd.Index:
+    """The samples to leave out so that no donor is on both sides, taken from the larger side."""
+    sizes = table.groupby("condition")["donor"].nunique()
+    repeats = []
+    for _, own in table.groupby("donor", sort=False):
+        if own["condition"].nunique() > 1:
+            larger = sizes.idxmax()
+            sizes[larger] -= 1
+            repeats += list(own.index[own["condition"] == larger])
+    return pd.Index(repeats)
+
+
+def _independent_columns(matrix: np.ndarray) -> np.ndarray:
+    """A mask of the columns that are no combination of those before them."""
+    basis = np.zeros((len(matrix), 0))
+    independent = np.zeros(matrix.shape[1], dtype=bool)
+    for at, column in enumerate(matrix.T):
+        residual = column - basis @ (column @ basis)
+        if (length := np.linalg.norm(residual)) > 1e-7:
+            independent[at] = True
+            basis = np.column_stack([basis, residual / length])
+    return independent

@@ -1,7 +1,6 @@
 """The tests of a condition, on a table of features × replicates. Each calls a port of R's.
 
-They take a design matrix whose last column is the condition, and run in worker processes, so
-this module imports little.
+They run in worker processes, so this module imports little.
 """
 
 from dataclasses import dataclass
@@ -11,6 +10,37 @@ import pandas as pd
 from scipy.stats import false_discovery_control
 
 COLUMNS = ["effect", "p_value", "p_adjusted"]
+SIGNIFICANT = 0.05
+# edgeR fits a term for each donor, so its time grows with the cube of their number.
+MOST_PAIRS_FOR_EDGER = 20
+
+
+@dataclass(frozen=True)
+class Model:
+    """`terms` is replicates × terms, with the condition last.
+
+    In a paired design, `pairs` has each donor's two rows, and the terms have no intercept.
+    """
+
+    terms: np.ndarray
+    pairs: np.ndarray | None = None
+
+    @property
+    def has_many_pairs(self) -> bool:
+        return self.pairs is not None and len(self.pairs) > MOST_PAIRS_FOR_EDGER
+
+    def with_donors(self) -> np.ndarray:
+        """The design matrix, with a term for each donor if they are paired."""
+        if self.pairs is None:
+            return self.terms
+        donors = np.zeros((len(self.terms), len(self.pairs)))
+        donors[self.pairs.T, np.arange(len(self.pairs))] = 1
+        donors[:, 0] = 1
+        return np.column_stack([donors, self.terms])
+
+    def without_donors(self, rows: np.ndarray) -> np.ndarray:
+        """Values by replicate as differences within pairs, from which the donors cancel."""
+        return rows if self.pairs is None else rows[self.pairs[:, 1]] - rows[self.pairs[:, 0]]
 
 
 @dataclass(frozen=True)
@@ -21,29 +51,41 @@ class Differences:
     levels: pd.DataFrame
 
 
-def by_edger(counts: pd.DataFrame, model: np.ndarray) -> Differences:
-    """edgeR 4's robust quasi-likelihood test (Chen et al. 2025). Levels are log2 CPM."""
+def of_counts(counts: pd.DataFrame, model: Model) -> Differences:
+    """edgeR 4's robust quasi-likelihood test (Chen et al. 2025). Levels are log2 CPM.
+
+    With many pairs it is limma-trend (Law et al. 2014) on the differences within them.
+    """
     import edgepython
 
-    expressed = edgepython.filter_by_expr(counts.to_numpy(), group=model[:, -1])
+    expressed = edgepython.filter_by_expr(counts.to_numpy(), group=model.terms[:, -1])
     counts = counts[np.asarray(expressed)]
     if len(counts) < 2 or not counts.sum().all():
         return Differences(pd.DataFrame(columns=COLUMNS, dtype=float), counts[:0])
     libraries = edgepython.calc_norm_factors(edgepython.make_dgelist(counts.to_numpy()))
-    fit = edgepython.glm_ql_fit(libraries, model, robust=True)
-    found = edgepython.glm_ql_ftest(fit, coef=model.shape[1] - 1)["table"]
+    if model.has_many_pairs:
+        sizes = np.asarray(edgepython.get_norm_lib_sizes(libraries))
+        # Half a count, as in voom, leaves the mean of the log all but free of the depth.
+        return by_limma(np.log2(1e6 * (counts + 0.5) / sizes), model, robust=True, trend=True)
+    design = model.with_donors()
+    fit = edgepython.glm_ql_fit(libraries, design, robust=True)
+    table = edgepython.glm_ql_ftest(fit, coef=design.shape[1] - 1)["table"]
     levels = pd.DataFrame(edgepython.cpm(libraries, log=True), counts.index, counts.columns)
-    return Differences(_adjusted(found["logFC"], found["PValue"], counts.index), levels)
+    return Differences(_adjusted(table["logFC"], table["PValue"], counts.index), levels)
 
 
-def by_limma(levels: pd.DataFrame, model: np.ndarray, *, robust: bool) -> Differences:
+def by_limma(
+    levels: pd.DataFrame, model: Model, *, robust: bool, trend: bool = False
+) -> Differences:
     """limma's moderated t-test (Smyth 2004). A feature that never varies cannot be tested."""
     import pylimma
 
     levels = levels[levels.max(axis=1) > levels.min(axis=1)]
     if levels.empty:
         return Differences(pd.DataFrame(columns=COLUMNS, dtype=float), levels)
-    fit = pylimma.e_bayes(pylimma.lm_fit(levels.to_numpy(), model), robust=robust)
+    values = model.without_donors(levels.to_numpy().T).T
+    fit = pylimma.lm_fit(values, model.without_donors(model.terms))
+    fit = pylimma.e_bayes(fit, robust=robust, trend=trend and levels.mean(axis=1).to_numpy())
     effects = np.asarray(fit["coefficients"])[:, -1]
     return Differences(_adjusted(effects, np.asarray(fit["p_value"])[:, -1], levels.index), levels)
 
@@ -53,7 +95,14 @@ def compile_kernels() -> None:
     counts = pd.DataFrame(np.random.default_rng(0).poisson(50, (40, 6)).astype(float))
     condition = np.arange(6) % 2
     for covariates in ([], [np.arange(6) < 3]):
-        by_edger(counts, np.column_stack([np.ones(6), *covariates, condition]))
+        of_counts(counts, Model(np.column_stack([np.ones(6), *covariates, condition])))
+
+
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """Adjust p-values so that the chance of any false pass is held (Holm 1979)."""
+    order = np.argsort(p_values)
+    stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(stepped, 1)[np.argsort(order)]
 
 
 def _adjusted(effects: np.ndarray, p_values: np.ndarray, features: pd.Index) -> pd.DataFrame:

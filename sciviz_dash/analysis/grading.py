@@ -8,6 +8,8 @@ from sciviz_dash.io.errors import counted
 
 
 def grade(verdict: Verdict) -> str:
+    if verdict.is_real and not verdict.supported:
+        return "Real, but not in this picture"
     if not verdict.supported:
         return "Not supported in this picture" if verdict.full_supported else "Not supported"
     if verdict.loses:

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import bdtr
 
 from sciviz_dash.dataset.study import Study
+from sciviz_dash.dataset.traits import following
 
 FEWEST_DONORS = 3
 # A class is confined to some samples if it is this many times rarer in the others.
@@ -23,25 +24,32 @@ class Doubt(Enum):
     FOLLOWS_BATCH = "the classes follow the batches"
     TOO_FEW = "too few donors"
     CELLS_HELD_OUT = "cells are not replicates"
+    LACKS_POWER = "too few donors or cells"
 
 
 @dataclass(frozen=True)
 class Replication:
-    """`confined` has, by class, the few sources that its cells come from, such as "batch A"."""
+    """`confined` has, by class, the few sources that its cells come from, such as "batch A".
+
+    `confounders` are the traits of the donors, such as sex, that follow the classes.
+    """
 
     doubt: Doubt | None = None
     confined: dict[int, str] = field(default_factory=dict)
+    confounders: list[str] = field(default_factory=list)
 
 
 def within(study: Study, rows: np.ndarray) -> Study:
     """The study as some of its cells see it."""
     present, samples = np.unique(study.samples[rows], return_inverse=True)
-    return replace(study, samples=samples, table=study.table.iloc[present])
+    table = study.table.iloc[present]
+    return replace(study, samples=samples, table=table, traits=study.traits.reindex(table.index))
 
 
 def donors_to_hold_out(study: Study, y: np.ndarray) -> np.ndarray | None:
     """Each cell's donor, unless under two classes could be learnt without one of their donors."""
-    donors = study.codes("donor")
+    by_batch = study.replicates == "batches" and not study.is_of_samples(y)
+    donors = study.codes("batch" if by_batch else "donor")
     return donors if np.count_nonzero(_groups_by_class(donors, y) > 1) > 1 else None
 
 
@@ -65,7 +73,10 @@ def assess(study: Study, y: np.ndarray, held_out: np.ndarray | None) -> Replicat
     if held_out is None or _splits_a_sample(study, held_out):
         return Replication(Doubt.CELLS_HELD_OUT)
     few = np.flatnonzero((n_donors > 0) & (n_donors < FEWEST_DONORS)).tolist()
-    return Replication(confined=dict.fromkeys(few, f"under {FEWEST_DONORS} donors"))
+    return Replication(
+        confined=dict.fromkeys(few, f"under {FEWEST_DONORS} donors"),
+        confounders=following(study.traits, class_of_sample),
+    )
 
 
 def confined_classes(study: Study, y: np.ndarray) -> dict[int, str]:

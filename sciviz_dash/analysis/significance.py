@@ -6,14 +6,16 @@ must thin out between them more than any single population could.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
-from sciviz_dash.analysis.valleys import valley_p_value
-from sciviz_dash.analysis.verdict import FEWEST_CELLS, Tone, name_pairs, name_too_small
+from sciviz_dash.analysis.depth import only_shallower
+from sciviz_dash.analysis.differences import holm
+from sciviz_dash.analysis.valleys import bend_of, valley_p_value
+from sciviz_dash.analysis.verdict import FEWEST_CELLS, Tone, first_few, name_pairs, name_too_small
 from sciviz_dash.dataset.labels import UNLABELLED
 from sciviz_dash.dataset.matrices import Matrix, dense, genes_detected
 from sciviz_dash.errors import UserError
@@ -26,6 +28,8 @@ LEVEL = 0.05
 _ENOUGH = 1000
 # As many imaginary cells for each dimension, all of a round population, steady a small class.
 _SHRINKAGE = 5
+# Pieces that are put together again must be straight: a long arc can show any valley.
+_STRAIGHT = 0.3
 _MARKERS = 10
 _LEAST_CORRELATION = 0.05
 _STANDARD_ERRORS = 5
@@ -37,6 +41,7 @@ class Split:
 
     `p_value` is adjusted for the number of splits. A valley made `by_lone_genes` is no evidence,
     since a scarce gene's count is either none or some in any population.
+    Nor is one between a `shallow` class and the same cells, sequenced more deeply.
     If `too_small`, class `a` has too few cells to judge, and `b` is its nearest.
     """
 
@@ -46,10 +51,11 @@ class Split:
     p_value: float = 1
     by_lone_genes: bool = False
     too_small: bool = False
+    shallow: int | None = None
 
     @property
     def supported(self) -> bool:
-        return self.p_value < LEVEL and not self.by_lone_genes
+        return self.p_value < LEVEL and not self.by_lone_genes and self.shallow is None
 
 
 def check_splits(
@@ -79,13 +85,16 @@ def check_splits(
         first, second = (rejoined[np.argmax(y == code)] for code in (a, b))
         p_value = _p_of_valley(X, y, a, b)
         if np.isin(rejoined, (first, second)).sum() > np.isin(y, (a, b)).sum():
-            p_value = min(p_value, _p_of_valley(X, rejoined, first, second))
+            p_value = min(p_value, _p_of_valley(X, rejoined, first, second, _STRAIGHT))
         p_values.append(2 * p_value)
         if p_values[-1] >= LEVEL:
             rejoined[rejoined == second] = first
-    for (a, b), p_value in zip(pairs, _holm(np.array(p_values)).tolist(), strict=True):
-        lone = genes is not None and p_value < LEVEL and not _vary_together(genes, y == a, y == b)
-        splits.append(Split(a, b, gaps[a, b], p_value, lone))
+    for (a, b), p_value in zip(pairs, holm(np.array(p_values)).tolist(), strict=True):
+        split = Split(a, b, gaps[a, b], p_value)
+        if genes is not None and split.supported:
+            lone = not _vary_together(genes, y == a, y == b)
+            split = replace(split, by_lone_genes=lone, shallow=only_shallower(genes, y, a, b))
+        splits.append(split)
     return sorted(splits, key=lambda split: (split.supported, -split.p_value, split.gap))
 
 
@@ -97,7 +106,11 @@ def in_words(splits: list[Split], classes: Sequence[str]) -> tuple[Tone, str]:
     tone: Tone = "mixed"
     if len(failing) == len(judged):
         tone = "bad"
-        reason = ": a single population, cut up, would look the same." if judged else "."
+        reason = (
+            ": a single population or an unbroken path, cut up, would look the same."
+            if judged
+            else "."
+        )
         line = f"The splits are not supported{reason}"
     elif failing:
         line = f"Some splits are not supported: {name_pairs(failing, classes)}."
@@ -105,6 +118,9 @@ def in_words(splits: list[Split], classes: Sequence[str]) -> tuple[Tone, str]:
         line = "The larger classes are distinct."
     else:
         return "good", "Supported: the cells thin out at every split."
+    shallow = {classes[split.shallow]: None for split in judged if split.shallow is not None}
+    if shallow:
+        line += f" Only more shallowly sequenced than a neighbour: {first_few(list(shallow))}."
     return tone, " ".join([line, *unjudged])
 
 
@@ -160,8 +176,8 @@ def _about(X: np.ndarray, y: np.ndarray, a: int, b: int) -> np.ndarray:
     return np.asarray((heights <= np.max([halfway, *reaches], axis=0)).all(axis=1))
 
 
-def _p_of_valley(X: np.ndarray, y: np.ndarray, a: int, b: int) -> float:
-    """Between the medians of two classes."""
+def _p_of_valley(X: np.ndarray, y: np.ndarray, a: int, b: int, most_bend: float = 1) -> float:
+    """Between the medians of two classes. It is 1 if their cells bend by over `most_bend`."""
     smaller = min(np.count_nonzero(y == a), np.count_nonzero(y == b))
     rows = uniform_sample(len(y), len(y) * _ENOUGH // int(smaller))
     rows = rows[_about(X[rows], y[rows], a, b)]
@@ -171,7 +187,11 @@ def _p_of_valley(X: np.ndarray, y: np.ndarray, a: int, b: int) -> float:
         return 1
     places = _along_discriminant(X, y == a, y == b)
     start, end = (np.median(places[y == code]) for code in (a, b))
-    return valley_p_value((places - start) / (end - start)) if end > start else 1
+    both = np.isin(y, (a, b))
+    bend = bend_of(X[both], y[both] == b)
+    if end <= start or bend > most_bend:
+        return 1
+    return valley_p_value((places - start) / (end - start), bend)
 
 
 def _along_discriminant(X: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -189,12 +209,6 @@ def _along_discriminant(X: np.ndarray, first: np.ndarray, second: np.ndarray) ->
     directions += pulls * (np.vecdot(directions, residuals) / slack)[:, None]
     lengths = np.maximum(np.linalg.norm(directions, axis=1), 1e-300)
     return np.asarray(np.vecdot(X - means.mean(axis=0), directions) / lengths)
-
-
-def _holm(p_values: np.ndarray) -> np.ndarray:
-    order = np.argsort(p_values)
-    stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(stepped, 1)[np.argsort(order)]
 
 
 def _vary_together(genes: Matrix, first: np.ndarray, second: np.ndarray) -> bool:

@@ -89,11 +89,14 @@ class HeldOut:
         return Estimate(by_cells.value, low, high)
 
     def pair_accuracy(self, a: int, b: int) -> Estimate:
-        """The same when the only question is a or b, with all other cells set aside."""
+        return self.of_pair(a, b).accuracy()
+
+    def of_pair(self, a: int, b: int) -> "HeldOut":
+        """The same test when the only question is a or b, with all other cells set aside."""
         pairs = [fold.only([a, b]) for fold in self.placements]
         usable = [fold for fold in pairs if len(fold.hidden)]
         rows = self.rows[np.isin(self.truth, [a, b])]
-        return HeldOut(rows, usable, self.n_classes, self.groups).accuracy()
+        return HeldOut(rows, usable, self.n_classes, self.groups)
 
     def beats_chance(self, level: float) -> bool:
         """Whether guessing does as well less often than `level`, and the groups agree."""

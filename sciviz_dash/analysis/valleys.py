@@ -17,11 +17,17 @@ _EDGES = np.array([(-0.25, start, end, 1.25) for start, end in _MIDDLES])
 _LEAST = np.diff(logit((_EDGES[:, 1:3] + 0.25) / 1.5))[:, 0]
 # However many cells there are, a valley that is fuller than this is no valley.
 _FULLEST = 0.85
+# Seen along a straight line, a bent path is piled up at its ends, and so has a valley of its own.
+_PER_BEND = 1.4
+_FULLEST_ON_A_PATH = 0.45
 _TILTS = np.linspace(0, 1, 65)[:, None]
 
 
-def valley_p_value(values: np.ndarray) -> float:
-    """Between 0 and 1: the clearest of a few, by likelihood ratio and Bonferroni's correction."""
+def valley_p_value(values: np.ndarray, bend: float = 0) -> float:
+    """Between 0 and 1: the clearest of a few, by likelihood ratio and Bonferroni's correction.
+
+    The more that the cells `bend`, the deeper a valley has to be to count.
+    """
     counts = np.diff(np.searchsorted(np.sort(values), _EDGES))
     n = np.maximum(counts.sum(axis=1, keepdims=True), 1)
     seen = logit(np.clip(counts.cumsum(axis=1)[:, :2] / n, 1e-9, 1 - 1e-9))
@@ -32,5 +38,23 @@ def valley_p_value(values: np.ndarray) -> float:
     last = expit(-start - _LEAST)
     expected = n * np.stack([first, 1 - first - last, last], axis=-1)
     deviance = 2 * xlogy(counts, counts / np.maximum(expected, 1e-300)).sum(axis=-1).min(axis=0)
-    clearest = deviance[fullness <= _FULLEST].max(initial=0)
+    fullest = np.clip(1 - _PER_BEND * bend, _FULLEST_ON_A_PATH, _FULLEST)
+    clearest = deviance[fullness <= fullest].max(initial=0)
     return min(len(_EDGES) * float(ndtr(-np.sqrt(clearest))), 1)
+
+
+def bend_of(X: np.ndarray, in_second: np.ndarray) -> float:
+    """How far two classes lie along one curve: from 0 for none, to 1 for a thin parabola.
+
+    It is the share of the variance, in the direction of the bulge, that the parabola accounts for.
+    """
+    chord = X[in_second].mean(axis=0) - X[~in_second].mean(axis=0)
+    chord /= max(np.linalg.norm(chord), 1e-300)
+    along = X @ chord
+    across = X - np.outer(along, chord)
+    across -= across.mean(axis=0)
+    squares = (along - np.mean([np.median(along[side]) for side in (in_second, ~in_second)])) ** 2
+    squares = np.minimum(squares, np.quantile(squares, 0.98))
+    squares -= squares.mean()
+    bulge = across @ (squares @ across)
+    return float((squares @ bulge) ** 2 / max((squares @ squares) * (bulge @ bulge), 1e-300))

@@ -56,6 +56,19 @@ class Verdict:
     full_supported: bool
     too_small: list[int]
     unit: Literal["cells", "groups"]
+    within_donors: bool = False
+
+    @property
+    def is_real(self) -> bool:
+        """Whether the separation counts as shown. Within donors, the features' word is enough."""
+        return self.supported or (self.within_donors and self.full_supported)
+
+    @property
+    def lacks_power(self) -> bool:
+        """Whether nothing is shown, and yet a clear separation is not ruled out."""
+        clear = (1 + self.chance) / 2
+        highest = max(self.accuracy.high, self.full_accuracy.high)
+        return not (self.supported or self.full_supported) and highest > clear
 
     @property
     def loses(self) -> Literal["some", "most"] | None:
@@ -107,6 +120,9 @@ def judge(picture: HeldOut, full: Sequence[HeldOut], X: np.ndarray, y: np.ndarra
 def in_words(verdict: Verdict, classes: Sequence[str]) -> tuple[Tone, str]:
     """A tone and one line."""
     unjudged = name_too_small(verdict.too_small, classes, verdict.unit)
+    if verdict.is_real and not verdict.supported:
+        line = "The classes differ within donors, but this picture does not show it."
+        return "mixed", " ".join([line, *unjudged])
     if not verdict.supported:
         if verdict.full_supported:
             reason = " in this picture, though the features predict the labels."

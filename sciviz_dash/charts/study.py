@@ -5,10 +5,8 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pandas as pd
 
-from sciviz_dash.analysis.comparison import SIGNIFICANT
 from sciviz_dash.analysis.contrast import Contrast
-from sciviz_dash.analysis.differences import Differences
-from sciviz_dash.analysis.quality import Quality
+from sciviz_dash.analysis.differences import SIGNIFICANT, Differences
 from sciviz_dash.charts.colours import ACCENT, ALARM, HEAT_RAMP, INK, UNKNOWN, Groups
 from sciviz_dash.charts.exhibit import colour_scale
 from sciviz_dash.charts.scatter import edges
@@ -26,9 +24,11 @@ from sciviz_dash.charts.spec import (
     categories,
     short,
 )
+from sciviz_dash.steps.limits import Quality
 
 SIDES = ("#6b7a90", "#d55e00")
 MOST_MARKERS = 20
+_DOUBTED = "#999933"
 _QUANTILES = np.linspace(0, 1, 300)
 _NAMED_GENES = 8
 _APART = 0.2
@@ -45,9 +45,14 @@ def stars(p: float) -> str:
 
 
 def quality_by_sample(
-    measure: Quality, samples: np.ndarray, colours: Mapping[str, str], limit: float | None
+    measure: Quality,
+    samples: np.ndarray,
+    colours: Mapping[str, str],
+    limit: float | None,
+    *,
+    in_force: bool,
 ) -> Chart:
-    """A violin for each sample of `colours`, with the limit in force, or else the suggested one."""
+    """A violin for each sample of `colours`, with one `limit` or else its suggested one."""
     log = measure.is_least
     values = np.log10(np.maximum(measure.values, 1e-3)) if log else measure.values
     known = np.isfinite(values)
@@ -56,10 +61,12 @@ def quality_by_sample(
     for at, own in pd.Series(values[known]).groupby(samples[known]):
         # Evenly spaced quantiles keep a violin's shape, and its ends, at any size.
         marks.append(Violin(at, np.quantile(own, _QUANTILES), colours[names[at]], names[at]))
-    shown = measure.suggested if limit is None else limit
-    height = np.log10(max(shown, 1e-3)) if log else shown
-    ends = np.array([(-0.5, height), (len(names) - 0.5, height)])
-    marks.append(Line(ends, ALARM, 1.4, dotted=limit is None))
+    limits = pd.Series(measure.limits if limit is None else limit, range(len(samples)))
+    heights = limits.groupby(samples).median()
+    if log:
+        heights = np.log10(np.maximum(heights, 1e-3))
+    steps = [(at + side, height) for at, height in heights.items() for side in (-0.5, 0.5)]
+    marks.append(Line(np.array(steps), ALARM, 1.4, dotted=not in_force))
     x = categories([short(name, 14) for name in names])
     return Chart(marks, x, _log_axis(values[known]) if log else Axis(), small=True)
 
@@ -132,7 +139,7 @@ def share_points(
             above=True,
         )
         for at, name in enumerate(shares.index)
-        if name in tests.index[(tests["p_adjusted"] < SIGNIFICANT) & ~tests["few_cells"]]
+        if name in tests.index[tests["changed"]]
     ]
     percents = np.array([0, 1, 5, 10, 20, 40, 60, 100])
     y = Axis(
@@ -161,12 +168,15 @@ def volcano(tests: pd.DataFrame, chosen: str, *, printed: bool = False) -> Chart
     top = 1.12 * max(points[:, 1].max(), 3)
     pixels = pd.DataFrame(np.round(points / (reach, top) * 150))
     visible = ~pixels.duplicated().to_numpy()
-    changed = (tests["p_adjusted"] < SIGNIFICANT).to_numpy()
+    changed = tests["changed"].to_numpy()
+    contaminated = (tests["contamination"] != "").to_numpy()
     kinds = [
-        ("No clear change", UNKNOWN, 4, ~changed),
+        ("No clear change", UNKNOWN, 4, ~changed & ~contaminated),
         ("Lower", ACCENT, 6, changed & (points[:, 0] < 0)),
         ("Higher", SIDES[1], 6, changed & (points[:, 0] > 0)),
     ]
+    if contaminated.any():
+        kinds.append(("Likely contamination", _DOUBTED, 5, contaminated))
     marks = []
     for name, colour, size, members in kinds:
         own = tests[members & visible]
@@ -202,7 +212,8 @@ def median_heatmap(found: Differences, contrast: Contrast) -> Chart:
     divide = np.count_nonzero(second == 0) - 0.5
     line = Line(np.array([(divide, -0.5), (divide, len(levels) - 0.5)]), INK, 1.5)
     x = Axis(ticks=middles, named=[short(name) for name in contrast.conditions])
-    rows = [f"{stars(p)} {short(name, 16)}".strip() for name, p in tests["p_adjusted"].items()]
+    starred = tests["p_adjusted"].where(tests["changed"], 1)
+    rows = [f"{stars(p)} {short(name, 16)}".strip() for name, p in starred.items()]
     return Chart([heatmap, line], x, categories(rows, downwards=True))
 
 

@@ -63,6 +63,10 @@ def edited(found: Dataset, edits: DesignEdits) -> Dataset:
     for role, values in changed.items():
         name = unused_name(edited_name(role) if role in obs else role, list(obs.columns))
         obs[name] = pd.Categorical(values)[study.samples]
+        if role == "condition" and set(values.dropna()) <= set(study.conditions):
+            # The reference stays first. Only with more than two would `ordered` suggest a scale.
+            in_order = pd.CategoricalDtype(study.conditions, ordered=len(study.conditions) == 2)
+            obs[name] = obs[name].astype(object).astype(in_order)
         design = design.but(**{role: name})
         added.append(name)
     return replace(

@@ -25,7 +25,7 @@ _WORDS: dict[Role, tuple[str, ...]] = {
 # These may as well describe cells, so they are a condition only if each sample has one value.
 _MAYBE_CONDITIONS = ("group", "status", "tissue", "time_?point", "time", "day", "stage", "dose")
 # Facts about donors that are seldom the question, and never name them.
-_TRAITS = re.compile(r"(\w+_)?(sex|gender|age|ethnicity|race|assay|chemistry|platform)(_\w+)?")
+TRAITS = re.compile(r"(\w+_)?(sex|gender|age|ethnicity|race|assay|chemistry|platform)(_\w+)?")
 # Whole words only, so that "profile" is no file; and the last, so that "donor_age" is no donor.
 _COLUMN = r"(\w+_)?{}s?_?(ids?|names?|no|num|number|code|key|label|\d+)?"
 _CELLS_FOR_NESTING = 20_000
@@ -92,14 +92,14 @@ def _makes_groups(column: pd.Series) -> bool:
 
 def _unclaimed(design: Design, obs: pd.DataFrame) -> list[str]:
     names = [name for name in obs if name not in design.columns]
-    names = [name for name in names if not _TRAITS.fullmatch(plain(name))]
+    names = [name for name in names if not TRAITS.fullmatch(plain(name))]
     return [
         name for name in names if _makes_groups(obs[name]) and obs[name].nunique() < MAX_CLASSES
     ]
 
 
 def _sample_within_conditions(design: Design, obs: pd.DataFrame) -> str | None:
-    """The finest column of text that divides the conditions, and is not one of classes."""
+    """The finest column of text that divides the conditions, or else one of replicates."""
     if design.condition is None:
         return None
     conditions = obs[design.condition]
@@ -111,7 +111,8 @@ def _sample_within_conditions(design: Design, obs: pd.DataFrame) -> str | None:
         and obs[name].nunique() > conditions.nunique()
         and determines(obs[name], conditions)
     ]
-    return max(nested, key=lambda name: obs[name].nunique(), default=None)
+    replicates = _named(("rep(licate)?",), obs)
+    return max(nested, key=lambda name: obs[name].nunique(), default=replicates)
 
 
 def _condition_among(names: list[str], units: pd.Series, obs: pd.DataFrame) -> str | None:

@@ -136,6 +136,12 @@ def with_values(like: sparse.csr_matrix, data: np.ndarray) -> sparse.csr_matrix:
     return sparse.csr_matrix((data, like.indices, like.indptr), shape=like.shape)
 
 
+def unlogged(values: Matrix) -> Matrix:
+    """Values on a scale of log(1 + x), back on that of x. A sparse matrix stays sparse."""
+    linear = np.expm1(np.minimum(stored_values(values), 30))
+    return with_values(values, linear) if sparse.issparse(values) else linear
+
+
 def total_counts(values: Matrix) -> np.ndarray:
     if sparse.issparse(values):
         return passes.row_sums(values)

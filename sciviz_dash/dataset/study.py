@@ -1,7 +1,7 @@
 """A study's samples: which one each cell is from, and each one's donor, condition and batch."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -9,6 +9,8 @@ import pandas as pd
 from natsort import natsorted
 
 from sciviz_dash.dataset.design import Design, Role, determines
+from sciviz_dash.dataset.donors import Assumption, read_donors, without_placeholders
+from sciviz_dash.dataset.traits import traits_by_sample
 from sciviz_dash.errors import UserError
 from sciviz_dash.io.annotations import plain
 from sciviz_dash.records import Record
@@ -18,7 +20,8 @@ FACTS: tuple[Fact, ...] = ("donor", "condition", "batch")
 
 _CONTROL = re.compile(
     r"(\w+_)?(ctrl?|ctl|con|controls?|healthy|hc|hd|normal|wt|wild_?type|un_?(treated|stim\w*)|"
-    r"vehicle|veh|dmso|pbs|mock|sham|naive|baseline|pre|before)(_\w+|\d+)?"
+    r"vehicle|veh|dmso|pbs|mock|sham|naive|baseline|pre|before|ref|reference|placebo|saline|"
+    r"un_?(infected|exposed|transduced)|resting|basal|parental|scrambled?|ntc)(_\w+|\d+)?"
 )
 
 
@@ -27,15 +30,20 @@ class Study:
     """`samples` has each cell's row of `table`, whose columns are FACTS, as text or NaN.
 
     A sample is the cells that agree in every column of the design. So a pool of several donors,
-    or of several treatments, counts as several samples.
+    or of several treatments, counts as several samples. `traits` has the same rows, with columns
+    such as sex and age. `conditions` are in the order of comparison, with the reference first.
     """
 
     design: Design
     samples: np.ndarray
     table: pd.DataFrame
+    traits: pd.DataFrame = field(default_factory=pd.DataFrame)
+    conditions: tuple[str, ...] = ()
+    assumption: Assumption | None = None
 
     @classmethod
-    def of(cls, obs: pd.DataFrame, design: Design) -> "Study":
+    def of(cls, obs: pd.DataFrame, design: Design, *, donors_declared: bool = False) -> "Study":
+        """Group the cells into samples. Donors that are declared pair by their names alone."""
         for name in design.columns:
             if name not in obs:
                 known = ", ".join(map(str, obs.columns)) or "none"
@@ -49,28 +57,37 @@ class Study:
         first_cells = np.unique(groups.to_numpy(), return_index=True)[1]
         rows = obs.iloc[first_cells][design.columns].reset_index(drop=True)
         rows = rows.astype(object).map(as_text, na_action="ignore")
-        table = pd.DataFrame({fact: rows.get(getattr(design, fact)) for fact in FACTS}, rows.index)
-        if design.donor is None:
-            # Without donors, the next largest thing that was repeated stands in for one.
-            table["donor"] = rows.get(design.sample or design.batch)
-        table.index = _sample_names(rows)
-        order = natsorted(range(len(table)), key=lambda row: table.index[row])
+        rows.index = _sample_names(rows)
+        order = natsorted(range(len(rows)), key=lambda row: rows.index[row])
         samples = np.argsort(order)[groups.to_numpy()].astype(np.int32)
-        return cls(design, samples, table.iloc[order])
+        rows = rows.iloc[order]
+
+        def values_in(column: str | None) -> pd.Series:
+            return rows[column] if column else pd.Series(np.nan, rows.index, object)
+
+        conditions = without_placeholders(values_in(design.condition))
+        names = values_in(design.donor or design.sample)
+        donors, assumption = read_donors(names, conditions, design, declared=donors_declared)
+        batches = without_placeholders(values_in(design.batch))
+        table = pd.DataFrame({"donor": donors, "condition": conditions, "batch": batches})
+        traits = traits_by_sample(obs, design, samples).reindex(range(len(table)))
+        in_order = _in_order(obs[design.condition]) if design.condition else ()
+        return cls(design, samples, table, traits.set_axis(table.index), in_order, assumption)
 
     def codes(self, fact: Fact) -> np.ndarray:
         """Each cell's place in `values(fact)`, or −1."""
         return pd.Categorical(self.table[fact], self.values(fact)).codes.astype(int)[self.samples]
 
     def values(self, fact: Fact) -> list[str]:
-        """In order of their names, but with a control as the first condition."""
-        values = natsorted(self.table[fact].dropna().unique())
-        if fact != "condition":
-            return values
-        return sorted(values, key=lambda name: not _CONTROL.fullmatch(plain(name)))
+        """The conditions in the order of comparison, or other values in that of their names."""
+        present = set(self.table[fact].dropna())
+        if fact == "condition":
+            return [name for name in self.conditions if name in present]
+        return natsorted(present)
 
     @property
     def replicates(self) -> Literal["donors", "batches"]:
+        """What is held out whole to judge cell types. Batches never stand in for a condition's."""
         only_batches = self.design.batch and not (self.design.donor or self.design.sample)
         return "batches" if only_batches else "donors"
 
@@ -105,6 +122,17 @@ class Study:
 
 def as_text(value: object) -> str:
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def _in_order(conditions: pd.Series) -> tuple[str, ...]:
+    """The order of an ordered factor. Otherwise a control, then the file's levels or the names."""
+    levels = conditions.astype("category").cat
+    names = list(dict.fromkeys(map(as_text, levels.categories)))
+    if levels.ordered:
+        return tuple(names)
+    if names == sorted(names):
+        names = natsorted(names)
+    return tuple(sorted(names, key=lambda name: not _CONTROL.fullmatch(plain(name))))
 
 
 def _sample_names(rows: pd.DataFrame) -> pd.Index:

@@ -18,7 +18,15 @@ from sciviz_dash.session.screen import Screen
 from sciviz_dash.session.state import State, new_card
 from sciviz_dash.steps.kinds import KINDS
 
-_LISTS = ("annotations", "features", "unticked", "cofactors", "linear")
+_LISTS = (
+    "annotations",
+    "features",
+    "unticked",
+    "cofactors",
+    "linear",
+    "suggested_limits",
+    "limits_by",
+)
 _GUESSES = ("matrix", "modality", "kind")
 
 

@@ -6,6 +6,7 @@ from importlib.metadata import PackageNotFoundError, version
 from sciviz_dash import __version__
 from sciviz_dash.analysis.comparison import FEWEST_CELLS, Changes
 from sciviz_dash.analysis.contrast import Contrast
+from sciviz_dash.analysis.differences import MOST_PAIRS_FOR_EDGER
 from sciviz_dash.dataset.gates import gate_of, titles
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.dataset.samples import SAMPLES
@@ -16,6 +17,7 @@ from sciviz_dash.queries.pictures import Picture, picture
 from sciviz_dash.queries.query import Results
 from sciviz_dash.queries.views import Configured, View
 from sciviz_dash.session.state import State
+from sciviz_dash.session.study_settings import drops_doublets
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "anndata")
 _SLOW_LIBRARIES = ("umap-learn", "openTSNE", "phate")
@@ -88,7 +90,7 @@ def methods_paragraph(results: Results, state: State, view: View) -> str:
     sentences += [f"Please cite: {s.entry.paper}." for s in (view, *view.links) if s.entry.paper]
     if used.corrections:
         sentences.append(f"Please cite: {_HARMONY}.")
-    if view.data.recipe.max_doublet < 1:
+    if drops_doublets(view.data.recipe):
         sentences.append(f"Please cite: {_SCRUBLET}.")
     return " ".join(sentences)
 
@@ -116,7 +118,8 @@ def comparison_paragraph(
         *found.notes,
         f"{shares} in each sample were compared by the propeller method (Phipson et al. "
         "2022), with limma's robust moderated t-test on the logit scale "
-        f"(pylimma {version('pylimma')}).",
+        f"(pylimma {version('pylimma')}). A share counted as changed only if it still did once the "
+        "cells of surer changes were left out of the total.",
     ]
     enough = f"in samples with at least {FEWEST_CELLS} of its cells"
     if changes and changes.of_counts:
@@ -125,6 +128,15 @@ def comparison_paragraph(
             "filterByExpr, normalised by TMM, and tested by edgeR's robust quasi-likelihood "
             f"F-test (Chen et al. 2025; edgepython {version('edgepython')})."
         )
+        if changes.by_trend:
+            sentences.append(
+                f"With over {MOST_PAIRS_FOR_EDGER} paired donors ({', '.join(changes.by_trend)}), "
+                "the test was limma-trend (Law et al. 2014) on the differences within donors."
+            )
+        sentences.append(
+            "A gene was set aside as likely contamination if another class had far more of it, and "
+            "the amount of that class's markers accounted for the change."
+        )
     elif changes:
         sentences.append(
             f"Each class's median of each marker, {enough}, was tested by limma's moderated "
@@ -132,7 +144,8 @@ def comparison_paragraph(
         )
     sentences.append(
         "P-values were adjusted by Benjamini and Hochberg's method: over the classes for shares, "
-        "and within each class for features."
+        "and over all classes and features together for features. Features counted as changed "
+        "only in classes that passed Simes's test, with Holm's correction over the classes."
     )
     return " ".join(sentences)
 

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from sciviz_dash.analysis import comparison
+from sciviz_dash.analysis import comparison, shares
 from sciviz_dash.analysis.contrast import contrast
+from sciviz_dash.analysis.populations import Populations
 from sciviz_dash.analysis.replicates import within
 from sciviz_dash.dataset.dataset import Dataset, understand
 from sciviz_dash.dataset.design import Design, recognise
@@ -80,10 +81,14 @@ class Comparison:
     """Effects are the second of the `conditions` against the first.
 
     abundance
-        class, effect (difference of logits), p_value, p_adjusted, share_first, share_second, and
-        few_cells: whether the change is within the error of counting, whatever its p-value
+        class, effect (difference of logits), p_value, p_adjusted, share_first, share_second;
+        few_cells: whether the change is within the error of counting, whatever its p-value;
+        follows: the classes whose own change accounts for this one's;
+        changed: whether the page stars it
     features
-        class, feature, effect (log2 fold change, or difference of medians), p_value, p_adjusted.
+        class, feature, effect (log2 fold change, or difference of medians), p_value, p_adjusted;
+        contamination: the class whose RNA is the likely cause of a low p-value;
+        changed: whether the page emboldens it.
         If the values allow no such test, asking for this raises `UserError`.
     notes
         A sentence on all that was left out. `methods` is a paragraph for a paper.
@@ -117,7 +122,7 @@ def compare(
     cells to use, what kind of values they hold, and how a panel's values are transformed.
     """
     design = Design(sample=sample, condition=condition, donor=donor, batch=batch)
-    study = Study.of(adata.obs, design)
+    study = Study.of(adata.obs, design, donors_declared=donor is not None)
     labels = (
         from_column(adata, label) if label else from_codes("", ["all"], np.zeros(adata.n_obs, int))
     )
@@ -129,13 +134,12 @@ def compare(
     notes = [*found.notes, *_unused_columns(adata, design)]
     if n_left_out := adata.n_obs - np.count_nonzero(y >= 0):
         notes.append(f"Left out {counted(n_left_out, 'cell')} with no class, or by the filters.")
-    classes = comparison.Populations.of_classes(y, labels.classes)
-    abundance = comparison.abundance(found, classes).tests.reset_index()
+    classes = Populations.of_classes(y, labels.classes)
+    abundance = shares.abundance(found, classes).tests.reset_index()
+    cells = comparison.Cells(adata, study, rows, steps, lambda: preprocess(adata, steps))
     changes = None
     try:
-        changes = comparison.changes(
-            found, classes, adata, steps, rows, lambda: preprocess(adata, steps), Run()
-        )
+        changes = comparison.changes(found, classes, cells, Run())
         notes += [f"{name}: {reason}" for name, reason in changes.skipped.items()]
     except UserError as refusal:
         notes.append(str(refusal))

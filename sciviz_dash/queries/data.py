@@ -104,15 +104,11 @@ def features(work: Work, data: Input) -> Features:
     if data.cell_ids not in (None, found.cell_ids):
         raise UserError("These are not the cells that this work was made on, or not in its order.")
     as_read = data.source.as_read
-    if data.source != as_read and data.recipe.integrate in (
-        "",
-        *work.need(dataset(as_read)).adata.obs,
-    ):
-        # Typing in the table of samples changes no features, unless they are corrected by it.
+    if data.source != as_read and _corrects_alike(data.recipe, found, work.need(dataset(as_read))):
         return work.need(features(data.but(source=as_read)))
     if data.recipe != data.recipe.uncorrected:
         finished = work.need(features(data.but(recipe=data.recipe.uncorrected)))
-        return corrected(finished, found.adata, data.recipe, work.run)
+        return corrected(finished, found.adata, found.study, data.recipe, work.run)
     return preprocess(
         found.adata,
         data.recipe,
@@ -121,6 +117,16 @@ def features(work: Work, data: Input) -> Features:
         # The same scope as a plain fit on the named features, so that PCs are found once.
         run=work.staged(data.source, (data, "named", None)),
     )
+
+
+def _corrects_alike(recipe: Recipe, edited: Dataset, as_read: Dataset) -> bool:
+    """Whether what was typed in the table of samples leaves the features as they were."""
+    if not recipe.integrate:
+        return True
+    same_conditions = np.array_equal(
+        edited.study.codes("condition"), as_read.study.codes("condition")
+    )
+    return same_conditions and recipe.integrate in as_read.adata.obs
 
 
 @query("data", shelf="data", after=features)

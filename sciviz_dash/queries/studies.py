@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from sciviz_dash.analysis import comparison, mixing, quality, replicates
-from sciviz_dash.analysis.comparison import Abundance, Changes, Populations
+from sciviz_dash.analysis import batches, comparison, mixing, replicates, shares
+from sciviz_dash.analysis.comparison import Changes
 from sciviz_dash.analysis.contrast import Contrast
 from sciviz_dash.analysis.contrast import contrast as make_contrast
-from sciviz_dash.dataset import matrices
+from sciviz_dash.analysis.populations import Populations
+from sciviz_dash.analysis.shares import Abundance
 from sciviz_dash.dataset.gates import Gates
 from sciviz_dash.dataset.study import Study
 from sciviz_dash.errors import UserError
@@ -15,7 +16,10 @@ from sciviz_dash.queries.gating import members
 from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.views import Input, Source
 from sciviz_dash.records import Record, unpack
-from sciviz_dash.steps import doublets
+from sciviz_dash.steps import doublets, poor_cells
+from sciviz_dash.steps.counts import gene_counts
+from sciviz_dash.steps.kinds import Kind
+from sciviz_dash.steps.limits import Quality
 
 
 class Question(Record):
@@ -35,36 +39,50 @@ def study(work: Work, data: Input) -> Study:
 
 
 @query("scores", after=dataset)
-def measures(work: Work, source: Source, matrix: str) -> list[quality.Quality]:
-    found = work.need(dataset(source))
-    work.run.progress(0, "Measuring the cells")
-    return quality.measure(matrices.block(found.adata, matrix, "rna"), found.study.samples)
+def measures(
+    work: Work, source: Source, matrix: str, kind: Kind, by: tuple[str, ...]
+) -> list[Quality]:
+    adata = work.need(dataset(source)).adata
+    return poor_cells.quick_measures(adata, matrix, kind, by, work.staged(source, "quality"))
 
 
 @query("slow", after=dataset)
-def doublet_measure(work: Work, source: Source, matrix: str, by: str) -> quality.Quality:
+def doublet_measure(
+    work: Work, source: Source, matrix: str, kind: Kind, by: tuple[str, ...], captured_by: str
+) -> Quality:
     adata = work.need(dataset(source)).adata
-    scores = doublets.doublet_scores(adata, matrix, by, work.staged(source, "doublets"))
-    if np.isnan(scores).all():
+    run = work.staged(source, "doublets")
+    quality = poor_cells.doublet_measure(adata, matrix, kind, by, captured_by, run)
+    if np.isnan(quality.values).all():
         raise UserError(
             f"Doublets are scored in samples of {doublets.FEWEST_CELLS} cells and "
             f"{doublets.FEWEST_GENES} genes or more."
         )
-    return quality.of_doublets(scores)
+    return quality
+
+
+@query("data", after=dataset)
+def has_counts(work: Work, source: Source, matrix: str, kind: Kind) -> bool:
+    return gene_counts(work.need(dataset(source)).adata, matrix, kind) is not None
+
+
+@query("data", after=features)
+def batch_advice(work: Work, data: Input) -> batches.Advice | None:
+    return batches.advise(work.need(study(data)), work.need(features(data)).spaces.reduced)
 
 
 @query("scores", after=features)
-def batch_mixing(work: Work, data: Input, batches: bytes, labels: bytes | None) -> mixing.Mixing:
+def batch_mixing(work: Work, data: Input, groups: bytes, labels: bytes | None) -> mixing.Mixing:
     found = work.need(features(data))
     y = work.need(class_codes(data, labels))
-    return mixing.mixing(found.spaces.reduced, unpack(batches)[found.rows], y)
+    return mixing.mixing(found.spaces.reduced, unpack(groups)[found.rows], y)
 
 
 @query("scores", after=features)
-def structure_kept(work: Work, data: Input, batches: bytes) -> float:
+def structure_kept(work: Work, data: Input, groups: bytes) -> float:
     after = work.need(features(data))
     before = work.need(features(data.but(recipe=data.recipe.uncorrected)))
-    codes = unpack(batches)[after.rows]
+    codes = unpack(groups)[after.rows]
     return mixing.structure_kept(before.spaces.reduced, after.spaces.reduced, codes)
 
 
@@ -76,21 +94,16 @@ def contrast(work: Work, data: Input, conditions: tuple[str, str] | None) -> Con
 @query("scores", after=features)
 def abundance(work: Work, data: Input, question: Question) -> Abundance:
     found = work.need(contrast(data, question.conditions))
-    return comparison.abundance(found, _populations(work, data, question))
+    return shares.abundance(found, _populations(work, data, question))
 
 
 @query("slow", after=features)
 def changes(work: Work, data: Input, question: Question) -> Changes:
     used = work.need(features(data))
-    return comparison.changes(
-        work.need(contrast(data, question.conditions)),
-        _populations(work, data, question),
-        work.need(dataset(data.source)).adata,
-        data.recipe,
-        used.rows,
-        lambda: used,
-        work.run,
-    )
+    whole = work.need(dataset(data.source))
+    cells = comparison.Cells(whole.adata, whole.study, used.rows, data.recipe, lambda: used)
+    tested = work.need(contrast(data, question.conditions))
+    return comparison.changes(tested, _populations(work, data, question), cells, work.run)
 
 
 def _populations(work: Work, data: Input, question: Question) -> Populations:

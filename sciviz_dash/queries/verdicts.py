@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from sciviz_dash.analysis import replicates, significance, validation
+from sciviz_dash.analysis import pairing, replicates, significance, validation
 from sciviz_dash.analysis.tuning import Tuning, tune
 from sciviz_dash.analysis.validation import Fold, HeldOut
 from sciviz_dash.analysis.verdict import Verdict, judge
@@ -64,12 +64,42 @@ def verdict(work: Work, view: View, labels: bytes, check: Check, searched: bytes
         if not splits:
             raise UserError("Auto-tune saw all of these cells, so none can judge this card.")
 
+    def picture_of(fold: Fold) -> np.ndarray:
+        return held_out_picture(work, view, fold).coordinates
+
     def place(fold: Fold) -> tuple[np.ndarray, np.ndarray]:
-        Z = held_out_picture(work, view, fold).coordinates
+        Z = picture_of(fold)
         return Z[fold.seen], Z[fold.hidden]
 
+    if paired := work.need(_pairing(view.data, labels, check)):
+        evidence = work.need(_paired_evidence(view.data, labels, check))
+        shown = paired.hold_out(picture_of, splits)
+        return pairing.judge_within_donors(shown, evidence, found.spaces.reduced, y)
     in_features = work.need(_held_out_in_features(view.data, labels, check))
     return judge(validation.hold_out(place, y, splits), in_features, found.spaces.reduced, y)
+
+
+@query("scores", after=features)
+def _pairing(work: Work, data: Input, labels: bytes, check: Check) -> pairing.Pairing | None:
+    """None unless the classes describe whole samples, of which the hidden groups have several."""
+    y = work.need(class_codes(data, labels))
+    groups = held_out_groups(work, data, labels, check)
+    if groups is None or not work.need(study(data)).is_of_samples(y):
+        return None
+    return pairing.Pairing.of(y, groups)
+
+
+@query("scores", after=features)
+def _paired_evidence(work: Work, data: Input, labels: bytes, check: Check) -> pairing.Evidence:
+    paired = work.need(_pairing(data, labels, check))
+    assert paired
+    used = work.need(features(data))
+    splits = work.need(folds(data, labels, check))
+    # The genes that respond need not be among the most variable.
+    of_genes = data.recipe.of_genes and (data.recipe.kind == "logged" or data.recipe.log)
+    ticked = ~used.expression.names.isin(data.recipe.unticked)
+    named = used.expression.columns(ticked).values if of_genes else used.spaces.named
+    return pairing.evidence(paired, named, used.spaces.reduced, splits, of_genes=of_genes)
 
 
 @query("scores", after=features)

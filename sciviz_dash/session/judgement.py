@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from sciviz_dash.analysis import grading, significance, verdict
 from sciviz_dash.analysis.replicates import FEWEST_DONORS, Doubt, Replication
+from sciviz_dash.dataset import traits
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.queries.results import Failed
 from sciviz_dash.queries.studies import study
@@ -20,6 +21,7 @@ _WHY = {
     "cells there are.",
     Doubt.CELLS_HELD_OUT: "Cells of one sample are alike for any number of reasons, and these "
     "were both fitted and held out. Hold out whole donors.",
+    Doubt.LACKS_POWER: "With this few donors or cells, even a clear difference could be missed.",
 }
 
 
@@ -54,7 +56,10 @@ def judgement(context: Context, card: Card) -> Judgement:
     judged = _of_hidden_cells(context, evidence)
     if design.doubt:
         return _in_doubt(judged, design.doubt)
-    return _flagged(judged, design, labels, [(pair.a, pair.b) for pair in evidence.pairs])
+    if labels.of_samples and evidence.lacks_power:
+        return _in_doubt(judged, Doubt.LACKS_POWER)
+    judged = _flagged(judged, design, labels, [(pair.a, pair.b) for pair in evidence.pairs])
+    return _confounded(judged, design.confounders)
 
 
 def _held_out_unit(context: Context) -> str:
@@ -72,14 +77,16 @@ def _of_hidden_cells(context: Context, found: verdict.Verdict) -> Judgement:
         hidden += f" {unit}"
         counts = f"the {n_groups}, not their cells" if n_groups > 2 else "cells: two have no spread"
         words += f" Whole {unit} were held out, and the interval counts {counts}."
+        if found.within_donors:
+            words += f" Each of the {n_groups} that has several classes was compared with itself."
     elif len(context.need(study(context.data)).table) > 1:
         hidden += " cells"
     figures = (
         f"{hidden} {found.accuracy.value:.0%} · chance {found.chance:.0%} · "
         f"all features {found.full_accuracy.value:.0%}"
     )
-    loses = found.supported and bool(found.loses)
-    return Judgement(tone, found.supported, grading.grade(found), figures, words, loses)
+    loses = found.is_real and bool(found.loses or not found.supported)
+    return Judgement(tone, found.is_real, grading.grade(found), figures, words, loses)
 
 
 def _of_clusters(context: Context, card: Card, splits: list[significance.Split]) -> Judgement:
@@ -106,6 +113,14 @@ def _of_clusters(context: Context, card: Card, splits: list[significance.Split])
 def _in_doubt(judged: Judgement, doubt: Doubt) -> Judgement:
     words = f"This study cannot tell whether the classes differ. {_WHY[doubt]}"
     return Judgement("unsure", False, f"Cannot tell: {doubt.value}", judged.figures, words)
+
+
+def _confounded(judged: Judgement, confounders: list[str]) -> Judgement:
+    """A separation that the donors' sex or age would give as well gets no tick."""
+    if not (confounders and judged.supported):
+        return judged
+    words = f"{traits.in_words(confounders, 'the classes')} {judged.words}"
+    return replace(judged, tone="mixed", grade=f"May be due to {confounders[0]}", words=words)
 
 
 def _flagged(

@@ -45,12 +45,14 @@ def view_from_1(view: Json) -> None:
 
 def document_from_2(document: Json) -> None:
     _read_as_before(document, "0.2")
+    _correct_as_before(document)
     _tell_sub_clusters_apart(document)
     _name_panels_classes_by_id(document)
 
 
 def view_from_2(view: Json) -> None:
     _read_as_before(view, "0.2")
+    _correct_as_before(view)
 
 
 # The function at each format takes it to the next.
@@ -77,6 +79,13 @@ def _read_as_before(stored: Json, release: Release) -> None:
             options = source.setdefault("options", {})
             if options.get("conventions") != "basic":
                 options["conventions"] = release
+
+
+def _correct_as_before(stored: Json) -> None:
+    """Format 2 kept no population apart in a correction, and its pictures must stay the same."""
+    for recipe in _records_under(stored, "recipe"):
+        if recipe.get("integrate"):
+            recipe["keep_unmatched"] = False
 
 
 def _tell_sub_clusters_apart(document: Json) -> None:

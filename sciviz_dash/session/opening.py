@@ -9,7 +9,7 @@ from sciviz_dash.queries.data import column, dataset, suggested_recipe
 from sciviz_dash.queries.query import Results, Work, query
 from sciviz_dash.queries.views import File, Source
 from sciviz_dash.records import unpack
-from sciviz_dash.session import edits
+from sciviz_dash.session import cleaning, edits
 from sciviz_dash.session.state import State
 
 OPENING_SAMPLE = Source(sample="blood")
@@ -31,7 +31,7 @@ def first_state(results: Results, source: Source) -> State:
     if not (sample and state.recipe.of_genes and _is_unlabelled_merge(state, found)):
         return state
     # Supervising by file would draw the batches apart. In a panel, the files are the question.
-    state = state.but(labels=None, recipe=state.recipe.but(integrate=sample))
+    state = cleaning.corrected_if_safe(results, state.but(labels=None, correction_undecided=True))
     return edits.with_clusters(results, state, Clustering(), None)
 
 

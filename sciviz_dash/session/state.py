@@ -144,6 +144,7 @@ class State(Record):
 
     Labels and masks go by position, so `cell_ids` is a digest of the ids that they were made for.
     `labels_aside` wait while others stand in, among re-embedded cells that are all of one class.
+    `correction_undecided` lasts until the design or the user says whether to correct batches.
     `outline` is that of the selection, if it was drawn on a plot of two features.
     `gate_id` is of the gate that was last entered, since several may hold the same cells.
     `choices` remember the user's steps while the values are taken to be of another kind.
@@ -178,6 +179,7 @@ class State(Record):
     plotted_genes: tuple[str, ...] = ()
     marker_lists: MarkerFile | None = None
     reference: Source | None = None
+    correction_undecided: bool = False
     conditions: tuple[str, str] | None = None
     compare_within: Compared = "classes"
     sheet: Sheet = Sheet()

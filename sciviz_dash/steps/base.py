@@ -48,6 +48,7 @@ class StepData:
     axis_name: str = "features"
     untrimmed: np.ndarray | None = None
     labels: np.ndarray | None = None  # a class code for each row, in a step that sees labels
+    conditions: np.ndarray | None = None  # a code for each row, in a step that corrects
     left_out: tuple[str, ...] = ()
     run: Run = field(default_factory=Run)
 

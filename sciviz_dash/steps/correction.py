@@ -5,20 +5,29 @@ from dataclasses import replace
 import numpy as np
 from anndata import AnnData
 
+from sciviz_dash.dataset.study import Study
 from sciviz_dash.methods.run import Run
 from sciviz_dash.steps.base import Stage, StepData
 from sciviz_dash.steps.features import Features, Spaces
 from sciviz_dash.steps.recipe import Recipe
 
 
-def corrected(features: Features, adata: AnnData, recipe: Recipe, run: Run) -> Features:
-    """`features` were made by the same recipe without its corrections."""
+def corrected(
+    features: Features, adata: AnnData, study: Study, recipe: Recipe, run: Run
+) -> Features:
+    """Apply a recipe's corrections to the features that it made without them."""
     steps = [step for step in recipe.steps() if step.stage is Stage.CORRECT]
-    start = replace(_finished(features, adata, features.rows, features.spaces), run=run)
+    start = replace(
+        _finished(features, adata, features.rows, features.spaces),
+        run=run,
+        conditions=study.codes("condition")[features.rows],
+    )
     data = start
     for step in steps:
         data = step.fit(data)
-    features = replace(features, left_out=[*features.left_out, *data.left_out])
+    features = replace(
+        features, left_out=[*features.left_out, *data.left_out], correction_notes=data.left_out
+    )
     if data.reduced is start.reduced or data.reduced is None:
         return features
     return replace(

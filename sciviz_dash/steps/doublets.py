@@ -11,8 +11,10 @@ from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Block
 from sciviz_dash.methods.run import Run
 from sciviz_dash.steps.base import Control, Setting, Stage, Step, StepData
+from sciviz_dash.steps.counts import gene_counts
+from sciviz_dash.steps.kinds import Kind
+from sciviz_dash.steps.limits import empty_droplet_cutoff, not_applied
 from sciviz_dash.steps.normalise import COUNTS_PER_CELL
-from sciviz_dash.steps.quality import empty_droplet_cutoff
 
 FEWEST_CELLS = 50
 FEWEST_GENES = 50
@@ -25,7 +27,7 @@ _one_at_a_time = threading.Lock()
 
 class DropDoublets(Step):
     stage = Stage.CELLS
-    kinds = ("counts",)
+    kinds = ("counts", "logged", "scaled")
     max_doublet = Setting("Highest doublet score", 1.0, most=1)
     doublets_by = Setting("Score doublets within", "", "The column of what was captured together.")
 
@@ -37,22 +39,29 @@ class DropDoublets(Step):
         return super().controls(data) if self.is_on() else []
 
     def apply(self, data: StepData) -> StepData:
-        scores = doublet_scores(data.adata, data.matrix, self.doublets_by, data.run)
+        if gene_counts(data.adata, data.matrix, self.kind) is None:
+            return data.noting(not_applied("max_doublet", has_counts=False))
+        scores = doublet_scores(data.adata, data.matrix, self.doublets_by, data.run, self.kind)
         reason = f"with a doublet score over {self.max_doublet:g} (Scrublet)"
         return data.without_cells(scores > self.max_doublet, reason)
 
 
-def doublet_scores(adata: AnnData, matrix: str, by: str, run: Run) -> np.ndarray:
+def doublet_scores(
+    adata: AnnData, matrix: str, by: str, run: Run, kind: Kind = "counts"
+) -> np.ndarray:
     """For each cell of the file; NaN in empty droplets, and in samples too small to score.
 
     Two cells share a droplet only if they were captured together, so each value of the column `by`
     is scored apart. Filters and selections make no difference to a cell's score.
     """
     captures = adata.obs[by] if by in adata.obs else pd.Series(0, adata.obs_names)
-    return run.file_stage(
-        ("doublet scores", matrix, by),
-        lambda: _scores(matrices.block(adata, matrix, "rna"), pd.factorize(captures)[0], run),
-    )
+
+    def scored() -> np.ndarray:
+        counts = gene_counts(adata, matrix, kind)
+        assert counts
+        return _scores(counts, pd.factorize(captures)[0], run)
+
+    return run.file_stage(("doublet scores", matrix, kind, by), scored)
 
 
 def _scores(block: Block, captures: np.ndarray, run: Run) -> np.ndarray:

@@ -58,6 +58,7 @@ class Features:
     parts: list[FittedSteps]
     balance: list[float]
     corrections: tuple[Step, ...] = ()
+    correction_notes: tuple[str, ...] = ()
 
     @property
     def chosen_names(self) -> pd.Index:

@@ -1,5 +1,4 @@
-"""Batch correction by Harmony (Korsunsky et al. 2019), and Symphony (Kang et al. 2021) to place
-other cells in the corrected space."""
+"""Batch correction by Harmony (Korsunsky et al. 2019)."""
 
 import logging
 import re
@@ -12,18 +11,19 @@ import numpy as np
 import pandas as pd
 
 from sciviz_dash.errors import UserError
+from sciviz_dash.io.errors import counted
 from sciviz_dash.methods.landmarks import stratified_sample
+from sciviz_dash.methods.neighbours import nearest
 from sciviz_dash.methods.run import Run
 from sciviz_dash.metrics.blas import one_blas_thread
-from sciviz_dash.steps.base import Setting, Stage, Step, StepData
+from sciviz_dash.steps import unmatched
+from sciviz_dash.steps.base import Control, Setting, Stage, Step, StepData
+from sciviz_dash.steps.symphony import RIDGE, SOFTNESS, Reference
 
 MOST_FITTED = 12_000
 MOST_BATCHES = 500
 _FEWEST_CELLS = 60
-_SOFTNESS = 0.1  # Harmony's σ
-_RIDGE = 1.0  # and its λ
 _ROUNDS = 10
-_PLACING_ROUNDS = 2
 # harmonypy draws from NumPy's one generator for the whole process.
 _one_at_a_time = threading.Lock()
 
@@ -31,6 +31,13 @@ _one_at_a_time = threading.Lock()
 class Harmony(Step):
     stage = Stage.CORRECT
     integrate = Setting("Correct batches by", "", "A column of samples or batches.")
+    keep_unmatched = Setting("Keep apart a population that only one condition has", True)
+
+    def is_on(self) -> bool:
+        return bool(self.integrate)
+
+    def controls(self, data: StepData) -> list[Control]:
+        return super().controls(data) if self.is_on() else []
 
     def fit(self, data: StepData) -> StepData:
         if self.integrate not in data.adata.obs:
@@ -43,20 +50,30 @@ class Harmony(Step):
         n_cells = len(batches)
         if batches.max() >= min(MOST_BATCHES, n_cells / 3):
             raise UserError(f"“{self.integrate}” has too many values to be samples or batches.")
-        self.reference = None
+        self.reference: Reference | None = None
         if batches.max() == 0 or n_cells < _FEWEST_CELLS:
             reason = "too few" if batches.max() else f"all of one {self.integrate}"
             return data.noting(f"Batches were not corrected, because these cells are {reason}")
 
         rows = stratified_sample(batches, MOST_FITTED)
-        corrected, memberships = _harmonised(data.reduced[rows], batches[rows], data.run)
-        self.reference = _Reference.of(corrected, memberships)
-        if len(rows) == n_cells:
-            return replace(data, reduced=corrected)
-        note = f"Harmony was fitted on {len(rows):,} cells, and all were then placed by Symphony"
-        # The reference then counts for as much as all the cells that it stands for.
-        reference = self.reference.scaled(n_cells / len(rows))
-        return replace(data.noting(note), reduced=reference.place(data.reduced, batches, data.run))
+        fit = _Fit.of(data.reduced[rows], batches[rows], data.run)
+        if self.keep_unmatched and data.conditions is not None:
+            fit = fit.sparing_unmatched(data.conditions[rows], data.run)
+        self.reference = fit.reference
+        corrected = fit.after
+        apart = fit.apart
+        if len(rows) < n_cells:
+            note = (
+                f"Harmony was fitted on {len(rows):,} cells, and all were then placed by Symphony"
+            )
+            corrected, apart = fit.extended(data.reduced, batches, data.run)
+            data = data.noting(note)
+        if apart.any():
+            data = data.noting(
+                f"Kept {counted(int(apart.sum()), 'cell')} apart in the correction, as a "
+                "population that only one condition has"
+            )
+        return replace(data, reduced=corrected)
 
     def apply(self, data: StepData) -> StepData:
         if self.reference is None or data.reduced is None:
@@ -74,6 +91,46 @@ class Harmony(Step):
         return pd.factorize(data.adata.obs[self.integrate][data.keep], use_na_sentinel=False)[0]
 
 
+@dataclass(frozen=True)
+class _Fit:
+    """Cells before and after Harmony. Those kept `apart` were only moved with the rest."""
+
+    before: np.ndarray
+    batches: np.ndarray
+    after: np.ndarray
+    apart: np.ndarray
+    reference: Reference
+
+    @classmethod
+    def of(
+        cls, Z: np.ndarray, batches: np.ndarray, run: Run, apart: np.ndarray | None = None
+    ) -> "_Fit":
+        apart = np.zeros(len(Z), dtype=bool) if apart is None else apart
+        corrected, memberships = _harmonised(Z[~apart], batches[~apart], run)
+        after = unmatched.moved_alike(Z, batches, apart, corrected)
+        return cls(Z, batches, after, apart, Reference.of(corrected, memberships))
+
+    def sparing_unmatched(self, conditions: np.ndarray, run: Run) -> "_Fit":
+        """This fit, or another without any population that this one pushed into a neighbour."""
+        apart = unmatched.unmatched_cells(self.before, self.after, self.batches, conditions)
+        if not apart.any():
+            return self
+        again = _Fit.of(self.before, self.batches, run, apart)
+        return again if unmatched.is_confirmed(self.after, again.after, apart, conditions) else self
+
+    def extended(
+        self, Z: np.ndarray, batches: np.ndarray, run: Run
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """All the cells that these were drawn from, corrected, and a mask of those kept apart."""
+        apart = np.zeros(len(Z), dtype=bool)
+        if self.apart.any():
+            apart = self.apart[nearest(self.before, 3, Z)[0]].mean(axis=1) > 0.5
+        # The reference then counts for as much as all the cells that it stands for.
+        reference = self.reference.scaled(len(Z) / len(self.before))
+        placed = reference.place(Z[~apart], batches[~apart], run)
+        return unmatched.moved_alike(Z, batches, apart, placed), apart
+
+
 def _harmonised(Z: np.ndarray, batches: np.ndarray, run: Run) -> tuple[np.ndarray, np.ndarray]:
     """The corrected cells, and each one's share in each of Harmony's soft clusters."""
     import harmonypy
@@ -88,8 +145,8 @@ def _harmonised(Z: np.ndarray, batches: np.ndarray, run: Run) -> tuple[np.ndarra
                 (Z - centre).T,
                 table,
                 "batch",
-                lamb=_RIDGE,
-                sigma=_SOFTNESS,
+                lamb=RIDGE,
+                sigma=SOFTNESS,
                 max_iter_harmony=_ROUNDS,
                 max_iter_kmeans=4,  # As in Harmony's current release. More gains nothing.
             )
@@ -113,52 +170,3 @@ def _reporting_to(run: Run) -> Iterator[None]:
         yield
     finally:
         logger.removeFilter(report)
-
-
-@dataclass(frozen=True)
-class _Reference:
-    """All that Symphony keeps: each soft cluster's direction, number of cells, and their sum."""
-
-    centre: np.ndarray
-    directions: np.ndarray
-    sizes: np.ndarray
-    sums: np.ndarray
-
-    @classmethod
-    def of(cls, corrected: np.ndarray, memberships: np.ndarray) -> "_Reference":
-        centre = corrected.mean(axis=0)
-        Z = corrected - centre
-        directions = _unit(memberships.T @ _unit(Z)).astype(np.float32)
-        return cls(centre, directions, memberships.sum(axis=0), memberships.T @ Z)
-
-    def scaled(self, factor: float) -> "_Reference":
-        return replace(self, sizes=factor * self.sizes, sums=factor * self.sums)
-
-    def place(self, cells: np.ndarray, batches: np.ndarray, run: Run) -> np.ndarray:
-        placed = np.empty(cells.shape, dtype=np.float32)
-        for batch in range(batches.max() + 1):
-            run.progress(batch / (batches.max() + 1), "Placing the cells")
-            rows = np.flatnonzero(batches == batch)
-            placed[rows] = self._without_batch_effect(cells[rows] - self.centre) + self.centre
-        return placed
-
-    def _without_batch_effect(self, Z: np.ndarray) -> np.ndarray:
-        """In each cluster, a ridge regression of these cells and the reference's on the batch.
-
-        Symphony assigns the cells to clusters once. A strong effect misleads that, so it is redone.
-        """
-        corrected = Z
-        for _ in range(_PLACING_ROUNDS):
-            shares = np.exp(2 * (_unit(corrected) @ self.directions.T - 1) / _SOFTNESS)
-            shares /= shares.sum(axis=1, keepdims=True)
-            sizes = shares.sum(axis=0, dtype=float)[:, None]
-            sums = shares.T @ Z
-            unexplained = _RIDGE / (sizes + _RIDGE)
-            means = (self.sums + unexplained * sums) / (self.sizes[:, None] + unexplained * sizes)
-            effects = (sums - sizes * means) / (sizes + _RIDGE)
-            corrected = Z - shares @ effects.astype(np.float32)
-        return corrected
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30)

@@ -8,7 +8,9 @@ from anndata import AnnData
 from scipy import sparse
 
 from sciviz_dash.dataset import matrices
+from sciviz_dash.dataset.design import recognise
 from sciviz_dash.dataset.matrices import JOINED, Block
+from sciviz_dash.dataset.study import Study
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods.run import Run
 from sciviz_dash.metrics.blas import one_blas_thread
@@ -37,7 +39,7 @@ def preprocess(
     recipe = recipe or suggest(adata)
     if recipe != recipe.uncorrected:
         finished = preprocess(adata, recipe.uncorrected, cells=cells, labels=labels, run=run)
-        return corrected(finished, adata, recipe, run)
+        return corrected(finished, adata, Study.of(adata.obs, recognise(adata.obs)), recipe, run)
     recipes = _by_modality(adata, recipe)
     if len(recipes) > 1:
         # Remembered stages belong to the named features, which joining will replace.

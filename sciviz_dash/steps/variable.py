@@ -42,7 +42,9 @@ class VariableFeatures(Step):
 
 def _interest(linear: Matrix, kind: Kind) -> np.ndarray:
     """A rank for each feature, highest first."""
-    mean, variance, detections = _statistics(linear, _unlogged if kind == "logged" else np.asarray)
+    mean, variance, detections = _statistics(
+        linear, matrices.unlogged if kind == "logged" else np.asarray
+    )
     if kind == "peaks":
         return detections.astype(float)
     if kind not in GENES:
@@ -63,10 +65,6 @@ def _statistics(
         return column_statistics(values, through)
     values = through(values)
     return *matrices.column_moments(values), (values > 0).sum(axis=0)
-
-
-def _unlogged(values: np.ndarray) -> np.ndarray:
-    return np.expm1(np.minimum(values, 30))
 
 
 def _normalised_dispersion(mean: np.ndarray, variance: np.ndarray) -> np.ndarray:

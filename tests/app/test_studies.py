@@ -42,8 +42,10 @@ def view(user, task):
     return " ".join(user.text(f"tile-{slot}") for slot in range(6))
 
 
-def test_unlabelled_files_open_corrected_and_clustered_and_uncorrected_splits_are_flagged(files):
-    assert files.state.recipe.integrate == "sample" and files.state.labels.clustering
+def test_files_are_corrected_only_when_the_user_says_so_and_batches_are_flagged(files):
+    assert not files.state.recipe.integrate and files.state.labels.clustering
+    assert "Should they all hold the same cell types?" in view(files, "samples")
+    files.do(study.correct_batches("sample"))
     assert "few samples" not in judged(files).text
     files.do(study.correct_batches(None))
     assert judged(files).tone == "mixed" and "3 of 6 samples" in judged(files).text
@@ -138,7 +140,7 @@ def test_another_letter_case_makes_no_new_condition(donors):
 def test_a_panel_from_before_the_limits_says_so_and_can_be_updated(files):
     files.do(figure.add_to_figure((Subject(kind="card", number=3),)))
     files.do(labels.rename_class(files.class_id("Cluster 1"), "T"))
-    assert not figure.is_outdated(files.state.subfigures[0], files.state)
+    assert "Update" not in view(files, "figure")
     files.do(works.undo(), study.set_limit("max_mito", "10"))
     assert "From earlier limits" in view(files, "figure")
     [updated] = files.do(figure.update_subfigure(1)).state.subfigures
@@ -160,7 +162,8 @@ def test_the_comparison_is_exported_as_python_gives_it(donors):
 
 @pytest.mark.slow
 def test_a_script_repeats_the_limits_and_the_correction(files, tmp_path):
-    files.do(study.apply_suggested_limits(), cards.set_method(0, "cpm"))
+    files.do(study.apply_suggested_limits(), study.remove_doublets())
+    files.do(study.correct_batches("sample"), cards.set_method(0, "cpm"))
     assert len(files.features.rows) < 880 and "Scrublet" in " ".join(files.features.left_out)
     script = files.export(exporting.export_script()).read_text("utf-8")
     names = {}

@@ -18,7 +18,7 @@ from sciviz_dash.queries.data import (
 from sciviz_dash.queries.findings import cell_cycle
 from sciviz_dash.queries.views import Companion, File, Source
 from sciviz_dash.records import pack
-from sciviz_dash.session import edits, opening
+from sciviz_dash.session import cleaning, edits, opening
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.document import Document
 from sciviz_dash.session.narrowing import narrowed
@@ -90,6 +90,10 @@ def _with_tables(
         added = found.adata.obs.drop(columns=[*own, *of_samples], errors="ignore")
         if name := guess_label(added) or next(iter(label_columns(added)), None):
             state = state.but(labels=turn.need(column(source, name)), colouring=BY_LABELS)
+    if new_sheet:
+        state = cleaning.corrected_if_safe(turn, state)
+    if state.recipe.integrate and not before.recipe.integrate:
+        turn.tell_once_done(f"Batches are now corrected by “{state.recipe.integrate}”.")
     turn.need(features(state.data))
     known = turn.need(dataset(before.source)).notes
     if state.second_file:

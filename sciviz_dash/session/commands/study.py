@@ -1,14 +1,15 @@
 """The Samples and Compare views: the design, limits on quality, correction, and what to compare."""
 
-from sciviz_dash.analysis.quality import TITLES
 from sciviz_dash.dataset.design import Role
 from sciviz_dash.dataset.study import DesignEdits, Fact
-from sciviz_dash.queries.data import column, dataset, suggested_recipe
-from sciviz_dash.session import edits, study_settings
-from sciviz_dash.session.commands.data import on_same_cells
+from sciviz_dash.queries.data import column, dataset
+from sciviz_dash.session import cleaning, study_settings
+from sciviz_dash.session.sources import on_same_cells
 from sciviz_dash.session.state import Colouring, State
 from sciviz_dash.session.turn import Turn, command
+from sciviz_dash.steps.limits import TITLES
 from sciviz_dash.steps.recipe import Recipe
+from sciviz_dash.typed_numbers import parse_number
 
 
 @command("work")
@@ -31,28 +32,54 @@ def set_fact(turn: Turn, fact: Fact, sample: str, text: str) -> State:
     return state
 
 
+@command("work")
+def accept_other_donors(turn: Turn) -> State:
+    """Answer that the samples' names mean the opposite of what was assumed of their donors."""
+    assumption = turn.need(dataset(turn.state.source)).study.assumption
+    design = turn.state.source.design
+    for sample, donor in assumption.otherwise if assumption else ():
+        design = design.with_value("donor", sample, donor)
+    return _with_design(turn, design)
+
+
 @command("work", "Filtering")
 def apply_suggested_limits(turn: Turn) -> State:
-    found = study_settings.measures(turn, waiting=True)
-    return _with_limits(turn, {measure.setting: measure.suggested for measure in found})
+    """Give each sample its own limits on counts, genes and mitochondria. Typed limits stay."""
+    settings = [measure.setting for measure in study_settings.quick_measures(turn)]
+    untyped = [name for name in settings if study_settings.typed_limit(turn, name) is None]
+    return _with_limits(turn, {*turn.state.recipe.suggested_limits, *untyped})
+
+
+@command("work", "Removing doublets")
+def remove_doublets(turn: Turn) -> State:
+    if study_settings.quick_measures(turn) and (
+        query := study_settings.doublet_query(turn, wanted=True)
+    ):
+        turn.need(query)  # This fails with the reason if they cannot be scored.
+    return _with_limits(turn, {*turn.state.recipe.suggested_limits, "max_doublet"}, max_doublet=1)
 
 
 @command("work", "Filtering")
 def remove_limits(turn: Turn) -> State:
-    """Empty droplets stay out."""
-    start = turn.need(suggested_recipe(turn.state.source, (("matrix", turn.state.recipe.matrix),)))
-    return _with_limits(turn, {name: getattr(start, name) for name in TITLES})
+    """Bring back all the cells but empty droplets."""
+    start = study_settings.opening_recipe(turn)
+    return _with_limits(turn, set(), **{name: getattr(start, name) for name in TITLES})
 
 
 @command("work", "Filtering")
 def set_limit(turn: Turn, name: str, value: str) -> State:
-    """An empty box means no limit."""
-    return _with_limits(turn, {name: value.replace(",", "").strip() or getattr(Recipe(), name, "")})
+    """Set one limit for all samples, in place of their own. An empty box means no limit."""
+    limit: object = value.strip() or getattr(Recipe(), name, "")
+    if name == "min_counts":
+        limit = parse_number(value, whole=True) or limit
+    return _with_limits(turn, set(turn.state.recipe.suggested_limits) - {name}, **{name: limit})
 
 
 @command("work", "Correcting")
 def correct_batches(turn: Turn, name: str | None) -> State:
-    return _with_recipe(turn, turn.state.recipe.but(integrate=name))
+    """Correct by a column, or for None not at all. Either answers the question about batches."""
+    state = turn.state.but(correction_undecided=False)
+    return cleaning.with_recipe(turn, state, state.recipe.uncorrected.but(integrate=name))
 
 
 @command("screen")
@@ -86,18 +113,13 @@ def _with_design(turn: Turn, design: DesignEdits) -> State:
     return on_same_cells(turn, turn.state.source.but(design=design))
 
 
-def _with_limits(turn: Turn, limits: dict[str, object]) -> State:
-    recipe = turn.state.recipe.but(**limits)
-    by = study_settings.doublets_by(turn) if recipe.max_doublet < 1 else ""
-    return _with_recipe(turn, recipe.but(doublets_by=by))
-
-
-def _with_recipe(turn: Turn, recipe: Recipe) -> State:
-    """Clusters that the user has not touched are found again, in the cells as they are now."""
-    state = turn.state.but(recipe=recipe)
-    labels = state.labels
-    untouched = labels and not labels.edited and state.data.cells is None
-    if state == turn.state or not (labels and labels.clustering and untouched):
-        return state
-    clustered = edits.with_clusters(turn, state, labels.clustering, None)
-    return clustered.but(colouring=state.colouring)
+def _with_limits(turn: Turn, suggested: set[str], **typed: object) -> State:
+    """The work with each sample's own limits on the `suggested` measures, and these others."""
+    recipe = turn.state.recipe.but(suggested_limits=sorted(suggested), **typed)
+    recipe = recipe.but(
+        limits_by=study_settings.limits_by(turn) if suggested else (),
+        doublets_by=study_settings.doublets_by(turn)
+        if study_settings.drops_doublets(recipe)
+        else "",
+    )
+    return cleaning.with_recipe(turn, turn.state, recipe)

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from sciviz_dash.analysis.quality import TITLES
 from sciviz_dash.charts import colours
 from sciviz_dash.charts.colours import Groups
 from sciviz_dash.dataset.labels import Labels
@@ -19,6 +18,7 @@ from sciviz_dash.session import study_settings
 from sciviz_dash.session.columns import named_column
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.state import BY_DENSITY, BY_LABELS, Colouring
+from sciviz_dash.steps.limits import TITLES
 
 _DENSITY_BINS = 128
 

@@ -15,7 +15,7 @@ from sciviz_dash.session.inbox import Holdup
 from sciviz_dash.session.turn import TabContext
 from sciviz_dash.web.controls import Markup, block, button, icon, link, row, toggle
 from sciviz_dash.web.obstacles import progress
-from sciviz_dash.web.study import quality
+from sciviz_dash.web.study import correction, quality
 
 _TITLE_LETTERS = 30
 
@@ -41,7 +41,9 @@ def summary(context: Context, preview: str | None) -> Markup:
         facts += " · " if n_shown == n_classes else f" · {n_shown} of "
         facts += "1 class" if n_classes == 1 else f"{n_classes} classes"
     back = link("Back to all cells", use_all_cells()) if state.subset else None
-    return [_title(state.title), html.Span(facts), back, quality.warning(context)]
+    # One at a time, in the order of the work.
+    warning = quality.warning(context) or correction.warning(context)
+    return [_title(state.title), html.Span(facts), back, warning]
 
 
 def _title(title: str) -> html.Strong:

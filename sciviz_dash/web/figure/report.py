@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from sciviz_dash import __version__
-from sciviz_dash.analysis.comparison import SIGNIFICANT
+from sciviz_dash.analysis import comparison, shares
 from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.charts.study import p_text
 from sciviz_dash.exports import comparisons, reports, tables
@@ -193,9 +193,10 @@ def _shares(context: Context, asked: studies.Question, first: str, second: str) 
         f"{share} in {second}": tests["share_second"].map("{:.1%}".format),
         "p": tests["p_value"].map(p_text),
         "adjusted p": tests["p_adjusted"].map(p_text),
-        "caution": (tests["few_cells"] & (tests["p_adjusted"] < SIGNIFICANT)).map(
-            {True: "few cells", False: ""}
-        ),
+        "changed": [
+            "yes" if test["changed"] else shares.caution(test) or "no"
+            for _, test in tests.iterrows()
+        ],
     }
     return _table(pd.DataFrame(table))
 
@@ -205,8 +206,8 @@ def _changes(context: Context, asked: studies.Question) -> str:
     kind, effect = ("gene", "log₂ fold change") if found.of_counts else ("marker", "difference")
     parts = []
     for name, own in found.tested.items():
-        changed = own.tests[own.tests["p_adjusted"] < SIGNIFICANT].sort_values("p_value")
-        words = f"{len(changed):,} of {len(own.tests):,} {kind}s change (adjusted p < 0.05)."
+        changed = own.tests[own.tests["changed"]].sort_values("p_value")
+        words = comparison.summary(own.tests, f"{kind}s", name)
         if len(changed) > _CHANGES_LISTED:
             words += f" These are the surest {_CHANGES_LISTED}."
         listed = changed[:_CHANGES_LISTED]

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, replace
 
+import pandas as pd
 from dash import html
 
-from sciviz_dash.analysis.comparison import SIGNIFICANT
+from sciviz_dash.analysis import comparison
 from sciviz_dash.analysis.differences import Differences
 from sciviz_dash.charts import study as charts
 from sciviz_dash.charts.exhibit import Exhibit
@@ -19,7 +20,7 @@ from sciviz_dash.session.state import Colouring
 from sciviz_dash.session.turn import Turn, command
 from sciviz_dash.web.controls import Markup, link, table, text_box, toggle
 from sciviz_dash.web.exporting import export_table
-from sciviz_dash.web.study.conditions import chosen_class
+from sciviz_dash.web.study.conditions import chosen_class, with_caution
 from sciviz_dash.web.tiles import Content, Plot
 
 _LISTED = 50
@@ -42,7 +43,7 @@ def chosen(context: Context) -> _Chosen:
     found = changes.tested[name]
     feature = context.screen.compared_feature
     if feature is None or feature not in found.tests.index:
-        feature = found.tests["p_value"].idxmin()
+        feature = _surest_first(found.tests).index[0]
     return _Chosen("all cells" if name == "all" else name, feature, found, changes.of_counts)
 
 
@@ -51,14 +52,13 @@ def overview(context: Context) -> Content:
     shown = chosen(context)
     contrast = study_settings.contrast(context)
     tests = shown.found.tests
-    count = f"{(tests['p_adjusted'] < SIGNIFICANT).sum():,} of {len(tests):,}"
+    caption = comparison.summary(tests, "genes" if shown.of_counts else "markers", shown.class_name)
     if shown.of_counts:
         chart = charts.volcano(tests, shown.feature)
         # The ring goes with the tile beside it, so paper has one only if the user put it there.
         ringed = shown.feature if context.screen.compared_feature else ""
         printed = charts.volcano(tests, ringed, printed=True)
         key = None
-        caption = f"{count} genes change in {shown.class_name} (adjusted p < 0.05)."
     else:
         chart = printed = charts.median_heatmap(shown.found, contrast)
         key = charts.heat_scale("Median less the row's mean", chart)
@@ -67,10 +67,8 @@ def overview(context: Context) -> Content:
             if len(tests) <= charts.MOST_MARKERS
             else f"Each of the surest {charts.MOST_MARKERS}"
         )
-        caption = (
-            f"{count} markers change in {shown.class_name} (*). "
-            f"{rows} has each donor's median: darker above the row's mean, paler below."
-        )
+        caption += f" Stars mark them. {rows} has each donor's median: "
+        caption += "darker above the row's mean, paler below."
     first, second = contrast.conditions
     if len(used := shown.found.levels.columns) < len(contrast.replicates):
         sizes = contrast.replicates["condition"][used].value_counts()
@@ -91,7 +89,7 @@ def table_tools(context: Context) -> list[Markup]:
 
 def surest(context: Context) -> Content:
     shown = chosen(context)
-    tests = shown.found.tests.sort_values("p_value")
+    tests = _surest_first(shown.found.tests)
     listed = tests[:_LISTED]
     rows = []
     for name, test in listed.iterrows():
@@ -100,7 +98,7 @@ def surest(context: Context) -> Content:
             [
                 toggle(name, choose_feature(name), name == shown.feature, kind="entry"),
                 f"{test['effect']:+z.2f}".replace("-", "−"),
-                html.Strong(p) if test["p_adjusted"] < SIGNIFICANT else p,
+                html.Strong(p) if test["changed"] else with_caution(p, comparison.caution(test)),
             ]
         )
     headings = ["Gene", "log₂ fold change"] if shown.of_counts else ["Marker", "Difference"]
@@ -123,7 +121,8 @@ def by_donor(context: Context) -> Content:
     levels = shown.found.levels.loc[shown.feature]
     chart = charts.level_points(levels, level, study_settings.contrast(context))
     title = f"{shown.feature} in {shown.class_name}"
-    caption = f"Adjusted p {charts.p_text(test['p_adjusted'])}."
+    remarks = [f"Adjusted p {charts.p_text(test['p_adjusted'])}", comparison.caution(test)]
+    caption = f"{', but '.join(filter(None, remarks))}."
     return Content(
         html.P([html.Strong(f"{title}. "), caption]), [Plot(Exhibit(title, caption, chart))]
     )
@@ -138,3 +137,7 @@ def find_feature(turn: Turn, text: str) -> None:
             f"{name} was not tested in {shown.class_name}: it is too scarce or constant."
         )
     turn.show(compared_feature=name)
+
+
+def _surest_first(tests: pd.DataFrame) -> pd.DataFrame:
+    return tests.sort_values(["changed", "p_value"], ascending=[False, True])

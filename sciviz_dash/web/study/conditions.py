@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 from dash import html
 
-from sciviz_dash.analysis.comparison import SIGNIFICANT, Abundance, Changes
+from sciviz_dash.analysis.comparison import Changes
+from sciviz_dash.analysis.shares import Abundance, caution
 from sciviz_dash.charts import study as charts
 from sciviz_dash.charts.colours import ACCENT, Groups
 from sciviz_dash.charts.exhibit import Exhibit
-from sciviz_dash.dataset.gates import are_gates
+from sciviz_dash.dataset.gates import are_gates, colours_by_title
 from sciviz_dash.errors import UserError
 from sciviz_dash.io.errors import counted
 from sciviz_dash.queries import studies
@@ -18,7 +19,7 @@ from sciviz_dash.queries.results import Failed, Ready, outcome
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session import study_settings
 from sciviz_dash.session.command import Command, with_blank
-from sciviz_dash.session.commands.labels import use_column, use_own_labels
+from sciviz_dash.session.commands.labels import compare_within, use_column, use_own_labels
 from sciviz_dash.session.commands.navigation import go_to
 from sciviz_dash.session.commands.study import choose_class, choose_conditions
 from sciviz_dash.session.commands.works import open_source
@@ -148,6 +149,8 @@ def by_donor(context: Context) -> Content:
     chart = charts.share_points(found.shares, found.tests, contrast, whole)
     joined = ", joined across the conditions" if contrast.paired else ""
     caption = f"A point for each donor{joined}. Adjusted p: * < 0.05, ** < 0.01, *** < 0.001."
+    if (found.tests["follows"] != "").any():
+        caption += " A share that only follows from another's change has no star."
     key = Groups("Condition", np.arange(2), contrast.conditions, charts.SIDES)
     chart = replace(chart, on_click=with_blank(choose_class))
     return Content(caption, [Plot(Exhibit("Share of each class", caption, chart, key))])
@@ -160,7 +163,7 @@ def _abundance(context: Context) -> Abundance:
 def _colours(context: Context) -> dict[str, str]:
     labels = context.state.labels
     if context.state.compares_gates:
-        return {gate.name: gate.colour for gate in context.state.gates}
+        return colours_by_title(context.state.gates)
     if labels is None or study_settings.question(context).labels is None:
         return dict.fromkeys(study_settings.question(context).classes, ACCENT)
     return dict(zip(labels.classes, labels.colours, strict=True))
@@ -169,9 +172,9 @@ def _colours(context: Context) -> dict[str, str]:
 def _classes(context: Context) -> Markup:
     """A menu of the labels that vary within samples."""
     state = context.state
-    entries: dict[Command | None, str] = {
-        use_column(None): "Gates" if state.gates else "All cells together"
-    }
+    entries: dict[Command | None, str] = {compare_within("all"): "All cells together"}
+    if state.gates:
+        entries[compare_within("gates")] = "Gates"
     for name in context.need(dataset(state.source)).label_columns:
         if not context.need(column(state.source, name)).of_samples:
             entries[use_column(name)] = name
@@ -180,9 +183,9 @@ def _classes(context: Context) -> Markup:
         for own in state.own_labels
         if not (own.of_samples or are_gates(own))
     }
-    current = use_column(None)
-    if (labels := state.labels) and not (labels.of_samples or state.compares_gates):
-        current = labels_in_use(context)
+    current = (
+        labels_in_use(context) if state.compared == "classes" else compare_within(state.compared)
+    )
     return field("Within each class of", command_menu("Classes", entries, current))
 
 
@@ -201,15 +204,19 @@ def _share_cells(found: Abundance, name: str) -> list[Markup]:
         return ["", ""]
     test = found.tests.loc[name]
     change = f"{test['share_first']:.1%} → {test['share_second']:.1%}"
-    cells = [change, charts.p_text(test["p_adjusted"])]
-    if test["p_adjusted"] < SIGNIFICANT and test["few_cells"]:
-        why = "With so few cells, counting alone could give this change, whatever the test says."
-        return [change, html.Small(f"{cells[1]}, few cells", title=why)]
-    return [html.Strong(cell) if test["p_adjusted"] < SIGNIFICANT else cell for cell in cells]
+    p = charts.p_text(test["p_adjusted"])
+    if test["changed"]:
+        return [html.Strong(change), html.Strong(p)]
+    return [change, with_caution(p, caution(test))]
+
+
+def with_caution(p: str, words: str) -> Markup:
+    """A p-value, above any reason not to take it for a change."""
+    return [p, html.Small(words, className="reason")] if words else p
 
 
 def _n_changed(changes: Changes, name: str) -> int:
-    return int((changes.tested[name].tests["p_adjusted"] < SIGNIFICANT).sum())
+    return int(changes.tested[name].tests["changed"].sum())
 
 
 def _count_changed(changes: Changes, name: str) -> Markup:

@@ -2,6 +2,7 @@
 
 from dash import html
 
+from sciviz_dash.analysis.batches import Advice
 from sciviz_dash.analysis.mixing import MAX_CELLS, Mixing
 from sciviz_dash.charts import colours, scatter
 from sciviz_dash.charts.exhibit import Exhibit
@@ -11,14 +12,28 @@ from sciviz_dash.errors import UserError
 from sciviz_dash.queries import studies
 from sciviz_dash.queries.data import column, dataset, drawn_rows, features
 from sciviz_dash.queries.pictures import picture
+from sciviz_dash.queries.results import Ready
 from sciviz_dash.queries.views import Input, View
+from sciviz_dash.session import cleaning
+from sciviz_dash.session.commands.navigation import go_to
 from sciviz_dash.session.commands.study import correct_batches
 from sciviz_dash.session.context import Context
-from sciviz_dash.web.controls import Markup, block, button, choice, column_names, hint, swatch
+from sciviz_dash.web.controls import Markup, block, button, choice, column_names, hint, row, swatch
 from sciviz_dash.web.explore.plots import SKETCHED
 from sciviz_dash.web.tiles import Content, Plot
 
 _MOST_IN_THE_KEY = 8
+
+
+def warning(context: Context) -> Markup:
+    """For the top bar, while samples lie apart and nobody has said whether they should."""
+    if not context.state.correction_undecided:
+        return None
+    advice = context.get(cleaning.advice(context.state))
+    if not (isinstance(advice, Ready) and advice.value):
+        return None
+    help = "Say under Samples whether that is a batch effect, or they hold different cells."
+    return button("Samples lie apart: correct?", go_to("samples"), help, "link caution")
 
 
 def tools(context: Context) -> list[Markup]:
@@ -33,7 +48,7 @@ def before_and_after(context: Context) -> Content:
     state = context.state
     design = context.need(dataset(state.source)).design
     by = state.recipe.integrate
-    usual = design.sample or design.batch or design.donor
+    usual = design.batch or design.sample or design.donor
     if not (by or usual):
         raise UserError("With one sample, there are no batches to correct.")
     # Between batches where they are known, since one batch's samples may be mixed already.
@@ -55,15 +70,29 @@ def before_and_after(context: Context) -> Content:
         words = "A correction also removes the condition's effect from the pictures."
         caution = hint(words, "caution")
     if not by:
-        kind = "" if caution else "primary"
-        start = button(f"Correct by {usual}", correct_batches(usual), kind=kind)
-        return Content(block("figures-row", *scores, start), plots, [_key(batches), caution])
+        question = _question(context, context.need(cleaning.advice(state)))
+        return Content(block("figures-row", *scores, question), plots, [_key(batches), caution])
     groups = context.need(column(state.source, by)).packed
     kept = context.need(studies.structure_kept(after, groups))
     scores.append(_score(f"{kept:.0%}", "structure kept", f"of the neighbours within each {by}"))
     return Content(
         block("figures-row", *scores), plots, [_key(batches), caution, _who_uses_it(context, after)]
     )
+
+
+def _question(context: Context, advice: Advice | None) -> Markup:
+    """Whether to correct, which the counts alone cannot settle."""
+    if advice is None:
+        return block("question", hint("The samples mix already, so they need no correction."))
+    undecided = context.state.correction_undecided
+    kind = "primary" if advice.is_safe else ""
+    answers = [
+        button(f"Yes: correct by {advice.column}", correct_batches(advice.column), kind=kind)
+    ]
+    if undecided:
+        answers.append(button("No: leave them", correct_batches(None)))
+    words = "The samples lie apart. Should they all hold the same cell types?"
+    return block("question", hint(words, "caution" if undecided else ""), row(*answers))
 
 
 def _unsupervised(data: Input) -> View:
@@ -117,5 +146,5 @@ def _who_uses_it(context: Context, corrected: Input) -> Markup:
     words += " Compare allows for batch in its model instead."
     if len(found.rows) > MAX_CELLS:
         words += f" Scores are from {MAX_CELLS:,} cells."
-    notes = [f"{note}." for note in found.left_out if "Harmony" in note or "corrected" in note]
+    notes = [f"{note}." for note in found.correction_notes]
     return hint(" ".join([*notes, words]))

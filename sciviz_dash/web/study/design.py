@@ -5,12 +5,13 @@ from functools import partial
 import numpy as np
 from dash import html
 
+from sciviz_dash.dataset import traits
 from sciviz_dash.dataset.design import ROLES, Role
 from sciviz_dash.dataset.study import FACTS, Study
 from sciviz_dash.io.errors import counted
 from sciviz_dash.queries.data import dataset, features
 from sciviz_dash.session.commands.data import attach, detach
-from sciviz_dash.session.commands.study import set_fact, set_role
+from sciviz_dash.session.commands.study import accept_other_donors, set_fact, set_role
 from sciviz_dash.session.context import Context
 from sciviz_dash.web.controls import (
     Markup,
@@ -28,6 +29,10 @@ from sciviz_dash.web.tiles import Content
 
 _MOST_EDITABLE = 100
 _MOST_LISTED = 500
+_OTHER_READING = {
+    "lanes": "They are different donors",
+    "numbers restart": "They are the same donors",
+}
 
 
 def tools(context: Context) -> list[Markup]:
@@ -77,8 +82,19 @@ def samples(context: Context) -> Content:
         cautions.append(
             f"{listed}To change this many, download the table, edit it and drop it back."
         )
-    words = block("words", hint(_summary(study)), *(hint(text, "caution") for text in cautions))
+    if confounders := traits.following(study.traits, study.table["condition"]):
+        cautions.append(traits.in_words(confounders, "the condition"))
+    notes = [hint(text, "caution") for text in cautions]
+    words = block("words", hint(_summary(study)), _question(study), *notes)
     return Content(words, body=table([*map(heading, ROLES), "Cells"], rows))
+
+
+def _question(study: Study) -> Markup:
+    """How doubtful names were read, with a way to say that the opposite is meant."""
+    if study.assumption is None:
+        return None
+    answer = link(_OTHER_READING[study.assumption.kind], accept_other_donors())
+    return html.P([f"{study.assumption.words} ", answer], className="hint caution")
 
 
 def _summary(study: Study) -> str:
@@ -87,7 +103,7 @@ def _summary(study: Study) -> str:
     if study.table["donor"].isna().all():
         return "No column names a sample or a donor, so nothing here is replicated."
     words = counted(len(study.table), "sample")
-    if study.design.donor:
+    if study.design.donor or study.assumption:
         words += f" from {counted(study.table['donor'].nunique(), 'donor')}."
     else:
         words += ". With no column of donors, each counts as one."
@@ -95,4 +111,6 @@ def _summary(study: Study) -> str:
     if 1 < len(sizes) <= 4:
         sides = [f"{sizes[name]} in {name}" for name in study.values("condition")]
         words += f" Donors: {', '.join(sides)}."
+    if n_unknown := int(study.table["donor"].isna().sum()):
+        words += f" No donor is known for {counted(n_unknown, 'sample')}."
     return f"{words} Type in a box to change it."

@@ -1,6 +1,6 @@
 """For each class: whether it stands apart from its neighbours, and which samples it is from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from dash import html
@@ -22,11 +22,15 @@ _MOST_BARS = 40
 
 @dataclass(frozen=True)
 class _Standing:
-    """`alike` has, by class, the nearest that it cannot be told from. `test` is in words."""
+    """`alike` has, by class, the nearest that it cannot be told from. `test` is in words.
+
+    `shallow` has, by class, the one that it differs from only in depth.
+    """
 
     alike: dict[int, int]
     too_small: set[int]
     test: str
+    shallow: dict[int, int] = field(default_factory=dict)
 
 
 def support(context: Context, labels: Labels, codes: list[int]) -> list[Markup]:
@@ -91,9 +95,13 @@ def _bars(shares: np.ndarray, colour: str) -> html.Span:
 
 def _clustered(splits: list[Split]) -> _Standing:
     failing = [split for split in splits if not (split.supported or split.too_small)]
+    shallow = {
+        own.shallow: own.a + own.b - own.shallow for own in failing if own.shallow is not None
+    }
+    failing = [split for split in failing if split.shallow is None]
     pairs = [(split.a, split.b) for split in sorted(failing, key=lambda split: split.gap)]
     too_small = {split.a for split in splits if split.too_small}
-    return _Standing(_first_partners(pairs), too_small, "The cells thin out between")
+    return _Standing(_first_partners(pairs), too_small, "The cells thin out between", shallow)
 
 
 def _held_out(verdict: Verdict) -> _Standing:
@@ -111,6 +119,10 @@ def _first_partners(pairs: list[tuple[int, int]]) -> dict[int, int]:
 
 
 def _support(labels: Labels, code: int, standing: _Standing, confined: bool) -> Markup:
+    if code in standing.shallow:
+        name = labels.classes[standing.shallow[code]]
+        why = f"Its cells have far fewer genes than those of {name}, and none of their own."
+        return _word(f"Shallow {name}", "mixed", why)
     if code in standing.alike:
         name = labels.classes[standing.alike[code]]
         why = f"The test does not set it apart from {name}. They may be two ends of a gradient."

@@ -1,0 +1,121 @@
+"""Which classes' shares of the cells differ between two conditions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from sciviz_dash.analysis import differences
+from sciviz_dash.analysis.contrast import Contrast
+from sciviz_dash.analysis.differences import SIGNIFICANT
+from sciviz_dash.analysis.populations import Populations
+
+_COLUMNS = [*differences.COLUMNS, "share_first", "share_second", "few_cells", "follows", "changed"]
+
+
+@dataclass(frozen=True)
+class Abundance:
+    """`shares` is classes × replicates. `tests` has a row for each class, or none for only one.
+
+    In it, `few_cells` marks a change that is within twice the error of counting so few, and
+    `follows` names the classes whose own change accounts for this one. `changed` marks the rest
+    of those with an adjusted p under 0.05.
+    """
+
+    shares: pd.DataFrame
+    tests: pd.DataFrame
+
+
+def abundance(contrast: Contrast, populations: Populations) -> Abundance:
+    """Test each class by the propeller method (Phipson et al. 2022): limma on its logit share."""
+    counts = contrast.cell_counts(populations.members)
+    counts = counts[counts.any(axis=1)]
+    totals = 0 * counts + counts.sum()
+    n_parts = len(counts)
+    if populations.parents:
+        totals = contrast.cell_counts(populations.parents).loc[counts.index]
+        n_parts = 2
+    shares = counts / totals.where(totals > 0)
+    if n_parts < 2:
+        return Abundance(shares, pd.DataFrame(columns=_COLUMNS, dtype=float).rename_axis("class"))
+
+    used = contrast.usable(shares.notna().any().to_numpy())
+    test = _ShareTest(contrast, used, counts.loc[:, used], n_parts)
+    totals = totals.loc[:, used]
+    shares = shares.loc[:, used]
+    tests = test.among(totals)
+    conditions = contrast.replicates["condition"][used]
+    for column, condition in zip(("share_first", "share_second"), contrast.conditions, strict=True):
+        tests[column] = shares.loc[tests.index, conditions == condition].mean(axis=1)
+    # The test pools the classes' variances, and so trusts a rare class's counts too much.
+    noise = 1 / (test.counts.loc[tests.index] + 0.5)
+    sides = noise.T.groupby(conditions)
+    error = np.sqrt((sides.mean() / sides.count()).sum())
+    tests["few_cells"] = tests["effect"].abs() < 2 * error
+
+    clear = (tests["p_adjusted"] < SIGNIFICANT) & ~tests["few_cells"]
+    leaders = _leaders(test, totals, tests[clear], populations)
+    tests["follows"] = [
+        ", ".join(leader for leader in leaders if populations.compete(leader, name))
+        if clear[name] and name not in leaders
+        else ""
+        for name in tests.index
+    ]
+    tests["changed"] = tests.index.isin(leaders)
+    return Abundance(shares, tests.rename_axis("class"))
+
+
+def caution(test: pd.Series) -> str:
+    """Why a row of `Abundance.tests` is not marked as changed despite its p-value, or ""."""
+    if test["follows"]:
+        return f"follows from {test['follows']}"
+    return "few cells" if test["p_adjusted"] < SIGNIFICANT and test["few_cells"] else ""
+
+
+@dataclass(frozen=True)
+class _ShareTest:
+    contrast: Contrast
+    used: np.ndarray
+    counts: pd.DataFrame
+    n_parts: int
+
+    def among(self, totals: pd.DataFrame) -> pd.DataFrame:
+        """Test the classes of `totals`, each as a share of its row there."""
+        counts = self.counts.loc[totals.index]
+        levels = logit((counts + 0.5) / (totals.where(totals > 0) + 0.5 * self.n_parts))
+        model = self.contrast.model(self.used)
+        return differences.by_limma(levels, model, robust=len(counts) > 2).tests
+
+
+def _leaders(
+    test: _ShareTest, totals: pd.DataFrame, candidates: pd.DataFrame, populations: Populations
+) -> list[str]:
+    """The candidates that change of their own accord.
+
+    The surest is taken out of the whole. Any other must still change as a share of what is left.
+    """
+    leaders: list[str] = []
+    ratios = np.abs(
+        np.log(candidates["share_second"] + 1e-9) - np.log(candidates["share_first"] + 1e-9)
+    )
+    remaining = candidates
+    rivals: set[str] = set()
+    while len(remaining):
+        # Two halves of one whole are equally sure. The one that changes more, for its size, leads.
+        surest = remaining["p_value"] <= 1.01 * remaining["p_value"].min()
+        leader = ratios[remaining.index[surest]].idxmax()
+        leaders.append(leader)
+        totals = totals.drop(leader)
+        competing = [name for name in totals.index if populations.compete(leader, name)]
+        rivals |= set(competing)
+        totals.loc[competing] -= test.counts.loc[leader]
+        others = candidates.drop(leaders)
+        # The last class of a whole is all of what is left, and so has no change of its own.
+        has_company = (totals > test.counts.loc[totals.index]).any(axis=1)
+        if others.empty or not has_company.any():
+            break
+        again = test.among(totals[has_company]).reindex(others.index)
+        holds = (again["p_adjusted"] < SIGNIFICANT) & (again["effect"] * others["effect"] > 0)
+        remaining = again[holds | ~others.index.isin(rivals)].fillna({"p_value": 1})
+    return leaders

@@ -1,0 +1,144 @@
+"""Populations that a limit on quality would remove, although they have genes of their own.
+
+A dying cell or a doublet has only the genes of the healthy cells that it came from. Platelets,
+neutrophils and dendritic cells fail the same limits, but have genes that the other cells lack.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import bdtrc
+
+from sciviz_dash.dataset import matrices
+from sciviz_dash.dataset.matrices import Block, Matrix
+from sciviz_dash.dataset.mitochondria import mitochondrial
+from sciviz_dash.methods.landmarks import uniform_sample
+
+FEWEST_CELLS = 5
+_FEWEST_GENES = 3
+_MOST_GENES = 20
+_MOST_LEADS = 100
+_MOST_CELLS_OF_A_LEAD = 200
+_CELLS_FOR_BACKGROUND = 3000
+# A cell is rich in a gene if it has this many times the gene's usual share of the counts.
+_RICHER = 6
+_LEAST_FAILING = 0.15
+_LEAST_RICH = 0.25
+_CHANCE = 1e-6
+_SAME_CELLS = 0.7
+
+
+@dataclass(frozen=True)
+class Population:
+    """The rows of its cells, whether they fail or not, and its own genes, the clearest first."""
+
+    rows: np.ndarray
+    genes: tuple[str, ...]
+
+
+def populations_among(
+    block: Block, totals: np.ndarray, failing: np.ndarray, passing: np.ndarray
+) -> list[Population]:
+    """Those that have more than their share of `failing` cells. `totals` are the cells' counts."""
+    if failing.sum() < FEWEST_CELLS - 1 or not passing.any():
+        return []
+    is_cell = failing | passing
+    usual = np.nan_to_num(passing.astype(np.float32) @ block.values + 1) / totals[passing].sum()
+    # Mitochondrial genes are what dying cells have most of, so no cell counts as rich in them.
+    usual[mitochondrial(block)] = 1
+    counts = _Counts(block.values, np.where(is_cell, totals, np.nan), usual)
+    some = np.flatnonzero(passing)[uniform_sample(int(passing.sum()), _CELLS_FOR_BACKGROUND)]
+    background = np.ravel(counts.of_cells(some).rich().mean(axis=0))
+    least_failing = np.clip(2 * failing.sum() / is_cell.sum(), _LEAST_FAILING, 0.8)
+
+    populations = []
+    explained = np.zeros(len(totals), dtype=bool)
+    for lead in _leads(counts, failing, is_cell, least_failing):
+        if explained[lead].mean() > _SAME_CELLS:
+            continue
+        genes, members = _population_of(counts, lead, background)
+        if members.sum() < FEWEST_CELLS or explained[members].mean() > _SAME_CELLS:
+            continue
+        if failing[members].mean() >= least_failing:
+            explained |= members
+            populations.append(Population(np.flatnonzero(members), tuple(block.names[genes])))
+    return populations
+
+
+@dataclass(frozen=True)
+class _Counts:
+    """Cells × genes, with each cell's total and each gene's usual share of such a total."""
+
+    values: Matrix
+    totals: np.ndarray
+    usual: np.ndarray
+
+    def of_cells(self, rows: np.ndarray) -> "_Counts":
+        return _Counts(self.values[rows], self.totals[rows], self.usual)
+
+    def of_genes(self, columns: np.ndarray) -> "_Counts":
+        return _Counts(self.values[:, columns], self.totals, self.usual[columns])
+
+    def rich(self, fewest: int = 1) -> sparse.csc_matrix:
+        """1 where a cell is rich in a gene, and has at least the `fewest` counts of it."""
+        held = sparse.coo_matrix(self.values)
+        expected = self.totals[held.row] * self.usual[held.col]
+        rich = held.data >= np.maximum(_RICHER * expected, fewest)
+        ones = np.ones(rich.sum(), np.float32)
+        return sparse.csc_matrix((ones, (held.row[rich], held.col[rich])), shape=held.shape)
+
+    def resembling(self, rates: np.ndarray) -> np.ndarray:
+        """A mask of the cells that show about as many genes as cells with these rates would."""
+        halfway = np.outer(self.totals, np.sqrt(rates * self.usual))
+        shown = matrices.dense(self.values) >= np.maximum(halfway, 1)
+        expected = -np.expm1(-np.outer(self.totals, rates))
+        return np.asarray(shown.sum(axis=1) >= np.maximum(0.4 * expected.sum(axis=1), 2))
+
+
+def _leads(
+    counts: _Counts, failing: np.ndarray, is_cell: np.ndarray, least_failing: float
+) -> list[np.ndarray]:
+    """For each gene that failing cells are often rich in, the rows of cells that are rich in it."""
+    n_failing = np.ravel(counts.of_cells(np.flatnonzero(failing)).rich(fewest=2).sum(axis=0))
+    # Most genes go here, so that only a few are looked up in all the cells.
+    candidates = np.flatnonzero(n_failing >= FEWEST_CELLS - 1)
+    rich = counts.of_genes(candidates).rich(fewest=2)
+    shares = n_failing[candidates] / np.ravel(rich.sum(axis=0))
+    surprise = n_failing[candidates] * np.log(shares * is_cell.sum() / failing.sum())
+    order = [gene for gene in np.argsort(-surprise, kind="stable") if shares[gene] >= least_failing]
+    leads = [rich[:, gene].indices for gene in order[:_MOST_LEADS]]
+    return [rows[uniform_sample(len(rows), _MOST_CELLS_OF_A_LEAD)] for rows in leads]
+
+
+def _population_of(
+    counts: _Counts, lead: np.ndarray, background: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The own genes of some cells, and a mask of all the cells that have them."""
+    members = np.zeros(len(counts.totals), dtype=bool)
+    # The second round starts from the members, and so forgets which gene led to them.
+    for _ in range(2):
+        genes, rates = _own_genes(counts.of_cells(lead), background)
+        if len(genes) < _FEWEST_GENES:
+            return genes, np.zeros_like(members)
+        members = counts.of_genes(genes).resembling(rates)
+        lead = np.flatnonzero(members)[uniform_sample(int(members.sum()), _MOST_CELLS_OF_A_LEAD)]
+    return genes, members
+
+
+def _own_genes(cells: _Counts, background: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The genes that these cells are rich in together, and each one's share of their counts.
+
+    `background` has the share of the other cells that are rich in each gene.
+    """
+    n_cells = len(cells.totals)
+    n_rich = np.ravel(cells.rich().sum(axis=0)).astype(int)
+    genes = np.flatnonzero(n_rich >= max(_LEAST_RICH * n_cells, FEWEST_CELLS - 1))
+    rates = np.ravel(cells.values[:, genes].sum(axis=0)) / cells.totals.sum()
+    # Deep cells have more of the scarce genes by chance.
+    by_chance = np.minimum(cells.totals.mean() * cells.usual[genes], 1 / _RICHER)
+    p_values = bdtrc(n_rich[genes] - 1, n_cells, np.maximum(background[genes], by_chance))
+    own = np.flatnonzero((p_values < _CHANCE) & (rates >= _RICHER * cells.usual[genes]))
+    clarity = n_rich[genes[own]] * np.log(rates[own] / cells.usual[genes[own]])
+    own = own[np.argsort(-clarity, kind="stable")[:_MOST_GENES]]
+    return genes[own], rates[own]
