@@ -249,5 +249,5 @@ def test_on_screen_a_name_is_among_its_own_cells_or_has_a_leader_to_one(seed):
         assert np.isclose(points[own], (name.x, name.y)).all(axis=1).any()
         apart = np.abs((points - (name.x, name.y)) / per_pixel - name.shift)
         gaps = (apart - scatter.half_size(name.words, name.size)).max(axis=1)
-        assert np.sum(gaps[~own] < 0) <= max(1, np.sum(gaps[own] < 4) / 4)
+        assert np.sum(gaps[~own] < 0) <= max(2, np.sum(gaps[own] < 4) / 4)
         assert name.leader or np.mean(own[gaps < 10]) > 0.6

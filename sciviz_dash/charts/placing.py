@@ -1,13 +1,17 @@
 """Where each name of a class, a disc or a gene goes, on the screen and on paper alike.
 
-A name never lies on another name, nor on points that are not its own. Unless the points around it
-are plainly its own, a leader joins it to them. One that finds no such place stays away.
+A name never lies on another name, another class or another dot. Unless the points around it are
+plainly its own, a leader joins it to them. One that finds no such place stays away.
 """
 
+import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, replace
+from hashlib import sha256
+from threading import Lock
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from sciviz_dash.charts import scatter
 from sciviz_dash.charts.scatter import Pixels
@@ -25,9 +29,13 @@ _GAPS = np.array([5, 9, 15, 22, 30, 39, 50, 63, 78, 96])
 _COVERED = 3
 _BESIDE = 9
 # A dot or a disc has no crowd to speak for it, so its name needs more clear room.
-_BESIDE_ONE = 14
+_BESIDE_ONE = 11
 _SHORTEST_LEADER = 8
-_ALONG_LEADER = np.array([0.2, 0.4, 0.6, 0.8])
+_ALONG_LEADER = np.linspace(0.04, 0.8, 16)
+# So many cells of other classes may lie under a class's name.
+_STRAYS = 2
+# Leaders are traced for only this many of the best places.
+_SHORTLIST = 40
 # A class of enough points that is hardly commoner around them than anywhere has no place.
 _ENOUGH = 30
 _LEAST_GATHERING = 0.08
@@ -50,8 +58,16 @@ def for_screen(chart: Chart, pixels: Pixels) -> Chart:
         size *= 1 + 2 * _PADDING
     middle = corners.mean(axis=0)
     frame = Box(*(middle - per_pixel * size / 2), *(middle + per_pixel * size / 2))
+    lines = [mark for mark in chart.marks if isinstance(mark, Line)]
+    placed = _remembered(Chart(lines, notes=chart.notes), frame, size)
     others = [note for note in chart.notes if not isinstance(note, Name)]
-    return replace(chart, notes=[*others, *place(chart, frame, size, scatter.half_size)])
+    return replace(chart, notes=[*others, *placed])
+
+
+@cached(LRUCache(64), key=lambda *values: sha256(pickle.dumps(values)).digest(), lock=Lock())
+def _remembered(chart: Chart, frame: Box, size: np.ndarray) -> list[Text]:
+    """The page asks for every plot at each refresh, and most have not changed."""
+    return place(chart, frame, size, scatter.half_size)
 
 
 def place(chart: Chart, frame: Box, size: np.ndarray, measure: Measure) -> list[Text]:
@@ -119,28 +135,30 @@ class _Plot:
         zones = np.stack([around(middles, half + margin) for margin in margins])
         own_covered, own_beside = own.within(zones)
         others_covered, others_beside = self._points.within(zones) - (own_covered, own_beside)
-        leaders = (own_beside < min(3, len(body) / 4)) | (own_beside < 3 * others_beside)
         if radius:
-            leaders |= others_beside > 0
-
-        # A stray cell may lie under a class's name, but nothing under that of a single thing.
-        allowed = own_covered == 0 if radius else np.ones(len(boxes), bool)
-        allowed &= others_covered <= (0 if radius else np.maximum(own_covered / 4, 1))
+            leaders = (others_beside > 0) | (gaps >= _SHORTEST_LEADER)
+            allowed = (others_covered == 0) & (gaps >= _COVERED)
+        else:
+            leaders = (own_beside < min(3, len(body) / 4)) | (own_beside < 3 * others_beside)
+            allowed = others_covered <= np.maximum(own_covered / 4, _STRAYS)
         allowed &= ~leaders | (gaps >= _SHORTEST_LEADER)
         allowed &= ((boxes[:, :2] >= 0) & (boxes[:, 2:] <= self._size)).all(axis=1)
         allowed &= ~self._is_taken(boxes)
         if not allowed.any():
             return None
 
-        steps = around(anchor + _ALONG_LEADER[:, None, None] * shifts, 1)
-        crossings = self._is_taken(steps).sum(axis=0)
-        passed = (self._points.within(steps) > own.within(steps)).sum(axis=0)
-        cost = 2.5 * own_covered / len(body) + 0.003 * gaps
-        cost += 0.02 * np.minimum(own_covered, 4)
+        cost = 2.5 * own_covered / len(body) + 0.02 * np.minimum(own_covered, 4)
         cost += 0.1 * others_covered + 0.02 * np.minimum(others_beside, 8)
-        cost += leaders * (0.1 + 0.5 * crossings + 0.03 * passed)
-        cost += 0.0005 * (np.arange(len(cost)) % len(_DIRECTIONS))
-        best = np.where(allowed, cost, np.inf).argmin()
+        cost += 0.003 * gaps + 0.1 * leaders + 0.0005 * (np.arange(len(cost)) % len(_DIRECTIONS))
+        cost[~allowed] = np.inf
+        shortlist = np.argsort(cost, kind="stable")[:_SHORTLIST]
+        steps = anchor + _ALONG_LEADER[:, None, None] * shifts[shortlist]
+        crossed = self._is_taken(around(steps, 2)).any(axis=0)
+        passing = around(steps, _COVERED)
+        passed = (self._points.within(passing) > own.within(passing)).sum(axis=0)
+        # A leader may have to cross other classes, but one that grazes a dot seems to end there.
+        detours = 0.5 * crossed + (0.2 if radius else 0.015) * passed
+        best = shortlist[(cost[shortlist] + leaders[shortlist] * detours).argmin()]
 
         self.take(boxes[best])
         if leaders[best]:
