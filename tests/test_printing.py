@@ -220,7 +220,8 @@ def close_genes(seed):
     effects = np.r_[rng.normal(2.4, 0.3, 8), rng.normal(0, 0.4, 2000)]
     p = np.r_[10 ** -rng.uniform(11, 15, 8), rng.random(2000)]
     columns = {"effect": effects, "p_value": p, "p_adjusted": np.minimum(2000 * p, 1)}
-    return pd.DataFrame(columns, [f"IFIT{at}" for at in range(2008)]).assign(changed=p < 1e-9)
+    columns |= {"changed": p < 1e-9, "contamination": ""}
+    return pd.DataFrame(columns, [f"IFIT{at}" for at in range(2008)])
 
 
 @pytest.mark.parametrize("seed", range(4))

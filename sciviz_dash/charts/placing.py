@@ -29,7 +29,7 @@ _GAPS = np.array([5, 9, 15, 22, 30, 39, 50, 63, 78, 96])
 _COVERED = 3
 _BESIDE = 9
 # A dot or a disc has no crowd to speak for it, so its name needs more clear room.
-_BESIDE_ONE = 11
+_BESIDE_ONE = 20
 _SHORTEST_LEADER = 8
 _ALONG_LEADER = np.linspace(0.04, 0.8, 16)
 # So many cells of other classes may lie under a class's name.
@@ -123,6 +123,8 @@ class _Plot:
         """
         own = Tally(body, self._size)
         core = body if radius else self._core(body, own)
+        if 0 < radius <= _COVERED:
+            core = body[:1]  # A leader that misses a dot's middle seems to mean its neighbour.
         if not len(core):
             return None
         # The middle of a class may be a gap, or lie beneath another class.
@@ -144,27 +146,37 @@ class _Plot:
         allowed &= ~leaders | (gaps >= _SHORTEST_LEADER)
         allowed &= ((boxes[:, :2] >= 0) & (boxes[:, 2:] <= self._size)).all(axis=1)
         allowed &= ~self._is_taken(boxes)
-        if not allowed.any():
-            return None
 
         cost = 2.5 * own_covered / len(body) + 0.02 * np.minimum(own_covered, 4)
         cost += 0.1 * others_covered + 0.02 * np.minimum(others_beside, 8)
         cost += 0.003 * gaps + 0.1 * leaders + 0.0005 * (np.arange(len(cost)) % len(_DIRECTIONS))
         cost[~allowed] = np.inf
         shortlist = np.argsort(cost, kind="stable")[:_SHORTLIST]
-        steps = anchor + _ALONG_LEADER[:, None, None] * shifts[shortlist]
-        crossed = self._is_taken(around(steps, 2)).any(axis=0)
-        passing = around(steps, _COVERED)
-        passed = (self._points.within(passing) > own.within(passing)).sum(axis=0)
-        # A leader may have to cross other classes, but one that grazes a dot seems to end there.
-        detours = 0.5 * crossed + (0.2 if radius else 0.015) * passed
-        best = shortlist[(cost[shortlist] + leaders[shortlist] * detours).argmin()]
+        detours = self._detours(own, anchor, shifts[shortlist], radius)
+        cost = cost[shortlist] + np.where(leaders[shortlist], detours, 0)
+        if np.isinf(cost.min()):
+            return None
+        best = shortlist[cost.argmin()]
 
         self.take(boxes[best])
         if leaders[best]:
             anchor = _nearest(core, (middles[best] + 2 * anchor) / 3)
-            self.take(around(np.linspace(anchor, middles[best], 10), 0.5))
+            self.take(around(np.linspace(anchor, middles[best], 24)[4:], 1))
         return anchor, middles[best], bool(leaders[best])
+
+    def _detours(
+        self, own: Tally, anchor: np.ndarray, shifts: np.ndarray, radius: float
+    ) -> np.ndarray:
+        """Give the cost of each leader, by what lies in its way."""
+        ways = _ALONG_LEADER[:, None, None] * shifts
+        steps = around(anchor + ways, 2)
+        crosses_words = self._is_taken(steps).any(axis=0)
+        grazes = self._points.within(steps) > own.within(steps)
+        grazes &= np.linalg.norm(ways, axis=-1) > _SHORTEST_LEADER
+        # A leader may have to cross other classes, but one that grazes a dot seems to end there.
+        if 0 < radius <= _COVERED:
+            return np.where(grazes.any(axis=0), np.inf, 0.5 * crosses_words)
+        return 0.5 * crosses_words + (0.2 if radius else 0.01) * grazes.sum(axis=0)
 
     def _core(self, body: np.ndarray, own: Tally) -> np.ndarray:
         """Those of a class's points that lie most among their own kind; none, if it is anywhere."""
