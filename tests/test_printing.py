@@ -18,9 +18,9 @@ from sciviz_dash.charts import colours, placing, scatter, study
 from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.charts.printing import lettering, marks
 from sciviz_dash.charts.printing.sheet import Part, print_sheet
+from sciviz_dash.charts.sheet import Sheet
 from sciviz_dash.charts.spec import Axis, Bars, Cells, Chart, Heatmap, categories, short
 from sciviz_dash.dataset.labels import palette
-from sciviz_dash.session.sheet import Sheet
 
 LONG = [f"Tissue-resident memory CD8 T cell, state {number}" for number in range(32)]
 

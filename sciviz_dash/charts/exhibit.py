@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sciviz_dash.basis.cards import Card
 from sciviz_dash.charts.colours import Groups
 from sciviz_dash.charts.spec import Chart
-from sciviz_dash.session.state import Card
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from sciviz_dash.charts.spec import (
     categories,
     wrapped,
 )
-from sciviz_dash.exports.reports import value_text
+from sciviz_dash.methods.parameters import value_text
 
 _HELD_OUT_HELP = "Balanced accuracy of cells placed without their labels"
 HELD_OUT = "held_out"

@@ -3,14 +3,20 @@
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
 
 import numpy as np
 
 from sciviz_dash.charts.colours import INK, MUTED, Groups
-from sciviz_dash.session.command import Command
 
 EYE = (1.5, 1.5, 1.5)
+
+
+class Action(Protocol):
+    """What a gesture on a chart sets off. A chart only carries it to the page."""
+
+    @property
+    def json(self) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,7 @@ class Line:
     hollow: bool = False
     hovers: Sequence[str] = ()
     values: Sequence[int | str] = ()
-    on_drag: Command | None = None
+    on_drag: Action | None = None
 
 
 @dataclass(frozen=True)
@@ -173,7 +179,7 @@ class Chart:
     """`below` is a second chart beneath this one. `small` charts get smaller type.
 
     A user's zoom lasts while `frame` stays the same. `eye` is where a 3-D chart is seen from.
-    The commands have a blank: for a mark's value, the outline of a lasso, or the zoomed box.
+    The actions have a blank: for a mark's value, the outline of a lasso, or the zoomed box.
     """
 
     marks: Sequence[Mark]
@@ -190,9 +196,9 @@ class Chart:
     below: "Chart | None" = None
     frame: str | None = None
     eye: tuple[float, float, float] = EYE
-    on_click: Command | None = None
-    on_lasso: Command | None = None
-    on_zoom: Command | None = None
+    on_click: Action | None = None
+    on_lasso: Action | None = None
+    on_zoom: Action | None = None
 
 
 class Cut(str):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from sciviz_dash.basis.cards import new_card
 from sciviz_dash.errors import UserError
 from sciviz_dash.exports import reports, tables, writers
 from sciviz_dash.io.annotations import guess_label
@@ -15,7 +16,7 @@ from sciviz_dash.records import user_values
 from sciviz_dash.runtime.solver import Solver
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.screen import Screen
-from sciviz_dash.session.state import State, new_card
+from sciviz_dash.session.state import State
 from sciviz_dash.steps.kinds import KINDS
 
 _LISTS = (

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from sciviz_dash.basis import study_settings
 from sciviz_dash.errors import UserError
 from sciviz_dash.exports import reports
 from sciviz_dash.queries import gating, studies
 from sciviz_dash.queries.data import dataset, features
 from sciviz_dash.queries.results import Failed
-from sciviz_dash.session import study_settings
 from sciviz_dash.session.context import Context
 
 

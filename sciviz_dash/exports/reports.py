@@ -7,49 +7,22 @@ from sciviz_dash import __version__
 from sciviz_dash.analysis.comparison import FEWEST_CELLS, Changes
 from sciviz_dash.analysis.contrast import Contrast
 from sciviz_dash.analysis.differences import MOST_PAIRS_FOR_EDGER
+from sciviz_dash.basis.study_settings import drops_doublets
+from sciviz_dash.basis.wording import about_batches, as_fitted, parameters
 from sciviz_dash.dataset.gates import gate_of, titles
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.dataset.samples import SAMPLES
 from sciviz_dash.methods.extras import Elbow
-from sciviz_dash.methods.parameters import Choice, Value
 from sciviz_dash.queries.data import features
-from sciviz_dash.queries.pictures import Picture, picture
+from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.query import Results
-from sciviz_dash.queries.views import Configured, View
+from sciviz_dash.queries.views import View
 from sciviz_dash.session.state import State
-from sciviz_dash.session.study_settings import drops_doublets
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "anndata")
 _SLOW_LIBRARIES = ("umap-learn", "openTSNE", "phate")
 _HARMONY = "Korsunsky et al. (2019), Nature Methods 16, 1289–1296, for Harmony"
 _SCRUBLET = "Wolock, Lopez and Klein (2019), Cell Systems 8, 281–291, for Scrublet"
-
-
-def value_text(value: Value) -> str:
-    if isinstance(value, tuple):
-        parts = [part if isinstance(part, str) else f"{part:.2g}" for part in value]
-        return f"({', '.join(parts)})"
-    return value if isinstance(value, str) else f"{value:g}"
-
-
-def parameters(step: Configured, *, every: bool = False) -> str:
-    """Such as "Label weight λ = 0.75". Folded parameters at their defaults need `every`."""
-    parts = []
-    for parameter in step.entry.in_use(step.values):
-        value = step.values[parameter.name]
-        if value == ():
-            continue
-        if every or not parameter.folded or value != parameter.default:
-            named = isinstance(parameter, Choice) and parameter.options[str(value)]
-            parts.append(f"{parameter.label} = {named or value_text(value)}")
-    return ", ".join(parts)
-
-
-def as_fitted(view: View, found: Picture) -> View:
-    """The view with "0 for the elbow" replaced by the size that it came to."""
-    if not view.entry.offers(Elbow):
-        return view
-    return view.with_values({"size": found.extra(Elbow).size})
 
 
 def methods_paragraph(results: Results, state: State, view: View) -> str:
@@ -93,20 +66,6 @@ def methods_paragraph(results: Results, state: State, view: View) -> str:
     if drops_doublets(view.data.recipe):
         sentences.append(f"Please cite: {_SCRUBLET}.")
     return " ".join(sentences)
-
-
-def about_batches(results: Results, state: State, view: View) -> str | None:
-    """Whether the picture is of the corrected space, if the recipe has a correction."""
-    if state.recipe == state.recipe.uncorrected or not view.entry.estimator:
-        return None
-    if view.data.recipe != state.recipe:
-        return "Not batch-corrected, since that would remove the differences between these classes."
-    if not results.need(features(view.data)).corrections:
-        return None
-    first = view.links[0] if view.links and view.links_as == "input" else view
-    if first.entry.space == "reduced" and not view.similarity:
-        return "Drawn from the batch-corrected space."
-    return "Not batch-corrected: this method needs the features as measured, so batches can show."
 
 
 def comparison_paragraph(

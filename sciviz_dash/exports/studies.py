@@ -13,6 +13,8 @@ from sciviz_dash.analysis import comparison, shares
 from sciviz_dash.analysis.contrast import contrast
 from sciviz_dash.analysis.populations import Populations
 from sciviz_dash.analysis.replicates import within
+from sciviz_dash.basis.cards import new_card
+from sciviz_dash.basis.judgement import Judgement, judgement
 from sciviz_dash.dataset.dataset import Dataset, understand
 from sciviz_dash.dataset.design import Design, recognise
 from sciviz_dash.dataset.labels import from_codes, from_column
@@ -29,9 +31,8 @@ from sciviz_dash.queries.views import Source
 from sciviz_dash.records import user_values
 from sciviz_dash.runtime.solver import Solver
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.judgement import Judgement, judgement
 from sciviz_dash.session.screen import Screen
-from sciviz_dash.session.state import State, new_card
+from sciviz_dash.session.state import State
 from sciviz_dash.steps.preprocess import passing_cells, preprocess
 from sciviz_dash.steps.recipe import Recipe, suggest
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from sciviz_dash.analysis.replicates import share_samples
 from sciviz_dash.analysis.scores import SCORES
+from sciviz_dash.basis.markers import selection_markers
 from sciviz_dash.dataset import gates
 from sciviz_dash.dataset.dataset import annotated
 from sciviz_dash.dataset.labels import unused_name
@@ -16,12 +16,11 @@ from sciviz_dash.errors import UserError
 from sciviz_dash.exports import comparisons
 from sciviz_dash.methods.extras import Loadings
 from sciviz_dash.queries import findings
-from sciviz_dash.queries.data import class_codes, dataset, features, projected, selected
+from sciviz_dash.queries.data import dataset, features, projected, selected
 from sciviz_dash.queries.pictures import Picture, picture
 from sciviz_dash.queries.results import Ready
-from sciviz_dash.queries.studies import study
 from sciviz_dash.queries.views import View
-from sciviz_dash.records import pack, unpack, unpack_mask
+from sciviz_dash.records import unpack, unpack_mask
 from sciviz_dash.session import edits
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.state import State
@@ -58,25 +57,8 @@ def selection(context: Context) -> pd.DataFrame:
 
 
 def markers(context: Context) -> pd.DataFrame:
-    """Of the selection. There are p-values only for whole classes that came with the file,
-    and only where both sides are from the same samples: cells are not replicates of a condition.
-    """
-    state = context.state
-    chosen = context.need(selected(context.data, state.selection))
-    if chosen is None or state.selection is None:
-        raise UserError("Select cells first: draw a lasso, or click a class in the legend.")
-    others = None
-    test = False
-    if labels := state.labels:
-        if context.screen.versus in labels.ids:
-            others = pack(labels.codes == labels.code_of(context.screen.versus))
-        y = context.need(class_codes(context.data, labels.packed))
-        touched = np.flatnonzero(np.bincount(y[chosen] + 1)) - 1
-        whole = touched.min() >= 0 and np.array_equal(np.isin(y, touched), chosen)
-        rivals = ~chosen if others is None else y == labels.code_of(context.screen.versus)
-        together = share_samples(context.need(study(context.data)), chosen, rivals & ~chosen)
-        test = bool(whole) and together and not labels.derived
-    return context.need(findings.markers(context.data, state.selection, others, test))
+    """Rank the features of the selection."""
+    return selection_markers(context, context.screen.versus)
 
 
 def loadings(context: Context) -> pd.DataFrame:

@@ -183,3 +183,11 @@ class FeatureNames(Parameter):
                 f"take it off the {self.label.lower()}."
             )
         return tuple(column_of[name] for name in names if name in column_of)
+
+
+def value_text(value: Value) -> str:
+    """Write a parameter's value as people read it."""
+    if isinstance(value, tuple):
+        parts = [part if isinstance(part, str) else f"{part:.2g}" for part in value]
+        return f"({', '.join(parts)})"
+    return value if isinstance(value, str) else f"{value:g}"

@@ -5,10 +5,10 @@ from dataclasses import replace
 import pandas as pd
 
 from sciviz_dash.analysis.comparison import SIGNIFICANT, Changes
+from sciviz_dash.basis import study_settings
 from sciviz_dash.dataset.gates import titles
 from sciviz_dash.errors import UserError
 from sciviz_dash.queries import studies
-from sciviz_dash.session import study_settings
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.sheet import Subject
 

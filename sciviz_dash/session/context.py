@@ -2,35 +2,34 @@
 
 import zlib
 from dataclasses import dataclass
-from typing import TypeVar
 
+from sciviz_dash.basis.cards import Card
+from sciviz_dash.basis.looks import Colouring
+from sciviz_dash.basis.scene import Scene
 from sciviz_dash.lazy import lazy
-from sciviz_dash.queries.query import Query, Results
-from sciviz_dash.queries.results import Result
-from sciviz_dash.queries.views import Input, View
+from sciviz_dash.queries.query import Results
+from sciviz_dash.queries.views import View
 from sciviz_dash.session.screen import Screen, Zoom
-from sciviz_dash.session.state import Card, State
+from sciviz_dash.session.state import State
 
-T = TypeVar("T")
+_BY_DOUBLETS = Colouring(kind="quality", name="max_doublet")
 
 
 @dataclass
-class Context:
-    """Only `get` and `need` can start work. Everything else here is read from the two values."""
+class Context(Scene):
+    """The scene of a whole piece of work, as one tab sees it."""
 
     state: State
     screen: Screen
     results: Results
 
-    def get(self, query: Query[T]) -> Result[T]:
-        return self.results.get(query)
+    def __post_init__(self) -> None:
+        super().__init__(self.state, self.results)
 
-    def need(self, query: Query[T]) -> T:
-        return self.results.need(query)
-
-    @lazy
-    def data(self) -> Input:
-        return self.state.data
+    @property
+    def wants_doublets(self) -> bool:
+        colourings = [self.state.colouring, *(card.colouring for card in self.state.cards)]
+        return self.screen.doublets_wanted or _BY_DOUBLETS in colourings
 
     @lazy
     def views(self) -> dict[int, View]:

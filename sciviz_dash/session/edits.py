@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from sciviz_dash.basis.looks import BY_LABELS
 from sciviz_dash.dataset.labels import (
     UNLABELLED,
     Clustering,
@@ -19,7 +20,7 @@ from sciviz_dash.queries.findings import clusters, predictions
 from sciviz_dash.queries.query import Results
 from sciviz_dash.queries.views import View
 from sciviz_dash.records import pack, unpack_mask
-from sciviz_dash.session.state import BY_LABELS, State
+from sciviz_dash.session.state import State
 
 
 def over_file(results: Results, state: State, rows: np.ndarray) -> np.ndarray:

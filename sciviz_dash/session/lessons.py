@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
+from sciviz_dash.basis.cards import Card
 from sciviz_dash.dataset.samples import SAMPLES
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods import catalogue
@@ -16,7 +17,7 @@ from sciviz_dash.records import Record, pack, refusal
 from sciviz_dash.session import edits, opening
 from sciviz_dash.session.document import Document
 from sciviz_dash.session.screen import Detail, Screen, Task
-from sciviz_dash.session.state import MAX_CARDS, Card, State, numbered
+from sciviz_dash.session.state import MAX_CARDS, State, numbered
 
 BUILT_IN = Path(__file__).parent.parent / "lessons"
 

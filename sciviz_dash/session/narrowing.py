@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from sciviz_dash.basis.looks import BY_LABELS
 from sciviz_dash.dataset.labels import Clustering
 from sciviz_dash.queries.data import class_codes, column, dataset
 from sciviz_dash.session import edits
-from sciviz_dash.session.state import BY_LABELS, State
+from sciviz_dash.session.state import State
 from sciviz_dash.session.turn import Turn
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sciviz_dash.basis.gates import entered_gate
 from sciviz_dash.dataset import gates as gating
 from sciviz_dash.dataset.gates import Gate, Gates
 from sciviz_dash.dataset.labels import Labels
@@ -10,16 +11,6 @@ from sciviz_dash.queries.gating import all_cells, in_use, inside, left_out_of_sh
 from sciviz_dash.queries.query import Results
 from sciviz_dash.records import pack, unpack_mask
 from sciviz_dash.session.state import State
-
-
-def entered_gate(state: State) -> Gate | None:
-    """Find the gate that the user has gone into."""
-    return gating.gate_of(state.gates, state.subset, state.gate_id)
-
-
-def gate_on_screen(state: State) -> Gate | None:
-    """Find the gate of just the cells on screen. Classes may be hidden within an entered one."""
-    return gating.gate_of(state.gates, state.data.cells, state.gate_id)
 
 
 def with_gates(state: State, gates: Gates) -> State:

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
+from sciviz_dash.basis.sweep import Sweep
 from sciviz_dash.dataset.labels import Clustering
-from sciviz_dash.queries.views import Check, View
 from sciviz_dash.records import Record
 
 Task = Literal["samples", "explore", "types", "compare", "figure"]
@@ -39,17 +39,6 @@ Detail = Literal[
     "cycle",
     "gates",
 ]
-
-
-class Sweep(Record):
-    """A search that the user started, from a card's view as it was then."""
-
-    card: int
-    view: View
-    labels: bytes
-    check: Check
-    names: tuple[str, ...]
-    target: str
 
 
 class Zoom(Record):

@@ -13,7 +13,7 @@ from dash import dcc, html
 from dash.development.base_component import Component
 
 from sciviz_dash.charts.colours import on_dark
-from sciviz_dash.exports.reports import value_text
+from sciviz_dash.methods.parameters import value_text
 from sciviz_dash.queries.views import File
 from sciviz_dash.session.command import Command, with_blank
 

@@ -5,21 +5,22 @@ from dataclasses import astuple, replace
 
 import numpy as np
 
+from sciviz_dash.basis import wording
+from sciviz_dash.basis.cards import Card
+from sciviz_dash.basis.judgement import judgement
 from sciviz_dash.charts import scatter
 from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.charts.scatter import RINGS, Pixels
 from sciviz_dash.charts.spec import Box, Cells, Chart, Ring
 from sciviz_dash.errors import UserError
-from sciviz_dash.exports import reports
 from sciviz_dash.methods.extras import Elbow
 from sciviz_dash.queries.data import dataset, features
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.results import Ready, outcome
 from sciviz_dash.session.choices import turned_to
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.judgement import judgement
 from sciviz_dash.session.sheet import Subject
-from sciviz_dash.session.state import MAX_CARDS, Card, Subfigure
+from sciviz_dash.session.state import MAX_CARDS, Subfigure
 from sciviz_dash.web import tasks
 from sciviz_dash.web.details import tabs
 from sciviz_dash.web.explore import scores
@@ -87,7 +88,7 @@ def _exhibit(context: Context, subject: Subject) -> Exhibit:
         case "elbow":
             card = context.state.card(subject.number)
             markers = ", ".join(chosen_markers(context, card))
-            caption = _sentences(reports.parameters(card), f"Chosen: {markers}")
+            caption = _sentences(wording.parameters(card), f"Chosen: {markers}")
             return Exhibit("Elbow curve", caption, size_curve(context, card), card=card)
         case "scores":
             chart = replace(scores.bars(context), legend=True)
@@ -106,7 +107,7 @@ def _card(context: Context, card: Card) -> Exhibit:
     view = context.views[card.id]
     plot = CardPlot(context, card, context.need(picture(view)), printed=True)
     lines = [f"{len(context.need(features(context.data)).rows):,} cells"]
-    lines.append(reports.parameters(reports.as_fitted(view, plot.picture)))
+    lines.append(wording.parameters(wording.as_fitted(view, plot.picture)))
     if card.entry.offers(Elbow):
         lines.append(f"Markers: {', '.join(chosen_markers(context, card))}")
     if any(step.extends_paper for step in (card, *card.links)):
@@ -129,7 +130,7 @@ def _details(context: Context) -> Exhibit:
     if key in _OF_NO_CARD:
         return Exhibit(title, panel.caption, panel.chart, panel.legend)
     view = context.views[context.focus.id]
-    caption = _sentences(reports.parameters(view), panel.caption)
+    caption = _sentences(wording.parameters(view), panel.caption)
     return Exhibit(f"{title}: {view.title}", caption, panel.chart, panel.legend, card=context.focus)
 
 

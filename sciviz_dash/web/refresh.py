@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from sciviz_dash.basis.cards import Card
 from sciviz_dash.queries.pictures import Picture, picture
 from sciviz_dash.queries.results import Failed, Pending, Ready, outcome
 from sciviz_dash.session.commands.tuning import current_sweep, search_of
@@ -11,7 +12,7 @@ from sciviz_dash.session.context import Context
 from sciviz_dash.session.inbox import Holdup
 from sciviz_dash.session.preview import preview_of
 from sciviz_dash.session.sheet import Subject
-from sciviz_dash.session.state import MAX_CARDS, Card
+from sciviz_dash.session.state import MAX_CARDS
 from sciviz_dash.session.turn import TabContext
 from sciviz_dash.web import figures, tasks
 from sciviz_dash.web.controls import Markup, hint, row

@@ -3,14 +3,14 @@
 from functools import partial
 from itertools import zip_longest
 
-from sciviz_dash.session import study_settings
+from sciviz_dash.basis import study_settings
 from sciviz_dash.session.commands.navigation import go_to
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.screen import Task
+from sciviz_dash.web.cell_types import view as cell_types
 from sciviz_dash.web.controls import Markup, toggle
 from sciviz_dash.web.study import changes, conditions, correction, design, quality
 from sciviz_dash.web.tiles import MAX_TILES, Tile
-from sciviz_dash.web.types import view as types
 from sciviz_dash.web.updates import Updates
 
 _TITLES: dict[Task, str] = {
@@ -28,7 +28,7 @@ TILES: dict[Task, dict[str, Tile]] = {
         "correction": Tile("Batch correction", correction.before_and_after, correction.tools),
     },
     "explore": {},
-    "types": types.TILES,
+    "types": cell_types.TILES,
     "compare": {
         "conditions": Tile("Compare", conditions.overview, conditions.tools),
         "stacked": Tile(

@@ -6,8 +6,8 @@ from urllib.request import Request, urlopen
 import pytest
 
 import sciviz_dash as sv
+from sciviz_dash.exports.exporting import export_script
 from sciviz_dash.web.app import create_app
-from sciviz_dash.web.exporting import export_script
 from sciviz_dash.web.serving import Dashboard
 from tests import data
 from tests.user import User

@@ -10,14 +10,14 @@ import pytest
 
 import sciviz_dash as sv
 from sciviz_dash.analysis import markers, naming
+from sciviz_dash.exports import exporting
 from sciviz_dash.io.annotations import guess_label
 from sciviz_dash.queries import cell_types as queries
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands import cell_types, labels, navigation, selecting, works
-from sciviz_dash.web import exporting
+from sciviz_dash.web.cell_types.view import TILES
 from sciviz_dash.web.explore.colourings import groups_for
-from sciviz_dash.web.types.view import TILES
 from tests import data
 
 LISTS = {

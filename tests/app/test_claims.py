@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from sciviz_dash.basis.looks import Colouring
 from sciviz_dash.dataset.simulations import pure_noise
+from sciviz_dash.exports import exporting
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session.commands import cards, labels, navigation, selecting, tuning, works
 from sciviz_dash.session.commands import data as data_commands
-from sciviz_dash.session.state import Colouring
-from sciviz_dash.web import exporting
 from sciviz_dash.web.details import structure
 from tests import data
 

@@ -3,11 +3,11 @@
 import pandas as pd
 import pytest
 
+from sciviz_dash.exports import exporting
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session.commands import data as data_commands
 from sciviz_dash.session.commands import labels, navigation, works
 from sciviz_dash.session.registry import Registry
-from sciviz_dash.web import exporting
 from sciviz_dash.web.exchange import exchange
 from tests import data
 from tests.user import User

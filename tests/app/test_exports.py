@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 from sciviz_dash.errors import UserError
+from sciviz_dash.exports import exporting
 from sciviz_dash.queries.data import column
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.views import Source
@@ -17,7 +18,6 @@ from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands import cards, labels, navigation, selecting, tuning, works
 from sciviz_dash.session.commands.data import set_step
 from sciviz_dash.session.sheet import Subject
-from sciviz_dash.web import exporting
 from sciviz_dash.web.details import tabs
 from sciviz_dash.web.explore.plots import CardPlot
 from sciviz_dash.web.figure.files import export_charts

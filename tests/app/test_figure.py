@@ -12,6 +12,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from sciviz_dash.basis.looks import Colouring
+from sciviz_dash.exports import exporting
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session.command import Command
@@ -20,8 +22,7 @@ from sciviz_dash.session.commands import data as data_commands
 from sciviz_dash.session.commands import study as study_commands
 from sciviz_dash.session.document import Document
 from sciviz_dash.session.sheet import Subject
-from sciviz_dash.session.state import Colouring
-from sciviz_dash.web import exhibits, exporting
+from sciviz_dash.web import exhibits
 from sciviz_dash.web.explore.plots import CardPlot
 from sciviz_dash.web.figure.files import all_exhibits, export_figure
 from sciviz_dash.web.figure.outdated import outdated_panels

@@ -7,17 +7,17 @@ import pandas as pd
 import pytest
 
 import sciviz_dash as sv
+from sciviz_dash.basis import study_settings
+from sciviz_dash.basis.looks import BY_DENSITY
 from sciviz_dash.dataset import polygons
+from sciviz_dash.exports import exporting
 from sciviz_dash.queries import studies
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.views import Source
-from sciviz_dash.session import study_settings
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands import cards, gating, labels, navigation, selecting, study, works
 from sciviz_dash.session.commands import data as data_commands
-from sciviz_dash.session.state import BY_DENSITY
 from sciviz_dash.steps.recipe import Recipe
-from sciviz_dash.web import exporting
 from sciviz_dash.web.explore.gates import shares_of_parents
 from sciviz_dash.web.explore.plots import CardPlot
 from tests import data

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from sciviz_dash.analysis.verdict import Outcome
+from sciviz_dash.basis.judgement import judgement
+from sciviz_dash.basis.study_settings import question
 from sciviz_dash.dataset.simulations import INFORMATIVE_MARKERS
 from sciviz_dash.methods.extras import Elbow
 from sciviz_dash.queries import studies
@@ -15,8 +17,6 @@ from sciviz_dash.queries.pictures import graphs, picture
 from sciviz_dash.queries.verdicts import cluster_splits
 from sciviz_dash.session import lessons
 from sciviz_dash.session.commands.works import make_lesson_move, start_lesson
-from sciviz_dash.session.judgement import judgement
-from sciviz_dash.session.study_settings import question
 from sciviz_dash.web.details.structure import rs_scores_of
 from sciviz_dash.web.explore.cards import chosen_markers
 from tests.methods.helpers import movement

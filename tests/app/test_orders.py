@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from sciviz_dash.exports import exporting
 from sciviz_dash.queries import data as queries
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands import cards, labels, navigation, selecting, works
 from sciviz_dash.session.commands import data as data_commands
 from sciviz_dash.session.registry import Registry
-from sciviz_dash.web import exporting
 from sciviz_dash.web.exchange import Frame, exchange
 from sciviz_dash.web.explore import plots
 from tests import data

@@ -15,15 +15,15 @@ import numpy as np
 import pytest
 
 import sciviz_dash as sv
+from sciviz_dash.basis.looks import Colouring
 from sciviz_dash.errors import UserError
+from sciviz_dash.exports import exporting
 from sciviz_dash.queries.views import Source
 from sciviz_dash.runtime.cache import Cache
 from sciviz_dash.runtime.jobs import Runtime
 from sciviz_dash.session.commands import cards, labels, navigation, tuning, works
 from sciviz_dash.session.document import Document
 from sciviz_dash.session.registry import Registry
-from sciviz_dash.session.state import Colouring
-from sciviz_dash.web import exporting
 from tests import data
 from tests.server import APP, server
 from tests.user import User

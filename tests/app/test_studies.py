@@ -5,15 +5,14 @@ import pandas as pd
 import pytest
 
 import sciviz_dash as sv
+from sciviz_dash.basis.judgement import judgement
 from sciviz_dash.dataset.simulations import treated_and_control
-from sciviz_dash.exports import tables
+from sciviz_dash.exports import exporting, tables
 from sciviz_dash.queries.data import dataset
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session.commands import cards, figure, labels, navigation, study, works
 from sciviz_dash.session.commands import data as data_commands
-from sciviz_dash.session.judgement import judgement
 from sciviz_dash.session.sheet import Subject
-from sciviz_dash.web import exporting
 from tests import data
 
 

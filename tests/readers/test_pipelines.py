@@ -9,14 +9,14 @@ import pytest
 from anndata import AnnData, read_h5ad
 from anndata.io import write_elem
 
+from sciviz_dash.basis import second_file
 from sciviz_dash.dataset import matrices
+from sciviz_dash.exports import exporting
 from sciviz_dash.io import ReadError, read
 from sciviz_dash.io.annotations import guess_label
-from sciviz_dash.session import second_file
 from sciviz_dash.session.commands import data as commands
 from sciviz_dash.session.commands import labels
 from sciviz_dash.steps.preprocess import preprocess
-from sciviz_dash.web import exporting
 from tests import data
 
 

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 
 import sciviz_dash as sv
+from sciviz_dash.exports import exporting
 from sciviz_dash.io import ReadError, read
 from sciviz_dash.session.commands import data as commands
 from sciviz_dash.session.commands import labels, works
 from sciviz_dash.session.document import FORMAT
-from sciviz_dash.web import exporting
 from tests import data
 
 CONDITIONS = ["ctrl"] * 8 + ["stim"] * 4

@@ -7,9 +7,9 @@ from pathlib import PureWindowsPath
 import pytest
 
 import sciviz_dash as sv
+from sciviz_dash.exports import exporting
 from sciviz_dash.session.commands import labels, works
 from sciviz_dash.session.disk import plain_name
-from sciviz_dash.web import exporting
 from tests import data
 from tests.app.test_storage import restarted
 

@@ -17,7 +17,7 @@ from sciviz_dash.charts.printing import axes, keys, lettering, marks
 from sciviz_dash.charts.printing.page import POINTS_PER_MM, SMALLEST_TYPE, Page, Type
 from sciviz_dash.charts.printing.panel import Panel, least_width, width_for_all_names
 from sciviz_dash.charts.scatter import Pixels
-from sciviz_dash.session.sheet import Sheet
+from sciviz_dash.charts.sheet import Sheet
 
 _PAGE_MM = 247
 _FULL = 6

@@ -4,6 +4,8 @@ from typing import Literal, cast
 
 import numpy as np
 
+from sciviz_dash.basis.cards import Card, new_card
+from sciviz_dash.basis.looks import BY_DENSITY, Colouring
 from sciviz_dash.dataset import matrices
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods import catalogue
@@ -13,7 +15,7 @@ from sciviz_dash.queries.views import Link
 from sciviz_dash.records import pack
 from sciviz_dash.session import edits
 from sciviz_dash.session.screen import Detail
-from sciviz_dash.session.state import BY_DENSITY, MAX_CARDS, Card, Colouring, State, new_card
+from sciviz_dash.session.state import MAX_CARDS, State
 from sciviz_dash.session.turn import Turn, command
 
 CardField = Literal["seed", "arrows", "path", "links_as", "rs_components", "held_out_curve"]

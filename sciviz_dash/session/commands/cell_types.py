@@ -3,6 +3,7 @@
 import re
 
 from sciviz_dash.analysis.verdict import first_few
+from sciviz_dash.basis.looks import BY_LABELS, Colouring
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.errors import UserError
 from sciviz_dash.io.marker_columns import Role, split_genes
@@ -12,7 +13,7 @@ from sciviz_dash.queries.results import Failed
 from sciviz_dash.queries.views import File, MarkerFile, Source
 from sciviz_dash.session import edits, opening
 from sciviz_dash.session.command import Command
-from sciviz_dash.session.state import BY_LABELS, Colouring, State
+from sciviz_dash.session.state import State
 from sciviz_dash.session.tab import Notice
 from sciviz_dash.session.turn import Turn, command
 

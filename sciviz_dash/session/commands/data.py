@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Literal
 
+from sciviz_dash.basis.looks import BY_LABELS
 from sciviz_dash.errors import UserError
 from sciviz_dash.io.annotations import guess_label, label_columns
 from sciviz_dash.queries.data import (
@@ -23,7 +24,7 @@ from sciviz_dash.session.command import Command
 from sciviz_dash.session.document import Document
 from sciviz_dash.session.narrowing import narrowed
 from sciviz_dash.session.sources import on_same_cells, with_suggestion
-from sciviz_dash.session.state import BY_LABELS, State
+from sciviz_dash.session.state import State
 from sciviz_dash.session.tab import Notice
 from sciviz_dash.session.turn import Turn, command
 from sciviz_dash.steps.arcsinh import as_entries, from_entries

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from sciviz_dash.basis.gates import entered_gate, gate_on_screen
+from sciviz_dash.basis.looks import BY_LABELS
 from sciviz_dash.dataset import gates as gating
 from sciviz_dash.dataset.gates import MAX_GATES, Gate, Outline
 from sciviz_dash.dataset.labels import checked_name, spare_colours, unused_name
@@ -15,8 +17,8 @@ from sciviz_dash.records import pack, unpack_mask
 from sciviz_dash.session import edits
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.narrowing import narrowed
-from sciviz_dash.session.regating import entered_gate, gate_on_screen, unseen_by, with_gates
-from sciviz_dash.session.state import BY_LABELS, State
+from sciviz_dash.session.regating import unseen_by, with_gates
+from sciviz_dash.session.state import State
 from sciviz_dash.session.turn import Turn, command
 
 

@@ -4,6 +4,8 @@ from typing import Literal
 
 import numpy as np
 
+from sciviz_dash.basis.basis import Compared
+from sciviz_dash.basis.looks import BY_LABELS
 from sciviz_dash.dataset.labels import (
     UNLABELLED,
     Labels,
@@ -18,7 +20,7 @@ from sciviz_dash.queries.findings import cell_cycle
 from sciviz_dash.session import edits
 from sciviz_dash.session.commands.gating import is_gate, with_selection_gated
 from sciviz_dash.session.narrowing import classes_to_divide
-from sciviz_dash.session.state import BY_LABELS, Compared, State
+from sciviz_dash.session.state import State
 from sciviz_dash.session.turn import Turn, command
 
 

@@ -4,11 +4,12 @@ from typing import Literal
 
 import numpy as np
 
+from sciviz_dash.basis.columns import named_column
+from sciviz_dash.basis.looks import Colouring
 from sciviz_dash.dataset.gates import Outline
 from sciviz_dash.records import pack, unpack_mask
 from sciviz_dash.session import edits
-from sciviz_dash.session.columns import named_column
-from sciviz_dash.session.state import Colouring, State
+from sciviz_dash.session.state import State
 from sciviz_dash.session.turn import Turn, command
 
 

@@ -1,11 +1,13 @@
 """The Samples and Compare views: the design, limits on quality, correction, and what to compare."""
 
+from sciviz_dash.basis import study_settings
+from sciviz_dash.basis.looks import Colouring
 from sciviz_dash.dataset.design import Role
 from sciviz_dash.dataset.study import DesignEdits, Fact
 from sciviz_dash.queries.data import column, dataset
-from sciviz_dash.session import cleaning, study_settings
+from sciviz_dash.session import cleaning
 from sciviz_dash.session.sources import on_same_cells
-from sciviz_dash.session.state import Colouring, State
+from sciviz_dash.session.state import State
 from sciviz_dash.session.turn import Turn, command
 from sciviz_dash.steps.limits import TITLES
 from sciviz_dash.steps.recipe import Recipe

@@ -1,6 +1,8 @@
 """Starting a sweep, and using what it found."""
 
 from sciviz_dash.analysis.tuning import Tuning
+from sciviz_dash.basis.cards import Card, Tuned
+from sciviz_dash.basis.sweep import Sweep
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods.extras import Loadings
 from sciviz_dash.methods.parameters import FeatureNames, Pick
@@ -9,8 +11,6 @@ from sciviz_dash.queries.verdicts import COMPONENTS, tuning
 from sciviz_dash.records import pack, unpack_mask
 from sciviz_dash.session import edits
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.screen import Sweep
-from sciviz_dash.session.state import Card, Tuned
 from sciviz_dash.session.turn import Turn, command
 
 

@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from sciviz_dash.analysis.cell_cycle import gene_heatmap, phase_correlations, trend
+from sciviz_dash.basis.looks import Colouring
 from sciviz_dash.charts import cycle as charts
 from sciviz_dash.charts.colours import ACCENT, Groups
 from sciviz_dash.queries.data import dataset, feature_values, features
@@ -18,7 +19,6 @@ from sciviz_dash.session.commands.labels import use_phases_as_labels
 from sciviz_dash.session.commands.navigation import set_screen
 from sciviz_dash.session.commands.selecting import colour_by
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.state import Colouring
 from sciviz_dash.web.controls import Markup, button, choice, column_names, upload
 from sciviz_dash.web.details.panel import Panel, second_picture
 

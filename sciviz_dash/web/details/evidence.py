@@ -9,6 +9,7 @@ from dash import html
 
 from sciviz_dash.analysis import significance, validation
 from sciviz_dash.analysis.verdict import Outcome
+from sciviz_dash.basis.judgement import judgement
 from sciviz_dash.charts import scatter
 from sciviz_dash.charts.scores import confusion_matrix
 from sciviz_dash.charts.spec import Cells
@@ -24,7 +25,6 @@ from sciviz_dash.session.command import Command, with_blank
 from sciviz_dash.session.commands.labels import hold_out_cells, hold_out_whole, set_folds
 from sciviz_dash.session.commands.selecting import select_classes, select_confused
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.judgement import judgement
 from sciviz_dash.web.controls import Markup, choice, command_menu, field, link, options, table
 from sciviz_dash.web.details.panel import Panel, second_picture
 from sciviz_dash.web.explore.colourings import groups_for

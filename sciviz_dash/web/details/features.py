@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from dash import html
 
+from sciviz_dash.basis.cards import Card
 from sciviz_dash.charts import features as charts
 from sciviz_dash.charts.colours import INK, MUTED
 from sciviz_dash.charts.spec import Chart
@@ -24,7 +25,6 @@ from sciviz_dash.session.commands.navigation import set_screen, sort_markers
 from sciviz_dash.session.commands.selecting import colour_by_feature
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.screen import MarkerOrder
-from sciviz_dash.session.state import Card
 from sciviz_dash.web.controls import (
     Markup,
     block,

@@ -7,6 +7,7 @@ import numpy as np
 from dash import html
 
 from sciviz_dash.analysis.scores import RS_CELLS, ResidueSimilarity
+from sciviz_dash.basis.cards import Card
 from sciviz_dash.charts import class_map as map_chart
 from sciviz_dash.charts import features as feature_charts
 from sciviz_dash.charts import rs_plot as rs_chart
@@ -25,7 +26,6 @@ from sciviz_dash.session.commands.cards import set_card
 from sciviz_dash.session.commands.navigation import set_screen
 from sciviz_dash.session.commands.selecting import select
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.state import Card
 from sciviz_dash.session.turn import Turn, command
 from sciviz_dash.web.controls import Markup, choice, toggle
 from sciviz_dash.web.details.panel import Panel, pixels, second_picture

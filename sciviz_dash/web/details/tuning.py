@@ -7,7 +7,7 @@ from dash import html
 
 from sciviz_dash.analysis.tuning import MAX_CELLS, TARGETS
 from sciviz_dash.charts import scores as charts
-from sciviz_dash.exports.reports import value_text
+from sciviz_dash.methods.parameters import value_text
 from sciviz_dash.queries.data import features
 from sciviz_dash.session.command import with_blank
 from sciviz_dash.session.commands import tuning

@@ -4,6 +4,7 @@ from functools import partial
 
 from dash import html
 
+from sciviz_dash.basis.cards import Card
 from sciviz_dash.methods import catalogue
 from sciviz_dash.methods.extras import Loadings, RawWeights
 from sciviz_dash.queries.data import column, dataset, features
@@ -13,7 +14,6 @@ from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands import cards
 from sciviz_dash.session.commands.selecting import set_style
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.state import Card
 from sciviz_dash.web import controls
 from sciviz_dash.web.controls import Markup, choice, column_names, options, section, tick
 from sciviz_dash.web.explore.colourings import colouring_names

@@ -2,12 +2,12 @@
 
 from functools import partial
 
+from sciviz_dash.basis.study_settings import has_quality
+from sciviz_dash.exports import exporting
 from sciviz_dash.exports.tables import TABLES
 from sciviz_dash.queries.data import dataset
 from sciviz_dash.session.commands.navigation import set_screen
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.study_settings import has_quality
-from sciviz_dash.web import exporting
 from sciviz_dash.web.controls import Markup, button, choice, hint, row, section
 from sciviz_dash.web.figure.listing import charts_on_screen
 

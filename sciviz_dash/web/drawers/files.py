@@ -4,12 +4,12 @@ from functools import partial
 
 from dash import html
 
+from sciviz_dash.basis.second_file import label_column
 from sciviz_dash.io import MAX_SIMILARITY_CELLS
 from sciviz_dash.queries.data import dataset, projected
 from sciviz_dash.queries.views import File
 from sciviz_dash.session.commands.data import Role, attach, choose_second_labels, detach
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.second_file import label_column
 from sciviz_dash.web.controls import Markup, choice, hint, link, row, section, upload
 
 

@@ -7,8 +7,8 @@ from sciviz_dash.io.marker_table import MarkerTable
 from sciviz_dash.queries import cell_types as queries
 from sciviz_dash.session.commands import cell_types as commands
 from sciviz_dash.session.context import Context
+from sciviz_dash.web.cell_types.suggesting import filter_menus
 from sciviz_dash.web.controls import Markup, choice, hint, or_none, section
-from sciviz_dash.web.types.suggesting import filter_menus
 
 _ROLES: dict[Role, str] = {
     "types": "Cell types",

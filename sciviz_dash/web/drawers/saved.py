@@ -4,12 +4,12 @@ from datetime import datetime
 
 from dash import html
 
+from sciviz_dash.exports.exporting import export_workspace
 from sciviz_dash.session.autosave import SavedWork
 from sciviz_dash.session.commands.works import delete_work, open_files, resume
 from sciviz_dash.session.disk import in_bytes
 from sciviz_dash.session.turn import TabContext
 from sciviz_dash.web.controls import Markup, block, button, hint, link, row, section, upload
-from sciviz_dash.web.exporting import export_workspace
 
 
 def saved_work(context: TabContext) -> Markup:

@@ -5,12 +5,14 @@ from functools import partial
 
 from dash import html
 
+from sciviz_dash.basis.cards import Card
+from sciviz_dash.basis.looks import BY_DENSITY
 from sciviz_dash.charts.colours import CARD_COLOURS
 from sciviz_dash.charts.features import elbow_curve
 from sciviz_dash.charts.spec import Axis, Chart
-from sciviz_dash.exports.reports import value_text
 from sciviz_dash.io.errors import counted
 from sciviz_dash.methods.extras import Elbow, PanelAccuracy
+from sciviz_dash.methods.parameters import value_text
 from sciviz_dash.queries.data import features
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.query import Query
@@ -28,7 +30,6 @@ from sciviz_dash.session.commands.navigation import (
 )
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.sheet import Subject
-from sciviz_dash.session.state import BY_DENSITY, Card
 from sciviz_dash.web import figures
 from sciviz_dash.web.controls import (
     Markup,

@@ -3,6 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from sciviz_dash.basis import study_settings
+from sciviz_dash.basis.columns import named_column
+from sciviz_dash.basis.looks import BY_DENSITY, BY_LABELS, Colouring
 from sciviz_dash.charts import colours
 from sciviz_dash.charts.colours import Groups
 from sciviz_dash.dataset.labels import Labels
@@ -14,10 +17,7 @@ from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.views import Input, View
 from sciviz_dash.records import unpack
-from sciviz_dash.session import study_settings
-from sciviz_dash.session.columns import named_column
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.state import BY_DENSITY, BY_LABELS, Colouring
 from sciviz_dash.steps.limits import TITLES
 
 _DENSITY_BINS = 128

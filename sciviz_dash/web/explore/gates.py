@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 from dash import html
 
+from sciviz_dash.basis.gates import entered_gate, gate_on_screen
 from sciviz_dash.charts.colours import INK
 from sciviz_dash.charts.spec import Line, Text, short
 from sciviz_dash.dataset.gates import are_gates, as_tree, titles
@@ -19,7 +20,6 @@ from sciviz_dash.session.commands.gating import (
 )
 from sciviz_dash.session.commands.navigation import enlarge
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.regating import entered_gate, gate_on_screen
 from sciviz_dash.web.controls import Markup, block, link, swatch, toggle
 
 

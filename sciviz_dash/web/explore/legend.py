@@ -3,6 +3,8 @@
 import numpy as np
 from dash import html
 
+from sciviz_dash.basis.looks import BY_LABELS
+from sciviz_dash.basis.second_file import second_labels
 from sciviz_dash.charts.colours import INK, Groups
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.io.errors import counted
@@ -14,8 +16,6 @@ from sciviz_dash.session.commands.labels import predict_labels, show_all_classes
 from sciviz_dash.session.commands.navigation import enlarge, set_screen
 from sciviz_dash.session.commands.selecting import clear_selection, colour_by, select_classes
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.second_file import second_labels
-from sciviz_dash.session.state import BY_LABELS
 from sciviz_dash.web.controls import (
     Markup,
     as_gradient,

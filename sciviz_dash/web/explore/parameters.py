@@ -6,6 +6,7 @@ from typing import cast
 import numpy as np
 from dash import html
 
+from sciviz_dash.basis.cards import Card
 from sciviz_dash.dataset import matrices
 from sciviz_dash.methods.parameters import (
     Choice,
@@ -21,7 +22,6 @@ from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands.cards import set_parameter, set_weight
 from sciviz_dash.session.commands.tuning import play
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.state import Card
 from sciviz_dash.web.controls import Markup, block, icon, menu, slider, text_box, track
 
 _LISTED_FEATURES = 200

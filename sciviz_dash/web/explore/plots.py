@@ -6,13 +6,17 @@ from functools import partial
 import numpy as np
 
 from sciviz_dash.analysis.islands import denied_classes
+from sciviz_dash.basis.cards import Card
+from sciviz_dash.basis.columns import named_column
+from sciviz_dash.basis.looks import BY_DENSITY
+from sciviz_dash.basis.second_file import second_labels
+from sciviz_dash.basis.wording import about_batches
 from sciviz_dash.charts import colours, scatter
 from sciviz_dash.charts.colours import INK, Groups
 from sciviz_dash.charts.spec import Axis, Box, Cells, Chart, Mark, Note, Text, wrapped
 from sciviz_dash.dataset import gates as gating
 from sciviz_dash.dataset.gates import within_outline
 from sciviz_dash.errors import UserError
-from sciviz_dash.exports.reports import about_batches
 from sciviz_dash.lazy import lazy
 from sciviz_dash.methods.extras import Loadings
 from sciviz_dash.queries.data import (
@@ -29,14 +33,11 @@ from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.results import Ready
 from sciviz_dash.queries.views import Input, View
 from sciviz_dash.session import edits
-from sciviz_dash.session.columns import named_column
 from sciviz_dash.session.command import with_blank
 from sciviz_dash.session.commands.navigation import zoom
 from sciviz_dash.session.commands.selecting import select
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.screen import Zoom
-from sciviz_dash.session.second_file import second_labels
-from sciviz_dash.session.state import BY_DENSITY, Card
 from sciviz_dash.session.turn import Turn, command
 from sciviz_dash.steps.units import instrument_ticks
 from sciviz_dash.web.display import pixels_of

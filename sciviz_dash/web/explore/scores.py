@@ -7,6 +7,8 @@ from dash import html
 from sciviz_dash.analysis.ranking import Ranking, rank
 from sciviz_dash.analysis.scores import MAX_CELLS, SCORES
 from sciviz_dash.analysis.verdict import Verdict
+from sciviz_dash.basis.cards import Card
+from sciviz_dash.basis.judgement import judgement
 from sciviz_dash.charts.colours import CARD_COLOURS
 from sciviz_dash.charts.scores import HELD_OUT, CardScores, score_bars
 from sciviz_dash.charts.spec import Chart
@@ -17,9 +19,7 @@ from sciviz_dash.queries.results import Failed, Pending, Ready, outcome
 from sciviz_dash.queries.views import Input
 from sciviz_dash.session.commands.navigation import enlarge
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.judgement import judgement
 from sciviz_dash.session.sheet import Subject
-from sciviz_dash.session.state import Card
 from sciviz_dash.web.controls import Markup, block, button, folded, link, swatch
 from sciviz_dash.web.explore.cards import plot_of
 from sciviz_dash.web.figure.adding import add_button

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from dash import html
 
+from sciviz_dash.basis.cards import Card
 from sciviz_dash.charts.spec import Chart
 from sciviz_dash.dataset import matrices
 from sciviz_dash.queries.data import dataset
@@ -11,7 +12,6 @@ from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.results import Failed
 from sciviz_dash.session.commands.cards import compare_with_stored
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.state import Card
 from sciviz_dash.web import figures
 from sciviz_dash.web.controls import Markup, link
 from sciviz_dash.web.explore.plots import CardPlot

@@ -9,6 +9,7 @@ from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.charts.scatter import Pixels
 from sciviz_dash.charts.spec import Text, wrapped
 from sciviz_dash.errors import UserError
+from sciviz_dash.exports.exporting import deliver
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.results import Failed, Ready, outcome
@@ -20,7 +21,6 @@ from sciviz_dash.session.sheet import Subject
 from sciviz_dash.session.state import State, Subfigure
 from sciviz_dash.session.turn import Turn, command
 from sciviz_dash.web import exhibits, figures
-from sciviz_dash.web.exporting import deliver
 from sciviz_dash.web.figure import interactive
 
 if TYPE_CHECKING:

@@ -11,19 +11,19 @@ import pandas as pd
 
 from sciviz_dash import __version__
 from sciviz_dash.analysis import comparison, shares
+from sciviz_dash.basis import study_settings
+from sciviz_dash.basis.cards import Card
+from sciviz_dash.basis.judgement import judgement
 from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.charts.study import p_text
 from sciviz_dash.exports import comparisons, reports, tables
+from sciviz_dash.exports.exporting import deliver
 from sciviz_dash.queries import studies
 from sciviz_dash.queries.data import class_codes
 from sciviz_dash.queries.results import Failed, Ready, outcome
-from sciviz_dash.session import study_settings
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.judgement import judgement
-from sciviz_dash.session.state import Card
 from sciviz_dash.session.turn import Turn, command
 from sciviz_dash.web import exhibits
-from sciviz_dash.web.exporting import deliver
 from sciviz_dash.web.figure import files
 
 _CHANGES_LISTED = 20

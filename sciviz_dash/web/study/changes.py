@@ -7,19 +7,19 @@ from dash import html
 
 from sciviz_dash.analysis import comparison
 from sciviz_dash.analysis.differences import Differences
+from sciviz_dash.basis import study_settings
+from sciviz_dash.basis.looks import Colouring
 from sciviz_dash.charts import study as charts
 from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.errors import UserError
+from sciviz_dash.exports.exporting import export_table
 from sciviz_dash.queries import studies
 from sciviz_dash.queries.data import features
-from sciviz_dash.session import study_settings
 from sciviz_dash.session.command import with_blank
 from sciviz_dash.session.commands.study import choose_feature, show_colouring
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.state import Colouring
 from sciviz_dash.session.turn import Turn, command
 from sciviz_dash.web.controls import Markup, link, table, text_box, toggle
-from sciviz_dash.web.exporting import export_table
 from sciviz_dash.web.study.conditions import chosen_class, with_caution
 from sciviz_dash.web.tiles import Content, Plot
 

@@ -7,17 +7,18 @@ from dash import html
 
 from sciviz_dash.analysis.comparison import Changes
 from sciviz_dash.analysis.shares import Abundance, caution
+from sciviz_dash.basis import study_settings
 from sciviz_dash.charts import study as charts
 from sciviz_dash.charts.colours import ACCENT, Groups
 from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.dataset.gates import are_gates, colours_by_title
 from sciviz_dash.errors import UserError
+from sciviz_dash.exports.exporting import export_table
 from sciviz_dash.io.errors import counted
 from sciviz_dash.queries import studies
 from sciviz_dash.queries.data import class_codes, column, dataset
 from sciviz_dash.queries.results import Failed, Ready, outcome
 from sciviz_dash.queries.views import Source
-from sciviz_dash.session import study_settings
 from sciviz_dash.session.command import Command, with_blank
 from sciviz_dash.session.commands.labels import compare_within, use_column, use_own_labels
 from sciviz_dash.session.commands.navigation import go_to
@@ -38,7 +39,6 @@ from sciviz_dash.web.controls import (
     table,
     toggle,
 )
-from sciviz_dash.web.exporting import export_table
 from sciviz_dash.web.label_menu import labels_in_use
 from sciviz_dash.web.tiles import Content, Plot
 

@@ -8,6 +8,7 @@ from dash import html
 from sciviz_dash.dataset import traits
 from sciviz_dash.dataset.design import ROLES, Role
 from sciviz_dash.dataset.study import FACTS, Study
+from sciviz_dash.exports.exporting import export_table
 from sciviz_dash.io.errors import counted
 from sciviz_dash.queries.data import dataset, features
 from sciviz_dash.session.commands.data import attach, detach
@@ -24,7 +25,6 @@ from sciviz_dash.web.controls import (
     text_box,
     upload,
 )
-from sciviz_dash.web.exporting import export_table
 from sciviz_dash.web.tiles import Content
 
 _MOST_EDITABLE = 100

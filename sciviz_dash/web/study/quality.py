@@ -6,25 +6,25 @@ from functools import partial
 import numpy as np
 from dash import html
 
+from sciviz_dash.basis import study_settings
+from sciviz_dash.basis.looks import Colouring
 from sciviz_dash.charts import study as charts
 from sciviz_dash.charts.colours import ACCENT
 from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.dataset.labels import palette
 from sciviz_dash.dataset.study import Study
 from sciviz_dash.errors import UserError
+from sciviz_dash.exports.exporting import export_table
 from sciviz_dash.io.errors import counted
 from sciviz_dash.queries.data import dataset, features
 from sciviz_dash.queries.results import Ready
-from sciviz_dash.session import study_settings
 from sciviz_dash.session.commands import study as commands
 from sciviz_dash.session.commands.navigation import go_to
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.state import Colouring
 from sciviz_dash.steps.doublets import FEWEST_CELLS
 from sciviz_dash.steps.limits import Quality, poor_by_any, spared_in_words
 from sciviz_dash.steps.recipe import KINDS
 from sciviz_dash.web.controls import Markup, button, link, text_box
-from sciviz_dash.web.exporting import export_table
 from sciviz_dash.web.obstacles import obstacle
 from sciviz_dash.web.tiles import Content, Plot
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 from sciviz_dash.analysis import grading, significance, verdict
 from sciviz_dash.analysis.replicates import FEWEST_DONORS, Doubt, Replication
+from sciviz_dash.basis.cards import Card
+from sciviz_dash.basis.scene import Scene
 from sciviz_dash.dataset import traits
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.queries.results import Failed
 from sciviz_dash.queries.studies import study
 from sciviz_dash.queries.verdicts import replication
-from sciviz_dash.session.context import Context
-from sciviz_dash.session.state import Card
 
 _WHY = {
     Doubt.NO_DONORS: "No column says which donor each cell is from, and cells are not replicates. "
@@ -27,8 +27,9 @@ _WHY = {
 
 @dataclass(frozen=True)
 class Judgement:
-    """`grade` and `figures` are short enough for any card. `words` give the reasons.
+    """A card's verdict in words.
 
+    `grade` and `figures` are short enough for any card. `words` give the reasons.
     `blames_picture` is whether the grade is about what the picture loses of a real separation.
     """
 
@@ -44,62 +45,63 @@ class Judgement:
         return f"{self.grade}. {self.figures}. {self.words}"
 
 
-def judgement(context: Context, card: Card) -> Judgement:
-    state = context.state
-    labels = state.required_labels()
-    evidence = context.need(state.evidence_on(card))
-    design = context.need(replication(context.data, labels.packed, state.holding_out))
+def judgement(scene: Scene, card: Card) -> Judgement:
+    """Weigh all the evidence on whether a card's classes are really apart."""
+    basis = scene.basis
+    labels = basis.required_labels()
+    evidence = scene.need(basis.evidence_on(card))
+    design = scene.need(replication(scene.data, labels.packed, basis.holding_out))
     if not isinstance(evidence, verdict.Verdict):
-        judged = _of_clusters(context, card, evidence)
+        judged = _of_clusters(scene, card, evidence)
         pairs = [(split.a, split.b) for split in evidence if split.supported]
         return _flagged(judged, design, labels, pairs)
-    judged = _of_hidden_cells(context, evidence)
+    judged = _of_hidden_cells(scene, evidence)
     if design.doubt:
         return _in_doubt(judged, design.doubt)
     if labels.of_samples and evidence.lacks_power:
         return _in_doubt(judged, Doubt.LACKS_POWER)
     judged = _flagged(judged, design, labels, [(pair.a, pair.b) for pair in evidence.pairs])
-    return _confounded(judged, design.confounders)
+    return _conevidenceed(judged, design.conevidenceers)
 
 
-def _held_out_unit(context: Context) -> str:
-    """What is hidden whole, if the verdict hides groups."""
-    if column := context.state.holding_out.groups:
+def _held_out_unit(scene: Scene) -> str:
+    """Name what is hidden whole, if the verdict hides groups."""
+    if column := scene.basis.holding_out.groups:
         return f"{column} groups"
-    return context.need(study(context.data)).replicates
+    return scene.need(study(scene.data)).replicates
 
 
-def _of_hidden_cells(context: Context, found: verdict.Verdict) -> Judgement:
-    tone, words = verdict.in_words(found, context.state.required_labels().classes)
+def _of_hidden_cells(scene: Scene, evidence: verdict.Verdict) -> Judgement:
+    tone, words = verdict.in_words(evidence, scene.basis.required_labels().classes)
     hidden = "Held-out"
-    if n_groups := found.picture.n_groups:
-        unit = _held_out_unit(context)
+    if n_groups := evidence.picture.n_groups:
+        unit = _held_out_unit(scene)
         hidden += f" {unit}"
         counts = f"the {n_groups}, not their cells" if n_groups > 2 else "cells: two have no spread"
         words += f" Whole {unit} were held out, and the interval counts {counts}."
-        if found.within_donors:
+        if evidence.within_donors:
             words += f" Each of the {n_groups} that has several classes was compared with itself."
-    elif len(context.need(study(context.data)).table) > 1:
+    elif len(scene.need(study(scene.data)).table) > 1:
         hidden += " cells"
     figures = (
-        f"{hidden} {found.accuracy.value:.0%} · chance {found.chance:.0%} · "
-        f"all features {found.full_accuracy.value:.0%}"
+        f"{hidden} {evidence.accuracy.value:.0%} · chance {evidence.chance:.0%} · "
+        f"all features {evidence.full_accuracy.value:.0%}"
     )
-    loses = found.is_real and bool(found.loses or not found.supported)
-    return Judgement(tone, found.is_real, grading.grade(found), figures, words, loses)
+    loses = evidence.is_real and bool(evidence.loses or not evidence.supported)
+    return Judgement(tone, evidence.is_real, grading.grade(evidence), figures, words, loses)
 
 
-def _of_clusters(context: Context, card: Card, splits: list[significance.Split]) -> Judgement:
-    """Valleys say which splits are real. Hidden cells say if the picture shows them."""
-    tone, words = significance.in_words(splits, context.state.required_labels().classes)
+def _of_clusters(scene: Scene, card: Card, splits: list[significance.Split]) -> Judgement:
+    """Judge clusters: valleys say which splits are real, and hidden cells if they show."""
+    tone, words = significance.in_words(splits, scene.basis.required_labels().classes)
     passed = sum(split.supported for split in splits)
     figures = f"{passed} of {len(splits)} splits have a valley"
     judged = Judgement(tone, passed > 0, grading.grade_splits(splits), figures, words)
-    held_out = context.state.verdict_on(card)
+    held_out = scene.basis.verdict_on(card)
     # A picture that cannot be refitted has no held-out score to be graded by.
-    if not passed or isinstance(context.get(held_out), Failed):
+    if not passed or isinstance(scene.get(held_out), Failed):
         return judged
-    shown = context.need(held_out)
+    shown = scene.need(held_out)
     if not shown.loses:
         return judged
     words += (
@@ -115,18 +117,18 @@ def _in_doubt(judged: Judgement, doubt: Doubt) -> Judgement:
     return Judgement("unsure", False, f"Cannot tell: {doubt.value}", judged.figures, words)
 
 
-def _confounded(judged: Judgement, confounders: list[str]) -> Judgement:
-    """A separation that the donors' sex or age would give as well gets no tick."""
-    if not (confounders and judged.supported):
+def _conevidenceed(judged: Judgement, conevidenceers: list[str]) -> Judgement:
+    """Take the tick from a separation that the donors' sex or age would give as well."""
+    if not (conevidenceers and judged.supported):
         return judged
-    words = f"{traits.in_words(confounders, 'the classes')} {judged.words}"
-    return replace(judged, tone="mixed", grade=f"May be due to {confounders[0]}", words=words)
+    words = f"{traits.in_words(conevidenceers, 'the classes')} {judged.words}"
+    return replace(judged, tone="mixed", grade=f"May be due to {conevidenceers[0]}", words=words)
 
 
 def _flagged(
     judged: Judgement, design: Replication, labels: Labels, pairs: list[tuple[int, int]]
 ) -> Judgement:
-    """A class from one batch or a few samples may be no more than that, so it gets no tick."""
+    """Take the tick from a class that may be no more than one batch or a few samples."""
     if not design.confined:
         return judged
     sources = [f"{labels.classes[code]} ({source})" for code, source in design.confined.items()]

@@ -4,20 +4,20 @@ from functools import lru_cache
 
 import numpy as np
 
+from sciviz_dash.basis.basis import Basis
 from sciviz_dash.dataset.labels import UNLABELLED, Labels
 from sciviz_dash.queries.data import column
 from sciviz_dash.queries.query import Results
-from sciviz_dash.session.state import State
 
 
-def named_column(results: Results, state: State, name: str) -> Labels:
+def named_column(results: Results, basis: Basis, name: str) -> Labels:
     """Give a column's classes as the labels in use have them, or else as they were last edited.
 
     Names, colours and mergers carry over. Cells that were moved one by one stay as in the file.
     """
-    classes = results.need(column(state.source, name))
-    edited = [labels for labels in reversed(state.own_labels) if labels.edited]
-    for labels in filter(None, [state.labels, *edited]):
+    classes = results.need(column(basis.source, name))
+    edited = [labels for labels in reversed(basis.own_labels) if labels.edited]
+    for labels in filter(None, [basis.labels, *edited]):
         if not set(labels.ids).isdisjoint(classes.ids):
             return _named_as(classes, labels)
     return classes

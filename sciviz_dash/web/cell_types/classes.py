@@ -24,6 +24,7 @@ from sciviz_dash.session.commands.labels import (
 from sciviz_dash.session.commands.navigation import toggle_drawer
 from sciviz_dash.session.commands.selecting import colour_by_feature
 from sciviz_dash.session.context import Context
+from sciviz_dash.web.cell_types import suggesting, support
 from sciviz_dash.web.controls import (
     Markup,
     attributes,
@@ -41,7 +42,6 @@ from sciviz_dash.web.controls import (
 )
 from sciviz_dash.web.label_menu import label_menu
 from sciviz_dash.web.tiles import Content
-from sciviz_dash.web.types import suggesting, support
 
 _MARKERS = 8
 

@@ -2,6 +2,8 @@
 
 from dash import html
 
+from sciviz_dash.basis.cards import Card
+from sciviz_dash.basis.looks import BY_LABELS
 from sciviz_dash.charts import scatter
 from sciviz_dash.charts.colours import Groups
 from sciviz_dash.charts.exhibit import Exhibit
@@ -13,7 +15,6 @@ from sciviz_dash.queries.views import View
 from sciviz_dash.session.commands.cell_types import choose_types_picture
 from sciviz_dash.session.commands.selecting import colour_by
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.state import BY_LABELS, Card
 from sciviz_dash.web.controls import Markup, as_gradient, block, link, menu
 from sciviz_dash.web.explore.colourings import groups_for
 from sciviz_dash.web.explore.plots import SKETCHED, axis_titles

@@ -1,8 +1,8 @@
 """The view's tiles. Each name is a class in the style sheet, which places it."""
 
 from sciviz_dash.session.context import Context
+from sciviz_dash.web.cell_types import classes, genes, picture
 from sciviz_dash.web.tiles import Tile
-from sciviz_dash.web.types import classes, genes, picture
 
 
 def _labelled(context: Context) -> None:

@@ -78,7 +78,7 @@ def _written(
     write: Callable[..., Sequence[str] | None],
     arguments: tuple[object, ...],
 ) -> Sequence[str] | None:
-    """Here the context waits for whatever is not ready yet."""
+    """Write a file, with a context that waits for whatever is not ready yet."""
     work.run.progress(0, "Writing")
     return write(Context(state, screen, work), *arguments)
 

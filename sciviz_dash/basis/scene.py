@@ -1,0 +1,34 @@
+"""A basis together with the results that can be had of it."""
+
+from typing import TypeVar
+
+from sciviz_dash.basis.basis import Basis
+from sciviz_dash.lazy import lazy
+from sciviz_dash.queries.query import Query, Results
+from sciviz_dash.queries.results import Result
+from sciviz_dash.queries.views import Input
+
+T = TypeVar("T")
+
+
+class Scene:
+    """What verdicts and exhibits are functions of. Only `get` and `need` can start work."""
+
+    def __init__(self, basis: Basis, results: Results) -> None:
+        self.basis = basis
+        self.results = results
+
+    def get(self, query: Query[T]) -> Result[T]:
+        return self.results.get(query)
+
+    def need(self, query: Query[T]) -> T:
+        return self.results.need(query)
+
+    @lazy
+    def data(self) -> Input:
+        return self.basis.data
+
+    @property
+    def wants_doublets(self) -> bool:
+        """Whether the user has asked for doublet scores, however long they take."""
+        return False

@@ -1,0 +1,46 @@
+"""A picture's settings in words, for captions and methods."""
+
+from sciviz_dash.basis.basis import Basis
+from sciviz_dash.methods.extras import Elbow
+from sciviz_dash.methods.parameters import Choice, value_text
+from sciviz_dash.queries.data import features
+from sciviz_dash.queries.pictures import Picture
+from sciviz_dash.queries.query import Results
+from sciviz_dash.queries.views import Configured, View
+
+
+def parameters(step: Configured, *, every: bool = False) -> str:
+    """List a method's settings, as in "Label weight λ = 0.75".
+
+    Folded parameters at their defaults are listed only with `every`.
+    """
+    parts = []
+    for parameter in step.entry.in_use(step.values):
+        value = step.values[parameter.name]
+        if value == ():
+            continue
+        if every or not parameter.folded or value != parameter.default:
+            named = isinstance(parameter, Choice) and parameter.options[str(value)]
+            parts.append(f"{parameter.label} = {named or value_text(value)}")
+    return ", ".join(parts)
+
+
+def as_fitted(view: View, fitted: Picture) -> View:
+    """Replace a view's "0 for the elbow" by the size that it came to."""
+    if not view.entry.offers(Elbow):
+        return view
+    return view.with_values({"size": fitted.extra(Elbow).size})
+
+
+def about_batches(results: Results, basis: Basis, view: View) -> str | None:
+    """Say whether the picture is of the corrected space, if the recipe has a correction."""
+    if basis.recipe == basis.recipe.uncorrected or not view.entry.estimator:
+        return None
+    if view.data.recipe != basis.recipe:
+        return "Not batch-corrected, since that would remove the differences between these classes."
+    if not results.need(features(view.data)).corrections:
+        return None
+    first = view.links[0] if view.links and view.links_as == "input" else view
+    if first.entry.space == "reduced" and not view.similarity:
+        return "Drawn from the batch-corrected space."
+    return "Not batch-corrected: this method needs the features as measured, so batches can show."
