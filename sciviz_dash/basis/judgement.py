@@ -61,7 +61,7 @@ def judgement(scene: Scene, card: Card) -> Judgement:
     if labels.of_samples and evidence.lacks_power:
         return _in_doubt(judged, Doubt.LACKS_POWER)
     judged = _flagged(judged, design, labels, [(pair.a, pair.b) for pair in evidence.pairs])
-    return _conevidenceed(judged, design.conevidenceers)
+    return _confounded(judged, design.confounders)
 
 
 def _held_out_unit(scene: Scene) -> str:
@@ -117,12 +117,12 @@ def _in_doubt(judged: Judgement, doubt: Doubt) -> Judgement:
     return Judgement("unsure", False, f"Cannot tell: {doubt.value}", judged.figures, words)
 
 
-def _conevidenceed(judged: Judgement, conevidenceers: list[str]) -> Judgement:
+def _confounded(judged: Judgement, confounders: list[str]) -> Judgement:
     """Take the tick from a separation that the donors' sex or age would give as well."""
-    if not (conevidenceers and judged.supported):
+    if not (confounders and judged.supported):
         return judged
-    words = f"{traits.in_words(conevidenceers, 'the classes')} {judged.words}"
-    return replace(judged, tone="mixed", grade=f"May be due to {conevidenceers[0]}", words=words)
+    words = f"{traits.in_words(confounders, 'the classes')} {judged.words}"
+    return replace(judged, tone="mixed", grade=f"May be due to {confounders[0]}", words=words)
 
 
 def _flagged(
