@@ -7,6 +7,9 @@ __version__ = "0.3.0"
 
 # Names load on first use, so that `import sciviz_dash` is instant.
 _HOMES = {
+    "open": "api.opening",
+    "original": "api.files",
+    "Work": "api.work",
     "read": "exports.reading",
     "ReadError": "io",
     "UserError": "errors",
@@ -23,22 +26,24 @@ _HOMES = {
     "correlated_features": "analysis.markers",
     "cell_cycle": "analysis.cell_cycle",
     "find_markers": "analysis.markers",
-    "verdict": "exports.studies",
-    "compare": "exports.studies",
+    "verdict": "api.shortcuts",
+    "compare": "api.shortcuts",
     "tune": "analysis.tuning",
     "reproduce": "exports.scripts",
     "show": "web.serving",
 }
-__all__ = [*_HOMES, "metrics"]
+_MODULES = {"metrics": "metrics", "tl": "api.tl"}
+# `from sciviz_dash import *` must not hide Python's own `open`.
+__all__ = [name for name in (*_HOMES, *_MODULES) if name != "open"]
 
 
 def __getattr__(name: str) -> Any:
-    if name == "metrics":
-        return import_module(f"{__name__}.metrics")
+    if name in _MODULES:
+        return import_module(f"{__name__}.{_MODULES[name]}")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return sorted(__all__)
+    return sorted([*_HOMES, *_MODULES])

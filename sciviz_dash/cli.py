@@ -1,4 +1,4 @@
-"""`sciviz-dash` serves the dashboard, and `sciviz-dash embed` writes an embedding without it."""
+"""`sciviz-dash` serves the dashboard. Its commands `embed` and `compare` work without it."""
 
 import argparse
 import os
@@ -15,14 +15,17 @@ from sciviz_dash.errors import UserError
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    embedding = arguments[:1] == ["embed"]
-    parser = _embed_parser() if embedding else _serve_parser()
-    options = parser.parse_args(arguments[embedding:])
+    commands = {"embed": _embed_parser}
+    name = arguments.pop(0) if arguments and arguments[0] in commands else None
+    options = (commands[name] if name else _serve_parser)().parse_args(arguments)
     try:
         for path in options.files:
             if not path.exists():
                 raise UserError(f"There is no file or folder {path}.")
-        (_embed if embedding else _serve)(options)
+        if name:
+            _run_without_browser(name, options)
+        else:
+            _serve(options)
     except (UserError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1
@@ -73,22 +76,31 @@ def _embed_parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("files", nargs="+", type=Path, metavar="FILE", help="a file, a 10x folder, or several")
     add("--out", type=Path, required=True, help="OUT.csv or OUT.h5ad")
+    _add_input_options(parser)
     add("--method", default="sspca", choices=methods, metavar="NAME", help="default: sspca")
     add("--as-published", action="store_true", help="start from each paper's own method")
-    add("--label", metavar="COLUMN", help="the column of classes (default: guessed)")
-    add("--label-table", type=Path, metavar="FILE", help="annotations to join by cell id")
     add("--similarity", type=Path, metavar="FILE", help="for --set kernel=precomputed")
     add("--dimensions", type=int, default=2, metavar="N")
     add("--seed", type=int, default=0, metavar="N")
-    for flag, meaning in (
-        ("--set", "a parameter of the method, such as lam=0.1"),
-        ("--step", "a preprocessing step, such as n_pcs=30 or kind=logged"),
-        ("--read", "a reading option, such as features_in=rows"),
-    ):
-        add(flag, type=_setting, action="append", default=[], metavar="NAME=VALUE", help=meaning)
+    _add_settings(parser, "--set", "a parameter of the method, such as lam=0.1")
     return parser
+
+
+def _add_input_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="+", type=Path, metavar="FILE", help="a file, a folder, or several")
+    add("--sheet", type=Path, metavar="FILE", help="a table with a row for each sample")
+    add("--label", metavar="COLUMN", help="the column of classes (default: guessed)")
+    add("--label-table", type=Path, metavar="FILE", help="annotations to join by cell id")
+    _add_settings(parser, "--step", "a preprocessing step, such as n_pcs=30 or kind=logged")
+    _add_settings(parser, "--read", "a reading option, such as features_in=rows")
+
+
+def _add_settings(parser: argparse.ArgumentParser, flag: str, meaning: str) -> None:
+    parser.add_argument(
+        flag, type=_setting, action="append", default=[], metavar="NAME=VALUE", help=meaning
+    )
 
 
 def _setting(text: str) -> tuple[str, str]:
@@ -153,11 +165,10 @@ def _hand_over(url: str, *, browser: bool) -> None:
         webbrowser.open(url)
 
 
-def _embed(options: argparse.Namespace) -> None:
+def _run_without_browser(name: str, options: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    from sciviz_dash.exports.batch import embed_files
-    from sciviz_dash.methods.run import Run
+    from sciviz_dash.api import batch
 
     with tqdm(total=1, bar_format="{desc:36.36} {bar} {elapsed}", leave=False, disable=None) as bar:
 
@@ -165,19 +176,5 @@ def _embed(options: argparse.Namespace) -> None:
             bar.set_description_str(message)
             bar.update(fraction - bar.n)
 
-        report = embed_files(
-            options.files,
-            options.out,
-            method=options.method,
-            settings=dict(options.set),
-            label=options.label,
-            label_table=options.label_table,
-            similarity=options.similarity,
-            reading=dict(options.read),
-            steps=dict(options.step),
-            dimensions=options.dimensions,
-            seed=options.seed,
-            as_published=options.as_published,
-            run=Run(progress=progress),
-        )
-    print(*report, f"Wrote {options.out}.", sep="\n", file=sys.stderr)
+        sentences = {"embed": batch.embed}[name](options, progress)
+    print(*sentences, sep="\n", file=sys.stderr)

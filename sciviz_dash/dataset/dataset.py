@@ -16,7 +16,10 @@ from sciviz_dash.lazy import lazy
 
 @dataclass(frozen=True)
 class Dataset:
-    """`oversized_columns` have too many classes to be labels. `cell_ids` is a digest."""
+    """`oversized_columns` have too many classes to be labels. `cell_ids` is a digest.
+
+    `donors_declared` is whether the user chose the column of donors.
+    """
 
     adata: AnnData
     design: Design
@@ -24,10 +27,11 @@ class Dataset:
     oversized_columns: dict[str, int]
     notes: list[str]
     cell_ids: str
+    donors_declared: bool = False
 
     @lazy
     def study(self) -> Study:
-        return Study.of(self.adata.obs, self.design)
+        return Study.of(self.adata.obs, self.design, donors_declared=self.donors_declared)
 
 
 def understand(adata: AnnData) -> Dataset:
@@ -47,7 +51,8 @@ def edited(found: Dataset, edits: DesignEdits) -> Dataset:
     obs = found.adata.obs.copy(deep=False)
     chosen = {role: name for role, name in edits.columns if name is None or name in obs}
     design = found.design.but(**chosen)
-    study = Study.of(obs, design)
+    declared = bool(chosen.get("donor"))
+    study = Study.of(obs, design, donors_declared=declared)
     table = study.table.copy()
     for fact, sample, text in edits.typed:
         if sample in table.index:
@@ -73,6 +78,7 @@ def edited(found: Dataset, edits: DesignEdits) -> Dataset:
         found,
         adata=annotated(found.adata, obs, dict(found.adata.uns)),
         design=design,
+        donors_declared=declared,
         label_columns=[*found.label_columns, *label_columns(obs[added])],
     )
 

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVarTuple
 
-from sciviz_dash.exports import comparisons, reports, scripts, tables, writers
+from sciviz_dash.exports import annotated, comparisons, reports, scripts, tables, writers
 from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session import archive
@@ -17,6 +17,7 @@ from sciviz_dash.session.screen import Screen
 from sciviz_dash.session.state import State
 from sciviz_dash.session.tab import Delivery
 from sciviz_dash.session.turn import Turn, command
+from sciviz_dash.session.uploads import Uploads
 
 Options = TypeVarTuple("Options")
 
@@ -39,19 +40,31 @@ def export_script(turn: Turn) -> None:
 
 @command("work", "Exporting")
 def export_methods(turn: Turn) -> None:
-    text = reports.methods_paragraph(turn, turn.state, turn.views[turn.focus.id])
-    if turn.screen.has_compared:
-        text = "\n\n".join(filter(None, [text, comparisons.paragraph(turn)]))
+    text = methods_text(turn, turn.focus.id)
     _offer(turn, f" {turn.focus.method} methods.txt", lambda: [f"{text}\n".encode()])
+
+
+def methods_text(context: Context, card_id: int) -> str:
+    """Describe a card, and the comparison if one was made."""
+    paragraphs: list[str | None] = [
+        reports.methods_paragraph(context, context.state, context.views[card_id])
+    ]
+    if context.screen.has_compared:
+        paragraphs.append(comparisons.paragraph(context))
+    return "\n\n".join(filter(None, paragraphs))
 
 
 @command("work", "Saving")
 def export_workspace(turn: Turn) -> None:
-    state = turn.state
-    turn.need(intact(state.source, tuple(state.files)))
-    paths = {file.digest: turn.workspace.uploads.locate(file) for file in state.files}
-    document = Document(state=state, screen=turn.screen)
-    _offer(turn, archive.SUFFIX, partial(archive.pieces, document, paths))
+    _offer(turn, archive.SUFFIX, saved_work(turn, turn.workspace.uploads))
+
+
+def saved_work(context: Context, uploads: Uploads) -> Callable[[], Iterable[bytes]]:
+    """Check the work's files, and give a function that streams it as one."""
+    state = context.state
+    context.need(intact(state.source, tuple(state.files)))
+    paths = {file.digest: uploads.locate(file) for file in state.files}
+    return partial(archive.pieces, Document(state=state, screen=context.screen), paths)
 
 
 @command("work")
@@ -66,7 +79,7 @@ def _table(context: Context, path: Path, table: tables.Table) -> None:
 
 
 def _h5ad(context: Context, path: Path) -> None:
-    writers.write_h5ad(tables.everything(context), path)
+    writers.write_h5ad(annotated.everything(context), path)
 
 
 @query("data", shelf=None)

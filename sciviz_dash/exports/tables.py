@@ -1,4 +1,4 @@
-"""Results as tables and as AnnData. Each covers every cell, whatever subset is drawn."""
+"""Results as tables. Each covers every cell, whatever subset is drawn."""
 
 from collections.abc import Callable, Mapping
 from typing import Literal
@@ -42,13 +42,13 @@ Table = Literal[
 
 def cells(context: Context) -> pd.DataFrame:
     """Labels, the selection and every card's coordinates."""
-    table = _additions(context)
+    table = additions(context)
     labels = context.state.labels
     if labels and labels.name not in table:
         table.insert(0, labels.name, labels.as_categorical())
     rows = context.need(features(context.data)).rows
     for key, (view, found) in _drawn(context).items():
-        _add_axes(table, key, view, _spread(found.coordinates, rows, len(table)))
+        _add_axes(table, key, view, spread(found.coordinates, rows, len(table)))
     return table.rename_axis("cell")
 
 
@@ -100,7 +100,7 @@ def second_file(context: Context) -> pd.DataFrame:
     rows = context.need(projected(context.data, source)).rows
     for key, (view, found) in _drawn(context).items():
         if found.second_file is not None:
-            _add_axes(table, key, view, _spread(found.second_file, rows, len(table)))
+            _add_axes(table, key, view, spread(found.second_file, rows, len(table)))
     return table.rename_axis("cell")
 
 
@@ -117,26 +117,6 @@ TABLES: dict[Table, tuple[str, Callable[[Context], pd.DataFrame]]] = {
     "changes": ("Changes by condition", comparisons.changes),
     "gates": ("Gates by sample", comparisons.gates),
 }
-
-
-def everything(context: Context) -> AnnData:
-    """The data with its results added. Nothing in it is overwritten, and no matrix is copied."""
-    adata = context.need(dataset(context.state.source)).adata
-    adata = with_columns(adata, context.state, _additions(context))
-    rows = context.need(features(context.data)).rows
-    views = adata.uns["sciviz_views"] = dict(adata.uns.get("sciviz_views", {}))
-    for view, found in _drawn(context).values():
-        key = unused_name(f"X_{view.column_name}", list(adata.obsm), "_")
-        adata.obsm[key] = _spread(found.coordinates, rows, adata.n_obs)
-        views[key] = {
-            "method": view.method,
-            "parameters": {name: np.asarray(value).tolist() for name, value in view.settings},
-            "extends the paper": view.entry.extension if view.extends_paper else "",
-            "axes": found.axis_names,
-            "seed": view.seed,
-            "preprocessing": view.data.recipe.model_dump(mode="json"),
-        }
-    return adata
 
 
 def with_columns(adata: AnnData, state: State, columns: Mapping[str, pd.Series]) -> AnnData:
@@ -172,7 +152,7 @@ def own_labels(state: State, cell_ids: pd.Index) -> pd.DataFrame:
     return table
 
 
-def _additions(context: Context) -> pd.DataFrame:
+def additions(context: Context) -> pd.DataFrame:
     """What the user has added to each of the file's cells."""
     state = context.state
     table = own_labels(state, context.need(dataset(state.source)).adata.obs_names)
@@ -183,7 +163,7 @@ def _additions(context: Context) -> pd.DataFrame:
         if isinstance(cycle, Ready):
             rows = context.need(features(context.data)).rows
             for name, values in cycle.value.scores.assign(pseudotime=cycle.value.angle).items():
-                table[f"cycle {name}"] = _spread(values.to_numpy(), rows, len(table))
+                table[f"cycle {name}"] = spread(values.to_numpy(), rows, len(table))
     return table
 
 
@@ -196,7 +176,7 @@ def _drawn(context: Context) -> dict[str, tuple[View, Picture]]:
     return drawn
 
 
-def _spread(values: np.ndarray, rows: np.ndarray, n_cells: int) -> np.ndarray:
+def spread(values: np.ndarray, rows: np.ndarray, n_cells: int) -> np.ndarray:
     """Values for some rows of the file as values for all, with NaN for the cells left out."""
     whole = np.full((n_cells, *values.shape[1:]), np.nan, dtype=np.float32)
     whole[rows] = values

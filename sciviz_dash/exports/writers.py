@@ -1,12 +1,19 @@
 """Writing tables and AnnData to files that are whole or absent."""
 
+import warnings
+from collections.abc import Callable
+from io import BytesIO
 from pathlib import Path
 
+import anndata
+import h5py
 import pandas as pd
 from anndata import AnnData
 
+from sciviz_dash.dataset.dataset import annotated
 from sciviz_dash.io import modalities
-from sciviz_dash.io.tidy import with_own_index
+from sciviz_dash.io.errors import listed
+from sciviz_dash.io.tidy import as_classes, with_own_index
 from sciviz_dash.session.disk import atomically
 
 _FORMULA = r"^(?=\s*[=+\-@]|[\t\r])(?![+-]?\d+\.?\d*$)"
@@ -29,17 +36,56 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 
 def write_h5ad(adata: AnnData, path: Path) -> None:
-    """With the features as their file had them. `adata` is changed so, and must be a copy."""
-    import anndata
+    """Write the features as their file had them. `adata` is changed so, and must be a copy."""
+    with atomically(path) as temporary:
+        _write(as_given(adata), temporary)
 
+
+def write_snapshot(adata: AnnData, path: Path, tell: Callable[[str], None]) -> None:
+    """Write a user's own AnnData without changing it. `tell` of any part that HDF5 cannot hold."""
+    whole = adata.to_memory() if adata.isbacked else adata
+    uns = {key: value for key, value in whole.uns.items() if _can_be_written(value)}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*names are not unique")
+        copy = annotated(whole, _plainly_typed(whole.obs), uns)
+        copy.var = _plainly_typed(copy.var)
+        _write(as_given(copy), path)
+    if left_out := [key for key in whole.uns if key not in uns]:
+        tell(f"Left out of uns, since an h5ad file cannot hold them: {listed(left_out)}.")
+
+
+def as_given(adata: AnnData) -> AnnData:
+    """Put the features' own names back, in place."""
     adata.var = _as_given(adata.var)
     if raw := adata.raw:
         adata.raw = AnnData(raw.X, var=_as_given(raw.var), varm=dict(raw.varm))
+    return adata
+
+
+def _write(adata: AnnData, path: Path) -> None:
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        adata.write_h5ad(path, convert_strings_to_categoricals=False)
+
+
+def _can_be_written(value: object) -> bool:
     with (
-        atomically(path) as temporary,
+        h5py.File(BytesIO(), "w") as trial,
         anndata.settings.override(allow_write_nullable_strings=True),
     ):
-        adata.write_h5ad(temporary, convert_strings_to_categoricals=False)
+        try:
+            anndata.io.write_elem(trial, "value", value)
+        except Exception:  # anndata's error for an unknown type is not a public name.
+            return False
+    return True
+
+
+def _plainly_typed(table: pd.DataFrame) -> pd.DataFrame:
+    """Copy a table, with text for columns that mix kinds of value or hold dates."""
+    typed = table.infer_objects().rename(columns=str)
+    for name, column in typed.items():
+        if column.dtype == object or column.dtype.kind in "mM":
+            typed[name] = as_classes(column)
+    return typed
 
 
 def _as_given(var: pd.DataFrame) -> pd.DataFrame:

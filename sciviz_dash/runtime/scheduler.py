@@ -80,12 +80,13 @@ class Scheduler:
         self._queues: dict[Lane, dict[str, deque[Job[object]]]] = {lane: {} for lane in _LANES}
         self._running: Counter[tuple[Lane, str]] = Counter()
         self._last_frame: dict[str, float] = {}
-        for lane, (threads, _) in _LANES.items():
-            for _ in range(threads):
-                threading.Thread(target=self._serve, args=(lane,), daemon=True).start()
+        # A lane's threads start with its first job, so work that has no page never has any.
+        self._unstarted = {lane: threads for lane, (threads, _) in _LANES.items()}
 
     def submit(self, job: Job[object], lane: Lane, user: str, *, urgent: bool = False) -> None:
         with self._changed:
+            for _ in range(self._unstarted.pop(lane, 0)):
+                threading.Thread(target=self._serve, args=(lane,), daemon=True).start()
             if lane == "frames":
                 self._last_frame[user] = time.monotonic()
             queue = deque(queued for queued in self._queues[lane].get(user, ()) if not queued.done)

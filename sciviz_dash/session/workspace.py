@@ -38,6 +38,8 @@ class ServerOptions:
 class Workspace:
     """Hold `lock` to use it. Only jobs run without the lock, and they see only values."""
 
+    uploads_class = Uploads
+
     def __init__(self, user: str, options: ServerOptions, runtime: Runtime) -> None:
         self.user = user
         self.options = options
@@ -47,25 +49,28 @@ class Workspace:
         self.last_used = time.monotonic()
         folder = options.folder / user
         self.autosave = Autosave(folder)
-        self.uploads = Uploads(folder, options.quota, self._digests_in_use)
+        self.uploads = self.uploads_class(folder, options.quota, self._digests_in_use)
         self.excerpts = Excerpts(self.uploads)
         self.downloads = Downloads(folder)
         # Under a name of their own, so that commands need not wait behind the user's pictures.
         self.command_jobs = Jobs(runtime, f"{user}'s commands", self.uploads.locate)
 
-        works = self.autosave.works()
         self.receipts: dict[str, Receipt] = {}
+        document = self.first_document()
+        self.history = History(document.state)
+        self._screen = document.screen
+        self._saved_state = document.state
+
+    def first_document(self) -> Document:
+        """Take up the latest saved work and the tabs' receipts, or else open the first example."""
+        works = self.autosave.works()
         for work in reversed(works):
             self.receipts |= work.document.receipts if work.document else {}
         own = [work for work in works if work.document and not work.document.screen.lesson]
         if own:
-            document = self.autosave.take_up(own[0])
-        else:
-            solver = Solver(self.uploads.locate, runtime.caches)
-            document = Document(state=opening.first_state(solver, opening.OPENING_SAMPLE))
-        self.history = History(document.state)
-        self._screen = document.screen
-        self._saved_state = document.state
+            return self.autosave.take_up(own[0])
+        solver = Solver(self.uploads.locate, self.runtime.caches)
+        return Document(state=opening.first_state(solver, opening.OPENING_SAMPLE))
 
     def tab(self, tab_id: str) -> Tab:
         """A new tab starts where the last one to act was."""

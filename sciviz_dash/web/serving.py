@@ -15,8 +15,10 @@ from typing import Any
 from anndata import AnnData
 from waitress import create_server, wasyncore
 
+from sciviz_dash.api.sharing import OneWork
+from sciviz_dash.api.work import Work
 from sciviz_dash.errors import UserError
-from sciviz_dash.exports.writers import write_h5ad
+from sciviz_dash.exports.writers import write_snapshot
 from sciviz_dash.session.registry import Registry
 from sciviz_dash.web.access import LOOPBACK
 from sciviz_dash.web.app import LARGEST_REQUEST, create_app
@@ -97,14 +99,43 @@ class Dashboard:
 
 
 def show(
-    adata: AnnData, *, port: int | None = None, browser: bool = True, storage: Path | None = None
+    adata: AnnData | Work,
+    *,
+    port: int | None = None,
+    browser: bool = True,
+    storage: Path | None = None,
 ) -> Dashboard:
-    """Open the dashboard on a copy of the data, and return at once. `.stop()` ends it."""
-    scratch = TemporaryDirectory(prefix="sciviz-", ignore_cleanup_errors=True)
-    path = Path(scratch.name, "notebook.h5ad")
-    write_h5ad(adata, path)
-    dashboard = Dashboard(Registry(storage, paths=[path]), port=port)
-    dashboard.scratch = scratch
+    """Open the dashboard from Python, and return at once.
+
+    Parameters
+    ----------
+    adata
+        A `Work`, which the page then edits: each sees the other's changes. Or an AnnData, of which
+        the page gets a copy.
+    port
+        By default 8050, or any that is free.
+    browser
+        Whether to open the page in a browser.
+    storage
+        Where work on an AnnData is saved, in place of the usual folder. A `Work` is kept only by
+        `work.save`.
+
+    Returns
+    -------
+    The server, with its `url`. `stop()` ends it.
+    """
+    if isinstance(adata, Work):
+        if storage is not None:
+            raise UserError("A work has no storage folder. Keep it with work.save.")
+        dashboard = Dashboard(OneWork(adata), port=port)
+    elif isinstance(adata, AnnData):
+        scratch = TemporaryDirectory(prefix="sciviz-", ignore_cleanup_errors=True)
+        path = Path(scratch.name, "notebook.h5ad")
+        write_snapshot(adata, path, partial(print, file=sys.stderr))
+        dashboard = Dashboard(Registry(storage, paths=[path]), port=port)
+        dashboard.scratch = scratch
+    else:
+        raise UserError("Give an AnnData or a work. For files, try sv.show(sv.open(files)).")
     threading.Thread(target=dashboard.run, kwargs={"browser": browser}, daemon=True).start()
     return dashboard
 

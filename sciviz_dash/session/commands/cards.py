@@ -24,14 +24,18 @@ CardField = Literal["seed", "arrows", "path", "links_as", "rs_components", "held
 @command("work")
 def set_parameter(turn: Turn, card_id: int, name: str, value: Value) -> State:
     card = turn.state.card(card_id)
-    parameter = _parameter(card, name)
+    return turn.state.with_card(with_parameter(turn, card, _parameter(card, name), value))
+
+
+def with_parameter(turn: Turn, card: Card, parameter: Parameter, value: Value) -> Card:
+    """Set a parameter at the user's wish. Features may be named by id, or in any letter case."""
     if isinstance(parameter, Pick) and parameter.among == "feature":
         value = turn.need(features(turn.data)).find(str(value))
     if isinstance(parameter, FeatureNames):
         found = turn.need(features(turn.data))
         value = tuple(map(found.find, parameter.checked(value)))
         parameter.columns(value, found.names)
-    return turn.state.with_card(card.with_own_values({name: value}))
+    return card.with_own_values({parameter.name: value})
 
 
 @command("work")
@@ -50,7 +54,7 @@ def mark_feature(
 
 @command("work")
 def use_published_methods(turn: Turn, wanted: bool) -> State:
-    cards = [_switched(card, published=wanted) for card in turn.state.cards]
+    cards = [switched(card, published=wanted) for card in turn.state.cards]
     if not wanted and turn.state.with_cards(cards).as_published:
         # The user's own options are all from the papers, so one has to give way for now.
         cards = [_extended(card) for card in cards]
@@ -208,7 +212,7 @@ def _parameter(card: Card, name: str) -> Parameter:
     return card.entry.parameter(name)
 
 
-def _switched(card: Card, *, published: bool) -> Card:
+def switched(card: Card, *, published: bool) -> Card:
     """Take a card to its paper's settings or to the sharper ones, sparing the user's own."""
     sharper = card.entry.sharper
     paper = new_card(card.method, as_published=True).values
@@ -239,9 +243,13 @@ def _free_id(state: State) -> int:
 
 
 def _new_card(turn: Turn, method: str) -> Card:
-    """A method at its defaults. A name that the data must supply is the first on offer."""
+    return starting_card(turn, method, as_published=turn.state.as_published)
+
+
+def starting_card(turn: Turn, method: str, *, as_published: bool) -> Card:
+    """Make a card at its defaults. A name that the data must supply is the first on offer."""
     picks = [p for p in catalogue.lookup(method).parameters if isinstance(p, Pick)]
-    card = new_card(method, as_published=turn.state.as_published).but(id=_free_id(turn.state))
+    card = new_card(method, as_published=as_published).but(id=_free_id(turn.state))
     for number, pick in enumerate(picks):
         if pick.among == "picture":
             stored = matrices.stored_pictures(turn.need(dataset(turn.state.source)).adata)

@@ -23,6 +23,7 @@ from sciviz_dash.session import cleaning, edits, opening
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.document import Document
 from sciviz_dash.session.narrowing import narrowed
+from sciviz_dash.session.opening import GUESSES, Guess
 from sciviz_dash.session.sources import on_same_cells, with_suggestion
 from sciviz_dash.session.state import State
 from sciviz_dash.session.tab import Notice
@@ -30,9 +31,6 @@ from sciviz_dash.session.turn import Turn, command
 from sciviz_dash.steps.arcsinh import as_entries, from_entries
 
 Role = Literal["label_table", "sample_sheet", "second_file", "similarity", "gene_sets"]
-# Each is guessed from those before it.
-Guess = Literal["matrix", "modality", "kind"]
-_GUESSES: tuple[Guess, ...] = ("matrix", "modality", "kind")
 
 
 @command("work", "Reading")
@@ -141,7 +139,7 @@ def move_column(turn: Turn, name: str, to: Literal["features", "annotations"]) -
 @command("work")
 def override_guess(turn: Turn, name: Guess, value: str) -> State:
     """What depends on that guess is guessed afresh. What the user set stays."""
-    kept = [(key, getattr(turn.state.recipe, key)) for key in _GUESSES[: _GUESSES.index(name)]]
+    kept = [(key, getattr(turn.state.recipe, key)) for key in GUESSES[: GUESSES.index(name)]]
     recipe = turn.need(suggested_recipe(turn.state.source, (*kept, (name, value))))
     return with_suggestion(turn, turn.state, recipe)
 
@@ -171,10 +169,13 @@ def tick_all_features(turn: Turn) -> State:
 
 @command("work")
 def use_only_features(turn: Turn, text: str) -> State:
-    found = turn.need(features(turn.data))
     separator = r"\s*[,;]\s*" if re.search("[,;]", text) else r"\s+"
-    wanted = {found.find(name) for name in re.split(separator, text.strip()) if name}
-    return _without_features(turn.state, set(found.expression.names) - wanted)
+    return with_only_features(turn, [name for name in re.split(separator, text.strip()) if name])
+
+
+def with_only_features(turn: Turn, names: list[str]) -> State:
+    found = turn.need(features(turn.data))
+    return _without_features(turn.state, set(found.expression.names) - set(map(found.find, names)))
 
 
 @command("selection", "Re-embedding")
@@ -213,7 +214,7 @@ def _read_again(turn: Turn, source: Source) -> None:
         guessed = turn.need(suggested_recipe(state.source, ()))
         overrides = tuple(
             (key, getattr(state.recipe, key))
-            for key in _GUESSES
+            for key in GUESSES
             if getattr(state.recipe, key) != getattr(guessed, key)
         )
         suggested = turn.need(suggested_recipe(source, overrides))

@@ -34,17 +34,32 @@ def is_gate(context: Context) -> bool:
 
 def with_selection_gated(turn: Turn, name: str) -> State:
     """Make a gate within the cells on screen. The name of one that is there draws it afresh."""
-    name = checked_name(name)
     cells = pack(edits.selected_cells(turn, turn.state))
     outline = turn.state.outline
     if outline:
         cells = turn.need(inside(all_cells(turn.data), outline))
-    state, parent = _with_parent_on_screen(turn)
+    return with_new_gate(turn, name, cells, outline).but(selection=None, outline=None)
+
+
+def with_new_gate(
+    turn: Turn,
+    name: str,
+    cells: bytes,
+    outline: Outline | None,
+    parent: int | None = None,
+    colour: str | None = None,
+) -> State:
+    """Make a gate of these cells, within a parent or else within the cells on screen."""
+    name = checked_name(name)
+    state = turn.state
+    if parent is None:
+        state, parent = _with_parent_on_screen(turn)
     gate = gating.named(state.gates, parent, name)
     if gate:
         turn.tell_once_done(f"“{name}” was drawn afresh. Undo brings the earlier gate back.")
-    gate = (gate or _new_gate(state, parent, name)).but(inside=cells, outline=outline)
-    return _with_drawn(turn, state, gate).but(selection=None, outline=None)
+    gate = gate or _new_gate(state, parent, name)
+    drawn = gate.but(inside=cells, outline=outline, colour=colour or gate.colour)
+    return _with_drawn(turn, state, drawn)
 
 
 @command("work")

@@ -1,5 +1,7 @@
 """The Samples and Compare views: the design, limits on quality, correction, and what to compare."""
 
+from collections.abc import Mapping
+
 from sciviz_dash.basis import study_settings
 from sciviz_dash.basis.looks import Colouring
 from sciviz_dash.dataset.design import Role
@@ -16,7 +18,14 @@ from sciviz_dash.typed_numbers import parse_number
 
 @command("work")
 def set_role(turn: Turn, role: Role, name: str | None) -> State:
-    return _with_design(turn, turn.state.source.design.with_column(role, name))
+    return with_roles(turn, {role: name})
+
+
+def with_roles(turn: Turn, columns: Mapping[Role, str | None]) -> State:
+    design = turn.state.source.design
+    for role, name in columns.items():
+        design = design.with_column(role, name)
+    return _with_design(turn, design)
 
 
 @command("work")
@@ -74,7 +83,11 @@ def set_limit(turn: Turn, name: str, value: str) -> State:
     limit: object = value.strip() or getattr(Recipe(), name, "")
     if name == "min_counts":
         limit = parse_number(value, whole=True) or limit
-    return _with_limits(turn, set(turn.state.recipe.suggested_limits) - {name}, **{name: limit})
+    return with_typed_limits(turn, {name: limit})
+
+
+def with_typed_limits(turn: Turn, limits: Mapping[str, object]) -> State:
+    return _with_limits(turn, set(turn.state.recipe.suggested_limits) - set(limits), **limits)
 
 
 @command("work", "Correcting")

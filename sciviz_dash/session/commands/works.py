@@ -38,18 +38,23 @@ def _copied_in(work: Work, _: Source, uploads: Uploads, paths: tuple[Path, ...])
     return Source(files=tuple(map(uploads.add_path, paths, folders_apart(paths))))
 
 
-def _open(turn: Turn, source: Source) -> None:
+def open_data(
+    turn: Turn, source: Source, label: str | None = None, steps: opening.Steps | None = None
+) -> None:
+    """Turn to a saved workspace, or start work on data. A label or step not given is guessed."""
     if document := turn.need(_work_inside(source, turn.workspace.uploads)):
+        if label or steps or source != Source(files=source.files):
+            raise UserError("A saved workspace opens as it was saved, so it takes no options.")
         turn.open(document.as_copy())
         return
     reading = turn.get(dataset(source))
     if isinstance(reading, Failed) and reading.choices:
         turn.tab.unclear_drop = turn.order.number
     turn.need_or_ask(dataset(source), lambda *answer: open_source(source.read_with(*answer)))
-    state = opening.first_state(turn, source)
+    state = opening.first_state(turn, source, label, steps)
     other = turn.need(doubted_kind(source, state.recipe.matrix, state.recipe.modality))
     turn.open(Document(state=state))
-    if other:
+    if other and not opening.is_given(steps, "kind"):
         _ask_if_transformed(turn, state.recipe.kind, other)
 
 
@@ -70,7 +75,7 @@ def _ask_if_transformed(turn: Turn, guess: Kind, other: Kind) -> None:
 @command("nothing", "Opening")
 def open_source(turn: Turn, source: Source) -> Command | None:
     """Open an example, or files in the way that an answer says. What waited for that follows."""
-    _open(turn, source)
+    open_data(turn, source)
     held = turn.tab.held_files
     turn.tab.held_files = ()
     return open_files(held) if held and source.files else None
@@ -91,7 +96,7 @@ def open_files(turn: Turn, files: tuple[File, ...]) -> Command | None:
         return None
     if source.files and len(files) <= 2 and all(turn.need(table_role(source, f)) for f in files):
         return attach("label_table", (), files)
-    _open(turn, dropped)
+    open_data(turn, dropped)
     return None
 
 
@@ -128,7 +133,7 @@ def open_launched(turn: Turn, ticket: str | None) -> None:
     if earlier:
         _resume(turn, earlier[0])
     else:
-        _open(turn, source)
+        open_data(turn, source)
         turn.tab.notices = [notice for notice in turn.tab.notices if notice.tone != "info"]
     if ticket:
         launches.spend(ticket)

@@ -1,0 +1,390 @@
+"""The Cell types view: choosing, finding, naming and editing classes."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sciviz_dash.api import arguments
+from sciviz_dash.api.arguments import Cells, WhichCard
+from sciviz_dash.api.files import OneOrMore
+from sciviz_dash.api.part import Part
+from sciviz_dash.basis.looks import BY_LABELS
+from sciviz_dash.dataset.labels import (
+    UNLABELLED,
+    Clustering,
+    checked_name,
+    from_codes,
+    unused_name,
+)
+from sciviz_dash.dataset.study import as_text
+from sciviz_dash.errors import UserError
+from sciviz_dash.exports import cell_types as tables_of_types
+from sciviz_dash.exports import tables
+from sciviz_dash.queries import findings
+from sciviz_dash.queries.cell_types import marker_filters
+from sciviz_dash.queries.data import dataset, features
+from sciviz_dash.queries.views import Source
+from sciviz_dash.records import pack
+from sciviz_dash.session import edits, opening, suggesting
+from sciviz_dash.session.command import Command
+from sciviz_dash.session.commands import cell_types, data, labels
+from sciviz_dash.session.context import Context
+from sciviz_dash.session.state import State
+from sciviz_dash.session.turn import Turn
+
+
+class Classes(Part):
+    @property
+    def labels(self) -> pd.Series:
+        """The class of each cell in use, by its id. A cell with no class has NaN."""
+        context = self._driver.context
+        ids = arguments.cell_ids(context)
+        own = context.state.labels
+        if own is None:
+            return pd.Series(pd.Categorical([None] * len(ids)), ids)
+        rows = context.need(features(context.data)).rows
+        return pd.Series(own.as_categorical()[rows].remove_unused_categories(), ids, name=own.name)
+
+    @property
+    def classes(self) -> pd.DataFrame:
+        """A row for each class that has cells in use: their number, its colour and top markers."""
+        return self._with_plots(tables_of_types.classes(self._driver.context), "markers")
+
+    def use_labels(self, name: str | None) -> None:
+        """Turn to other labels.
+
+        Parameters
+        ----------
+        name
+            A column of the data, labels that were made in this work, or None for no labels.
+        """
+        context = self._driver.context
+        own = [made.name for made in context.state.own_labels]
+        if name in own:
+            self._driver.do(labels.use_own_labels(str(name)))
+            return
+        if name is not None:
+            columns = context.need(dataset(context.state.source)).adata.obs.columns
+            name = arguments.one_of(name, [*own, *columns], "column")
+        self._driver.do(labels.use_column(name))
+
+    def set_labels(
+        self,
+        classes: pd.Series | Mapping[str, Cells],
+        name: str | None = None,
+        *,
+        clustered: bool = False,
+    ) -> None:
+        """Use labels that were made elsewhere. The data's own columns stay as they are.
+
+        Parameters
+        ----------
+        classes
+            A Series of classes by cell id, or each class's name with its cells.
+        name
+            What to call the labels. By default it is the name of the Series.
+        clustered
+            Whether they were clustered or drawn from these features. Such labels always pass a
+            held-out test, so they are judged by the valleys between them.
+        """
+        title = name or getattr(classes, "name", None) or "My classes"
+
+        def use(turn: Turn) -> State:
+            names, codes = _as_codes(turn, classes)
+            found = turn.need(dataset(turn.state.source))
+            made = from_codes(unused_name(str(title), list(found.adata.obs)), names, codes)
+            made = made.but(edited=True, derived=clustered)
+            return turn.state.with_labels(opening.in_study(made, found)).but(colouring=BY_LABELS)
+
+        self._driver.do(use)
+
+    def cluster(
+        self,
+        resolution: float | None = None,
+        *,
+        n_clusters: int | None = None,
+        on: WhichCard | None = None,
+    ) -> pd.Series:
+        """Cluster the cells in use, and make the clusters the labels.
+
+        Parameters
+        ----------
+        resolution
+            Of Leiden clustering: higher gives more clusters. The default is 0.8.
+        n_clusters
+            Use k-means instead, with this many clusters.
+        on
+            A card whose picture to cluster, in place of the features.
+
+        Returns
+        -------
+        The new `labels`.
+        """
+        if resolution is not None and n_clusters is not None:
+            raise UserError("Give a resolution for Leiden or n_clusters for k-means, not both.")
+        settings = Clustering(algorithm="leiden" if n_clusters is None else "kmeans")
+        for name, value in ("resolution", resolution), ("n_clusters", n_clusters):
+            settings = settings if value is None else settings.with_entry(name, value)
+        card_id = None if on is None else arguments.card(self._driver.state, on).id
+        self._driver.do(
+            lambda turn: turn.show(clustering=settings, cluster_on=card_id),
+            labels.find_clusters(None),
+        )
+        return self.labels
+
+    def rename(self, names: Mapping[Any, str]) -> None:
+        """Name classes. Those that get one name are merged.
+
+        Parameters
+        ----------
+        names
+            The new name of each class, by its present one.
+        """
+        state = self._driver.state
+        offers = [
+            (arguments.class_id(state, old), str(old), checked_name(str(new)))
+            for old, new in _mapping(names, "each class's new name").items()
+        ]
+        renamed = {old for _, old, new in offers if old != new}
+        if any(new in renamed for _, _, new in offers):
+            # One by one, a class would merge with another that has yet to give up its name.
+            self._driver.do(cell_types.accept_names(tuple(offers)))
+        else:
+            self._driver.do(*(labels.rename_class(key, new) for key, _, new in offers))
+
+    def split(self, name: str) -> None:
+        """Cluster the cells of one class, and put its parts in its place.
+
+        Parameters
+        ----------
+        name
+            The class.
+        """
+        self._driver.do(cell_types.split_class(arguments.class_id(self._driver.state, name)))
+
+    def name_cells(self, cells: Cells, name: str) -> None:
+        """Move cells to a class, as naming a lasso does.
+
+        Parameters
+        ----------
+        cells
+            Their ids, or a mask such as `picture.iloc[:, 0] > 2`.
+        name
+            The class, which is made if it is new.
+        """
+
+        def move(turn: Turn) -> State:
+            selected = turn.state.but(selection=pack(arguments.cell_mask(turn, cells)))
+            return edits.with_selection_named(turn, selected, str(name))
+
+        self._driver.do(move)
+
+    def unlabel(self, *names: str) -> None:
+        """Take the class away from the cells of some classes.
+
+        Parameters
+        ----------
+        *names
+            The classes.
+        """
+        ids = [arguments.class_id(self._driver.state, name) for name in names]
+        self._driver.do(*map(labels.unlabel_class, ids))
+
+    def hide(self, *names: str) -> None:
+        """Leave these classes out of the pictures and tests, and show all others.
+
+        Parameters
+        ----------
+        *names
+            The classes. With none, all are shown.
+        """
+        ids = [arguments.class_id(self._driver.state, name) for name in names]
+        self._driver.do(labels.show_all_classes(), *(labels.show_class(key, False) for key in ids))
+
+    def recolour(self, colours: Mapping[Any, str]) -> None:
+        """Change the colours of classes.
+
+        Parameters
+        ----------
+        colours
+            By the name of each class, a colour as Matplotlib takes it, such as "#1b9e77" or "red".
+        """
+        state = self._driver.state
+        commands = [
+            labels.recolour_class(arguments.class_id(state, name), arguments.colour(colour))
+            for name, colour in _mapping(colours, "each class's colour").items()
+        ]
+        self._driver.do(*commands)
+
+    def reorder(self, names: Iterable[str]) -> None:
+        """Put classes first in the legends and tables.
+
+        Parameters
+        ----------
+        names
+            The classes, in their new order. Any others follow.
+        """
+        state = self._driver.state
+        ids = [arguments.class_id(state, name) for name in arguments.several(names)]
+        to_the_top = -len(state.required_labels().classes)
+        self._driver.do(*(labels.move_class(key, to_the_top) for key in reversed(ids)))
+
+    def mark_as_clustered(self, clustered: bool = True) -> None:
+        """Say whether the labels came from clustering these features, which changes their test.
+
+        Parameters
+        ----------
+        clustered
+            False says that they did not.
+        """
+        self._driver.do(labels.mark_as_clustered(bool(clustered)))
+
+    def predict_labels(self) -> pd.Series:
+        """Give each cell without a class that of its neighbours.
+
+        Returns
+        -------
+        The new `labels`.
+        """
+        self._driver.do(labels.predict_labels())
+        return self.labels
+
+    def markers(self, of: str | Cells, versus: str | None = None) -> pd.DataFrame:
+        """Find the features that mark a class or some cells.
+
+        Parameters
+        ----------
+        of
+            A class's name; or cells, by their ids or as a mask.
+        versus
+            A class to compare with, in place of all the other cells.
+
+        Returns
+        -------
+        A row for each feature, by falling `effect` (Cohen's d). There is an `adjusted_p` only for
+        whole classes that were not made from the features, and that share their samples.
+        """
+        context = self._driver.context
+        state = context.state
+        if isinstance(of, str):
+            own = state.required_labels()
+            cells = own.codes == own.code_of(arguments.class_id(state, of))
+        else:
+            cells = arguments.cell_mask(context, of)
+        screen = context.screen.but(versus=versus and arguments.class_id(state, versus))
+        selected = Context(state.but(selection=pack(cells)), screen, context.results)
+        return tables.markers(selected).copy()
+
+    def plot_genes(self, genes: Iterable[str] = ()) -> None:
+        """Choose the genes of the dot plot.
+
+        Parameters
+        ----------
+        genes
+            Their symbols or ids. With none, each class's top markers are back.
+        """
+        self._driver.do(cell_types.plot_genes(", ".join(arguments.several(genes))))
+
+    def suggest_names(self, guide: OneOrMore | None = None, **only: str) -> pd.DataFrame:
+        """Match the classes with lists of markers, or with a labelled data set.
+
+        Parameters
+        ----------
+        guide
+            A path, a DataFrame, an AnnData, or a dict such as `{"B cell": ["MS4A1", "CD79A"]}`.
+            None keeps the last.
+        **only
+            The `species` or `tissue` whose rows to use, in a table that covers several; or the
+            `label` column of a data set.
+
+        Returns
+        -------
+        A row for each class: the `suggestion`, whether it is `sure`, its `markers` that the class
+        shows, those `missing`, and any `rivals` that fit as well.
+        """
+        steps = [] if guide is None else [cell_types.suggest_from_files(self._driver.files(guide))]
+        choices = [partial(_narrow_guide, role=role, value=value) for role, value in only.items()]
+        self._driver.do(*steps, *choices)
+        context = self._driver.context
+        table = tables_of_types.suggestions(context)
+        self._driver.tell(suggesting.summary(context))
+        return table
+
+    def accept_names(self) -> None:
+        """Give the numbered classes the suggested names that are sure, as Accept all does."""
+
+        def accept(turn: Turn) -> Command:
+            if unsettled := suggesting.unsettled(turn):
+                raise UserError(
+                    f"The list covers more than one {' and '.join(unsettled)}. Choose yours first, "
+                    f"with suggest_names({unsettled[0]}=…)."
+                )
+            if not (offers := suggesting.sure_offers(turn)):
+                turn.tell("No numbered class clearly fits a type, so none was named.")
+            return cell_types.accept_all(offers)
+
+        self._driver.do(accept)
+
+    def cell_cycle(self, *, divisions: str | None = None, as_labels: bool = False) -> pd.DataFrame:
+        """Score the phases of the cell cycle, and place each cell along it.
+
+        Parameters
+        ----------
+        divisions
+            A column that counts each cell's divisions, if there is one.
+        as_labels
+            Whether to make each cell's phase its class.
+
+        Returns
+        -------
+        A row for each cell in use: a score for each phase, and its `pseudotime`.
+        """
+        name = divisions and arguments.column_name(self._driver.context, divisions)
+
+        def score(turn: Turn) -> Command | None:
+            turn.need(findings.cell_cycle(turn.data, turn.state.gene_sets, name))
+            turn.show(detail="cycle")
+            return labels.use_phases_as_labels() if as_labels else None
+
+        self._driver.do(data.set_divisions(name), score)
+        context = self._driver.context
+        found = context.need(findings.cell_cycle(context.data, context.state.gene_sets, name))
+        return found.scores.assign(pseudotime=found.angle).set_axis(arguments.cell_ids(context))
+
+
+def _mapping(given: Any, what: str) -> Mapping[Any, Any]:
+    if not isinstance(given, Mapping | pd.Series):
+        raise UserError(f"Give a dict of {what}, by its present name.")
+    return dict(given)
+
+
+def _as_codes(context: Context, classes: Any) -> tuple[list[str], np.ndarray]:
+    """Give the names of the classes, and the code of each cell of the file."""
+    codes = np.full(context.need(dataset(context.state.source)).adata.n_obs, UNLABELLED)
+    if isinstance(classes, pd.Series):
+        values = classes.astype("category").cat
+        codes[arguments.rows_of(context, classes.index)] = values.codes
+        return [as_text(name) for name in values.categories], codes
+    if not isinstance(classes, Mapping):
+        raise UserError("Give a Series of classes by cell id, or a dict of each class's cells.")
+    for code, (name, cells) in enumerate(classes.items()):
+        mask = arguments.cell_mask(context, cells)
+        if (codes[mask] != UNLABELLED).any():
+            raise UserError(f"Some cells of “{name}” are in another class too.")
+        codes[mask] = code
+    return [checked_name(str(name)) for name in classes], codes
+
+
+def _narrow_guide(turn: Turn, role: str, value: str) -> Command:
+    origin = suggesting.required_origin(turn.state)
+    if isinstance(origin, Source):
+        arguments.one_of(role, ["label"], "choice")
+        return cell_types.suggest_from_reference(origin.read_with("label", value))
+    filters = turn.need(marker_filters(turn.data, origin))
+    known = arguments.one_of(role, filters, "choice")
+    return cell_types.choose_marker_rows(
+        known, arguments.one_of(value, filters[known].values, role)
+    )

@@ -1,0 +1,144 @@
+"""The whole analysis as one object, and the ways to take it away."""
+
+from html import escape
+
+import pandas as pd
+from anndata import AnnData
+
+from sciviz_dash.api import arguments
+from sciviz_dash.api.analysis import Analysis
+from sciviz_dash.api.arguments import Destination, WhichCard
+from sciviz_dash.dataset.gates import titles
+from sciviz_dash.exports import annotated, exporting, tables, writers
+from sciviz_dash.io.errors import counted, listed
+from sciviz_dash.queries.data import dataset
+from sciviz_dash.session import archive
+from sciviz_dash.session.context import Context
+from sciviz_dash.session.disk import atomically
+
+
+class Work(Analysis):
+    """A whole analysis, which can do all that the page can. `sv.open` makes one.
+
+    Each call is one undo step, and one that fails raises `UserError` and changes nothing.
+    Cells go by their ids, classes and gates by their names, and cards by their methods.
+    """
+
+    def table(self, name: str) -> pd.DataFrame:
+        """Give one of the tables that the page exports.
+
+        Parameters
+        ----------
+        name
+            "cells" (labels and coordinates), "selection", "markers" (of the selection),
+            "loadings", "scores", "second file", "samples", "quality", "abundance", "changes" or
+            "gates".
+
+        Returns
+        -------
+        The table. One of cells has every cell of the file, with NaN for those left out.
+        """
+        _, make = tables.TABLES[arguments.one_of(name, tables.TABLES, "table")]
+        return make(self._driver.context).copy()
+
+    def export(self, name: str, path: Destination) -> None:
+        """Write a table as the page does, so that a spreadsheet runs none of its text.
+
+        Parameters
+        ----------
+        name
+            As for `table`.
+        path
+            A file that ends in .csv.
+        """
+        target = self._destination(path, ".csv")
+        writers.write_csv(self.table(name), target)
+
+    def to_anndata(self) -> AnnData:
+        """Gather the data and all that was computed of it.
+
+        Returns
+        -------
+        A copy of every cell of the file. `obs` gains labels, gates and measures of quality; `obsm`
+        the PCs, the corrected space and the pictures; `uns` their colours and parameters, and under
+        "sciviz_analysis" the steps and the tables of results.
+        """
+        return writers.as_given(annotated.everything(self._seen_anywhere())).copy()
+
+    def write_h5ad(self, path: Destination) -> None:
+        """Write what `to_anndata` gives, without a copy in memory.
+
+        Parameters
+        ----------
+        path
+            A file that ends in .h5ad.
+        """
+        target = self._destination(path, ".h5ad")
+        writers.write_h5ad(annotated.everything(self._seen_anywhere()), target)
+
+    def methods(self, card: WhichCard | None = None) -> str:
+        """Describe a card, and any comparison that was made, for a paper.
+
+        Parameters
+        ----------
+        card
+            A method that a card shows, or a card's place. By default it is the last one used.
+
+        Returns
+        -------
+        A paragraph for each.
+        """
+        context = self._seen_anywhere()
+        chosen = context.focus if card is None else arguments.card(context.state, card)
+        return exporting.methods_text(context, chosen.id)
+
+    def save(self, path: Destination) -> None:
+        """Write the work with its data, for `sv.open` or the page on any machine.
+
+        Parameters
+        ----------
+        path
+            A file that ends in .sciviz.
+        """
+        target = self._destination(path, archive.SUFFIX)
+        content = exporting.saved_work(self._seen_anywhere(), self._driver.workspace.uploads)
+        with atomically(target) as temporary, temporary.open("wb") as file:
+            file.writelines(content())
+
+    def __repr__(self) -> str:
+        return "\n  ".join(self._summary())
+
+    def _repr_html_(self) -> str:
+        title, *lines = map(escape, self._summary())
+        return f"<strong>{title}</strong><br>{'<br>'.join(lines)}"
+
+    def _summary(self) -> list[str]:
+        context = self._driver.context
+        state = context.state
+        found = context.need(dataset(state.source))
+        n_used = len(arguments.cell_ids(context))
+        lines = [
+            f"Work on {state.title}",
+            f"{n_used:,} of {counted(found.adata.n_obs, 'cell')} in use, "
+            f"{counted(found.adata.n_vars, 'feature')}, "
+            f"{counted(len(found.study.table), 'sample')}",
+            f"Steps: {'; '.join(self.steps) or 'none'}",
+        ]
+        if labels := state.labels:
+            lines.append(f"Labels: {labels.name}, with {listed(labels.classes)}")
+        if state.gates:
+            lines.append(f"Gates: {listed(titles(state.gates).values())}")
+        lines.append(f"Cards: {', '.join(view.title for view in context.views.values())}")
+        if state.subfigures:
+            lines.append(f"Figure: {counted(len(state.subfigures), 'panel')}")
+        return [*lines, *self.notes, *self.questions]
+
+    def _seen_anywhere(self) -> Context:
+        """Give the context, knowing what has been looked at on any page that shows the work."""
+        context = self._driver.context
+        screens = [tab.screen for tab in list(self._driver.workspace.tabs.values())]
+        screen = context.screen.but(
+            has_compared=any(own.has_compared for own in (context.screen, *screens)),
+            doublets_wanted=any(own.doublets_wanted for own in (context.screen, *screens)),
+        )
+        return Context(context.state, screen, context.results)

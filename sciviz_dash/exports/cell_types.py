@@ -1,0 +1,42 @@
+"""The Cell types view as tables."""
+
+import pandas as pd
+
+from sciviz_dash.queries.cell_types import profiles
+from sciviz_dash.queries.data import features
+from sciviz_dash.session import suggesting
+from sciviz_dash.session.context import Context
+
+_TOP_MARKERS = 8
+
+
+def classes(context: Context) -> pd.DataFrame:
+    """List the classes that have cells in use, with their sizes, colours and top markers."""
+    labels = context.state.required_labels()
+    found = context.need(profiles(context.data, labels.packed))
+    names = context.need(features(context.data)).expression.names
+    columns = {
+        "cells": found.sizes,
+        "colour": [labels.colours[code] for code in found.codes],
+        "top markers": [", ".join(names[ranked[:_TOP_MARKERS]]) for ranked in found.ranked],
+    }
+    return pd.DataFrame(columns, [labels.classes[code] for code in found.codes]).rename_axis(
+        "class"
+    )
+
+
+def suggestions(context: Context) -> pd.DataFrame:
+    """List each class's suggested name, with the evidence for it."""
+    labels = context.state.required_labels()
+    rows = {
+        labels.classes[code]: (
+            own.name,
+            own.is_sure,
+            *(", ".join(names) for names in (own.agreeing, own.missing, own.rivals)),
+        )
+        for code, own in suggesting.suggestions(context).items()
+    }
+    no_fit = (None, False, "", "", "")
+    index = classes(context).index
+    columns = ["suggestion", "sure", "markers", "missing", "rivals"]
+    return pd.DataFrame([rows.get(name, no_fit) for name in index], index, columns)
