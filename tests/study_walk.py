@@ -28,6 +28,8 @@ from tests import data
 NAMES = ("Alpha", "Beta", "Gamma", "Delta")
 GATE_NAMES = ("P+", "Q+", "R+")
 DONORS = ("d0", "d1", "d2", "d3")
+# Under these names, the first two donors look like lanes of one.
+TUBES = ("a_L001", "a_L002", "b_L001", "c_L001")
 AXES = ("MS4A1", "GENE10")
 # The cards of two features, of ssPCA, of HSS-LDA, and of a chain that draws on HSS-LDA.
 PLANE, WEIGHTED, SOURCE, CHAINED = 3, 0, 2, 1
@@ -57,6 +59,8 @@ class Work:
     gates: dict = field(default_factory=dict)
     facts: dict = field(default_factory=dict)
     limits: dict = field(default_factory=dict)
+    suggested: set = field(default_factory=set)
+    corrected: bool = False
     unticked: set = field(default_factory=set)
     weight: float | None = None
     panels: list = field(default_factory=list)
@@ -86,10 +90,11 @@ def filled(command, value):
 class StudyWalk:
     def __init__(self, seed, user, folder):
         self.random, self.user, self.folder = random.Random(seed), user, folder
-        adata = data.counts(180, 120)
+        adata = data.counts(216, 120)
         adata.obs["condition"] = (
             adata.obs["donor"].isin(DONORS[2:]).map({False: "ctrl", True: "stim"})
         )
+        adata.obs["tube"] = adata.obs["donor"].cat.rename_categories(TUBES)
         adata.layers["again"] = adata.X.copy()
         values = adata.X.toarray()
         self.donors = adata.obs["donor"].to_numpy()
@@ -201,6 +206,8 @@ class StudyWalk:
         for name, limit in work.limits.items():
             assert getattr(state.recipe, name) == limit, "a limit is lost"
             assert self.measures[name][self.in_use].min() >= limit, "a limit does nothing"
+        assert set(state.recipe.suggested_limits) == work.suggested, "a suggested limit is lost"
+        assert bool(state.recipe.integrate) == work.corrected, "the correction came or went"
         assert set(state.recipe.unticked) == work.unticked, "a tick is lost"
         assert work.weight in (None, state.card(WEIGHTED).values["lam"]), "λ is lost"
         assert [panel.title for panel in state.subfigures] == work.panels, "a panel is lost"
@@ -211,7 +218,10 @@ class StudyWalk:
 
     def a_class(self):
         shown = np.array(self.user.names, dtype=object)[self.on_screen]
-        return self.random.choice(sorted({name for name in shown if isinstance(name, str)}))
+        names = sorted({name for name in shown if isinstance(name, str)})
+        if not names:  # A limit left these cells out when the others were clustered.
+            raise Refused
+        return self.random.choice(names)
 
     def rename(self):
         if self.user.state.labels.of_samples:
@@ -366,10 +376,40 @@ class StudyWalk:
         limit = int(np.quantile(self.measures[name], self.random.choice([0, 0.1, 0.4])))
         self.do(study.set_limit(name, str(limit)))
         self.work.limits[name] = limit
+        self.work.suggested.discard(name)
+
+    def apply_suggested_limits(self):
+        self.do(study.apply_suggested_limits())
+        self.work.suggested |= {"min_counts", "min_genes", "max_mito"} - set(self.work.limits)
+
+    def remove_doublets(self):
+        before = self.in_use
+        self.do(study.remove_doublets())
+        self.work.suggested.add("max_doublet")
+        assert not (self.in_use & ~before).any(), "cells came back"
+
+    def correct_batches(self):
+        before = self.in_use
+        self.do(study.correct_batches(None if self.work.corrected else "donor"))
+        self.work.corrected = not self.work.corrected
+        assert np.array_equal(self.in_use, before), "a correction changed the cells"
+
+    def say_that_lanes_are_donors(self):
+        """Name the samples after their tubes, answer the question that raises, and go back."""
+        start = self.user.state
+        self.do(study.set_role("sample", "tube"))
+        self.do(study.set_role("donor", None))
+        assert self.data_set.study.table["donor"].nunique() == 3
+        self.do(study.accept_other_donors())
+        assert self.data_set.study.table["donor"].nunique() == 4, "the answer is ignored"
+        self.check()
+        while self.user.state != start:
+            self.do(works.undo())
 
     def remove_limits(self):
         self.do(study.remove_limits())
         self.work.limits.clear()
+        self.work.suggested.clear()
 
     def tick(self):
         name = f"GENE{self.random.randrange(40, 44)}"
@@ -381,9 +421,12 @@ class StudyWalk:
         self.do(data_commands.override_guess("matrix", other))
 
     def try_another_kind(self):
-        self.do(data_commands.override_guess("kind", "logged"))
-        assert set(self.user.state.recipe.unticked) == self.work.unticked, "a tick is lost"
-        if self.work.limits:
+        # Limits go on working for log values, whose counts are in a layer, but not for plain ones.
+        kind = self.random.choice(["logged", "plain"])
+        self.do(data_commands.override_guess("kind", kind))
+        recipe = self.user.state.recipe
+        assert set(recipe.unticked) == self.work.unticked, "a tick is lost"
+        if any(getattr(recipe, name) != limit for name, limit in self.work.limits.items()):
             self.assert_told("Fewest")
         self.do(data_commands.override_guess("kind", "counts"))
 
@@ -458,7 +501,8 @@ WEIGHTS = {
     **{"draw_gate": 6, "move_gate": 1, "drag_corner": 1, "enter_gate": 3, "leave_gates": 2},
     **{"delete_gate": 1, "try_gates_as_labels": 1, "compare_all_cells_together": 0.4},
     **{"type_fact": 3, "drop_sheet": 2, "remove_sheet": 0.5, "set_limit": 4, "remove_limits": 1},
-    **{"tick": 1, "change_input": 1, "try_another_kind": 1},
+    **{"apply_suggested_limits": 1.5, "remove_doublets": 1, "correct_batches": 1.5},
+    **{"say_that_lanes_are_donors": 1, "tick": 1, "change_input": 1, "try_another_kind": 1},
     **{"set_weight": 1, "switch_as_published": 1, "pin_marker": 1, "replace_and_restore_card": 1},
     **{"add_panel": 0.5, "add_panel_in_a_lesson": 0.2, "undo": 2, "redo": 1, "restart": 0.7},
 }

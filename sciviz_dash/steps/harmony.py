@@ -48,10 +48,12 @@ class Harmony(Step):
         assert data.reduced is not None
         batches = self._batches(data)
         n_cells = len(batches)
-        if batches.max() >= min(MOST_BATCHES, n_cells / 3):
+        # By the whole file, since a small gate may well hold only a cell or two of each batch.
+        in_file = data.adata.obs[self.integrate]
+        if in_file.nunique(dropna=False) > min(MOST_BATCHES, len(in_file) / 3):
             raise UserError(f"“{self.integrate}” has too many values to be samples or batches.")
         self.reference: Reference | None = None
-        if batches.max() == 0 or n_cells < _FEWEST_CELLS:
+        if batches.max() == 0 or n_cells < max(_FEWEST_CELLS, 3 * batches.max()):
             reason = "too few" if batches.max() else f"all of one {self.integrate}"
             return data.noting(f"Batches were not corrected, because these cells are {reason}")
 

@@ -312,3 +312,10 @@ def test_every_public_name_documents_its_parameters_and_results(name, function):
     documented = {word for line in headings for word in re.findall(r"\w+", line)}
     assert set(signature.parameters) - {"self"} <= documented
     assert ("Returns" in documented) == (signature.return_annotation is not None)
+
+
+def test_a_small_gate_can_be_entered_while_batches_are_corrected(work):
+    work.correct_batches("donor")
+    work.gate("Few", cells=["c0", "c1", "c3", "c4", "c6", "c7", "c9", "c10"])
+    work.enter_gate("Few")
+    assert len(work.labels) == 8 and "these cells are too few" in work.messages[-1]
