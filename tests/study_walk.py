@@ -22,7 +22,7 @@ from sciviz_dash.session.commands import cards, figure, gating, labels, navigati
 from sciviz_dash.session.commands import data as data_commands
 from sciviz_dash.session.registry import Registry
 from sciviz_dash.web.explore import gates
-from sciviz_dash.web.explore.plots import CardPlot
+from sciviz_dash.web.explore.plots import card_chart
 from tests import data
 
 NAMES = ("Alpha", "Beta", "Gamma", "Delta")
@@ -172,7 +172,7 @@ class StudyWalk:
     def chart(self):
         context = self.user.context
         drawn = context.need(picture(context.views[PLANE]))
-        return CardPlot(context, context.state.card(PLANE), drawn).chart()
+        return card_chart(context, context.state.card(PLANE), drawn)
 
     def control(self, wanted):
         """Find a control on the page, once it is drawn."""

@@ -12,6 +12,10 @@ from sciviz_dash.methods.parameters import Value
 from sciviz_dash.queries.views import Components, Configured, Link
 from sciviz_dash.records import Record
 
+MAX_CARDS = 4
+# The id of a card that is drawn, but is not among the work's.
+UNLISTED = -1
+
 
 class Tuned(Record):
     """The values that Auto-tune chose for a card, and the ids of the classes that it aimed at."""

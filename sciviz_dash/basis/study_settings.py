@@ -99,6 +99,20 @@ def measures(scene: Scene, *, waiting: bool) -> list[Quality]:
     return [*quick, scores.value] if isinstance(scores, Ready) else quick
 
 
+def measure(scene: Scene, setting: str) -> Quality | None:
+    """Give one measure by the name of its limit, or None if these cells do not have it."""
+    quick = quick_measures(scene)
+    if quick and setting == "max_doublet" and (scores := doublet_query(scene, wanted=True)):
+        return scene.need(scores)
+    return next((own for own in quick if own.setting == setting), None)
+
+
+def is_in_force(scene: Scene, setting: str) -> bool:
+    """Say whether a limit leaves cells out, be it typed or suggested."""
+    suggested = setting in scene.basis.recipe.suggested_limits
+    return suggested or typed_limit(scene, setting) is not None
+
+
 def question(scene: Scene) -> studies.Question:
     """Say what Compare tests. Where classes are whole samples, all cells are one class."""
     basis = scene.basis

@@ -44,3 +44,8 @@ def about_batches(results: Results, basis: Basis, view: View) -> str | None:
     if first.entry.space == "reduced" and not view.similarity:
         return "Drawn from the batch-corrected space."
     return "Not batch-corrected: this method needs the features as measured, so batches can show."
+
+
+def sentences(*parts: str) -> str:
+    """Join the parts that are not empty, each with one full stop."""
+    return " ".join(f"{part.removesuffix('.')}." for part in parts if part)

@@ -1,11 +1,10 @@
-"""A chart as it is exported."""
+"""A chart with the words and keys that explain it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from sciviz_dash.basis.cards import Card
 from sciviz_dash.charts.colours import Groups
 from sciviz_dash.charts.spec import Chart
 
@@ -20,9 +19,10 @@ class SizeKey:
 
 @dataclass(frozen=True)
 class Exhibit:
-    """`legend` is the chart's colouring, if it has one. The `caption` is for a reader on paper.
+    """A chart as it is printed, with its title, its caption and the `legend` of its colours.
 
-    If the chart is of an embedding, its `card` gives the report a verdict and methods.
+    Paper puts the `settings` before the caption, while the page has them on its controls.
+    `advice` is for the page alone, which draws `on_screen` if it needs more or less than paper.
     """
 
     title: str
@@ -30,7 +30,9 @@ class Exhibit:
     chart: Chart
     legend: Groups | None = None
     sizes: SizeKey | None = None
-    card: Card | None = None
+    settings: str = ""
+    advice: str = ""
+    on_screen: Chart | None = None
 
 
 def colour_scale(title: str, colours: Sequence[str], span: tuple[float, float]) -> Groups:

@@ -42,6 +42,7 @@ class Line:
 
     In this and the other marks, `values` fill the blank in the chart's `on_click`.
     The blank in `on_drag` is for how far the line was moved, across and up.
+    One that is `on_top` stays whole where it passes under a name.
     """
 
     positions: np.ndarray
@@ -53,6 +54,7 @@ class Line:
     hollow: bool = False
     hovers: Sequence[str] = ()
     values: Sequence[int | str] = ()
+    on_top: bool = False
     on_drag: Action | None = None
 
 
@@ -199,6 +201,9 @@ class Chart:
     on_click: Action | None = None
     on_lasso: Action | None = None
     on_zoom: Action | None = None
+
+
+BLANK = Chart([], Axis(ticks=()), Axis(ticks=()))
 
 
 class Cut(str):

@@ -70,6 +70,11 @@ def edited_name(role: Role) -> str:
     return f"{role} (edited)"
 
 
+def unedited_name(name: str) -> str:
+    """Give the name of a column or of labels without the suffix that their first edit added."""
+    return re.sub(r" \(edited\)( \d+)?$", "", name)
+
+
 def determines(finer: pd.Series, coarser: pd.Series) -> bool:
     """Whether all the rows of each value of one column share a value of the other."""
     pairs = pd.DataFrame({"finer": pd.factorize(finer)[0], "coarser": pd.factorize(coarser)[0]})

@@ -5,7 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVarTuple
 
+from sciviz_dash.exhibits.subject import Subject
 from sciviz_dash.exports import annotated, comparisons, reports, scripts, tables, writers
+from sciviz_dash.exports.figure import Format, save_exhibits, save_figure
+from sciviz_dash.exports.report import write_report
 from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session import archive
@@ -15,6 +18,7 @@ from sciviz_dash.session.downloads import Download
 from sciviz_dash.session.opening import intact
 from sciviz_dash.session.screen import Screen
 from sciviz_dash.session.state import State
+from sciviz_dash.session.subjects import ExhibitRequest, subject_for
 from sciviz_dash.session.tab import Delivery
 from sciviz_dash.session.turn import Turn, command
 from sciviz_dash.session.uploads import Uploads
@@ -54,6 +58,25 @@ def methods_text(context: Context, card_id: int) -> str:
     return "\n\n".join(filter(None, paragraphs))
 
 
+@command("work", "Exporting")
+def export_figure(turn: Turn, kind: Format) -> None:
+    deliver(turn, f" figure.{kind}", save_figure, kind)
+
+
+@command("work", "Exporting")
+def export_charts(
+    turn: Turn, requests: tuple[ExhibitRequest, ...], name: str, kind: Format
+) -> None:
+    """Export charts as they are on the screen, on a sheet of their own."""
+    subjects = tuple(subject_for(turn, request) for request in requests)
+    deliver(turn, f" {name[:60]}.{kind}", _charts, subjects, kind)
+
+
+@command("work", "Writing the report")
+def export_report(turn: Turn) -> None:
+    deliver(turn, " report.html", write_report)
+
+
 @command("work", "Saving")
 def export_workspace(turn: Turn) -> None:
     _offer(turn, archive.SUFFIX, saved_work(turn, turn.workspace.uploads))
@@ -76,6 +99,10 @@ def make_link(turn: Turn) -> None:
 def _table(context: Context, path: Path, table: tables.Table) -> None:
     _, make = tables.TABLES[table]
     writers.write_csv(make(context), path)
+
+
+def _charts(context: Context, path: Path, subjects: tuple[Subject, ...], kind: Format) -> list[str]:
+    return save_exhibits(context, subjects, path, kind)
 
 
 def _h5ad(context: Context, path: Path) -> None:

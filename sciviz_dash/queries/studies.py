@@ -111,3 +111,13 @@ def _populations(work: Work, data: Input, question: Question) -> Populations:
         return Populations(*members(question.gates, work.need(features(data)).rows))
     y = work.need(class_codes(data, question.labels))
     return Populations.of_classes(y if question.labels else np.zeros_like(y), question.classes)
+
+
+@query("instant", after=features)
+def shares_of_samples(work: Work, data: Input, labels: bytes) -> np.ndarray:
+    """Give each class's share of each sample, as classes × samples."""
+    samples = work.need(study(data)).samples
+    y = work.need(class_codes(data, labels)) + 1
+    shape = (y.max() + 1, samples.max() + 1)
+    counts = np.bincount(y * shape[1] + samples, minlength=shape[0] * shape[1]).reshape(shape)
+    return counts[1:] / counts.sum(axis=0)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from sciviz_dash.analysis import pairing, replicates, significance, validation
+from sciviz_dash.analysis.ranking import Ranking, rank
 from sciviz_dash.analysis.tuning import Tuning, tune
 from sciviz_dash.analysis.validation import Fold, HeldOut
 from sciviz_dash.analysis.verdict import Verdict, judge
@@ -16,7 +17,7 @@ from sciviz_dash.methods import catalogue
 from sciviz_dash.methods.extras import PanelAccuracy
 from sciviz_dash.queries.data import cells_per_class, class_codes, column, dataset, features
 from sciviz_dash.queries.pictures import Picture, fitted_model, its_features, picture, problem
-from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.query import Query, Work, query
 from sciviz_dash.queries.studies import study
 from sciviz_dash.queries.views import Check, Input, View
 from sciviz_dash.records import pack, unpack_mask
@@ -194,3 +195,9 @@ def _require_blind_features(work: Work, data: Input) -> None:
     names = work.need(features(data)).names
     if data.recipe.sees_labels or any(map(exported_axis.fullmatch, names)):
         raise UserError("No verdict: these features were themselves made with labels.")
+
+
+@query("instant")
+def ranking(work: Work, data: Input, verdicts: tuple[Query[Verdict], ...]) -> Ranking:
+    """Rank pictures by their held-out accuracy on the same cells."""
+    return rank([work.need(verdict).picture for verdict in verdicts])

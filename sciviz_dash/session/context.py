@@ -44,6 +44,10 @@ class Context(Scene):
         parts = (data, view.method, view.axes, self.state.style.split_by)
         return str(zlib.crc32(repr(parts).encode()))
 
+    def picture_key(self, card_id: int) -> str:
+        """Give a key that stays equal for as long as every cell stays where the card draws it."""
+        return str(hash((self.views[card_id], self.state.style.split_by)))
+
     def lasting(self, zooms: tuple[Zoom, ...]) -> tuple[Zoom, ...]:
         """Those whose card still has the frame that they were made in."""
         shown = (zoom for zoom in zooms if zoom.card in self.views)

@@ -2,18 +2,18 @@
 
 import numpy as np
 
+from sciviz_dash.basis.basis import Basis
+from sciviz_dash.basis.scene import Scene
 from sciviz_dash.dataset.gates import Gate, are_gates, as_labels, gate_of, populations
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.errors import UserError
+from sciviz_dash.exhibits.changes import OfClass
+from sciviz_dash.exhibits.pictures import CardPicture
 from sciviz_dash.queries.data import column, dataset
 from sciviz_dash.queries.query import Results
 from sciviz_dash.queries.views import Source
-from sciviz_dash.session.choices import pinned
-from sciviz_dash.session.context import Context
-from sciviz_dash.session.state import State, Subfigure
-
-# Files that a chart may draw on. Taking one away again changes no panel.
-_COMPANIONS = ("similarity", "gene_sets", "marker_lists", "reference")
+from sciviz_dash.session.state import State
+from sciviz_dash.session.subfigure import Subfigure
 
 
 def with_figure_following(before: State, after: State) -> State:
@@ -29,32 +29,35 @@ def with_figure_following(before: State, after: State) -> State:
     return after if subfigures is after.subfigures else after.but(subfigures=subfigures)
 
 
-def up_to_date(results: Results, panel: Subfigure, now: State) -> Subfigure:
+def up_to_date(work: Scene, panel: Subfigure) -> Subfigure:
     """Give a panel the limits, steps, classes, gates and files of the work. It keeps its look."""
-    earlier_source = panel.state.source
-    columns = results.need(dataset(now.source)).adata.obs.columns
-    files = {name: getattr(now, name) or getattr(panel.state, name) for name in _COMPANIONS}
-    state = panel.state.but(source=now.source).keeping_columns(columns)
-    if not (panel.subject.class_id or panel.subject.feature):
-        # Older work did not record a class that the user had not chosen.
-        panel = panel.but(subject=pinned(Context(state, panel.screen, results), panel.subject))
-    state = state.but(recipe=now.recipe, check=now.check, gates=now.gates, **files)
-    panel = panel.but(state=state)
-    own = state.labels
-    if own is None:
-        return panel
-    labels = _labels_now(results, own, earlier_source, now)
-    class_id = panel.subject.class_id
-    if class_id in own.ids and not are_gates(own):
-        heir, share = _heir(own, labels, class_id)
-        if share <= 0.5:
-            name = own.classes[own.code_of(class_id)]
-            raise UserError(f"{name} is no longer a class, so its panel stays as it was.")
-        panel = panel.but(subject=panel.subject.but(class_id=heir))
-    return _with_labels(panel, own, labels)
+    now = work.basis
+    then, subject = panel.staged(work)
+    if isinstance(subject, OfClass) and not (subject.class_id or subject.feature):
+        # Format 2 did not record a class that the user had not chosen.
+        subject = subject.settled(then)
+    # Taking a file away again changes no panel.
+    updated = then.basis.but(
+        recipe=now.recipe,
+        check=now.check,
+        gates=now.gates,
+        similarity=now.similarity or then.basis.similarity,
+        gene_sets=now.gene_sets or then.basis.gene_sets,
+        own_labels=(),
+    )
+    if own := updated.labels:
+        labels = _labels_now(work.results, own, panel.basis.source, now)
+        updated = _with_labels(updated, labels)
+        if isinstance(subject, OfClass) and subject.class_id in own.ids and not are_gates(own):
+            heir, share = _heir(own, labels, subject.class_id)
+            if share <= 0.5:
+                name = own.classes[own.code_of(subject.class_id)]
+                raise UserError(f"{name} is no longer a class, so its panel stays as it was.")
+            subject = subject.but(class_id=heir)
+    return _moved(panel.but(subject=subject, basis=then.basis), updated)
 
 
-def _labels_now(results: Results, own: Labels, earlier_source: Source, now: State) -> Labels:
+def _labels_now(results: Results, own: Labels, earlier_source: Source, now: Basis) -> Labels:
     """Find what has become of a panel's labels."""
     if are_gates(own):
         return as_labels(now.gates) if now.gates else own
@@ -71,7 +74,7 @@ def _labels_now(results: Results, own: Labels, earlier_source: Source, now: Stat
 
 
 def _is_edit(before: State, labels: Labels) -> bool:
-    """Rather than a turn to other labels. The first edit makes a copy, under a new name."""
+    """Tell an edit from a turn to other labels. The first edit makes a copy, under a new name."""
     old = before.labels
     if old is None or old == labels or are_gates(labels):
         return False
@@ -81,24 +84,25 @@ def _is_edit(before: State, labels: Labels) -> bool:
 
 
 def _with_edit(panel: Subfigure, old: Labels, new: Labels) -> Subfigure:
-    """A panel of one class follows it into a merger, but stays behind if it is broken up."""
-    own = panel.state.labels
+    """Edit a panel's labels. One of a class follows it into a merger, but not into a break-up."""
+    own = panel.basis.labels
     # Clusters found afresh share no id with it.
     if not (own and own.name == old.name and set(own.ids) & set(new.ids)):
         return panel
     subject = panel.subject
-    if subject.class_id in own.ids:
+    follows = True
+    if isinstance(subject, OfClass) and subject.class_id in own.ids:
         heir, share = _heir(own, new, subject.class_id)
         follows = share == 1 or (heir == subject.class_id and share > 0.5)
         subject = subject.but(class_id=heir)
-    else:
+    elif isinstance(subject, OfClass):
         # A class that was never recorded may be any of them.
-        follows = not subject.is_of_a_class or set(own.ids) <= set(new.ids)
+        follows = set(own.ids) <= set(new.ids)
     if follows:
-        return _with_labels(panel.but(subject=subject), own, new)
+        return _moved(panel.but(subject=subject), _with_labels(panel.basis, new))
     # By this name it can tell later that it is out of date.
     left_behind = own.but(name=new.name, edited=new.edited, column=None)
-    return panel.but(state=panel.state.but(labels=left_behind))
+    return panel.but(basis=panel.basis.but(labels=left_behind))
 
 
 def _heir(old: Labels, new: Labels, class_id: str) -> tuple[str, float]:
@@ -108,29 +112,38 @@ def _heir(old: Labels, new: Labels, class_id: str) -> tuple[str, float]:
     return new.ids[sizes.argmax()], sizes.max() / len(codes)
 
 
-def _with_labels(panel: Subfigure, own: Labels, new: Labels) -> Subfigure:
-    """It keeps its own classes hidden."""
+def _with_labels(basis: Basis, new: Labels) -> Basis:
+    """Give a basis other labels, with its own classes still hidden."""
+    own = basis.required_labels()
     hidden = {own.ids[code] for code in own.hidden}
-    labels = new.but(hidden=[code for code, class_id in enumerate(new.ids) if class_id in hidden])
-    return panel.but(state=panel.state.but(labels=labels))
+    codes = [code for code, class_id in enumerate(new.ids) if class_id in hidden]
+    return basis.but(labels=new.but(hidden=codes))
 
 
 def _with_gates(panel: Subfigure, before: State, after: State) -> Subfigure:
-    """A gate that was renamed, moved or drawn again. New ones and deleted ones change no panel."""
-    own = panel.state
+    """Pass on gates that were renamed, moved or drawn again, but not new or deleted ones."""
+    own = panel.basis
     edited = {gate.id: gate for gate in after.gates}
+    earlier = {(gate.id, gate.name) for gate in before.gates}
     gates: list[Gate] = [
         edited[gate.id].but(parent=gate.parent)
-        if gate.id in edited and any((g.id, g.name) == (gate.id, gate.name) for g in before.gates)
+        if gate.id in edited and (gate.id, gate.name) in earlier
         else gate
         for gate in own.gates
     ]
-    state = own.but(gates=gates)
-    if state == own:
+    basis = own.but(gates=gates)
+    if basis == own:
         return panel
     if entered := gate_of(own.gates, own.subset):
-        state = state.but(subset=populations(state.gates)[entered.id])
-    panel = panel.but(state=state)
+        basis = basis.but(subset=populations(basis.gates)[entered.id])
     if own.labels and are_gates(own.labels):
-        return _with_labels(panel, own.labels, as_labels(state.gates))
-    return panel
+        basis = _with_labels(basis, as_labels(basis.gates))
+    return _moved(panel, basis)
+
+
+def _moved(panel: Subfigure, basis: Basis) -> Subfigure:
+    """Put a panel on another basis. As on the screen, a zoom ends with the cells' features."""
+    subject = panel.subject
+    if isinstance(subject, CardPicture) and basis.data != panel.basis.data:
+        subject = subject.but(zoom=None)
+    return panel.but(subject=subject, basis=basis)

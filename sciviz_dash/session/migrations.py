@@ -7,6 +7,7 @@ from sciviz_dash.dataset.labels import new_ids
 from sciviz_dash.io.releases import Release
 from sciviz_dash.methods.catalogue import lookup
 from sciviz_dash.methods.extras import Loadings
+from sciviz_dash.session.old_panels import panel_from_2
 
 Json = dict[str, Any]
 
@@ -47,7 +48,8 @@ def document_from_2(document: Json) -> None:
     _read_as_before(document, "0.2")
     _correct_as_before(document)
     _tell_sub_clusters_apart(document)
-    _name_panels_classes_by_id(document)
+    for panel in document["state"].get("subfigures", ()):
+        panel_from_2(panel)
 
 
 def view_from_2(view: Json) -> None:
@@ -97,28 +99,10 @@ def _tell_sub_clusters_apart(document: Json) -> None:
                 labels["sub_clustering"] = labels.pop("clustering", None)
 
 
-def _name_panels_classes_by_id(document: Json) -> None:
-    """Format 2 kept a panel's class by its name, among the choices on the screen."""
-    for panel in document["state"].get("subfigures", ()):
-        subject = panel["subject"]
-        if subject.get("tile") not in ("changes", "levels"):
-            continue
-        state = panel["state"]
-        screen = panel["screen"]
-        labels = state.get("labels")
-        if labels and not labels.get("of_samples") and labels["name"] != "Gates":
-            ids = dict(zip(labels["classes"], labels["ids"], strict=True))
-        else:
-            ids = {gate["name"]: f"gate-{gate['id']}" for gate in state.get("gates", ())}
-        subject["class_id"] = ids.get(screen.get("compared_class"))
-        if subject["tile"] == "levels":
-            subject["feature"] = screen.get("compared_feature")
-
-
 def _records_under(stored: object, *keys: str) -> Iterator[Json]:
     """Yield each record that is under one of the keys, at any depth.
 
-    The figure's panels hold states of their own, so "state" finds those as well as the work's.
+    In format 2 the figure's panels held states of their own, so "state" finds those too.
     """
     if isinstance(stored, list):
         for item in stored:

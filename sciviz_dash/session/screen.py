@@ -6,6 +6,7 @@ from pydantic import Field
 
 from sciviz_dash.basis.sweep import Sweep
 from sciviz_dash.dataset.labels import Clustering
+from sciviz_dash.exhibits.cycle import CycleChart
 from sciviz_dash.records import Record
 
 Task = Literal["samples", "explore", "types", "compare", "figure"]
@@ -23,22 +24,8 @@ Drawer = Literal[
     "save",
     "markers",
 ]
-Detail = Literal[
-    "rs",
-    "scores",
-    "loadings",
-    "map",
-    "tuning",
-    "markers",
-    "verdict",
-    "shuffled",
-    "held_out",
-    "phases",
-    "graphs",
-    "curve",
-    "cycle",
-    "gates",
-]
+# The name of a tile among the details. The page shows the RS plot for one that it does not have.
+Detail = str
 
 
 class Zoom(Record):
@@ -73,7 +60,7 @@ class Screen(Record):
     marker_order: MarkerOrder = "effect"
     marker_reversed: bool = False
     graph_scale: int = Field(default=0, ge=0, le=7)
-    cycle_chart: Literal["trends", "genes", "correlations"] = "trends"
+    cycle_chart: CycleChart = "trends"
     varied: tuple[str, ...] = ()
     target: str = "recall"
     zooms: tuple[Zoom, ...] = ()

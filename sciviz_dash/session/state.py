@@ -7,10 +7,9 @@ from typing import Self
 from pydantic import Field
 
 from sciviz_dash.basis.basis import Basis
-from sciviz_dash.basis.cards import Card, new_card
+from sciviz_dash.basis.cards import MAX_CARDS, Card, new_card
 from sciviz_dash.basis.looks import BY_LABELS, Colouring, Style
-from sciviz_dash.basis.sweep import Sweep
-from sciviz_dash.charts.sheet import Sheet, Sixths
+from sciviz_dash.charts.sheet import Sheet
 from sciviz_dash.dataset.gates import Outline
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.dataset.samples import SAMPLES
@@ -22,28 +21,10 @@ from sciviz_dash.queries.views import (
     MarkerFile,
     Source,
 )
-from sciviz_dash.records import Record
-from sciviz_dash.session.screen import Screen
-from sciviz_dash.session.sheet import MAX_SUBFIGURES, Subject
+from sciviz_dash.session.subfigure import Subfigure
 from sciviz_dash.steps.choices import Choices
 
-MAX_CARDS = 4
-
-
-class Subfigure(Record):
-    """A panel of the figure: a chart, with the work and the screen as they were when it was added.
-
-    `height` is the plot's, in millimetres. What is not set follows from the chart.
-    """
-
-    id: int
-    subject: Subject
-    state: "State"
-    screen: Screen
-    sweep: Sweep | None = None
-    title: str = Field(default="", max_length=200)
-    width: Sixths | None = None
-    height: int | None = Field(default=None, ge=15, le=240)
+MAX_SUBFIGURES = 16
 
 
 def new_work_id() -> str:
@@ -97,7 +78,7 @@ class State(Basis):
     def files(self) -> list[File]:
         """Every file that the work needs, its figure's included."""
         guides = [self.marker_lists, *(self.reference.all_files if self.reference else ())]
-        earlier = [file for subfigure in self.subfigures for file in subfigure.state.files]
+        earlier = [file for subfigure in self.subfigures for file in subfigure.basis.files]
         return list(dict.fromkeys([*super().files, *filter(None, guides), *earlier]))
 
     @property

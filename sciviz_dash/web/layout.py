@@ -9,8 +9,8 @@ from sciviz_dash.session.commands import navigation, works
 from sciviz_dash.session.commands.labels import name_selection
 from sciviz_dash.session.state import MAX_CARDS
 from sciviz_dash.web.controls import attributes, block, link, section, text_box
-from sciviz_dash.web.figures import CONFIG, graph
-from sciviz_dash.web.tiles import MAX_TILES
+from sciviz_dash.web.figures import CONFIG, empty_graph
+from sciviz_dash.web.tasks import tile_regions
 
 _SCATTER_CONFIG = CONFIG | {
     "displayModeBar": "hover",
@@ -26,7 +26,7 @@ def layout() -> html.Div:
     about = [html.H1("SciViz"), html.Div(id="sidebar-switch"), html.Div(id="summary")]
     header = html.Header([*about, views, html.Nav(id="tools")])
     lesson = html.Div(id="lesson", **attributes(aria_live="polite"))
-    tiles = block("tiles", *(html.Section(id=f"tile-{slot}") for slot in range(MAX_TILES)))
+    tiles = block("tiles", *(html.Section(id=region) for region in tile_regions()))
     parts = [header, lesson, _sidebar(), _main(), _key(), tiles]
     page = html.Div(parts, id="page", className="page task-explore cards-4 details-docked")
     toasts = block("toasts", html.Div(id="connection"), html.Div(id="messages"), role="status")
@@ -62,7 +62,7 @@ def _sidebar() -> html.Aside:
         ),
     )
     regions = [html.Div(id=name) for name in ("data", "labels", "features", "methods")]
-    stored = html.Div([html.Div(id="stored-title"), graph(id="stored-plot")], id="stored")
+    stored = html.Div([html.Div(id="stored-title"), empty_graph(id="stored-plot")], id="stored")
     return html.Aside(
         [*regions, colour, stored], className="sidebar", **attributes(aria_label="Data and methods")
     )
@@ -72,7 +72,7 @@ def _main() -> html.Main:
     scores = [
         html.Div(id="scores-caption"),
         html.P(id="best"),
-        graph(id="scores", className="chart"),
+        empty_graph(id="scores", className="chart"),
         html.Div(id="scores-key"),
     ]
     details = [
@@ -80,7 +80,7 @@ def _main() -> html.Main:
         html.Div(id="details-tools"),
         block(
             "content",
-            graph(id="details-plot", className="chart measured"),
+            empty_graph(id="details-plot", className="chart measured"),
             html.Div(id="details-body", tabIndex=0),
         ),
     ]
@@ -97,7 +97,7 @@ def _card(position: int) -> html.Section:
     def region(name: str) -> html.Div:
         return html.Div(id=f"{name}-{position}", className=name)
 
-    plot = graph(config=_SCATTER_CONFIG, id=f"plot-{position}", className="plot measured")
+    plot = empty_graph(config=_SCATTER_CONFIG, id=f"plot-{position}", className="plot measured")
     plots = block("plots", plot, region("status"))
     side = block("side", *map(region, ("about", "controls", "elbow", "panel")))
     top = block("top", region("head"), region("notes"))

@@ -5,25 +5,25 @@ from dataclasses import replace
 from functools import partial
 
 from sciviz_dash.basis.cards import Card
+from sciviz_dash.charts.spec import BLANK
 from sciviz_dash.queries.pictures import Picture, picture
 from sciviz_dash.queries.results import Failed, Pending, Ready, outcome
-from sciviz_dash.session.commands.tuning import current_sweep, search_of
+from sciviz_dash.session.commands.tuning import current_sweep
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.inbox import Holdup
 from sciviz_dash.session.preview import preview_of
-from sciviz_dash.session.sheet import Subject
 from sciviz_dash.session.state import MAX_CARDS
+from sciviz_dash.session.subjects import ask_for
 from sciviz_dash.session.turn import TabContext
-from sciviz_dash.web import figures, tasks
-from sciviz_dash.web.controls import Markup, hint, row
+from sciviz_dash.web import tasks
+from sciviz_dash.web.controls import Markup
 from sciviz_dash.web.details import tabs
-from sciviz_dash.web.details.panel import Panel
 from sciviz_dash.web.drawers.drawer import drawer
 from sciviz_dash.web.explore import cards, header, legend, scores, sidebar, stored
-from sciviz_dash.web.explore.plots import CardPlot
-from sciviz_dash.web.figure import view as figure_view
-from sciviz_dash.web.figure.adding import add_button
-from sciviz_dash.web.obstacles import obstacle
+from sciviz_dash.web.explore.plots import card_chart
+from sciviz_dash.web.tiles import (
+    plot_of,
+)
 from sciviz_dash.web.updates import Updates
 
 _IN_EVERY_VIEW: dict[str, Callable[[TabContext], Markup]] = {
@@ -60,9 +60,9 @@ _CARD_REGIONS: dict[str, Callable[[TabContext, Card], Markup]] = {
 
 
 def page(context: TabContext, holdup: Holdup | None, updates: Updates, preview: str | None) -> None:
-    """`preview` is the note to show, if the state is only a sample of work that is opening."""
+    """Fill the page. `preview` is a note to show, if the state is a sample of opening work."""
     if sweep := current_sweep(context):
-        context.get(search_of(sweep))  # It goes on while other details are open.
+        context.get(sweep.search)  # It goes on while other details are open.
 
     screen = context.screen
     classes = ["page", f"task-{screen.task}", f"cards-{len(context.state.cards)}"]
@@ -78,9 +78,7 @@ def page(context: TabContext, holdup: Holdup | None, updates: Updates, preview: 
         updates.put(name, partial(draw, context))
     updates.put("summary", partial(header.summary, context, preview))
     updates.put("messages", partial(header.messages, context, holdup))
-    # The figure draws on the other views' tiles, so it cannot be listed with them.
-    tiles = figure_view.TILES if screen.task == "figure" else tasks.TILES[screen.task]
-    tasks.fill_tiles(context, tiles, updates)
+    tasks.fill_tiles(context, updates)
     if screen.task == "explore":
         _explore(context, updates, preview)
 
@@ -93,16 +91,16 @@ def _explore(context: TabContext, updates: Updates, preview: str | None) -> None
         updates.put(f"card-{position}", lambda: "card absent", "className")
     for name, draw in _REGIONS.items():
         updates.put(name, partial(draw, context))
-    outcome(lambda: updates.chart("scores", scores.bars(context)))
+    outcome(lambda: updates.chart("scores", plot_of(context, ask_for("scores")).chart))
     outcome(lambda: updates.chart("stored-plot", stored.thumbnail(context)))
-    _details(context, updates)
+    tabs.fill(context, updates)
 
 
 def frame(context: TabContext, card_id: int, rough: Picture, updates: Updates) -> None:
-    """Only what moves while a slider is held."""
+    """Fill only what moves while a slider is held."""
     card = context.state.card(card_id)
     position = context.state.cards.index(card)
-    updates.frame(f"plot-{position}", CardPlot(context, card, rough, passing=True).chart())
+    updates.frame(f"plot-{position}", card_chart(context, card, rough, passing=True))
     if context.screen.lesson or context.screen.singled_out or context.screen.presenting:
         updates.put(f"equation-{position}", partial(cards.equation, context, card))
 
@@ -111,16 +109,15 @@ def _card(
     context: TabContext, card: Card, position: int, updates: Updates, preview: str | None
 ) -> None:
     region = f"plot-{position}"
-    found = context.get(picture(context.views[card.id]))
+    fitted = context.get(picture(context.views[card.id]))
     # An old picture stays, dimmed, until the next is ready; but not one of another file.
-    nothing_yet = not isinstance(found, Ready) and updates.chart_keys(region).get("source") != _tag(
-        context
-    )
-    if isinstance(found, Ready):
-        plot = CardPlot(context, card, found.value, passing=preview is not None)
-        outcome(lambda: _plot(plot, region, updates))
+    nothing_yet = not isinstance(fitted, Ready) and updates.chart_keys(region).get(
+        "source"
+    ) != _tag(context)
+    if isinstance(fitted, Ready):
+        _plot(context, card, fitted.value, updates, passing=preview is not None)
     elif nothing_yet:
-        preview = _preview(context, card, region, updates, found) or preview
+        preview = _preview(context, card, region, updates, fitted) or preview
         updates.put(f"elbow-{position}", lambda: None)
         updates.put(f"panel-{position}", lambda: None)
     updates.put(f"card-{position}", partial(cards.classes, context, card, preview), "className")
@@ -141,46 +138,27 @@ def _preview(
     preview = preview_of(context.results, context.state, excerpt) if worthwhile else None
     if preview and card in preview.state.cards:
         sampled = replace(context, state=preview.state)
-        found = context.get(picture(sampled.views[card.id]))
-        if isinstance(found, Ready):
-            plot = CardPlot(sampled, card, found.value, passing=True)
-            if isinstance(outcome(lambda: _plot(plot, region, updates)), Ready):
-                return preview.note
-    updates.chart(region, figures.BLANK)
+        fitted = context.get(picture(sampled.views[card.id]))
+        if isinstance(fitted, Ready) and _plot(sampled, card, fitted.value, updates, passing=True):
+            return preview.note
+    updates.chart(region, BLANK)
     return None
 
 
-def _plot(plot: CardPlot, region: str, updates: Updates) -> None:
-    """A preview is tagged as of no file, so that it is never left standing as an old picture."""
-    updates.chart(region, plot.chart(), source=-1 if plot.passing else _tag(plot.context))
+def _plot(
+    context: Context, card: Card, fitted: Picture, updates: Updates, *, passing: bool
+) -> bool:
+    """Draw a card's picture, and say whether all that it needs was ready."""
+    region = f"plot-{context.state.cards.index(card)}"
+    # A preview is tagged as of no file, so that it is never left standing as an old picture.
+    source = -1 if passing else _tag(context)
+
+    def draw() -> None:
+        updates.chart(region, card_chart(context, card, fitted, passing=passing), source=source)
+
+    return isinstance(outcome(draw), Ready)
 
 
 def _tag(context: Context) -> int:
-    """Small enough to pass through JavaScript unchanged."""
+    """Tag the open file with a number small enough to pass through JavaScript unchanged."""
     return hash(context.state.source) % 2**31
-
-
-def _details(context: TabContext, updates: Updates) -> None:
-    key = tabs.current(context)
-    detail = tabs.DETAILS[key]
-    tools = outcome(lambda: detail.tools(context))
-    drawn = outcome(lambda: detail.panel(context))
-    panel = drawn.value if isinstance(drawn, Ready) else Panel(body=obstacle(drawn))
-    marks = {
-        f"tab-{key}": True,
-        "with-chart": panel.chart,
-        "with-body": panel.body,
-        "of-picture": detail.of_picture,
-    }
-    updates.put("details", lambda: " ".join(filter(marks.get, marks)), "className")
-    words = f"{panel.caption} {panel.advice}".strip()
-    add = [add_button(Subject(kind="details"), "this chart")] if panel.chart else []
-    updates.put("tabs", lambda: [*tabs.tabs(context, words), *add])
-    above = [
-        row(*tools.value) if isinstance(tools, Ready) and tools.value else None,
-        hint(words) if words else None,
-    ]
-    updates.put("details-tools", lambda: above)
-    updates.put("details-body", lambda: panel.body)
-    if chart := panel.chart:
-        outcome(lambda: updates.chart("details-plot", chart))

@@ -9,8 +9,9 @@ from sciviz_dash.session.context import Context
 from sciviz_dash.session.screen import Task
 from sciviz_dash.web.cell_types import view as cell_types
 from sciviz_dash.web.controls import Markup, toggle
+from sciviz_dash.web.figure import view as figure
 from sciviz_dash.web.study import changes, conditions, correction, design, quality
-from sciviz_dash.web.tiles import MAX_TILES, Tile
+from sciviz_dash.web.tiles import Tile
 from sciviz_dash.web.updates import Updates
 
 _TITLES: dict[Task, str] = {
@@ -44,6 +45,7 @@ TILES: dict[Task, dict[str, Tile]] = {
         "surest": Tile("Surest changes", changes.surest, changes.table_tools, changes.chosen),
         "levels": Tile("In each donor", changes.by_donor, changes.colour_tools, changes.chosen),
     },
+    "figure": figure.TILES,
 }
 
 
@@ -54,9 +56,14 @@ def switch(context: Context) -> Markup:
     ]
 
 
-def fill_tiles(context: Context, tiles: dict[str, Tile], updates: Updates) -> None:
+def tile_regions() -> list[str]:
+    """Name the page's regions for tiles: as many as the fullest view has."""
+    return [f"tile-{slot}" for slot in range(max(map(len, TILES.values())))]
+
+
+def fill_tiles(context: Context, updates: Updates) -> None:
+    tiles = TILES[context.screen.task]
     shown = [name for name, tile in tiles.items() if tile.is_shown(context)]
-    for slot, name in zip_longest(range(MAX_TILES), shown):
-        region = f"tile-{slot}"
+    for region, name in zip_longest(tile_regions(), shown):
         updates.put(region, partial(str, f"tile {name}" if name else "absent"), "className")
         updates.put(region, partial(tiles[name].draw, context, name) if name else lambda: None)

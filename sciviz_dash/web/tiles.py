@@ -1,38 +1,41 @@
-"""Every view but Explore is a few tiles, each with a title and its own progress."""
+"""A tile is a titled part of the page, with its own tools and its own progress.
+
+Every view but Explore is a few tiles. Explore's details show one at a time.
+"""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dash import html
 
 from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.charts.spec import Chart
 from sciviz_dash.queries.results import Failed, Ready, outcome
+from sciviz_dash.session.command import Command
+from sciviz_dash.session.commands.figure import add_to_figure
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.sheet import Subject
+from sciviz_dash.session.subjects import ExhibitRequest, subject_for
 from sciviz_dash.web import figures
-from sciviz_dash.web.controls import Markup, block, hint
-from sciviz_dash.web.figure.adding import add_button
+from sciviz_dash.web.controls import Markup, block, button, hint
+from sciviz_dash.web.display import pixels_of
 from sciviz_dash.web.obstacles import obstacle
 
-MAX_TILES = 6
+DETAILS_GRAPH = "details-plot"
 
 
 @dataclass(frozen=True)
 class Plot:
-    """A chart, with any words and controls that head it on screen.
+    """An exhibit on the page: its `chart` as it is shown, and the `request` that asks for it."""
 
-    `on_screen` stands in for the exhibit's chart where the page needs more or less than paper.
-    """
-
+    request: ExhibitRequest
     exhibit: Exhibit
+    chart: Chart
     heading: Markup = None
-    on_screen: Chart | None = None
 
 
 @dataclass(frozen=True)
 class Content:
-    """`caption` is shown above the plots, and `body` beneath them."""
+    """What a tile shows: a `caption` above its plots, and a `body` beneath them."""
 
     caption: Markup = None
     plots: Sequence[Plot] = ()
@@ -41,33 +44,41 @@ class Content:
 
 @dataclass(frozen=True)
 class Tile:
-    """`tools` stay while the content is not ready.
+    """Its `tools` stay while its `content` is not ready.
 
-    A tile that `needs` something which has failed is left out: another tile says why.
+    A tile that `needs` something which has failed is left out.
+    One that is `of_picture` is hidden while a slider moves the picture of the card in focus.
     """
 
     title: str
     content: Callable[[Context], Content]
     tools: Callable[[Context], list[Markup]] = lambda context: []
     needs: Callable[[Context], object] = lambda context: None
+    of_picture: bool = False
 
     def is_shown(self, context: Context) -> bool:
         return not isinstance(outcome(lambda: self.needs(context)), Failed)
 
-    def draw(self, context: Context, name: str) -> Markup:
-        """`name` is the tile's own in its view, by which the figure finds its plots again."""
+    def parts(self, context: Context) -> tuple[list[Markup], Content]:
+        """Give the tools and the content, or whatever stands in the content's way."""
         tools = outcome(lambda: self.tools(context))
-        found = outcome(lambda: self.content(context))
-        content = found.value if isinstance(found, Ready) else Content(body=obstacle(found))
-        top = [html.H2(self.title), *(tools.value if isinstance(tools, Ready) else ())]
+        content = outcome(lambda: self.content(context))
+        return (
+            tools.value if isinstance(tools, Ready) else [],
+            content.value if isinstance(content, Ready) else Content(body=obstacle(content)),
+        )
+
+    def draw(self, context: Context, name: str) -> Markup:
+        """Lay out a view's tile. Its `name` gives its graphs their ids."""
+        tools, content = self.parts(context)
+        top = [html.H2(self.title), *tools]
         plots = []
         for number, plot in enumerate(content.plots):
-            add = add_button(Subject(kind="tile", tile=name, number=number), plot.exhibit.title)
+            add = add_button(plot.request, plot.exhibit.title)
             alone = len(content.plots) == 1
             top += [add] if alone else []
             heading = block("heading", plot.heading, None if alone else add)
-            chart = plot.on_screen or plot.exhibit.chart
-            graph = figures.measured_graph(chart, f"{name}-plot-{number}")
+            graph = figures.graph(plot.chart, f"{name}-plot-{number}")
             plots.append(block("figure", heading, graph))
         caption = content.caption
         return [
@@ -76,3 +87,35 @@ class Tile:
             block("figures", *plots) if plots else None,
             None if content.body is None else block("body", content.body, tabIndex=0),
         ]
+
+
+def plot_of(
+    context: Context,
+    request: ExhibitRequest,
+    *,
+    graph: str = "",
+    on_click: Command | None = None,
+    on_lasso: Command | None = None,
+) -> Plot:
+    """Draw an exhibit for the page. One that fits itself to its room needs its `graph`'s id."""
+    exhibit = subject_for(context, request).draw(context, pixels_of(context, graph))
+    chart = replace(exhibit.on_screen or exhibit.chart, on_click=on_click, on_lasso=on_lasso)
+    return Plot(request, exhibit, chart)
+
+
+def captioned(plot: Plot, body: Markup = None) -> Content:
+    """Show one plot under its exhibit's own caption and advice."""
+    return Content(f"{plot.exhibit.caption} {plot.exhibit.advice}".strip(), [plot], body)
+
+
+def only(exhibit: str) -> Callable[[Context], Content]:
+    """Make the content of a tile that shows one exhibit, and nothing else."""
+    request = ExhibitRequest(exhibit=exhibit)
+    return lambda context: captioned(plot_of(context, request, graph=DETAILS_GRAPH))
+
+
+def add_button(request: ExhibitRequest, name: str = "") -> Markup:
+    """Make the Add to figure button of a chart. `name` tells it from others that are near."""
+    label = f"Add to figure: {name}" if name else "Add to figure"
+    # Its sign is drawn by the style sheet.
+    return button(None, add_to_figure((request,)), "Add to figure", "icon add", aria_label=label)

@@ -10,6 +10,7 @@ import pytest
 
 import sciviz_dash as sv
 from sciviz_dash.analysis import markers, naming
+from sciviz_dash.exhibits.colourings import groups_for
 from sciviz_dash.exports import exporting
 from sciviz_dash.io.annotations import guess_label
 from sciviz_dash.queries import cell_types as queries
@@ -17,7 +18,6 @@ from sciviz_dash.queries.views import Source
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands import cell_types, labels, navigation, selecting, works
 from sciviz_dash.web.cell_types.view import TILES
-from sciviz_dash.web.explore.colourings import groups_for
 from tests import data
 
 LISTS = {
@@ -261,7 +261,10 @@ def test_pasted_genes_are_plotted_and_scored_and_strangers_are_named(counts):
     expected = ((values - values.mean()) / values.std()).mean(axis=1)
     np.testing.assert_allclose(score, expected, atol=1e-5)
     counts.do(selecting.colour_by(cell_types.score_of(genes)), cell_types.plot_genes("GENE20"))
-    assert groups_for(counts.context, counts.state.colouring).title == "Score of GENE20"
+    assert (
+        groups_for(counts.context, counts.state.colouring, counts.context.views[0]).title
+        == "Score of GENE20"
+    )
 
 
 @pytest.mark.slow

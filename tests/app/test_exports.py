@@ -11,16 +11,17 @@ from PIL import Image
 
 from sciviz_dash.errors import UserError
 from sciviz_dash.exports import exporting
+from sciviz_dash.exports.exporting import export_charts
 from sciviz_dash.queries.data import column
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands import cards, labels, navigation, selecting, tuning, works
 from sciviz_dash.session.commands.data import set_step
-from sciviz_dash.session.sheet import Subject
+from sciviz_dash.session.subjects import ask_for
 from sciviz_dash.web.details import tabs
-from sciviz_dash.web.explore.plots import CardPlot
-from sciviz_dash.web.figure.files import export_charts
+from sciviz_dash.web.explore.plots import card_chart
+from sciviz_dash.web.figure.listing import on_screen
 from tests import data
 
 AWKWARD = ("=cmd|' /C calc'!A0", '"""); import os #\'\\', "<b>$x^$</b> & é")
@@ -36,9 +37,9 @@ def awkward(user, tmp_path):
 
 
 def figure(user, format, kind="cards", card=0):
-    subjects = [Subject(kind="card", number=card.id) for card in user.state.cards]
+    subjects = [ask_for("picture", card=card.id) for card in user.state.cards]
     if kind != "cards":
-        subjects = [Subject(kind=kind, number=card)]
+        subjects = [ask_for(kind) if kind == "scores" else ask_for(kind, card=card)]
     return user.export(export_charts(tuple(subjects), kind, format))
 
 
@@ -56,7 +57,7 @@ def test_figures_are_vectors_with_their_legend_and_parameters(awkward):
     assert all(part in words(svg) for part in (AWKWARD[2], AWKWARD[0], "Label weight λ = 0.9"))
     assert "Held-out" in words(svg) and "GENE" in words(svg)
     awkward.do(selecting.colour_by_feature("GENE1"))
-    pdf = figure(awkward, "pdf", "card", 1).read_bytes()
+    pdf = figure(awkward, "pdf", "picture", 1).read_bytes()
     assert pdf.startswith(b"%PDF") and b"/Subtype /Image" not in pdf
     assert min(Image.open(figure(awkward, "png", "scores")).size) > 2000
     assert "Markers" in words(figure(awkward, "svg", "elbow", 2))
@@ -72,18 +73,15 @@ def test_every_details_chart_can_be_exported(user, tmp_path, tab):
     user.do(navigation.enlarge(1 if tab == "phases" else 3, tab))
     if tab == "gates":
         user.do(cards.set_method(0, "features"))
-        lasso = (
-            CardPlot(
-                user.context, user.state.card(0), user.context.need(picture(user.context.views[0]))
-            )
-            .chart()
-            .on_lasso
-        )
+        lasso = card_chart(
+            user.context, user.state.card(0), user.context.need(picture(user.context.views[0]))
+        ).on_lasso
         user.do(Command(lasso.json.replace('{"blank":true}', "[[-9,-9],[9,-9],[9,9]]")))
         user.do(labels.name_selection("Gated"))
     if tab == "tuning":
         user.do(tuning.vary(0, "gamma"), tuning.vary(1, "filtration"), tuning.auto_tune())
-    svg = figure(user, "svg", "details")
+    _, request = on_screen(user.context)[-1]
+    svg = user.export(export_charts((request,), tab, "svg"))
     assert tabs.DETAILS[tab].title in words(svg) and svg.read_text().count("<path") > 10
 
 

@@ -14,6 +14,9 @@ from PIL import Image
 
 from sciviz_dash.basis.looks import Colouring
 from sciviz_dash.exports import exporting
+from sciviz_dash.exports.exporting import export_figure, export_report
+from sciviz_dash.exports.figure import all_exhibits
+from sciviz_dash.exports.outdated import outdated_panels
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session.command import Command
@@ -21,24 +24,17 @@ from sciviz_dash.session.commands import cards, figure, gating, labels, navigati
 from sciviz_dash.session.commands import data as data_commands
 from sciviz_dash.session.commands import study as study_commands
 from sciviz_dash.session.document import Document
-from sciviz_dash.session.sheet import Subject
-from sciviz_dash.web import exhibits
-from sciviz_dash.web.explore.plots import CardPlot
-from sciviz_dash.web.figure.files import all_exhibits, export_figure
-from sciviz_dash.web.figure.outdated import outdated_panels
-from sciviz_dash.web.figure.report import export_report
+from sciviz_dash.session.subjects import ask_for
+from sciviz_dash.web.explore.plots import card_chart
+from sciviz_dash.web.figure import listing
 from tests import data
 from tests.app.test_exports import words
 
-TPCA = Subject(kind="card", number=3)
+TPCA = ask_for("picture", card=3)
 
 
 def add(user, *subjects):
     return user.do(figure.add_to_figure(subjects))
-
-
-def tile(name):
-    return Subject(kind="tile", tile=name)
 
 
 def panels(user):
@@ -47,9 +43,7 @@ def panels(user):
 
 def on_screen(user, card=3):
     context = user.context
-    return CardPlot(
-        context, user.state.card(card), context.need(picture(context.views[card]))
-    ).chart()
+    return card_chart(context, user.state.card(card), context.need(picture(context.views[card])))
 
 
 def filled(command, value):
@@ -87,7 +81,7 @@ def test_a_zoom_that_the_screen_has_lost_does_not_come_back_in_a_panel(counts):
 
 def test_names_colours_and_merges_reach_a_panel_but_other_labels_do_not(study):
     add(study, TPCA).do(navigation.go_to("compare"), study_commands.choose_class("NK"))
-    add(study, tile("changes")).do(labels.rename_class(study.class_id("NK"), "Killer"))
+    add(study, ask_for("changes")).do(labels.rename_class(study.class_id("NK"), "Killer"))
     study.do(labels.recolour_class(study.class_id("B"), "#123456"))
     cells, volcano = panels(study)
     assert cells.legend.names == ("B", "Killer", "T") and cells.legend.colours[0] == "#123456"
@@ -108,14 +102,14 @@ def test_a_gates_new_name_reaches_its_panels(user, tmp_path):
         cards.set_method(0, "features")
     )
     lasso = filled(on_screen(user, 0).on_lasso, [[3, -9], [20, -9], [20, 20], [3, 20]])
-    add(user.do(lasso, labels.name_selection("High")), Subject(kind="card"))
+    add(user.do(lasso, labels.name_selection("High")), ask_for("picture", card=0))
     user.do(gating.rename_gate(1, "Bright"))
     assert any(note.words.startswith("Bright") for note in panels(user)[0].chart.notes)
     assert {"Gates", "Bright", "50"} <= set(Read(user.export(export_report())).texts)
 
 
 def test_the_sheet_is_arranged_undone_saved_and_previewed_as_exported(counts):
-    add(counts, TPCA, Subject(kind="elbow", number=2), Subject(kind="scores"))
+    add(counts, TPCA, ask_for("elbow", card=2), ask_for("scores"))
     counts.do(figure.move_subfigure(2, -1), figure.remove_subfigure(3))
     counts.do(figure.set_subfigure(1, "title", "Mine"), figure.set_sheet("width", "89"))
     assert "at least 50" in counts.attempt(figure.set_sheet("width", "3")).notice
@@ -134,7 +128,7 @@ def test_the_sheet_is_arranged_undone_saved_and_previewed_as_exported(counts):
 
 
 def test_a_panel_that_cannot_be_drawn_says_why_and_stops_the_export(counts):
-    add(counts.do(labels.use_column(None)), TPCA, Subject(kind="card", number=1))
+    add(counts.do(labels.use_column(None)), TPCA, ask_for("picture", card=1))
     assert "Cannot be drawn" in counts.do(navigation.go_to("figure")).settle().text("tile-2")
     assert "Panel b cannot be drawn" in counts.attempt(export_figure("pdf")).notice
 
@@ -142,11 +136,10 @@ def test_a_panel_that_cannot_be_drawn_says_why_and_stops_the_export(counts):
 @pytest.mark.slow
 def test_every_tiles_chart_is_printed_without_advice_for_the_screen(study):
     for task in ("samples", "types", "compare"):
-        charts = exhibits.on_screen(study.do(navigation.go_to(task)).context)
+        charts = listing.on_screen(study.do(navigation.go_to(task)).context)
         assert len(charts) > 1
-        add(study, *charts)
-    for detail in ("held_out", "map", "scores"):
-        add(study.do(navigation.enlarge(3, detail)), Subject(kind="details"))
+        add(study, *(request for _, request in charts))
+    add(study, ask_for("held_out", card=3), ask_for("class_map", card=3), ask_for("all_scores"))
     printed = words(study.do(figure.set_sheet("captions", True)).export(export_figure("svg")))
     assert "1 / (1 + CSM)" in printed and "Cells with the" in printed
     assert not re.search("Click|[Pp]oint at|enlarge|Export has|Cannot be drawn", printed)
@@ -157,7 +150,7 @@ def test_every_tiles_chart_is_printed_without_advice_for_the_screen(study):
 def test_rings_are_explained_even_without_captions_or_else_left_out(user, tmp_path):
     noise = data.table(240)
     noise["label"] = np.random.default_rng(0).permutation(noise["label"])
-    add(user.upload(data.saved(noise, tmp_path / "noise.csv")), Subject(kind="card", number=1))
+    add(user.upload(data.saved(noise, tmp_path / "noise.csv")), ask_for("picture", card=1))
     svg = user.export(export_figure("svg"))
     assert "Ringed classes" in words(svg) and "stroke-dasharray" in svg.read_text("utf-8")
     user.do(figure.set_sheet("rings", False), figure.set_sheet("captions", True))
@@ -196,7 +189,7 @@ class Read(HTMLParser):
 def test_the_report_stands_alone_and_users_text_stays_text(study):
     name = "<script>alert(1)</script>"
     study.do(labels.rename_class(study.class_id("B"), name), navigation.go_to("types"))
-    add(study, tile("picture")).do(figure.set_subfigure(1, "title", "<u>Mine"))
+    add(study, ask_for("class_picture")).do(figure.set_subfigure(1, "title", "<u>Mine"))
     report = Read(study.export(export_report()))
     assert not report.tags & {"script", "i", "u", "iframe"} and "img" in report.tags
     assert all(address.startswith("data:") for address in report.addresses)
@@ -218,7 +211,7 @@ def assert_same_volcano(first, second):
 @pytest.mark.parametrize("chosen", ["NK", None], ids=["chosen", "shown at first"])
 def test_a_panel_of_one_class_never_turns_into_anothers(study, chosen):
     study.do(navigation.go_to("compare"), *[study_commands.choose_class(chosen)] * bool(chosen))
-    before, gene = panels(add(study, tile("changes"), tile("levels")))
+    before, gene = panels(add(study, ask_for("changes"), ask_for("levels")))
     name = before.title.partition(":")[0]
     study.do(labels.unlabel_class(study.class_id(name)))
     assert [panel.title for panel in panels(study)] == [before.title, gene.title]
@@ -230,21 +223,23 @@ def test_a_panel_of_one_class_never_turns_into_anothers(study, chosen):
 
 def test_a_panel_keeps_its_gene_when_another_becomes_the_surest(study):
     study.do(navigation.go_to("compare"), study_commands.choose_class("NK"))
-    [before] = panels(add(study, tile("levels")))
+    [before] = panels(add(study, ask_for("levels")))
     study.do(study_commands.set_fact("condition", "d0stim", "<i>ctrl</i>"))
     study.do(study_commands.set_fact("condition", "d0<i>ctrl</i>", "stim"))
     assert panels(study)[0].title == before.title
-    assert before.title not in exhibits.on_screen(study.context).values()
+    assert before.title not in dict(listing.on_screen(study.context))
 
 
 @pytest.mark.parametrize("chosen", ["NK", None])
 def test_a_panel_saved_by_the_name_of_its_class_keeps_that_class(study, chosen):
     study.do(navigation.go_to("compare"), *[study_commands.choose_class(chosen)] * bool(chosen))
-    [before] = panels(add(study, tile("changes")))
-    stored = json.loads(Document(state=study.state).model_dump_json()) | {"format": 2}
-    stored["state"]["subfigures"][0]["subject"] = {"kind": "tile", "tile": "changes"}
+    state = json.loads(study.state.model_dump_json())
+    [before] = panels(add(study, ask_for("changes")))
+    old = {"id": 1, "subject": {"kind": "tile", "tile": "changes"}, "state": state}
+    old["screen"] = {"task": "compare", "compared_class": chosen}
+    stored = {"format": 2, "state": state | {"subfigures": [old]}}
     [panel] = Document.parse(json.dumps(stored).encode()).state.subfigures
-    panel = panel.but(state=study.state.subfigures[0].state)
+    panel = panel.but(basis=study.state.subfigures[0].basis)
     study.workspace.history.commit(study.state.but(subfigures=[panel]))
     class_id = study.reload().class_id(before.title.partition(":")[0])
     study.do(labels.rename_class(class_id, "Mine"), labels.unlabel_class(class_id))
@@ -275,8 +270,8 @@ def test_a_rename_reaches_what_is_coloured_or_split_by_the_column(counts):
 
 
 def test_a_panel_is_out_of_date_only_if_it_would_now_look_different(study):
-    add(study, Subject(kind="card"))
-    add(study.do(navigation.go_to("compare")), tile("stacked"))
+    add(study, ask_for("picture", card=0))
+    add(study.do(navigation.go_to("compare")), ask_for("composition"))
     add(study.do(labels.use_column("condition")), TPCA).do(labels.use_column("cell_type"))
     assert outdated(study.do(study_commands.set_limit("min_genes", "1"))) == ""
     assert outdated(study.do(data_commands.set_step("n_pcs", "5"))) == "a"

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 import sciviz_dash as sv
+from sciviz_dash.exports.figure import all_exhibits
 from sciviz_dash.session.commands import navigation, works
 from sciviz_dash.session.document import FORMAT, Document
-from sciviz_dash.web.figure.files import all_exhibits
 from tests.user import User
 
 FORMAT_2 = Path(__file__).parents[1] / "format-2"

@@ -10,6 +10,7 @@ import sciviz_dash as sv
 from sciviz_dash.basis import study_settings
 from sciviz_dash.basis.looks import BY_DENSITY
 from sciviz_dash.dataset import polygons
+from sciviz_dash.exhibits.gates import shares_of_parents
 from sciviz_dash.exports import exporting
 from sciviz_dash.queries import studies
 from sciviz_dash.queries.pictures import picture
@@ -18,8 +19,7 @@ from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands import cards, gating, labels, navigation, selecting, study, works
 from sciviz_dash.session.commands import data as data_commands
 from sciviz_dash.steps.recipe import Recipe
-from sciviz_dash.web.explore.gates import shares_of_parents
-from sciviz_dash.web.explore.plots import CardPlot
+from sciviz_dash.web.explore.plots import card_chart
 from tests import data
 from tests.study_walk import filled
 
@@ -43,7 +43,7 @@ def tubes(user, tmp_path):
 def chart(user):
     context = user.context
     found = context.need(picture(context.views[0]))
-    return CardPlot(context, user.state.card(0), found).chart()
+    return card_chart(context, user.state.card(0), found)
 
 
 def gate(user, name, left, bottom, right=FAR, top=FAR):

@@ -12,7 +12,7 @@ from sciviz_dash.queries.views import Source
 from sciviz_dash.session.commands import cards, figure, labels, navigation, study, tuning, works
 from sciviz_dash.session.commands import data as data_commands
 from sciviz_dash.session.document import Document
-from sciviz_dash.session.sheet import Subject
+from sciviz_dash.session.subjects import ask_for
 from sciviz_dash.steps.arcsinh import from_entries
 from tests import data
 
@@ -152,7 +152,7 @@ def test_comparing_all_cells_together_leaves_the_labels_on(user):
 
 def test_a_panel_added_in_a_lesson_is_kept(user):
     user.do(works.start_lesson("6-noise", 0)).do(
-        figure.add_to_figure((Subject(kind="card", number=0),))
+        figure.add_to_figure((ask_for("picture", card=0),))
     )
     lesson = user.state.id
     assert "figure panels that you made" in user.do(works.turn_lesson(1)).notice

@@ -9,6 +9,8 @@ from sciviz_dash.analysis.verdict import Outcome
 from sciviz_dash.basis.judgement import judgement
 from sciviz_dash.basis.study_settings import question
 from sciviz_dash.dataset.simulations import INFORMATIVE_MARKERS
+from sciviz_dash.exhibits.loadings import chosen_markers
+from sciviz_dash.exhibits.structure import rs_scores_of
 from sciviz_dash.methods.extras import Elbow
 from sciviz_dash.queries import studies
 from sciviz_dash.queries.data import class_codes
@@ -17,8 +19,6 @@ from sciviz_dash.queries.pictures import graphs, picture
 from sciviz_dash.queries.verdicts import cluster_splits
 from sciviz_dash.session import lessons
 from sciviz_dash.session.commands.works import make_lesson_move, start_lesson
-from sciviz_dash.web.details.structure import rs_scores_of
-from sciviz_dash.web.explore.cards import chosen_markers
 from tests.methods.helpers import movement
 
 STEPS = [(key, at) for key, lesson in lessons.load().items() for at in range(len(lesson.steps))]
@@ -33,7 +33,7 @@ def measure(context, position, name, of_class):
     card, labels = context.state.cards[position], context.state.labels
     view = context.views[card.id]
     if name == "purity":
-        rs, code = context.need(rs_scores_of(context, card)), labels.classes.index(of_class)
+        rs, code = context.need(rs_scores_of(context.state, card)), labels.classes.index(of_class)
         y = context.need(class_codes(context.data, labels.packed))
         return np.mean(rs.predicted[y[rs.rows] == code] == code)
     if name == "share_p":

@@ -12,9 +12,9 @@ from sciviz_dash.queries.views import Source
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands import cards, labels, navigation, selecting, works
 from sciviz_dash.session.commands import data as data_commands
+from sciviz_dash.session.commands.lassos import lasso
 from sciviz_dash.session.registry import Registry
 from sciviz_dash.web.exchange import Frame, exchange
-from sciviz_dash.web.explore import plots
 from tests import data
 from tests.user import User
 
@@ -92,8 +92,8 @@ def test_an_order_or_a_frame_from_a_tab_that_shows_other_data_is_refused(counts)
 
 
 def test_a_lasso_on_a_picture_that_has_since_changed_is_refused(counts):
-    key = plots._picture_key(counts.context, counts.state.card(0))
-    everything = plots.lasso(0, key, ((-9, -9), (9, -9), (0, 9)))
+    key = counts.context.picture_key(0)
+    everything = lasso(0, key, ((-9, -9), (9, -9), (0, 9)))
     assert counts.do(everything).do(selecting.clear_selection())
     counts.attempt(cards.set_parameter(0, "lam", 0), everything)
     assert "picture changed" in counts.notice and counts.state.selection is None

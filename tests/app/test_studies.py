@@ -12,7 +12,7 @@ from sciviz_dash.queries.data import dataset
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session.commands import cards, figure, labels, navigation, study, works
 from sciviz_dash.session.commands import data as data_commands
-from sciviz_dash.session.sheet import Subject
+from sciviz_dash.session.subjects import ask_for
 from tests import data
 
 
@@ -137,13 +137,13 @@ def test_another_letter_case_makes_no_new_condition(donors):
 
 
 def test_a_panel_from_before_the_limits_says_so_and_can_be_updated(files):
-    files.do(figure.add_to_figure((Subject(kind="card", number=3),)))
+    files.do(figure.add_to_figure((ask_for("picture", card=3),)))
     files.do(labels.rename_class(files.class_id("Cluster 1"), "T"))
     assert "Update" not in view(files, "figure")
     files.do(works.undo(), study.set_limit("max_mito", "10"))
     assert "From earlier limits" in view(files, "figure")
     [updated] = files.do(figure.update_subfigure(1)).state.subfigures
-    assert (updated.state.data, updated.state.labels) == (files.state.data, files.state.labels)
+    assert (updated.basis.data, updated.basis.labels) == (files.state.data, files.state.labels)
     assert "From earlier limits" not in view(files, "figure")
 
 

@@ -1,7 +1,7 @@
 """A chart's marks and notes on Matplotlib's axes."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, assert_never
 
 import numpy as np
 from matplotlib.collections import PolyCollection
@@ -111,8 +111,7 @@ class Pen:
                     markersize=0.85 * mark.dots * self.font.pixel,
                     markeredgewidth=0.6 if mark.hollow else 0,
                     fillstyle="none" if mark.hollow else "full",
-                    # A gate's outline stays whole, over the backing of its name.
-                    zorder=4 if mark.on_drag else 1,
+                    zorder=4 if mark.on_top else 1,
                 )
             case spec.Discs():
                 areas = (mark.diameters * disc_scale(self.chart, self.place, self.font)) ** 2
@@ -128,6 +127,8 @@ class Pen:
                     drawn["bodies"][0].set(color=mark.colour, alpha=0.6, linewidth=0.4)
                 ends = (mark.x - 0.2, mark.x + 0.2)
                 axes.hlines(mark.sample.mean(), *ends, color=mark.colour, linewidth=0.8)
+            case _:
+                assert_never(mark)
 
     def _cells(self, mark: spec.Cells) -> None:
         """A colour at a time, which is far quicker. The selection lies on top."""
@@ -191,6 +192,8 @@ class Pen:
             arrow = {"arrowstyle": "->", "color": note.colour, "linewidth": 0.6, "shrinkA": 0}
             self.axes.annotate("", note.head, note.tail, arrowprops=arrow)
             return
+        if not isinstance(note, spec.Text):
+            assert_never(note)
         backing = {"facecolor": "white", "edgecolor": "none", "alpha": 0.75, "pad": 0.6}
         leader = {"arrowstyle": "-", "color": note.colour, "lw": 0.35, "shrinkA": 0, "shrinkB": 1}
         unseen = backing | {"alpha": 0}

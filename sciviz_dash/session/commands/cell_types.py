@@ -17,7 +17,6 @@ from sciviz_dash.session.state import State
 from sciviz_dash.session.tab import Notice
 from sciviz_dash.session.turn import Turn, command
 
-MOST_PLOTTED = 60
 _NUMBERED = re.compile(r"((sub-)?cluster[ _]?|c)?[\d.]+", re.IGNORECASE)
 # Outside the Cell types view, fewer markers than this are more likely the names of classes.
 _FEWEST_IN_ANY_VIEW = 4

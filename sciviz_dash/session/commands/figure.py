@@ -3,43 +3,38 @@
 from typing import Literal
 
 from sciviz_dash.errors import UserError
-from sciviz_dash.session.choices import pinned
+from sciviz_dash.exhibits.subject import Subject
 from sciviz_dash.session.commands.navigation import go_to
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.following import up_to_date
-from sciviz_dash.session.sheet import MAX_SUBFIGURES, Subject
-from sciviz_dash.session.state import State, Subfigure
+from sciviz_dash.session.state import MAX_SUBFIGURES, State
+from sciviz_dash.session.subfigure import Subfigure
+from sciviz_dash.session.subjects import ExhibitRequest, subject_for
 from sciviz_dash.session.tab import Notice
 from sciviz_dash.session.turn import Turn, command
 
 SheetField = Literal["width", "font", "letters", "titles", "captions", "shared_legends", "rings"]
 
 
-def snapshot(context: Context, subject: Subject, subfigure_id: int = 0) -> Subfigure:
-    """A chart as it is on the screen now."""
-    if subject.kind in ("card", "elbow"):
-        context.state.card(subject.number)
-    return Subfigure(
-        id=subfigure_id,
-        subject=pinned(context, subject),
-        state=context.state.but(subfigures=(), own_labels=()),
-        screen=context.screen.as_saved().but(presenting=False),
-        sweep=context.screen.sweep if subject.kind == "details" else None,
-    )
+def new_subfigure(context: Context, subject: Subject) -> Subfigure:
+    """Make a panel of a subject, on the work's basis as it is now."""
+    basis = context.state.basis.but(own_labels=())
+    return Subfigure(subject=subject.settled(context), basis=basis)
 
 
 @command("work")
-def add_to_figure(turn: Turn, subjects: tuple[Subject, ...]) -> None:
+def add_to_figure(turn: Turn, requests: tuple[ExhibitRequest, ...]) -> None:
+    """Put a panel on the sheet for each request."""
     subfigures = list(turn.state.subfigures)
-    if len(subfigures) + len(subjects) > MAX_SUBFIGURES:
+    if len(subfigures) + len(requests) > MAX_SUBFIGURES:
         raise UserError(f"A figure holds {MAX_SUBFIGURES} panels. Remove one under Figure first.")
-    for subject in subjects:
+    for request in requests:
         unused = 1 + max((other.id for other in subfigures), default=0)
-        subfigures.append(snapshot(turn, subject, unused))
+        subfigures.append(new_subfigure(turn, subject_for(turn, request)).but(id=unused))
     turn.commit(turn.state.but(subfigures=subfigures))
     if turn.screen.task != "figure":
         letter = turn.state.sheet.letter(len(subfigures) - 1)
-        words = f"Added as panel {letter}." if len(subjects) == 1 else "Added to the figure."
+        words = f"Added as panel {letter}." if len(requests) == 1 else "Added to the figure."
         turn.tab.notify(Notice(words, "info", (("See the figure", go_to("figure")),)))
 
 
@@ -75,7 +70,7 @@ def update_subfigure(turn: Turn, subfigure_id: int) -> State:
     """Give a panel the data as it is now."""
     subfigures = list(turn.state.subfigures)
     position = _position(turn.state, subfigure_id)
-    subfigures[position] = up_to_date(turn.results, subfigures[position], turn.state)
+    subfigures[position] = up_to_date(turn, subfigures[position])
     return turn.state.but(subfigures=subfigures)
 
 

@@ -6,10 +6,11 @@ from sciviz_dash.basis import study_settings
 from sciviz_dash.basis.looks import Colouring
 from sciviz_dash.dataset.design import Role
 from sciviz_dash.dataset.study import DesignEdits, Fact
-from sciviz_dash.queries.data import column, dataset
+from sciviz_dash.queries.data import column, dataset, features
 from sciviz_dash.session import cleaning
 from sciviz_dash.session.sources import on_same_cells
 from sciviz_dash.session.state import State
+from sciviz_dash.session.subjects import ask_for, subject_for
 from sciviz_dash.session.turn import Turn, command
 from sciviz_dash.steps.limits import TITLES
 from sciviz_dash.steps.recipe import Recipe
@@ -121,6 +122,14 @@ def choose_class(turn: Turn, name: str) -> None:
 
 @command("screen")
 def choose_feature(turn: Turn, name: str) -> None:
+    turn.show(compared_feature=name)
+
+
+@command("work")
+def find_feature(turn: Turn, text: str) -> None:
+    """Choose a feature by its symbol or id, if it was tested in the class that is shown."""
+    name = turn.need(features(turn.data)).find(text)
+    subject_for(turn, ask_for("levels", feature=name)).settled(turn)
     turn.show(compared_feature=name)
 
 

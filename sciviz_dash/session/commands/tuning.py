@@ -2,27 +2,13 @@
 
 from sciviz_dash.analysis.tuning import Tuning
 from sciviz_dash.basis.cards import Card, Tuned
-from sciviz_dash.basis.sweep import Sweep
+from sciviz_dash.basis.sweep import Sweep, tunable
 from sciviz_dash.errors import UserError
-from sciviz_dash.methods.extras import Loadings
-from sciviz_dash.methods.parameters import FeatureNames, Pick
-from sciviz_dash.queries.query import Query
-from sciviz_dash.queries.verdicts import COMPONENTS, tuning
+from sciviz_dash.queries.verdicts import COMPONENTS
 from sciviz_dash.records import pack, unpack_mask
 from sciviz_dash.session import edits
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.turn import Turn, command
-
-
-def tunable(card: Card) -> dict[str, str]:
-    """The parameters that make a difference with the card's other settings, and their names."""
-    in_use = card.entry.in_use(card.values)
-    names = {p.name: p.label for p in in_use if not isinstance(p, Pick | FeatureNames)}
-    if card.entry.offers(Loadings):
-        names[COMPONENTS] = "Number of components"
-    if not names:
-        raise UserError("This method has nothing to tune.")
-    return names
 
 
 def varied(context: Context) -> tuple[str, ...]:
@@ -36,16 +22,7 @@ def current_sweep(context: Context) -> Sweep | None:
     sweep = context.screen.sweep
     if sweep is None or sweep.card not in context.views:
         return None
-    view = context.views[sweep.card]
-    if view.method != sweep.view.method:
-        return None
-    start = {name: value for name, value in sweep.view.settings if name in sweep.names}
-    now = (view.with_values(start), context.state.packed_labels, context.state.holding_out)
-    return sweep if now == (sweep.view, sweep.labels, sweep.check) else None
-
-
-def search_of(sweep: Sweep) -> Query[Tuning]:
-    return tuning(sweep.view, sweep.labels, sweep.check, sweep.names, sweep.target)
+    return sweep if sweep.is_of(context.state, context.state.card(sweep.card)) else None
 
 
 @command("screen")
@@ -90,7 +67,7 @@ def _finished(turn: Turn) -> tuple[Sweep, Tuning]:
     sweep = current_sweep(turn)
     if sweep is None:
         raise UserError("The card has changed since that search. Run Auto-tune again.")
-    return sweep, turn.need(search_of(sweep))
+    return sweep, turn.need(sweep.search)
 
 
 def _apply(turn: Turn, sweep: Sweep, found: Tuning, settings: dict[str, object]) -> None:

@@ -8,12 +8,9 @@ from dash import html
 from sciviz_dash.analysis.significance import Split
 from sciviz_dash.analysis.verdict import Outcome, Verdict, first_few
 from sciviz_dash.dataset.labels import Labels
-from sciviz_dash.queries.data import class_codes, features
-from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.results import Failed, Pending, Ready
-from sciviz_dash.queries.studies import study
+from sciviz_dash.queries.studies import shares_of_samples, study
 from sciviz_dash.queries.verdicts import replication
-from sciviz_dash.queries.views import Input
 from sciviz_dash.session.context import Context
 from sciviz_dash.web.controls import Markup, block, in_either_theme
 
@@ -56,7 +53,7 @@ def spread(context: Context, labels: Labels, codes: list[int]) -> list[Markup] |
     samples = context.need(study(context.data)).table.index
     if len(samples) < 2:
         return None
-    shares = context.need(_shares(context.data, labels.packed))
+    shares = context.need(shares_of_samples(context.data, labels.packed))
     design = context.get(replication(context.data, labels.packed, context.state.holding_out))
     confined = design.value.confined if isinstance(design, Ready) else {}
     cells: list[Markup] = []
@@ -70,16 +67,6 @@ def spread(context: Context, labels: Labels, codes: list[int]) -> list[Markup] |
         bars = _bars(own, labels.colours[code]) if len(own) <= _MOST_BARS else None
         cells.append(block("spread", bars, words, title=f"Share of each sample: {told}"))
     return cells
-
-
-@query("instant", after=features)
-def _shares(work: Work, data: Input, labels: bytes) -> np.ndarray:
-    """Classes × samples."""
-    samples = work.need(study(data)).samples
-    y = work.need(class_codes(data, labels)) + 1
-    shape = (y.max() + 1, samples.max() + 1)
-    counts = np.bincount(y * shape[1] + samples, minlength=shape[0] * shape[1]).reshape(shape)
-    return counts[1:] / counts.sum(axis=0)
 
 
 def _bars(shares: np.ndarray, colour: str) -> html.Span:

@@ -1,1 +1,1 @@
-"""The details panel: one topic at a time about the card in focus."""
+"""Explore's details: one tile at a time about the card in focus."""

@@ -1,21 +1,16 @@
-"""Topics on features: a method's loadings, and a selection's markers."""
+"""Details on features: a method's loadings, and a selection's markers."""
 
-from dataclasses import replace
 from functools import partial
 from typing import cast
 
-import numpy as np
 import pandas as pd
 from dash import html
 
 from sciviz_dash.basis.cards import Card
-from sciviz_dash.charts import features as charts
-from sciviz_dash.charts.colours import INK, MUTED
-from sciviz_dash.charts.spec import Chart
-from sciviz_dash.exports import tables
+from sciviz_dash.basis.markers import selection_markers
 from sciviz_dash.methods.extras import Elbow, Loadings
 from sciviz_dash.methods.parameters import FeatureNames
-from sciviz_dash.queries.data import feature_values, features, selected
+from sciviz_dash.queries.data import features
 from sciviz_dash.queries.findings import correlates
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.studies import study
@@ -25,6 +20,7 @@ from sciviz_dash.session.commands.navigation import set_screen, sort_markers
 from sciviz_dash.session.commands.selecting import colour_by_feature
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.screen import MarkerOrder
+from sciviz_dash.session.subjects import ask_for
 from sciviz_dash.web.controls import (
     Markup,
     block,
@@ -36,13 +32,10 @@ from sciviz_dash.web.controls import (
     tick,
     toggle,
 )
-from sciviz_dash.web.details.panel import Panel
-from sciviz_dash.web.explore.colourings import groups_for
 from sciviz_dash.web.explore.parameters import control
-from sciviz_dash.web.explore.plots import axis_titles
+from sciviz_dash.web.tiles import Content, captioned, plot_of
 
 _LISTED = 40
-_MOST_VIOLINS = 16
 _COLUMNS: dict[MarkerOrder, tuple[str, str]] = {
     "feature": ("Feature", "Click one to colour every plot by it"),
     "effect": ("Effect", "Cohen's d: the difference of means, in standard deviations"),
@@ -59,24 +52,15 @@ def loadings_tools(context: Context) -> list[Markup]:
     return [arrows, *(control(context, card, parameter) for parameter in lists)]
 
 
-def loadings(context: Context) -> Panel:
+def loadings(context: Context) -> Content:
     card = context.focus
-    found = context.need(picture(context.views[card.id]))
-    weights = found.extra(Loadings).weights[:, list(card.axes)]
-    names = context.need(features(context.data)).names
-    titles = axis_titles(context.views[card.id], found)
-    most = 30 if context.screen.enlarged else 12
-    chart = charts.loading_bars(weights, names, titles, most)
-    chart = replace(chart, on_click=with_blank(colour_by_feature))
-    used = np.count_nonzero(weights.any(axis=1))
-    caption = "Every feature that the axes use."
-    advice = ""
-    if used > most:
-        caption = f"The {most} of {used:,} features that weigh most."
-        advice = "Export has all."
+    plot = plot_of(context, ask_for("loadings"), on_click=with_blank(colour_by_feature))
     if not (card.entry.offers(Elbow) and context.screen.enlarged):
-        return Panel(caption, chart, advice=advice)
-    chosen = found.extra(Elbow).chosen
+        return captioned(plot)
+    fitted = context.need(picture(context.views[card.id]))
+    weights = fitted.extra(Loadings).weights[:, list(card.axes)]
+    names = context.need(features(context.data)).names
+    chosen = fitted.extra(Elbow).chosen
     closest = context.need(correlates(context.data, chosen))
     rows = [
         [
@@ -87,8 +71,8 @@ def loadings(context: Context) -> Panel:
         ]
         for feature in chosen
     ]
-    headings = ["Marker", *found.axis_names, "Most correlated with it (r)", "Keep?"]
-    return Panel(caption, chart, body=table(headings, rows), advice=advice)
+    headings = ["Marker", *fitted.axis_names, "Most correlated with it (r)", "Keep?"]
+    return captioned(plot, table(headings, rows))
 
 
 def _pin_or_ban(card: Card, name: str) -> Markup:
@@ -111,15 +95,13 @@ def markers_tools(context: Context) -> list[Markup]:
     return [choice("The selection against", rivals, current, lambda c: set_screen("versus", c))]
 
 
-def markers(context: Context) -> Panel:
-    found = tables.markers(context)
-    advice = f"The first {min(_LISTED, len(found))} of {len(found):,} features; Export has all."
-    if "adjusted_p" not in found:
+def markers(context: Context) -> Content:
+    ranked = selection_markers(context, context.screen.versus)
+    advice = f"The first {min(_LISTED, len(ranked))} of {len(ranked):,} features; Export has all."
+    if "adjusted_p" not in ranked:
         advice += f" No p-values, because {_why_no_test(context)}."
-    colouring = context.state.colouring
-    coloured = colouring.kind == "feature" and colouring.name in found.index
-    chart = _violins(context, colouring.name if coloured else found.index[0])
-    return Panel("", chart, body=_marker_table(context, found), advice=advice)
+    plot = plot_of(context, ask_for("selection_marker"))
+    return Content(advice, [plot], _marker_table(context, ranked))
 
 
 def _why_no_test(context: Context) -> str:
@@ -129,13 +111,13 @@ def _why_no_test(context: Context) -> str:
     return "this group was drawn from these same features"
 
 
-def _marker_table(context: Context, found: pd.DataFrame) -> html.Table:
+def _marker_table(context: Context, ranked: pd.DataFrame) -> html.Table:
     screen = context.screen
-    columns = [key for key in _COLUMNS if key in (*found, "feature")]
+    columns = [key for key in _COLUMNS if key in (*ranked, "feature")]
     order = screen.marker_order if screen.marker_order in columns else "effect"
     rising = (order in ("feature", "adjusted_p")) != screen.marker_reversed
     # Sorting by name is for finding one among the best, not for listing the alphabet.
-    pool = found.head(_LISTED) if order == "feature" else found
+    pool = ranked.head(_LISTED) if order == "feature" else ranked
     listed = pool.sort_values(order, ascending=rising, kind="stable").head(_LISTED)
     headings = []
     for key in columns:
@@ -150,24 +132,11 @@ def _marker_table(context: Context, found: pd.DataFrame) -> html.Table:
             f"{marker.effect:.2f}",
             f"{marker.difference:.2f}",
             f"{marker.detected:.0%} / {marker.detected_in_others:.0%}",
-            *([_p_value(marker.adjusted_p)] if "adjusted_p" in found else []),
+            *([_p_value(marker.adjusted_p)] if "adjusted_p" in ranked else []),
         ]
         for marker in listed.itertuples()
     ]
     return table(headings, rows, [colour_by_feature(name) for name in listed.index])
-
-
-def _violins(context: Context, name: str) -> Chart:
-    values = context.need(feature_values(context.data, name))
-    chosen = context.need(selected(context.data, context.state.selection))
-    assert chosen is not None
-    others = values[~chosen]
-    groups = groups_for(context).at(np.flatnonzero(~chosen))
-    layers = sorted(groups.layers(), key=lambda layer: layer[0])
-    parts = [(groups.name(code), groups.colour(code), others[cells]) for code, cells in layers]
-    if context.state.labels is None or len(parts) > _MOST_VIOLINS:
-        parts = [("Others", MUTED, others)]
-    return charts.violins(name, [("Selected", INK, values[chosen]), *parts])
 
 
 def _colour_link(name: str) -> html.Button:

@@ -2,21 +2,21 @@
 
 from functools import partial
 
-import numpy as np
 from dash import html
 
-from sciviz_dash.charts import study as charts
-from sciviz_dash.charts.colours import Groups
-from sciviz_dash.dataset.gates import Gate, as_tree, colours_by_title, titles
-from sciviz_dash.errors import UserError
+from sciviz_dash.dataset.gates import Gate, as_tree, titles
 from sciviz_dash.io.errors import counted
 from sciviz_dash.queries import gating
-from sciviz_dash.queries.data import dataset
 from sciviz_dash.session.commands import gating as commands
 from sciviz_dash.session.commands.cards import show_method
 from sciviz_dash.session.context import Context
+from sciviz_dash.session.subjects import ask_for
 from sciviz_dash.web.controls import Markup, button, link, table, text_box
-from sciviz_dash.web.details.panel import Panel
+from sciviz_dash.web.tiles import (
+    Content,
+    captioned,
+    plot_of,
+)
 
 
 def tools(context: Context) -> list[Markup]:
@@ -31,21 +31,11 @@ def tools(context: Context) -> list[Markup]:
     ]
 
 
-def by_sample(context: Context) -> Panel:
+def by_sample(context: Context) -> Content:
+    plot = plot_of(context, ask_for("gates"))
     gates = context.state.gates
-    if not gates:
-        raise UserError(
-            "To make a gate, draw around cells on a plot of two features, and name them."
-        )
-    own, parents = context.need(gating.counts_by_sample(gating.all_cells(context.data), gates))
-    study = context.need(dataset(context.state.source)).study
-    tree = [gate for gate, _ in as_tree(gates)]
+    own, _ = context.need(gating.counts_by_sample(gating.all_cells(context.data), gates))
     names = titles(gates)
-    colours = colours_by_title(gates)
-    conditions = {name: at for at, name in enumerate(study.values("condition"))}
-    order = study.table["condition"].map(conditions).sort_values(kind="stable").index
-    shares = (own / parents.where(parents > 0))[order]
-    chart = charts.shares_side_by_side(shares, colours, study.table["condition"][order])
     rows = [
         [
             text_box(
@@ -58,13 +48,12 @@ def by_sample(context: Context) -> Panel:
             html.Small(_drawn_on(context, gate), className="wraps"),
             _delete_link(context, gate),
         ]
-        for gate in tree
+        for gate, _ in as_tree(gates)
     ]
-    key = Groups("Gate", np.arange(len(tree)), tuple(colours), tuple(colours.values()))
     body = table(
         ["Gate", "Within", "Cells", "Drawn on", html.Span("Delete", className="unseen")], rows
     )
-    return Panel("Each gate's share of its parent, in each sample.", chart, key, body)
+    return captioned(plot, body)
 
 
 def _delete_link(context: Context, gate: Gate) -> Markup:

@@ -1,74 +1,94 @@
-"""The topics, and the tabs that choose between them."""
+"""The tiles of the details, and the tabs that choose between them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Literal
 
 from sciviz_dash.charts.colours import CARD_COLOURS
+from sciviz_dash.errors import UserError
 from sciviz_dash.methods.extras import Curve, Extra, Graphs, Loadings, PhaseOne
 from sciviz_dash.queries.pictures import picture
-from sciviz_dash.queries.results import Ready
+from sciviz_dash.queries.results import Ready, outcome
 from sciviz_dash.session.commands.navigation import enlarge, set_screen
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.screen import Detail
 from sciviz_dash.session.state import MAX_CARDS
-from sciviz_dash.web.controls import Markup, folded, icon, menu, swatch, toggle
+from sciviz_dash.web.controls import Markup, folded, hint, icon, menu, row, swatch, toggle
 from sciviz_dash.web.details import cycle, evidence, features, gates, structure, tuning
-from sciviz_dash.web.details.panel import Panel
-from sciviz_dash.web.explore import scores
+from sciviz_dash.web.tiles import (
+    DETAILS_GRAPH,
+    Tile,
+    add_button,
+    only,
+)
+from sciviz_dash.web.updates import Updates
 
 Place = Literal["docked", "corner", "beneath", "beside"]
 
 
-@dataclass(frozen=True)
-class Topic:
-    """`tools` stay while the panel is not ready. The card's method must offer what it `needs`.
+def _offering(extra: type[Extra]) -> Callable[[Context], None]:
+    """Make the need of a tile that only some methods have."""
 
-    One that is `of_picture` is hidden while a slider moves that picture.
-    """
+    def need(context: Context) -> None:
+        if not context.focus.entry.offers(extra):
+            raise UserError("This card's method has no such detail.")
 
-    title: str
-    panel: Callable[[Context], Panel]
-    tools: Callable[[Context], list[Markup]] = lambda context: []
-    needs: type[Extra] | None = None
-    of_picture: bool = True
+    return need
 
 
-def _all_scores(context: Context) -> Panel:
-    return Panel(scores.about(context), scores.all_bars(context))
-
-
-DETAILS: dict[Detail, Topic] = {
-    "rs": Topic("RS plot", structure.rs_plot, structure.rs_tools),
-    "scores": Topic("All scores", _all_scores),
-    "loadings": Topic("Loadings", features.loadings, features.loadings_tools, Loadings),
-    "curve": Topic("Curve", structure.own_curve, needs=Curve),
-    "map": Topic("Class map", structure.class_map, of_picture=False),
-    "tuning": Topic("Tuning", tuning.sweep, tuning.tools, of_picture=False),
-    "markers": Topic("Markers", features.markers, features.markers_tools, of_picture=False),
-    "verdict": Topic("Is it real?", evidence.pairs, evidence.hold_out_tools),
-    "shuffled": Topic("Shuffled labels", evidence.shuffled_twin),
-    "held_out": Topic("Held-out cells", evidence.held_out, evidence.hold_out_tools),
-    "phases": Topic("Phase 1", structure.first_phase, needs=PhaseOne, of_picture=False),
-    "graphs": Topic("Graphs", structure.graph, structure.graph_tools, Graphs, of_picture=False),
-    "gates": Topic("Gates", gates.by_sample, gates.tools, of_picture=False),
-    "cycle": Topic("Cell cycle", cycle.pseudotime, cycle.tools, of_picture=False),
+DETAILS: dict[Detail, Tile] = {
+    "rs": Tile("RS plot", structure.rs_plot, structure.rs_tools, of_picture=True),
+    "scores": Tile("All scores", only("all_scores"), of_picture=True),
+    "loadings": Tile(
+        "Loadings", features.loadings, features.loadings_tools, _offering(Loadings), of_picture=True
+    ),
+    "curve": Tile("Curve", only("curve"), needs=_offering(Curve), of_picture=True),
+    "map": Tile("Class map", only("class_map")),
+    "tuning": Tile("Tuning", tuning.sweep, tuning.tools),
+    "markers": Tile("Markers", features.markers, features.markers_tools),
+    "verdict": Tile("Is it real?", evidence.pairs, evidence.hold_out_tools, of_picture=True),
+    "shuffled": Tile("Shuffled labels", only("shuffled"), of_picture=True),
+    "held_out": Tile("Held-out cells", evidence.held_out, evidence.hold_out_tools, of_picture=True),
+    "phases": Tile("Phase 1", only("phase_one"), needs=_offering(PhaseOne)),
+    "graphs": Tile("Graphs", only("graph"), structure.graph_tools, _offering(Graphs)),
+    "gates": Tile("Gates", gates.by_sample, gates.tools),
+    "cycle": Tile("Cell cycle", only("cell_cycle"), cycle.tools),
 }
 
 
+def fill(context: Context, updates: Updates) -> None:
+    """Put the chosen tile into the details, whose graph stays from one tile to the next."""
+    key = current(context)
+    tile = DETAILS[key]
+    tools, content = tile.parts(context)
+    marks = {
+        f"tab-{key}": True,
+        "with-chart": content.plots,
+        "with-body": content.body,
+        "of-picture": tile.of_picture,
+    }
+    updates.put("details", lambda: " ".join(filter(marks.get, marks)), "className")
+    words = content.caption if isinstance(content.caption, str) else ""
+    adding = [add_button(plot.request, "this chart") for plot in content.plots[:1]]
+    updates.put("tabs", lambda: [*_tabs(context, words), *adding])
+    above = [row(*tools) if tools else None, hint(words) if words else content.caption or None]
+    updates.put("details-tools", lambda: above)
+    updates.put("details-body", lambda: content.body)
+    if content.plots:
+        outcome(lambda: updates.chart(DETAILS_GRAPH, content.plots[0].chart))
+
+
 def titles(context: Context) -> dict[Detail, str]:
-    """Of the topics that the card in focus offers. A method names its own curve."""
-    entry = context.focus.entry
-    offered = {k: t.title for k, t in DETAILS.items() if t.needs is None or entry.offers(t.needs)}
+    """Give the title of each tile that the card in focus has. A method names its own curve."""
+    offered = {key: tile.title for key, tile in DETAILS.items() if tile.is_shown(context)}
     if "curve" in offered:
-        found = context.get(picture(context.views[context.focus.id]))
-        if isinstance(found, Ready):
-            offered["curve"] = found.value.extra(Curve).title
+        fitted = context.get(picture(context.views[context.focus.id]))
+        if isinstance(fitted, Ready):
+            offered["curve"] = fitted.value.extra(Curve).title
     return offered
 
 
 def place(context: Context) -> Place:
-    """Where the details stand: in whatever room the cards leave."""
+    """Say where the details stand: in whatever room the cards leave."""
     n_cards = len(context.state.cards)
     if context.screen.large or (n_cards == MAX_CARDS and not context.screen.enlarged):
         return "docked"
@@ -78,13 +98,13 @@ def place(context: Context) -> Place:
 
 
 def current(context: Context) -> Detail:
-    """The dock has room for the RS plot alone."""
+    """Name the tile that is shown. The dock has room for the RS plot alone."""
     detail = context.screen.detail
     return detail if detail in titles(context) and place(context) != "docked" else "rs"
 
 
-def tabs(context: Context, caption: str) -> list[Markup]:
-    """`caption` is folded in here, where there is no room to spell it out."""
+def _tabs(context: Context, caption: str) -> list[Markup]:
+    """Make the tabs, or a menu with the `caption` folded in where there is little room."""
     screen = context.screen
     offered = titles(context)
     chosen = current(context)
@@ -93,13 +113,13 @@ def tabs(context: Context, caption: str) -> list[Markup]:
             toggle(title, set_screen("detail", key), key == chosen, kind="tab")
             for key, title in offered.items()
         ]
-    topics = menu("More details", offered, chosen, lambda key: enlarge(None, key))
+    choices = menu("More details", offered, chosen, lambda key: enlarge(None, key))
     about = folded("?", "About this plot", [caption]) if caption else None
     if place(context) == "beside":
-        return [topics, about]
+        return [choices, about]
     cards = {card_id: view.title for card_id, view in context.views.items()}
     return [
-        topics,
+        choices,
         swatch(CARD_COLOURS[context.state.cards.index(context.focus)]),
         menu("Card to inspect", cards, context.focus.id, lambda card: set_screen("focus", card)),
         about,

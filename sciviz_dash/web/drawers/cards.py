@@ -18,9 +18,10 @@ from sciviz_dash.web import controls
 from sciviz_dash.web.controls import Markup, choice, column_names, options, section, tick
 from sciviz_dash.web.explore.colourings import colouring_names
 from sciviz_dash.web.explore.parameters import control
-from sciviz_dash.web.explore.plots import MAX_FACETS
 
 _AXES_OFFERED = 12
+
+_MOST_FACETS = 16
 
 
 def settings(context: Context) -> Markup:
@@ -139,7 +140,7 @@ def appearance(context: Context) -> Markup:
             column_names(_small_columns(context), "Do not split"),
             style.split_by,
             partial(set_style, "split_by"),
-            f"A copy of the plot for each value of a column, up to {MAX_FACETS}.",
+            f"A copy of the plot for each value of a column, up to {_MOST_FACETS}.",
         ),
     ]
 
@@ -147,4 +148,4 @@ def appearance(context: Context) -> Markup:
 def _small_columns(context: Context) -> list[str]:
     source = context.state.source
     names = context.need(dataset(source)).label_columns
-    return [name for name in names if len(context.need(column(source, name)).ids) <= MAX_FACETS]
+    return [name for name in names if len(context.need(column(source, name)).ids) <= _MOST_FACETS]

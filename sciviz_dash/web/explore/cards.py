@@ -1,6 +1,5 @@
 """A card around its plot: the title row, its state, its notes and its controls."""
 
-from dataclasses import replace
 from functools import partial
 
 from dash import html
@@ -8,16 +7,15 @@ from dash import html
 from sciviz_dash.basis.cards import Card
 from sciviz_dash.basis.looks import BY_DENSITY
 from sciviz_dash.charts.colours import CARD_COLOURS
-from sciviz_dash.charts.features import elbow_curve
-from sciviz_dash.charts.spec import Axis, Chart
+from sciviz_dash.charts.scatter import RINGS
+from sciviz_dash.exhibits.card_plot import CardPlot
+from sciviz_dash.exhibits.colourings import groups_for
+from sciviz_dash.exhibits.loadings import accuracy_by_size, chosen_markers
 from sciviz_dash.io.errors import counted
-from sciviz_dash.methods.extras import Elbow, PanelAccuracy
+from sciviz_dash.methods.extras import Elbow
 from sciviz_dash.methods.parameters import value_text
-from sciviz_dash.queries.data import features
 from sciviz_dash.queries.pictures import picture
-from sciviz_dash.queries.query import Query
 from sciviz_dash.queries.results import Ready, Result, outcome
-from sciviz_dash.queries.verdicts import panel_accuracy
 from sciviz_dash.session.command import with_blank
 from sciviz_dash.session.commands.cards import set_card, set_method, set_parameter
 from sciviz_dash.session.commands.labels import find_clusters
@@ -29,7 +27,7 @@ from sciviz_dash.session.commands.navigation import (
     toggle_card_settings,
 )
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.sheet import Subject
+from sciviz_dash.session.subjects import ask_for
 from sciviz_dash.web import figures
 from sciviz_dash.web.controls import (
     Markup,
@@ -43,24 +41,23 @@ from sciviz_dash.web.controls import (
     menu,
     swatch,
 )
-from sciviz_dash.web.explore.colourings import groups_for
 from sciviz_dash.web.explore.parameters import control
-from sciviz_dash.web.explore.plots import CardPlot, is_thumbnail
+from sciviz_dash.web.explore.plots import card_plot, is_thumbnail
 from sciviz_dash.web.explore.sidebar import method_groups
-from sciviz_dash.web.figure.adding import add_button
 from sciviz_dash.web.obstacles import obstacle, or_obstacle
+from sciviz_dash.web.tiles import add_button, plot_of
 
 # About as many letters of the markers' names as a small card, and a large one, has room for.
 _MARKER_LETTERS = {False: 34, True: 110}
 
 
-def plot_of(context: Context, card: Card) -> Result[CardPlot]:
-    """Ready once both the picture and its colours are."""
+def ready_plot(context: Context, card: Card) -> Result[CardPlot]:
+    """Give a card's plot, once both its picture and its colours are ready."""
 
     def gather() -> CardPlot:
-        found = context.need(picture(context.views[card.id]))
+        fitted = context.need(picture(context.views[card.id]))
         groups_for(context, card.colouring or context.state.colouring, context.views[card.id])
-        return CardPlot(context, card, found)
+        return card_plot(context, card, fitted)
 
     return outcome(gather)
 
@@ -72,7 +69,7 @@ def classes(context: Context, card: Card, preview: str | None) -> str:
         "with-elbow": card.entry.offers(Elbow),
         "thumbnail": is_thumbnail(context, card),
         "previewed": preview,
-        "stale": not isinstance(plot_of(context, card), Ready),
+        "stale": not isinstance(ready_plot(context, card), Ready),
     }
     return " ".join(filter(marks.get, marks))
 
@@ -95,7 +92,7 @@ def head(context: Context, card: Card) -> Markup:
         else None,
         html.Span(className="gap"),
         link("All cards", show_all_cards(), "Escape") if screen.singled_out else None,
-        add_button(Subject(kind="card", number=card.id)),
+        add_button(ask_for("picture", card=card.id)),
         None if screen.enlarged else beside,
         None if screen.large else icon("⤢", show_large(card.id), "One large plot"),
         icon("⋯", toggle_card_settings(card.id), "More settings"),
@@ -103,7 +100,7 @@ def head(context: Context, card: Card) -> Markup:
 
 
 def about(context: Context, card: Card) -> Markup:
-    """What the method does, unless this card has something of its own to say."""
+    """Say what the method does, unless this card has something of its own to say."""
     own = []
     if card.links or card.fitted:
         fitted = f", fitted on {card.fitted_name}" if card.fitted else ""
@@ -111,14 +108,14 @@ def about(context: Context, card: Card) -> Markup:
     if card.colouring == BY_DENSITY:
         own.append("Coloured by density.")
     elif card.colouring:
-        groups = groups_for(context, card.colouring)
+        groups = groups_for(context, card.colouring, context.views[card.id])
         scale = f", from {groups.span[0]:.3g} to {groups.span[1]:.3g}" if groups.span else ""
         own.append(f"Coloured by {groups.title}{scale}.")
     return hint(" ".join(own)) if own else hint(card.entry.summary, "summary")
 
 
 def status(context: Context, card: Card, preview: str | None) -> Markup:
-    plot = plot_of(context, card)
+    plot = ready_plot(context, card)
     if preview:
         return block("preview-note", preview, None if isinstance(plot, Ready) else obstacle(plot))
     if isinstance(plot, Ready):
@@ -129,10 +126,11 @@ def status(context: Context, card: Card, preview: str | None) -> Markup:
 
 
 def notes(context: Context, card: Card) -> Markup:
-    plot = plot_of(context, card)
+    plot = ready_plot(context, card)
     if not isinstance(plot, Ready):
         return None
-    sentences = plot.value.notes()
+    sentences = [RINGS] if plot.value.denied_islands else []
+    sentences += plot.value.notes()
     labels = context.state.labels
     if labels and not labels.derived and card.seen_in_tuning(labels):
         unseen = context.get(context.state.verdict_on(card))
@@ -140,7 +138,7 @@ def notes(context: Context, card: Card) -> Markup:
             count = len(unseen.value.picture.rows)
             sentences.insert(0, f"Judged on the {count:,} cells that Auto-tune never saw.")
     if card.held_out_curve:
-        curve = context.get(_accuracy_of(context, card))
+        curve = context.get(accuracy_by_size(context.state, card))
         sentences += curve.value.notes if isinstance(curve, Ready) else ()
     mark = counted(len(sentences), "note")
     return folded(mark, "Notes on this picture", sentences) if sentences else None
@@ -152,7 +150,7 @@ def main_controls(context: Context, card: Card) -> Markup:
 
 
 def markers(context: Context, card: Card) -> Markup:
-    """The first few by name. A click lists them all."""
+    """Name the first few markers. A click lists them all."""
     if not card.entry.offers(Elbow):
         return None
     names = chosen_markers(context, card)
@@ -165,11 +163,6 @@ def markers(context: Context, card: Card) -> Markup:
     return button(words, enlarge(card.id, "loadings"), ", ".join(names), "markers")
 
 
-def chosen_markers(context: Context, card: Card) -> list[str]:
-    chosen = context.need(picture(context.views[card.id])).extra(Elbow).chosen
-    return list(context.need(features(context.data)).names[list(chosen)])
-
-
 def elbow(context: Context, card: Card) -> Markup:
     if not card.entry.offers(Elbow):
         return None
@@ -177,29 +170,12 @@ def elbow(context: Context, card: Card) -> Markup:
     names = {False: "Search score", True: "Held-out accuracy"}
     show = partial(set_card, card.id, "held_out_curve")
     resize = with_blank(partial(set_parameter, card.id, "size"))
+    request = ask_for("elbow", card=card.id)
     curve = or_obstacle(
-        lambda: figures.measured_graph(
-            replace(size_curve(context, card), y=Axis(), on_click=resize), f"curve-{card.id}"
-        )
+        lambda: figures.graph(plot_of(context, request, on_click=resize).chart, f"curve-{card.id}")
     )
-    add = add_button(Subject(kind="elbow", number=card.id), "the elbow curve")
+    add = add_button(request, "the elbow curve")
     return [block("curve-head", menu("Curve", names, card.held_out_curve, show), add), curve]
-
-
-def size_curve(context: Context, card: Card) -> Chart:
-    """The search's score against the number of markers, or else held-out accuracy."""
-    found = context.need(picture(context.views[card.id])).extra(Elbow)
-    if not card.held_out_curve:
-        return elbow_curve(found, found.scores, found.score_name)
-    return elbow_curve(
-        found, context.need(_accuracy_of(context, card)).accuracy, "Held-out accuracy"
-    )
-
-
-def _accuracy_of(context: Context, card: Card) -> Query[PanelAccuracy]:
-    # The curve is the same at every size, so a click on it finds it ready.
-    view = context.views[card.id].with_values({"size": 0}).but(second_file=None)
-    return panel_accuracy(view, context.state.holding_out)
 
 
 def equation(context: Context, card: Card) -> Markup:

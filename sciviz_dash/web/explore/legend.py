@@ -7,6 +7,7 @@ from sciviz_dash.basis.looks import BY_LABELS
 from sciviz_dash.basis.second_file import second_labels
 from sciviz_dash.charts.colours import INK, Groups
 from sciviz_dash.dataset.labels import Labels
+from sciviz_dash.exhibits.colourings import class_groups, column_classes, groups_for
 from sciviz_dash.io.errors import counted
 from sciviz_dash.queries.data import projected, selected
 from sciviz_dash.session import edits
@@ -28,7 +29,6 @@ from sciviz_dash.web.controls import (
     toggle,
 )
 from sciviz_dash.web.explore import gates
-from sciviz_dash.web.explore.colourings import column_classes, groups_for
 
 _COMBINING = {"new": "New", "add": "Add", "subtract": "Subtract"}
 _CLASSES_LISTED = 3
@@ -36,7 +36,7 @@ _CLASSES_LISTED = 3
 
 def legend(context: Context) -> Markup:
     labels = context.state.labels
-    groups = groups_for(context, context.state.colouring)
+    groups = groups_for(context, context.state.colouring, context.views[context.focus.id])
     if not groups.title:
         return [*gates.tree(context), html.H2("Legend"), hint("These cells have no labels yet.")]
     parts = gates.tree(context)
@@ -49,11 +49,11 @@ def legend(context: Context) -> Markup:
     if column := column_classes(context, context.state.colouring):
         parts += _classes(groups, column, column.name)
     elif labels:
-        parts += _classes(groups_for(context), labels, None)
+        parts += _classes(class_groups(context), labels, None)
     parts += _second_file(context)
     if labels and labels.hidden:
         parts.append(link(f"{len(labels.hidden)} hidden: show all", show_all_classes()))
-    if labels and groups_for(context).codes.min() < 0:
+    if labels and class_groups(context).codes.min() < 0:
         help = "Give each unlabelled cell the class of its neighbours, with a confidence"
         parts.append(link("Predict missing labels", predict_labels(), help))
     return parts
@@ -110,7 +110,7 @@ def selection(context: Context) -> Markup:
     filtered = np.count_nonzero(edits.selected_cells(context, context.state)) - count
     makeup = []
     if context.state.labels:
-        groups = groups_for(context)
+        groups = class_groups(context)
         sizes = np.bincount(groups.codes[chosen] + 1)
         codes = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)] - 1
         for code in codes[:_CLASSES_LISTED]:

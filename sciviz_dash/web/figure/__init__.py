@@ -1,1 +1,1 @@
-"""The Figure view: charts from every other view on one sheet, its exports, and the report."""
+"""The Figure view: charts from every other view on one sheet, and their exports."""

@@ -8,21 +8,24 @@ from weakref import WeakKeyDictionary
 from dash import html
 
 from sciviz_dash.charts.scatter import RINGS
+from sciviz_dash.exports.exporting import export_figure, export_report
+from sciviz_dash.exports.figure import preview
+from sciviz_dash.exports.outdated import outdated_panels
 from sciviz_dash.queries.results import Pending, Ready
 from sciviz_dash.session.commands import figure as commands
 from sciviz_dash.session.commands.navigation import go_to
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.sheet import Subject
-from sciviz_dash.session.state import Subfigure
+from sciviz_dash.session.subfigure import Subfigure
+from sciviz_dash.session.subjects import ask_for
 from sciviz_dash.session.turn import TabContext
 from sciviz_dash.session.workspace import Workspace
 from sciviz_dash.web import controls
 from sciviz_dash.web.controls import Markup, block, button, choice, hint, icon, row, tick
-from sciviz_dash.web.figure.files import export_figure, preview
-from sciviz_dash.web.figure.outdated import outdated_panels
-from sciviz_dash.web.figure.report import export_report
 from sciviz_dash.web.obstacles import obstacle
-from sciviz_dash.web.tiles import Content, Tile
+from sciviz_dash.web.tiles import (
+    Content,
+    Tile,
+)
 
 if TYPE_CHECKING:
     from sciviz_dash.charts.printing.sheet import Print
@@ -43,9 +46,9 @@ _last: WeakKeyDictionary[Workspace, tuple[str, "Print"]] = WeakKeyDictionary()
 
 def _latest(context: Context) -> "Print | None":
     assert isinstance(context, TabContext)
-    found = context.get(preview(context.state.source, context.state))
-    if isinstance(found, Ready):
-        _last[context.workspace] = (context.state.id, found.value)
+    printing = context.get(preview(context.state.source, context.state))
+    if isinstance(printing, Ready):
+        _last[context.workspace] = (context.state.id, printing.value)
     work, made = _last.get(context.workspace, (None, None))
     return made if work == context.state.id else None
 
@@ -70,10 +73,10 @@ def _downloads(context: Context) -> list[Markup]:
 def _sheet(context: Context) -> Content:
     if not context.state.subfigures:
         return Content(body=_start(context))
-    found = context.get(preview(context.state.source, context.state))
+    printing = context.get(preview(context.state.source, context.state))
     made = _latest(context)
-    waiting = None if isinstance(found, Ready) else obstacle(found)
-    if made is None or not isinstance(found, Ready | Pending):
+    waiting = None if isinstance(printing, Ready) else obstacle(printing)
+    if made is None or not isinstance(printing, Ready | Pending):
         return Content(body=waiting)
     image = html.Img(
         src=f"data:image/png;base64,{base64.b64encode(made.content).decode()}",
@@ -89,7 +92,7 @@ def _sheet(context: Context) -> Content:
 
 
 def _start(context: Context) -> Markup:
-    cards = tuple(Subject(kind="card", number=card.id) for card in context.state.cards)
+    cards = tuple(ask_for("picture", card=card.id) for card in context.state.cards)
     sign = html.Span(className="add", role="img", **controls.attributes(aria_label="Add to figure"))
     return block(
         "obstacle",
@@ -130,8 +133,8 @@ def _panels(context: Context) -> Content:
     subfigures = context.state.subfigures
     if not subfigures:
         return Content(body=hint("None yet."))
-    found = context.get(preview(context.state.source, context.state))
-    titles = found.value.titles if isinstance(found, Ready) else [""] * len(subfigures)
+    printing = context.get(preview(context.state.source, context.state))
+    titles = printing.value.titles if isinstance(printing, Ready) else [""] * len(subfigures)
     return Content(body=[_panel(context, at, title) for at, title in enumerate(titles)])
 
 

@@ -1,7 +1,5 @@
 """Choosing two conditions, and each class's share of the cells in them."""
 
-from dataclasses import replace
-
 import numpy as np
 from dash import html
 
@@ -9,10 +7,10 @@ from sciviz_dash.analysis.comparison import Changes
 from sciviz_dash.analysis.shares import Abundance, caution
 from sciviz_dash.basis import study_settings
 from sciviz_dash.charts import study as charts
-from sciviz_dash.charts.colours import ACCENT, Groups
-from sciviz_dash.charts.exhibit import Exhibit
-from sciviz_dash.dataset.gates import are_gates, colours_by_title
+from sciviz_dash.dataset.gates import are_gates
 from sciviz_dash.errors import UserError
+from sciviz_dash.exhibits.changes import OfClass
+from sciviz_dash.exhibits.shares import abundance, compared_colours
 from sciviz_dash.exports.exporting import export_table
 from sciviz_dash.io.errors import counted
 from sciviz_dash.queries import studies
@@ -25,6 +23,7 @@ from sciviz_dash.session.commands.navigation import go_to
 from sciviz_dash.session.commands.study import choose_class, choose_conditions
 from sciviz_dash.session.commands.works import open_source
 from sciviz_dash.session.context import Context
+from sciviz_dash.session.subjects import ask_for, subject_for
 from sciviz_dash.web.controls import (
     Markup,
     block,
@@ -40,7 +39,7 @@ from sciviz_dash.web.controls import (
     toggle,
 )
 from sciviz_dash.web.label_menu import labels_in_use
-from sciviz_dash.web.tiles import Content, Plot
+from sciviz_dash.web.tiles import Content, captioned, plot_of
 
 
 def tools(context: Context) -> list[Markup]:
@@ -69,7 +68,7 @@ def tools(context: Context) -> list[Markup]:
 
 
 def overview(context: Context) -> Content:
-    """A row for each class: the change in its share, and how many of its features change."""
+    """List each class with the change in its share, and how many of its features change."""
     contrast = outcome(lambda: study_settings.contrast(context))
     if isinstance(contrast, Failed):
         ways_on = row(
@@ -80,13 +79,13 @@ def overview(context: Context) -> Content:
             "Compare tests each class's share and its genes, with donors as the replicates."
         )
         return Content(body=block("obstacle", html.P(contrast.message), about, ways_on))
-    found = study_settings.contrast(context)
+    testing = study_settings.contrast(context)
     asked = study_settings.question(context)
-    shares = context.need(studies.abundance(context.data, asked))
+    shares = abundance(context)
     changes = context.get(studies.changes(context.data, asked))
     ready = changes.value if isinstance(changes, Ready) else None
-    chosen = chosen_class(context, ready) if ready else None
-    colours = _colours(context)
+    chosen = chosen_subject(context).class_name(context) if ready else None
+    colours = compared_colours(context)
     rows = [
         [
             toggle([swatch(colours[name]), name], choose_class(name), name == chosen, kind="entry"),
@@ -102,24 +101,22 @@ def overview(context: Context) -> Content:
         rows,
         [*map(choose_class, shares.shares.index)],
     )
-    notes = [*found.notes, *_cells_left_out(context)]
-    summary = hint(f"Testing {found.in_words}.")
+    notes = [*testing.notes, *_cells_left_out(context)]
+    summary = hint(f"Testing {testing.in_words}.")
     caption = block("words", summary, *(hint(note, "caution") for note in notes), _classes(context))
     return Content(caption, body=listed)
 
 
-def chosen_class(context: Context, changes: Changes) -> str:
-    """The user's, or else the class in which most features change."""
-    name = context.screen.compared_class
-    if name is not None and (name in changes.tested or name in changes.skipped):
-        return name
-    n_changed = {name: _n_changed(changes, name) for name in changes.tested}
-    return max(n_changed, key=n_changed.__getitem__, default=next(iter(changes.skipped), ""))
+def chosen_subject(context: Context) -> OfClass:
+    """Give the class and the feature that the view is about."""
+    subject = subject_for(context, ask_for("changes"))
+    assert isinstance(subject, OfClass)
+    return subject
 
 
 def several_classes(context: Context) -> None:
     study_settings.contrast(context)
-    if _abundance(context).tests.empty:
+    if abundance(context).tests.empty:
         raise UserError("One class has all the cells.")
 
 
@@ -128,49 +125,16 @@ def download(context: Context) -> list[Markup]:
 
 
 def stacked(context: Context) -> Content:
-    shares = _abundance(context).shares
-    colours = _colours(context)
-    contrast = study_settings.contrast(context)
-    if context.state.compares_gates:
-        conditions = contrast.replicates["condition"][shares.columns]
-        chart = charts.shares_side_by_side(shares, colours, conditions)
-    else:
-        chart = charts.stacked_shares(shares.fillna(0), colours, contrast)
-    names = tuple(shares.index)
-    key = Groups("Class", np.arange(len(names)), names, tuple(colours[name] for name in names))
-    chart = replace(chart, on_click=with_blank(choose_class))
-    return Content(plots=[Plot(Exhibit("Classes in each sample", "", chart, key))])
+    plot = plot_of(context, ask_for("composition"), on_click=with_blank(choose_class))
+    return Content(plots=[plot])
 
 
 def by_donor(context: Context) -> Content:
-    found = _abundance(context)
-    contrast = study_settings.contrast(context)
-    whole = "parent" if context.state.compares_gates else "cells"
-    chart = charts.share_points(found.shares, found.tests, contrast, whole)
-    joined = ", joined across the conditions" if contrast.paired else ""
-    caption = f"A point for each donor{joined}. Adjusted p: * < 0.05, ** < 0.01, *** < 0.001."
-    if (found.tests["follows"] != "").any():
-        caption += " A share that only follows from another's change has no star."
-    key = Groups("Condition", np.arange(2), contrast.conditions, charts.SIDES)
-    chart = replace(chart, on_click=with_blank(choose_class))
-    return Content(caption, [Plot(Exhibit("Share of each class", caption, chart, key))])
-
-
-def _abundance(context: Context) -> Abundance:
-    return context.need(studies.abundance(context.data, study_settings.question(context)))
-
-
-def _colours(context: Context) -> dict[str, str]:
-    labels = context.state.labels
-    if context.state.compares_gates:
-        return colours_by_title(context.state.gates)
-    if labels is None or study_settings.question(context).labels is None:
-        return dict.fromkeys(study_settings.question(context).classes, ACCENT)
-    return dict(zip(labels.classes, labels.colours, strict=True))
+    return captioned(plot_of(context, ask_for("shares"), on_click=with_blank(choose_class)))
 
 
 def _classes(context: Context) -> Markup:
-    """A menu of the labels that vary within samples."""
+    """Make a menu of the labels that vary within samples."""
     state = context.state
     entries: dict[Command | None, str] = {compare_within("all"): "All cells together"}
     if state.gates:
@@ -199,10 +163,10 @@ def _cells_left_out(context: Context) -> list[str]:
     return notes
 
 
-def _share_cells(found: Abundance, name: str) -> list[Markup]:
-    if name not in found.tests.index:
+def _share_cells(shares: Abundance, name: str) -> list[Markup]:
+    if name not in shares.tests.index:
         return ["", ""]
-    test = found.tests.loc[name]
+    test = shares.tests.loc[name]
     change = f"{test['share_first']:.1%} → {test['share_second']:.1%}"
     p = charts.p_text(test["p_adjusted"])
     if test["changed"]:
@@ -211,7 +175,7 @@ def _share_cells(found: Abundance, name: str) -> list[Markup]:
 
 
 def with_caution(p: str, words: str) -> Markup:
-    """A p-value, above any reason not to take it for a change."""
+    """Put a p-value above any reason not to take it for a change."""
     return [p, html.Small(words, className="reason")] if words else p
 
 

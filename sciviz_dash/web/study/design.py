@@ -47,15 +47,15 @@ def tools(context: Context) -> list[Markup]:
 
 
 def samples(context: Context) -> Content:
-    found = context.need(dataset(context.state.source))
-    study = found.study
+    data_set = context.need(dataset(context.state.source))
+    study = data_set.study
     sizes = np.bincount(study.samples)
     in_use = np.bincount(study.samples[context.need(features(context.data)).rows], None, len(sizes))
     editable = len(sizes) <= _MOST_EDITABLE
 
     def heading(role: Role) -> Markup:
         current = getattr(study.design, role)
-        offered = dict.fromkeys([*found.label_columns, *filter(None, [current])])
+        offered = dict.fromkeys([*data_set.label_columns, *filter(None, [current])])
         names = column_names(list(offered), "no column")
         return [
             role.capitalize(),

@@ -8,12 +8,8 @@ from dash import html
 
 from sciviz_dash.basis import study_settings
 from sciviz_dash.basis.looks import Colouring
-from sciviz_dash.charts import study as charts
-from sciviz_dash.charts.colours import ACCENT
-from sciviz_dash.charts.exhibit import Exhibit
-from sciviz_dash.dataset.labels import palette
-from sciviz_dash.dataset.study import Study
 from sciviz_dash.errors import UserError
+from sciviz_dash.exhibits.samples import MOST_SAMPLES
 from sciviz_dash.exports.exporting import export_table
 from sciviz_dash.io.errors import counted
 from sciviz_dash.queries.data import dataset, features
@@ -21,19 +17,23 @@ from sciviz_dash.queries.results import Ready
 from sciviz_dash.session.commands import study as commands
 from sciviz_dash.session.commands.navigation import go_to
 from sciviz_dash.session.context import Context
+from sciviz_dash.session.subjects import ask_for
 from sciviz_dash.steps.doublets import FEWEST_CELLS
 from sciviz_dash.steps.limits import Quality, poor_by_any, spared_in_words
 from sciviz_dash.steps.recipe import KINDS
 from sciviz_dash.web.controls import Markup, button, link, text_box
 from sciviz_dash.web.obstacles import obstacle
-from sciviz_dash.web.tiles import Content, Plot
+from sciviz_dash.web.tiles import (
+    Content,
+    Plot,
+    plot_of,
+)
 
 _MANY = 0.05
-_MOST_SAMPLES = 100
 
 
 def warning(context: Context) -> Markup:
-    """For the top bar, while many cells fail the suggested limits and the user has set none."""
+    """Warn in the top bar, while many cells fail the suggested limits and the user has set none."""
     recipe = context.state.recipe
     if recipe.suggested_limits or recipe.min_genes or recipe.max_mito < 100:
         return None
@@ -51,7 +51,9 @@ def tools(context: Context) -> list[Markup]:
     measures = study_settings.measures(context, waiting=False)
     if not measures:
         return []
-    unset = [measure.setting for measure in measures if not _in_force(context, measure)]
+    unset = [
+        own.setting for own in measures if not study_settings.is_in_force(context, own.setting)
+    ]
     controls: list[Markup] = []
     if len(unset) < len(measures):
         controls.append(link("Remove limits", commands.remove_limits()))
@@ -75,11 +77,8 @@ def by_sample(context: Context) -> Content:
         )
     study = context.need(dataset(context.state.source)).study
     samples = study.samples
-    colours = _colours(study)
     caption = "Dotted lines are suggestions; solid ones are in force."
-    if len(colours) > _MOST_SAMPLES:
-        samples = np.zeros_like(samples)
-        colours = {"All samples": ACCENT}
+    if len(study.table) > MOST_SAMPLES:
         caption += f" The {len(study.table):,} samples are drawn together."
     n_cells = np.isfinite(measures[0].values).sum()
     quick = study_settings.quick_measures(context)
@@ -95,26 +94,18 @@ def by_sample(context: Context) -> Content:
         caption += f" Not drawn: {counted(len(samples) - n_cells, 'empty droplet')}."
     if np.isfinite(measures[-1].values).sum() < n_cells:
         caption += f" Samples of under {FEWEST_CELLS} cells get no doublet score."
-    plots = []
-    for measure in measures:
-        limit = study_settings.typed_limit(context, measure.setting)
-        in_force = _in_force(context, measure)
-        chart = charts.quality_by_sample(measure, samples, colours, limit, in_force=in_force)
-        kind = "limit" if in_force else "suggested limit"
-        about = (
-            f"The line is each sample's {kind}." if limit is None else f"The limit is {limit:g}."
-        )
-        alone = replace(chart, y=replace(chart.y, title=measure.title))
-        # On screen, the last plot names the samples for all.
-        if measure is not measures[-1]:
-            chart = replace(chart, x=replace(chart.x, named=[""] * len(colours)))
-        plots.append(Plot(Exhibit(measure.title, about, alone), _heading(measure, limit), chart))
+    plots = [_plot(context, measure, is_last=measure is measures[-1]) for measure in measures]
     return Content(caption, plots, _doublets_to_come(context))
 
 
-def _in_force(context: Context, measure: Quality) -> bool:
-    suggested = measure.setting in context.state.recipe.suggested_limits
-    return suggested or study_settings.typed_limit(context, measure.setting) is not None
+def _plot(context: Context, measure: Quality, *, is_last: bool) -> Plot:
+    plot = plot_of(context, ask_for("quality", measure=measure.setting))
+    chart = plot.chart
+    if not is_last:
+        # The last plot names the samples for all.
+        chart = replace(chart, x=replace(chart.x, named=[""] * len(chart.x.named)))
+    limit = study_settings.typed_limit(context, measure.setting)
+    return replace(plot, chart=chart, heading=_heading(measure, limit))
 
 
 def _heading(measure: Quality, limit: float | None) -> Markup:
@@ -141,11 +132,3 @@ def _doublets_to_come(context: Context) -> Markup:
         return button("Score doublets", commands.score_doublets(), "This takes a minute or more")
     scores = context.get(query)
     return None if isinstance(scores, Ready) else obstacle(scores)
-
-
-def _colours(study: Study) -> dict[str, str]:
-    """By sample, in the colour of its condition."""
-    conditions = study.values("condition")
-    shades = charts.SIDES if len(conditions) == 2 else palette(len(conditions))
-    known = dict(zip(conditions, shades, strict=True))
-    return {sample: known.get(name, ACCENT) for sample, name in study.table["condition"].items()}

@@ -14,17 +14,17 @@ from sciviz_dash.analysis import comparison, shares
 from sciviz_dash.basis import study_settings
 from sciviz_dash.basis.cards import Card
 from sciviz_dash.basis.judgement import judgement
-from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.charts.study import p_text
+from sciviz_dash.exhibits.shares import OfComparison
+from sciviz_dash.exhibits.subject import OfCard
 from sciviz_dash.exports import comparisons, reports, tables
-from sciviz_dash.exports.exporting import deliver
+from sciviz_dash.exports.figure import all_exhibits, print_figure
 from sciviz_dash.queries import studies
 from sciviz_dash.queries.data import class_codes
 from sciviz_dash.queries.results import Failed, Ready, outcome
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.turn import Turn, command
-from sciviz_dash.web import exhibits
-from sciviz_dash.web.figure import files
+from sciviz_dash.session.screen import Screen
+from sciviz_dash.session.subfigure import Subfigure
 
 _CHANGES_LISTED = 20
 _STYLE = """
@@ -42,17 +42,12 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 Pictures = dict[str, tuple[Context, Card]]
 
 
-@command("work", "Writing the report")
-def export_report(turn: Turn) -> None:
-    deliver(turn, " report.html", _write)
-
-
-def _write(context: Context, path: Path) -> None:
-    shown = files.all_exhibits(context)
-    pictures = _pictures(context, shown)
+def write_report(context: Context, path: Path) -> None:
+    """Write the report of a piece of work. The context must wait for its results."""
+    pictures = _pictures(context)
     compared = _comparisons(context)
     sections = {
-        "Figure": _figure(context, shown),
+        "Figure": _figure(context),
         "Samples": _for_each_panel(context, _samples),
         "Classes": _for_each_panel(context, _classes),
         "Gates": _for_each_panel(context, _gates),
@@ -73,46 +68,51 @@ def _write(context: Context, path: Path) -> None:
     path.write_text("\n".join(parts), "utf-8")
 
 
-def _pictures(context: Context, shown: list[Exhibit]) -> Pictures:
-    """Those behind the figure's panels; or if there are none, the cards."""
-    found: Pictures = {}
+def _pictures(context: Context) -> Pictures:
+    """List the pictures behind the figure's panels; or if there are none, the cards."""
+    pictures: Pictures = {}
     seen = set()
     for position, subfigure in enumerate(context.state.subfigures):
-        card = shown[position].card
-        if card is None:
+        _, subject = subfigure.staged(context)
+        if not isinstance(subject, OfCard):
             continue
-        then = exhibits.as_it_was(context, subfigure)
-        view = then.state.view(card)
+        then = _context_of(context, subfigure)
+        view = then.state.view(subject.card)
         if (view, then.state.labels) not in seen:
             seen.add((view, then.state.labels))
-            found[f"{view.title} (panel {context.state.sheet.letter(position)})"] = (then, card)
-    return found or {
+            letter = context.state.sheet.letter(position)
+            pictures[f"{view.title} (panel {letter})"] = (then, subject.card)
+    return pictures or {
         f"{context.views[card.id].title} (card {number})": (context, card)
         for number, card in enumerate(context.state.cards, 1)
     }
 
 
 def _comparisons(context: Context) -> list[Context]:
-    """A context for each comparison that the figure shows; or else for one of its cells."""
+    """Give a context for each comparison that the figure shows; or else for one of its cells."""
     panels = list(_panel_contexts(context).values())
     own_will_do = not panels or any(then.data == context.data for then in panels)
-    shown = [then for then in panels if then.screen.task == "compare"]
-    found = {}
+    shown = [
+        then
+        for then, subfigure in zip(panels, context.state.subfigures, strict=True)
+        if isinstance(subfigure.subject, OfComparison)
+    ]
+    distinct = {}
     for then in shown or [context if own_will_do else panels[0]]:
         if isinstance(outcome(partial(study_settings.contrast, then)), Ready):
-            found[then.data, study_settings.question(then)] = then
-    return list(found.values())
+            distinct[then.data, study_settings.question(then)] = then
+    return list(distinct.values())
 
 
-def _figure(context: Context, shown: list[Exhibit]) -> str:
+def _figure(context: Context) -> str:
     if not context.state.subfigures:
         return ""
     sheet = context.state.sheet
     captions = [
         f"<b>{sheet.letter(position)}, {escape(exhibit.title)}.</b> {escape(exhibit.caption)}"
-        for position, exhibit in enumerate(shown)
+        for position, exhibit in enumerate(all_exhibits(context))
     ]
-    made = files.printed(context, "png", 300)
+    made = print_figure(context, "png", 300)
     source = f"data:image/png;base64,{base64.b64encode(made.content).decode()}"
     image = f'<img alt="The figure" style="width:{1.35 * made.width:.0f}mm" src="{source}">'
     return f"<figure>{image}<figcaption>{' '.join(captions)}</figcaption></figure>"
@@ -131,9 +131,15 @@ def _for_each_panel(context: Context, write: Callable[[Context], str]) -> str:
 def _panel_contexts(context: Context) -> dict[str, Context]:
     """Give the context of each panel, by its letter."""
     return {
-        context.state.sheet.letter(position): exhibits.as_it_was(context, subfigure)
+        context.state.sheet.letter(position): _context_of(context, subfigure)
         for position, subfigure in enumerate(context.state.subfigures)
     }
+
+
+def _context_of(context: Context, subfigure: Subfigure) -> Context:
+    """Put the work on a panel's basis."""
+    scene, _ = subfigure.staged(context)
+    return Context(context.state.but(**dict(scene.basis)), Screen(), context.results)
 
 
 def _panels_of(context: Context, compared: list[Context]) -> list[str]:
@@ -202,10 +208,10 @@ def _shares(context: Context, asked: studies.Question, first: str, second: str) 
 
 
 def _changes(context: Context, asked: studies.Question) -> str:
-    found = context.need(studies.changes(context.data, asked))
-    kind, effect = ("gene", "log₂ fold change") if found.of_counts else ("marker", "difference")
+    changes = context.need(studies.changes(context.data, asked))
+    kind, effect = ("gene", "log₂ fold change") if changes.of_counts else ("marker", "difference")
     parts = []
-    for name, own in found.tested.items():
+    for name, own in changes.tested.items():
         changed = own.tests[own.tests["changed"]].sort_values("p_value")
         words = comparison.summary(own.tests, f"{kind}s", name)
         if len(changed) > _CHANGES_LISTED:
@@ -217,7 +223,7 @@ def _changes(context: Context, asked: studies.Question) -> str:
             "adjusted p": listed["p_adjusted"].map(p_text),
         }
         parts += [_titled(name, words), _table(pd.DataFrame(table))]
-    parts += [_titled(name, "Not tested.", reason) for name, reason in found.skipped.items()]
+    parts += [_titled(name, "Not tested.", reason) for name, reason in changes.skipped.items()]
     return "".join(parts)
 
 

@@ -5,18 +5,21 @@ from functools import partial
 
 import numpy as np
 
+from sciviz_dash.exhibits.subject import OfCard, OfCards
+from sciviz_dash.exports.figure import exhibit_of
 from sciviz_dash.queries.data import features
 from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.results import Ready, outcome
 from sciviz_dash.queries.views import Source
+from sciviz_dash.session.commands.figure import new_subfigure
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.following import up_to_date
 from sciviz_dash.session.screen import Screen
-from sciviz_dash.session.state import State, Subfigure
-from sciviz_dash.web import exhibits
+from sciviz_dash.session.state import State
+from sciviz_dash.session.subfigure import Subfigure
 
 # What is no part of a panel's picture.
-_NOT_DRAWN = {"caption", "frame", "on_click", "on_lasso", "on_zoom", "on_drag", "hovers"}
+_NOT_DRAWN = {"caption", "hovers"}
 
 
 @query("pictures")
@@ -27,16 +30,27 @@ def outdated_panels(work: Work, _: Source, state: State) -> set[int]:
     return {key for key, is_so in answers.items() if not (isinstance(is_so, Ready) and is_so.value)}
 
 
+def rests_on_work(context: Context, panel: Subfigure) -> bool:
+    """Say whether adding a panel's subject to the work as it is now would give the same chart."""
+    answer = outcome(lambda: _look_alike(context, panel, new_subfigure(context, panel.subject)))
+    return isinstance(answer, Ready) and answer.value
+
+
 def _is_current(context: Context, panel: Subfigure) -> bool:
-    updated = up_to_date(context.results, panel, context.state)
-    then, now = (exhibits.as_it_was(context, one) for one in (panel, updated))
-    if then.state == now.state:
+    return _look_alike(context, panel, up_to_date(context, panel))
+
+
+def _look_alike(context: Context, first: Subfigure, second: Subfigure) -> bool:
+    """Compare one subject on two bases."""
+    scenes = [panel.staged(context)[0] for panel in (first, second)]
+    if scenes[0].basis == scenes[1].basis:
         return True
-    # Other cells make another picture, which need not be fitted to know that.
-    cells_then, cells_now = (context.need(features(one.data)).rows for one in (then, now))
-    if panel.subject.kind != "tile" and not np.array_equal(cells_then, cells_now):
-        return False
-    before, after = (exhibits.of_subfigure(context, one) for one in (panel, updated))
+    if isinstance(first.subject, OfCard | OfCards):
+        # Other cells make another picture, which need not be fitted to know that.
+        rows = [context.need(features(scene.data)).rows for scene in scenes]
+        if not np.array_equal(rows[0], rows[1]):
+            return False
+    before, after = (exhibit_of(context, panel.but(title="")) for panel in (first, second))
     if context.state.sheet.captions and before.caption != after.caption:
         return False
     return _alike(before, after)

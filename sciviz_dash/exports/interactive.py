@@ -5,16 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from sciviz_dash.charts import placing, plotly_json
 from sciviz_dash.charts.colours import Groups
 from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.charts.spec import Cells
-from sciviz_dash.web import figures
 
 _TOOLBAR_PIXELS = 28
+# About how much of a plot its points cover, for spacing names.
+_SIDE_PIXELS = 340
 
 
 def as_page(title: str, shown: list[Exhibit]) -> str:
-    """One HTML file that needs no server."""
+    """Write one HTML file that needs no server."""
     from plotly.io import to_html
 
     parts: list[str] = []
@@ -22,7 +24,9 @@ def as_page(title: str, shown: list[Exhibit]) -> str:
         of_cells = any(isinstance(mark, Cells) for mark in exhibit.chart.marks)
         legend = exhibit.chart.legend or (of_cells and exhibit.legend is not None)
         key = _key(exhibit.legend) if exhibit.legend and not legend else ""
-        figure = figures.figure(replace(exhibit.chart, legend=legend))
+        chart = replace(exhibit.chart, legend=legend)
+        pixels = (_SIDE_PIXELS, _SIDE_PIXELS // 2 if chart.below else _SIDE_PIXELS)
+        figure = plotly_json.figure(placing.for_screen(chart, pixels))
         figure["layout"] |= {"dragmode": "pan", "height": 460, "meta": None}
         figure["layout"]["margin"]["t"] = _TOOLBAR_PIXELS
         plot = to_html(
@@ -47,7 +51,7 @@ def as_page(title: str, shown: list[Exhibit]) -> str:
 
 
 def _key(groups: Groups) -> str:
-    """For marks that Plotly has no legend of, such as discs and squares."""
+    """Write a key for marks that Plotly has no legend of, such as discs and squares."""
 
     def dot(colour: str) -> str:
         return f'<span style="color:{colour}">●</span>'

@@ -1,0 +1,112 @@
+"""Markers: those of the selection, and those of each class."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sciviz_dash.analysis.markers import Profiles, between_extremes
+from sciviz_dash.basis import wording
+from sciviz_dash.basis.basis import Basis
+from sciviz_dash.basis.markers import selection_markers
+from sciviz_dash.basis.scene import Scene
+from sciviz_dash.charts import features as feature_charts
+from sciviz_dash.charts import profiles as charts
+from sciviz_dash.charts.colours import INK, MUTED
+from sciviz_dash.charts.exhibit import Exhibit
+from sciviz_dash.charts.scatter import Pixels
+from sciviz_dash.errors import UserError
+from sciviz_dash.exhibits.colourings import class_groups
+from sciviz_dash.exhibits.subject import Subject
+from sciviz_dash.queries import cell_types
+from sciviz_dash.queries.data import feature_values, features, selected
+
+MOST_PLOTTED = 60
+# As many names as can be read side by side in a journal's column.
+_USUALLY_PLOTTED = 32
+_MOST_FOR_A_CLASS = 8
+_MOST_VIOLINS = 16
+
+
+class SelectionMarker(Subject):
+    """One `feature` in the selected cells, and in the rest of each class.
+
+    Without one, it is the selection's best marker against all others, or the class id `versus`.
+    """
+
+    exhibit: str = "selection_marker"
+    feature: str | None = None
+    versus: str | None = None
+
+    def draw(self, scene: Scene, pixels: Pixels) -> Exhibit:
+        ranked = selection_markers(scene, self.versus).index
+        name = self.feature if self.feature and self.feature in ranked else ranked[0]
+        values = scene.need(feature_values(scene.data, name))
+        chosen = scene.need(selected(scene.data, scene.basis.selection))
+        assert chosen is not None
+        others = values[~chosen]
+        groups = class_groups(scene).at(np.flatnonzero(~chosen))
+        layers = sorted(groups.layers(), key=lambda layer: layer[0])
+        parts = [(groups.name(code), groups.colour(code), others[cells]) for code, cells in layers]
+        if scene.basis.labels is None or len(parts) > _MOST_VIOLINS:
+            parts = [("Others", MUTED, others)]
+        chart = feature_charts.violins(name, [("Selected", INK, values[chosen]), *parts])
+        return Exhibit("Markers", "", chart)
+
+
+class ClassMarkers(Subject):
+    """These `genes` in each class, or else each class's top markers: a dot plot, or a heatmap."""
+
+    exhibit: str = "class_markers"
+    genes: tuple[str, ...] = ()
+
+    def draw(self, scene: Scene, pixels: Pixels) -> Exhibit:
+        labels = scene.basis.required_labels()
+        profiles = scene.need(cell_types.profiles(scene.data, labels.packed))
+        listed = scene.need(cell_types.feature_columns(scene.data, self.genes))
+        listed = listed[listed >= 0]
+        title, columns = _plotted(listed, profiles)
+        if not len(columns):
+            raise UserError("No feature sets a class apart. Paste a list to plot it.")
+        names = list(scene.need(features(scene.data)).expression.names[columns])
+        classes = [labels.classes[code] for code in profiles.codes]
+        # What a small laptop has room for.
+        pitch = float(np.clip(min(800 / len(columns), 190 / (len(classes) + 1.5)), 11, 20))
+        if is_dotted(scene.basis):
+            mean = profiles.mean[:, columns]
+            chart = charts.dot_plot(classes, names, mean, profiles.detected[:, columns], pitch)
+            caption = (
+                "Area is the share of a class's cells with the gene. "
+                "Colour is its mean, against the class that has most."
+            )
+        else:
+            wanted = tuple(columns.tolist())
+            medians = scene.need(cell_types.medians(scene.data, labels.packed, wanted))
+            chart = charts.median_heatmap(classes, names, medians, between_extremes(medians), pitch)
+            caption = "Each column runs from its lowest class's median to its highest."
+        cut = ""
+        if len(listed) > MOST_PLOTTED:
+            cut = f"The first {MOST_PLOTTED} of {len(listed):,} are plotted."
+        exhibit = charts.for_paper(title, wording.sentences(caption, cut), chart)
+        return replace(exhibit, advice=cut, on_screen=chart)
+
+
+def is_dotted(basis: Basis) -> bool:
+    """Say whether features are often not detected at all, so that a dot plot suits them."""
+    return basis.recipe.of_genes or basis.recipe.kind == "peaks"
+
+
+def _plotted(listed: np.ndarray, profiles: Profiles) -> tuple[str, np.ndarray]:
+    """Give a title, and the columns to plot: those that the user `listed`, or else the best."""
+    if len(listed):
+        return "Markers by class", listed[:MOST_PLOTTED]
+    if profiles.mean.shape[1] <= MOST_PLOTTED:
+        # A whole panel, in the order of the classes that have most of each marker.
+        order = np.lexsort((-profiles.effect.max(axis=0), profiles.mean.argmax(axis=0)))
+        return "Markers by class", order
+    each = int(np.clip(_USUALLY_PLOTTED // len(profiles.codes), 1, _MOST_FOR_A_CLASS))
+    chosen: list[int] = []
+    for row, ranked in enumerate(profiles.ranked):
+        # A marker that several classes share goes with the one that has most of it.
+        own = ranked[profiles.mean[:, ranked].argmax(axis=0) == row]
+        chosen += own[:each].tolist()
+    return "Top markers of each class", np.array(chosen, dtype=int)
