@@ -264,7 +264,7 @@ class Cards(Part):
         self._driver.do(*_setting_up(card), start, *([tuning.apply_best()] if apply else []))
         context = self._driver.context
         assert context.screen.sweep
-        found = context.need(tuning.search_of(context.screen.sweep))
+        found = context.need(context.screen.sweep.search)
         scores = pd.DataFrame(found.results).apply(pd.to_numeric, errors="coerce")
         table = pd.concat([pd.DataFrame(found.candidates), scores], axis=1)
         return table.assign(best=table.index == found.best)

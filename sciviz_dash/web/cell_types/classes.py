@@ -83,7 +83,7 @@ def overview(context: Context) -> Content:
         cells = [html.Td(own[at], className=kind) for kind, _, own in shown]
         rows.append(html.Tr(cells, className="marked" if marked else "", **attributes(mark)))
     headings = html.Tr([html.Th(title, className=kind) for kind, title, _ in shown])
-    above = [_editing(context, labels, codes, int(sizes[0])), suggesting.summary(context, labels)]
+    above = [_editing(context, labels, codes, int(sizes[0])), suggesting.summary(context)]
     if labels.of_samples:
         above[0] = block("editing", hint("These classes are samples, not cell types."), start)
     return Content(

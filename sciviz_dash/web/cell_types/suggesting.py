@@ -8,14 +8,13 @@ from dash import html
 from sciviz_dash.analysis.naming import Suggestion
 from sciviz_dash.analysis.verdict import first_few
 from sciviz_dash.dataset.labels import Labels
-from sciviz_dash.io.errors import counted, listed
 from sciviz_dash.io.marker_columns import Role
 from sciviz_dash.io.marker_lists import EVERY
-from sciviz_dash.io.marker_table import MarkerTable
 from sciviz_dash.queries import cell_types as queries
 from sciviz_dash.queries.data import dataset
 from sciviz_dash.queries.results import Failed, Ready, outcome
 from sciviz_dash.queries.views import MarkerFile, Source
+from sciviz_dash.session import suggesting
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands import cell_types as commands
 from sciviz_dash.session.commands.navigation import toggle_drawer
@@ -33,11 +32,6 @@ from sciviz_dash.web.controls import (
 )
 
 _SHOWN = 5
-_USES: dict[Role, str] = {
-    "types": "types from",
-    "markers": "markers from",
-    "negative": "absent ones from",
-}
 
 
 def start() -> Markup:
@@ -45,20 +39,16 @@ def start() -> Markup:
     return upload("Suggest names…", commands.suggest_from_files, help, several=True)
 
 
-def origin_of(context: Context) -> MarkerFile | Source | None:
-    return context.state.marker_lists or context.state.reference
-
-
-def summary(context: Context, labels: Labels) -> Markup:
-    """A line on the lists in use, with the button that accepts their names."""
-    origin = origin_of(context)
+def summary(context: Context) -> Markup:
+    """Write a line on the lists in use, with the button that accepts their names."""
+    origin = suggesting.origin_of(context.state)
     if origin is None:
         return None
     ends: list[Markup] = [icon("×", commands.stop_suggesting(), "Stop suggesting names")]
     if isinstance(origin, MarkerFile):
         help = "See and change which columns hold the types and their markers"
         ends.insert(0, button("Columns…", toggle_drawer("markers"), help))
-    parts = outcome(lambda: _summary(context, labels, origin))
+    parts = outcome(lambda: _summary(context, origin))
     if isinstance(parts, Ready):
         return block("guide", *parts.value, *ends)
     words = parts.message if isinstance(parts, Failed) else "Matching markers…"
@@ -79,42 +69,24 @@ def filter_menus(context: Context, file: MarkerFile, roles: Sequence[Role]) -> l
 
 
 def cells(context: Context, labels: Labels, codes: list[int]) -> list[Markup] | None:
-    origin = origin_of(context)
+    origin = suggesting.origin_of(context.state)
     if origin is None:
         return None
-    found = context.get(queries.suggestions(context.data, labels.packed, origin))
-    if not isinstance(found, Ready):
+    suggested = context.get(queries.suggestions(context.data, labels.packed, origin))
+    if not isinstance(suggested, Ready):
         return [None for _ in codes]
-    return [_cell(labels, code, found.value.get(code)) for code in codes]
+    return [_cell(labels, code, suggested.value.get(code)) for code in codes]
 
 
-def _summary(context: Context, labels: Labels, origin: MarkerFile | Source) -> list[Markup]:
-    guide = context.need(queries.guide(context.data, origin))
-    suggestions = context.need(queries.suggestions(context.data, labels.packed, origin))
-    types = counted(len(guide.lists), "type")
+def _summary(context: Context, origin: MarkerFile | Source) -> list[Markup]:
+    words = hint(suggesting.summary(context))
+    accept_all = _accept_all(context)
     if isinstance(origin, Source):
-        words = f"Matched with {types} in {origin.files[0].name}. {guide.note}"
-        return [hint(words), _reference_menu(context, origin), _accept_all(labels, suggestions)]
-    columns = _columns_used(context.need(queries.marker_table(context.data, origin)))
-    words = f"Matched with {types} in {origin.name}{columns}. {guide.note}"
-    filters = context.need(queries.marker_filters(context.data, origin))
-    if unsettled := [role for role, own in filters.items() if own.chosen is None]:
+        return [words, _reference_menu(context, origin), accept_all]
+    if unsettled := suggesting.unsettled(context):
         # Another tissue's types may fit by chance, so Accept all waits for the answer.
-        words += f" It covers more than one {' and '.join(unsettled)}: choose yours."
-        return [hint(words), *filter_menus(context, origin, [*unsettled, "tissue"])]
-    tissue = filter_menus(context, origin, ["tissue"])
-    return [hint(words), *tissue, _accept_all(labels, suggestions)]
-
-
-def _columns_used(table: MarkerTable) -> str:
-    if not table.has_headings:
-        return ""
-    phrases = [
-        f"{words} {listed((table.headings[at] or f'column {at + 1}' for at in places), 2)}"
-        for role, words in _USES.items()
-        if (places := table.having(role))
-    ]
-    return f": {', '.join(phrases)}" if phrases else ", a column for each"
+        return [words, *filter_menus(context, origin, [*unsettled, "tissue"])]
+    return [words, *filter_menus(context, origin, ["tissue"]), accept_all]
 
 
 def _reference_menu(context: Context, reference: Source) -> Markup:
@@ -129,13 +101,8 @@ def _reference_menu(context: Context, reference: Source) -> Markup:
     )
 
 
-def _accept_all(labels: Labels, suggestions: dict[int, Suggestion]) -> Markup:
-    offers = tuple(
-        (labels.ids[code], suggestion.name)
-        for code, suggestion in suggestions.items()
-        if suggestion.is_sure
-        and commands.is_free_to_name(labels, labels.ids[code], suggestion.name)
-    )
+def _accept_all(context: Context) -> Markup:
+    offers = suggesting.sure_offers(context)
     if not offers:
         return None
     help = "Name the numbered classes that clearly fit a type. Those of one type are merged"

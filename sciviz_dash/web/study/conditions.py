@@ -1,6 +1,5 @@
 """Choosing two conditions, and each class's share of the cells in them."""
 
-import numpy as np
 from dash import html
 
 from sciviz_dash.analysis.comparison import Changes
@@ -12,11 +11,11 @@ from sciviz_dash.errors import UserError
 from sciviz_dash.exhibits.changes import OfClass
 from sciviz_dash.exhibits.shares import abundance, compared_colours
 from sciviz_dash.exports.exporting import export_table
-from sciviz_dash.io.errors import counted
 from sciviz_dash.queries import studies
-from sciviz_dash.queries.data import class_codes, column, dataset
+from sciviz_dash.queries.data import column, dataset
 from sciviz_dash.queries.results import Failed, Ready, outcome
 from sciviz_dash.queries.views import Source
+from sciviz_dash.session import questions
 from sciviz_dash.session.command import Command, with_blank
 from sciviz_dash.session.commands.labels import compare_within, use_column, use_own_labels
 from sciviz_dash.session.commands.navigation import go_to
@@ -101,7 +100,7 @@ def overview(context: Context) -> Content:
         rows,
         [*map(choose_class, shares.shares.index)],
     )
-    notes = [*testing.notes, *_cells_left_out(context)]
+    notes = [*testing.notes, *questions.uncounted(context)]
     summary = hint(f"Testing {testing.in_words}.")
     caption = block("words", summary, *(hint(note, "caution") for note in notes), _classes(context))
     return Content(caption, body=listed)
@@ -151,16 +150,6 @@ def _classes(context: Context) -> Markup:
         labels_in_use(context) if state.compared == "classes" else compare_within(state.compared)
     )
     return field("Within each class of", command_menu("Classes", entries, current))
-
-
-def _cells_left_out(context: Context) -> list[str]:
-    notes = []
-    if context.data.cells:
-        notes.append("Only the cells on screen count: some are hidden, or not re-embedded.")
-    labels = study_settings.question(context).labels
-    if labels and (count := np.count_nonzero(context.need(class_codes(context.data, labels)) < 0)):
-        notes.append(f"Left out {counted(int(count), 'cell')} with no class.")
-    return notes
 
 
 def _share_cells(shares: Abundance, name: str) -> list[Markup]:

@@ -13,7 +13,7 @@ from sciviz_dash.queries.data import column, dataset, features
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.results import Ready
 from sciviz_dash.queries.views import Input
-from sciviz_dash.session import cleaning
+from sciviz_dash.session import cleaning, questions
 from sciviz_dash.session.commands.navigation import go_to
 from sciviz_dash.session.commands.study import correct_batches
 from sciviz_dash.session.context import Context
@@ -93,13 +93,10 @@ def _question(context: Context, advice: Advice | None) -> Markup:
         return block("question", hint("The samples mix already, so they need no correction."))
     undecided = context.state.correction_undecided
     kind = "primary" if advice.is_safe else ""
-    answers = [
-        button(f"Yes: correct by {advice.column}", correct_batches(advice.column), kind=kind)
-    ]
-    if undecided:
-        answers.append(button("No: leave them", correct_batches(None)))
-    words = "The samples lie apart. Should they all hold the same cell types?"
-    return block("question", hint(words, "caution" if undecided else ""), row(*answers))
+    question = questions.about_batches(advice.column)
+    yes, no = question.answers
+    answers = [button(*yes, kind=kind), *([button(*no)] if undecided else [])]
+    return block("question", hint(question.text, "caution" if undecided else ""), row(*answers))
 
 
 def _mixing_scores(stages: list[Mixing], batch: str) -> list[Markup]:

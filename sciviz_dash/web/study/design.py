@@ -11,8 +11,9 @@ from sciviz_dash.dataset.study import FACTS, Study
 from sciviz_dash.exports.exporting import export_table
 from sciviz_dash.io.errors import counted
 from sciviz_dash.queries.data import dataset, features
+from sciviz_dash.session import questions
 from sciviz_dash.session.commands.data import attach, detach
-from sciviz_dash.session.commands.study import accept_other_donors, set_fact, set_role
+from sciviz_dash.session.commands.study import set_fact, set_role
 from sciviz_dash.session.context import Context
 from sciviz_dash.web.controls import (
     Markup,
@@ -29,10 +30,6 @@ from sciviz_dash.web.tiles import Content
 
 _MOST_EDITABLE = 100
 _MOST_LISTED = 500
-_OTHER_READING = {
-    "lanes": "They are different donors",
-    "numbers restart": "They are the same donors",
-}
 
 
 def tools(context: Context) -> list[Markup]:
@@ -90,11 +87,12 @@ def samples(context: Context) -> Content:
 
 
 def _question(study: Study) -> Markup:
-    """How doubtful names were read, with a way to say that the opposite is meant."""
+    """Say how doubtful names were read, with a way to say that the opposite is meant."""
     if study.assumption is None:
         return None
-    answer = link(_OTHER_READING[study.assumption.kind], accept_other_donors())
-    return html.P([f"{study.assumption.words} ", answer], className="hint caution")
+    question = questions.about_donors(study.assumption)
+    answers = [link(*answer) for answer in question.answers]
+    return html.P([f"{question.text} ", *answers], className="hint caution")
 
 
 def _summary(study: Study) -> str:

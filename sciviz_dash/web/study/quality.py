@@ -12,8 +12,9 @@ from sciviz_dash.errors import UserError
 from sciviz_dash.exhibits.samples import MOST_SAMPLES
 from sciviz_dash.exports.exporting import export_table
 from sciviz_dash.io.errors import counted
-from sciviz_dash.queries.data import dataset, features
+from sciviz_dash.queries.data import dataset
 from sciviz_dash.queries.results import Ready
+from sciviz_dash.session import questions
 from sciviz_dash.session.commands import study as commands
 from sciviz_dash.session.commands.navigation import go_to
 from sciviz_dash.session.context import Context
@@ -29,19 +30,11 @@ from sciviz_dash.web.tiles import (
     plot_of,
 )
 
-_MANY = 0.05
-
 
 def warning(context: Context) -> Markup:
     """Warn in the top bar, while many cells fail the suggested limits and the user has set none."""
-    recipe = context.state.recipe
-    if recipe.suggested_limits or recipe.min_genes or recipe.max_mito < 100:
-        return None
-    measured = context.get(study_settings.quick_query(context)) if recipe.kind == "counts" else None
-    if not (isinstance(measured, Ready) and measured.value):
-        return None
-    share = poor_by_any(measured.value)[context.need(features(context.data)).rows].mean()
-    if share < _MANY:
+    share = questions.poor_share(context)
+    if share is None:
         return None
     help = "They have few counts or genes, or many mitochondrial counts. See them under Samples."
     return button(f"{share:.0%} of cells look poor", go_to("samples"), help, "link caution")
