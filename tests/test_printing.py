@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
 
-from sciviz_dash.charts import colours, placing, scatter, study
+from sciviz_dash.charts import colours, placing, plotly_json, scatter, study
 from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.charts.printing import lettering, marks
 from sciviz_dash.charts.printing.sheet import Part, print_sheet
@@ -252,3 +252,31 @@ def test_on_screen_a_name_is_among_its_own_cells_or_has_a_leader_to_one(seed):
         gaps = (apart - scatter.half_size(name.words, name.size)).max(axis=1)
         assert np.sum(gaps[~own] < 0) <= max(2, np.sum(gaps[own] < 4) / 4)
         assert name.leader or np.mean(own[gaps < 10]) > 0.6
+
+
+@pytest.mark.parametrize("strange", [{"marks": [object()]}, {"marks": [], "notes": [object()]}])
+def test_an_unknown_mark_or_note_fails_in_both_renderers(strange):
+    with pytest.raises(AssertionError, match="unreachable"):
+        plotly_json.figure(Chart(**strange))
+    with pytest.raises(AssertionError, match="unreachable"):
+        printed(Exhibit("", "", Chart(**strange)))
+
+
+@pytest.mark.parametrize("exhibit", [cloud(), shaded("LYZ")], ids=["classes", "values"])
+def test_unselected_cells_look_alike_on_paper_and_in_an_interactive_file(exhibit):
+    cells = replace(exhibit.chart.marks[0], selected=np.zeros(600, bool))
+    chart = scatter.plane([cells])
+    svg = printed(Exhibit("", "", chart)).content.decode()
+    on_paper = set(re.findall(r"<use [^>]*fill: (#\w+); fill-opacity: ([\d.]+)", svg))
+    inks = [trace["unselected"]["marker"] for trace in plotly_json.figure(chart)["data"]]
+    assert on_paper == {(ink["color"], str(ink["opacity"])) for ink in inks}
+    assert (len(on_paper) > 10) == bool(cells.groups.span)
+
+
+def test_the_names_of_loadings_that_point_one_way_do_not_overlap(drawn):
+    cells = cloud().chart.marks[0]
+    loadings = np.array([(1, 0.3), (0.97, 0.32), (0.95, 0.27), (-0.5, 0.5)])
+    arrows = scatter.loading_arrows(cells.positions, loadings, [f"CD{at}" for at in range(4)])
+    printed(Exhibit("", "", scatter.plane([cells], arrows)), width=89)
+    boxes = [box.padded(-0.3) for words, box in drawn["texts"] if words.startswith("CD")]
+    assert len(boxes) == 4 and not any(a.overlaps(b) for a, b in combinations(boxes, 2))

@@ -1,6 +1,5 @@
 // A layer of cells: its arrays, fetched as binary, and the ink and rank of each cell.
 
-const UNSELECTED_OPACITY = 0.35;
 /** A class with a smaller share of the cells is drawn over the others. */
 const RARE = 0.005;
 const SHUFFLED_RANKS = 256;
@@ -63,14 +62,10 @@ function packed(colour, other = colour, share = 0) {
  * @param {Layer} layer @param {Uint8Array | null} selected @param {string} grey @returns {Inked}
  */
 export function inked({ spec, codes }, selected, grey) {
-  const { groups, opacity, continuous } = spec;
+  const { groups, opacity, continuous, dimming } = spec;
   /** @type {Ink[]} */
   const inks = [
-    // Values keep a trace of their colour, since a selection is often compared with the rest.
-    ...groups.map(({ colour }) => ({
-      rgb: packed(colour, grey, continuous ? 0.7 : 1),
-      opacity: Math.min(opacity, UNSELECTED_OPACITY),
-    })),
+    ...groups.map(({ colour }) => ({ rgb: packed(colour, grey, dimming.share), opacity: dimming.opacity })),
     ...groups.map(({ colour }) => ({ rgb: packed(colour), opacity })),
   ];
   const groupOf = new Uint16Array(Math.max(0, ...groups.map(({ code }) => code)) + 2);

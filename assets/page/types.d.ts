@@ -66,6 +66,7 @@ interface LayerSpec {
   continuous: boolean;
   size: number;
   opacity: number;
+  dimming: { share: number; opacity: number };
   symbol: string;
 }
 

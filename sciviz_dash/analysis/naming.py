@@ -51,7 +51,8 @@ class Suggestion:
 
     With `rivals`, which fit about as well, this is no suggestion, and only says why there is none.
     If it is only the `closest`, the class differs from the type: by the markers that are `missing`,
-    or by `unexplained` ones of its own.
+    or by `unexplained` ones of its own. Those that are missing are either `lacking` in the class,
+    or `unwanted` by the type.
     """
 
     name: str
@@ -61,6 +62,8 @@ class Suggestion:
     closest: bool = False
     missing: tuple[str, ...] = ()
     unexplained: tuple[str, ...] = ()
+    lacking: tuple[str, ...] = ()
+    unwanted: tuple[str, ...] = ()
 
     @property
     def is_sure(self) -> bool:
@@ -150,6 +153,10 @@ def suggest_names(
         if not of_panel and (doubt := _doubt(levels, row, marks, best, telling[best.columns])):
             missing, unexplained = tuple(written[doubt.missing]), tuple(names[doubt.unexplained])
             suggestion = replace(suggestion, closest=True, missing=missing, unexplained=unexplained)
+            markers = names[best.columns][doubt.missing]
+            is_wanted = best.signs[doubt.missing] > 0
+            lacking, unwanted = tuple(markers[is_wanted]), tuple(markers[~is_wanted])
+            suggestion = replace(suggestion, lacking=lacking, unwanted=unwanted)
         suggestions[code] = suggestion
     return suggestions
 

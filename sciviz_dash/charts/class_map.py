@@ -14,28 +14,28 @@ _FONT = 10
 _MARGIN = np.array([45, 16])
 
 
-def class_map(found: ClassMap, labels: Labels, pixels: scatter.Pixels) -> Chart:
+def class_map(mapped: ClassMap, labels: Labels, pixels: scatter.Pixels) -> Chart:
     """Each disc's area follows its class's variance."""
     inner = np.maximum(np.array(pixels) - 2 * _MARGIN, 20)
-    scale = scatter.units_per_pixel(found.positions, (inner[0], inner[1]))
-    middle = (found.positions.min(axis=0) + found.positions.max(axis=0)) / 2
-    centres = (found.positions - middle) / scale
-    diameters = _diameters(centres, found.variances, pixels)
-    names = [labels.classes[code] for code in found.classes]
-    colours = [labels.colours[code] for code in found.classes]
-    hovers = [f"{name}: variance {v:.3g}" for name, v in zip(names, found.variances, strict=True)]
+    scale = scatter.units_per_pixel(mapped.positions, (inner[0], inner[1]))
+    middle = (mapped.positions.min(axis=0) + mapped.positions.max(axis=0)) / 2
+    centres = (mapped.positions - middle) / scale
+    diameters = _diameters(centres, mapped.variances, pixels)
+    names = [labels.classes[code] for code in mapped.classes]
+    colours = [labels.colours[code] for code in mapped.classes]
+    hovers = [f"{name}: variance {v:.3g}" for name, v in zip(names, mapped.variances, strict=True)]
 
     reach = np.array(pixels) / 2
     notes = [
         Name(position[None], wrapped(name), darker(colour), _FONT, diameter / 2)
         for position, name, colour, diameter in zip(
-            found.positions, names, colours, diameters, strict=True
+            mapped.positions, names, colours, diameters, strict=True
         )
     ]
     low = middle - reach * scale
     high = middle + reach * scale
     chart = Chart(
-        [Discs(found.positions, diameters, colours, hovers)],
+        [Discs(mapped.positions, diameters, colours, hovers)],
         Axis(ticks=(), span=(low[0], high[0])),
         Axis(ticks=(), span=(low[1], high[1])),
         notes=notes,

@@ -18,6 +18,7 @@ PALE_ACCENT = "#9db7ea"
 ALARM = "#b3261e"
 UNKNOWN = "#c4c9d2"
 UNSELECTED = "#bfc5d0"
+_UNSELECTED_OPACITY = 0.35
 HEAT = ("#f4f7fc", "#5b8be6")
 HEAT_RAMP = ramp(HEAT, 32)
 CARD_COLOURS = ("#27477f", "#c9822b", "#3d9a8b", "#9a6bb5")
@@ -61,6 +62,18 @@ def darker(colour: str) -> str:
 
 
 @dataclass(frozen=True)
+class Dimming:
+    """How every renderer draws unselected cells: mixed with a `share` of grey, and fainter."""
+
+    share: float
+    opacity: float
+
+    def colour(self, own: str) -> str:
+        rgb, grey = (np.array(list(bytes.fromhex(code[1:]))) / 255 for code in (own, UNSELECTED))
+        return as_hex(rgb + self.share * (grey - rgb))
+
+
+@dataclass(frozen=True)
 class Groups:
     """A code for each cell, with −1 for none. `span` is the range of a continuous colouring."""
 
@@ -75,6 +88,10 @@ class Groups:
 
     def colour(self, code: int) -> str:
         return self.colours[code] if code >= 0 else UNKNOWN
+
+    def dimming(self, opacity: float) -> Dimming:
+        """Say how to dim cells of that opacity. Values keep a trace of colour, to be compared."""
+        return Dimming(0.7 if self.span else 1, min(opacity, _UNSELECTED_OPACITY))
 
     def at(self, rows: np.ndarray | slice) -> "Groups":
         return replace(self, codes=self.codes[rows])

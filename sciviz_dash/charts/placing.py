@@ -15,7 +15,7 @@ from cachetools import LRUCache, cached
 
 from sciviz_dash.charts import scatter
 from sciviz_dash.charts.scatter import Pixels
-from sciviz_dash.charts.spec import Box, Cells, Chart, Line, Name, Text
+from sciviz_dash.charts.spec import Arrow, Box, Cells, Chart, Line, Name, Text
 from sciviz_dash.charts.tally import Tally, around
 
 # Gives half the width and height of some words, in type of some size.
@@ -90,6 +90,7 @@ def place(chart: Chart, frame: Box, size: np.ndarray, measure: Measure) -> list[
             middle = ((note.x, note.y) - origin) * scale + half * (sideways, note.above)
             plot.take(around(middle + note.shift, half))
 
+    among_cells = any(isinstance(mark, Cells) for mark in chart.marks)
     texts = []
     for name, body in zip(names, bodies, strict=True):
         if not (name.words and len(body)):
@@ -99,7 +100,7 @@ def place(chart: Chart, frame: Box, size: np.ndarray, measure: Measure) -> list[
             x, y = (anchor / scale + origin).tolist()
             right, up = (middle - anchor).round().astype(int).tolist()
             text = Text(x, y, name.words, name.colour, name.size, shift=(right, up))
-            texts.append(replace(text, leader=leader, backed=len(name.points) > 1))
+            texts.append(replace(text, leader=leader, backed=among_cells))
     return texts
 
 
@@ -217,13 +218,15 @@ def _body(points: np.ndarray, radius: float) -> np.ndarray:
 
 
 def _unnamed_points(chart: Chart, names: Sequence[Name]) -> np.ndarray:
-    """The dots of a chart's lines, and points along the short ones. Names bring their own cells."""
+    """List the dots of lines, and points along arrows and short lines. Names bring cells."""
     parts = [np.empty((0, 2))]
     for line in (mark for mark in chart.marks if isinstance(mark, Line)):
         if line.dots:
             parts.append(line.positions)
         if line.width and 1 < len(line.positions) < 100:
             parts.append(np.linspace(line.positions[:-1], line.positions[1:], 20).reshape(-1, 2))
+    for arrow in (note for note in chart.notes if isinstance(note, Arrow)):
+        parts.append(np.linspace(arrow.tail, arrow.head, 20, endpoint=False)[:-1])
     points = np.vstack(parts)
     for name in (name for name in names if name.radius):
         points = points[(points != name.points[0]).any(axis=1)]

@@ -8,12 +8,11 @@ from typing import Any, assert_never
 import numpy as np
 
 from sciviz_dash.charts import framing, spec
-from sciviz_dash.charts.colours import ACCENT, ALARM, FAINT, HEAT, INK, MUTED, UNSELECTED
+from sciviz_dash.charts.colours import ACCENT, ALARM, FAINT, HEAT, INK, MUTED
 
 Json = dict[str, Any]
 _FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif'
 _CLEAR = "rgba(0,0,0,0)"
-_DIMMED = 0.1
 # Below this, SVG draws as fast as WebGL and starts much faster.
 _LARGEST_SVG = 1500
 
@@ -160,20 +159,20 @@ def _cells(mark: spec.Cells, kind: str) -> list[Json]:
     flat = mark.positions.shape[1] == 2
     size = mark.size if flat else 0.6 * mark.size  # Plotly draws them larger in a scene.
     names = None if mark.names is None else _inert_names(mark.names)
-    # Overlapping points add up to full strength, so classes also lose their colour.
-    unselected = {"opacity": _DIMMED} if groups.span else {"opacity": 0.35, "color": UNSELECTED}
+    dim = groups.dimming(mark.opacity)
     traces = []
     for code, members in groups.layers():
         name = _inert(groups.name(code))
         chosen = None if mark.selected is None else mark.selected[members]
-        parts = [(members, mark.opacity)]
+        usual = {"color": groups.colour(code), "opacity": mark.opacity}
+        unselected = {"color": dim.colour(groups.colour(code)), "opacity": dim.opacity}
+        parts = [(members, usual)]
         if chosen is not None and not flat:
-            parts = [(members[~chosen], _DIMMED), (members[chosen], mark.opacity)]
-        for cells, opacity in parts:
+            parts = [(members[~chosen], unselected), (members[chosen], usual)]
+        for cells, ink in parts:
             trace: Json = {"type": kind if flat else "scatter3d", "mode": "markers", "name": name}
             trace |= _xyz(mark.positions[cells])
-            trace["marker"] = {"color": groups.colour(code), "size": size}
-            trace["marker"] |= {"opacity": opacity, "symbol": mark.symbol}
+            trace["marker"] = ink | {"size": size, "symbol": mark.symbol}
             trace["showlegend"] = not groups.span or code % 9 == 0
             trace["hovertemplate"] = f"{name}<extra></extra>"
             if names is not None:

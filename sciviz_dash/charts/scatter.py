@@ -147,13 +147,13 @@ def _named_layers(groups: Groups) -> list[tuple[int, np.ndarray]]:
 
 def rings(points: np.ndarray, codes: np.ndarray, classes: Collection[int]) -> list[Ring]:
     """Around the bulk of each of these classes."""
-    found = []
+    drawn = []
     margin = 0.04 * np.ptp(points, axis=0).max()
     for code in sorted(classes):
         low, high = np.quantile(points[codes == code], [0.03, 0.97], axis=0)
         room = margin + 0.15 * (high - low)
-        found.append(Ring(*(low - room).tolist(), *(high + room).tolist()))
-    return found
+        drawn.append(Ring(*(low - room).tolist(), *(high + room).tolist()))
+    return drawn
 
 
 def centre_path(points: np.ndarray, codes: np.ndarray) -> Line:
@@ -173,8 +173,7 @@ def loading_arrows(
     for feature in np.argsort(-lengths)[: min(most, np.sum(lengths > lengths.max() / 5))]:
         x, y = middle + reach * loadings[feature] / lengths.max()
         notes.append(Arrow((middle[0], middle[1]), (x, y)))
-        words = short(names[feature])
-        notes.append(Text(x, y, words, INK, 11, "left" if x > middle[0] else "right", backed=True))
+        notes.append(Name(np.array([(x, y)]), short(names[feature]), INK, 11, radius=1))
     return notes
 
 

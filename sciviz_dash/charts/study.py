@@ -195,10 +195,10 @@ def volcano(tests: pd.DataFrame, chosen: str, *, printed: bool = False) -> Chart
     return Chart(marks, x, Axis("−log₁₀ p", span=(-0.02 * top, top)), notes=notes, legend=printed)
 
 
-def median_heatmap(found: Differences, contrast: Contrast) -> Chart:
+def median_heatmap(differences: Differences, contrast: Contrast) -> Chart:
     """Markers × samples, each median less its marker's mean. Values are markers."""
-    tests = found.tests.sort_values("p_value")[:MOST_MARKERS]
-    levels = found.levels.loc[tests.index]
+    tests = differences.tests.sort_values("p_value")[:MOST_MARKERS]
+    levels = differences.levels.loc[tests.index]
     # One scale for all rows, or the faintest noise would look like the largest change.
     shades = levels.sub(levels.mean(axis=1), axis=0)
     hovers = [

@@ -24,8 +24,23 @@ Drawer = Literal[
     "save",
     "markers",
 ]
-# The name of a tile among the details. The page shows the RS plot for one that it does not have.
-Detail = str
+# The tiles among the details, by the names that lessons and saved screens know them by.
+Detail = Literal[
+    "rs",
+    "scores",
+    "loadings",
+    "map",
+    "tuning",
+    "markers",
+    "verdict",
+    "shuffled",
+    "held_out",
+    "phases",
+    "graphs",
+    "curve",
+    "cycle",
+    "gates",
+]
 
 
 class Zoom(Record):

@@ -78,6 +78,8 @@ def _card(context: Context, given: Any) -> Card:
     if isinstance(given, str):
         own = [card for card in context.state.cards if card.method == given]
         return own[0] if own else new_card(given).but(id=UNLISTED)
+    if given not in list(context.views):
+        raise UserError(f"There is no card {given}. It may have been removed meanwhile.")
     return context.state.card(given)
 
 
@@ -93,6 +95,17 @@ def _colouring(context: Context, given: Any) -> Colouring:
     if given in context.need(dataset(context.state.source)).adata.obs:
         return Colouring(kind="column", name=given)
     return Colouring(kind="feature", name=context.need(features(context.data)).find(given))
+
+
+def _feature(context: Context, given: Any) -> str:
+    """Find a feature by its symbol or id. Compare also tests some that the pictures do not use."""
+    if str(given) in context.need(dataset(context.state.source)).adata.var_names:
+        return str(given)
+    return context.need(features(context.data)).find(str(given))
+
+
+def _genes(context: Context, given: Any) -> list[str]:
+    return [_feature(context, gene) for gene in (given if isinstance(given, list) else [given])]
 
 
 def _class_names(context: Context) -> dict[str, str]:
@@ -113,6 +126,8 @@ _READERS: dict[str, Callable[[Context, Any], object]] = {
     "card": _card,
     "cards": _cards,
     "colouring": _colouring,
+    "feature": _feature,
+    "genes": _genes,
     "class_id": lambda context, name: _id_among(compared_classes(context), name),
     "versus": lambda context, name: _id_among(_class_names(context), name),
     "marked": lambda context, name: _id_among(_class_names(context), name),

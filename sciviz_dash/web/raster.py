@@ -1,5 +1,6 @@
 """What the page's raster needs to draw a chart's cells. Its half is `assets/page/raster.js`."""
 
+from dataclasses import asdict
 from typing import Any
 
 from sciviz_dash.charts.colours import UNSELECTED
@@ -42,6 +43,7 @@ def _layer(mark: Cells, display: Display) -> dict[str, object]:
         "continuous": groups.span is not None,
         "size": mark.size,
         "opacity": mark.opacity,
+        "dimming": asdict(groups.dimming(mark.opacity)),
         "symbol": mark.symbol,
     }
 

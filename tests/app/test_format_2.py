@@ -3,15 +3,18 @@
 import json
 import runpy
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import sciviz_dash as sv
 from sciviz_dash.exports.figure import all_exhibits
 from sciviz_dash.session.commands import navigation, works
 from sciviz_dash.session.document import FORMAT, Document
+from tests import data
 from tests.user import User
 
 FORMAT_2 = Path(__file__).parents[1] / "format-2"
@@ -53,6 +56,31 @@ def test_a_link_keeps_its_labels_and_its_panel(user):
     user.attempt(works.open_link((FORMAT_2 / "link.txt").read_text().strip()))
     assert np.array_equal(np.array(user.names) == "Mine", user.adata.obs["lineage"] == "T cell")
     assert user.state.cards[1].values["w"] == 0.4 and len(all_exhibits(user.context)) == 1
+
+
+@pytest.mark.slow
+def test_every_kind_of_panel_shows_the_chart_that_it_did(user):
+    """Each link has the title, legend and axes that release 0.2 gave each of its panels."""
+    explore, tiles = json.loads((FORMAT_2 / "panels.json").read_text("utf-8"))
+    for saved in (tiles, explore):
+        panels = all_exhibits(user.attempt(works.open_link(saved["link"])).context)
+        assert saved["panels"] == [
+            [own.title, own.legend and own.legend.title, own.chart.x.title, own.chart.y.title]
+            for own in panels
+        ]
+    assert panels[0].chart.x.span == (-1, 0) and panels[11].caption.count("ζ2 = ") == 1
+    assert len(panels[5].chart.x.named) == 30 and panels[7].chart.x.named[0] == "Selected"
+
+
+def test_the_third_measure_was_the_doublet_score_without_mitochondrial_genes(user, tmp_path):
+    adata = data.counts()
+    user.upload(data.saved(adata[:, ~adata.var_names.str.startswith("MT-")], tmp_path / "a.h5ad"))
+    state = json.loads(user.state.model_dump_json())
+    place = {"kind": "tile", "tile": "quality", "number": 2}
+    panel = {"id": 1, "subject": place, "state": state, "screen": {"task": "samples"}}
+    stored = json.dumps({"format": 2, "state": state | {"subfigures": [panel]}})
+    context = replace(user.context, state=Document.parse(stored.encode()).state)
+    assert [own.title for own in all_exhibits(context)] == ["Doublet score"]
 
 
 def test_a_script_gives_the_same_picture(tmp_path, monkeypatch):

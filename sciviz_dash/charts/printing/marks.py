@@ -9,7 +9,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.patches import Ellipse, Rectangle
 
 from sciviz_dash.charts import placing, spec
-from sciviz_dash.charts.colours import ALARM, HEAT, INK, MUTED, UNSELECTED
+from sciviz_dash.charts.colours import ALARM, HEAT, INK, MUTED
 from sciviz_dash.charts.printing import lettering
 from sciviz_dash.charts.printing.flattened import Flattened
 from sciviz_dash.charts.printing.page import Place, Type
@@ -17,7 +17,6 @@ from sciviz_dash.charts.printing.page import Place, Type
 # Past this many in a panel, marks become one image, or the file would be too slow to open.
 MOST_AS_VECTORS = 20_000
 _FEW = 1000
-_DIMMED = 0.15
 # The side of a plot on screen for which the sizes of cells are meant, in pixels.
 _USUAL_SIDE = 400
 
@@ -131,15 +130,13 @@ class Pen:
                 assert_never(mark)
 
     def _cells(self, mark: spec.Cells) -> None:
-        """A colour at a time, which is far quicker. The selection lies on top."""
+        """Draw a colour at a time, which is far quicker. The selection lies on top."""
         side = np.clip(min(self.place.width, self.place.height), 110, 260)
         chosen = np.ones(len(mark.positions), bool) if mark.selected is None else mark.selected
         groups = mark.groups
         layers = [(groups.colour(code), cells) for code, cells in groups.layers()]
-        if groups.span:
-            parts = [(colour, cells[~chosen[cells]], _DIMMED) for colour, cells in layers]
-        else:
-            parts = [(UNSELECTED, np.flatnonzero(~chosen), 0.35)]
+        dim = groups.dimming(mark.opacity)
+        parts = [(dim.colour(own), cells[~chosen[cells]], dim.opacity) for own, cells in layers]
         parts += [(colour, cells[chosen[cells]], mark.opacity) for colour, cells in layers]
         for colour, cells, opacity in parts:
             if len(cells):

@@ -174,15 +174,15 @@ def _panel(exhibits: Sequence[Exhibit], position: int, width: float, sheet: Shee
 
 def _place_legends(rows: list[_Row], sheet: Sheet, width: float) -> None:
     """One that panels share, or that is too large for its own, goes under their last row."""
-    found = [
+    wanted = [
         (legend, panel, row)
         for row in rows
         for panel in row.panels
         if (legend := keys.legend_of(panel.exhibit))
     ]
-    longest_first = sorted(found, key=lambda item: -len(item[0].entries))
+    longest_first = sorted(wanted, key=lambda item: -len(item[0].entries))
     sharing: dict[int, list[tuple[Panel, _Row]]] = {}
-    for legend, panel, row in found:
+    for legend, panel, row in wanted:
         owner = next(
             number
             for number, (other, its_panel, _) in enumerate(longest_first)
@@ -256,7 +256,7 @@ def _words(exhibit: Exhibit) -> Iterator[str]:
     for chart in filter(None, (exhibit.chart, exhibit.chart.below)):
         for axis in filter(None, (chart.x, chart.y, chart.z)):
             yield from map(lettering.whole, (*axis.named, axis.title))
-        yield from (note.words for note in chart.notes if not isinstance(note, spec.Arrow))
+        yield from (note.words for note in chart.notes if isinstance(note, spec.Text | spec.Name))
     yield from (exhibit.legend.title if exhibit.legend else "", exhibit.title, exhibit.caption)
 
 

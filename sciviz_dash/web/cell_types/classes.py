@@ -103,9 +103,9 @@ def _name(labels: Labels, code: int) -> Markup:
 
 
 def _markers(context: Context, labels: Labels, codes: list[int]) -> list[Markup]:
-    found = context.get(queries.profiles(context.data, labels.packed))
-    if not isinstance(found, Ready):
-        return [html.Small("" if isinstance(found, Failed) else "Finding…") for _ in codes]
+    profiles = context.get(queries.profiles(context.data, labels.packed))
+    if not isinstance(profiles, Ready):
+        return [html.Small("" if isinstance(profiles, Failed) else "Finding…") for _ in codes]
     names = context.need(features(context.data)).expression.names
 
     def marker(name: str) -> Markup:
@@ -115,7 +115,7 @@ def _markers(context: Context, labels: Labels, codes: list[int]) -> list[Markup]
         block("one-line", *map(marker, names[ranked[:_MARKERS]]))
         if len(ranked)
         else html.Small("None stands out")
-        for ranked in found.value.ranked
+        for ranked in profiles.value.ranked
     ]
 
 

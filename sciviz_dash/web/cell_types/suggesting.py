@@ -136,9 +136,8 @@ def _cell(labels: Labels, code: int, suggestion: Suggestion | None) -> Markup:
 
 
 def _difference(suggestion: Suggestion) -> Markup:
-    """Say how a class differs from the closest type. A marker with a minus should be absent."""
-    lacks = [marker for marker in suggestion.missing if not marker.endswith("−")]
-    has = [marker[:-1] for marker in suggestion.missing if marker.endswith("−")]
-    verb, markers = ("has little", lacks) if lacks else ("has", has or list(suggestion.unexplained))
+    """Say how a class differs from the closest type."""
+    verb = "has little" if suggestion.lacking else "has"
+    markers = suggestion.lacking or suggestion.unwanted or suggestion.unexplained
     help = f"It may be a type that is not listed. It {verb} {', '.join(markers[:40])}"
     return html.Small(f"but {verb} {', '.join(markers[:3])}", title=help) if markers else None
