@@ -2,11 +2,14 @@
 // Enter and Escape both leave the box, so that Ctrl+Z then undoes the work and not the typing.
 import { all, around, byId, isTextBox, listen, pageCommand } from "./dom.js";
 import { ask, exchange, send } from "./exchange.js";
+import { fitToText } from "./fitting.js";
 import { focus } from "./focus.js";
 import { dropLostInputs } from "./inputs.js";
 import { regions } from "./regions.js";
 import { edited, inputOf, nameOf, sendValue, showValues } from "./values.js";
 
+/** Safari ends a composed word before the Enter that accepts it, which only this code gives away. */
+const COMPOSING_KEY = 229;
 /** What the page showed when typing began in each box. @type {Map<string, Seen>} */
 const begun = new Map();
 /** The search box whose first suggestion is wanted, once it arrives. @type {HTMLElement | null} */
@@ -92,6 +95,7 @@ export function listenToBoxes() {
     const box = around(target, ".box");
     if (!box) return;
     edited.add(target);
+    fitToText(inputOf(box));
     const { value } = inputOf(box);
     if (box.dataset.suggests) sendValue(box, value, "", { latestOnly: true });
     else if (!value && box.dataset.value === undefined) begun.delete(nameOf(box));
@@ -99,7 +103,7 @@ export function listenToBoxes() {
   });
   listen("keydown", (event, target) => {
     const box = around(target, ".box");
-    if (!box || !isTextBox(target) || event.isComposing) return;
+    if (!box || !isTextBox(target) || event.isComposing || event.keyCode === COMPOSING_KEY) return;
     if (event.key === "Enter") confirm(target, box);
     if (event.key === "Escape" && isTyping()) {
       event.stopImmediatePropagation();

@@ -27,6 +27,8 @@ function inputFor(box) {
   const kept = inputs.get(nameOf(box));
   if (kept && !kept.isConnected) return kept;
   const input = make("input", { type: "text", value: box.dataset.value ?? "", autocomplete: "off", spellcheck: false });
+  // Safari would otherwise correct the names of genes.
+  input.setAttribute("autocorrect", "off");
   inputs.set(nameOf(box), input);
   commands.set(input, box.dataset.command);
   return input;

@@ -70,7 +70,7 @@ export class Raster {
 
   /** Whether more is still to be drawn. */
   get busy() {
-    return this.plot.isConnected && (this.scheduled || this.wanted !== this.cells);
+    return this.plot.checkVisibility() && (this.scheduled || this.wanted !== this.cells);
   }
 
   /** Catch up with Plotly, or with cells that were sent past it. */
@@ -104,10 +104,7 @@ export class Raster {
     const loading = Promise.all([cells && loadPicture(cells), Promise.all(specs.map(loadLayer))]);
     const loaded = await loading.catch(() => null);
     if (cells !== this.wanted) return;
-    if (!loaded) {
-      setTimeout(() => this.plot.isConnected && cells === this.wanted && this.load(cells), RETRY_MS);
-      return;
-    }
+    if (!loaded) return this.loadLater(cells);
     const [picture, layers] = loaded;
     const sizes = (/** @type {Layer[]} */ some) => some.map(({ codes }) => codes.length).join();
     const sameCells = sizes(layers) === sizes(this.layers);
@@ -130,6 +127,16 @@ export class Raster {
     this.looks = { font: style.fontFamily, paper: style.getPropertyValue("--paper") };
     this.schedule();
     this.follow();
+  }
+
+  /** Try again once the plot is in sight. The server keeps no arrays for a hidden one.
+   * @param {CellsSpec | null} cells */
+  loadLater(cells) {
+    setTimeout(() => {
+      if (!this.plot.isConnected || cells !== this.wanted) return;
+      if (this.plot.checkVisibility()) void this.load(cells);
+      else this.loadLater(cells);
+    }, RETRY_MS);
   }
 
   /** @param {Layer} layer @param {number} at */

@@ -2,6 +2,7 @@
 import { all, around, listen } from "./dom.js";
 import { Drag } from "./drag.js";
 import { ask, exchange } from "./exchange.js";
+import { fitToText } from "./fitting.js";
 import { allRasters } from "./raster.js";
 import { regions } from "./regions.js";
 import { inputOf, sendValue, stopOf } from "./values.js";
@@ -76,7 +77,10 @@ function slide(track) {
   take(track);
   const value = stopOf(track);
   const typed = around(track, ".slider")?.querySelector(".number input");
-  if (typed instanceof HTMLInputElement) typed.value = String(value);
+  if (typed instanceof HTMLInputElement) {
+    typed.value = String(value);
+    fitToText(typed);
+  }
   inputOf(track).ariaValueText = String(value);
   if (track.dataset.moves === undefined) return;
   const drag = dragOf(track);

@@ -2,6 +2,7 @@
 // that it gave is still unanswered. So a refused value goes back, and a slow one stays.
 import { all, around } from "./dom.js";
 import { exchange, send } from "./exchange.js";
+import { fitToText } from "./fitting.js";
 import { regionOf, regions } from "./regions.js";
 
 /** Inputs with text that the user has typed and not yet sent. @type {WeakSet<Element>} */
@@ -49,6 +50,7 @@ function replaceText(input, text) {
 function show(control, value) {
   if (control instanceof HTMLSelectElement) {
     if (control.value !== value) control.value = value;
+    fitToText(control);
     return;
   }
   if (control.role === "checkbox") {
@@ -61,8 +63,9 @@ function show(control, value) {
   if (input.type === "range") {
     input.value = value;
     input.ariaValueText = String(stopOf(control));
-  } else if (input.value !== value && !edited.has(input)) {
-    replaceText(input, value);
+  } else {
+    if (input.value !== value && !edited.has(input)) replaceText(input, value);
+    fitToText(input);
   }
 }
 
