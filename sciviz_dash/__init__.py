@@ -9,6 +9,7 @@ __version__ = "0.3.0"
 _HOMES = {
     "open": "api.opening",
     "original": "api.files",
+    "read_cells": "api.script.cell_table",
     "Work": "api.work",
     "read": "exports.reading",
     "ReadError": "io",

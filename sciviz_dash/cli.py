@@ -15,7 +15,7 @@ from sciviz_dash.errors import UserError
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    commands = {"embed": _embed_parser}
+    commands = {"embed": _embed_parser, "compare": _compare_parser}
     name = arguments.pop(0) if arguments and arguments[0] in commands else None
     options = (commands[name] if name else _serve_parser)().parse_args(arguments)
     try:
@@ -41,7 +41,7 @@ def _serve_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "sciviz-dash",
         description="Explore single-cell data in the browser.",
-        epilog="To embed a file without a browser, see: sciviz-dash embed --help",
+        epilog="Without a browser: sciviz-dash embed --help, sciviz-dash compare --help",
     )
     add = parser.add_argument
     add("files", nargs="*", type=Path, metavar="FILE", help="data or a saved workspace to open")
@@ -84,6 +84,24 @@ def _embed_parser() -> argparse.ArgumentParser:
     add("--dimensions", type=int, default=2, metavar="N")
     add("--seed", type=int, default=0, metavar="N")
     _add_settings(parser, "--set", "a parameter of the method, such as lam=0.1")
+    return parser
+
+
+def _compare_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "sciviz-dash compare",
+        description="Compare two conditions, with donors as the replicates, as the dashboard does.",
+    )
+    add = parser.add_argument
+    add("--out", type=Path, required=True, metavar="FOLDER", help="for the tables and the report")
+    _add_input_options(parser)
+    for role in ("sample", "donor", "condition", "batch"):
+        add(f"--{role}", metavar="COLUMN", help=f"the column of the {role} (default: recognised)")
+    add("--conditions", nargs=2, metavar=("FIRST", "SECOND"), help="default: a control first")
+    add("--suggested-limits", action="store_true", help="leave out the cells that look poor")
+    add("--remove-doublets", action="store_true", help="leave out those that look like two")
+    add("--resolution", type=float, metavar="N", help="cluster the cells, in place of any labels")
+    add("--markers", type=Path, metavar="FILE", help="name clusters from markers or a reference")
     return parser
 
 
@@ -176,5 +194,5 @@ def _run_without_browser(name: str, options: argparse.Namespace) -> None:
             bar.set_description_str(message)
             bar.update(fraction - bar.n)
 
-        sentences = {"embed": batch.embed}[name](options, progress)
+        sentences = {"embed": batch.embed, "compare": batch.compare}[name](options, progress)
     print(*sentences, sep="\n", file=sys.stderr)

@@ -47,6 +47,17 @@ def saved(data, path):
     return path
 
 
+def donors_files(adata, folder):
+    """Write a study as a file of unlabelled cells for each donor, and then their sheet."""
+    paths = []
+    for donor, rows in adata.obs.groupby("donor", observed=True).indices.items():
+        own = adata[rows].copy()
+        own.obs = own.obs[[]]
+        paths.append(saved(own, folder / f"{donor}.h5ad"))
+    sheet = adata.obs[["donor", "condition", "batch"]].drop_duplicates()
+    return [*paths, saved(sheet.rename(columns={"donor": "sample"}), folder / "sheet.csv")]
+
+
 def with_doublets(adata, share=0.04):
     """The cells, then sums of two from one donor; and a mask of those sums."""
     rng = np.random.default_rng(0)

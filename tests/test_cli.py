@@ -11,6 +11,7 @@ import pytest
 
 import sciviz_dash as sv
 from sciviz_dash.cli import main
+from sciviz_dash.dataset.simulations import RESPONSE_GENES, treated_and_control
 from tests import data
 
 ROOT = Path(__file__).parents[1]
@@ -99,3 +100,47 @@ def test_no_two_modules_import_each_other():
     graph = grimp.build_graph("sciviz_dash", cache_dir=None)
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     assert len(list(TopologicalSorter(imports).static_order())) > 100
+
+
+@pytest.fixture
+def study(tmp_path):
+    return data.donors_files(treated_and_control(1200), tmp_path)
+
+
+@pytest.mark.slow
+def test_compare_takes_files_and_a_sheet_to_tables_and_a_report(study, tmp_path, capsys):
+    *files, sheet = study
+    lists = tmp_path / "markers.gmt"
+    lists.write_text("Monocytes\t\tCD14\tLYZ\tS100A8\nB cells\t\tMS4A1\tCD79A\tCD79B")
+    options = ["--sheet", sheet, "--markers", lists, "--suggested-limits"]
+    assert main(["compare", *map(str, [*files, *options, "--out", tmp_path / "out"])]) == 0
+    assert "From control to treated" in capsys.readouterr().err
+    changes = pd.read_csv(tmp_path / "out" / "changes.csv").query("changed")
+    planted = (changes["class"] == "Monocytes") & changes["feature"].isin(RESPONSE_GENES)
+    assert planted.sum() == len(RESPONSE_GENES) and (~planted).sum() <= 2
+    assert pd.read_csv(tmp_path / "out" / "abundance.csv", index_col=0)["effect"]["B cells"] > 0.4
+    report = (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert all(words in report for words in ("<img", "Monocytes", RESPONSE_GENES[0], "edgeR"))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--conditions", "control", "sick"], "no condition “sick”"),
+        (["--condition", "arm"], "no column “arm”"),
+        (["--condition", ""], "two conditions"),
+        (["--out", "study.h5ad"], "must be a folder"),
+    ],
+)
+def test_a_mistake_in_a_comparison_writes_nothing(tmp_path, monkeypatch, capsys, options, message):
+    monkeypatch.chdir(tmp_path)
+    data.saved(treated_and_control(400), tmp_path / "study.h5ad")
+    assert main(["compare", "study.h5ad", "--out", "out", *options]) == 1
+    assert message in capsys.readouterr().err and not Path("out").exists()
+
+
+def test_embed_clusters_unlabelled_files_as_the_page_does(study, user, tmp_path):
+    assert embed(*study, "--out", tmp_path / "out.csv") == 0
+    found = pd.read_csv(tmp_path / "out.csv")
+    assert list(found["Clusters"]) == user.upload(*study).names
+    np.testing.assert_allclose(found[["sspca_1", "sspca_2"]], user.coordinates(), atol=1e-5)

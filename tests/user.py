@@ -1,12 +1,17 @@
 """A tab without a browser. It keeps to the page's half of the exchange."""
 
 import json
+import runpy
+import shutil
 import time
+from contextlib import chdir
 from itertools import count
+from pathlib import Path
 from secrets import token_hex
 
 from plotly.io.json import to_json_plotly
 
+from sciviz_dash.api.script.download import export_script
 from sciviz_dash.queries.data import class_codes, dataset, features
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.runtime.solver import Solver
@@ -126,6 +131,20 @@ class User:
         path.parent.mkdir(parents=True)
         path.write_bytes(b"".join(content()) if callable(content) else content.read_bytes())
         return path
+
+    def script_in(self, folder):
+        """Export the script, and put it and any table in a folder."""
+        download = self.export(export_script())
+        if download.suffix == ".py":
+            return Path(shutil.copy(download, folder))
+        shutil.unpack_archive(download, folder)
+        return folder / f"{download.stem}.py"
+
+    def run_script(self, folder):
+        """Run the exported script in the folder of the original files. Gives its variables."""
+        script = self.script_in(folder)
+        with chdir(folder):
+            return runpy.run_path(str(script))
 
     def class_id(self, name):
         labels = self.state.labels

@@ -4,6 +4,7 @@ from sciviz_dash.api import arguments
 from sciviz_dash.api.cards import Cards
 from sciviz_dash.api.classes import Classes
 from sciviz_dash.api.comparing import Comparing
+from sciviz_dash.api.figure import Figure
 from sciviz_dash.api.gates import Gates
 from sciviz_dash.api.samples import Samples
 from sciviz_dash.errors import UserError
@@ -13,6 +14,11 @@ from sciviz_dash.session.commands import works
 
 class Analysis(Samples, Classes, Gates, Cards, Comparing):
     """All that changes a work or asks something of it. `Work` adds the ways to take it away."""
+
+    @property
+    def figure(self) -> Figure:
+        """The figure for a paper, to which `work.figure.add` adds panels."""
+        return Figure(self._driver)
 
     @property
     def messages(self) -> list[str]:

@@ -5,11 +5,14 @@ from argparse import Namespace
 from collections.abc import Iterable
 from typing import Any
 
+from sciviz_dash.api.comparing import Comparison
 from sciviz_dash.api.driver import Progress
 from sciviz_dash.api.opening import open
 from sciviz_dash.api.work import Work
 from sciviz_dash.basis.cards import new_card
+from sciviz_dash.dataset.design import ROLES
 from sciviz_dash.errors import UserError
+from sciviz_dash.io.errors import listed
 from sciviz_dash.queries.views import ReadOptions
 from sciviz_dash.session.command import Command
 from sciviz_dash.steps.recipe import Recipe
@@ -40,6 +43,77 @@ def embed(options: Namespace, progress: Progress) -> list[str]:
     else:
         work.export("cells", out)
     return [*_remarks(work, paragraph), paragraph, f"Wrote {out}."]
+
+
+def compare(options: Namespace, progress: Progress) -> list[str]:
+    """Write a comparison's tables and report, and return sentences on what was found."""
+    out = options.out
+    if out.is_file() or not out.parent.is_dir():
+        raise UserError(f"The output must be a folder, or the name of a new one, but it is {out}.")
+    if any(out.resolve().is_relative_to(path.resolve()) for path in options.files):
+        raise UserError(f"{out} is among the inputs, and would be read as data the next time.")
+    work = _opened(options, progress)
+    try:
+        said = _prepare(work, options)
+        found = work.compare(options.conditions)
+    except UserError as error:
+        # How the files were read is the likeliest reason.
+        raise UserError(" ".join([str(error), *_remarks(work)])) from error
+    progress(0.9, "Writing")
+    if work.figure.panels.empty:  # A saved work may have a figure of its own.
+        _make_figure(work, found)
+    out.mkdir(exist_ok=True)
+    tables = ["samples", "cells", "abundance", *(["changes"] if found.has_features else [])]
+    for name in tables:
+        work.export(name, out / f"{name}.csv")
+    work.report(out / "report.html")
+
+    first, second = found.conditions
+    counts = [f"{found.abundance['changed'].sum()} of {len(found.abundance)} shares"]
+    if found.has_features:
+        counts.append(f"{found.features['changed'].sum():,} of {len(found.features):,} features")
+    written = ", ".join(f"{name}.csv" for name in tables)
+    return [
+        *dict.fromkeys([*_remarks(work), *said, *found.notes]),
+        f"From {first} to {second}, these change: {' and '.join(counts)}.",
+        f"Wrote {written} and report.html in {out}.",
+    ]
+
+
+def _prepare(work: Work, options: Namespace) -> list[str]:
+    """Take the steps that were asked for, and say how the clusters were named."""
+    columns = {role: getattr(options, role) for role in ROLES}
+    work.set_design(**{role: name or None for role, name in columns.items() if name is not None})
+    if options.suggested_limits:
+        work.apply_suggested_limits()
+    if options.remove_doublets:
+        work.remove_doublets()
+    if options.resolution is not None or (options.markers and not _has_classes(work)):
+        # A correction is not used while the labels are of whole samples.
+        work.use_labels(None)
+        work.cluster(options.resolution)
+    if not options.markers:
+        return []
+    n_earlier = len(work.messages)
+    work.suggest_names(options.markers)
+    work.accept_names()
+    return [*work.messages[n_earlier:], f"The classes are {listed(work.classes.index, 30)}."]
+
+
+def _has_classes(work: Work) -> bool:
+    return work._driver.state.compared == "classes"
+
+
+def _make_figure(work: Work, found: Comparison) -> None:
+    """Give the report its charts. Its picture never sees the labels."""
+    work.set_cards("cpm")
+    if _has_classes(work):
+        work.figure.add("class_picture", "cpm")
+        work.figure.add("class_markers")
+    if len(found.abundance):
+        work.figure.add("shares")
+    if found.has_features:
+        work.figure.add("changes")
 
 
 def _opened(options: Namespace, progress: Progress) -> Work:

@@ -25,6 +25,7 @@ from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands import cards, labels, selecting, tuning
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.state import MAX_CARDS, State, numbered
+from sciviz_dash.session.subjects import ask_for
 from sciviz_dash.session.turn import Turn
 
 # What `set_card` takes beside a method's parameters, and stores as it is given.
@@ -68,7 +69,7 @@ class Cards(Part):
         table = pd.DataFrame(
             found.coordinates, arguments.cell_ids(context), found.axis_names, copy=True
         )
-        return self._with_plots(table, "card")
+        return self._with_plots(table, ask_for("picture", card=context.focus.id))
 
     def set_cards(self, *methods: str) -> None:
         """Show just these methods, each at the settings that a new card has.
@@ -207,7 +208,7 @@ class Cards(Part):
         -------
         A row for each score, and a column for each card that can be drawn.
         """
-        return self._with_plots(tables.scores(self._driver.context), "scores")
+        return self._with_plots(tables.scores(self._driver.context), ask_for("scores"))
 
     def loadings(self, card: WhichCard = "hsslda") -> pd.DataFrame:
         """Give the weight of each feature on the axes of a linear method.
@@ -230,7 +231,7 @@ class Cards(Part):
         table = pd.DataFrame(weights, names, found.axis_names)
         if view.entry.offers(Elbow):
             table = table.iloc[list(found.extra(Elbow).chosen)]
-        return self._with_plots(table, "loadings")
+        return self._with_plots(table, ask_for("loadings", card=context.focus.id))
 
     def tune(
         self, card: WhichCard, *names: str, target: str = "recall", apply: bool = True
@@ -267,7 +268,7 @@ class Cards(Part):
         found = context.need(context.screen.sweep.search)
         scores = pd.DataFrame(found.results).apply(pd.to_numeric, errors="coerce")
         table = pd.concat([pd.DataFrame(found.candidates), scores], axis=1)
-        return table.assign(best=table.index == found.best)
+        return self._with_plots(table.assign(best=table.index == found.best), ask_for("tuning"))
 
     def colour_by(
         self,

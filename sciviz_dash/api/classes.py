@@ -1,6 +1,6 @@
 """The Cell types view: choosing, finding, naming and editing classes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -25,7 +25,7 @@ from sciviz_dash.exports import cell_types as tables_of_types
 from sciviz_dash.exports import tables
 from sciviz_dash.queries import findings
 from sciviz_dash.queries.cell_types import marker_filters
-from sciviz_dash.queries.data import dataset, features
+from sciviz_dash.queries.data import class_codes, dataset, features
 from sciviz_dash.queries.views import Source
 from sciviz_dash.records import pack
 from sciviz_dash.session import edits, opening, suggesting
@@ -33,7 +33,11 @@ from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands import cell_types, data, labels
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.state import State
+from sciviz_dash.session.subjects import ask_for
 from sciviz_dash.session.turn import Turn
+
+# Rounding on another machine may move a few cells between clusters.
+_SIZES_MAY_DIFFER = 0.03
 
 
 class Classes(Part):
@@ -51,7 +55,8 @@ class Classes(Part):
     @property
     def classes(self) -> pd.DataFrame:
         """A row for each class that has cells in use: their number, its colour and top markers."""
-        return self._with_plots(tables_of_types.classes(self._driver.context), "markers")
+        table = tables_of_types.classes(self._driver.context)
+        return self._with_plots(table, ask_for("class_markers"))
 
     def use_labels(self, name: str | None) -> None:
         """Turn to other labels.
@@ -107,6 +112,7 @@ class Classes(Part):
         *,
         n_clusters: int | None = None,
         on: WhichCard | None = None,
+        expect: Sequence[int] | None = None,
     ) -> pd.Series:
         """Cluster the cells in use, and make the clusters the labels.
 
@@ -118,6 +124,9 @@ class Classes(Part):
             Use k-means instead, with this many clusters.
         on
             A card whose picture to cluster, in place of the features.
+        expect
+            The sizes that the clusters had before. Clearly different ones are refused, so that
+            a script which is run elsewhere cannot give its names to other cells.
 
         Returns
         -------
@@ -132,6 +141,7 @@ class Classes(Part):
         self._driver.do(
             lambda turn: turn.show(clustering=settings, cluster_on=card_id),
             labels.find_clusters(None),
+            partial(_compare_sizes, expected=expect),
         )
         return self.labels
 
@@ -353,6 +363,21 @@ class Classes(Part):
         context = self._driver.context
         found = context.need(findings.cell_cycle(context.data, context.state.gene_sets, name))
         return found.scores.assign(pseudotime=found.angle).set_axis(arguments.cell_ids(context))
+
+
+def _compare_sizes(turn: Turn, expected: Sequence[int] | None) -> None:
+    if expected is None or (sizes := sizes_in_use(turn)) == list(expected):
+        return
+    words = f"The clusters have {sizes} cells, where {list(expected)} were expected."
+    if len(sizes) != len(expected) or not np.allclose(sizes, expected, _SIZES_MAY_DIFFER, atol=2):
+        raise UserError(f"{words} Any names that they had before may not fit them.")
+    turn.tell(words)
+
+
+def sizes_in_use(context: Context) -> list[int]:
+    """Count the cells in use of each class that has any."""
+    codes = context.need(class_codes(context.data, context.state.packed_labels))
+    return np.unique(codes[codes >= 0], return_counts=True)[1].tolist()
 
 
 def _mapping(given: Any, what: str) -> Mapping[Any, Any]:

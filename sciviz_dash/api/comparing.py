@@ -22,6 +22,7 @@ from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands.labels import compare_within
 from sciviz_dash.session.commands.study import choose_conditions
 from sciviz_dash.session.context import Context
+from sciviz_dash.session.subjects import ask_for
 from sciviz_dash.session.turn import Turn
 
 
@@ -48,6 +49,11 @@ class Comparison:
     methods: str = field(repr=False)
     # Or else the reason why there are none.
     _features: pd.DataFrame | str = field(repr=False)
+
+    @property
+    def has_features(self) -> bool:
+        """Whether any feature could be tested. If none could, the `notes` say why."""
+        return not isinstance(self._features, str) and not self._features.empty
 
     @property
     def features(self) -> pd.DataFrame:
@@ -135,13 +141,13 @@ class Comparing(Part):
             notes.append(result.message)
         else:
             changes = value_of(result)
-            features = self._with_plots(changes.table(), "changes")
+            features = self._with_plots(changes.table(), ask_for("changes"))
             notes += [f"{name}: {reason}" for name, reason in changes.skipped.items()]
         for note in notes:
             if note not in self._driver.messages:
                 self._driver.tell(note)
         methods = reports.comparison_paragraph(contrast, changes, of_gates=bool(asked.gates))
-        abundance = self._with_plots(shares, "shares")
+        abundance = self._with_plots(shares, ask_for("shares"))
         return Comparison(contrast.conditions, abundance, notes, methods, features)
 
 

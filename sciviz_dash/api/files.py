@@ -13,6 +13,7 @@ import pandas as pd
 from anndata import AnnData
 
 from sciviz_dash.errors import UserError
+from sciviz_dash.exports.scripts import require_original
 from sciviz_dash.exports.writers import write_snapshot
 from sciviz_dash.io import ReadError, folders_apart, limits
 from sciviz_dash.queries.views import File
@@ -52,17 +53,12 @@ def original(name: str, sha256: str, folder: str | os.PathLike[str] = ".") -> Or
     -------
     A value that serves wherever a path does.
     """
+    if len(sha256) < SHORTEST_DIGEST:
+        raise UserError(f"Give at least {SHORTEST_DIGEST} digits of the SHA-256 of {name}.")
     path = Path(folder, name)
-    if not path.is_file():
-        raise UserError(f"There is no file {path}.")
-    digest = digest_of(path, afresh=True)
-    if len(sha256) < SHORTEST_DIGEST or not digest.startswith(sha256.lower()):
-        raise UserError(
-            f"{path} is not the original file: its content has changed, so labels could land "
-            "on the wrong cells. Use the original, or open this one and export a new script."
-        )
+    require_original(path, sha256.lower())
     *folders, last = name.split("/")
-    return Original(path.resolve(), File(name=last, folder=tuple(folders), digest=digest))
+    return Original(_absolute(path), File(name=last, folder=tuple(folders), digest=digest_of(path)))
 
 
 class LocalFiles(Uploads):
@@ -115,7 +111,7 @@ class LocalFiles(Uploads):
         with ThreadPoolExecutor(os.cpu_count()) as threads:
             digests = list(threads.map(digest_of, folders))
         lent = {
-            File(name=path.name, folder=folder, digest=digest): path.resolve()
+            File(name=path.name, folder=folder, digest=digest): _absolute(path)
             for (path, folder), digest in zip(folders.items(), digests, strict=True)
         }
         self._lent |= lent
@@ -152,6 +148,11 @@ def _files_at(path: Path, above: tuple[str, ...]) -> dict[Path, tuple[str, ...]]
     limits.check_bytes(path.name, sum(item.stat().st_size for item in inside))
     top = (*above, path.resolve().name)
     return {item: (*top, *item.relative_to(path).parts[:-1]) for item in inside}
+
+
+def _absolute(path: Path) -> Path:
+    """Resolve a file's folder. A link keeps its own name, which may be that of its sample."""
+    return path.parent.resolve() / path.name
 
 
 def _plain(file: File) -> File:

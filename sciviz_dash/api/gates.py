@@ -19,6 +19,7 @@ from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands import data, gating, selecting
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.state import State
+from sciviz_dash.session.subjects import ask_for
 from sciviz_dash.session.turn import Turn
 
 Range = tuple[float | None, float | None]
@@ -65,7 +66,7 @@ class Gates(Part):
     @property
     def gates(self) -> pd.DataFrame:
         """A row for each gate and sample: its cells, those in its parent, and its share of them."""
-        return self._with_plots(comparisons.gates(self._driver.context), "gates")
+        return self._with_plots(comparisons.gates(self._driver.context), ask_for("gates"))
 
     def gate(
         self,

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from sciviz_dash.api import notebook
 from sciviz_dash.api.arguments import Destination
 from sciviz_dash.api.driver import Driver
 from sciviz_dash.errors import UserError
+from sciviz_dash.session.subjects import ExhibitRequest
 
 
 class Part:
@@ -27,5 +29,5 @@ class Part:
             raise UserError(f"{target} is an input, and would be overwritten. Choose another name.")
         return target
 
-    def _with_plots(self, table: pd.DataFrame, *exhibits: str) -> pd.DataFrame:
-        return table
+    def _with_plots(self, table: pd.DataFrame, *requests: ExhibitRequest) -> pd.DataFrame:
+        return notebook.with_plots(table, self._driver.context, requests)

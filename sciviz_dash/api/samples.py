@@ -18,6 +18,7 @@ from sciviz_dash.queries.data import dataset, features
 from sciviz_dash.session.commands import data, study
 from sciviz_dash.session.opening import GUESSES, with_steps
 from sciviz_dash.session.state import State
+from sciviz_dash.session.subjects import ask_for
 from sciviz_dash.session.turn import Turn
 from sciviz_dash.steps.limits import TITLES
 from sciviz_dash.steps.recipe import KINDS, Recipe
@@ -113,7 +114,10 @@ class Samples(Part):
         A row for each cell: its sample, its measures, and whether it is "in use".
         """
         self._driver.do(_require_counts, study.score_doublets())
-        return self._with_plots(comparisons.quality(self._driver.context), "quality")
+        context = self._driver.context
+        measures = study_settings.measures(context, waiting=True)
+        plots = [ask_for("quality", measure=measure.setting) for measure in measures]
+        return self._with_plots(comparisons.quality(context), *plots)
 
     def apply_suggested_limits(self) -> None:
         """Give each sample its own limits on counts, genes and mitochondria. Set limits stay."""

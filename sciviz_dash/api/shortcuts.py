@@ -1,7 +1,6 @@
 """`sv.verdict` and `sv.compare`: one answer for an AnnData, without keeping a work."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from anndata import AnnData
 
@@ -87,7 +86,7 @@ def compare(
     found.notes[:0] = _unused_columns(adata, Design(**work.design))
     # The page may show symbols for ids, but these names must index the caller's own data.
     own_names = dict(zip(driver.data_set.adata.var_names, adata.var_names, strict=True))
-    with suppress(UserError):
+    if found.has_features:
         found.features["feature"] = [own_names.get(name, name) for name in found.features.feature]
     return found
 

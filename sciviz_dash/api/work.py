@@ -8,8 +8,10 @@ from anndata import AnnData
 from sciviz_dash.api import arguments
 from sciviz_dash.api.analysis import Analysis
 from sciviz_dash.api.arguments import Destination, WhichCard
+from sciviz_dash.api.script.saving import save_script
 from sciviz_dash.dataset.gates import titles
 from sciviz_dash.exports import annotated, exporting, tables, writers
+from sciviz_dash.exports.report import write_report
 from sciviz_dash.io.errors import counted, listed
 from sciviz_dash.queries.data import dataset
 from sciviz_dash.session import archive
@@ -104,6 +106,30 @@ class Work(Analysis):
         content = exporting.saved_work(self._seen_anywhere(), self._driver.workspace.uploads)
         with atomically(target) as temporary, temporary.open("wb") as file:
             file.writelines(content())
+
+    def report(self, path: Destination) -> None:
+        """Write the figure, tables, verdicts and methods as one page, for a colleague.
+
+        Parameters
+        ----------
+        path
+            A file that ends in .html.
+        """
+        target = self._destination(path, ".html")
+        with atomically(target) as temporary:
+            write_report(self._seen_anywhere(), temporary)
+
+    def script(self, path: Destination) -> None:
+        """Write a Python script that repeats the analysis, from the files to the figure.
+
+        Parameters
+        ----------
+        path
+            A file that ends in .py. Any cells that were chosen by hand go in a table beside it.
+        """
+        target = self._destination(path, ".py")
+        driver = self._driver
+        save_script(self._seen_anywhere(), driver.workspace.uploads, target, driver.tell)
 
     def __repr__(self) -> str:
         return "\n  ".join(self._summary())

@@ -1,1 +1,1 @@
-"""Results as tables, h5ad, words and scripts; and the ways in that need no browser."""
+"""Results as tables, h5ad, words, figures and reports."""

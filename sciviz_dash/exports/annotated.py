@@ -13,6 +13,7 @@ from sciviz_dash.basis import study_settings
 from sciviz_dash.dataset import gates
 from sciviz_dash.dataset.labels import unused_name
 from sciviz_dash.dataset.study import as_text
+from sciviz_dash.exhibits.subject import OfCard
 from sciviz_dash.exports import comparisons, tables
 from sciviz_dash.methods.extras import Elbow, Loadings
 from sciviz_dash.queries.data import dataset, features
@@ -21,6 +22,8 @@ from sciviz_dash.queries.query import Results
 from sciviz_dash.queries.results import Ready, outcome
 from sciviz_dash.queries.views import View
 from sciviz_dash.session.context import Context
+from sciviz_dash.session.screen import Screen
+from sciviz_dash.session.shown import chosen_class_picture, class_pictures
 
 # The colour of a category that no cell has.
 _NO_CELLS = "#999999"
@@ -83,7 +86,16 @@ def add_picture(results: Results, view: View, adata: AnnData, key: str) -> dict[
 
 
 def _views_in_use(context: Context) -> list[View]:
-    return list(dict.fromkeys(context.views.values()))
+    """List the pictures of the cards, of the Cell types view and of the figure's panels."""
+    views = list(context.views.values())
+    screen = context.screen
+    if screen.task == "types" or screen.types_picture != Screen().types_picture:
+        views.append(context.state.view(class_pictures(context)[chosen_class_picture(context)]))
+    for panel in context.state.subfigures:
+        scene, subject = panel.staged(context)
+        if isinstance(subject, OfCard):
+            views.append(scene.basis.view(subject.card))
+    return list(dict.fromkeys(views))
 
 
 def _quality(context: Context) -> dict[str, pd.Series]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVarTuple
 
 from sciviz_dash.exhibits.subject import Subject
-from sciviz_dash.exports import annotated, comparisons, reports, scripts, tables, writers
+from sciviz_dash.exports import annotated, comparisons, reports, tables, writers
 from sciviz_dash.exports.figure import Format, save_exhibits, save_figure
 from sciviz_dash.exports.report import write_report
 from sciviz_dash.queries.query import Work, query
@@ -37,15 +37,9 @@ def export_h5ad(turn: Turn) -> None:
 
 
 @command("work", "Exporting")
-def export_script(turn: Turn) -> None:
-    text = scripts.script(turn.views[turn.focus.id])
-    _offer(turn, f" {turn.focus.method}.py", lambda: [text.encode()])
-
-
-@command("work", "Exporting")
 def export_methods(turn: Turn) -> None:
     text = methods_text(turn, turn.focus.id)
-    _offer(turn, f" {turn.focus.method} methods.txt", lambda: [f"{text}\n".encode()])
+    offer(turn, f" {turn.focus.method} methods.txt", lambda: [f"{text}\n".encode()])
 
 
 def methods_text(context: Context, card_id: int) -> str:
@@ -79,7 +73,7 @@ def export_report(turn: Turn) -> None:
 
 @command("work", "Saving")
 def export_workspace(turn: Turn) -> None:
-    _offer(turn, archive.SUFFIX, saved_work(turn, turn.workspace.uploads))
+    offer(turn, archive.SUFFIX, saved_work(turn, turn.workspace.uploads))
 
 
 def saved_work(context: Context, uploads: Uploads) -> Callable[[], Iterable[bytes]]:
@@ -132,15 +126,19 @@ def deliver(
     """Have a file written, and offer it. `write` may return sentences to tell the user."""
     path = turn.workspace.downloads.path_for(_ticket(turn))
     notes = turn.need(_written(turn.state.source, turn.state, turn.screen, write, (path, *options)))
-    _offer(turn, ending, path)
+    offer(turn, ending, path)
     if notes:
         turn.tell(" ".join(notes))
 
 
-def _offer(turn: Turn, ending: str, content: Path | Callable[[], Iterable[bytes]]) -> None:
-    stem = "sciviz" if len(turn.state.source.files) > 1 else turn.state.title.split(".")[0]
-    turn.workspace.downloads.offer(_ticket(turn), Download(stem[:80] + ending, content))
+def offer(turn: Turn, ending: str, content: Path | Callable[[], Iterable[bytes]]) -> None:
+    """Have the page download a file, which is named after the work."""
+    turn.workspace.downloads.offer(_ticket(turn), Download(stem_of(turn.state) + ending, content))
     turn.tab.deliveries.append(Delivery(turn.order.number, "download", _ticket(turn)))
+
+
+def stem_of(state: State) -> str:
+    return "sciviz" if len(state.source.files) > 1 else state.title.split(".")[0][:80]
 
 
 def _ticket(turn: Turn) -> str:

@@ -1,10 +1,9 @@
-"""A card as a Python script, and the function that such a script calls."""
+"""`sv.reproduce`, which the scripts that releases 0.1 and 0.2 exported call."""
 
 import json
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from pprint import pformat
 
 import pandas as pd
 
@@ -17,30 +16,32 @@ from sciviz_dash.session import migrations
 from sciviz_dash.session.disk import digest_of
 from sciviz_dash.session.document import FORMAT
 
-_SCRIPT = '''"""Reproduces a SciViz Dash picture.
 
-Run it beside the original files: python PATH/TO/sciviz-dash/start.py THIS_FILE.py
-"""
-
-import sciviz_dash as sv
-
-# Labels and chosen cells appear as compressed text, with one entry for each cell of the file.
-view = {view}
-
-coordinates = sv.reproduce(view, folder=".")
-coordinates.to_csv("coordinates.csv")
-'''
-
-
-def script(view: View) -> str:
-    """Users' text enters only through `pformat`, so it stays text."""
-    fields = view.but(second_file=None).model_dump(mode="json", exclude_defaults=True)
-    fields = {"format": FORMAT, **fields, "settings": view.values}
-    return _SCRIPT.format(view=pformat(fields, width=96, sort_dicts=False, compact=True))
+def require_original(path: Path, digest: str | None) -> None:
+    """Refuse a file that is missing, or whose SHA-256 does not start with these digits."""
+    if not path.is_file():
+        raise UserError(f"There is no file {path}.")
+    if digest and not digest_of(path, afresh=True).startswith(digest):
+        raise UserError(
+            f"{path} is not the original file: its content has changed, so labels could land "
+            "on the wrong cells. Use the original, or open this one and export a new script."
+        )
 
 
 def reproduce(view: Mapping[str, object], folder: str | Path = ".") -> pd.DataFrame:
-    """The coordinates of an exported view, from the original files in `folder`."""
+    """Draw the card of a script that release 0.1 or 0.2 exported.
+
+    Parameters
+    ----------
+    view
+        The card, as that script holds it.
+    folder
+        Where the original files are. One whose content has changed is refused.
+
+    Returns
+    -------
+    The coordinates of each cell in use, by its id.
+    """
     fields = json.loads(json.dumps(view))
     version = fields.pop("format", 1)
     if version > FORMAT:
@@ -51,14 +52,9 @@ def reproduce(view: Mapping[str, object], folder: str | Path = ".") -> pd.DataFr
 
     @cache
     def original(file: File) -> Path:
+        digest = None if file.digest == UNCHECKED else file.digest
         path = Path(folder, *file.folder, file.name)
-        if not path.is_file():
-            raise UserError(f"There is no file {path}.")
-        if file.digest not in (UNCHECKED, digest_of(path, afresh=True)):
-            raise UserError(
-                f"{path} is not the original file: its content has changed, so labels could land "
-                "on the wrong cells. Use the original, or open this one and export a new script."
-            )
+        require_original(path, digest)
         return path
 
     solver = Solver(original)

@@ -1,4 +1,3 @@
-import pandas as pd
 import pytest
 
 import sciviz_dash as sv
@@ -20,13 +19,5 @@ def work(counts_file):
 @pytest.fixture(scope="session")
 def donors_files(tmp_path_factory):
     """A file of unlabelled cells for each donor, then their sheet; and the cells' true types."""
-    folder = tmp_path_factory.mktemp("donors")
     adata = treated_and_control(1200)
-    paths = []
-    for donor, rows in adata.obs.groupby("donor", observed=True).indices.items():
-        own = adata[rows].copy()
-        own.obs = pd.DataFrame(index=own.obs_names)
-        paths.append(data.saved(own, folder / f"{donor}.h5ad"))
-    sheet = adata.obs[["donor", "condition", "batch"]].drop_duplicates()
-    sheet = data.saved(sheet.rename(columns={"donor": "sample"}), folder / "sheet.csv")
-    return [*paths, sheet], adata.obs["label"]
+    return data.donors_files(adata, tmp_path_factory.mktemp("donors")), adata.obs["label"]

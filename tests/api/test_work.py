@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import sciviz_dash as sv
+from sciviz_dash.api.figure import Figure
 from sciviz_dash.api.sharing import OneWork
 from sciviz_dash.session.commands import cards, labels, works
 from tests import data
@@ -125,6 +126,7 @@ def test_a_question_can_be_answered(tmp_path, capsys):
         (lambda work: work.embed("stored"), "holds no embedding"),
         (lambda work: work.loadings("supcpm"), "has no loadings"),
         (lambda work: work.cluster(-1), "must be above 0"),
+        (lambda work: work.cluster(n_clusters=3, expect=[120, 100, 80]), "may not fit"),
         (lambda work: work.cluster(1, n_clusters=3), "not both"),
         (lambda work: work.set_design(patient="donor"), "no role “patient”.*“donor”"),
         (lambda work: work.set_sample("d9", condition="x"), "no sample “d9”.*“d0”"),
@@ -142,6 +144,13 @@ def test_a_question_can_be_answered(tmp_path, capsys):
         (lambda work: work.accept_names(), "Give a list of markers"),
         (lambda work: work.table("genes"), "no table “genes”.*“changes”"),
         (lambda work: work.save("a.zip"), "must end in .sciviz"),
+        (lambda work: work.figure.add("volcano"), "no exhibit “volcano”.*changes"),
+        (lambda work: work.figure.add("loadings", "supcpm"), "has no “loadings”"),
+        (lambda work: work.figure.add("shares"), "two conditions"),
+        (lambda work: work.figure.add("sspca", width=5), "sixths"),
+        (lambda work: work.figure.add("sspca", colour="x"), "no option “colour”.*colouring"),
+        (lambda work: work.figure.remove("a"), "no panel “a”"),
+        (lambda work: work.figure.save("a.pdf"), "no panels yet"),
         (lambda work: work.answer("Yes"), "There are none"),
         (lambda work: work.undo(), "nothing to undo"),
     ],
@@ -296,8 +305,9 @@ def test_the_h5ad_holds_all_that_was_computed(donors_files, tmp_path):
 
 def public_functions():
     members = {f"Work.{name}": own for name, own in inspect.getmembers(sv.Work) if name[0] != "_"}
-    members |= {name: getattr(sv, name) for name in ("open", "original", "show")}
-    members |= {name: getattr(sv, name) for name in ("verdict", "compare")}
+    members |= {f"Figure.{n}": own for n, own in inspect.getmembers(Figure) if n[0] != "_"}
+    names = ("open", "original", "read_cells", "show", "verdict", "compare", "reproduce")
+    members |= {name: getattr(sv, name) for name in names}
     return members | {f"tl.{name}": getattr(sv.tl, name) for name in sv.tl.__all__}
 
 

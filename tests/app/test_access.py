@@ -6,7 +6,7 @@ from urllib.request import Request, urlopen
 import pytest
 
 import sciviz_dash as sv
-from sciviz_dash.exports.exporting import export_script
+from sciviz_dash.api.script.download import export_script
 from sciviz_dash.web.app import create_app
 from sciviz_dash.web.serving import Dashboard
 from tests import data
@@ -76,7 +76,7 @@ def test_a_download_belongs_to_one_browser(client, registry):
     owner = User(registry, client.get_cookie("sciviz-user").value)
     address = "/download/" + owner.do(export_script()).deliveries[0][1]
     with client.get(address) as response:
-        assert b"sv.reproduce" in response.data
+        assert b"sv.open" in response.data
     for cookie in ("b" * 32, "../" + owner.workspace.user):
         client.set_cookie("sciviz-user", cookie)
         assert client.get(address).status_code == 404

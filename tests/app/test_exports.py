@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from sciviz_dash.api.script.download import export_script
 from sciviz_dash.errors import UserError
 from sciviz_dash.exports import exporting
 from sciviz_dash.exports.exporting import export_charts
@@ -125,15 +126,14 @@ def test_the_h5ad_keeps_everything_and_scanpy_plots_it(awkward, tmp_path):
 
 
 @pytest.mark.parametrize("card", range(4))
-def test_the_script_gives_the_same_coordinates(awkward, tmp_path, monkeypatch, card):
+def test_the_script_gives_the_same_coordinates(awkward, tmp_path, card):
     awkward.do(labels.rename_class(awkward.class_id(AWKWARD[0]), "Renamed"))
     awkward.do(set_step("n_genes", "100"))
     awkward.do(set_step("min_counts", "150"))
     first = awkward.context.need(column(awkward.state.source, "donor")).ids[0]
     awkward.do(cards.fit_on_class(card, "donor", first))
     awkward.do(navigation.set_screen("focus", card))
-    monkeypatch.chdir(tmp_path)
-    coordinates = runpy.run_path(str(awkward.export(exporting.export_script())))["coordinates"]
+    coordinates = awkward.run_script(tmp_path)["coordinates"]
     np.testing.assert_allclose(coordinates, awkward.coordinates(card), rtol=1e-4, atol=1e-5)
 
 
@@ -152,7 +152,7 @@ def test_the_methods_paragraph_has_parameters_seed_versions_and_paper(awkward):
 
 def test_a_script_refuses_a_file_whose_rows_have_moved(user, tmp_path, monkeypatch):
     path = data.saved(data.table(), tmp_path / "panel.csv")
-    script = user.upload(path).export(exporting.export_script())
+    script = user.upload(path).export(export_script())
     data.saved(data.table()[::-1], path)
     monkeypatch.chdir(tmp_path)
     with pytest.raises(UserError, match="not the original file"):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from sciviz_dash.api.script.download import export_script
 from sciviz_dash.exports import exporting
 from sciviz_dash.queries import data as queries
 from sciviz_dash.queries.views import Source
@@ -102,7 +103,7 @@ def test_a_lasso_on_a_picture_that_has_since_changed_is_refused(counts):
 def test_a_tabs_screen_is_its_own(counts):
     other = User(counts.registry)
     counts.do(navigation.enlarge(2, "map"), navigation.toggle_drawer("export"))
-    counts.export(exporting.export_script())
+    counts.export(export_script())
     assert not other.finish().tab.screen.enlarged and other.regions["drawer"] is None
     assert other.deliveries == []
 

@@ -164,11 +164,8 @@ def test_a_script_repeats_the_limits_and_the_correction(files, tmp_path):
     files.do(study.apply_suggested_limits(), study.remove_doublets())
     files.do(study.correct_batches("sample"), cards.set_method(0, "cpm"))
     assert len(files.features.rows) < 880 and "Scrublet" in " ".join(files.features.left_out)
-    script = files.export(exporting.export_script()).read_text("utf-8")
-    names = {}
-    exec(script.split("coordinates =")[0], names)
     np.testing.assert_allclose(
-        sv.reproduce(names["view"], tmp_path), files.coordinates(), atol=1e-4
+        files.run_script(tmp_path)["coordinates"], files.coordinates(), atol=1e-4
     )
     assert len(files.do(study.remove_limits()).features.rows) == 900
 

@@ -19,7 +19,7 @@ def test_a_method_added_as_the_docs_say_needs_no_ui_code(page, tmp_path, monkeyp
     assert "Held-out" in page.text("#verdict-0") and page.traces("scores")[0]["name"] == "Isomap"
     [curve] = page.choose("More details", "Spectrum").traces("details-plot")
     assert curve["name"] == "Spectrum" and curve["y"] == sorted(curve["y"], reverse=True)
-    assert "'method': 'isomap'" in page.press("Export").download("Python script").read_text()
+    assert '"isomap"' in page.press("Export").download("Python script").read_text()
 
 
 def test_a_step_added_as_the_docs_say_needs_no_ui_code(page, tmp_path, monkeypatch):
@@ -27,4 +27,4 @@ def test_a_step_added_as_the_docs_say_needs_no_ui_code(page, tmp_path, monkeypat
     before = page.points(0)
     page.press("Review and change").press("Leave out ribosomal genes")
     assert "ribosomal" in page.text("#features") and np.abs(page.points(0) - before).max() > 1e-3
-    assert "'no_ribosomal': True" in page.press("Export").download("Python script").read_text()
+    assert "no_ribosomal=True" in page.press("Export").download("Python script").read_text()

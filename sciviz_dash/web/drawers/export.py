@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from sciviz_dash.api.script.download import export_script
 from sciviz_dash.basis.study_settings import has_quality
 from sciviz_dash.exports import exporting
 from sciviz_dash.exports.tables import TABLES
@@ -44,11 +45,8 @@ def _reproduce(context: Context) -> Markup:
     share = button("Copy a link", exporting.make_link(), "Opens this very view")
     return section(
         "Reproduce",
+        row(button("Python script", export_script()), None if context.state.files else share),
+        hint("The script repeats the whole analysis, from the original files to the figure."),
         choice("Card", titles, context.focus.id, partial(set_screen, "focus")),
-        row(
-            button("Python script", exporting.export_script()),
-            button("Methods paragraph", exporting.export_methods()),
-            None if context.state.files else share,
-        ),
-        hint(f"The script redraws {titles[context.focus.id]} from the original file."),
+        row(button("Methods paragraph", exporting.export_methods())),
     )
