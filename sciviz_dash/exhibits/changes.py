@@ -58,7 +58,8 @@ class OfClass(OfComparison):
         name = self.class_name(scene)
         if name not in changes.tested:
             raise UserError(f"{name} was not tested. {changes.skipped.get(name, '')}")
-        title = "all cells" if name == "all" else name
+        is_everything = scene.basis.compared == "all" and scene.basis.subset is None
+        title = "all cells" if is_everything else name
         return TestedClass(title, changes.tested[name], changes.of_counts)
 
     def shown_feature(self, tested: TestedClass) -> str:
