@@ -87,11 +87,11 @@ def cell_cycle(
 @query("data", after=features)
 def clusters(work: Work, data: Input, within: View | None, settings: Clustering) -> np.ndarray:
     """Of the features, or `within` a picture."""
-    space = work.need(features(data)).spaces.reduced
-    if within:
-        space = work.need(picture(within)).coordinates
+    spaces = work.need(features(data)).spaces
+    space = work.need(picture(within)).coordinates if within else spaces.reduced
+    genes = spaces.named if data.recipe.of_genes and not within else None
     work.run.progress(0, "Clustering")
-    return cluster(space, settings, work.run)
+    return cluster(space, settings, work.run, genes=genes)
 
 
 @query("data", after=features)

@@ -52,7 +52,7 @@ def populations_among(
     background = np.ravel(counts.of_cells(some).rich().mean(axis=0))
     least_failing = np.clip(2 * failing.sum() / is_cell.sum(), _LEAST_FAILING, 0.8)
 
-    populations = []
+    populations: list[Population] = []
     explained = np.zeros(len(totals), dtype=bool)
     for lead in _leads(counts, failing, is_cell, least_failing):
         if explained[lead].mean() > _SAME_CELLS:
@@ -60,7 +60,8 @@ def populations_among(
         genes, members = _population_of(counts, lead, background)
         if members.sum() < FEWEST_CELLS or explained[members].mean() > _SAME_CELLS:
             continue
-        if failing[members].mean() >= least_failing:
+        is_known = any(block.names[genes[0]] in known.genes for known in populations)
+        if failing[members].mean() >= least_failing and not is_known:
             explained |= members
             populations.append(Population(np.flatnonzero(members), tuple(block.names[genes])))
     return populations
@@ -93,7 +94,9 @@ class _Counts:
         halfway = np.outer(self.totals, np.sqrt(rates * self.usual))
         shown = matrices.dense(self.values) >= np.maximum(halfway, 1)
         expected = -np.expm1(-np.outer(self.totals, rates))
-        return np.asarray(shown.sum(axis=1) >= np.maximum(0.4 * expected.sum(axis=1), 2))
+        # A gene that is barely rich enough is one that a commoner type shares, so it counts little.
+        weights = np.log(rates / (_RICHER * self.usual))
+        return np.asarray((shown @ weights >= 0.4 * expected @ weights) & (shown.sum(axis=1) >= 2))
 
 
 def _leads(
