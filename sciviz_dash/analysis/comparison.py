@@ -28,8 +28,11 @@ from sciviz_dash.steps.features import Features
 from sciviz_dash.steps.recipe import Recipe
 
 FEWEST_CELLS = 10
-_COLUMNS = [*differences.COLUMNS, "contamination", "by_chance", "changed"]
+_COLUMNS = [*differences.COLUMNS, "contamination", "few_cells", "by_chance", "changed"]
 _OTHER_CELLS = "other cells"
+# A gene's counts must be spread over as many cells as this, on the side that has more of them.
+_FEWEST_CARRIERS = 4
+_SPIKY = 0.15
 Problem = tuple[pd.DataFrame, Model]
 
 
@@ -37,9 +40,10 @@ Problem = tuple[pd.DataFrame, Model]
 class Changes:
     """The differences of each class that could be tested, and why each other could not.
 
-    P-values are adjusted over all the classes together. Where one is under 0.05, `contamination`
-    names the class whose RNA is the likely cause, `by_chance` marks a class that shows too little
-    as a whole, or else the feature is marked as `changed`.
+    P-values are adjusted over all the classes together. A feature that passes, if only within its
+    class, has one of four marks: `contamination` names the class whose RNA is the likely cause;
+    `few_cells` says that a cell or two make the difference; `by_chance`, that a study of so many
+    classes could show it anyway; or else it has `changed`.
     `by_trend` names the classes that had too many paired donors for edgeR.
     """
 
@@ -88,20 +92,23 @@ def caution(test: pd.Series) -> str:
     """Why a feature's test is not marked as changed despite its p-value, or ""."""
     if test["contamination"]:
         return f"likely from {test['contamination']}"
+    if test["few_cells"]:
+        return "few cells"
     return "may be chance" if test["by_chance"] else ""
 
 
 def summary(tests: pd.DataFrame, noun: str, name: str) -> str:
     """Sentences on how many of a class's features change. `noun` is "genes" or "markers"."""
     words = f"{tests['changed'].sum():,} of {len(tests):,} {noun} change in {name}."
+    doubts = []
     if n_contaminated := (tests["contamination"] != "").sum():
         source = tests["contamination"][tests["contamination"] != ""].mode()[0]
-        words += (
-            f" Not counted: {n_contaminated:,} likely due to stray RNA or cells, most of {source}."
-        )
+        doubts.append(f"{n_contaminated:,} likely due to stray RNA or cells, most of {source}")
+    if n_few := tests["few_cells"].sum():
+        doubts.append(f"{n_few:,} due to a few cells")
     if n_by_chance := tests["by_chance"].sum():
-        words += f" Not counted: {n_by_chance:,} that chance could give one class of so many."
-    return words
+        doubts.append(f"{n_by_chance:,} that may be chance, with so many classes tested")
+    return f"{words} Not counted: {'; '.join(doubts)}." if doubts else words
 
 
 @cache
@@ -122,29 +129,30 @@ def _pseudobulk(
     """edgeR on each replicate's summed counts."""
 
     def sums(members: np.ndarray) -> np.ndarray:
-        return _summed(counts, cells.rows[members])
+        return _summed(counts, cells.rows[members]).totals[:, 0]
 
     problems, skipped = _by_class(contrast, populations, counts.names, sums, run)
-    tasks = [partial(differences.of_counts, *problem) for problem in problems.values()]
+    by_side = _sums_by_condition(contrast, populations, counts, cells)
+    tasks = [
+        partial(differences.of_counts, *problem, _spiky(by_side[name]))
+        for name, problem in problems.items()
+    ]
 
     def report(finished: int) -> None:
         run.progress(0.3 + 0.7 * finished / len(tasks), f"Testing class {finished + 1}")
 
     results = dict(zip(problems, in_background(tasks, report) if tasks else [], strict=True))
     tested, untested = _adjusted_together(results, "No gene has enough counts to test.")
-    hosts = [name for name, own in tested.items() if own.tests["p_adjusted"].min() < SIGNIFICANT]
-    sources = _sums_by_condition(contrast, populations, counts, cells) if hosts else {}
+    hosts = [name for name, own in tested.items() if _passing(own.tests).any()]
     for name in hosts:
-        table, model = problems[name]
         others = {
-            other: own
-            for other, own in sources.items()
+            other: pd.DataFrame({side: own.totals[:, 0] for side, own in enumerate(sides)})
+            for other, sides in by_side.items()
             if other not in populations.members or populations.are_apart(name, other)
         }
+        table, model = problems[name]
         host = table.T.groupby(model.terms[:, -1]).sum().T
-        tests = tested[name].tests
-        hits = tests.index[tests["p_adjusted"] < SIGNIFICANT]
-        tests.loc[hits, "contamination"] = likely_sources(host, others)[hits]
+        _mark_artefacts(tested[name].tests, likely_sources(host, others), by_side[name])
     _mark_changed(tested)
     by_trend = tuple(name for name in tested if problems[name][1].has_many_pairs)
     return Changes(True, tested, skipped | untested, by_trend)
@@ -152,8 +160,8 @@ def _pseudobulk(
 
 def _sums_by_condition(
     contrast: Contrast, populations: Populations, counts: Block, cells: Cells
-) -> dict[str, pd.DataFrame]:
-    """Genes × the two conditions, for each population and for the file's cells in none of them."""
+) -> dict[str, list[Sums]]:
+    """Sum each condition's counts, in each population and in the file's cells that are in none."""
     groups = {name: cells.rows[members] for name, members in populations.members.items()}
     unclaimed = np.ones(cells.adata.n_obs, dtype=bool)
     for rows in groups.values():
@@ -162,15 +170,36 @@ def _sums_by_condition(
     of_samples = pd.Index(contrast.conditions).get_indexer(cells.study.table["condition"])
     sides = of_samples[cells.study.samples]
     return {
-        name: pd.DataFrame({side: _summed(counts, rows[sides[rows] == side]) for side in (0, 1)})
+        name: [_summed(counts, rows[sides[rows] == side]) for side in (0, 1)]
         for name, rows in groups.items()
     }
 
 
-def _summed(counts: Block, rows: np.ndarray) -> np.ndarray:
+def _summed(counts: Block, rows: np.ndarray) -> Sums:
     if not len(rows):
-        return np.zeros(len(counts.names))
-    return np.nan_to_num(Sums.of(counts.values, rows).totals[:, 0])
+        return Sums(0, np.zeros((len(counts.names), 3)))
+    return Sums(len(rows), np.nan_to_num(Sums.of(counts.values, rows).totals))
+
+
+def _mark_artefacts(tests: pd.DataFrame, sources: pd.Series, sides: list[Sums]) -> None:
+    """Fill in `contamination` and `few_cells` for the genes that pass. `sources` has every gene."""
+    hits = tests.index[_passing(tests)]
+    tests.loc[hits, "contamination"] = sources[hits]
+    rows = sources.index.get_indexer(hits)
+    rises = (tests.loc[hits, "effect"] > 0).to_numpy()
+    carriers = _carriers(np.where(rises[:, None], sides[1].totals[rows], sides[0].totals[rows]))
+    tests.loc[hits, "few_cells"] = (carriers < _FEWEST_CARRIERS) & (sources[hits] == "")
+
+
+def _spiky(sides: list[Sums]) -> np.ndarray:
+    """Mark the genes whose counts are in effect from a small share of the cells that have any."""
+    totals = sides[0].totals + sides[1].totals
+    return np.asarray(_carriers(totals) < _SPIKY * totals[:, 2])
+
+
+def _carriers(totals: np.ndarray) -> np.ndarray:
+    """Give each gene's effective number of cells (Kish 1965): 1 if one cell has all its counts."""
+    return np.asarray(totals[:, 0] ** 2 / np.maximum(totals[:, 1], 1e-12))
 
 
 def _medians(contrast: Contrast, populations: Populations, panel: Block, run: Run) -> Changes:
@@ -229,7 +258,14 @@ def _adjusted_together(
         for name, own in tested.items():
             own.tests["p_adjusted"] = adjusted[name].to_numpy()
             own.tests["contamination"] = ""
+            own.tests["few_cells"] = False
     return tested, {name: reason for name in results if name not in tested}
+
+
+def _passing(tests: pd.DataFrame) -> pd.Series:
+    """Mark the features that pass over all the classes, or would if theirs were the only one."""
+    alone = false_discovery_control(tests["p_value"])
+    return (tests["p_adjusted"] < SIGNIFICANT) | (alone < SIGNIFICANT)
 
 
 def _mark_changed(tested: dict[str, Differences]) -> None:
@@ -239,9 +275,13 @@ def _mark_changed(tested: dict[str, Differences]) -> None:
     So a class must also show a change by itself: by Simes's test, with Holm's correction.
     """
     tables = [own.tests for own in tested.values()]
-    clean = [tests["p_value"].where(tests["contamination"] == "", 1) for tests in tables]
-    of_classes = differences.holm(np.array([false_discovery_control(p).min() for p in clean]))
-    for tests, p_of_class in zip(tables, of_classes, strict=True):
-        hits = (tests["p_adjusted"] < SIGNIFICANT) & (tests["contamination"] == "")
-        tests["by_chance"] = hits & (p_of_class >= SIGNIFICANT)
-        tests["changed"] = hits & ~tests["by_chance"]
+    sound = [(tests["contamination"] == "") & ~tests["few_cells"] for tests in tables]
+    simes = [
+        false_discovery_control(tests["p_value"].where(is_sound, 1)).min()
+        for tests, is_sound in zip(tables, sound, strict=True)
+    ]
+    of_classes = differences.holm(np.array(simes), np.array([*map(len, tables)], dtype=float))
+    for tests, is_sound, p_of_class in zip(tables, sound, of_classes, strict=True):
+        changed = is_sound & (tests["p_adjusted"] < SIGNIFICANT) & (p_of_class < SIGNIFICANT)
+        tests["by_chance"] = is_sound & _passing(tests) & ~changed
+        tests["changed"] = changed

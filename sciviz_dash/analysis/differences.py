@@ -13,6 +13,8 @@ COLUMNS = ["effect", "p_value", "p_adjusted"]
 SIGNIFICANT = 0.05
 # edgeR fits a term for each donor, so its time grows with the cube of their number.
 MOST_PAIRS_FOR_EDGER = 20
+# edgeR's robust fit copes with this share of genes that have outlying cells.
+_FEW_SPIKY = 0.01
 
 
 @dataclass(frozen=True)
@@ -51,27 +53,41 @@ class Differences:
     levels: pd.DataFrame
 
 
-def of_counts(counts: pd.DataFrame, model: Model) -> Differences:
+def of_counts(counts: pd.DataFrame, model: Model, spiky: np.ndarray) -> Differences:
     """edgeR 4's robust quasi-likelihood test (Chen et al. 2025). Levels are log2 CPM.
 
     With many pairs it is limma-trend (Law et al. 2014) on the differences within them.
+    `spiky` marks the genes whose counts are swamped by an outlying cell. Many of those would make
+    every gene's variance seem unsure, so the others are then tested again without them.
     """
     import edgepython
 
     expressed = edgepython.filter_by_expr(counts.to_numpy(), group=model.terms[:, -1])
     counts = counts[np.asarray(expressed)]
+    even = ~spiky[np.asarray(expressed)]
     if len(counts) < 2 or not counts.sum().all():
         return Differences(pd.DataFrame(columns=COLUMNS, dtype=float), counts[:0])
     libraries = edgepython.calc_norm_factors(edgepython.make_dgelist(counts.to_numpy()))
+    sizes = np.asarray(edgepython.get_norm_lib_sizes(libraries))
     if model.has_many_pairs:
-        sizes = np.asarray(edgepython.get_norm_lib_sizes(libraries))
         # Half a count, as in voom, leaves the mean of the log all but free of the depth.
         return by_limma(np.log2(1e6 * (counts + 0.5) / sizes), model, robust=True, trend=True)
+    effects, p_values = _quasi_likelihood(libraries, model)
+    if _FEW_SPIKY < 1 - even.mean() < 0.5:
+        others = edgepython.make_dgelist(counts.to_numpy()[even], lib_size=sizes)
+        _, p_values[even] = _quasi_likelihood(others, model)
+    levels = pd.DataFrame(edgepython.cpm(libraries, log=True), counts.index, counts.columns)
+    return Differences(_adjusted(effects, p_values, counts.index), levels)
+
+
+def _quasi_likelihood(libraries: object, model: Model) -> tuple[np.ndarray, np.ndarray]:
+    """Give each gene's log2 fold change and p-value."""
+    import edgepython
+
     design = model.with_donors()
     fit = edgepython.glm_ql_fit(libraries, design, robust=True)
     table = edgepython.glm_ql_ftest(fit, coef=design.shape[1] - 1)["table"]
-    levels = pd.DataFrame(edgepython.cpm(libraries, log=True), counts.index, counts.columns)
-    return Differences(_adjusted(table["logFC"], table["PValue"], counts.index), levels)
+    return np.array(table["logFC"]), np.array(table["PValue"])
 
 
 def by_limma(
@@ -95,13 +111,19 @@ def compile_kernels() -> None:
     counts = pd.DataFrame(np.random.default_rng(0).poisson(50, (40, 6)).astype(float))
     condition = np.arange(6) % 2
     for covariates in ([], [np.arange(6) < 3]):
-        of_counts(counts, Model(np.column_stack([np.ones(6), *covariates, condition])))
+        model = Model(np.column_stack([np.ones(6), *covariates, condition]))
+        of_counts(counts, model, np.zeros(40, dtype=bool))
 
 
-def holm(p_values: np.ndarray) -> np.ndarray:
-    """Adjust p-values so that the chance of any false pass is held (Holm 1979)."""
-    order = np.argsort(p_values)
-    stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+def holm(p_values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """Adjust p-values so that the chance of any false pass is held (Holm 1979).
+
+    `weights` share that chance out among the tests. By default they are equal.
+    """
+    weights = np.ones(len(p_values)) if weights is None else weights
+    order = np.argsort(p_values / weights)
+    remaining = np.cumsum(weights[order][::-1])[::-1]
+    stepped = np.maximum.accumulate(p_values[order] * remaining / weights[order])
     return np.minimum(stepped, 1)[np.argsort(order)]
 
 

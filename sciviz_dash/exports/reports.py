@@ -94,7 +94,9 @@ def comparison_paragraph(
             )
         sentences.append(
             "A gene was set aside as likely contamination if another class had far more of it, and "
-            "the amount of that class's markers accounted for the change."
+            "the amount of that class's markers accounted for the change. So was a gene whose "
+            "counts came from effectively fewer than four cells. In any class where over 1% of the "
+            "genes were swamped by outlying cells, the others' variances were estimated apart."
         )
     elif changes:
         sentences.append(
