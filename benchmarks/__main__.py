@@ -12,6 +12,7 @@ from benchmarks import (
     memory,
     methods,
     pipeline,
+    pitfalls,
     reading,
     studies,
     verdicts,
@@ -22,7 +23,7 @@ from benchmarks.timing import print_rows
 
 def main():
     others = pipeline.ROWS | reading.ROWS | browser.ROWS | classroom.ROWS | verdicts.ROWS
-    others |= accuracy.ROWS | waiting.ROWS | studies.ROWS | memory.ROWS
+    others |= accuracy.ROWS | waiting.ROWS | studies.ROWS | pitfalls.ROWS | memory.ROWS
     names = [*methods.ROWS, *others]
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("rows", nargs="*", help=f"any of {', '.join(names)}; by default all")

@@ -38,10 +38,10 @@ def study_rates(final):
             cells = adata[adata.obs["label"] == name]
             found.append(sv.verdict(cells, "condition", method).supported)
         compared = sv.compare(adata, sample="donor", batch="batch")
-        hits = compared.features.query("p_adjusted < 0.05")
+        hits = compared.features.query("changed")
         false_genes += [(hits["class"] == name).any() for name in _UNCHANGED]
         true_genes += list(np.isin(RESPONSE_GENES, hits.query("`class` == 'Monocyte'")["feature"]))
-        b_cells.append(compared.abundance.set_index("class")["p_adjusted"]["B cell"] < 0.05)
+        b_cells.append(compared.abundance.set_index("class")["changed"]["B cell"])
         study = Study.of(adata.obs, Design(donor="donor", condition="condition", batch="batch"))
         confined = replicates.confined_classes(study, adata.obs["label"].cat.codes.to_numpy(int))
         flagged += [code in confined for code in range(4)]
@@ -49,7 +49,7 @@ def study_rates(final):
         null = [found for name in _UNCHANGED for found in supported[name, method]]
         yield rate(f"{method} supports a condition with no effect", null, most=0.05)
         yield rate(f"{method} supports eight genes raised eightfold", supported["Monocyte", method])
-    yield rate("A class with no effect has any gene at adjusted p < 0.05", false_genes, most=0.1)
+    yield rate("A class with no effect has any changed gene", false_genes, most=0.1)
     yield rate("A gene raised eightfold is found", true_genes)
     yield rate("Doubled B cells are found", b_cells)
     yield rate("A class that all donors have is flagged", flagged, most=0.05)
