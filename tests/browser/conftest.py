@@ -1,17 +1,27 @@
-"""One browser and one server do for all tests. Each test is a new user, with a new cookie."""
+"""One server, and one browser of each engine, do for all tests. Each test is a new user.
 
+A test runs in Chromium. One that is marked `every_engine` also runs in Firefox and WebKit.
+"""
+
+import os
 import threading
 
 import pytest
 
 from sciviz_dash.session.registry import Registry
 from sciviz_dash.web.serving import Dashboard
+from tests.browser import engines
 from tests.browser.page import Page
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("every_engine"):
+        metafunc.parametrize("engine", ["chromium", *engines.PROGRAMS])
 
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "chromium" in item.fixturenames:
+        if "browser" in item.fixturenames:
             item.add_marker(pytest.mark.slow)
 
 
@@ -36,12 +46,34 @@ def chromium(tmp_path_factory):
     page.driver.quit()
 
 
+@pytest.fixture(scope="session")
+def firefox(tmp_path_factory):
+    with engines.opened("firefox", tmp_path_factory.mktemp("firefox")) as page:
+        yield page
+
+
+@pytest.fixture(scope="session")
+def webkit(tmp_path_factory):
+    with engines.opened("webkit", tmp_path_factory.mktemp("webkit")) as page:
+        yield page
+
+
 @pytest.fixture
-def browser(chromium, served, tmp_path):
+def engine():
+    return "chromium"
+
+
+@pytest.fixture
+def browser(engine, request, served, tmp_path):
+    if missing := engines.missing_for(engine):
+        # Debian has them all. Other systems may not, but CI must never pass without them.
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop(f"{engine} needs {' and '.join(missing)}")
+    page = request.getfixturevalue(engine)
     (tmp_path / "downloads").mkdir()
-    chromium.download_to(tmp_path / "downloads")
-    yield chromium
-    chromium.forget_everything()
+    page.download_to(tmp_path / "downloads")
+    yield page
+    page.forget_everything()
     served.close()
 
 

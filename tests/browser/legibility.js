@@ -15,8 +15,9 @@ function inked(box) {
 
 /** Plotly slants tick labels, whose upright boxes would seem to overlap. */
 function slanted(element) {
-  const { x, y, width, height } = element.getBBox();
-  const corners = inked(new DOMRect(x, y, width, height));
+  // For one line of several, WebKit's getBBox gives the box of them all.
+  const [first, last] = [0, element.getNumberOfChars() - 1].map((at) => element.getExtentOfChar(at));
+  const corners = inked(new DOMRect(first.x, first.y, last.x + last.width - first.x, first.height));
   return corners.map((corner) => {
     const point = new DOMPoint(...corner).matrixTransform(element.getScreenCTM());
     return [point.x, point.y];

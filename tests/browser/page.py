@@ -13,6 +13,8 @@ from selenium.webdriver import ActionChains, Chrome, ChromeOptions, Keys
 from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
+# Seconds. The slowest steps take a minute or two on a busy machine.
+PATIENCE = 240
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 _PLOT = "document.querySelector(`#${arguments[0]} .js-plotly-plot`)"
 
@@ -92,7 +94,7 @@ def chrome_options(*flags):
 class Page:
     def __init__(self, downloads, *flags):
         self.driver = Chrome(chrome_options(*flags))
-        self.driver.set_script_timeout(240)
+        self.driver.set_script_timeout(PATIENCE)
         self.download_to(downloads)
         self.resize(1440, 900)
 
@@ -120,7 +122,7 @@ class Page:
     def js(self, script, *arguments):
         return self.driver.execute_script(script, *arguments)
 
-    def until(self, condition, seconds=240):
+    def until(self, condition, seconds=PATIENCE):
         wait = WebDriverWait(self.driver, seconds, 0.02, [StaleElementReferenceException])
         return wait.until(lambda _: condition())
 
@@ -229,7 +231,9 @@ class Page:
 
         def finished():
             fresh = set(self.downloads.glob("[!.]*")) - before
-            return next((path for path in fresh if path.suffix != ".crdownload"), None)
+            # Firefox puts an empty file where the finished one will be.
+            whole = (path for path in fresh if path.suffix not in (".crdownload", ".part"))
+            return next((path for path in whole if path.stat().st_size), None)
 
         return self.until(finished, 30)
 
@@ -281,7 +285,13 @@ class Page:
         self.mouse("Released", *at)
         return self.settle()
 
-    def lasso(self, graph, corners, *, shift=False, alt=False):
+    def lasso(self, graph, corners, **keys):
+        self.begin_lasso(graph, corners, **keys)
+        time.sleep(0.3)
+        return self.settle()
+
+    def begin_lasso(self, graph, corners, *, shift=False, alt=False):
+        """Draw it, and do not wait for its selection."""
         path, keys = [self.pixel(graph, *corner) for corner in corners], 8 * shift + alt
         self.mouse("Moved", *path[0], button="none")
         self.mouse("Pressed", *path[0], modifiers=keys)
@@ -289,8 +299,6 @@ class Page:
             self.mouse("Moved", *at, buttons=1, modifiers=keys)
             time.sleep(0.06)
         self.mouse("Released", *path[-1], modifiers=keys)
-        time.sleep(0.3)
-        return self.settle()
 
     def go_offline(self, offline=True):
         self.driver.execute_cdp_cmd("Network.enable", {})

@@ -148,6 +148,7 @@ def test_classes_can_be_recoloured_and_a_gene_keeps_their_names(page):
     assert len({trace["colour"] for trace in page.traces("plot-1")}) > 30
 
 
+@pytest.mark.every_engine
 def test_typed_values_arrow_keys_undo_and_refusals(page):
     first = page.points(1)
     page.type("Label weight w, typed", 0.2)
@@ -190,6 +191,7 @@ def test_a_lasso_lights_the_same_cells_everywhere_and_survives_a_slider(page, tm
     assert page.lit(3) == {f"c{at}" for at in range(1, 1800, 3)}
 
 
+@pytest.mark.every_engine
 def test_hover_names_the_cell(page):
     trace = page.traces("plot-0")[0]
     at = int(np.argmax(trace["x"]))
@@ -247,6 +249,7 @@ def test_the_review_changes_steps_and_filters(page, tmp_path):
     assert {trace["name"] for trace in page.traces("plot-3")} == {"d0", "d1", "d2", "d3"}
 
 
+@pytest.mark.every_engine
 def test_cards_come_and_go_and_show_3d_gates_and_stored_embeddings(page):
     page.press("supCPM", "#methods").press("HSS-LDA", "#methods")
     assert sum(card.is_displayed() for card in page.all(".card")) == 2

@@ -7,8 +7,8 @@ from selenium.webdriver import ActionChains, Keys
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session.commands import works
 from tests import data
+from tests.browser.tabs import other_tab
 from tests.server import server
-from tests.user import User
 
 FIVE = [f"Cluster {number}" for number in range(1, 6)]
 
@@ -111,9 +111,9 @@ def test_each_tab_keeps_its_own_screen_and_downloads(page, dashboard, tmp_path):
 
 
 def test_a_drag_in_a_tab_that_shows_other_data_catches_up(page, served):
-    other_tab = User(served, page.driver.get_cookie("sciviz-user")["value"])
+    tab = other_tab(page, served)
     page.hold_slider("Graph weight γ", 0.9)
-    other_tab.do(works.open_source(Source(sample="tree")))
+    tab.do(works.open_source(Source(sample="tree")))
     ActionChains(page.driver, duration=0).move_by_offset(-20, 0).perform()
     page.until(lambda: "Branching tree" in page.text("#summary"), 10)
     assert "was not done" in page.let_go().text(".toast.error")

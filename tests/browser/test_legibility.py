@@ -63,6 +63,7 @@ def faults_in_every_view(page):
     return found + faults(page.press("Present"), "Present")
 
 
+@pytest.mark.every_engine
 def test_every_view_of_a_study(page):
     found = faults_in_every_view(page.choose("Examples", "Eight-donor study"))
     assert not found, "\n".join(found)

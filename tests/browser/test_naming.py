@@ -1,5 +1,6 @@
 """From clusters to names, by pointer and keyboard."""
 
+import pytest
 from selenium.webdriver import ActionChains, Keys
 
 from tests import data
@@ -9,6 +10,7 @@ def names(page):
     return [box.get_attribute("value") for box in page.all(".naming input")]
 
 
+@pytest.mark.every_engine
 def test_classes_are_split_named_without_waiting_and_named_from_a_list(page, tmp_path):
     page.drop(data.saved(data.counts(), tmp_path / "counts.h5ad")).press("Cell types", "#views")
     assert "MS4A1" in page.text(".classes tbody tr:first-child")

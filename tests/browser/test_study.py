@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from anndata import read_h5ad
+from selenium.webdriver import Keys
 
 import sciviz_dash as sv
 from sciviz_dash.dataset.simulations import RESPONSE_GENES, treated_and_control
@@ -115,10 +116,12 @@ def test_six_files_and_a_sheet_lead_to_named_types_their_changes_and_a_figure(
     assert true.sum() >= 5 and (~in_monocytes).sum() <= 4 and (~true).sum() < true.sum()
 
 
+@pytest.mark.every_engine
 def test_tubes_lead_to_gates_the_smallest_panel_and_a_figure(page, tmp_path):
     def gate(name, left, bottom, right, top):
-        corners = [(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom + 0.1)]
-        page.lasso("plot-0", corners).type("Name the selection", name)
+        corners = [(right, bottom), (right, top), (left, top), (left, bottom)]
+        start = ((left + right) / 2, bottom)
+        page.lasso("plot-0", [start, *corners]).type("Name the selection", name)
 
     data.blood_tubes(tmp_path / "tubes")
     page.drop(tmp_path / "tubes").choose("Method of card 1", "Two features")
@@ -132,8 +135,9 @@ def test_tubes_lead_to_gates_the_smallest_panel_and_a_figure(page, tmp_path):
     assert 55 < float(page.settle().text(".gates .count").split()[1].rstrip("%")) < 62
 
     page.press("T cells", ".gates").choose("Across", "CD8")
-    gate("CD4 T", -0.9, 2, 2, 5.1)
-    gate("CD8 T", 2.2, -0.9, 5.1, 1.9)
+    # Out past the plot's edges, so that no engine's rounding leaves stragglers for a class.
+    gate("CD4 T", 2.1, 2, -2, 6)
+    gate("CD8 T", 2.2, 1.9, 6, -2)
     assert page.chosen("Labels") == "condition"
     page.press("Back to all cells").press("Use as labels", ".gates")
     panel = page.one("#panel-2 .markers").get_attribute("title").split(", ")
@@ -143,10 +147,12 @@ def test_tubes_lead_to_gates_the_smallest_panel_and_a_figure(page, tmp_path):
     page.one("#panel-2 .markers").click()
     page.settle().press("Add to figure", "#tabs")
     page.press("Gates", "#tabs").press("Add to figure", "#tabs").press("Compare conditions")
-    assert "CD4 T" in page.text(".conditions tr:has(strong)")
+    assert "CD8 T" in page.text(".conditions tr:has(strong)")
+    assert "follows from CD8 T" in page.text(".conditions")
     assert {*"abcd", *panel, "CD8 T", "ctrl", "stim", "Tube_5", "% of parent"} <= figure_of(page)
 
 
+@pytest.mark.every_engine
 def test_a_gates_corner_follows_the_pointer(page, tmp_path):
     data.blood_tubes(tmp_path / "tubes", 1)
     page.drop(tmp_path / "tubes").choose("Method of card 1", "Two features")
@@ -167,8 +173,9 @@ def test_the_table_is_edited_in_place_without_waiting_between_boxes(page):
     for donor in range(1, 9):
         box = page.input(f"Batch of D{donor}")
         box.click()
-        page.driver.switch_to.active_element.send_keys("\ue009a\ue000", "XY"[donor > 4])
-    page.key("\ue007")
+        page.driver.switch_to.active_element.send_keys(Keys.CONTROL, "a")
+        page.driver.switch_to.active_element.send_keys("XY"[donor > 4])
+    page.key(Keys.ENTER)
     typed = [page.input(f"Batch of D{donor}").get_attribute("value") for donor in range(1, 9)]
     assert typed == list("XXXXYYYY") and "cannot be told apart" in page.text(".design")
     assert "cannot be told apart" in page.press("Compare", "#views").text(".conditions")

@@ -1,12 +1,13 @@
 """What is typed reaches the work unchanged, however the page is redrawn meanwhile."""
 
 import numpy as np
+import pytest
 from selenium.webdriver import ActionChains, Keys
 
 from sciviz_dash.session.commands import data as data_commands
 from sciviz_dash.steps.arcsinh import from_entries
 from tests import data
-from tests.user import User
+from tests.browser.tabs import other_tab
 
 # Once the reply to an order is being drawn, each frame and each task gets a key of its own.
 _TYPE_THROUGH_REDRAW = """const [text, done] = arguments;
@@ -25,14 +26,11 @@ dash_clientside.set_props = (id, props) => {
 };"""
 
 
-def other_tab(page, served):
-    return User(served, page.driver.get_cookie("sciviz-user")["value"])
-
-
 def open_review(page, folder):
     return page.drop(data.blood_tubes(folder, 1)[0]).press("Review and change")
 
 
+@pytest.mark.every_engine
 def test_cofactors_typed_one_after_another_all_arrive(page, served, tmp_path):
     tab = other_tab(open_review(page, tmp_path), served)
     channels = list(from_entries(tab.state.recipe.cofactors))

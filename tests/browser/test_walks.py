@@ -1,4 +1,4 @@
-"""Three people, each from opening the app to leaving with what they came for."""
+"""Three people, each from opening the app to leaving with what they came for, and one at random."""
 
 import re
 
@@ -11,6 +11,8 @@ from selenium.webdriver import Keys
 
 from sciviz_dash.dataset.simulations import PANEL
 from tests import data
+from tests.browser.hasty_walk import HastyWalk
+from tests.browser.tabs import other_tab
 
 
 def marked_cluster(page, gene):
@@ -22,6 +24,7 @@ def marked_cluster(page, gene):
     return {name: np.mean([shade[cell] for cell in cells]) for name, cells in members.items()}
 
 
+@pytest.mark.every_engine
 def test_an_immunologist_gets_a_small_panel_and_a_figure(page, tmp_path):
     rng, paths = np.random.default_rng(0), []
     for condition, raised in {
@@ -65,6 +68,7 @@ def test_an_analyst_names_cell_types_and_gets_an_h5ad_back(page, tmp_path):
     assert (result.X != adata.X).nnz == 0 and result.obsm["X_supcpm"].shape == (450, 2)
 
 
+@pytest.mark.every_engine
 def test_a_lecturer_gives_a_lesson_on_a_small_projector(page):
     page.resize(1024, 768)
     size = page.settle().traces("plot-0")[0]["size"]
@@ -74,13 +78,19 @@ def test_a_lecturer_gives_a_lesson_on_a_small_projector(page):
         assert f"{step} of 3" in page.text("#lesson")
         card = 1 if step == 1 else 0
         before = page.points(card)
-        assert "min (1 − 0.7)" in page.one(f"#equation-{card}").text
+        weight = f"min (1 − {0.7 if step < 3 else 0})"
+        assert weight in page.one(f"#equation-{card}").text
         page.press("Show me")
         assert np.abs(page.points(card) - before).max() > 0.01
-        assert "0.7" not in page.one(f"#equation-{card}").text
+        assert weight not in page.one(f"#equation-{card}").text
         page.press("Next" if step < 3 else "Finish")
     page.press("Which few markers")
     assert page.chosen("Method of card 3", ".card.focused") == "HSS-LDA"
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_nothing_that_a_hasty_user_types_or_draws_is_lost(page, served, tmp_path, seed):
+    HastyWalk(seed, page, other_tab(page, served), tmp_path).walk(rounds=1)
 
 
 def test_real_blood_cells_from_clusters_to_supported_sub_clusters(shared, page):
