@@ -55,18 +55,21 @@ def class_pictures(context: Context) -> dict[int | str, Card]:
     stored = Card(method="stored", id=UNLISTED)
     for name in stored_pictures(context.need(dataset(context.state.source)).adata):
         cards[name + IN_THE_FILE] = stored.with_values({"name": name})
+    listed = [context.state.view(card) for card in cards.values() if card.method == stored.method]
     for card in context.state.cards:
         if card.method in UNSUPERVISED and not card.links:
             cards[card.method] = card
-        elif context.views[card.id] not in map(context.state.view, cards.values()):
+        elif context.views[card.id] not in listed:
             cards[card.id] = card
+            listed.append(context.views[card.id])
     return cards
 
 
 def chosen_class_picture(context: Context) -> int | str:
     """Give the key of the user's choice among `class_pictures`, or else of the first."""
     wanted = context.screen.types_picture
-    return wanted if wanted in class_pictures(context) else UNSUPERVISED[0]
+    is_offered = wanted in UNSUPERVISED or wanted in class_pictures(context)
+    return wanted if is_offered else UNSUPERVISED[0]
 
 
 def _zoom(context: Context, card: object) -> tuple[float, ...] | None:
@@ -81,6 +84,8 @@ def _compared(context: Context) -> dict[str, object]:
     listed = {*changes.tested, *changes.skipped}
     ids = {name: key for key, name in compared_classes(context).items() if name in listed}
     class_id = ids.get(screen.compared_class or "")
+    if screen.compared_feature is None:
+        return {"class_id": class_id, "feature": None}
     tested = changes.tested.get(ChangesInClass(class_id=class_id).class_name(context))
     is_tested = tested is not None and screen.compared_feature in tested.tests.index
     return {"class_id": class_id, "feature": screen.compared_feature if is_tested else None}
