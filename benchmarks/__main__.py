@@ -8,6 +8,7 @@ from benchmarks import (
     accuracy,
     browser,
     classroom,
+    driving,
     inputs,
     memory,
     methods,
@@ -24,6 +25,7 @@ from benchmarks.timing import print_rows
 def main():
     others = pipeline.ROWS | reading.ROWS | browser.ROWS | classroom.ROWS | verdicts.ROWS
     others |= accuracy.ROWS | waiting.ROWS | studies.ROWS | pitfalls.ROWS | memory.ROWS
+    others |= driving.ROWS
     names = [*methods.ROWS, *others]
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("rows", nargs="*", help=f"any of {', '.join(names)}; by default all")

@@ -97,7 +97,7 @@ def _compare_parser() -> argparse.ArgumentParser:
     _add_input_options(parser)
     for role in ("sample", "donor", "condition", "batch"):
         add(f"--{role}", metavar="COLUMN", help=f"the column of the {role} (default: recognised)")
-    add("--conditions", nargs=2, metavar=("FIRST", "SECOND"), help="default: a control first")
+    add("--conditions", nargs=2, metavar=("FIRST", "SECOND"), help="needed if there are more")
     add("--suggested-limits", action="store_true", help="leave out the cells that look poor")
     add("--remove-doublets", action="store_true", help="leave out those that look like two")
     add("--resolution", type=float, metavar="N", help="cluster the cells, in place of any labels")

@@ -93,7 +93,7 @@ def test_the_python_interface_imports_neither_dash_nor_umap():
 def test_the_layers_hold():
     linter = Path(sys.executable).with_name("lint-imports")
     result = subprocess.run([linter, "--no-cache"], cwd=ROOT, capture_output=True, text=True)
-    assert result.returncode == 0 and "2 kept" in result.stdout, result.stdout
+    assert result.returncode == 0 and " 0 broken" in result.stdout, result.stdout
 
 
 def test_no_two_modules_import_each_other():

@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterable
 from typing import Any
 
-from sciviz_dash.api.comparing import Comparison
+from sciviz_dash.api.comparing import Comparison, require_two_conditions
 from sciviz_dash.api.driver import Progress
 from sciviz_dash.api.opening import open
 from sciviz_dash.api.work import Work
@@ -55,6 +55,8 @@ def compare(options: Namespace, progress: Progress) -> list[str]:
     work = _opened(options, progress)
     try:
         said = _prepare(work, options)
+        if not options.conditions:
+            require_two_conditions(work._driver.context)
         found = work.compare(options.conditions)
     except UserError as error:
         # How the files were read is the likeliest reason.

@@ -1,6 +1,6 @@
 """The Compare view: what differs between two conditions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from typing import get_args
@@ -143,13 +143,28 @@ class Comparing(Part):
         else:
             changes = value_of(result)
             features = self._with_plots(changes.table(), ask_for("changes"))
-            notes += [f"{name}: {reason}" for name, reason in changes.skipped.items()]
+            notes += _skipped(changes.skipped)
         for note in notes:
             if note not in self._driver.messages:
                 self._driver.tell(note)
         methods = reports.comparison_paragraph(contrast, changes, of_gates=bool(asked.gates))
         abundance = self._with_plots(shares, ask_for("shares"))
         return Comparison(contrast.conditions, abundance, notes, methods, features)
+
+
+def require_two_conditions(context: Context) -> None:
+    """Refuse to take the first two of several conditions, where nobody is there to see that."""
+    known = context.need(studies.study(context.data)).values("condition")
+    if len(known) > 2 and study_settings.question(context).conditions is None:
+        raise UserError(f"Choose two of {', '.join(known)} as the conditions to compare.")
+
+
+def _skipped(reasons: Mapping[str, str]) -> list[str]:
+    """Name the classes whose features were not tested, with each reason once."""
+    classes: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        classes.setdefault(reason, []).append(name)
+    return [f"{', '.join(names)}: {reason}" for reason, names in classes.items()]
 
 
 def _other_conditions(context: Context) -> list[str]:

@@ -42,6 +42,8 @@ class _PrivateWorkspace(Workspace):
 
     uploads: LocalFiles
     uploads_class = LocalFiles
+    # A program would wait for that work before it could end, so only a notebook gains by it.
+    works_ahead = "ipykernel" in sys.modules
 
     def __init__(self) -> None:
         folder = Path(mkdtemp(prefix="sciviz-"))
@@ -134,9 +136,11 @@ class Driver:
         self._let_pages_know(before)
 
     def _let_pages_know(self, before: State) -> None:
-        """A page's order is refused if the labels or the selection have changed unseen."""
+        """Note a change of the labels or the selection, which a page's next order may rely on."""
         if (self.state.labels, self.state.selection) != (before.labels, before.selection):
             self.workspace.receipts[self.tab.id] = Receipt(changed_at=time.time())
+        if len(self.workspace.tabs) > 1:
+            self.workspace.save(self.tab)  # A page lists the work under Save.
 
     def _hear(self, notices: list[Notice], results: Results) -> None:
         """Pass on the commands' messages, and whatever is new in what the page always shows."""

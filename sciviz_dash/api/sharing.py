@@ -4,8 +4,13 @@ from dataclasses import replace
 
 from sciviz_dash.api.work import Work
 from sciviz_dash.queries.results import outcome
+from sciviz_dash.session.commands.navigation import announce
 from sciviz_dash.session.inbox import Inbox
 from sciviz_dash.session.registry import Registry
+
+_WHERE_IT_IS_KEPT = (
+    "This work lasts as long as Python runs. To keep it, download it under Save."
+)
 
 
 class OneWork(Registry):
@@ -15,7 +20,9 @@ class OneWork(Registry):
         workspace = work._driver.workspace
         super().__init__(workspace.options.folder, runtime=workspace.runtime)
         workspace.options = replace(workspace.options, lessons=self.options.lessons)
-        self._inbox = Inbox(workspace)
+        with workspace.lock:
+            workspace.save(work._driver.tab)
+        self._inbox = Inbox(workspace, [announce("info", _WHERE_IT_IS_KEPT)])
 
     def inbox(self, user: str) -> Inbox:
         return self._inbox

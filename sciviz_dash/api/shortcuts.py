@@ -4,13 +4,11 @@ from collections.abc import Sequence
 
 from anndata import AnnData
 
-from sciviz_dash.api.comparing import Comparison
+from sciviz_dash.api.comparing import Comparison, require_two_conditions
 from sciviz_dash.api.in_memory import InMemory
 from sciviz_dash.basis.judgement import Judgement
 from sciviz_dash.dataset.design import Design, recognise
-from sciviz_dash.errors import UserError
-from sciviz_dash.queries.studies import study
-from sciviz_dash.steps.recipe import Recipe
+from sciviz_dash.steps.recipe import Recipe, suggest
 
 
 def verdict(
@@ -76,12 +74,10 @@ def compare(
     A `Comparison`, whose tables are `abundance` and `features`.
     """
     driver = InMemory(adata)
-    # The model allows for batch, so a correction would only take time.
-    work = driver.open(label, recipe and recipe.uncorrected)
+    work = driver.open(label, _without_pictures(recipe or suggest(driver.data_set.adata)))
     work.set_design(sample=sample, condition=condition, donor=donor, batch=batch)
-    known = driver.context.need(study(driver.state.data)).values("condition")
-    if conditions is None and len(known) > 2:
-        raise UserError(f"Choose two of {', '.join(known)}, as conditions=(first, second).")
+    if conditions is None:
+        require_two_conditions(driver.context)
     found = work.compare(conditions, within=None if label else "all")
     found.notes[:0] = _unused_columns(adata, Design(**work.design))
     # The page may show symbols for ids, but these names must index the caller's own data.
@@ -89,6 +85,13 @@ def compare(
     if found.has_features:
         found.features["feature"] = [own_names.get(name, name) for name in found.features.feature]
     return found
+
+
+def _without_pictures(recipe: Recipe) -> Recipe:
+    """Spare the steps that only pictures need. Genes are tested on their counts, with batch."""
+    if not recipe.of_genes:
+        return recipe.uncorrected
+    return recipe.uncorrected.but(normalise=False, log=False, scale=False, n_genes=10, n_pcs=0)
 
 
 def _unused_columns(adata: AnnData, design: Design) -> list[str]:

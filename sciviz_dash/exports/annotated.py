@@ -42,7 +42,6 @@ def everything(context: Context) -> AnnData:
     adata = context.need(dataset(state.source)).adata
     adata = tables.with_columns(adata, state, {**tables.additions(context), **_quality(context)})
     views = adata.uns["sciviz_views"] = dict(adata.uns.get("sciviz_views", {}))
-    spaces = _add_spaces(context, adata)
     for view in _views_in_use(context):
         if isinstance(context.get(picture(view)), Ready):
             key = unused_name(f"X_{view.column_name}", list(adata.obsm), "_")
@@ -55,7 +54,7 @@ def everything(context: Context) -> AnnData:
         "preprocessing": state.recipe.model_dump(mode="json"),
         "steps": list(context.need(features(context.data)).steps),
         "left out": list(context.need(features(context.data)).left_out),
-        "spaces": spaces,
+        "spaces": _add_spaces(context, adata),
         "gates": _outlines(context),
         **_results(context),
     }
@@ -120,7 +119,9 @@ def _add_spaces(context: Context, adata: AnnData) -> dict[str, str]:
         spaces[f"{name}_harmony" if spaces else "X_harmony"] = final
     described = {}
     for wanted, found in spaces.items():
-        key = unused_name(wanted, list(adata.obsm), "_")
+        # The file, or a card of PCA, may have taken scanpy's name for it.
+        free = f"{wanted}_sciviz" if wanted in adata.obsm else wanted
+        key = unused_name(free, list(adata.obsm), "_")
         adata.obsm[key] = tables.spread(found.spaces.reduced, found.rows, adata.n_obs)
         described[key] = found.space_name
     return described

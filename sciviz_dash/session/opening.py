@@ -38,8 +38,6 @@ def first_state(
         labels=results.need(column(source, label)) if label else guessed_labels(results, source),
         scratch=not source.files,
     )
-    if source.files and state.recipe.kind == "counts" and found.design.condition:
-        compile_ahead()
     sample = found.design.sample
     if label or not (sample and state.recipe.of_genes and _is_unlabelled_merge(state, found)):
         return state
@@ -49,6 +47,13 @@ def first_state(
     return edits.with_clusters(
         results, cleaning.corrected_if_safe(results, state), Clustering(), None
     )
+
+
+def prepare_comparison(results: Results, state: State) -> None:
+    """Compile the tests of genes in the background, if this work is likely to need them."""
+    found = results.need(dataset(state.source))
+    if state.source.files and state.recipe.kind == "counts" and found.design.condition:
+        compile_ahead()
 
 
 def is_given(steps: Steps | None, setting: str) -> bool:

@@ -39,6 +39,8 @@ class Workspace:
     """Hold `lock` to use it. Only jobs run without the lock, and they see only values."""
 
     uploads_class = Uploads
+    # Whether to start, in the background, what the user may ask for later.
+    works_ahead = True
 
     def __init__(self, user: str, options: ServerOptions, runtime: Runtime) -> None:
         self.user = user

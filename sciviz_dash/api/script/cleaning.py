@@ -60,7 +60,7 @@ def attach_files(script: Rehearsal, target: Basis) -> None:
 
 def set_steps(script: Rehearsal, target: Recipe) -> None:
     script.section("The steps")
-    _set_others(script, target, but=(*_OF_LIMITS, "integrate"))
+    _set_others(script, target, but=(*_OF_LIMITS, *_of_correction(target)))
 
 
 def set_limits(script: Rehearsal, target: Recipe) -> None:
@@ -80,7 +80,7 @@ def remove_doublets(script: Rehearsal, target: Recipe) -> None:
     if "max_doublet" in set(target.suggested_limits) - set(script.state.recipe.suggested_limits):
         script.call("remove_doublets")
     # Limits may go by the columns of an earlier design.
-    _set_others(script, target, but=("integrate",))
+    _set_others(script, target, but=_of_correction(target))
 
 
 def correct_batches(script: Rehearsal, target: Recipe) -> None:
@@ -99,6 +99,10 @@ STAGES: tuple[Callable[[Rehearsal, Recipe], None], ...] = (
     remove_doublets,
     correct_batches,
 )
+
+
+def _of_correction(target: Recipe) -> list[str]:
+    return ["integrate", *_differences(target.uncorrected, target)]
 
 
 def _set_typed_limits(script: Rehearsal, target: Recipe) -> None:

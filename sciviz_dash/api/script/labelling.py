@@ -177,9 +177,20 @@ def _rename(script: Rehearsal, labels: Labels) -> None:
             heirs[name] = int(np.bincount(labels.codes[now.codes == code] + 1).argmax()) - 1
     if unlabelled := [name for name, heir in heirs.items() if heir == UNLABELLED]:
         script.call("unlabel", *unlabelled)
-    names = {name: labels.classes[heir] for name, heir in heirs.items() if heir != UNLABELLED}
+    names = {
+        name: labels.classes[heir]
+        for name, heir in heirs.items()
+        if heir != UNLABELLED and not _was_drawn(labels, heir, now)
+    }
     if changed := {old: new for old, new in names.items() if old != new}:
         script.call("rename", changed)
+
+
+def _was_drawn(labels: Labels, code: int, now: Labels) -> bool:
+    """Tell whether a class is new, and cuts across the present ones, as a lasso would."""
+    cells = labels.codes == code
+    is_whole = np.array_equal(np.isin(now.codes, np.unique(now.codes[cells])), cells)
+    return labels.ids[code] not in now.ids and not is_whole
 
 
 def _set_looks(script: Rehearsal, labels: Labels) -> None:

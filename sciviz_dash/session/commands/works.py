@@ -52,6 +52,8 @@ def open_data(
         turn.tab.unclear_drop = turn.order.number
     turn.need_or_ask(dataset(source), lambda *answer: open_source(source.read_with(*answer)))
     state = opening.first_state(turn, source, label, steps)
+    if turn.workspace.works_ahead:
+        opening.prepare_comparison(turn, state)
     other = turn.need(doubted_kind(source, state.recipe.matrix, state.recipe.modality))
     turn.open(Document(state=state))
     if other and not opening.is_given(steps, "kind"):
