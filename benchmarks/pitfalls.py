@@ -78,7 +78,7 @@ def _row(title, check, make, studies, seeds):
             results.append(check(Dropped(make(seed), Path(folder), **known)))
     figures = pd.DataFrame([result.figures for result in results])
     ranges = [
-        f"{name} {own.median():.3g} ({own.min():.3g} to {own.max():.3g})"
+        f"{name} {own.mean():.3g} ({own.min():.3g} to {own.max():.3g})"
         for name, own in figures.items()
     ]
     n_right = sum(result.is_right for result in results)

@@ -85,6 +85,7 @@ def new_population(dropped):
     figures = {
         "% of controls in its cluster": percent["control"],
         "of treated": percent["treated"],
+        "kept apart by the correction": int("apart in the correction" in str(dropped.work.notes)),
         "false genes": n_false,
     }
     return Result(starred and 4 * percent["control"] < percent["treated"] and not n_false, figures)

@@ -33,6 +33,9 @@ def unmatched_cells(
     for n_regions in _REGIONS:
         regions = kmeans(after, n_regions, starts=1)
         for rows in pd.Series(regions).groupby(regions).indices.values():
+            # A smaller region holds only a part of a population, and shows it less clearly.
+            if unmatched[rows].sum() >= _FEWEST_CELLS:
+                continue
             rows = rows[conditions[rows] >= 0]
             offsets = _from_middle(before[rows], batches[rows], np.ones(len(rows), dtype=bool))
             for name in names:
