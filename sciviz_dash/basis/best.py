@@ -21,7 +21,7 @@ def which_is_best(scene: Scene, cards: Sequence[Card]) -> tuple[str, str]:
     judgements = [value_of(answer) for answer in answers if not isinstance(answer, Failed)]
     if not any(judged.supported for judged in judgements):
         return "", "No picture here shows a supported separation."
-    titles = [basis.view(card).title for card in cards]
+    titles = [scene.view(card).title for card in cards]
     names = [f"{t} (card {at + 1})" if titles.count(t) > 1 else t for at, t in enumerate(titles)]
     verdicts = {
         name: verdict

@@ -1,7 +1,7 @@
 """The RS plot: a box for each true class, coloured by the class that neighbours give."""
 
 import textwrap
-from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from pydantic import Field
@@ -30,8 +30,9 @@ class Grid(Record):
     point_scale: float = 1
 
 
-def grid_for(names: Sequence[str], pixels: scatter.Pixels) -> Grid:
-    """The grid with the largest boxes among those that have room for every name in full."""
+@lru_cache(maxsize=32)
+def grid_for(names: tuple[str, ...], pixels: scatter.Pixels) -> Grid:
+    """Find the grid with the largest boxes among those that have room for every name in full."""
     width, height = np.array(pixels) / 0.88
     options = []
     for columns in range(1, len(names) + 1):

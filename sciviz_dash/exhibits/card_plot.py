@@ -154,7 +154,7 @@ class CardPlot:
 
     @lazy
     def _view(self) -> View:
-        return self.scene.basis.view(self.card)
+        return self.scene.view(self.card)
 
     @property
     def _flat(self) -> bool:

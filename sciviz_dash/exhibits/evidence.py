@@ -26,7 +26,7 @@ class ShuffledTwin(OfCard):
     exhibit: str = "shuffled"
 
     def draw(self, scene: Scene, pixels: Pixels) -> Exhibit:
-        view = scene.basis.view(self.card)
+        view = scene.view(self.card)
         codes = scene.need(class_codes(scene.data, scene.basis.required_labels().packed)).copy()
         if not view.entry.refittable:
             raise UserError("A stored picture cannot be made again from other labels.")
@@ -61,7 +61,7 @@ class HeldOutCells(OfCard):
         if labels.derived:
             caption += " These labels came from the features, so this proves nothing."
         # A refit may come out mirrored or turned; only the drawing is turned back to face the card.
-        on_card = scene.need(picture(scene.basis.view(self.card))).coordinates
+        on_card = scene.need(picture(scene.view(self.card))).coordinates
         hidden = fold.hidden[:, :2]
         turn = rotation((hidden - hidden.mean(axis=0)).T @ on_card[tested.rows[: len(hidden)], :2])
         groups = class_groups(scene)

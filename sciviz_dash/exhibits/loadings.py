@@ -30,7 +30,7 @@ class LoadingBars(OfCard):
     most: int = Field(default=12, ge=1, le=100)
 
     def draw(self, scene: Scene, pixels: Pixels) -> Exhibit:
-        view = scene.basis.view(self.card)
+        view = scene.view(self.card)
         fitted = scene.need(picture(view))
         weights = fitted.extra(Loadings).weights[:, list(self.card.axes)]
         names = scene.need(features(scene.data)).names
@@ -49,7 +49,7 @@ class ElbowCurve(OfCard):
     needs = Elbow
 
     def draw(self, scene: Scene, pixels: Pixels) -> Exhibit:
-        elbow = scene.need(picture(scene.basis.view(self.card))).extra(Elbow)
+        elbow = scene.need(picture(scene.view(self.card))).extra(Elbow)
         if self.card.held_out_curve:
             accuracy = scene.need(accuracy_by_size(scene.basis, self.card)).accuracy
             chart = charts.elbow_curve(elbow, accuracy, "Held-out accuracy")
@@ -68,13 +68,13 @@ class OwnCurve(OfCard):
     needs = Curve
 
     def draw(self, scene: Scene, pixels: Pixels) -> Exhibit:
-        curve = scene.need(picture(scene.basis.view(self.card))).extra(Curve)
+        curve = scene.need(picture(scene.view(self.card))).extra(Curve)
         return self.detail(curve.title, scene, curve.caption, charts.own_curve(curve))
 
 
 def chosen_markers(scene: Scene, card: Card) -> list[str]:
     """Name the markers that a card's search chose, the weightiest first."""
-    chosen = scene.need(picture(scene.basis.view(card))).extra(Elbow).chosen
+    chosen = scene.need(picture(scene.view(card))).extra(Elbow).chosen
     return list(scene.need(features(scene.data)).names[list(chosen)])
 
 

@@ -36,7 +36,7 @@ class CardPicture(OfCard):
     zoom: tuple[float, float, float, float] | tuple[float, float, float] | None = None
 
     def draw(self, scene: Scene, pixels: Pixels) -> Exhibit:
-        view = scene.basis.view(self.card)
+        view = scene.view(self.card)
         fitted = scene.need(picture(view))
         showing = Showing(pixels, printed=True)
         plot = CardPlot(scene, self.card, fitted, self.colouring, self.style, showing)

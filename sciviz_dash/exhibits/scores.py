@@ -91,7 +91,7 @@ def _with_legend(title: str, scene: Scene, chart: Chart) -> Exhibit:
 
 
 def _card_scores(scene: Scene, card: Card) -> CardScores:
-    view = scene.basis.view(card)
+    view = scene.view(card)
     labels = scene.basis.labels
     derived = bool(labels and labels.derived)
     # Nobody knows what a stored picture saw.

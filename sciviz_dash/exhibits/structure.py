@@ -65,7 +65,7 @@ class ClassMap(OfCard):
 
     def draw(self, scene: Scene, pixels: Pixels) -> Exhibit:
         labels = scene.basis.required_labels()
-        mapped = scene.need(findings.class_map(scene.basis.view(self.card), labels.packed))
+        mapped = scene.need(findings.class_map(scene.view(self.card), labels.packed))
         chart = class_map.class_map(mapped, labels, pixels)
         caption = (
             f"Distances between class means are typically drawn to within {mapped.error:.0%}, "
@@ -85,7 +85,7 @@ class FirstPhase(OfCard):
     colouring: Colouring = BY_LABELS
 
     def draw(self, scene: Scene, pixels: Pixels) -> Exhibit:
-        view = scene.basis.view(self.card)
+        view = scene.view(self.card)
         is_fitted = scene.need(picture(view)).fitted
         points = np.full((len(is_fitted), 2), np.nan, dtype=np.float32)
         points[is_fitted] = scene.need(phase_one(view)).coordinates[:, :2]
@@ -103,7 +103,7 @@ class ScaleGraph(OfCard):
     scale: int = Field(default=0, ge=0)
 
     def draw(self, scene: Scene, pixels: Pixels) -> Exhibit:
-        view = scene.basis.view(self.card)
+        view = scene.view(self.card)
         fitted = scene.need(picture(view))
         scales = graphs_of(scene, self.card)
         position = min(self.scale, len(scales) - 1)
@@ -134,12 +134,12 @@ def rs_grid(scene: Scene, pixels: Pixels) -> rs_plot.Grid:
     labels = scene.basis.required_labels()
     y = scene.need(class_codes(scene.data, labels.packed))
     present = [labels.classes[code] for code in np.flatnonzero(np.bincount(y + 1)[1:])]
-    return rs_plot.grid_for(present, pixels)
+    return rs_plot.grid_for(tuple(present), pixels)
 
 
 def graphs_of(scene: Scene, card: Card) -> tuple[NeighbourGraph, ...]:
     """Give a card's graph at each scale."""
-    view = scene.basis.view(card)
+    view = scene.view(card)
     # The graphs depend on no weight, so a slider step finds them ready.
     plain = view.but(settings={"filtration": view.values["filtration"]}, axes=(0, 1))
     return scene.need(graphs(plain)).scales

@@ -70,7 +70,7 @@ class OfCard(Subject):
         self, title: str, scene: Scene, caption: str, chart: Chart, legend: Groups | None = None
     ) -> Exhibit:
         """Make an exhibit that says which picture it is a detail of."""
-        view = scene.basis.view(self.card)
+        view = scene.view(self.card)
         settings = wording.parameters(view)
         return Exhibit(f"{title}: {view.title}", caption, chart, legend, settings=settings)
 

@@ -34,7 +34,7 @@ class Context(Scene):
     @lazy
     def views(self) -> dict[int, View]:
         """By the id of their card."""
-        return {card.id: self.state.view(card) for card in self.state.cards}
+        return {card.id: self.view(card) for card in self.state.cards}
 
     def frame_of(self, card_id: int) -> str:
         """What a card's zoom lasts for. It is the same in every run, since zooms are saved."""
