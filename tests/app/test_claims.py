@@ -167,7 +167,7 @@ def test_refusals_are_in_our_own_words(user, command, message):
 
 
 def test_a_bug_is_logged_and_its_text_is_not_shown(counts, monkeypatch, caplog):
-    def broken(*arguments):
+    def broken(*arguments, **options):
         raise ValueError("operands could not be broadcast, in /srv/private")
 
     monkeypatch.setattr("sciviz_dash.queries.findings.cluster", broken)
