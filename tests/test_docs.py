@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+import sciviz_dash as sv
+from sciviz_dash.api.figure import Figure
 from sciviz_dash.cli import main
 from sciviz_dash.session import lessons
 
@@ -28,10 +30,17 @@ def checkout(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_the_python_examples(checkout):
     names = {}
     exec("\n".join(blocks("python.md", "python") + blocks("formats.md", "python")), names)
     assert names["chained"].shape == names["Z"].shape == (120, 2)
+
+
+def test_the_table_of_a_works_methods_has_them_all():
+    page = (ROOT / "docs" / "python.md").read_text("utf-8")
+    named = set(re.findall(r"[`.](\w+)", page))
+    assert {name for own in (sv.Work, Figure) for name in dir(own) if name[0] != "_"} <= named
 
 
 def test_the_command_line_examples(checkout):

@@ -36,7 +36,21 @@ def cell_cycle(
     gene_sets: Mapping[str, Sequence[str]] | None = None,
     divisions: np.ndarray | None = None,
 ) -> CellCycle:
-    """`gene_sets` name the phases in the order of the cycle, from its start."""
+    """Score the phases of the cell cycle, and place each cell along it.
+
+    Parameters
+    ----------
+    expression
+        The `expression` that `preprocess` gives.
+    gene_sets
+        The genes of each phase, in the order of the cycle, in place of the built-in ones.
+    divisions
+        How often each cell has divided.
+
+    Returns
+    -------
+    Each cell's `scores`, its `phase`, and its `angle` in degrees, plus 360 for each division.
+    """
     from sciviz_dash.methods.hsslda import LDA
 
     gene_sets = gene_sets or cell_cycle_genes()

@@ -28,7 +28,21 @@ class ClassMap:
 
 
 def class_map(X: np.ndarray, y: ArrayLike, picture: np.ndarray) -> ClassMap:
-    """The class means in a plane, with the least relative error, turned to face the picture."""
+    """Lay the classes' means out in a plane, with the least relative error in their distances.
+
+    Parameters
+    ----------
+    X
+        Cells × features.
+    y
+        Each cell's class.
+    picture
+        Cells × axes. The map is turned to face it.
+
+    Returns
+    -------
+    The `positions` and `variances` of the `classes`, and the typical and `worst` `error`.
+    """
     y = as_codes(y)
     known = y >= 0
     classes, codes = np.unique(y[known], return_inverse=True)

@@ -45,10 +45,21 @@ def between_extremes(values: np.ndarray) -> np.ndarray:
 def find_markers(
     expression: Block, group: np.ndarray, others: np.ndarray, *, test: bool = True
 ) -> pd.DataFrame:
-    """A row a feature, by falling effect size (Cohen's d), for two masks of cells.
+    """Rank the features that tell one group of cells from another.
 
-    With `test`, Welch's t-test adjusted by Benjamini and Hochberg. That is valid only for groups
-    that were not made from these features.
+    Parameters
+    ----------
+    expression
+        The `expression` that `preprocess` gives.
+    group, others
+        Masks of the cells on each side.
+    test
+        Whether to add Welch's t-test, adjusted by Benjamini and Hochberg. That is valid only for
+        groups that were not made from these features.
+
+    Returns
+    -------
+    A row for each feature, by falling `effect` (Cohen's d).
     """
     if min(group.sum(), others.sum()) < 2:
         raise UserError("Markers need at least two cells on each side of the comparison.")
@@ -161,7 +172,21 @@ def _effect(first: Sums, second: Sums) -> tuple[np.ndarray, np.ndarray]:
 def correlated_features(
     X: Matrix, chosen: np.ndarray, top: int = 3
 ) -> list[list[tuple[int, float]]]:
-    """For each chosen column, the other columns most correlated with it, and their Pearson r."""
+    """Find the features that could stand in for some chosen ones.
+
+    Parameters
+    ----------
+    X
+        Cells × features.
+    chosen
+        The numbers of some columns.
+    top
+        How many to find for each.
+
+    Returns
+    -------
+    For each chosen column, the others that are most correlated with it, each with its Pearson r.
+    """
     mean, variance = matrices.column_moments(X)
     sd = np.sqrt(np.maximum(variance, 1e-24))
     centred = matrices.dense(X[:, chosen]) - mean[chosen]

@@ -68,9 +68,33 @@ def tune(
     scheduler: str | None = None,
     run: Run | None = None,
 ) -> Tuning:
-    """Try each candidate's settings. `reference` is the space to score in, if not X.
+    """Search a method's parameters, and score the winner on cells that the search never saw.
 
-    `groups`, such as donors, are hidden whole, both in the search and for the final score.
+    Parameters
+    ----------
+    estimator
+        One of the methods.
+    X
+        Cells × features.
+    y
+        Each cell's class.
+    candidates
+        The parameters of each try.
+    target
+        The score to raise. "recall" is the held-out accuracy.
+    groups
+        Each cell's group, such as its donor. Groups are hidden whole, in the search and after it.
+    reference
+        The space to score in, if not X.
+    scheduler
+        The address of a Dask cluster to run on.
+    run
+        Takes the progress, and can cancel.
+
+    Returns
+    -------
+    The `results` of the `candidates`, the number of the `best`, its `final` scores, and whether
+    each parameter `matters`.
     """
     from sklearn.utils import get_tags
 

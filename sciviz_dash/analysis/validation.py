@@ -150,9 +150,24 @@ def held_out_accuracy(
     groups: ArrayLike | None = None,
     n_folds: int | None = None,
 ) -> float:
-    """The balanced accuracy of cells placed without their labels; chance is 1 / classes.
+    """Score a method by the cells that it places without having seen their labels.
 
-    `groups`, such as donors, are hidden whole. `n_folds=10` gives 10-fold cross-validation.
+    Parameters
+    ----------
+    estimator
+        One of the methods. It is refitted for each fold.
+    X
+        Cells × features.
+    y
+        Each cell's class.
+    groups
+        Each cell's group, such as its donor. Groups are hidden whole.
+    n_folds
+        How many parts to hide in turn, such as 10. By default the data decides.
+
+    Returns
+    -------
+    The balanced accuracy. Chance is 1 / classes.
     """
     X = as_array(X)
     codes = pd.Categorical(y).codes.astype(int)

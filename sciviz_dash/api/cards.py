@@ -12,6 +12,7 @@ from sciviz_dash.api.arguments import Cells, WhichCard
 from sciviz_dash.api.driver import Step
 from sciviz_dash.api.part import Part
 from sciviz_dash.basis import wording
+from sciviz_dash.basis.best import which_is_best
 from sciviz_dash.basis.judgement import Judgement, judgement
 from sciviz_dash.basis.looks import BY_LABELS
 from sciviz_dash.errors import UserError
@@ -209,6 +210,16 @@ class Cards(Part):
         A row for each score, and a column for each card that can be drawn.
         """
         return self._with_plots(tables.scores(self._driver.context), ask_for("scores"))
+
+    def best_picture(self) -> str:
+        """Compare the cards by their hidden cells.
+
+        Returns
+        -------
+        A sentence on which separates the classes best, if any does.
+        """
+        context = self._driver.context
+        return "".join(which_is_best(context, context.state.cards))
 
     def loadings(self, card: WhichCard = "hsslda") -> pd.DataFrame:
         """Give the weight of each feature on the axes of a linear method.

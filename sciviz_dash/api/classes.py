@@ -1,4 +1,4 @@
-"""The Cell types view: choosing, finding, naming and editing classes."""
+"""Choosing, finding and editing classes."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
@@ -9,7 +9,6 @@ import pandas as pd
 
 from sciviz_dash.api import arguments
 from sciviz_dash.api.arguments import Cells, WhichCard
-from sciviz_dash.api.files import OneOrMore
 from sciviz_dash.api.part import Part
 from sciviz_dash.basis.looks import BY_LABELS
 from sciviz_dash.dataset.labels import (
@@ -21,19 +20,12 @@ from sciviz_dash.dataset.labels import (
 )
 from sciviz_dash.dataset.study import as_text
 from sciviz_dash.errors import UserError
-from sciviz_dash.exports import cell_types as tables_of_types
-from sciviz_dash.exports import tables
-from sciviz_dash.queries import findings
-from sciviz_dash.queries.cell_types import marker_filters
 from sciviz_dash.queries.data import class_codes, dataset, features
-from sciviz_dash.queries.views import Source
 from sciviz_dash.records import pack
-from sciviz_dash.session import edits, opening, suggesting
-from sciviz_dash.session.command import Command
-from sciviz_dash.session.commands import cell_types, data, labels
+from sciviz_dash.session import edits, opening
+from sciviz_dash.session.commands import cell_types, labels
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.state import State
-from sciviz_dash.session.subjects import ask_for
 from sciviz_dash.session.turn import Turn
 
 # Rounding on another machine may move a few cells between clusters.
@@ -51,12 +43,6 @@ class Classes(Part):
             return pd.Series(pd.Categorical([None] * len(ids)), ids)
         rows = context.need(features(context.data)).rows
         return pd.Series(own.as_categorical()[rows].remove_unused_categories(), ids, name=own.name)
-
-    @property
-    def classes(self) -> pd.DataFrame:
-        """A row for each class that has cells in use: their number, its colour and top markers."""
-        table = tables_of_types.classes(self._driver.context)
-        return self._with_plots(table, ask_for("class_markers"))
 
     def use_labels(self, name: str | None) -> None:
         """Turn to other labels.
@@ -262,108 +248,6 @@ class Classes(Part):
         self._driver.do(labels.predict_labels())
         return self.labels
 
-    def markers(self, of: str | Cells, versus: str | None = None) -> pd.DataFrame:
-        """Find the features that mark a class or some cells.
-
-        Parameters
-        ----------
-        of
-            A class's name; or cells, by their ids or as a mask.
-        versus
-            A class to compare with, in place of all the other cells.
-
-        Returns
-        -------
-        A row for each feature, by falling `effect` (Cohen's d). There is an `adjusted_p` only for
-        whole classes that were not made from the features, and that share their samples.
-        """
-        context = self._driver.context
-        state = context.state
-        if isinstance(of, str):
-            own = state.required_labels()
-            cells = own.codes == own.code_of(arguments.class_id(state, of))
-        else:
-            cells = arguments.cell_mask(context, of)
-        screen = context.screen.but(versus=versus and arguments.class_id(state, versus))
-        selected = Context(state.but(selection=pack(cells)), screen, context.results)
-        return tables.markers(selected).copy()
-
-    def plot_genes(self, genes: Iterable[str] = ()) -> None:
-        """Choose the genes of the dot plot.
-
-        Parameters
-        ----------
-        genes
-            Their symbols or ids. With none, each class's top markers are back.
-        """
-        self._driver.do(cell_types.plot_genes(", ".join(arguments.several(genes))))
-
-    def suggest_names(self, guide: OneOrMore | None = None, **only: str) -> pd.DataFrame:
-        """Match the classes with lists of markers, or with a labelled data set.
-
-        Parameters
-        ----------
-        guide
-            A path, a DataFrame, an AnnData, or a dict such as `{"B cell": ["MS4A1", "CD79A"]}`.
-            None keeps the last.
-        **only
-            The `species` or `tissue` whose rows to use, in a table that covers several; or the
-            `label` column of a data set.
-
-        Returns
-        -------
-        A row for each class: the `suggestion`, whether it is `sure`, its `markers` that the class
-        shows, those `missing`, and any `rivals` that fit as well.
-        """
-        steps = [] if guide is None else [cell_types.suggest_from_files(self._driver.files(guide))]
-        choices = [partial(_narrow_guide, role=role, value=value) for role, value in only.items()]
-        self._driver.do(*steps, *choices)
-        context = self._driver.context
-        table = tables_of_types.suggestions(context)
-        self._driver.tell(suggesting.summary(context))
-        return table
-
-    def accept_names(self) -> None:
-        """Give the numbered classes the suggested names that are sure, as Accept all does."""
-
-        def accept(turn: Turn) -> Command:
-            if unsettled := suggesting.unsettled(turn):
-                raise UserError(
-                    f"The list covers more than one {' and '.join(unsettled)}. Choose yours first, "
-                    f"with suggest_names({unsettled[0]}=…)."
-                )
-            if not (offers := suggesting.sure_offers(turn)):
-                turn.tell("No numbered class clearly fits a type, so none was named.")
-            return cell_types.accept_all(offers)
-
-        self._driver.do(accept)
-
-    def cell_cycle(self, *, divisions: str | None = None, as_labels: bool = False) -> pd.DataFrame:
-        """Score the phases of the cell cycle, and place each cell along it.
-
-        Parameters
-        ----------
-        divisions
-            A column that counts each cell's divisions, if there is one.
-        as_labels
-            Whether to make each cell's phase its class.
-
-        Returns
-        -------
-        A row for each cell in use: a score for each phase, and its `pseudotime`.
-        """
-        name = divisions and arguments.column_name(self._driver.context, divisions)
-
-        def score(turn: Turn) -> Command | None:
-            turn.need(findings.cell_cycle(turn.data, turn.state.gene_sets, name))
-            turn.show(detail="cycle")
-            return labels.use_phases_as_labels() if as_labels else None
-
-        self._driver.do(data.set_divisions(name), score)
-        context = self._driver.context
-        found = context.need(findings.cell_cycle(context.data, context.state.gene_sets, name))
-        return found.scores.assign(pseudotime=found.angle).set_axis(arguments.cell_ids(context))
-
 
 def _compare_sizes(turn: Turn, expected: Sequence[int] | None) -> None:
     if expected is None or (sizes := sizes_in_use(turn)) == list(expected):
@@ -401,15 +285,3 @@ def _as_codes(context: Context, classes: Any) -> tuple[list[str], np.ndarray]:
             raise UserError(f"Some cells of “{name}” are in another class too.")
         codes[mask] = code
     return [checked_name(str(name)) for name in classes], codes
-
-
-def _narrow_guide(turn: Turn, role: str, value: str) -> Command:
-    origin = suggesting.required_origin(turn.state)
-    if isinstance(origin, Source):
-        arguments.one_of(role, ["label"], "choice")
-        return cell_types.suggest_from_reference(origin.read_with("label", value))
-    filters = turn.need(marker_filters(turn.data, origin))
-    known = arguments.one_of(role, filters, "choice")
-    return cell_types.choose_marker_rows(
-        known, arguments.one_of(value, filters[known].values, role)
-    )

@@ -8,9 +8,7 @@ from sciviz_dash.session.commands.navigation import announce
 from sciviz_dash.session.inbox import Inbox
 from sciviz_dash.session.registry import Registry
 
-_WHERE_IT_IS_KEPT = (
-    "This work lasts as long as Python runs. To keep it, download it under Save."
-)
+_WHERE_IT_IS_KEPT = "This work lasts as long as Python runs. To keep it, download it under Save."
 
 
 class OneWork(Registry):

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from sciviz_dash.basis.support import class_support
 from sciviz_dash.queries.cell_types import profiles
 from sciviz_dash.queries.data import features
 from sciviz_dash.session import suggesting
@@ -23,6 +24,14 @@ def classes(context: Context) -> pd.DataFrame:
     return pd.DataFrame(columns, [labels.classes[code] for code in found.codes]).rename_axis(
         "class"
     )
+
+
+def support(context: Context) -> pd.DataFrame:
+    """Say of each class whether it stands apart."""
+    labels = context.state.required_labels()
+    codes = [int(code) for code in context.need(profiles(context.data, labels.packed)).codes]
+    rows = [(own.words, own.why) for own in class_support(context, context.focus, codes)]
+    return pd.DataFrame(rows, classes(context).index, ["support", "why"])
 
 
 def suggestions(context: Context) -> pd.DataFrame:

@@ -249,7 +249,19 @@ def lookup(key: str) -> Method:
 
 
 def estimator(key: str, **parameters: Any) -> Any:
-    """A new estimator for any method of the catalogue."""
+    """Make an estimator for any method of the catalogue.
+
+    Parameters
+    ----------
+    key
+        A method that `sciviz-dash embed --help` lists.
+    **parameters
+        Its own. Those that are not given are as published.
+
+    Returns
+    -------
+    A scikit-learn estimator, not yet fitted.
+    """
     if not lookup(key).estimator:
         raise UserError(f"“{key}” shows what the data holds, and has no estimator.")
     return lookup(key).estimator_class(**parameters)

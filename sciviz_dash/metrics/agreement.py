@@ -8,7 +8,21 @@ from sciviz_dash.metrics.kmeans import kmeans
 
 
 def cluster_agreement(Z: ArrayLike, y: ArrayLike, *, starts: int = 10) -> tuple[float, float]:
-    """ARI and NMI between the labels and k-means on Z, with one cluster a class."""
+    """Compare the labels with k-means on a picture, with one cluster for each class.
+
+    Parameters
+    ----------
+    Z
+        Cells × the picture's axes.
+    y
+        Each cell's class.
+    starts
+        How often to start k-means afresh.
+
+    Returns
+    -------
+    The adjusted Rand index and the normalised mutual information.
+    """
     from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
     codes, n_classes = encode(y, at_least=2)
@@ -17,7 +31,19 @@ def cluster_agreement(Z: ArrayLike, y: ArrayLike, *, starts: int = 10) -> tuple[
 
 
 def macro_scores(y: ArrayLike, predicted: ArrayLike) -> tuple[float, float, float]:
-    """Macro precision and recall over the true classes, and F1 as their harmonic mean."""
+    """Score predicted classes, with an equal weight for each true class.
+
+    Parameters
+    ----------
+    y
+        Each cell's class.
+    predicted
+        The class that each cell was given.
+
+    Returns
+    -------
+    The precision, the recall, and F1 as their harmonic mean.
+    """
     from sklearn.metrics import precision_recall_fscore_support
 
     precision, recall, _, _ = precision_recall_fscore_support(

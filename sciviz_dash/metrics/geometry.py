@@ -10,14 +10,46 @@ from .classes import Undefined, class_means, class_variances, encode, uniform_sa
 
 
 def knc(X: ArrayLike, Z: ArrayLike, y: ArrayLike, k: int | None = None) -> float:
-    """The share of each class mean's k nearest class means kept; by default a third of them."""
+    """Score how well a picture keeps each class's neighbouring classes.
+
+    Parameters
+    ----------
+    X
+        Cells × features.
+    Z
+        Cells × the picture's axes.
+    y
+        Each cell's class.
+    k
+        How many neighbours count. By default it is a third of the classes.
+
+    Returns
+    -------
+    The share of each class mean's nearest class means that are kept.
+    """
     codes, n_classes = encode(y, at_least=3)
     before, after = (class_means(np.asarray(space), codes) for space in (X, Z))
     return knn(before, after, k=max(1, n_classes // 3) if k is None else k)
 
 
 def knn(X: ArrayLike, Z: ArrayLike, k: int = 10, *, max_cells: int = 3000) -> float:
-    """The share of each cell's k nearest neighbours kept, averaged over up to `max_cells`."""
+    """Score how well a picture keeps each cell's neighbours.
+
+    Parameters
+    ----------
+    X
+        Cells × features.
+    Z
+        Cells × the picture's axes.
+    k
+        How many neighbours count.
+    max_cells
+        Past this many cells, a seeded sample is used.
+
+    Returns
+    -------
+    The mean share of them that are kept.
+    """
     X = np.asarray(X)
     Z = np.asarray(Z)
     if len(X) <= k:
@@ -29,7 +61,21 @@ def knn(X: ArrayLike, Z: ArrayLike, k: int = 10, *, max_cells: int = 3000) -> fl
 
 
 def cpd(X: ArrayLike, Z: ArrayLike, *, max_pairs: int = 1_000_000) -> float:
-    """The Spearman correlation of pairwise distances, over up to `max_pairs` seeded pairs."""
+    """Score how well a picture keeps the distances between cells.
+
+    Parameters
+    ----------
+    X
+        Cells × features.
+    Z
+        Cells × the picture's axes.
+    max_pairs
+        Past this many pairs, a seeded sample is used.
+
+    Returns
+    -------
+    The Spearman correlation of the distances.
+    """
     X = np.asarray(X)
     Z = np.asarray(Z)
     n = len(X)
@@ -42,7 +88,21 @@ def cpd(X: ArrayLike, Z: ArrayLike, *, max_pairs: int = 1_000_000) -> float:
 
 
 def corv(X: ArrayLike, Z: ArrayLike, y: ArrayLike) -> float:
-    """The Spearman correlation of the classes' total variances."""
+    """Score how well a picture keeps the classes' sizes.
+
+    Parameters
+    ----------
+    X
+        Cells × features.
+    Z
+        Cells × the picture's axes.
+    y
+        Each cell's class.
+
+    Returns
+    -------
+    The Spearman correlation of the classes' total variances.
+    """
     codes, _ = encode(y, at_least=3)
     before, after = (class_variances(np.asarray(space), codes) for space in (X, Z))
     return _spearman(before, after, "class variances")

@@ -11,7 +11,19 @@ _DISTANCES_AT_ONCE = 2**21
 
 
 def csm(Z: ArrayLike, y: ArrayLike) -> float:
-    """The cluster separation measure, which is the Davies–Bouldin index. Lower is better."""
+    """Give the cluster separation measure, which is the Davies–Bouldin index.
+
+    Parameters
+    ----------
+    Z
+        Cells × the picture's axes.
+    y
+        Each cell's class.
+
+    Returns
+    -------
+    A number from 0. Lower is better.
+    """
     codes, _ = encode(y, at_least=2)
     Z = np.asarray(Z)
     centres = class_means(Z, codes)
@@ -24,7 +36,21 @@ def csm(Z: ArrayLike, y: ArrayLike) -> float:
 
 
 def silhouette(Z: ArrayLike, y: ArrayLike, *, max_cells: int = 3000) -> float:
-    """The mean silhouette width of up to `max_cells` seeded cells."""
+    """Score how much nearer cells lie to their own class than to the next.
+
+    Parameters
+    ----------
+    Z
+        Cells × the picture's axes.
+    y
+        Each cell's class.
+    max_cells
+        Past this many cells, a seeded sample is used.
+
+    Returns
+    -------
+    The mean silhouette width, from −1 to 1.
+    """
     from sklearn.metrics import silhouette_score
 
     rows = uniform_sample(len(np.asarray(y)), max_cells)
@@ -43,7 +69,21 @@ def pixel_grid_size(n_cells: int) -> int:
 
 
 def pixel_counts(Z: np.ndarray, codes: np.ndarray, grid: int | None = None) -> np.ndarray:
-    """The cells of each class (columns) in each occupied pixel (rows) of the first two axes."""
+    """Count each class's cells in the pixels of a picture's first two axes.
+
+    Parameters
+    ----------
+    Z
+        Cells × the picture's axes.
+    codes
+        Each cell's class, as a number from 0.
+    grid
+        The pixels along each axis. By default the number of cells decides.
+
+    Returns
+    -------
+    A row for each occupied pixel, and a column for each class.
+    """
     grid = grid or pixel_grid_size(len(Z))
     k = codes.max() + 1
     pixels = np.zeros(len(Z), np.intp)
@@ -55,7 +95,21 @@ def pixel_counts(Z: np.ndarray, codes: np.ndarray, grid: int | None = None) -> n
 
 
 def pce(Z: ArrayLike, y: ArrayLike, *, grid: int | None = None) -> float:
-    """Pixel class entropy on the first two axes: 1 − entropy / log k, over occupied pixels."""
+    """Score how pure in class the pixels of a picture's first two axes are.
+
+    Parameters
+    ----------
+    Z
+        Cells × the picture's axes.
+    y
+        Each cell's class.
+    grid
+        The pixels along each axis. By default the number of cells decides.
+
+    Returns
+    -------
+    The pixel class entropy: 1 − entropy / log(classes), averaged over the occupied pixels.
+    """
     codes, n_classes = encode(y, at_least=2)
     counts = pixel_counts(np.asarray(Z, dtype=float), codes, grid)
     entropy = entr(counts / counts.sum(axis=1, keepdims=True)).sum(axis=1)
@@ -65,11 +119,22 @@ def pce(Z: ArrayLike, y: ArrayLike, *, grid: int | None = None) -> float:
 def rs_scores(
     Z: ArrayLike, y: ArrayLike, *, max_cells: int = 5000
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each cell's residue R and similarity S, both from 0 to 1.
+    """Score how far each cell lies from other classes, and how near to its own.
 
+    Parameters
+    ----------
+    Z
+        Cells × the picture's axes.
+    y
+        Each cell's class.
+    max_cells
+        Past this many cells, distances go to a seeded sample of each class, weighted by its size.
+
+    Returns
+    -------
+    Each cell's residue R and similarity S, both from 0 to 1.
     R is its summed distance to other classes, over the largest such sum in its class.
     S is the mean over its own class of 1 − distance / largest distance.
-    Past `max_cells`, distances go to a seeded sample of each class, weighted by its size.
     """
     codes, n_classes = encode(y, at_least=2)
     Z = np.asarray(Z, dtype=float)

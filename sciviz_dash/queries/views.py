@@ -1,4 +1,4 @@
-"""A view is a value: all that decides a picture. It is the cache key and the exported script."""
+"""A view is a value: all that decides a picture. It is the cache key."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self

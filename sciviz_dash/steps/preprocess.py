@@ -31,9 +31,25 @@ def preprocess(
     labels: np.ndarray | None = None,
     run: Run | None = None,
 ) -> Features:
-    """Features for the cells of a mask (by default all), by a recipe (by default the guess).
+    """Turn a file's values into the features that the methods see.
 
-    `labels` has a class code for each of the file's cells, or −1, for the steps that see labels.
+    Parameters
+    ----------
+    adata
+        The cells, with their values as stored.
+    recipe
+        The steps. By default they are those that `suggest` gives.
+    cells
+        A mask of the cells to use. By default it is all.
+    labels
+        A class code for each of the file's cells, or −1, for the steps that see labels.
+    run
+        Takes the progress, and can cancel.
+
+    Returns
+    -------
+    The `rows` that remain; their `spaces.reduced` and `spaces.named`, whose columns have `names`;
+    the `expression` of every feature; and the `steps` and what was `left_out`, in words.
     """
     run = run or Run()
     recipe = recipe or suggest(adata)

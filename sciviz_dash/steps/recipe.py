@@ -93,7 +93,23 @@ class Recipe(Record):
 def suggest(
     adata: AnnData, *, matrix: str = "X", modality: str | None = None, kind: Kind | None = None
 ) -> Recipe:
-    """The standard steps for this file; each argument overrides one guess."""
+    """Guess the standard steps for a file.
+
+    Parameters
+    ----------
+    adata
+        The cells, with their values as stored.
+    matrix
+        "X", "raw", "layers/NAME" or "obsm/NAME".
+    modality
+        Which features to use, such as "rna" or "protein", in place of the guess.
+    kind
+        What the values are, such as "counts" or "logged", in place of the guess.
+
+    Returns
+    -------
+    A recipe. Its `but` gives a copy with other settings.
+    """
     modality = modality or matrices.modality_choices(adata, matrix)[0]
     kind = kind or guess_kind(adata, matrix, modality)
     recipe = Recipe(matrix=matrix, modality=modality, kind=kind)

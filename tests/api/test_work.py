@@ -208,6 +208,15 @@ def test_names_are_suggested_and_accepted(work):
     assert list(work.labels) == list(truth)
     assert set(work.markers("NK").index[:10]) == {f"GENE{number}" for number in range(10, 20)}
     assert "adjusted_p" not in work.markers("NK", versus="T")
+    assert list(work.support()["support"]) == ["✓ Distinct"] * 3
+
+
+def test_a_column_of_markers_can_be_given_another_role(work):
+    markers = ["MS4A1, GENE1, GENE2", "GENE10, GENE11, GENE12"]
+    lists = pd.DataFrame({"type": ["x", "y"], "markers": markers, "other": ["b", "nk"]})
+    assert list(work.suggest_names(lists)["suggestion"])[:2] == ["x", "y"]
+    chosen = work.suggest_names(columns={"type": "unused", "other": "types"})
+    assert list(chosen["suggestion"])[:2] == ["b", "nk"]
 
 
 def test_labels_from_elsewhere_go_by_cell_id(work):
@@ -229,6 +238,7 @@ def test_a_card_takes_all_that_its_menu_has(work):
     work.hold_out("cells")
     assert work.verdict("sspca", fit_on="all").text.count("Held-out cells")
     assert work.scores().loc["Held-out accuracy"].min() > 0.9
+    assert "best" in work.best_picture()
 
 
 @pytest.mark.slow
@@ -306,9 +316,10 @@ def test_the_h5ad_holds_all_that_was_computed(donors_files, tmp_path):
 def public_functions():
     members = {f"Work.{name}": own for name, own in inspect.getmembers(sv.Work) if name[0] != "_"}
     members |= {f"Figure.{n}": own for n, own in inspect.getmembers(Figure) if n[0] != "_"}
-    names = ("open", "original", "read_cells", "show", "verdict", "compare", "reproduce")
-    members |= {name: getattr(sv, name) for name in names}
-    return members | {f"tl.{name}": getattr(sv.tl, name) for name in sv.tl.__all__}
+    for module, names in (sv, dir(sv)), (sv.tl, sv.tl.__all__), (sv.metrics, sv.metrics.__all__):
+        named = {name: getattr(module, name) for name in names}
+        members |= {name: own for name, own in named.items() if inspect.isfunction(own)}
+    return members
 
 
 @pytest.mark.parametrize(("name", "function"), public_functions().items())
