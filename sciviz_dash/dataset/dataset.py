@@ -34,15 +34,23 @@ class Dataset:
         return Study.of(self.adata.obs, self.design, donors_declared=self.donors_declared)
 
 
+def ids_as_text(cell_ids: pd.Index) -> bytes:
+    """Write the cells' ids in order, one to a line."""
+    return "\n".join(cell_ids).encode(errors="replace")
+
+
+def digest_of_ids(text: bytes) -> str:
+    return hashlib.sha256(text).hexdigest()[:16]
+
+
 def understand(adata: AnnData) -> Dataset:
-    ids_in_order = "\n".join(adata.obs_names).encode(errors="replace")
     return Dataset(
         adata=adata,
         design=recognise(adata.obs),
         label_columns=label_columns(adata.obs),
         oversized_columns=oversized_columns(adata.obs),
         notes=[str(note) for note in adata.uns.get("sciviz", {}).get("notes", ())],
-        cell_ids=hashlib.sha256(ids_in_order).hexdigest()[:16],
+        cell_ids=digest_of_ids(ids_as_text(adata.obs_names)),
     )
 
 

@@ -5,17 +5,19 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVarTuple
 
+from sciviz_dash.dataset.dataset import ids_as_text
 from sciviz_dash.exhibits.subject import Subject
 from sciviz_dash.exports import annotated, comparisons, reports, tables, writers
 from sciviz_dash.exports.figure import Format, save_exhibits, save_figure
 from sciviz_dash.exports.report import write_report
+from sciviz_dash.queries.data import dataset
 from sciviz_dash.queries.query import Work, query
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session import archive
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.document import Document
 from sciviz_dash.session.downloads import Download
-from sciviz_dash.session.opening import intact
+from sciviz_dash.session.restoring import intact
 from sciviz_dash.session.screen import Screen
 from sciviz_dash.session.state import State
 from sciviz_dash.session.subjects import ExhibitRequest, subject_for
@@ -81,7 +83,8 @@ def saved_work(context: Context, uploads: Uploads) -> Callable[[], Iterable[byte
     state = context.state
     context.need(intact(state.source, tuple(state.files)))
     paths = {file.digest: uploads.locate(file) for file in state.files}
-    return partial(archive.pieces, Document(state=state, screen=context.screen), paths)
+    cell_ids = ids_as_text(context.need(dataset(state.source)).adata.obs_names)
+    return partial(archive.pieces, Document(state=state, screen=context.screen), cell_ids, paths)
 
 
 @command("work")

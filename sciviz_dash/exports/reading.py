@@ -15,7 +15,8 @@ from sciviz_dash.errors import UserError
 from sciviz_dash.exports import tables
 from sciviz_dash.queries.data import dataset
 from sciviz_dash.runtime.solver import Solver
-from sciviz_dash.session import archive, opening
+from sciviz_dash.session import archive
+from sciviz_dash.session.restoring import restored
 from sciviz_dash.session.uploads import Uploads
 
 
@@ -31,7 +32,7 @@ def read(path_or_paths: str | os.PathLike[str] | Sequence[Any], **options: Any) 
         uploads = Uploads(Path(folder), quota=sys.maxsize, in_use=set)
         solver = Solver(uploads.locate)
         try:
-            state = opening.checked(solver, archive.read(paths[0], uploads).state)
+            state, _ = restored(solver, archive.read(paths[0], uploads), uploads)
         except UserError as error:
             raise io.ReadError(str(error)) from error
         adata = solver.need(dataset(state.source)).adata

@@ -1,7 +1,7 @@
 """Which release brought which convention.
 
-Saved work holds its labels by position, so its files must always give the same cells and features.
-A change to a reader that alters them gets a line here, and older work is read without it.
+Releases 0.1 and 0.2 stored labels by position alone, so their work is read as they read it. Later
+work has its cells' ids, and so a further change to a reader needs no line here.
 """
 
 from typing import Literal, get_args

@@ -1,4 +1,4 @@
-"""A workspace as one file: a zip of its document and of the files that it was made from."""
+"""A workspace as one file: a zip of its document, its cells' ids and its data files."""
 
 import zipfile
 import zlib
@@ -12,6 +12,8 @@ from sciviz_dash.session.uploads import Uploads
 
 SUFFIX = ".sciviz"
 _DOCUMENT = "workspace.json"
+_CELL_IDS = "cells.txt"
+_LONGEST_IDS = 2**31
 _PIECE = 2**20
 
 
@@ -28,11 +30,12 @@ class _Pipe(BytesIO):
         return written
 
 
-def pieces(document: Document, paths: Mapping[str, Path]) -> Iterator[bytes]:
+def pieces(document: Document, cell_ids: bytes, paths: Mapping[str, Path]) -> Iterator[bytes]:
     """The file, without touching the disk, which may be full. `paths` go by their digest."""
     pipe = _Pipe()
     with zipfile.ZipFile(pipe, "w") as archive:
         archive.writestr(_DOCUMENT, document.model_dump_json(indent=1))
+        archive.writestr(_CELL_IDS, cell_ids)
         for digest, path in paths.items():
             with (
                 path.open("rb") as content,
@@ -63,6 +66,10 @@ def read(path: Path, uploads: Uploads) -> Document:
                 with archive.open(member) as content:
                     if uploads.add(file.name, member.file_size, content).digest != file.digest:
                         raise ReadError(f"The workspace's copy of {file.name} is damaged.")
+            # Formats 1 and 2 had no ids, and an example needs none.
+            if _CELL_IDS in archive.namelist() and (files := document.state.source.files):
+                with archive.open(_CELL_IDS) as text:
+                    uploads.keep_cell_ids(files[0], text.read(_LONGEST_IDS))
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError) as error:
         raise ReadError(f"{path.name} is cut short or damaged.") from error
     return document

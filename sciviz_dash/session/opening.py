@@ -1,4 +1,4 @@
-"""The first state of a piece of work, and checking a stored one against its data."""
+"""The first state of a piece of work."""
 
 from collections.abc import Mapping
 from typing import Literal, get_args
@@ -6,12 +6,10 @@ from typing import Literal, get_args
 from sciviz_dash.analysis.comparison import compile_ahead
 from sciviz_dash.dataset.dataset import Dataset
 from sciviz_dash.dataset.labels import Clustering, Labels
-from sciviz_dash.errors import UserError
 from sciviz_dash.io.annotations import guess_label
 from sciviz_dash.queries.data import column, dataset, suggested_recipe
-from sciviz_dash.queries.query import Results, Work, query
-from sciviz_dash.queries.views import File, Source
-from sciviz_dash.records import unpack
+from sciviz_dash.queries.query import Results
+from sciviz_dash.queries.views import Source
 from sciviz_dash.session import cleaning, edits
 from sciviz_dash.session.state import State
 from sciviz_dash.steps.recipe import Recipe
@@ -97,37 +95,6 @@ def _is_unlabelled_merge(state: State, found: Dataset) -> bool:
 def guessed_labels(results: Results, source: Source) -> Labels | None:
     name = guess_label(results.need(dataset(source)).adata.obs)
     return results.need(column(source, name)) if name else None
-
-
-@query("data", shelf=None)
-def intact(work: Work, source: Source, files: tuple[File, ...]) -> None:
-    """Fails unless this user has every file, unchanged. A cached result would prove neither."""
-    work.run.progress(0, "Checking the files")
-    for file in files:
-        work.locate(file)
-
-
-def checked(results: Results, state: State) -> State:
-    """A stored state, once it is known to fit its data. One without `cell_ids` gains them."""
-    results.need(intact(state.source, tuple(state.files)))
-    found = results.need(dataset(state.source))
-    label_sets = [
-        labels for labels in (state.labels, state.labels_aside, *state.own_labels) if labels
-    ]
-    per_cell = [state.subset, state.selection, *(labels.packed for labels in label_sets)]
-    per_cell += [mask for card in state.cards for mask in (card.fitted, card.searched)]
-    per_cell += [mask for gate in state.gates for mask in (gate.inside, gate.unseen)]
-    same_cells = state.cell_ids in (None, found.cell_ids) and all(
-        len(unpack(packed)) == found.adata.n_obs for packed in per_cell if packed
-    )
-    whole_labels = all(
-        labels.codes.max() < len(labels.classes) == len(labels.colours) == len(labels.ids)
-        for labels in label_sets
-    )
-    if not (same_cells and whole_labels):
-        raise UserError("This work's labels and selections do not match its cells.")
-    state = state.but(cell_ids=found.cell_ids, labels=in_study(state.labels, found))
-    return state.keeping_columns(found.adata.obs.columns)
 
 
 def in_study(labels: Labels | None, found: Dataset) -> Labels | None:

@@ -17,13 +17,13 @@ from sciviz_dash.lazy import lazy
 from sciviz_dash.queries.data import features, projected
 from sciviz_dash.queries.query import Query
 from sciviz_dash.queries.results import Failed
-from sciviz_dash.session import opening
 from sciviz_dash.session.command import Command, Order, Reliance
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.document import Document
 from sciviz_dash.session.following import with_figure_following
 from sciviz_dash.session.history import History
 from sciviz_dash.session.regating import regated
+from sciviz_dash.session.restoring import restored
 from sciviz_dash.session.state import State
 from sciviz_dash.session.tab import Notice, Tab
 from sciviz_dash.session.workspace import Workspace
@@ -73,7 +73,7 @@ class Turn(TabContext):
 
     def open(self, document: Document) -> None:
         """Turn to another piece of work, or to a step of a lesson."""
-        state = self.need_sound(document.state)
+        state, changes = self.need_sound(document)
         self.leave_lesson()
         if document.screen.lesson:
             self.tab.lesson = History(state)
@@ -88,14 +88,15 @@ class Turn(TabContext):
         )
         self.tab.jobs.retry()
         self.workspace.uploads.prune()
+        self.warn_of(changes)
 
-    def need_sound(self, state: State) -> State:
-        """A stored state, once it is known to fit its data and to have features to draw."""
-        state = opening.checked(self, state)
+    def need_sound(self, document: Document) -> tuple[State, list[str]]:
+        """Give its state, once that fits its data and has features to draw, and what changed."""
+        state, changes = restored(self, document, self.workspace.uploads)
         # New work gets another id each time that its command is run, but must stay equal to itself.
         self.arriving = state.but(id=self.state.id)
         self._need_features(state)
-        return state
+        return state, changes
 
     def leave_lesson(self) -> None:
         if self.tab.lesson and not self.tab.lesson.state.scratch:
@@ -108,6 +109,11 @@ class Turn(TabContext):
 
     def tell(self, text: str) -> None:
         self.tab.notify(Notice(text, "info"))
+
+    def warn_of(self, changes: list[str]) -> None:
+        """Say what differs from when the work was saved, in messages that stay until dismissed."""
+        for words in changes:
+            self.tab.notify(Notice(words, "question"))
 
     def tell_once_done(self, text: str) -> None:
         """Say what a change costs the user, if and when its state is committed."""

@@ -4,18 +4,22 @@ import os
 import shutil
 import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
 from secrets import token_hex
 from tempfile import TemporaryDirectory
 from typing import IO
 
+from sciviz_dash.dataset.dataset import digest_of_ids
 from sciviz_dash.errors import UserError
 from sciviz_dash.io import MAX_BYTES
 from sciviz_dash.queries.views import File
 from sciviz_dash.session.disk import (
+    atomically,
     bytes_in,
     digest_of,
     in_bytes,
+    plain_name,
     private_folder,
     remember_digest,
     remove,
@@ -49,6 +53,28 @@ class Uploads:
                 "mend it, then open your work under Save."
             )
         return path
+
+    def keep_cell_ids(self, file: File, text: bytes) -> None:
+        """Store the ids of the cells that were read from a file, for as long as the file itself.
+
+        They are needed only if a later release reads other cells, so a full disk stops nothing.
+        """
+        path = self._cell_ids_path(file, digest_of_ids(text))
+        with suppress(OSError):
+            if not path.is_file():
+                private_folder(self.folder, f"files/{file.digest}")
+                with atomically(path) as temporary:
+                    temporary.write_bytes(text)
+
+    def cell_ids(self, file: File, digest: str) -> bytes | None:
+        """Give the ids that have this digest, or None if they were not kept, or are damaged."""
+        with suppress(OSError):
+            text = self._cell_ids_path(file, digest).read_bytes()
+            return text if digest_of_ids(text) == digest else None
+        return None
+
+    def _cell_ids_path(self, file: File, digest: str) -> Path:
+        return self.folder / "files" / file.digest / plain_name(f"cells~{digest}.txt")
 
     def size(self, digest: str) -> int:
         return bytes_in(self.folder / "files" / digest)

@@ -60,6 +60,8 @@ class Workspace:
         self.receipts: dict[str, Receipt] = {}
         document = self.first_document()
         self.history = History(document.state)
+        # The format that the first work had on disk, until a page has been told what that changes.
+        self.first_format = document.saved_format
         self._screen = document.screen
         self._saved_state = document.state
 

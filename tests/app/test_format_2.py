@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import sciviz_dash as sv
+from sciviz_dash.exports import exporting
 from sciviz_dash.exports.figure import all_exhibits
 from sciviz_dash.session.commands import navigation, works
 from sciviz_dash.session.document import FORMAT, Document
@@ -42,6 +43,13 @@ def test_a_workspace_keeps_its_labels_gates_limits_and_panels(user):
 
     titles = [panel.title for panel in all_exhibits(user.context)]
     assert len(titles) == 5 and titles[0] == "My picture" and titles[4].startswith("Mine")
+
+
+def test_the_user_is_told_which_results_a_corrected_default_changes(user):
+    user.attempt(works.open_files(user.stored(FORMAT_2 / "study.sciviz")))
+    assert "Compare marks fewer false changes" in user.notice and "tPCA" not in user.notice
+    user.do(navigation.dismiss()).upload(user.export(exporting.export_workspace()))
+    assert "earlier release" not in user.notice
 
 
 def test_a_storage_folder_keeps_the_cells_that_a_reader_now_skips(registry):

@@ -99,7 +99,8 @@ def test_ticks_and_limits_outlive_another_kind_of_values_and_another_input(user,
 
     user.do(data_commands.override_guess("matrix", "layers/again"))
     assert list(user.features.rows) == rows and "MS4A1" not in user.features.names
-    user.do(data_commands.override_guess("kind", "logged"))
+    assert list(user.do(data_commands.override_guess("kind", "logged")).features.rows) == rows
+    user.do(data_commands.override_guess("kind", "plain"))
     assert "Fewest counts a cell" in user.notice and "MS4A1" not in user.features.names
     user.do(data_commands.override_guess("matrix", "obsm/X_pca"))
     assert user.do(data_commands.override_guess("matrix", "X")).state.recipe == own

@@ -67,7 +67,9 @@ def test_a_stored_file_that_was_cut_short_is_named_and_can_be_mended(user, tmp_p
     assert again.upload(path).do(works.resume(user.state.id)).names == user.names
 
 
-def test_work_is_not_laid_over_cells_that_are_read_in_another_order(named, monkeypatch):
+def test_work_without_its_ids_is_not_laid_over_cells_in_another_order(named, monkeypatch):
+    [ids] = named.registry.options.folder.rglob("cells~*")
+    ids.unlink()
     read = sv.io.read
     monkeypatch.setattr(sv.io, "read", lambda *a, **k: read(*a, **k)[::-1].copy())
     again = restarted(named).settle()
@@ -128,7 +130,7 @@ def test_damaged_work_is_named_and_does_not_keep_other_uploads(named, tmp_path):
     again = restarted(named)
     assert "counts.h5ad" in again.notice and "damaged" in again.notice
     again.do(works.delete_work(again.state.id))
-    assert [path.name for path in folder.glob("*/files/*/*")] == ["counts.h5ad"]
+    assert [path.name for path in folder.glob("*/files/*/*.h5ad")] == ["counts.h5ad"]
     again.do(works.delete_work(saved.name))
     assert not list(folder.glob("*/files/*"))
 
@@ -246,7 +248,9 @@ def test_a_newer_or_damaged_workspace_is_refused(counts, tmp_path, change, messa
 
 
 def test_a_workspace_of_format_1_opens_whole(user):
-    state = user.upload(FORMAT_1 / "cytometry.sciviz").state
+    state = user.attempt(works.open_files(user.stored(FORMAT_1 / "cytometry.sciviz"))).state
+    [warning] = user.problems
+    assert "may differ: clusters along a path" in warning
     assert (state.title, state.labels.name) == ("cytometry.csv", "cell_type (edited)")
     assert state.labels.classes[-1] == "Drawn" and state.labels.derived
     assert np.bincount(state.labels.codes)[-1] == 40 and "25 cells" in user.text("selection")
@@ -299,4 +303,6 @@ def test_workspaces_saved_by_the_first_release_name_the_same_cells(shared, user)
         column = sv.read(path).obs[answer["column"]]
         assert len(column) == answer["cells"]
         assert list(column.index[column == "Mine"]) == answer["named Mine"]
-        assert user.upload(path).do(navigation.dismiss()).names == list(column)
+        user.attempt(works.open_files(user.stored(path)))
+        assert all("earlier release saved" in problem for problem in user.problems)
+        assert user.do(navigation.dismiss()).names == list(column)

@@ -11,7 +11,7 @@ from sciviz_dash.queries import cell_types as queries
 from sciviz_dash.queries.data import column, dataset, features
 from sciviz_dash.queries.results import Failed
 from sciviz_dash.queries.views import File, MarkerFile, Source
-from sciviz_dash.session import edits, opening
+from sciviz_dash.session import edits, restoring
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.state import State
 from sciviz_dash.session.tab import Notice
@@ -111,7 +111,7 @@ def score_of(genes: tuple[str, ...]) -> Colouring:
 
 @command("work", "Reading")
 def suggest_from_files(turn: Turn, files: tuple[File, ...]) -> Command | State:
-    turn.need(opening.intact(turn.state.source, files))
+    turn.need(restoring.intact(turn.state.source, files))
     if _lists_markers(turn, files, 1):
         return _guided_by(turn, MarkerFile(**dict(files[0])))
     reference = Source(files=files)
@@ -127,7 +127,7 @@ def suggest_from_files(turn: Turn, files: tuple[File, ...]) -> Command | State:
 
 @command("work", "Reading")
 def suggest_from_reference(turn: Turn, reference: Source) -> State:
-    turn.need(opening.intact(turn.state.source, tuple(reference.all_files)))
+    turn.need(restoring.intact(turn.state.source, tuple(reference.all_files)))
     turn.need_or_ask(
         dataset(reference), lambda *answer: suggest_from_reference(reference.read_with(*answer))
     )
@@ -173,7 +173,7 @@ def taken_as_guide(turn: Turn, files: tuple[File, ...], open_instead: Command) -
         return False
     if not (in_this_view or _is_gmt(files) or _may_list_markers(turn, files[0])):
         return False
-    turn.need(opening.intact(turn.state.source, files))
+    turn.need(restoring.intact(turn.state.source, files))
     if _lists_markers(turn, files, 1 if in_this_view else _FEWEST_IN_ANY_VIEW):
         turn.commit(_guided_by(turn, MarkerFile(**dict(files[0]))))
         turn.show(task="types", drawer=None)

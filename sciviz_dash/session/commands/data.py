@@ -19,7 +19,7 @@ from sciviz_dash.queries.data import (
 from sciviz_dash.queries.findings import cell_cycle
 from sciviz_dash.queries.views import Companion, File, Source
 from sciviz_dash.records import pack
-from sciviz_dash.session import cleaning, edits, opening
+from sciviz_dash.session import cleaning, edits, opening, restoring
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.document import Document
 from sciviz_dash.session.narrowing import narrowed
@@ -39,7 +39,7 @@ def attach(
 ) -> State:
     """Add a file to the open data. `options` are the answers to questions about it."""
     state = turn.state
-    turn.need(opening.intact(state.source, files))
+    turn.need(restoring.intact(state.source, files))
 
     def answer(option: str, value: str) -> Command:
         return attach(role, (*options, (option, value)), files)
@@ -202,7 +202,7 @@ def _read_again(turn: Turn, source: Source) -> None:
     state = turn.state
     if source.files != state.source.files:
         raise UserError("Other data was opened meanwhile, so your last action was not done.")
-    turn.need(opening.intact(source, tuple(source.all_files)))
+    turn.need(restoring.intact(source, tuple(source.all_files)))
     found = turn.need_or_ask(dataset(source), lambda *answer: read_again(source.read_with(*answer)))
     # Cells without ids are numbered, so another sheet or direction may only seem to have the same.
     old = state.source.options

@@ -14,8 +14,9 @@ from sciviz_dash.session.autosave import SavedWork
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands.cell_types import taken_as_guide
 from sciviz_dash.session.commands.data import attach, override_guess
-from sciviz_dash.session.document import Document
+from sciviz_dash.session.document import FORMAT, Document
 from sciviz_dash.session.launches import Launches
+from sciviz_dash.session.restoring import restored
 from sciviz_dash.session.screen import Drawer
 from sciviz_dash.session.state import State
 from sciviz_dash.session.tab import Notice
@@ -144,13 +145,17 @@ def open_launched(turn: Turn, ticket: str | None) -> None:
 @command("nothing", "Opening")
 def welcome_back(turn: Turn) -> None:
     """Check the work that was found on disk, and say what was found."""
-    damaged = [work for work in turn.workspace.autosave.works() if work.document is None]
+    workspace = turn.workspace
+    damaged = [work for work in workspace.autosave.works() if work.document is None]
     for work in damaged[:3]:
         saved = f"{datetime.fromtimestamp(work.saved_at):%d %b %Y, %H:%M}"
         words = f"Your work on {work.title}, saved {saved}, is damaged or from a newer SciViz Dash."
         turn.tab.notify(Notice(f"{words} It is listed under Save."))
     if turn.state.files or not turn.state.scratch:
-        turn.workspace.history.state = opening.checked(turn, turn.state)
+        document = Document(state=turn.state, saved_format=workspace.first_format)
+        workspace.history.state, changes = restored(turn, document, workspace.uploads)
+        workspace.first_format = FORMAT
+        turn.warn_of(changes)
     if not turn.state.scratch:
         turn.tell(f"Your work on {turn.state.title} is back as you left it.")
 
@@ -165,7 +170,7 @@ def resume(turn: Turn, key: str) -> None:
 
 def _resume(turn: Turn, work: SavedWork) -> None:
     assert work.document
-    turn.need_sound(work.document.state)
+    turn.need_sound(work.document)
     document = turn.workspace.autosave.take_up(work)
     turn.open(document.but(screen=document.screen.but(lesson=None)))
 
