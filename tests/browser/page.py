@@ -187,9 +187,11 @@ class Page:
     def hold_slider(self, name, fraction, within="body"):
         """Put the handle at a fraction of its track, and keep the button down."""
         track = self.input(name, within)
-        size, chain = track.size, ActionChains(self.driver, duration=0)
-        along = round((fraction - 0.5) * (max(size.values()) - 8))
-        offset = (along, 0) if size["width"] > size["height"] else (0, -along)
+        # Chromium's driver gives an upright slider the size that it had before it was turned.
+        box = self.js("return arguments[0].getBoundingClientRect().toJSON()", track)
+        along = round((fraction - 0.5) * (max(box["width"], box["height"]) - 8))
+        offset = (along, 0) if box["width"] > box["height"] else (0, -along)
+        chain = ActionChains(self.driver, duration=0)
         chain.move_to_element_with_offset(track, *offset).click_and_hold().perform()
         return self
 
@@ -243,7 +245,9 @@ class Page:
 
     def points(self, card):
         traces = self.traces(f"plot-{card}", names=False)
-        return np.vstack([np.column_stack([t["x"], t["y"]]) for t in traces]).astype(float)
+        # Between two data sets, a plot may have no cells for a moment.
+        places = [np.column_stack([t["x"], t["y"]]) for t in traces]
+        return np.vstack([np.empty((0, 2)), *places]).astype(float)
 
     def colours_at(self, graph, points):
         """What the raster's canvas really has at these points, as red, green, blue and alpha."""
