@@ -9,7 +9,7 @@ from sciviz_dash.charts.spec import Cells, Chart, Line
 from sciviz_dash.methods.extras import Loadings
 from sciviz_dash.queries.data import dataset, drawn_rows, features
 from sciviz_dash.queries.pictures import Picture
-from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.query import Solving, query
 from sciviz_dash.queries.views import Input, View
 
 # Enough cells to place the frame, the names and the rings by.
@@ -17,10 +17,10 @@ SKETCHED = 4000
 
 
 @query("instant", after=features)
-def cell_names(work: Work, data: Input) -> np.ndarray:
+def cell_names(solver: Solving, data: Input) -> np.ndarray:
     """Give the id of each cell in use."""
-    ids = work.need(dataset(data.source)).adata.obs_names.to_numpy()
-    return ids[work.need(features(data)).rows]
+    ids = solver.need(dataset(data.source)).adata.obs_names.to_numpy()
+    return ids[solver.need(features(data)).rows]
 
 
 def axis_titles(view: View, fitted: Picture, *, always: bool = False) -> list[str]:

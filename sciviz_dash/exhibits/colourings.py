@@ -17,7 +17,7 @@ from sciviz_dash.queries.cell_types import gene_score
 from sciviz_dash.queries.data import dataset, feature_values, features
 from sciviz_dash.queries.findings import cell_cycle
 from sciviz_dash.queries.pictures import picture
-from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.query import Solving, query
 from sciviz_dash.queries.views import Input, View
 from sciviz_dash.records import unpack
 from sciviz_dash.steps.limits import TITLES
@@ -26,20 +26,20 @@ _DENSITY_BINS = 128
 
 
 @query("data", after=features)
-def _by_feature(work: Work, data: Input, name: str) -> Groups:
-    return colours.by_values(name, work.need(feature_values(data, name)))
+def _by_feature(solver: Solving, data: Input, name: str) -> Groups:
+    return colours.by_values(name, solver.need(feature_values(data, name)))
 
 
 @query("data", after=features)
-def _by_score(work: Work, data: Input, colouring: Colouring) -> Groups:
-    return colours.by_values(colouring.name, work.need(gene_score(data, colouring.genes)))
+def _by_score(solver: Solving, data: Input, colouring: Colouring) -> Groups:
+    return colours.by_values(colouring.name, solver.need(gene_score(data, colouring.genes)))
 
 
 @query("instant", after=features)
-def _by_numbers(work: Work, data: Input, name: str) -> Groups:
-    written = work.need(dataset(data.source)).adata.obs[name]
+def _by_numbers(solver: Solving, data: Input, name: str) -> Groups:
+    written = solver.need(dataset(data.source)).adata.obs[name]
     values = pd.to_numeric(written, errors="coerce").astype(float).to_numpy()
-    return colours.by_values(name, values[work.need(features(data)).rows])
+    return colours.by_values(name, values[solver.need(features(data)).rows])
 
 
 def column_classes(scene: Scene, colouring: Colouring) -> Labels | None:
@@ -52,11 +52,11 @@ def column_classes(scene: Scene, colouring: Colouring) -> Labels | None:
 
 
 @query("scores", after=picture)
-def _by_density(work: Work, view: View) -> Groups:
+def _by_density(solver: Solving, view: View) -> Groups:
     """Shade by the root of a smoothed histogram, so that sparse regions keep some shading."""
     from scipy.ndimage import gaussian_filter
 
-    points = np.nan_to_num(work.need(picture(view)).coordinates[:, :2])
+    points = np.nan_to_num(solver.need(picture(view)).coordinates[:, :2])
     low, high = np.quantile(points[:: len(points) // 20_000 + 1], [0.001, 0.999], axis=0)
     steps = (points - low) / np.maximum(high - low, 1e-30) * _DENSITY_BINS
     across, up = np.clip(steps, 0, _DENSITY_BINS - 1).astype(int).T

@@ -18,7 +18,7 @@ from sciviz_dash.queries.data import (
     features,
 )
 from sciviz_dash.queries.findings import cell_cycle
-from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.query import Solving, query
 from sciviz_dash.queries.views import File, Input
 
 CycleChart = Literal["trends", "genes", "correlations"]
@@ -73,14 +73,16 @@ class CellCycle(Subject):
 
 @query("data", after=features)
 def _trends(
-    work: Work, data: Input, gene_sets: File | None, divisions: str | None, gene: str | None
+    solver: Solving, data: Input, gene_sets: File | None, divisions: str | None, gene: str | None
 ) -> dict[str, pd.Series]:
-    cycle = work.need(cell_cycle(data, gene_sets, divisions))
-    values = {gene: work.need(feature_values(data, gene))} if gene else cycle.scores
+    cycle = solver.need(cell_cycle(data, gene_sets, divisions))
+    values = {gene: solver.need(feature_values(data, gene))} if gene else cycle.scores
     return {name: trend(cycle.angle, values[name]) for name in values}
 
 
 @query("data", after=features)
-def _genes(work: Work, data: Input, gene_sets: File | None, divisions: str | None) -> pd.DataFrame:
-    cycle = work.need(cell_cycle(data, gene_sets, divisions))
-    return gene_heatmap(work.need(features(data)).expression, cycle)
+def _genes(
+    solver: Solving, data: Input, gene_sets: File | None, divisions: str | None
+) -> pd.DataFrame:
+    cycle = solver.need(cell_cycle(data, gene_sets, divisions))
+    return gene_heatmap(solver.need(features(data)).expression, cycle)

@@ -11,7 +11,7 @@ from sciviz_dash.exports import annotated, comparisons, reports, tables, writers
 from sciviz_dash.exports.figure import Format, save_exhibits, save_figure
 from sciviz_dash.exports.report import write_report
 from sciviz_dash.queries.data import dataset
-from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.query import Solving, query
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session import archive
 from sciviz_dash.session.context import Context
@@ -108,7 +108,7 @@ def _h5ad(context: Context, path: Path) -> None:
 
 @query("data", shelf=None)
 def _written(
-    work: Work,
+    solver: Solving,
     _: Source,
     state: State,
     screen: Screen,
@@ -116,8 +116,8 @@ def _written(
     arguments: tuple[object, ...],
 ) -> Sequence[str] | None:
     """Write a file, with a context that waits for whatever is not ready yet."""
-    work.run.progress(0, "Writing")
-    return write(Context(state, screen, work), *arguments)
+    solver.run.progress(0, "Writing")
+    return write(Context(state, screen, solver), *arguments)
 
 
 def deliver(

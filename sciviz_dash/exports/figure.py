@@ -17,7 +17,7 @@ from sciviz_dash.exhibits.paper import on_paper
 from sciviz_dash.exhibits.subject import OfCard, Subject
 from sciviz_dash.exports import interactive
 from sciviz_dash.queries.pictures import picture
-from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.query import Solving, query
 from sciviz_dash.queries.results import Failed, Ready, outcome
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session.commands.figure import new_subfigure
@@ -68,11 +68,11 @@ def print_exhibits(
 
 
 @query("pictures")
-def preview(work: Work, _: Source, state: State) -> "Print":
+def preview(solver: Solving, _: Source, state: State) -> "Print":
     """Print the very PNG that is exported, with fewer pixels."""
-    work.run.progress(0, "Drawing the figure")
+    solver.run.progress(0, "Drawing the figure")
     dpi = _PREVIEW_PIXELS / (state.sheet.width / 25.4)
-    return _printed(Context(state, Screen(), work), "png", min(dpi, 350))
+    return _printed(Context(state, Screen(), solver), "png", min(dpi, 350))
 
 
 def exhibit_of(context: Context, subfigure: Subfigure, pixels: Pixels = (420, 420)) -> Exhibit:

@@ -8,7 +8,7 @@ import numpy as np
 from sciviz_dash.exhibits.subject import OfCard, OfCards
 from sciviz_dash.exports.figure import exhibit_of
 from sciviz_dash.queries.data import features
-from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.query import Solving, query
 from sciviz_dash.queries.results import Ready, outcome
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session.commands.figure import new_subfigure
@@ -23,9 +23,9 @@ _NOT_DRAWN = {"caption", "hovers"}
 
 
 @query("pictures")
-def outdated_panels(work: Work, _: Source, state: State) -> set[int]:
+def outdated_panels(solver: Solving, _: Source, state: State) -> set[int]:
     """Find the ids of the panels that are out of date, or that cannot be brought up to date."""
-    context = Context(state, Screen(), work)
+    context = Context(state, Screen(), solver)
     answers = {own.id: outcome(partial(_is_current, context, own)) for own in state.subfigures}
     return {key for key, is_so in answers.items() if not (isinstance(is_so, Ready) and is_so.value)}
 

@@ -21,7 +21,7 @@ from sciviz_dash.queries.data import (
     features,
     suggested_recipe,
 )
-from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.query import Solving, query
 from sciviz_dash.queries.results import Ready
 from sciviz_dash.queries.views import File, Input, MarkerFile, Source
 from sciviz_dash.steps.projection import match_features
@@ -48,57 +48,59 @@ class Guide:
 
 
 @query("data", after=features)
-def profiles(work: Work, data: Input, labels: bytes) -> markers.Profiles:
-    work.run.progress(0, "Finding markers")
-    values = work.need(features(data)).expression.values
-    return markers.class_profiles(values, work.need(class_codes(data, labels)))
+def profiles(solver: Solving, data: Input, labels: bytes) -> markers.Profiles:
+    solver.run.progress(0, "Finding markers")
+    values = solver.need(features(data)).expression.values
+    return markers.class_profiles(values, solver.need(class_codes(data, labels)))
 
 
 @query("data", after=features)
-def medians(work: Work, data: Input, labels: bytes, columns: tuple[int, ...]) -> np.ndarray:
-    values = work.need(features(data)).expression.values
-    return markers.class_medians(values, work.need(class_codes(data, labels)), np.array(columns))
+def medians(solver: Solving, data: Input, labels: bytes, columns: tuple[int, ...]) -> np.ndarray:
+    values = solver.need(features(data)).expression.values
+    return markers.class_medians(values, solver.need(class_codes(data, labels)), np.array(columns))
 
 
 @query("instant", after=features)
-def feature_columns(work: Work, data: Input, words: tuple[str, ...]) -> np.ndarray:
+def feature_columns(solver: Solving, data: Input, words: tuple[str, ...]) -> np.ndarray:
     """−1 for a word that is no feature."""
-    return naming.find_features(work.need(features(data)).expression, words)
+    return naming.find_features(solver.need(features(data)).expression, words)
 
 
 @query("data", after=features)
-def gene_score(work: Work, data: Input, genes: tuple[str, ...]) -> np.ndarray:
-    columns = work.need(feature_columns(data, genes))
+def gene_score(solver: Solving, data: Input, genes: tuple[str, ...]) -> np.ndarray:
+    columns = solver.need(feature_columns(data, genes))
     if columns.max(initial=-1) < 0:
         raise UserError("None of the score's genes is in use. Choose another colour.")
-    return markers.gene_score(work.need(features(data)).expression.values, columns[columns >= 0])
+    return markers.gene_score(solver.need(features(data)).expression.values, columns[columns >= 0])
 
 
 @query("data", after=features)
-def class_parts(work: Work, data: Input, labels: bytes, code: int) -> tuple[np.ndarray, np.ndarray]:
+def class_parts(
+    solver: Solving, data: Input, labels: bytes, code: int
+) -> tuple[np.ndarray, np.ndarray]:
     """The rows of one class, and the part that each falls into."""
-    rows = np.flatnonzero(work.need(class_codes(data, labels)) == code)
-    X = work.need(features(data)).spaces.reduced[rows]
+    rows = np.flatnonzero(solver.need(class_codes(data, labels)) == code)
+    X = solver.need(features(data)).spaces.reduced[rows]
     if len(rows) < 2 * FEWEST_CELLS or not np.ptp(X, axis=0).any():
         raise UserError(f"A class needs {2 * FEWEST_CELLS} different cells to be split.")
-    return rows, subdivide(X, work.run)
+    return rows, subdivide(X, solver.run)
 
 
 @query("data", after=features)
-def marker_table(work: Work, data: Input, file: MarkerFile) -> MarkerTable:
+def marker_table(solver: Solving, data: Input, file: MarkerFile) -> MarkerTable:
     """Read a table of markers, with the roles that the user gave its columns."""
     as_read = file.but(roles=(), only=())
     if file != as_read:
-        return work.need(marker_table(data, as_read)).with_roles(file.roles)
-    return read_marker_table(as_given(work, file), _are_features(work, data), file.sheet)
+        return solver.need(marker_table(data, as_read)).with_roles(file.roles)
+    return read_marker_table(as_given(solver, file), _are_features(solver, data), file.sheet)
 
 
 @query("data", after=features)
-def marker_filters(work: Work, data: Input, file: MarkerFile) -> dict[Role, Filter]:
+def marker_filters(solver: Solving, data: Input, file: MarkerFile) -> dict[Role, Filter]:
     """List the species and tissues to choose from. The data may settle the choice."""
-    table = work.need(marker_table(data, file))
-    expression = work.need(features(data)).expression
-    of_data = {"species": species_of(expression.names), "tissue": _tissue_of(work, data.source)}
+    table = solver.need(marker_table(data, file))
+    expression = solver.need(features(data)).expression
+    of_data = {"species": species_of(expression.names), "tissue": _tissue_of(solver, data.source)}
     filters = {}
     for role in FILTERS:
         values = filter_values(table, role)
@@ -110,15 +112,15 @@ def marker_filters(work: Work, data: Input, file: MarkerFile) -> dict[Role, Filt
 
 
 @query("data", after=features)
-def guide(work: Work, data: Input, origin: MarkerFile | Source) -> Guide:
+def guide(solver: Solving, data: Input, origin: MarkerFile | Source) -> Guide:
     """Gather the types to suggest, from a file of marker lists or from a labelled reference."""
     if isinstance(origin, Source):
-        return _from_reference(work, data, origin)
-    expression = work.need(features(data)).expression
-    table = work.need(marker_table(data, origin))
-    filters = work.need(marker_filters(data, origin))
+        return _from_reference(solver, data, origin)
+    expression = solver.need(features(data)).expression
+    table = solver.need(marker_table(data, origin))
+    filters = solver.need(marker_filters(data, origin))
     only = {role: own.chosen for role, own in filters.items() if own.chosen}
-    read = marker_lists(table, _are_features(work, data), only)
+    read = marker_lists(table, _are_features(solver, data), only)
     lists = naming.located(expression, read.genes)
     if not lists:
         some = ", ".join(next(iter(read.genes.values()))[:3])
@@ -136,54 +138,54 @@ def guide(work: Work, data: Input, origin: MarkerFile | Source) -> Guide:
 
 
 @query("data", shelf=None)
-def may_list_markers(work: Work, _: Source, file: File) -> bool:
+def may_list_markers(solver: Solving, _: Source, file: File) -> bool:
     """Tell cheaply whether a file that was dropped in any view is worth trying as markers."""
-    is_small = work.locate(file).stat().st_size <= _LARGEST_IN_ANY_VIEW
-    return is_small and could_list_markers(as_given(work, file))
+    is_small = solver.locate(file).stat().st_size <= _LARGEST_IN_ANY_VIEW
+    return is_small and could_list_markers(as_given(solver, file))
 
 
 @query("data", after=features)
-def lists_markers(work: Work, data: Input, file: MarkerFile, fewest: int) -> bool:
+def lists_markers(solver: Solving, data: Input, file: MarkerFile, fewest: int) -> bool:
     """Tell whether a file that was dropped lists at least so many markers that the data has."""
-    if work.locate(file).stat().st_size > _LARGEST_TABLE:
+    if solver.locate(file).stat().st_size > _LARGEST_TABLE:
         return False
-    read = work.get(guide(data, file))
+    read = solver.get(guide(data, file))
     if not isinstance(read, Ready):
         return False
     lists = read.value.lists
     n_markers = len(np.unique(np.concatenate([listed.columns for listed in lists])))
     # In a table of cells or samples, a class such as "CD4" reads as a marker of very many rows.
     is_enough = n_markers >= max(fewest, len(lists) // 2 + 1)
-    return is_enough and not work.need(marker_table(data, file)).describes_cells
+    return is_enough and not solver.need(marker_table(data, file)).describes_cells
 
 
 @query("data", after=features)
 def suggestions(
-    work: Work, data: Input, labels: bytes, origin: MarkerFile | Source
+    solver: Solving, data: Input, labels: bytes, origin: MarkerFile | Source
 ) -> dict[int, naming.Suggestion]:
-    names = work.need(features(data)).expression.names
-    lists = work.need(guide(data, origin)).lists
-    found = work.need(profiles(data, labels))
+    names = solver.need(features(data)).expression.names
+    lists = solver.need(guide(data, origin)).lists
+    found = solver.need(profiles(data, labels))
     return naming.suggest_names(found, names, lists, of_panel=_is_panel(data, len(names)))
 
 
 @query("instant", after=dataset)
-def reference_column(work: Work, reference: Source) -> str:
-    found = work.need(dataset(reference))
+def reference_column(solver: Solving, reference: Source) -> str:
+    found = solver.need(dataset(reference))
     name = reference.options.label or guess_label(found.adata.obs)
     if name is None:
         raise UserError("A reference needs a column of cell types, and this file has none.")
     return name
 
 
-def _are_features(work: Work, data: Input) -> AreFeatures:
-    expression = work.need(features(data)).expression
+def _are_features(solver: Solving, data: Input) -> AreFeatures:
+    expression = solver.need(features(data)).expression
     return lambda words: naming.find_signed(expression, words)[0] >= 0
 
 
-def _tissue_of(work: Work, source: Source) -> str:
+def _tissue_of(solver: Solving, source: Source) -> str:
     """Give the tissue that all the cells are said to be from, or nothing."""
-    obs = work.need(dataset(source)).adata.obs
+    obs = solver.need(dataset(source)).adata.obs
     stated = [obs[name].unique() for name in obs if plain(name) in ("tissue", "organ")]
     return str(stated[0][0]) if stated and len(stated[0]) == 1 else ""
 
@@ -192,13 +194,13 @@ def _is_panel(data: Input, n_features: int) -> bool:
     return not data.recipe.of_genes and n_features <= PANEL
 
 
-def _from_reference(work: Work, data: Input, reference: Source) -> Guide:
+def _from_reference(solver: Solving, data: Input, reference: Source) -> Guide:
     """Markers are found within each file, so the two need not be on one scale."""
-    labels = work.need(column(reference, work.need(reference_column(reference))))
-    theirs = Input(source=reference, recipe=work.need(suggested_recipe(reference, ())))
-    ours = work.need(features(data)).expression
-    columns = match_features(work.need(features(theirs)).expression, ours)
-    found = work.need(profiles(theirs, labels.packed))
+    labels = solver.need(column(reference, solver.need(reference_column(reference))))
+    theirs = Input(source=reference, recipe=solver.need(suggested_recipe(reference, ())))
+    ours = solver.need(features(data)).expression
+    columns = match_features(solver.need(features(theirs)).expression, ours)
+    found = solver.need(profiles(theirs, labels.packed))
     of_panel = _is_panel(data, len(ours.names))
     lists = naming.lists_of_reference(found, labels.classes, columns, of_panel=of_panel)
     if not lists:

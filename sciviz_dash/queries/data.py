@@ -13,7 +13,7 @@ from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.dataset.samples import SAMPLES
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods.landmarks import stratified_sample
-from sciviz_dash.queries.query import Query, Work, query
+from sciviz_dash.queries.query import Query, Solving, query
 from sciviz_dash.queries.views import UNCHECKED, Companion, File, Input, Source
 from sciviz_dash.records import unpack, unpack_mask
 from sciviz_dash.steps.controls import Control, controls
@@ -26,30 +26,30 @@ from sciviz_dash.steps.recipe import Recipe, suggest
 
 
 @query("data", shelf="data")
-def dataset(work: Work, source: Source) -> Dataset:
+def dataset(solver: Solving, source: Source) -> Dataset:
     if source != source.as_read:
-        return edited(work.need(dataset(source.as_read)), source.design)
-    work.run.progress(0, "Reading")
+        return edited(solver.need(dataset(source.as_read)), source.design)
+    solver.run.progress(0, "Reading")
     if source.files:
-        paths = [as_given(work, file) for file in source.files]
+        paths = [as_given(solver, file) for file in source.files]
         adata = io.read(paths, **source.options.model_dump(exclude_defaults=True))
     elif source.sample in SAMPLES:
         adata = SAMPLES[source.sample].make()
     else:
         raise UserError(f"There is no sample “{source.sample}”.")
     if file := source.label_table:
-        table, note = io.read_label_table(as_given(work, file), adata, join=file.join)
+        table, note = io.read_label_table(as_given(solver, file), adata, join=file.join)
         for name in table:
             adata.obs[labels.unused_name(str(name), list(adata.obs))] = table[name]
         _add_note(adata, note)
     if source.sample_sheet:
-        _add_note(adata, io.add_sample_sheet(as_given(work, source.sample_sheet), adata))
+        _add_note(adata, io.add_sample_sheet(as_given(solver, source.sample_sheet), adata))
     return understand(adata)
 
 
-def as_given(work: Work, file: File) -> Path | io.Copy:
+def as_given(solver: Solving, file: File) -> Path | io.Copy:
     """Locate a file for a reader, with the name and folders that it had for its owner."""
-    path = work.locate(file)
+    path = solver.locate(file)
     return path if file.digest == UNCHECKED else io.Copy(path, file.folder, file.name)
 
 
@@ -59,10 +59,10 @@ def _add_note(adata: AnnData, note: str) -> None:
 
 
 @query("data", shelf=None)
-def table_role(work: Work, source: Source, file: File) -> io.TableRole | None:
+def table_role(solver: Solving, source: Source, file: File) -> io.TableRole | None:
     """What a file is to the source, or None if it is data in its own right."""
-    path = as_given(work, file)
-    return io.table_role(path, lambda: work.need(dataset(source)).adata)
+    path = as_given(solver, file)
+    return io.table_role(path, lambda: solver.need(dataset(source)).adata)
 
 
 def _its_dataset(data: Input) -> Query[Dataset]:
@@ -70,52 +70,56 @@ def _its_dataset(data: Input) -> Query[Dataset]:
 
 
 @query("instant", after=dataset)
-def column(work: Work, source: Source, name: str) -> Labels:
-    found = work.need(dataset(source))
+def column(solver: Solving, source: Source, name: str) -> Labels:
+    found = solver.need(dataset(source))
     classes = labels.from_column(found.adata, name)
     return classes.but(of_samples=not classes.derived and found.study.is_of_samples(classes.codes))
 
 
 @query("data", after=dataset)
-def suggested_recipe(work: Work, source: Source, overrides: tuple[tuple[str, str], ...]) -> Recipe:
-    return suggest(work.need(dataset(source)).adata, **dict(overrides))  # type: ignore[arg-type]
+def suggested_recipe(
+    solver: Solving, source: Source, overrides: tuple[tuple[str, str], ...]
+) -> Recipe:
+    return suggest(solver.need(dataset(source)).adata, **dict(overrides))  # type: ignore[arg-type]
 
 
 @query("data", after=dataset)
-def doubted_kind(work: Work, source: Source, matrix: str, modality: str) -> Kind | None:
+def doubted_kind(solver: Solving, source: Source, matrix: str, modality: str) -> Kind | None:
     """The kind of values that is nearly as likely as the one guessed, if there is one."""
-    return other_possible_kind(work.need(dataset(source)).adata, matrix, modality)
+    return other_possible_kind(solver.need(dataset(source)).adata, matrix, modality)
 
 
 @query("data", after=dataset)
-def step_controls(work: Work, source: Source, recipe: Recipe) -> list[Control]:
-    return controls(work.need(dataset(source)).adata, recipe)
+def step_controls(solver: Solving, source: Source, recipe: Recipe) -> list[Control]:
+    return controls(solver.need(dataset(source)).adata, recipe)
 
 
 @query("data", shelf="data", after=dataset)
-def similarity(work: Work, source: Source, file: Companion) -> np.ndarray:
-    adata = work.need(dataset(source)).adata
-    return io.read_similarity(as_given(work, file), adata, join=file.join)
+def similarity(solver: Solving, source: Source, file: Companion) -> np.ndarray:
+    adata = solver.need(dataset(source)).adata
+    return io.read_similarity(as_given(solver, file), adata, join=file.join)
 
 
 @query("data", shelf="data", after=_its_dataset)
-def features(work: Work, data: Input) -> Features:
-    found = work.need(dataset(data.source))
+def features(solver: Solving, data: Input) -> Features:
+    found = solver.need(dataset(data.source))
     if data.cell_ids not in (None, found.cell_ids):
         raise UserError("These are not the cells that this work was made on, or not in its order.")
     as_read = data.source.as_read
-    if data.source != as_read and _corrects_alike(data.recipe, found, work.need(dataset(as_read))):
-        return work.need(features(data.but(source=as_read)))
+    if data.source != as_read and _corrects_alike(
+        data.recipe, found, solver.need(dataset(as_read))
+    ):
+        return solver.need(features(data.but(source=as_read)))
     if data.recipe != data.recipe.uncorrected:
-        finished = work.need(features(data.but(recipe=data.recipe.uncorrected)))
-        return corrected(finished, found.adata, found.study, data.recipe, work.run)
+        finished = solver.need(features(data.but(recipe=data.recipe.uncorrected)))
+        return corrected(finished, found.adata, found.study, data.recipe, solver.run)
     return preprocess(
         found.adata,
         data.recipe,
         cells=None if data.cells is None else unpack_mask(data.cells),
         labels=None if data.labels is None else unpack(data.labels),
         # The same scope as a plain fit on the named features, so that PCs are found once.
-        run=work.staged(data.source, (data, "named", None)),
+        run=solver.staged(data.source, (data, "named", None)),
     )
 
 
@@ -130,39 +134,39 @@ def _corrects_alike(recipe: Recipe, edited: Dataset, as_read: Dataset) -> bool:
 
 
 @query("data", shelf="data", after=features)
-def projected(work: Work, data: Input, second_file: Source) -> Projected:
-    return project(work.need(features(data)), work.need(dataset(second_file)).adata)
+def projected(solver: Solving, data: Input, second_file: Source) -> Projected:
+    return project(solver.need(features(data)), solver.need(dataset(second_file)).adata)
 
 
 @query("instant", after=features)
-def class_codes(work: Work, data: Input, classes: bytes | None) -> np.ndarray:
-    rows = work.need(features(data)).rows
+def class_codes(solver: Solving, data: Input, classes: bytes | None) -> np.ndarray:
+    rows = solver.need(features(data)).rows
     if classes is None:
         return np.full(len(rows), labels.UNLABELLED)
     return unpack(classes)[rows].astype(int)
 
 
 @query("instant", after=features)
-def cells_per_class(work: Work, data: Input, classes: bytes | None) -> float:
-    codes = work.need(class_codes(data, classes))
+def cells_per_class(solver: Solving, data: Input, classes: bytes | None) -> float:
+    codes = solver.need(class_codes(data, classes))
     return len(codes) / np.count_nonzero(np.bincount(codes + 1))
 
 
 @query("instant", after=features)
-def selected(work: Work, data: Input, selection: bytes | None) -> np.ndarray | None:
+def selected(solver: Solving, data: Input, selection: bytes | None) -> np.ndarray | None:
     """A mask of the selected cells that are in use, or None if there are none."""
     if selection is None:
         return None
-    mask = unpack_mask(selection)[work.need(features(data)).rows]
+    mask = unpack_mask(selection)[solver.need(features(data)).rows]
     return mask if mask.any() else None
 
 
 @query("instant", after=features)
-def drawn_rows(work: Work, data: Input, classes: bytes | None, limit: int) -> np.ndarray:
+def drawn_rows(solver: Solving, data: Input, classes: bytes | None, limit: int) -> np.ndarray:
     """The same stratified subset for every plot."""
-    return stratified_sample(work.need(class_codes(data, classes)), limit)
+    return stratified_sample(solver.need(class_codes(data, classes)), limit)
 
 
 @query("data", after=features)
-def feature_values(work: Work, data: Input, name: str) -> np.ndarray:
-    return work.need(features(data)).values_of(name)
+def feature_values(solver: Solving, data: Input, name: str) -> np.ndarray:
+    return solver.need(features(data)).values_of(name)

@@ -15,53 +15,53 @@ from sciviz_dash.dataset.labels import Clustering
 from sciviz_dash.errors import UserError
 from sciviz_dash.queries.data import as_given, class_codes, dataset, features
 from sciviz_dash.queries.pictures import picture
-from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.query import Solving, query
 from sciviz_dash.queries.views import File, Input, View
 from sciviz_dash.records import unpack_mask
 
 
 @query("scores", after=picture)
-def scores(work: Work, view: View, labels: bytes | None) -> dict[str, float | str]:
+def scores(solver: Solving, view: View, labels: bytes | None) -> dict[str, float | str]:
     """Each score's value, or why it has none. Every card is scored against the same space."""
-    X = work.need(features(view.data)).spaces.reduced
-    Z = work.need(picture(view)).coordinates
-    y = work.need(class_codes(view.data, labels))
-    return scoring.score_all(scoring.Scored(X, Z, y), work.run)
+    X = solver.need(features(view.data)).spaces.reduced
+    Z = solver.need(picture(view)).coordinates
+    y = solver.need(class_codes(view.data, labels))
+    return scoring.score_all(scoring.Scored(X, Z, y), solver.run)
 
 
 @query("scores", after=picture)
-def residue_similarity(work: Work, view: View, labels: bytes) -> scoring.ResidueSimilarity:
-    Z = work.need(picture(view)).coordinates
-    return scoring.residue_similarity(Z, work.need(class_codes(view.data, labels)))
+def residue_similarity(solver: Solving, view: View, labels: bytes) -> scoring.ResidueSimilarity:
+    Z = solver.need(picture(view)).coordinates
+    return scoring.residue_similarity(Z, solver.need(class_codes(view.data, labels)))
 
 
 @query("scores", after=picture)
-def class_map(work: Work, view: View, labels: bytes) -> mapping.ClassMap:
-    X = work.need(features(view.data)).spaces.reduced
-    Z = work.need(picture(view)).coordinates
-    return mapping.class_map(X, work.need(class_codes(view.data, labels)), Z)
+def class_map(solver: Solving, view: View, labels: bytes) -> mapping.ClassMap:
+    X = solver.need(features(view.data)).spaces.reduced
+    Z = solver.need(picture(view)).coordinates
+    return mapping.class_map(X, solver.need(class_codes(view.data, labels)), Z)
 
 
 @query("scores", after=picture)
-def islands(work: Work, view: View, labels: bytes) -> set[int]:
-    Z = work.need(picture(view)).coordinates
-    return find_islands(Z, work.need(class_codes(view.data, labels)))
+def islands(solver: Solving, view: View, labels: bytes) -> set[int]:
+    Z = solver.need(picture(view)).coordinates
+    return find_islands(Z, solver.need(class_codes(view.data, labels)))
 
 
 @query("data", after=features)
 def markers(
-    work: Work, data: Input, group: bytes, others: bytes | None, test: bool
+    solver: Solving, data: Input, group: bytes, others: bytes | None, test: bool
 ) -> pd.DataFrame:
-    found = work.need(features(data))
+    found = solver.need(features(data))
     inside = unpack_mask(group)[found.rows]
     outside = ~inside if others is None else unpack_mask(others)[found.rows] & ~inside
     return find_markers(found.expression, inside, outside, test=test)
 
 
 @query("data", after=features)
-def correlates(work: Work, data: Input, chosen: tuple[int, ...]) -> dict[str, str]:
+def correlates(solver: Solving, data: Input, chosen: tuple[int, ...]) -> dict[str, str]:
     """For each chosen named feature, its closest correlates in words."""
-    found = work.need(features(data))
+    found = solver.need(features(data))
     closest = correlated_features(found.spaces.named, np.array(chosen))
     return {
         found.names[feature]: ", ".join(f"{found.names[other]} ({r:.2f})" for other, r in others)
@@ -71,33 +71,33 @@ def correlates(work: Work, data: Input, chosen: tuple[int, ...]) -> dict[str, st
 
 @query("data", after=features)
 def cell_cycle(
-    work: Work, data: Input, gene_sets: File | None, divisions: str | None
+    solver: Solving, data: Input, gene_sets: File | None, divisions: str | None
 ) -> cycle.CellCycle:
-    found = work.need(features(data))
+    found = solver.need(features(data))
     counts = None
     if divisions:
-        written = work.need(dataset(data.source)).adata.obs[divisions].astype(str)
+        written = solver.need(dataset(data.source)).adata.obs[divisions].astype(str)
         counts = pd.to_numeric(written, errors="coerce").to_numpy()[found.rows]
         if not np.isin(counts, np.arange(21)).all():
             raise UserError(f"“{divisions}” must give every cell a whole number from 0 to 20.")
-    own = io.read_gene_sets(as_given(work, gene_sets)) if gene_sets else None
+    own = io.read_gene_sets(as_given(solver, gene_sets)) if gene_sets else None
     return cycle.cell_cycle(found.expression, own, counts)
 
 
 @query("data", after=features)
-def clusters(work: Work, data: Input, within: View | None, settings: Clustering) -> np.ndarray:
+def clusters(solver: Solving, data: Input, within: View | None, settings: Clustering) -> np.ndarray:
     """Of the features, or `within` a picture."""
-    spaces = work.need(features(data)).spaces
-    space = work.need(picture(within)).coordinates if within else spaces.reduced
+    spaces = solver.need(features(data)).spaces
+    space = solver.need(picture(within)).coordinates if within else spaces.reduced
     genes = spaces.named if data.recipe.of_genes and not within else None
-    work.run.progress(0, "Clustering")
-    return cluster(space, settings, work.run, genes=genes)
+    solver.run.progress(0, "Clustering")
+    return cluster(space, settings, solver.run, genes=genes)
 
 
 @query("data", after=features)
-def predictions(work: Work, data: Input, labels: bytes) -> tuple[np.ndarray, np.ndarray]:
+def predictions(solver: Solving, data: Input, labels: bytes) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's class, from its neighbours if it had none, and their agreement."""
-    y = work.need(class_codes(data, labels))
+    y = solver.need(class_codes(data, labels))
     if np.count_nonzero(y >= 0) < 2:
         raise UserError("Predicting needs some labelled cells to learn from.")
-    return predict_unlabelled(work.need(features(data)).spaces.reduced, y)
+    return predict_unlabelled(solver.need(features(data)).spaces.reduced, y)

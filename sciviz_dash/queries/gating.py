@@ -13,7 +13,7 @@ from sciviz_dash.dataset.gates import (
     within_outline,
 )
 from sciviz_dash.queries.data import dataset, feature_values, features
-from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.query import Solving, query
 from sciviz_dash.queries.views import Input
 from sciviz_dash.records import pack, unpack_mask
 
@@ -24,29 +24,29 @@ def all_cells(data: Input) -> Input:
 
 
 @query("data", after=features)
-def inside(work: Work, data: Input, outline: Outline) -> bytes:
-    points = np.column_stack([work.need(feature_values(data, name)) for name in outline.features])
-    mask = np.zeros(work.need(dataset(data.source)).adata.n_obs, dtype=bool)
-    mask[work.need(features(data)).rows] = within_outline(points, outline.corners)
+def inside(solver: Solving, data: Input, outline: Outline) -> bytes:
+    points = np.column_stack([solver.need(feature_values(data, name)) for name in outline.features])
+    mask = np.zeros(solver.need(dataset(data.source)).adata.n_obs, dtype=bool)
+    mask[solver.need(features(data)).rows] = within_outline(points, outline.corners)
     return pack(mask)
 
 
 @query("instant", after=features)
-def in_use(work: Work, data: Input) -> bytes:
+def in_use(solver: Solving, data: Input) -> bytes:
     """Mark the file's cells that pass the filters."""
-    mask = np.zeros(work.need(dataset(data.source)).adata.n_obs, dtype=bool)
-    mask[work.need(features(data)).rows] = True
+    mask = np.zeros(solver.need(dataset(data.source)).adata.n_obs, dtype=bool)
+    mask[solver.need(features(data)).rows] = True
     return pack(mask)
 
 
 @query("data", after=features)
-def still_fits(work: Work, data: Input, gate: Gate) -> bool:
+def still_fits(solver: Solving, data: Input, gate: Gate) -> bool:
     """Whether a gate's outline still encloses its cells. A step may have changed since."""
-    used = work.need(features(data))
+    used = solver.need(features(data))
     if gate.outline is None or not set(gate.outline.features) <= set(used.expression.names):
         return False
     rows = used.rows[gate.seen[used.rows]]
-    enclosed = unpack_mask(work.need(inside(data, gate.outline)))
+    enclosed = unpack_mask(solver.need(inside(data, gate.outline)))
     return bool(np.sum(enclosed[rows] != unpack_mask(gate.inside)[rows]) < 0.001 * len(rows))
 
 
@@ -65,9 +65,9 @@ def members(gates: Gates, rows: np.ndarray) -> tuple[dict[str, np.ndarray], dict
 
 
 @query("data", after=features)
-def left_out_of_shares(work: Work, data: Input, gates: Gates) -> dict[int, int]:
+def left_out_of_shares(solver: Solving, data: Input, gates: Gates) -> dict[int, int]:
     """Count, by each gate's id, the cells in use in its parent that it has not seen."""
-    rows = work.need(features(data)).rows
+    rows = solver.need(features(data)).rows
     return {gate.id: int((_in_parent(gates, gate) & ~gate.seen)[rows].sum()) for gate in gates}
 
 
@@ -76,10 +76,12 @@ def _in_parent(gates: Gates, gate: Gate) -> np.ndarray:
 
 
 @query("data", after=features)
-def counts_by_sample(work: Work, data: Input, gates: Gates) -> tuple[pd.DataFrame, pd.DataFrame]:
+def counts_by_sample(
+    solver: Solving, data: Input, gates: Gates
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Gates × samples: the cells in each gate, and those in its parent."""
-    rows = work.need(features(data)).rows
-    study = work.need(dataset(data.source)).study
+    rows = solver.need(features(data)).rows
+    study = solver.need(dataset(data.source)).study
     samples = study.samples[rows]
 
     def counted(places: dict[str, np.ndarray]) -> pd.DataFrame:

@@ -20,7 +20,7 @@ from sciviz_dash.queries.data import (
     projected,
     similarity,
 )
-from sciviz_dash.queries.query import Query, Work, query
+from sciviz_dash.queries.query import Query, Solving, query
 from sciviz_dash.queries.views import Link, View
 from sciviz_dash.records import unpack_mask
 from sciviz_dash.steps.features import Features
@@ -58,44 +58,44 @@ def its_features(view: View) -> Query[Features]:
 
 
 @query("pictures", after=its_features, fits=True, urgent=True)
-def picture(work: Work, view: View) -> Picture:
-    return _picture(work, view, rough=False)
+def picture(solver: Solving, view: View) -> Picture:
+    return _picture(solver, view, rough=False)
 
 
 @query("frames", shelf=None, after=its_features)
-def draft(work: Work, view: View) -> Picture:
+def draft(solver: Solving, view: View) -> Picture:
     """A quick frame for the middle of a drag."""
-    return _picture(work, view, rough=True)
+    return _picture(solver, view, rough=True)
 
 
 @query("scores", after=picture)
-def drags_prepared(work: Work, view: View) -> None:
+def drags_prepared(solver: Solving, view: View) -> None:
     entry = view.entry
     # A refit is not free, so it is spared the methods that have nothing to prepare.
     if entry.estimator and entry.estimator_class.prepare_drags is not Embedder.prepare_drags:
-        model, _, run = fitted_model(work, view)
+        model, _, run = fitted_model(solver, view)
         model.prepare_drags(run)
 
 
 @query("scores", after=picture)
-def phase_one(work: Work, view: View) -> PhaseOne:
-    return fitted_model(work, view)[0].extra(PhaseOne)
+def phase_one(solver: Solving, view: View) -> PhaseOne:
+    return fitted_model(solver, view)[0].extra(PhaseOne)
 
 
 @query("pictures", after=its_features)
-def graphs(work: Work, view: View) -> Graphs:
-    return fitted_model(work, view)[0].extra(Graphs)
+def graphs(solver: Solving, view: View) -> Graphs:
+    return fitted_model(solver, view)[0].extra(Graphs)
 
 
-def fitted_model(work: Work, view: View) -> tuple[Embedder, np.ndarray, Run]:
+def fitted_model(solver: Solving, view: View) -> tuple[Embedder, np.ndarray, Run]:
     """For costly extras: the estimator, refitted from its stages, with its rows and its run."""
-    y, fitted, placed = _roles(work, view)
-    task, _, run = _prepared(work, view, fitted, placed)
+    y, fitted, placed = _roles(solver, view)
+    task, _, run = _prepared(solver, view, fitted, placed)
     return task.estimator.fit(task.X, y[fitted], run=run), fitted, run
 
 
-def problem(work: Work, view: View) -> FitInput:
-    found = work.need(features(view.data))
+def problem(solver: Solving, view: View) -> FitInput:
+    found = solver.need(features(view.data))
     arguments = view.entry.arguments(view.values, found.names)
     estimator = view.entry.estimator_class(
         n_components=max(view.axes) + 1, random_state=view.seed, **arguments
@@ -103,18 +103,18 @@ def problem(work: Work, view: View) -> FitInput:
     if estimator.takes_similarity:
         if view.similarity is None:
             raise UserError("Add a similarity matrix first: More files, in the side panel.")
-        X = work.need(similarity(view.data.source, view.similarity))
+        X = solver.need(similarity(view.data.source, view.similarity))
         some = len(found.rows) < len(X)
         return FitInput(estimator, X[np.ix_(found.rows, found.rows)] if some else X)
     if view.links and view.links_as == "input":
-        linked = [_linked(work, view, link, link.components) for link in view.links]
+        linked = [_linked(solver, view, link, link.components) for link in view.links]
         others = [link.second_file for link in linked if link.second_file is not None]
         X = np.hstack([link.coordinates for link in linked])
         return FitInput(estimator, X, np.hstack(others) if others else None)
     X = getattr(found.spaces, view.entry.space)
     if view.second_file is None:
         return FitInput(estimator, X)
-    spaces = work.need(projected(view.data, view.second_file)).spaces
+    spaces = solver.need(projected(view.data, view.second_file)).spaces
     return FitInput(estimator, X, getattr(spaces, view.entry.space))
 
 
@@ -123,28 +123,28 @@ def shuffled(y: np.ndarray) -> np.ndarray:
 
 
 def _prepared(
-    work: Work, view: View, fitted: np.ndarray, placed: np.ndarray
+    solver: Solving, view: View, fitted: np.ndarray, placed: np.ndarray
 ) -> tuple[FitInput, Matrix | None, Run]:
     """The problem on the fitted rows, the input of the rows to place, and a run for its stages."""
-    task = problem(work, view)
+    task = problem(solver, view)
     if view.links and view.links_as == "start":
-        start = _linked(work, view, view.links[0], max(view.axes) + 1).coordinates
+        start = _linked(solver, view, view.links[0], max(view.axes) + 1).coordinates
         task.estimator.set_params(init=start[fitted])
     narrowing = (view.labels, view.fitted, view.placed, view.links, view.similarity)
     details = (*narrowing, view.shuffled, view.links_as, view.seed) if any(narrowing) else None
-    run = work.staged(view.data.source, (view.data, view.entry.space, details))
+    run = solver.staged(view.data.source, (view.data, view.entry.space, details))
     if fitted.all():
         return task, None, run
     X_fit, X_rest = run.stage(("split",), lambda: _split(task, fitted, placed))
     return replace(task, X=X_fit), X_rest, run
 
 
-def _picture(work: Work, view: View, *, rough: bool) -> Picture:
+def _picture(solver: Solving, view: View, *, rough: bool) -> Picture:
     method = view.entry
     if not method.estimator:
-        return _read_off(work, view)
-    y, fitted, placed = _roles(work, view)
-    task, X_rest, run = _prepared(work, view, fitted, placed)
+        return _read_off(solver, view)
+    y, fitted, placed = _roles(solver, view)
+    task, X_rest, run = _prepared(solver, view, fitted, placed)
     arguments = (task, y[fitted], X_rest, list(view.axes))
     if method.slow:
         fit, rest = in_process(_fit, *arguments, run=run, message=f"Running {method.name}")
@@ -188,9 +188,9 @@ def _fit(
     return fit, place(X_rest)
 
 
-def _roles(work: Work, view: View) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _roles(solver: Solving, view: View) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The labels to fit with, a mask of the rows fitted, and a mask of the other rows to place."""
-    rows = work.need(features(view.data)).rows
+    rows = solver.need(features(view.data)).rows
     everyone = np.ones(len(rows), dtype=bool)
     fitted = everyone if view.fitted is None else unpack_mask(view.fitted)[rows]
     placed = everyone if view.placed is None else unpack_mask(view.placed)[rows]
@@ -200,7 +200,7 @@ def _roles(work: Work, view: View) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             raise UserError(
                 f"{view.entry.name} needs labels. Find clusters, or choose some under Labels."
             )
-        y = work.need(class_codes(view.data, view.labels)).copy()
+        y = solver.need(class_codes(view.data, view.labels)).copy()
         fitted = fitted & (y >= 0)
         if view.shuffled:
             y[fitted] = shuffled(y[fitted])
@@ -214,14 +214,14 @@ def _split(task: FitInput, fitted: np.ndarray, placed: np.ndarray) -> tuple[Matr
     return X[np.flatnonzero(fitted)], X[np.flatnonzero(placed)] if placed.any() else None
 
 
-def _linked(work: Work, view: View, link: Link, components: int) -> Picture:
+def _linked(solver: Solving, view: View, link: Link, components: int) -> Picture:
     """The link's components, fitted on the same cells so that hidden labels stay hidden."""
     labels = view.labels if link.entry.uses_labels else None
     if link.column:
-        labels = work.need(column(view.data.source, link.column)).packed
-    components = min(components, len(work.need(features(view.data)).names))
+        labels = solver.need(column(view.data.source, link.column)).packed
+    components = min(components, len(solver.need(features(view.data)).names))
     if labels and view.links_as == "input":
-        codes = work.need(class_codes(view.data, labels))
+        codes = solver.need(class_codes(view.data, labels))
         components = max(1, min(components, len(np.unique(codes[codes >= 0])) - 1))
     linked = view.but(
         method=link.method,
@@ -232,18 +232,18 @@ def _linked(work: Work, view: View, link: Link, components: int) -> Picture:
         links=(),
         links_as="input",
     )
-    return work.need(picture(linked))
+    return solver.need(picture(linked))
 
 
-def _read_off(work: Work, view: View) -> Picture:
+def _read_off(solver: Solving, view: View) -> Picture:
     """A picture that needs no fit: two features, or an embedding stored in the file."""
-    found = work.need(features(view.data))
+    found = solver.need(features(view.data))
     names = [str(name) for name in view.values.values()]
     if view.entry.refittable:
         coordinates = np.column_stack([found.values_of(name) for name in names])
     else:
         [name] = names
-        adata = work.need(dataset(view.data.source)).adata
+        adata = solver.need(dataset(view.data.source)).adata
         if name not in matrices.stored_pictures(adata):
             raise UserError("This file holds no such embedding.")
         coordinates = matrices.stored_picture(adata, name)[found.rows, : len(view.axes)]

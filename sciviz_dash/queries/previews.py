@@ -6,7 +6,7 @@ import numpy as np
 
 from sciviz_dash.methods.landmarks import stratified_sample
 from sciviz_dash.queries.data import dataset
-from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.query import Solving, query
 from sciviz_dash.queries.views import Input
 from sciviz_dash.records import pack, unpack, unpack_mask
 from sciviz_dash.steps.preprocess import passing_cells
@@ -26,13 +26,13 @@ class PreviewCells:
 
 
 @query("data", after=lambda data: dataset(data.source))
-def preview_cells(work: Work, data: Input, classes: bytes | None) -> PreviewCells | None:
+def preview_cells(solver: Solving, data: Input, classes: bytes | None) -> PreviewCells | None:
     """Some of every class, from the cells that pass the filters, if there are many."""
-    adata = work.need(dataset(data.source)).adata
+    adata = solver.need(dataset(data.source)).adata
     cells = None if data.cells is None else unpack_mask(data.cells)
     labels = None if data.labels is None else unpack(data.labels)
     rows = np.flatnonzero(
-        passing_cells(adata, data.recipe, cells, labels, work.staged(data.source, "preview"))
+        passing_cells(adata, data.recipe, cells, labels, solver.staged(data.source, "preview"))
     )
     if len(rows) < FEWEST_TO_PREVIEW:
         return None

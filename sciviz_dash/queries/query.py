@@ -1,4 +1,4 @@
-"""A query names a piece of work without doing it, so it can be a cache key and a job."""
+"""A query names a computation without running it, so it can be a cache key and a job."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 Subject = TypeVar("Subject", bound=Source | Input | View)
 Others = TypeVarTuple("Others")
-# "instant" work is done on the spot. Each other lane has threads of its own.
+# An "instant" query is answered on the spot. Each other lane has threads of its own.
 Lane = Literal["instant", "frames", "data", "pictures", "scores", "slow", "sweeps"]
 Shelf = Literal["data", "stages", "results"]
 
@@ -26,8 +26,8 @@ class Results(Protocol):
         """The value. Without one, this stops the function that asked."""
 
 
-class Work(Results, Protocol):
-    """What a query's function is lent. Here `get` and `need` wait for the answer."""
+class Solving(Results, Protocol):
+    """The solver, as a query's function sees it. Here `get` and `need` wait for the answer."""
 
     run: Run
     dask_address: str | None
@@ -53,10 +53,10 @@ class Query(Generic[T_co]):
 
 @dataclass(frozen=True)
 class query:
-    """Declares `function(work, subject, …) -> T`, so that `function(subject, …)` is a `Query[T]`.
+    """Declares `function(solver, subject, …) -> T`, so that `function(subject, …)` is a `Query[T]`.
 
     `after` gives, for the same subject, the query that must be ready first.
-    `fits` means that the work runs the view's estimator, so a slow one moves it to the slow lane.
+    `fits` means that the query runs the view's estimator, so a slow one moves it to the slow lane.
     """
 
     lane: Lane
@@ -66,9 +66,9 @@ class query:
     urgent: bool = False
 
     def __call__(
-        self, function: Callable[[Work, Subject, *Others], T]
+        self, function: Callable[[Solving, Subject, *Others], T]
     ) -> Callable[[Subject, *Others], Query[T]]:
-        def name_the_work(subject: Subject, *others: *Others) -> Query[T]:
+        def make_query(subject: Subject, *others: *Others) -> Query[T]:
             slow = self.fits and isinstance(subject, View) and subject.entry.slow
             return Query(
                 function,
@@ -80,7 +80,7 @@ class query:
                 self.urgent,
             )
 
-        return name_the_work
+        return make_query
 
 
 def _source_of(subject: Source | Input | View) -> Source:

@@ -13,7 +13,7 @@ from sciviz_dash.dataset.study import Study
 from sciviz_dash.errors import UserError
 from sciviz_dash.queries.data import class_codes, dataset, features
 from sciviz_dash.queries.gating import members
-from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.query import Solving, query
 from sciviz_dash.queries.views import Input, Source
 from sciviz_dash.records import Record, unpack
 from sciviz_dash.steps import doublets, poor_cells
@@ -32,26 +32,26 @@ class Question(Record):
 
 
 @query("instant", after=features)
-def study(work: Work, data: Input) -> Study:
+def study(solver: Solving, data: Input) -> Study:
     """Of the cells in use."""
-    whole = work.need(dataset(data.source)).study
-    return replicates.within(whole, work.need(features(data)).rows)
+    whole = solver.need(dataset(data.source)).study
+    return replicates.within(whole, solver.need(features(data)).rows)
 
 
 @query("scores", after=dataset)
 def measures(
-    work: Work, source: Source, matrix: str, kind: Kind, by: tuple[str, ...]
+    solver: Solving, source: Source, matrix: str, kind: Kind, by: tuple[str, ...]
 ) -> list[Quality]:
-    adata = work.need(dataset(source)).adata
-    return poor_cells.quick_measures(adata, matrix, kind, by, work.staged(source, "quality"))
+    adata = solver.need(dataset(source)).adata
+    return poor_cells.quick_measures(adata, matrix, kind, by, solver.staged(source, "quality"))
 
 
 @query("slow", after=dataset)
 def doublet_measure(
-    work: Work, source: Source, matrix: str, kind: Kind, by: tuple[str, ...], captured_by: str
+    solver: Solving, source: Source, matrix: str, kind: Kind, by: tuple[str, ...], captured_by: str
 ) -> Quality:
-    adata = work.need(dataset(source)).adata
-    run = work.staged(source, "doublets")
+    adata = solver.need(dataset(source)).adata
+    run = solver.staged(source, "doublets")
     quality = poor_cells.doublet_measure(adata, matrix, kind, by, captured_by, run)
     if np.isnan(quality.values).all():
         raise UserError(
@@ -62,62 +62,64 @@ def doublet_measure(
 
 
 @query("data", after=dataset)
-def has_counts(work: Work, source: Source, matrix: str, kind: Kind) -> bool:
-    return gene_counts(work.need(dataset(source)).adata, matrix, kind) is not None
+def has_counts(solver: Solving, source: Source, matrix: str, kind: Kind) -> bool:
+    return gene_counts(solver.need(dataset(source)).adata, matrix, kind) is not None
 
 
 @query("data", after=features)
-def batch_advice(work: Work, data: Input) -> batches.Advice | None:
-    return batches.advise(work.need(study(data)), work.need(features(data)).spaces.reduced)
+def batch_advice(solver: Solving, data: Input) -> batches.Advice | None:
+    return batches.advise(solver.need(study(data)), solver.need(features(data)).spaces.reduced)
 
 
 @query("scores", after=features)
-def batch_mixing(work: Work, data: Input, groups: bytes, labels: bytes | None) -> mixing.Mixing:
-    found = work.need(features(data))
-    y = work.need(class_codes(data, labels))
+def batch_mixing(
+    solver: Solving, data: Input, groups: bytes, labels: bytes | None
+) -> mixing.Mixing:
+    found = solver.need(features(data))
+    y = solver.need(class_codes(data, labels))
     return mixing.mixing(found.spaces.reduced, unpack(groups)[found.rows], y)
 
 
 @query("scores", after=features)
-def structure_kept(work: Work, data: Input, groups: bytes) -> float:
-    after = work.need(features(data))
-    before = work.need(features(data.but(recipe=data.recipe.uncorrected)))
+def structure_kept(solver: Solving, data: Input, groups: bytes) -> float:
+    after = solver.need(features(data))
+    before = solver.need(features(data.but(recipe=data.recipe.uncorrected)))
     codes = unpack(groups)[after.rows]
     return mixing.structure_kept(before.spaces.reduced, after.spaces.reduced, codes)
 
 
 @query("instant", after=features)
-def contrast(work: Work, data: Input, conditions: tuple[str, str] | None) -> Contrast:
-    return make_contrast(work.need(study(data)), conditions)
+def contrast(solver: Solving, data: Input, conditions: tuple[str, str] | None) -> Contrast:
+    return make_contrast(solver.need(study(data)), conditions)
 
 
 @query("scores", after=features)
-def abundance(work: Work, data: Input, question: Question) -> Abundance:
-    found = work.need(contrast(data, question.conditions))
-    return shares.abundance(found, _populations(work, data, question))
+def abundance(solver: Solving, data: Input, question: Question) -> Abundance:
+    found = solver.need(contrast(data, question.conditions))
+    return shares.abundance(found, _populations(solver, data, question))
 
 
 @query("slow", after=features)
-def changes(work: Work, data: Input, question: Question) -> Changes:
-    used = work.need(features(data))
-    whole = work.need(dataset(data.source))
+def changes(solver: Solving, data: Input, question: Question) -> Changes:
+    used = solver.need(features(data))
+    whole = solver.need(dataset(data.source))
     cells = comparison.Cells(whole.adata, whole.study, used.rows, data.recipe, lambda: used)
-    tested = work.need(contrast(data, question.conditions))
-    return comparison.changes(tested, _populations(work, data, question), cells, work.run)
+    tested = solver.need(contrast(data, question.conditions))
+    return comparison.changes(tested, _populations(solver, data, question), cells, solver.run)
 
 
-def _populations(work: Work, data: Input, question: Question) -> Populations:
+def _populations(solver: Solving, data: Input, question: Question) -> Populations:
     if question.gates:
-        return Populations(*members(question.gates, work.need(features(data)).rows))
-    y = work.need(class_codes(data, question.labels))
+        return Populations(*members(question.gates, solver.need(features(data)).rows))
+    y = solver.need(class_codes(data, question.labels))
     return Populations.of_classes(y if question.labels else np.zeros_like(y), question.classes)
 
 
 @query("instant", after=features)
-def shares_of_samples(work: Work, data: Input, labels: bytes) -> np.ndarray:
+def shares_of_samples(solver: Solving, data: Input, labels: bytes) -> np.ndarray:
     """Give each class's share of each sample, as classes × samples."""
-    samples = work.need(study(data)).samples
-    y = work.need(class_codes(data, labels)) + 1
+    samples = solver.need(study(data)).samples
+    y = solver.need(class_codes(data, labels)) + 1
     shape = (y.max() + 1, samples.max() + 1)
     counts = np.bincount(y * shape[1] + samples, minlength=shape[0] * shape[1]).reshape(shape)
     return counts[1:] / counts.sum(axis=0)

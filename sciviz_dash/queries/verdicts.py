@@ -17,7 +17,7 @@ from sciviz_dash.methods import catalogue
 from sciviz_dash.methods.extras import PanelAccuracy
 from sciviz_dash.queries.data import cells_per_class, class_codes, column, dataset, features
 from sciviz_dash.queries.pictures import Picture, fitted_model, its_features, picture, problem
-from sciviz_dash.queries.query import Query, Work, query
+from sciviz_dash.queries.query import Query, Solving, query
 from sciviz_dash.queries.studies import study
 from sciviz_dash.queries.views import Check, Input, View
 from sciviz_dash.records import pack, unpack_mask
@@ -30,35 +30,39 @@ _COMPONENT_COUNTS = (2, 3, 5, 10, 20, 30, 50, 75, 100)
 
 
 @query("scores", after=features)
-def folds(work: Work, data: Input, labels: bytes, check: Check) -> list[Fold]:
-    y = work.need(class_codes(data, labels))
-    return validation.make_folds(y, held_out_groups(work, data, labels, check), check.n_folds)
+def folds(solver: Solving, data: Input, labels: bytes, check: Check) -> list[Fold]:
+    y = solver.need(class_codes(data, labels))
+    return validation.make_folds(y, held_out_groups(solver, data, labels, check), check.n_folds)
 
 
-def held_out_picture(work: Work, view: View, fold: Fold) -> Picture:
+def held_out_picture(solver: Solving, view: View, fold: Fold) -> Picture:
     """The view refitted on the fold's seen cells, with its hidden cells placed unlabelled."""
-    rows = work.need(features(view.data)).rows
-    n_cells = work.need(dataset(view.data.source)).adata.n_obs
+    rows = solver.need(features(view.data)).rows
+    n_cells = solver.need(dataset(view.data.source)).adata.n_obs
     fitted = np.zeros(n_cells, dtype=bool)
     fitted[rows[fold.seen]] = True
     placed = fitted.copy()
     placed[rows[fold.hidden]] = True
     if view.fitted:
         fitted &= unpack_mask(view.fitted)
-    return work.need(picture(view.but(fitted=pack(fitted), placed=pack(placed), second_file=None)))
+    return solver.need(
+        picture(view.but(fitted=pack(fitted), placed=pack(placed), second_file=None))
+    )
 
 
 @query("scores", after=picture, fits=True)
-def verdict(work: Work, view: View, labels: bytes, check: Check, searched: bytes | None) -> Verdict:
+def verdict(
+    solver: Solving, view: View, labels: bytes, check: Check, searched: bytes | None
+) -> Verdict:
     """`searched` marks the cells that auto-tune saw, which can no longer judge this picture."""
     if not view.entry.refittable:
         raise UserError("No held-out score: a stored picture may have seen every cell's label.")
-    _require_blind_features(work, view.data)
-    found = work.need(features(view.data))
-    y = work.need(class_codes(view.data, labels))
-    splits = work.need(folds(view.data, labels, check))
+    _require_blind_features(solver, view.data)
+    found = solver.need(features(view.data))
+    y = solver.need(class_codes(view.data, labels))
+    splits = solver.need(folds(view.data, labels, check))
     if searched:
-        splits = work.need(folds(view.data, labels, check.but(n_folds=check.n_folds or 4)))
+        splits = solver.need(folds(view.data, labels, check.but(n_folds=check.n_folds or 4)))
         unseen = ~unpack_mask(searched)[found.rows]
         splits = [replace(fold, hidden=fold.hidden[unseen[fold.hidden]]) for fold in splits]
         splits = [fold for fold in splits if len(fold.hidden)]
@@ -66,36 +70,36 @@ def verdict(work: Work, view: View, labels: bytes, check: Check, searched: bytes
             raise UserError("Auto-tune saw all of these cells, so none can judge this card.")
 
     def picture_of(fold: Fold) -> np.ndarray:
-        return held_out_picture(work, view, fold).coordinates
+        return held_out_picture(solver, view, fold).coordinates
 
     def place(fold: Fold) -> tuple[np.ndarray, np.ndarray]:
         Z = picture_of(fold)
         return Z[fold.seen], Z[fold.hidden]
 
-    if paired := work.need(_pairing(view.data, labels, check)):
-        evidence = work.need(_paired_evidence(view.data, labels, check))
+    if paired := solver.need(_pairing(view.data, labels, check)):
+        evidence = solver.need(_paired_evidence(view.data, labels, check))
         shown = paired.hold_out(picture_of, splits)
         return pairing.judge_within_donors(shown, evidence, found.spaces.reduced, y)
-    in_features = work.need(_held_out_in_features(view.data, labels, check))
+    in_features = solver.need(_held_out_in_features(view.data, labels, check))
     return judge(validation.hold_out(place, y, splits), in_features, found.spaces.reduced, y)
 
 
 @query("scores", after=features)
-def _pairing(work: Work, data: Input, labels: bytes, check: Check) -> pairing.Pairing | None:
+def _pairing(solver: Solving, data: Input, labels: bytes, check: Check) -> pairing.Pairing | None:
     """None unless the classes describe whole samples, of which the hidden groups have several."""
-    y = work.need(class_codes(data, labels))
-    groups = held_out_groups(work, data, labels, check)
-    if groups is None or not work.need(study(data)).is_of_samples(y):
+    y = solver.need(class_codes(data, labels))
+    groups = held_out_groups(solver, data, labels, check)
+    if groups is None or not solver.need(study(data)).is_of_samples(y):
         return None
     return pairing.Pairing.of(y, groups)
 
 
 @query("scores", after=features)
-def _paired_evidence(work: Work, data: Input, labels: bytes, check: Check) -> pairing.Evidence:
-    paired = work.need(_pairing(data, labels, check))
+def _paired_evidence(solver: Solving, data: Input, labels: bytes, check: Check) -> pairing.Evidence:
+    paired = solver.need(_pairing(data, labels, check))
     assert paired
-    used = work.need(features(data))
-    splits = work.need(folds(data, labels, check))
+    used = solver.need(features(data))
+    splits = solver.need(folds(data, labels, check))
     # The genes that respond need not be among the most variable.
     of_genes = data.recipe.of_genes and (data.recipe.kind == "logged" or data.recipe.log)
     ticked = ~used.expression.names.isin(data.recipe.unticked)
@@ -104,26 +108,28 @@ def _paired_evidence(work: Work, data: Input, labels: bytes, check: Check) -> pa
 
 
 @query("scores", after=features)
-def _held_out_in_features(work: Work, data: Input, labels: bytes, check: Check) -> list[HeldOut]:
-    found = work.need(features(data))
-    y = work.need(class_codes(data, labels))
-    splits = work.need(folds(data, labels, check))
+def _held_out_in_features(
+    solver: Solving, data: Input, labels: bytes, check: Check
+) -> list[HeldOut]:
+    found = solver.need(features(data))
+    y = solver.need(class_codes(data, labels))
+    splits = solver.need(folds(data, labels, check))
     spaces = [X for X in (found.spaces.reduced, found.untrimmed) if X is not None]
     return [validation.hold_out_as_is(X, y, splits) for X in spaces]
 
 
 @query("scores", after=features)
-def cluster_splits(work: Work, data: Input, labels: bytes) -> list[significance.Split]:
-    _require_blind_features(work, data)
-    spaces = work.need(features(data)).spaces
-    y = work.need(class_codes(data, labels))
+def cluster_splits(solver: Solving, data: Input, labels: bytes) -> list[significance.Split]:
+    _require_blind_features(solver, data)
+    spaces = solver.need(features(data)).spaces
+    y = solver.need(class_codes(data, labels))
     genes = spaces.named if data.recipe.of_genes else None
-    return significance.check_splits(spaces.reduced, y, work.run, genes=genes)
+    return significance.check_splits(spaces.reduced, y, solver.run, genes=genes)
 
 
 @query("sweeps", after=its_features)
 def tuning(
-    work: Work,
+    solver: Solving,
     view: View,
     labels: bytes,
     check: Check,
@@ -133,10 +139,10 @@ def tuning(
     """A sweep over every combination of the named parameters."""
     if view.links or view.fitted:
         raise UserError("Tuning needs a card that is fitted on all cells, and not chained.")
-    _require_blind_features(work, view.data)
-    y = work.need(class_codes(view.data, labels))
-    task = problem(work, view.but(second_file=None))
-    class_size = work.need(cells_per_class(view.data, labels))
+    _require_blind_features(solver, view.data)
+    y = solver.need(class_codes(view.data, labels))
+    task = problem(solver, view.but(second_file=None))
+    class_size = solver.need(cells_per_class(view.data, labels))
     grids = [
         component_counts(task.X.shape[1], len(y))
         if name == COMPONENTS
@@ -149,19 +155,19 @@ def tuning(
         y,
         [dict(zip(names, values, strict=True)) for values in product(*grids)],
         target=target,
-        groups=held_out_groups(work, view.data, labels, check),
-        reference=work.need(features(view.data)).spaces.reduced,
-        scheduler=work.dask_address,
-        run=work.run,
+        groups=held_out_groups(solver, view.data, labels, check),
+        reference=solver.need(features(view.data)).spaces.reduced,
+        scheduler=solver.dask_address,
+        run=solver.run,
     )
 
 
 @query("scores", after=its_features, fits=True)
-def panel_accuracy(work: Work, view: View, check: Check) -> PanelAccuracy:
+def panel_accuracy(solver: Solving, view: View, check: Check) -> PanelAccuracy:
     """Held-out accuracy by the number of markers, with the same groups hidden as in the verdict."""
-    _require_blind_features(work, view.data)
-    model, fitted, run = fitted_model(work, view)
-    groups = held_out_groups(work, view.data, view.labels, check)
+    _require_blind_features(solver, view.data)
+    model, fitted, run = fitted_model(solver, view)
+    groups = held_out_groups(solver, view.data, view.labels, check)
     return cast("HSSLDA", model).panel_accuracy(None if groups is None else groups[fitted], run=run)
 
 
@@ -170,34 +176,38 @@ def component_counts(n_features: int, n_cells: int) -> list[int]:
 
 
 def held_out_groups(
-    work: Work, data: Input, labels: bytes | None, check: Check
+    solver: Solving, data: Input, labels: bytes | None, check: Check
 ) -> np.ndarray | None:
     """Each cell's group, or None if random cells are held out."""
     if check.groups:
-        return work.need(class_codes(data, work.need(column(data.source, check.groups)).packed))
+        return solver.need(class_codes(data, solver.need(column(data.source, check.groups)).packed))
     if check.cells:
         return None
-    y = work.need(class_codes(data, labels))
-    return replicates.donors_to_hold_out(work.need(study(data)), y)
+    y = solver.need(class_codes(data, labels))
+    return replicates.donors_to_hold_out(solver.need(study(data)), y)
 
 
 @query("scores", after=features)
-def replication(work: Work, data: Input, labels: bytes, check: Check) -> replicates.Replication:
-    y = work.need(class_codes(data, labels))
-    return replicates.assess(work.need(study(data)), y, held_out_groups(work, data, labels, check))
+def replication(
+    solver: Solving, data: Input, labels: bytes, check: Check
+) -> replicates.Replication:
+    y = solver.need(class_codes(data, labels))
+    return replicates.assess(
+        solver.need(study(data)), y, held_out_groups(solver, data, labels, check)
+    )
 
 
-def _require_blind_features(work: Work, data: Input) -> None:
+def _require_blind_features(solver: Solving, data: Input) -> None:
     """Features that were made with the labels carry them into every test."""
     supervised = "|".join(key for key, entry in catalogue.available().items() if entry.uses_labels)
     # As this app exports them: "supcpm_1" in a table, or the space "X_umap_hsslda" in an h5ad.
     exported_axis = re.compile(rf"(\w+_)?({supervised})(_[a-z]\w*|_\d+)?[_ ]\d+( \d+)?")
-    names = work.need(features(data)).names
+    names = solver.need(features(data)).names
     if data.recipe.sees_labels or any(map(exported_axis.fullmatch, names)):
         raise UserError("No verdict: these features were themselves made with labels.")
 
 
 @query("instant")
-def ranking(work: Work, data: Input, verdicts: tuple[Query[Verdict], ...]) -> Ranking:
+def ranking(solver: Solving, data: Input, verdicts: tuple[Query[Verdict], ...]) -> Ranking:
     """Rank pictures by their held-out accuracy on the same cells."""
-    return rank([work.need(verdict).picture for verdict in verdicts])
+    return rank([solver.need(verdict).picture for verdict in verdicts])

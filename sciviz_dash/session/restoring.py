@@ -6,7 +6,7 @@ from sciviz_dash.dataset.dataset import ids_as_text
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.errors import UserError
 from sciviz_dash.queries.data import column, dataset
-from sciviz_dash.queries.query import Results, Work, query
+from sciviz_dash.queries.query import Results, Solving, query
 from sciviz_dash.queries.views import File, Source
 from sciviz_dash.records import unpack
 from sciviz_dash.session.document import Document
@@ -20,11 +20,11 @@ _MISMATCH = "This work's labels and selections do not match its cells."
 
 
 @query("data", shelf=None)
-def intact(work: Work, source: Source, files: tuple[File, ...]) -> None:
+def intact(solver: Solving, source: Source, files: tuple[File, ...]) -> None:
     """Fails unless this user has every file, unchanged. A cached result would prove neither."""
-    work.run.progress(0, "Checking the files")
+    solver.run.progress(0, "Checking the files")
     for file in files:
-        work.locate(file)
+        solver.locate(file)
 
 
 def restored(results: Results, document: Document, uploads: Uploads) -> tuple[State, list[str]]:
@@ -46,9 +46,9 @@ def restored(results: Results, document: Document, uploads: Uploads) -> tuple[St
 
 
 @query("data", shelf=None)
-def _keep_cell_ids(work: Work, source: Source, uploads: Uploads) -> None:
+def _keep_cell_ids(solver: Solving, source: Source, uploads: Uploads) -> None:
     if source.files:
-        text = ids_as_text(work.need(dataset(source)).adata.obs_names)
+        text = ids_as_text(solver.need(dataset(source)).adata.obs_names)
         uploads.keep_cell_ids(source.files[0], text)
 
 

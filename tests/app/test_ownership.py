@@ -4,7 +4,7 @@ import pytest
 
 from sciviz_dash.queries.data import dataset
 from sciviz_dash.queries.pictures import picture
-from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.query import Solving, query
 from sciviz_dash.queries.results import Failed
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session.excerpts import Excerpt
@@ -40,8 +40,8 @@ def test_an_excerpt_that_names_anothers_file_shows_nothing_of_it(user, stranger,
 
 def test_a_file_anywhere_among_a_querys_arguments_must_be_the_askers(user, stranger, tmp_path):
     @query("data")
-    def first_bytes(work: Work, _: Source, nested: tuple) -> bytes:
-        return work.locate(nested[0][1].arguments[0].files[0]).read_bytes()[:9]
+    def first_bytes(solver: Solving, _: Source, nested: tuple) -> bytes:
+        return solver.locate(nested[0][1].arguments[0].files[0]).read_bytes()[:9]
 
     user.upload(data.saved(data.table(), tmp_path / "private.csv"))
     private = user.state.source

@@ -5,7 +5,7 @@ from io import BytesIO
 
 from sciviz_dash.api.script.writing import Script, script_of
 from sciviz_dash.exports import exporting
-from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.query import Solving, query
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.disk import plain_name
@@ -34,6 +34,6 @@ def export_script(turn: Turn) -> None:
 
 
 @query("data", shelf=None)
-def _written(work: Work, _: Source, state: State, screen: Screen, table_name: str) -> Script:
-    work.run.progress(0, "Writing the script")
-    return script_of(Context(state, screen, work), table_name, {})
+def _written(solver: Solving, _: Source, state: State, screen: Screen, table_name: str) -> Script:
+    solver.run.progress(0, "Writing the script")
+    return script_of(Context(state, screen, solver), table_name, {})

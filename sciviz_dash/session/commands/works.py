@@ -6,7 +6,7 @@ from pathlib import Path
 from sciviz_dash.errors import UserError
 from sciviz_dash.io import folders_apart
 from sciviz_dash.queries.data import dataset, doubted_kind, table_role
-from sciviz_dash.queries.query import Work, query
+from sciviz_dash.queries.query import Solving, query
 from sciviz_dash.queries.results import Failed
 from sciviz_dash.queries.views import File, Source
 from sciviz_dash.session import archive, opening
@@ -26,16 +26,16 @@ from sciviz_dash.steps.kinds import Kind
 
 
 @query("data", shelf=None)
-def _work_inside(work: Work, source: Source, uploads: Uploads) -> Document | None:
+def _work_inside(solver: Solving, source: Source, uploads: Uploads) -> Document | None:
     """The document, if the source is a saved workspace rather than data."""
-    paths = [work.locate(file) for file in source.files]
+    paths = [solver.locate(file) for file in source.files]
     if len(paths) == 1 and archive.is_workspace(paths[0]):
         return archive.read(paths[0], uploads)
     return None
 
 
 @query("data", shelf=None)
-def _copied_in(work: Work, _: Source, uploads: Uploads, paths: tuple[Path, ...]) -> Source:
+def _copied_in(solver: Solving, _: Source, uploads: Uploads, paths: tuple[Path, ...]) -> Source:
     return Source(files=tuple(map(uploads.add_path, paths, folders_apart(paths))))
 
 
