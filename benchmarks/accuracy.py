@@ -11,7 +11,7 @@ import pandas as pd
 
 import sciviz_dash as sv
 from benchmarks.timing import Row
-from sciviz_dash.dataset.samples import blood_cells
+from sciviz_dash.dataset.examples import blood_cells
 from sciviz_dash.io.annotations import guess_label
 from sciviz_dash.methods.catalogue import HEADLINE, METHODS
 

@@ -13,7 +13,7 @@ import requests
 
 from benchmarks import files
 from benchmarks.timing import Row
-from sciviz_dash.dataset.samples import SAMPLES
+from sciviz_dash.dataset.examples import EXAMPLES
 from sciviz_dash.queries.views import File, Source
 from sciviz_dash.session.commands import cards, navigation, tuning, works
 
@@ -101,7 +101,7 @@ def student(url, number, deadline, latencies):
         client.wait_for_pictures()
         latencies["release"].append(time.monotonic() - start)
         assert f"'data-value': '{value:g}'" in str(client.regions[f"controls-{card}"]), "mixed up"
-        assert SAMPLES[sample].title in str(client.regions["summary"]), "mixed up"
+        assert EXAMPLES[sample].title in str(client.regions["summary"]), "mixed up"
         time.sleep(rng.uniform(1, 5))
 
 

@@ -35,7 +35,7 @@ def simulated(n, p=50, *, final=False):
 
 def blood(n=700, p=50, *, final=False):
     """PCs of scanpy's 700 real blood cells. More cells are made between real neighbours."""
-    from sciviz_dash.dataset.samples import blood_cells
+    from sciviz_dash.dataset.examples import blood_cells
     from sciviz_dash.methods.linear import principal_components
     from sciviz_dash.methods.neighbours import nearest
 

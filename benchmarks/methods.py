@@ -23,7 +23,7 @@ from sciviz_dash.methods.hsslda import HSSLDA
 from sciviz_dash.methods.hsslda.euclidean import EuclideanScorer
 from sciviz_dash.methods.hsslda.moments import class_moments
 from sciviz_dash.methods.hsslda.search import search
-from sciviz_dash.methods.landmarks import uniform_sample
+from sciviz_dash.methods.landmarks import uniform_subset
 from sciviz_dash.methods.linear import principal_components
 from sciviz_dash.methods.parallel import N_THREADS
 from sciviz_dash.methods.run import Run
@@ -230,7 +230,7 @@ def _time_refitting(X, y, n_timed=500):
     slow = RefittingScorer(X, y)
     search(fast, X.shape[1], lambda done: None)
     subsets = list(fast.seen)
-    sample = [subsets[i] for i in uniform_sample(len(subsets), n_timed)]
+    sample = [subsets[i] for i in uniform_subset(len(subsets), n_timed)]
     pairs = measure(slow.best_pair)
     rest = measure(lambda: [slow.score(subset) for subset in sample])
     gap = np.abs(np.divide([fast.seen[subset] for subset in sample], rest.result) - 1).max()

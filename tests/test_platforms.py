@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import start
-from sciviz_dash.dataset.samples import blood_cells
+from sciviz_dash.dataset.examples import blood_cells
 from sciviz_dash.web.app import create_app
 from sciviz_dash.web.serving import Dashboard
 

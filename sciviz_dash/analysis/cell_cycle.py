@@ -10,7 +10,7 @@ from sciviz_dash.analysis.pseudotime import smooth
 from sciviz_dash.dataset.gene_sets import cell_cycle_genes
 from sciviz_dash.dataset.matrices import Block
 from sciviz_dash.errors import UserError
-from sciviz_dash.metrics.classes import uniform_sample
+from sciviz_dash.metrics.classes import uniform_subset
 
 _FEWEST_GENES = 3
 _HEATMAP_CELLS = 50_000
@@ -106,7 +106,7 @@ def gene_heatmap(expression: Block, cycle: CellCycle, most_genes: int = 40) -> p
     Phases take turns to add their clearest gene. `attrs["caption"]` says how many of how many.
     """
     placed = np.flatnonzero(np.isfinite(cycle.angle))
-    rows = placed[uniform_sample(len(placed), _HEATMAP_CELLS)]
+    rows = placed[uniform_subset(len(placed), _HEATMAP_CELLS)]
     in_cycle = cycle.members.sum(axis=1) > 0
     genes = replace(expression, values=expression.values[rows]).columns(in_cycle)
     curves = smooth(cycle.angle[rows], genes.values)

@@ -4,7 +4,7 @@ import numpy as np
 
 from sciviz_dash.analysis.markers import Sums
 from sciviz_dash.dataset.matrices import Matrix, genes_detected, unlogged
-from sciviz_dash.methods.landmarks import uniform_sample
+from sciviz_dash.methods.landmarks import uniform_subset
 
 _MOST_CELLS = 2000
 _DEEPER = 1.5
@@ -22,7 +22,7 @@ def only_shallower(genes: Matrix, y: np.ndarray, a: int, b: int) -> int | None:
     sides = []
     for code in (a, b):
         rows = np.flatnonzero(y == code)
-        sides.append(genes[rows[uniform_sample(len(rows), _MOST_CELLS)]])
+        sides.append(genes[rows[uniform_subset(len(rows), _MOST_CELLS)]])
     first, second = (float(np.median(genes_detected(own))) for own in sides)
     if max(first, second) < _DEEPER * min(first, second):
         return None

@@ -6,7 +6,7 @@ import numpy as np
 
 from sciviz_dash.analysis.significance import Split
 from sciviz_dash.analysis.verdict import Outcome, Verdict
-from sciviz_dash.methods.landmarks import stratified_sample
+from sciviz_dash.methods.landmarks import stratified_subset
 from sciviz_dash.methods.votes import neighbour_votes
 
 _CELLS = 3000
@@ -29,7 +29,7 @@ def denied_classes(evidence: Verdict | Sequence[Split]) -> set[int]:
 def islands(Z: np.ndarray, y: np.ndarray) -> set[int]:
     """The classes whose cells have next to no others among their neighbours in the picture."""
     rows = np.flatnonzero(y >= 0)
-    rows = rows[stratified_sample(y[rows], _CELLS)]
+    rows = rows[stratified_subset(y[rows], _CELLS)]
     codes = y[rows]
     own = neighbour_votes(Z[rows], codes, None, codes.max() + 1)[np.arange(len(rows)), codes]
     purity = np.bincount(codes, own) / np.maximum(np.bincount(codes), 1)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sciviz_dash.methods.landmarks import uniform_sample
+from sciviz_dash.methods.landmarks import uniform_subset
 from sciviz_dash.methods.neighbours import nearest
 
 MAX_CELLS = 6000
@@ -24,7 +24,7 @@ class Mixing:
 
 
 def mixing(Z: np.ndarray, batches: np.ndarray, y: np.ndarray) -> Mixing:
-    rows = uniform_sample(len(Z), MAX_CELLS)
+    rows = uniform_subset(len(Z), MAX_CELLS)
     neighbours, _ = nearest(Z[rows], _NEIGHBOURS)
     batches = batches[rows]
     y = y[rows]
@@ -42,7 +42,7 @@ def structure_kept(before: np.ndarray, after: np.ndarray, batches: np.ndarray) -
 
     Within a batch there is no batch effect, so any change there is distortion. It needs no labels.
     """
-    rows = uniform_sample(len(before), MAX_CELLS)
+    rows = uniform_subset(len(before), MAX_CELLS)
     kept = []
     for batch in np.unique(batches[rows]):
         cells = rows[batches[rows] == batch]

@@ -8,7 +8,7 @@ import numpy as np
 from sciviz_dash import metrics
 from sciviz_dash.errors import UserError
 from sciviz_dash.lazy import lazy
-from sciviz_dash.methods.landmarks import stratified_sample
+from sciviz_dash.methods.landmarks import stratified_subset
 from sciviz_dash.methods.run import Run
 from sciviz_dash.methods.votes import neighbour_votes
 
@@ -22,7 +22,7 @@ class Scored:
     def __init__(
         self, X: np.ndarray, Z: np.ndarray, y: np.ndarray, predicted: np.ndarray | None = None
     ) -> None:
-        rows = stratified_sample(y + 1, MAX_CELLS)
+        rows = stratified_subset(y + 1, MAX_CELLS)
         self.X = X[rows]
         self.Z = Z[rows]
         known = rows[y[rows] >= 0]
@@ -166,7 +166,7 @@ def residue_similarity(Z: np.ndarray, y: np.ndarray) -> ResidueSimilarity:
         raise UserError("The RS plot needs at least two classes.")
     measured_against = int(np.clip(5 * RS_CELLS**2 // len(y), 300, RS_CELLS))
     residue, similarity = metrics.rs_scores(Z, y, max_cells=measured_against)
-    voters = stratified_sample(y, RS_CELLS)
+    voters = stratified_subset(y, RS_CELLS)
     predicted = np.empty_like(y)
     predicted[voters] = _neighbours_class(Z[voters], y[voters])
     others = np.setdiff1d(np.arange(len(y)), voters, assume_unique=True)

@@ -20,7 +20,7 @@ from sciviz_dash.dataset.labels import UNLABELLED
 from sciviz_dash.dataset.matrices import Matrix, dense, genes_detected
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods.run import Run
-from sciviz_dash.metrics.classes import class_means, uniform_sample
+from sciviz_dash.metrics.classes import class_means, uniform_subset
 
 MAX_CELLS = 100_000
 LEVEL = 0.05
@@ -66,7 +66,7 @@ def check_splits(
     if len(np.unique(y[y >= 0])) < 2:
         raise UserError("Checking a separation needs at least two classes.")
     # A sample that favoured small classes would change the very densities that are tested.
-    rows = uniform_sample(len(y), MAX_CELLS)
+    rows = uniform_subset(len(y), MAX_CELLS)
     rows = np.union1d(rows, np.unique(y, return_index=True)[1])
     X = X[rows]
     y = y[rows]
@@ -179,7 +179,7 @@ def _about(X: np.ndarray, y: np.ndarray, a: int, b: int) -> np.ndarray:
 def _p_of_valley(X: np.ndarray, y: np.ndarray, a: int, b: int, most_bend: float = 1) -> float:
     """Between the medians of two classes. It is 1 if their cells bend by over `most_bend`."""
     smaller = min(np.count_nonzero(y == a), np.count_nonzero(y == b))
-    rows = uniform_sample(len(y), len(y) * _ENOUGH // int(smaller))
+    rows = uniform_subset(len(y), len(y) * _ENOUGH // int(smaller))
     rows = rows[_about(X[rows], y[rows], a, b)]
     X = X[rows].astype(float)
     y = y[rows]

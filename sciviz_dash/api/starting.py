@@ -7,7 +7,7 @@ from typing import Any
 from sciviz_dash.api import arguments
 from sciviz_dash.api.driver import Driver
 from sciviz_dash.api.files import Given, OneOrMore
-from sciviz_dash.dataset.samples import SAMPLES
+from sciviz_dash.dataset.examples import EXAMPLES
 from sciviz_dash.errors import UserError
 from sciviz_dash.queries.views import Companion, File, ReadOptions, Source
 from sciviz_dash.session.commands.works import open_data
@@ -28,7 +28,7 @@ def start(
     """Open data, with the arguments of `sv.open`."""
     if (data is None) == (example is None):
         raise UserError("Give the data to open, or else an example.")
-    source = Source(sample=example and arguments.one_of(example, SAMPLES, "example"))
+    source = Source(sample=example and arguments.one_of(example, EXAMPLES, "example"))
     for name, value in options.items():
         option = arguments.one_of(name, ReadOptions.model_fields, "reading option")
         is_list = isinstance(getattr(source.options, option), tuple)

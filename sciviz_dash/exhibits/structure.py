@@ -17,7 +17,7 @@ from sciviz_dash.exhibits.cells import cell_names, second_picture
 from sciviz_dash.exhibits.colourings import class_groups, groups_for
 from sciviz_dash.exhibits.subject import OfCard
 from sciviz_dash.methods.extras import Graphs, NeighbourGraph, PhaseOne
-from sciviz_dash.methods.landmarks import uniform_sample
+from sciviz_dash.methods.landmarks import uniform_subset
 from sciviz_dash.queries import findings
 from sciviz_dash.queries.data import class_codes, selected
 from sciviz_dash.queries.pictures import graphs, phase_one, picture
@@ -108,7 +108,7 @@ class ScaleGraph(OfCard):
         scales = graphs_of(scene, self.card)
         position = min(self.scale, len(scales) - 1)
         graph = scales[position]
-        edges = graph.edges[uniform_sample(len(graph.edges), _EDGES_DRAWN)]
+        edges = graph.edges[uniform_subset(len(graph.edges), _EDGES_DRAWN)]
         part = f"{len(edges):,} of " if len(edges) < len(graph.edges) else ""
         weight = np.asarray(view.values["zeta"])[position]
         caption = (

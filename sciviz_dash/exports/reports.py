@@ -9,9 +9,9 @@ from sciviz_dash.analysis.contrast import Contrast
 from sciviz_dash.analysis.differences import MOST_PAIRS_FOR_EDGER
 from sciviz_dash.basis.study_settings import drops_doublets
 from sciviz_dash.basis.wording import about_batches, as_fitted, parameters
+from sciviz_dash.dataset.examples import EXAMPLES
 from sciviz_dash.dataset.gates import gate_of, titles
 from sciviz_dash.dataset.labels import Labels
-from sciviz_dash.dataset.samples import SAMPLES
 from sciviz_dash.methods.extras import Elbow
 from sciviz_dash.queries.data import features
 from sciviz_dash.queries.pictures import picture
@@ -58,7 +58,7 @@ def methods_paragraph(results: Results, state: State, view: View) -> str:
     sentences += found.notes
     sentences += filter(None, [about_batches(results, state, view)])
     if sample := state.source.sample:
-        sentences.append(f"Data: {SAMPLES[sample].source}")
+        sentences.append(f"Data: {EXAMPLES[sample].source}")
     sentences.append(f"Software: {_versions(view)}.")
     sentences += [f"Please cite: {s.entry.paper}." for s in (view, *view.links) if s.entry.paper]
     if used.corrections:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import UserError
-from .landmarks import stratified_sample
+from .landmarks import stratified_subset
 
 MAX_CELLS = 20_000
 _ENOUGH_HIDDEN = 700
@@ -73,7 +73,7 @@ def labelled_rows(y: np.ndarray, groups: np.ndarray | None, limit: int) -> np.nd
     rows = np.flatnonzero((y >= 0) if groups is None else (y >= 0) & (groups >= 0))
     if len(np.unique(y[rows])) < 2:
         raise UserError("Checking a separation needs at least two classes.")
-    return rows[stratified_sample(y[rows], limit)]
+    return rows[stratified_subset(y[rows], limit)]
 
 
 def deal_cells(y: np.ndarray, n_parts: int) -> np.ndarray:

@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 
 from .algebra import class_sums
-from .landmarks import uniform_sample
+from .landmarks import uniform_subset
 from .parallel import in_chunks
 
 _QUERY_ROWS = 1024
@@ -83,15 +83,15 @@ def search_all(points: np.ndarray, k: int, queries: np.ndarray, progress: Progre
 
 def list_centres(points: np.ndarray, n_lists: int, search: Search) -> np.ndarray:
     """A few rounds of k-means on a sample, which is enough to make the lists compact."""
-    sample = points[uniform_sample(len(points), _TRAINING_POINTS_PER_LIST * n_lists)]
-    centres = sample[uniform_sample(len(sample), n_lists)]
+    sample = points[uniform_subset(len(points), _TRAINING_POINTS_PER_LIST * n_lists)]
+    centres = sample[uniform_subset(len(sample), n_lists)]
     for _ in range(_TRAINING_ROUNDS):
         homes = search(centres, 1, sample)[1][:, 0]
         counts = np.bincount(homes, minlength=len(centres))
         sums = class_sums(sample, homes, len(centres))
         centres = (sums[counts > 0] / counts[counts > 0, None]).astype(np.float32)
     # Near centres get near numbers, so that a batch of queries visits few lists.
-    regions = search_all(centres[uniform_sample(len(centres), _REGIONS)], 1, centres)[1]
+    regions = search_all(centres[uniform_subset(len(centres), _REGIONS)], 1, centres)[1]
     return centres[_in_order_of(regions[:, 0])]
 
 

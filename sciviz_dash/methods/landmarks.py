@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..metrics.classes import uniform_sample as uniform_sample
+from ..metrics.classes import uniform_subset as uniform_subset
 
 _CLASS_FLOOR = 20
 
 
-def stratified_sample(y: np.ndarray, size: int, seed: int = 0) -> np.ndarray:
+def stratified_subset(y: np.ndarray, size: int, seed: int = 0) -> np.ndarray:
     """Sorted indices of `size` cells, in proportion to the classes coded in y.
 
     Each class first gets up to 20 cells, or fewer if that would take over half of the sample.
@@ -46,6 +46,6 @@ class Landmarks:
 
 
 def choose_landmarks(codes: np.ndarray, size: int, seed: int) -> Landmarks:
-    rows = stratified_sample(codes, size, seed)
+    rows = stratified_subset(codes, size, seed)
     own = codes[rows]
     return Landmarks(rows, np.bincount(codes)[own] / np.bincount(own)[own])

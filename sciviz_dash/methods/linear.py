@@ -9,7 +9,7 @@ from .algebra import column_means, gram, project, signed, top_eigenpairs, transp
 from .base import LinearEmbedder
 from .checks import ALL_ALIKE, Matrix, as_matrix, dense
 from .covariance import scatter
-from .landmarks import uniform_sample
+from .landmarks import uniform_subset
 from .run import Run
 
 _WIDEST_GRAM = 4000
@@ -53,7 +53,7 @@ def _decompose(X: Matrix, k: int, run: Run, centred: bool) -> PrincipalComponent
     if n <= affordable:
         axes = _leading_axes(X, mean, k)
     else:
-        axes = _leading_axes(X[uniform_sample(n, affordable)], mean, k + _SPARE_AXES)
+        axes = _leading_axes(X[uniform_subset(n, affordable)], mean, k + _SPARE_AXES)
         for step in range(_REFINEMENTS):
             run.progress((step + 1) / (_REFINEMENTS + 2), "Refining principal components")
             scores = project(X, mean, axes)

@@ -16,7 +16,7 @@ from .base import Embedder, LinearEmbedder, setting, with_settings
 from .checks import EncodedLabels, Matrix, as_matrix
 from .extras import Extra, Loadings
 from .kernels import fit_kernel
-from .landmarks import uniform_sample
+from .landmarks import uniform_subset
 from .linear import principal_components
 from .parallel import N_THREADS, by_rows
 from .parameters import SIMILARITY
@@ -38,7 +38,7 @@ class KernelPCA(Embedder):
     def _fit(self, X: np.ndarray, labels: None, run: Run) -> np.ndarray:
         from sklearn import decomposition
 
-        anchors = X[uniform_sample(len(X), _KERNEL_LANDMARKS, self._seed)]
+        anchors = X[uniform_subset(len(X), _KERNEL_LANDMARKS, self._seed)]
         if len(anchors) < len(X):
             self.notes_.append(f"The axes come from {len(anchors):,} landmark cells.")
         self._kernel = fit_kernel(self.kernel, anchors, self.width)
@@ -97,7 +97,7 @@ class NMF(Embedder):
         self._floor = np.minimum(X.min(axis=0), 0) if isinstance(X, np.ndarray) else np.zeros(1)
         if self._floor.any():
             self.notes_.append("Features with negative values were shifted to start at zero.")
-        rows = uniform_sample(X.shape[0], _NMF_CELLS, self._seed)
+        rows = uniform_subset(X.shape[0], _NMF_CELLS, self._seed)
         if len(rows) < X.shape[0]:
             self.notes_.append(f"The factors come from {len(rows):,} cells.")
         s = min(self.n_components, X.shape[1])

@@ -39,7 +39,7 @@ def class_variances(X: np.ndarray, codes: np.ndarray) -> np.ndarray:
     return np.bincount(codes, squares) / np.maximum(np.bincount(codes) - 1, 1)
 
 
-def uniform_sample(n: int, size: int, seed: int = 0) -> np.ndarray:
+def uniform_subset(n: int, size: int, seed: int = 0) -> np.ndarray:
     """Sorted indices of `size` of n cells, or of all."""
     if size >= n:
         return np.arange(n)

@@ -6,7 +6,7 @@ from scipy.spatial.distance import pdist
 from scipy.stats import rankdata
 
 from .blas import one_blas_thread
-from .classes import Undefined, class_means, class_variances, encode, uniform_sample
+from .classes import Undefined, class_means, class_variances, encode, uniform_subset
 
 
 def knc(X: ArrayLike, Z: ArrayLike, y: ArrayLike, k: int | None = None) -> float:
@@ -54,7 +54,7 @@ def knn(X: ArrayLike, Z: ArrayLike, k: int = 10, *, max_cells: int = 3000) -> fl
     Z = np.asarray(Z)
     if len(X) <= k:
         raise Undefined(f"needs more than {k} cells")
-    rows = uniform_sample(len(X), max_cells)
+    rows = uniform_subset(len(X), max_cells)
     before = _neighbours(X, rows, k)
     after = _neighbours(Z, rows, k)
     return float((before[:, :, None] == after[:, None, :]).sum() / before.size)

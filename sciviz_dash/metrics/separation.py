@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 from scipy.special import entr
 
-from sciviz_dash.metrics.classes import Undefined, class_means, encode, uniform_sample
+from sciviz_dash.metrics.classes import Undefined, class_means, encode, uniform_subset
 
 _DISTANCES_AT_ONCE = 2**21
 
@@ -53,7 +53,7 @@ def silhouette(Z: ArrayLike, y: ArrayLike, *, max_cells: int = 3000) -> float:
     """
     from sklearn.metrics import silhouette_score
 
-    rows = uniform_sample(len(np.asarray(y)), max_cells)
+    rows = uniform_subset(len(np.asarray(y)), max_cells)
     codes, n_classes = encode(np.asarray(y)[rows], at_least=2)
     if n_classes == len(rows):
         raise Undefined("every class has one cell")
@@ -142,7 +142,7 @@ def rs_scores(
     quotas = np.maximum(np.ceil(sizes * max_cells / len(Z)).astype(int), 20)
     members = np.split(np.argsort(codes, kind="stable"), np.cumsum(sizes)[:-1])
     samples = [
-        rows[uniform_sample(len(rows), quota)] for rows, quota in zip(members, quotas, strict=True)
+        rows[uniform_subset(len(rows), quota)] for rows, quota in zip(members, quotas, strict=True)
     ]
     counts = np.array([len(rows) for rows in samples])
     reference = Z[np.concatenate(samples)]

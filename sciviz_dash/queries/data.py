@@ -9,10 +9,10 @@ from anndata import AnnData
 from sciviz_dash import io
 from sciviz_dash.dataset import labels
 from sciviz_dash.dataset.dataset import Dataset, edited, understand
+from sciviz_dash.dataset.examples import EXAMPLES
 from sciviz_dash.dataset.labels import Labels
-from sciviz_dash.dataset.samples import SAMPLES
 from sciviz_dash.errors import UserError
-from sciviz_dash.methods.landmarks import stratified_sample
+from sciviz_dash.methods.landmarks import stratified_subset
 from sciviz_dash.queries.query import Query, Solving, query
 from sciviz_dash.queries.views import UNCHECKED, Companion, File, Input, Source
 from sciviz_dash.records import unpack, unpack_mask
@@ -33,8 +33,8 @@ def dataset(solver: Solving, source: Source) -> Dataset:
     if source.files:
         paths = [as_given(solver, file) for file in source.files]
         adata = io.read(paths, **source.options.model_dump(exclude_defaults=True))
-    elif source.sample in SAMPLES:
-        adata = SAMPLES[source.sample].make()
+    elif source.sample in EXAMPLES:
+        adata = EXAMPLES[source.sample].make()
     else:
         raise UserError(f"There is no sample “{source.sample}”.")
     if file := source.label_table:
@@ -164,7 +164,7 @@ def selected(solver: Solving, data: Input, selection: bytes | None) -> np.ndarra
 @query("instant", after=features)
 def drawn_rows(solver: Solving, data: Input, classes: bytes | None, limit: int) -> np.ndarray:
     """The same stratified subset for every plot."""
-    return stratified_sample(solver.need(class_codes(data, classes)), limit)
+    return stratified_subset(solver.need(class_codes(data, classes)), limit)
 
 
 @query("data", after=features)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sciviz_dash.methods.landmarks import stratified_sample
+from sciviz_dash.methods.landmarks import stratified_subset
 from sciviz_dash.queries.data import dataset
 from sciviz_dash.queries.query import Solving, query
 from sciviz_dash.queries.views import Input
@@ -38,7 +38,7 @@ def preview_cells(solver: Solving, data: Input, classes: bytes | None) -> Previe
         return None
     codes = np.zeros(len(rows)) if classes is None else unpack(classes)[rows]
     chosen = np.zeros(adata.n_obs, dtype=bool)
-    chosen[rows[stratified_sample(codes, PREVIEW_CELLS)]] = True
+    chosen[rows[stratified_subset(codes, PREVIEW_CELLS)]] = True
     return PreviewCells(pack(chosen), preview_note(int(chosen.sum()), len(rows)))
 
 
@@ -46,7 +46,7 @@ def runs_to_preview(codes: np.ndarray) -> list[slice]:
     """Runs of adjacent cells, which cost few reads of a file. One starts in every class."""
     if len(codes) < FEWEST_TO_PREVIEW:
         return []
-    starts = stratified_sample(codes, PREVIEW_CELLS // _CELLS_A_RUN)
+    starts = stratified_subset(codes, PREVIEW_CELLS // _CELLS_A_RUN)
     ends = np.minimum(starts + PREVIEW_CELLS // len(starts), [*starts[1:], len(codes)])
     return list(map(slice, starts, ends))
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import Field, ValidationError, field_validator, model_validator
 
 from sciviz_dash.basis.cards import Card
-from sciviz_dash.dataset.samples import SAMPLES
+from sciviz_dash.dataset.examples import EXAMPLES
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods import catalogue
 from sciviz_dash.queries.data import column
@@ -49,8 +49,8 @@ class LessonStep(Record):
     @field_validator("sample")
     @classmethod
     def _known(cls, sample: str) -> str:
-        if sample not in SAMPLES:
-            raise UserError(f"the sample must be one of {', '.join(SAMPLES)}")
+        if sample not in EXAMPLES:
+            raise UserError(f"the sample must be one of {', '.join(EXAMPLES)}")
         return sample
 
     def moved(self, state: State) -> State:

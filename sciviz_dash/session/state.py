@@ -10,9 +10,9 @@ from sciviz_dash.basis.basis import Basis
 from sciviz_dash.basis.cards import MAX_CARDS, Card, new_card
 from sciviz_dash.basis.looks import BY_LABELS, Colouring, Style
 from sciviz_dash.charts.sheet import Sheet
+from sciviz_dash.dataset.examples import EXAMPLES
 from sciviz_dash.dataset.gates import Outline
 from sciviz_dash.dataset.labels import Labels
-from sciviz_dash.dataset.samples import SAMPLES
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods.catalogue import HEADLINE
 from sciviz_dash.queries.views import (
@@ -65,7 +65,7 @@ class State(Basis):
     @property
     def title(self) -> str:
         if not self.source.files:
-            sample = SAMPLES.get(self.source.sample or "")
+            sample = EXAMPLES.get(self.source.sample or "")
             return sample.title if sample else "Unknown sample"
         first, *others = self.source.files
         if len(others) == 2 and any("matrix.mtx" in file.name for file in self.source.files):

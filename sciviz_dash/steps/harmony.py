@@ -12,7 +12,7 @@ import pandas as pd
 
 from sciviz_dash.errors import UserError
 from sciviz_dash.io.errors import counted
-from sciviz_dash.methods.landmarks import stratified_sample
+from sciviz_dash.methods.landmarks import stratified_subset
 from sciviz_dash.methods.neighbours import nearest
 from sciviz_dash.methods.run import Run
 from sciviz_dash.metrics.blas import one_blas_thread
@@ -57,7 +57,7 @@ class Harmony(Step):
             reason = "too few" if batches.max() else f"all of one {self.integrate}"
             return data.noting(f"Batches were not corrected, because these cells are {reason}")
 
-        rows = stratified_sample(batches, MOST_FITTED)
+        rows = stratified_subset(batches, MOST_FITTED)
         fit = _Fit.of(data.reduced[rows], batches[rows], data.run)
         if self.keep_unmatched and data.conditions is not None:
             fit = fit.sparing_unmatched(data.conditions[rows], data.run)

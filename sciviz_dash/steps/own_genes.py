@@ -13,7 +13,7 @@ from scipy.special import bdtrc
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Block, Matrix
 from sciviz_dash.dataset.mitochondria import mitochondrial
-from sciviz_dash.methods.landmarks import uniform_sample
+from sciviz_dash.methods.landmarks import uniform_subset
 
 FEWEST_CELLS = 5
 _FEWEST_GENES = 3
@@ -48,7 +48,7 @@ def populations_among(
     # Mitochondrial genes are what dying cells have most of, so no cell counts as rich in them.
     usual[mitochondrial(block)] = 1
     counts = _Counts(block.values, np.where(is_cell, totals, np.nan), usual)
-    some = np.flatnonzero(passing)[uniform_sample(int(passing.sum()), _CELLS_FOR_BACKGROUND)]
+    some = np.flatnonzero(passing)[uniform_subset(int(passing.sum()), _CELLS_FOR_BACKGROUND)]
     background = np.ravel(counts.of_cells(some).rich().mean(axis=0))
     least_failing = np.clip(2 * failing.sum() / is_cell.sum(), _LEAST_FAILING, 0.8)
 
@@ -111,7 +111,7 @@ def _leads(
     surprise = n_failing[candidates] * np.log(shares * is_cell.sum() / failing.sum())
     order = [gene for gene in np.argsort(-surprise, kind="stable") if shares[gene] >= least_failing]
     leads = [rich[:, gene].indices for gene in order[:_MOST_LEADS]]
-    return [rows[uniform_sample(len(rows), _MOST_CELLS_OF_A_LEAD)] for rows in leads]
+    return [rows[uniform_subset(len(rows), _MOST_CELLS_OF_A_LEAD)] for rows in leads]
 
 
 def _population_of(
@@ -125,7 +125,7 @@ def _population_of(
         if len(genes) < _FEWEST_GENES:
             return genes, np.zeros_like(members)
         members = counts.of_genes(genes).resembling(rates)
-        lead = np.flatnonzero(members)[uniform_sample(int(members.sum()), _MOST_CELLS_OF_A_LEAD)]
+        lead = np.flatnonzero(members)[uniform_subset(int(members.sum()), _MOST_CELLS_OF_A_LEAD)]
     return genes, members
 
 

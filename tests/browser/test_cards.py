@@ -9,7 +9,7 @@ from scipy.spatial import procrustes
 from selenium.webdriver import ActionChains, Keys
 
 import sciviz_dash as sv
-from sciviz_dash.dataset import samples
+from sciviz_dash.dataset import examples
 from sciviz_dash.queries import data as queries
 from sciviz_dash.session.incoming import Incoming
 from tests import data
@@ -36,7 +36,7 @@ def test_the_opening_screen_has_four_pictures_and_fits_without_scrolling(page):
     fetched = page.js("return performance.getEntriesByType('resource').map((entry) => entry.name)")
     assert fetched and all(name.startswith("http://127.0.0.1:") for name in fetched)
 
-    adata = samples.blood_cells()
+    adata = examples.blood_cells()
     model = sv.SSPCA(lam=0.9, label_term="confusion")
     expected = model.fit_transform(
         sv.preprocess(adata).spaces.reduced, adata.obs["lineage"].cat.codes
@@ -254,10 +254,10 @@ def test_cards_come_and_go_and_show_3d_gates_and_stored_embeddings(page):
     page.press("supCPM", "#methods").press("HSS-LDA", "#methods")
     assert sum(card.is_displayed() for card in page.all(".card")) == 2
     page.choose("Compare with", "From the file").choose("Compare with", "Two features")
-    stored = samples.blood_cells().obsm["X_umap"][:, 0]
+    stored = examples.blood_cells().obsm["X_umap"][:, 0]
     assert np.corrcoef(np.sort(page.points(2)[:, 0]), np.sort(stored))[0, 1] > 0.99999
     page.type("Across", "cd79a").type("Up", "NKG7")
-    cd79a = samples.blood_cells()[:, "CD79A"].X.toarray().ravel()
+    cd79a = examples.blood_cells()[:, "CD79A"].X.toarray().ravel()
     np.testing.assert_allclose(np.sort(page.points(3)[:, 0]), np.sort(cd79a))
     page.press("More settings", "#card-0").press("Three dimensions")
     assert sum(len(trace["z"]) for trace in page.traces("plot-0")) == 700

@@ -3,7 +3,7 @@
 import numpy as np
 
 import sciviz_dash as sv
-from sciviz_dash.dataset import samples
+from sciviz_dash.dataset import examples
 
 
 def markers(page):
@@ -32,7 +32,7 @@ def test_one_switch_gives_the_published_methods(page):
     assert "This extends the paper" in paragraph
     assert "Extends the published method" in page.download("SVG").read_text("utf-8")
     page.press("Close").press("As published")
-    adata = samples.blood_cells()
+    adata = examples.blood_cells()
     expected = sv.HSSLDA().fit(sv.preprocess(adata).spaces.named, adata.obs["lineage"])
     assert set(markers(page)) == set(adata.var_names[expected.get_support()])
     page.choose("Method of card 4", "ssPCA")

@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_info
 
 from sciviz_dash.methods import neighbours
-from sciviz_dash.methods.landmarks import choose_landmarks, stratified_sample
+from sciviz_dash.methods.landmarks import choose_landmarks, stratified_subset
 from sciviz_dash.methods.neighbours import is_approximate, nearest
 from sciviz_dash.methods.parallel import by_rows
 from sciviz_dash.methods.run import Cancelled
@@ -69,16 +69,16 @@ def test_a_large_search_finds_most_true_neighbours(monkeypatch, flat_centres, re
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_a_stratified_sample_has_its_size_and_every_class(seed):
+def test_a_stratified_subset_has_its_size_and_every_class(seed):
     rng = np.random.default_rng(seed)
     counts = np.ceil(rng.lognormal(4, 2, rng.integers(1, 30))).astype(int)
     y = rng.permutation(np.repeat(3 * np.arange(len(counts)) - 1, counts))
     size = rng.integers(len(counts), len(y) + 1)
-    rows = stratified_sample(y, size, seed)
+    rows = stratified_subset(y, size, seed)
     assert len(rows) == size
     assert (np.diff(rows) > 0).all()
     assert set(y[rows]) == set(y)
-    np.testing.assert_array_equal(rows, stratified_sample(y, size, seed))
+    np.testing.assert_array_equal(rows, stratified_subset(y, size, seed))
 
 
 def test_landmarks_keep_a_rare_class_whole_and_weigh_the_rest():

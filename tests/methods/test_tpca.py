@@ -10,7 +10,7 @@ from sklearn.preprocessing import scale
 
 from benchmarks.methods import remembering
 from sciviz_dash import metrics
-from sciviz_dash.dataset.samples import blood_cells
+from sciviz_dash.dataset.examples import blood_cells
 from sciviz_dash.methods.catalogue import METHODS
 from sciviz_dash.methods.checks import dense
 from sciviz_dash.methods.linear import PCA

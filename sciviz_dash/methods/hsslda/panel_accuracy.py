@@ -12,7 +12,7 @@ from ..base import LinearEmbedder
 from ..checks import EncodedLabels, Matrix
 from ..extras import PanelAccuracy
 from ..folds import make_folds
-from ..landmarks import stratified_sample
+from ..landmarks import stratified_subset
 from ..run import Run
 from ..votes import neighbour_votes
 
@@ -33,7 +33,7 @@ class KeptCells:
 
     @classmethod
     def of(cls, X: Matrix, labels: EncodedLabels, seed: int) -> Self:
-        rows = stratified_sample(labels.codes, _MOST_CELLS, seed)
+        rows = stratified_subset(labels.codes, _MOST_CELLS, seed)
         return cls(X[rows], labels.codes[rows], labels.classes, rows, X.shape[0])
 
 

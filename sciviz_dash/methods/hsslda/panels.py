@@ -6,7 +6,7 @@ import numpy as np
 
 from ...errors import UserError
 from ..checks import EncodedLabels, Matrix, dense
-from ..landmarks import stratified_sample
+from ..landmarks import stratified_subset
 from ..parameters import CONFUSION
 from ..run import Run
 from .cell_scores import CELL_SCORES, CellScorer, Score, cell_weighted_pce
@@ -85,7 +85,7 @@ class PanelSearch:
             )
         metric = self.metric
         score, size = (metric, _CUSTOM_SCORE_CELLS) if callable(metric) else CELL_SCORES[metric]
-        rows = stratified_sample(labels.codes, size, self.seed)
+        rows = stratified_subset(labels.codes, size, self.seed)
         if len(rows) < X.shape[0]:
             notes.append(f"Each set of features was scored on {len(rows):,} cells.")
         if callable(metric):

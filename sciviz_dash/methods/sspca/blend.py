@@ -14,7 +14,7 @@ from ..algebra import (
 from ..checks import EncodedLabels
 from ..hsslda.axes import clearest
 from ..hsslda.moments import class_moments
-from ..landmarks import uniform_sample
+from ..landmarks import uniform_subset
 from ..run import Run
 from .centred import CentredKernel
 from .subspace import Basis
@@ -54,7 +54,7 @@ def _eigenvectors(
     """
     A = CentredKernel(K, weights)
     # Rows of A are its products with unit vectors, so a start from them has had one pass for free.
-    images = A.rows(uniform_sample(A.size, size + _SPARE_VECTORS, seed)).T
+    images = A.rows(uniform_subset(A.size, size + _SPARE_VECTORS, seed)).T
     for done in range(1, _MOST_ITERATIONS + 1):
         basis = orthonormal(images)
         images = A.normal_times(basis)

@@ -6,7 +6,7 @@ from functools import partial
 from dash import html
 
 from sciviz_dash.dataset import matrices
-from sciviz_dash.dataset.samples import SAMPLES
+from sciviz_dash.dataset.examples import EXAMPLES
 from sciviz_dash.io.annotations import MAX_CLASSES
 from sciviz_dash.methods import catalogue
 from sciviz_dash.queries.data import dataset, features
@@ -42,7 +42,7 @@ _NOTES_SHOWN = 3
 
 def data(context: Context) -> Markup:
     sample = context.state.source.sample
-    names = or_none("" if sample else "Examples…", {k: s.title for k, s in SAMPLES.items()})
+    names = or_none("" if sample else "Examples…", {k: s.title for k, s in EXAMPLES.items()})
     words = [html.Strong("Drop or choose files"), html.Small("h5ad, 10x, FCS, CSV…")]
     return section(
         "Data",
@@ -50,7 +50,7 @@ def data(context: Context) -> Markup:
         menu(
             "Examples", names, sample, lambda key: open_source(Source(sample=key)) if key else None
         ),
-        hint(SAMPLES[sample].source) if sample in SAMPLES else None,
+        hint(EXAMPLES[sample].source) if sample in EXAMPLES else None,
         link("More files", toggle_drawer("files"), "A label table, a second file, a similarity"),
     )
 
@@ -58,7 +58,7 @@ def data(context: Context) -> Markup:
 def labels(context: Context) -> Markup:
     found = context.need(dataset(context.state.source))
     current = context.state.labels
-    sample = SAMPLES.get(context.state.source.sample or "")
+    sample = EXAMPLES.get(context.state.source.sample or "")
     finer = None
     if sample and sample.finer_labels and (current and current.column) != sample.finer_labels:
         finer = link("Do finer types hold up?", use_column(sample.finer_labels))

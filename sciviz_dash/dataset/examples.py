@@ -31,8 +31,8 @@ _LINEAGES = {
 
 
 @dataclass(frozen=True)
-class Sample:
-    """`finer_labels` is a second column that is worth a look."""
+class Example:
+    """A bundled data set. `finer_labels` names a second column of labels that is worth a look."""
 
     title: str
     source: str
@@ -43,7 +43,7 @@ class Sample:
 def blood_cells() -> AnnData:
     """The log values, annotations and UMAP of `pbmc68k_reduced`, as scanpy 1.11 has them.
 
-    Links and saved work name this sample, so it is a copy that no release of scanpy can change.
+    Links and saved work name this example, so it is a copy that no release of scanpy can change.
     """
     adata = read_h5ad(Path(__file__).with_name("blood_cells.h5ad"))
     adata.obs = adata.obs.rename(columns={"bulk_labels": "cell type"})
@@ -54,44 +54,44 @@ def blood_cells() -> AnnData:
     return adata
 
 
-SAMPLES = {
-    "blood": Sample(
+EXAMPLES = {
+    "blood": Example(
         "Blood cells",
         "Real cells from 10x Genomics (Zheng et al. 2017), via scanpy. Types are grouped here.",
         blood_cells,
         finer_labels="cell type",
     ),
-    "gaussians": Sample(
+    "gaussians": Example(
         "Nine Gaussians",
         "Simulated as in the supCPM paper: three families of three, of known size and spacing.",
         simulations.nine_gaussians,
     ),
-    "tree": Sample(
+    "tree": Example(
         "Branching tree",
         "Simulated after the ssPCA paper's tree: ten branches in 60 dimensions.",
         simulations.branching_tree,
     ),
-    "nuisance": Sample(
+    "nuisance": Example(
         "Tree with nuisance",
         "Simulated: the same tree, hidden by strong variation that is unrelated to it.",
         partial(simulations.branching_tree, nuisance=1.6),
     ),
-    "cytometry": Sample(
+    "cytometry": Example(
         "Cytometry panel",
         f"Simulated. Only {', '.join(simulations.INFORMATIVE_MARKERS)} differ between types.",
         simulations.cytometry_panel,
     ),
-    "noise": Sample(
+    "noise": Example(
         "Pure noise",
         "Simulated: one cloud of random numbers, with labels dealt at random.",
         simulations.pure_noise,
     ),
-    "cycle": Sample(
+    "cycle": Example(
         "Cycling cells",
         "Simulated counts in which the genes of each cell-cycle phase peak in turn.",
         simulations.cycling_cells,
     ),
-    "study": Sample(
+    "study": Example(
         "Eight-donor study",
         "Simulated counts. Treatment doubles the B cells and raises eight genes in monocytes.",
         simulations.treated_and_control,
