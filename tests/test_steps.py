@@ -2,6 +2,7 @@
 
 import pickle
 from dataclasses import replace
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -128,6 +129,9 @@ def test_a_step_added_as_the_docs_say(tmp_path, monkeypatch):
     [box] = [box for box in controls(adata, earlier) if box.label == "Leave out ribosomal genes"]
     assert box.value is False
     work = Work(recipe=earlier.changed(box.name, True))
+    setting = import_module("sciviz_dash.steps.ribosomal").WithoutRibosomal.no_ribosomal
+    assert (earlier.value_of(setting), work.recipe.value_of(setting)) == (False, True)
+    assert work.recipe.no_ribosomal is True
     features = preprocess(adata, Work.model_validate_json(work.model_dump_json()).recipe)
     assert set(before.names) - set(features.chosen_names) == {"RPL13", "Rps4x"}
     assert "Leave out 2 ribosomal genes" in features.steps

@@ -118,20 +118,20 @@ def test_a_column_can_be_named_as_the_donor():
 
 
 @pytest.mark.parametrize(
-    ("homes", "source"),
+    ("homes", "origin"),
     [
         ("abcdefgh", None),
-        ("aceg", "batch A"),
-        ("b", "batch B"),
-        ("ab", "2 of 8 samples"),
+        ("aceg", replicates.Origin("batch A", is_batch=True)),
+        ("b", replicates.Origin("batch B", is_batch=True)),
+        ("ab", replicates.Origin("2 of 8 samples")),
         ("efgh", None),  # all the treated donors
-        ("ef", "2 of 8 samples"),
+        ("ef", replicates.Origin("2 of 8 samples")),
     ],
 )
-def test_a_class_from_one_batch_or_a_few_samples_is_flagged(homes, source):
+def test_a_class_from_one_batch_or_a_few_samples_is_flagged(homes, origin):
     obs = cells_of(200, sample="abcdefgh", condition="cccctttt", batch="AB" * 4)
     y = ((np.arange(len(obs)) % 4 == 0) & obs["sample"].isin(list(homes))).to_numpy(int)
-    assert replicates.confined_classes(study_of(obs), y).get(1) == source
+    assert replicates.confined_classes(study_of(obs), y).get(1) == origin
 
 
 def test_classes_whose_shares_merely_vary_are_not_flagged():
@@ -163,7 +163,8 @@ def test_harmony_mixes_the_batches_and_keeps_the_types(simulated, most_fitted, m
     assert neighbours_share(after.spaces.reduced, obs["batch"]) < 0.6
     assert neighbours_share(after.spaces.reduced, obs["label"]) > 0.97
     assert (after.spaces.named != before.spaces.named).nnz == 0
-    assert "Harmony" in after.steps[-1] and "corrected" in after.space_name
+    assert "Harmony" in after.steps[-1]
+    assert after.space_name == f"{after.spaces.reduced.shape[1]} corrected PCs"
     assert any("Symphony" in note for note in after.left_out) == (most_fitted == 500)
 
 

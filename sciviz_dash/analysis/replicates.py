@@ -28,14 +28,23 @@ class Doubt(Enum):
 
 
 @dataclass(frozen=True)
-class Replication:
-    """`confined` has, by class, the few sources that its cells come from, such as "batch A".
+class Origin:
+    """The one batch, or the few samples, that nearly all of a class's cells come from."""
 
+    words: str  # such as "batch A" or "2 of 8 samples"
+    is_batch: bool = False
+
+
+@dataclass(frozen=True)
+class Replication:
+    """What limits the claims that a study's design allows about its classes.
+
+    `confined` has the origin of each class that has a narrow one, by its code.
     `confounders` are the traits of the donors, such as sex, that follow the classes.
     """
 
     doubt: Doubt | None = None
-    confined: dict[int, str] = field(default_factory=dict)
+    confined: dict[int, Origin] = field(default_factory=dict)
     confounders: list[str] = field(default_factory=list)
 
 
@@ -74,12 +83,12 @@ def assess(study: Study, y: np.ndarray, held_out: np.ndarray | None) -> Replicat
         return Replication(Doubt.CELLS_HELD_OUT)
     few = np.flatnonzero((n_donors > 0) & (n_donors < FEWEST_DONORS)).tolist()
     return Replication(
-        confined=dict.fromkeys(few, f"under {FEWEST_DONORS} donors"),
+        confined=dict.fromkeys(few, Origin(f"under {FEWEST_DONORS} donors")),
         confounders=following(study.traits, class_of_sample),
     )
 
 
-def confined_classes(study: Study, y: np.ndarray) -> dict[int, str]:
+def confined_classes(study: Study, y: np.ndarray) -> dict[int, Origin]:
     """The classes that are all but absent outside one batch, or outside half the samples or fewer.
 
     One that many donors of a single condition share is that condition's, and is not confined.
@@ -92,8 +101,8 @@ def confined_classes(study: Study, y: np.ndarray) -> dict[int, str]:
     sizes = pd.Series(counts.sum(axis=1), study.table.index)
     confined = {}
     for code, cells in pd.DataFrame(counts, study.table.index).items():
-        if source := _source_of(cells, sizes, study.table):
-            confined[code] = source
+        if origin := _origin_of(cells, sizes, study.table):
+            confined[code] = origin
     return confined
 
 
@@ -106,13 +115,13 @@ def share_samples(study: Study, first: np.ndarray, second: np.ndarray) -> bool:
     return all(cells[both].sum() >= 0.9 * cells.sum() for cells in sides)
 
 
-def _source_of(cells: pd.Series, sizes: pd.Series, table: pd.DataFrame) -> str | None:
+def _origin_of(cells: pd.Series, sizes: pd.Series, table: pd.DataFrame) -> Origin | None:
     def homes(fact: str) -> pd.Index | None:
         return _homes(cells.groupby(table[fact]).sum(), sizes.groupby(table[fact]).sum())
 
     batches = homes("batch")
     if batches is not None and len(batches) == 1:
-        return f"batch {batches[0]}"
+        return Origin(f"batch {batches[0]}", is_batch=True)
     if (conditions := homes("condition")) is not None:
         theirs = table["condition"].isin(conditions)
         if table["donor"][theirs].nunique() >= FEWEST_DONORS:
@@ -121,9 +130,9 @@ def _source_of(cells: pd.Series, sizes: pd.Series, table: pd.DataFrame) -> str |
     samples = _homes(cells, sizes)
     if samples is None:
         return None
-    return (
-        f"sample {samples[0]}" if len(samples) == 1 else f"{len(samples)} of {len(table)} samples"
-    )
+    if len(samples) == 1:
+        return Origin(f"sample {samples[0]}")
+    return Origin(f"{len(samples)} of {len(table)} samples")
 
 
 def _homes(cells: pd.Series, sizes: pd.Series) -> pd.Index | None:

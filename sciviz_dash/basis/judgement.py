@@ -131,11 +131,13 @@ def _flagged(
     """Take the tick from a class that may be no more than one batch or a few samples."""
     if not design.confined:
         return judged
-    sources = [f"{labels.classes[code]} ({source})" for code, source in design.confined.items()]
+    sources = [
+        f"{labels.classes[code]} ({origin.words})" for code, origin in design.confined.items()
+    ]
     words = f"From one batch or a few samples: {verdict.first_few(sources)}. {judged.words}"
     if not judged.supported:
         return replace(judged, words=words)
-    of_batches = all(source.startswith("batch") for source in design.confined.values())
+    of_batches = all(origin.is_batch for origin in design.confined.values())
     classes = "1 class" if len(sources) == 1 else f"{len(sources)} classes"
     flag = f"{classes} from {'one batch' if of_batches else 'few samples'}"
     # A picture's own failing says more than a few samples do, but less than a batch does.

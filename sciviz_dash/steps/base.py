@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
-from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar, overload
 
 import numpy as np
 from anndata import AnnData
@@ -95,8 +95,15 @@ class Setting(Generic[T]):
         self.name = name
         owner.settings = {**owner.settings, name: self}
 
-    def __get__(self, step: "Step", owner: type) -> T:
-        return step.values[self.name]
+    @overload
+    def __get__(self, holder: None, owner: type) -> Self: ...
+
+    @overload
+    def __get__(self, holder: "Holder", owner: type) -> T: ...
+
+    def __get__(self, holder: "Holder | None", owner: type) -> Self | T:
+        """Give a step's value, or on the step's class, the setting itself."""
+        return self if holder is None else holder.value_of(self)
 
     def checked(self, value: object) -> T:
         """The value in its proper type, also from the text of a command line."""
@@ -125,6 +132,12 @@ class Setting(Generic[T]):
         if isinstance(self.default, int):
             return TypeAdapter(Annotated[int, limits]), f"a whole number {span}"
         return TypeAdapter(Annotated[float, limits]), f"a number {span}"
+
+
+class Holder(Protocol):
+    """What has a value for every setting: a recipe, or one of its steps."""
+
+    def value_of(self, setting: Setting[T]) -> T: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,11 +172,15 @@ class Step:
 
     def __init__(self, kind: Kind, values: Mapping[str, Any]) -> None:
         self.kind = kind
-        self.values = values  # of every setting in the recipe
+        self._values = values  # of every setting in the recipe
+
+    def value_of(self, setting: Setting[T]) -> T:
+        """Give the recipe's value for a setting, such as `Log.log`, which may be another step's."""
+        return self._values[setting.name]
 
     def is_on(self) -> bool:
         """A step is on once a setting leaves its default, and always if it has none."""
-        changed = [self.values[name] != own.default for name, own in self.settings.items()]
+        changed = [self.value_of(own) != own.default for own in self.settings.values()]
         return any(changed) or not changed
 
     def suggest(self, data: StepData) -> dict[str, Any]:
@@ -173,7 +190,7 @@ class Step:
     def controls(self, data: StepData) -> list[Control]:
         section: Literal["cells", "steps"] = "cells" if self.stage is Stage.CELLS else "steps"
         return [
-            Control(name, setting.label, setting.help, self.values[name], section)
+            Control(name, setting.label, setting.help, self.value_of(setting), section)
             for name, setting in self.settings.items()
             if not isinstance(setting.default, tuple | str)
         ]

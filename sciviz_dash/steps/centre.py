@@ -1,6 +1,7 @@
 """What normalising means for antibodies: the centred log ratio."""
 
 from sciviz_dash.steps.base import Stage, Step, StepData
+from sciviz_dash.steps.normalise import NormaliseDepth
 
 
 class CentreCells(Step):
@@ -8,7 +9,7 @@ class CentreCells(Step):
     kinds = ("protein",)
 
     def is_on(self) -> bool:
-        return self.values["normalise"]
+        return self.value_of(NormaliseDepth.normalise)
 
     def apply(self, data: StepData) -> StepData:
         return data.with_values(data.block.values - data.block.values.mean(axis=1, keepdims=True))

@@ -34,7 +34,6 @@ def corrected(
         features,
         spaces=Spaces(features.spaces.named, data.reduced),
         steps=[*features.steps, *(line for step in steps for line in step.describe())],
-        space_name=features.space_name.replace(" ", " corrected ", 1),
         untrimmed=None,
         corrections=tuple(steps),
     )

@@ -41,10 +41,12 @@ class FittedSteps:
 
 @dataclass(frozen=True)
 class Features:
-    """`rows` are the file's cells that remain; every matrix here has one row for each.
+    """A file's values after the steps, with an account of what was done and left out.
 
+    `rows` are the file's cells that remain; every matrix here has one row for each.
     `expression` holds every feature after normalising, for colours and markers. `untrimmed` has
     all the PCs found, where fewer were kept: a weak difference may lie in the others.
+    `axis_name` is what the reduced space's axes are called, such as "PCs".
     """
 
     rows: np.ndarray
@@ -53,12 +55,18 @@ class Features:
     names: pd.Index
     steps: list[str]
     left_out: list[str]
-    space_name: str
+    axis_name: str
     untrimmed: np.ndarray | None
     parts: list[FittedSteps]
     balance: list[float]
     corrections: tuple[Step, ...] = ()
     correction_notes: tuple[str, ...] = ()
+
+    @property
+    def space_name(self) -> str:
+        """The reduced space in words, such as "30 PCs" or "30 corrected PCs"."""
+        axes = f"corrected {self.axis_name}" if self.corrections else self.axis_name
+        return f"{self.spaces.reduced.shape[1]} {axes}"
 
     @property
     def chosen_names(self) -> pd.Index:

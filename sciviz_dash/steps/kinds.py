@@ -31,9 +31,9 @@ _LARGEST_LOG = 25
 
 
 def guess_kind(adata: AnnData, matrix: str, modality: str) -> Kind:
-    if found := _cytometry(adata, matrix, modality):
-        instrument, scale = found
-        return "plain" if "transformed" in scale else instrument
+    if cytometer := _cytometry(adata, matrix, modality):
+        instrument, scale = cytometer
+        return "plain" if scale in ("probably transformed", "transformed") else instrument
     block = matrices.block(adata, matrix, modality)
     panel = len(block.names) <= PANEL
     if panel and (measured := ~channels.event_records(block.names)).any():

@@ -23,6 +23,7 @@ TITLES = {
     "max_mito": "Mitochondrial %",
     "max_doublet": "Doublet score",
 }
+_FLOORS = ("min_counts", "min_genes")
 _DEVIATIONS = 3
 _FEWEST_CELLS = 30
 # However alike the cells are, a poor one has under half the usual, or 2.5 times its odds.
@@ -58,7 +59,7 @@ class Quality:
     @property
     def is_least(self) -> bool:
         """Whether the limit is a floor."""
-        return self.setting.startswith("min_")
+        return self.setting in _FLOORS
 
     def beyond(self, limit: float | np.ndarray) -> np.ndarray:
         return self.values < limit if self.is_least else self.values > limit

@@ -2,9 +2,12 @@
 
 import numpy as np
 
-from sciviz_dash.steps.arcsinh import from_entries
+from sciviz_dash.steps.arcsinh import Arcsinh, from_entries
 from sciviz_dash.steps.base import StepData
 from sciviz_dash.steps.kinds import CYTOMETRY
+from sciviz_dash.steps.percentile import TopPercentile
+from sciviz_dash.steps.scale import UnitVariance
+from sciviz_dash.steps.ticked import TickedFeatures
 from sciviz_dash.steps.weighting import Weighting
 
 
@@ -13,12 +16,14 @@ class LinearRange(Weighting):
 
     @property
     def linear(self) -> set[str]:
-        own = {} if self.values["cofactor"] else from_entries(self.values["cofactors"])
-        return {*self.values["linear"], *(name for name in own if not own[name])}
+        one_for_all = self.value_of(Arcsinh.cofactor)
+        own = {} if one_for_all else from_entries(self.value_of(Arcsinh.cofactors))
+        return {*self.value_of(Arcsinh.linear), *(name for name in own if not own[name])}
 
     def is_on(self) -> bool:
-        ticked = self.linear - set(self.values["unticked"])
-        return bool(ticked) and not (self.values["scale"] or self.values["percentile"])
+        ticked = self.linear - set(self.value_of(TickedFeatures.unticked))
+        scaled = self.value_of(UnitVariance.scale) or self.value_of(TopPercentile.percentile)
+        return bool(ticked) and not scaled
 
     def fit(self, data: StepData) -> StepData:
         linear = data.block.names.isin(self.linear)

@@ -10,6 +10,7 @@ from sciviz_dash.dataset.matrices import Block, genes_detected
 from sciviz_dash.methods.run import Run
 from sciviz_dash.steps.base import StepData
 from sciviz_dash.steps.components import LeadingComponents
+from sciviz_dash.steps.tfidf import TfIdf
 
 
 class Lsi(LeadingComponents):
@@ -17,8 +18,8 @@ class Lsi(LeadingComponents):
 
     @property
     def signac(self) -> bool:
-        """The setting is `TfIdf`'s. Signac takes a plain SVD, and then standardises its axes."""
-        return self.values["signac"]
+        """Whether to follow Signac, which takes a plain SVD and then standardises its axes."""
+        return self.value_of(TfIdf.signac)
 
     @property
     def centres(self) -> bool:

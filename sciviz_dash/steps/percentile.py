@@ -5,6 +5,7 @@ import numpy as np
 from sciviz_dash.dataset import matrices
 from sciviz_dash.steps.base import Control, Setting, StepData
 from sciviz_dash.steps.kinds import CYTOMETRY
+from sciviz_dash.steps.scale import UnitVariance
 from sciviz_dash.steps.weighting import Weighting
 
 
@@ -12,7 +13,7 @@ class TopPercentile(Weighting):
     percentile = Setting("Scale to the 99.9th percentile", False, excludes="scale")
 
     def is_on(self) -> bool:
-        return self.percentile and not self.values["scale"] and self.kind != "peaks"
+        return self.percentile and not self.value_of(UnitVariance.scale) and self.kind != "peaks"
 
     def controls(self, data: StepData) -> list[Control]:
         return super().controls(data) if self.kind in CYTOMETRY else []

@@ -8,7 +8,7 @@ from sciviz_dash.methods.run import Run
 from sciviz_dash.steps import limits
 from sciviz_dash.steps.base import Setting, Stage, Step, StepData
 from sciviz_dash.steps.counts import gene_counts
-from sciviz_dash.steps.doublets import doublet_scores
+from sciviz_dash.steps.doublets import DropDoublets, doublet_scores
 from sciviz_dash.steps.kinds import Kind
 from sciviz_dash.steps.limits import TITLES, Quality
 
@@ -40,7 +40,7 @@ class DropPoorCells(Step):
         if measures and "max_doublet" in self.suggested_limits:
             measures = [
                 *measures,
-                doublet_measure(*arguments, self.values["doublets_by"], data.run),
+                doublet_measure(*arguments, self.value_of(DropDoublets.doublets_by), data.run),
             ]
         in_force = [quality for quality in measures if quality.setting in self.suggested_limits]
         for quality in in_force:

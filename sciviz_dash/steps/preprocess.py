@@ -169,7 +169,7 @@ def _gathered(parts: list[FittedSteps], results: list[StepData], left_out: list[
         names=_joined_names([data.block.names for data in results]),
         steps=steps,
         left_out=left_out + [note for data in results for note in data.left_out],
-        space_name=f"{joined.reduced.shape[1]} {axis_name}",
+        axis_name=axis_name,
         untrimmed=results[0].untrimmed if len(results) == 1 else None,
         parts=parts,
         balance=balance,

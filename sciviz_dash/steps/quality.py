@@ -10,6 +10,7 @@ from sciviz_dash.steps.base import Control, Measure, Setting, Stage, Step, StepD
 from sciviz_dash.steps.counts import gene_counts
 from sciviz_dash.steps.kinds import COUNTED
 from sciviz_dash.steps.limits import empty_droplet_cutoff, mito_percent, not_applied
+from sciviz_dash.steps.normalise import NormaliseDepth
 
 
 class FilterCells(Step):
@@ -41,7 +42,7 @@ class FilterCells(Step):
 
     def apply(self, data: StepData) -> StepData:
         counts = self._counts(data)
-        if self.kind in COUNTED and self.values["normalise"]:
+        if self.kind in COUNTED and self.value_of(NormaliseDepth.normalise):
             data = data.without_cells(total_counts(data.block.values) <= 0, "with no counts")
         reasons = {
             "min_counts": f"under {self.min_counts:,.0f} counts",
@@ -49,7 +50,7 @@ class FilterCells(Step):
             "max_mito": f"over {self.max_mito:g}% mitochondrial",
         }
         for name, reason in reasons.items():
-            limit = self.values[name]
+            limit = self.value_of(self.settings[name])
             if limit == self.settings[name].default:
                 continue
             values = _per_cell(name, counts)

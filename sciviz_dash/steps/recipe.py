@@ -1,6 +1,6 @@
 """The settings of all the steps as one value, and the guess at which ones a file needs."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from anndata import AnnData
 from pydantic import ConfigDict, SerializationInfo, model_serializer
@@ -10,8 +10,18 @@ from sciviz_dash.dataset.matrices import JOINED
 from sciviz_dash.errors import UserError
 from sciviz_dash.records import Record
 from sciviz_dash.steps import catalogue
-from sciviz_dash.steps.base import Setting, Stage, Step, StepData
+from sciviz_dash.steps.base import Setting, Stage, Step, StepData, T
 from sciviz_dash.steps.kinds import GENES, KINDS, Kind, guess_kind
+
+if TYPE_CHECKING:
+    from sciviz_dash.steps.arcsinh import Arcsinh
+    from sciviz_dash.steps.components import LeadingComponents
+    from sciviz_dash.steps.doublets import DropDoublets
+    from sciviz_dash.steps.harmony import Harmony
+    from sciviz_dash.steps.log import Log
+    from sciviz_dash.steps.poor_cells import DropPoorCells
+    from sciviz_dash.steps.quality import FilterCells
+    from sciviz_dash.steps.ticked import TickedFeatures
 
 __all__ = ["JOINED", "KINDS", "Recipe", "suggest"]
 
@@ -32,10 +42,31 @@ class Recipe(Record):
     def __init__(self, /, **given: Any) -> None:
         super().__init__(**_checked(given))
 
-    def __getattr__(self, name: str) -> Any:
-        if setting := _settings().get(name):
-            return (self.model_extra or {}).get(name, setting.default)
-        raise AttributeError(f"A recipe has no setting {name!r}")
+    if TYPE_CHECKING:
+        # The type checker knows only these settings by name, each with the type that its step
+        # declares, and so refuses a misspelt one. `value_of` types any other.
+        min_genes = FilterCells.min_genes
+        max_mito = FilterCells.max_mito
+        max_doublet = DropDoublets.max_doublet
+        doublets_by = DropDoublets.doublets_by
+        suggested_limits = DropPoorCells.suggested_limits
+        limits_by = DropPoorCells.limits_by
+        log = Log.log
+        cofactor = Arcsinh.cofactor
+        cofactors = Arcsinh.cofactors
+        unticked = TickedFeatures.unticked
+        n_pcs = LeadingComponents.n_pcs
+        integrate = Harmony.integrate
+    else:
+
+        def __getattr__(self, name: str) -> object:
+            if setting := _settings().get(name):
+                return self.value_of(setting)
+            raise AttributeError(f"A recipe has no setting {name!r}")
+
+    def value_of(self, setting: Setting[T]) -> T:
+        """Give this recipe's value for a step's setting, such as `FilterCells.max_mito`."""
+        return (self.model_extra or {}).get(setting.name, setting.default)
 
     def __hash__(self) -> int:
         return hash(frozenset(self))

@@ -4,7 +4,8 @@ import numpy as np
 
 from sciviz_dash.dataset import matrices
 from sciviz_dash.steps.base import Setting, StepData
-from sciviz_dash.steps.normalise import COUNTS_PER_CELL
+from sciviz_dash.steps.log import Log
+from sciviz_dash.steps.normalise import COUNTS_PER_CELL, NormaliseDepth
 from sciviz_dash.steps.weighting import Weighting
 
 
@@ -32,7 +33,7 @@ class TfIdf(Weighting):
         if not self.signac:
             return super().apply(data)
         weighted = super().apply(self._unlogged(data))
-        return _mapped(np.log1p, weighted) if self.values["log"] else weighted
+        return _mapped(np.log1p, weighted) if self.value_of(Log.log) else weighted
 
     def describe(self) -> list[str]:
         return [f"Weight rare peaks (TF-IDF{', as in Signac' if self.signac else ''})"]
@@ -40,12 +41,12 @@ class TfIdf(Weighting):
     def _peak_counts(self, data: StepData) -> np.ndarray:
         """Each peak's counts in all cells, as they were before the earlier steps."""
         assert data.depth is not None
-        undo = data.depth / COUNTS_PER_CELL if self.values["normalise"] else 1
+        undo = data.depth / COUNTS_PER_CELL if self.value_of(NormaliseDepth.normalise) else 1
         factors = np.full(len(data.depth), undo, dtype=np.float32)
         return factors @ self._unlogged(data).block.values
 
     def _unlogged(self, data: StepData) -> StepData:
-        return _mapped(np.expm1, data) if self.values["log"] else data
+        return _mapped(np.expm1, data) if self.value_of(Log.log) else data
 
 
 def _mapped(function: np.ufunc, data: StepData) -> StepData:

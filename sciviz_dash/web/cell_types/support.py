@@ -38,7 +38,7 @@ def spread(context: Context, labels: Labels, codes: list[int]) -> list[Markup] |
         told = ", ".join(listed) if len(listed) <= _MOST_BARS else first_few(listed)
         words: Markup = html.Small(f"{np.count_nonzero(own)}/{len(own)}")
         if code in confined:
-            words = _word(f"Mostly in {confined[code]}", "mixed", "")
+            words = _word(f"Mostly in {confined[code].words}", "mixed", "")
         bars = _bars(own, labels.colours[code]) if len(own) <= _MOST_BARS else None
         cells.append(block("spread", bars, words, title=f"Share of each sample: {told}"))
     return cells

@@ -108,8 +108,8 @@ def _pair(context: Context, a: int, b: int, outcome: Outcome) -> list[Markup]:
     if design.doubt and not labels.derived:
         words = "cannot tell"
         holds = False
-    elif holds and (source := design.confined.get(a) or design.confined.get(b)):
-        words = f"one is from {source}"
+    elif holds and (origin := design.confined.get(a) or design.confined.get(b)):
+        words = f"one is from {origin.words}"
         holds = False
     both = select_classes(None, (labels.ids[a], labels.ids[b]))
     return [
