@@ -81,7 +81,7 @@ class Basis(Record):
 
     @property
     def compared(self) -> Compared:
-        """Within what the conditions are compared: as the user chose, or else the next best."""
+        """Say within what the conditions are compared: as the user chose, or the next best."""
         if self.compare_within == "all":
             return "all"
         labels = self.labels

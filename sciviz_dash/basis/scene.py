@@ -13,7 +13,10 @@ T = TypeVar("T")
 
 
 class Scene:
-    """What verdicts and exhibits are functions of. Only `get` and `need` can start work."""
+    """A basis with its results, which verdicts and exhibits are functions of.
+
+    Only `get` and `need` can start a computation.
+    """
 
     def __init__(self, basis: Basis, results: Results) -> None:
         self.basis = basis

@@ -15,7 +15,7 @@ _MARGIN = np.array([45, 16])
 
 
 def class_map(mapped: ClassMap, labels: Labels, pixels: scatter.Pixels) -> Chart:
-    """Each disc's area follows its class's variance."""
+    """Draw a named disc for each class, whose area follows the class's variance."""
     inner = np.maximum(np.array(pixels) - 2 * _MARGIN, 20)
     scale = scatter.units_per_pixel(mapped.positions, (inner[0], inner[1]))
     middle = (mapped.positions.min(axis=0) + mapped.positions.max(axis=0)) / 2
@@ -46,7 +46,7 @@ def class_map(mapped: ClassMap, labels: Labels, pixels: scatter.Pixels) -> Chart
 
 
 def _diameters(centres: np.ndarray, variances: np.ndarray, pixels: scatter.Pixels) -> np.ndarray:
-    """As large as they can be without one disc covering another, within reason."""
+    """Size the discs as large as they can be without one covering another, within reason."""
     relative = np.sqrt(variances / max(variances.max(), 1e-12))
     first, second = np.triu_indices(len(centres), 1)
     touching = 2 * pdist(centres) / np.maximum(relative[first] + relative[second], 1e-9)

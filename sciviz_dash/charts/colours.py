@@ -52,7 +52,7 @@ def on_dark(colour: str, *, as_text: bool = False) -> str:
 
 
 def as_hex(rgb: Iterable[float]) -> str:
-    """From red, green and blue between 0 and 1."""
+    """Write a colour as #rrggbb, from red, green and blue between 0 and 1."""
     return "#" + bytes(round(255 * part) for part in rgb).hex()
 
 
@@ -75,7 +75,10 @@ class Dimming:
 
 @dataclass(frozen=True)
 class Groups:
-    """A code for each cell, with −1 for none. `span` is the range of a continuous colouring."""
+    """A colouring of cells: a group's code for each, with −1 for none.
+
+    `span` is the range of a continuous colouring.
+    """
 
     title: str
     codes: np.ndarray
@@ -118,7 +121,10 @@ def uniform(n: int) -> Groups:
 
 
 def by_values(title: str, values: np.ndarray) -> Groups:
-    """Equal steps between percentiles, so that one outlier cannot wash out the rest."""
+    """Colour cells by a number, in equal steps between percentiles.
+
+    So one outlier cannot wash out the rest.
+    """
     known = np.isfinite(values)
     present = values[known] if known.any() else np.zeros(1)
     low, high = np.quantile(present, [0.005, 0.995])

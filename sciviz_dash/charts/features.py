@@ -27,7 +27,7 @@ def violins(title: str, parts: Sequence[tuple[str, str, np.ndarray]]) -> Chart:
 def loading_bars(
     loadings: np.ndarray, names: Sequence[str], axis_names: Sequence[str], most: int
 ) -> Chart:
-    """Each bar's value is its feature's name."""
+    """Draw the weights of the `most` weighty features. Each bar's value is its feature's name."""
     lengths = np.linalg.norm(loadings, axis=1)
     order = np.argsort(-lengths, kind="stable")[: min(most, np.count_nonzero(lengths))]
     chosen = [names[feature] for feature in order]
@@ -47,7 +47,7 @@ def loading_bars(
 
 
 def elbow_curve(elbow: Elbow, scores: Mapping[int, float], title: str) -> Chart:
-    """Any score at several sizes. Each point's value is its number of markers."""
+    """Draw a score against the number of markers. Each point's value is that number."""
     sizes = sorted(scores)
     curve = Line(
         np.array([(size, scores[size]) for size in sizes]),
@@ -83,7 +83,7 @@ def own_curve(curve: Curve) -> Chart:
 
 
 def histogram(measure: Measure) -> Chart:
-    """A quality measure, with a line at its filter."""
+    """Draw a histogram of a quality measure, with a line at its filter."""
 
     def scaled(values: np.ndarray) -> np.ndarray:
         return np.log10(values + 1) if measure.log else values

@@ -66,7 +66,7 @@ def for_screen(chart: Chart, pixels: Pixels) -> Chart:
 
 @cached(LRUCache(64), key=lambda *values: sha256(pickle.dumps(values)).digest(), lock=Lock())
 def _remembered(chart: Chart, frame: Box, size: np.ndarray) -> list[Text]:
-    """The page asks for every plot at each refresh, and most have not changed."""
+    """Place names through a cache: each refresh asks for every plot, and most have not changed."""
     return place(chart, frame, size, scatter.half_size)
 
 

@@ -133,7 +133,7 @@ def _traces(mark: spec.Mark, kind: str) -> list[Json]:
             return [trace]
         case spec.Violin():
             trace = {"type": "violin", "name": _inert(mark.name), "hoverinfo": "name"}
-            trace |= {"x0": mark.x, "y": _packed(mark.sample), "width": 0.85, "spanmode": "hard"}
+            trace |= {"x0": mark.x, "y": _packed(mark.heights), "width": 0.85, "spanmode": "hard"}
             trace |= {"line": {"color": mark.colour, "width": 1}, "meanline": {"visible": True}}
             return [trace | {"points": False}]
         case _:

@@ -23,9 +23,10 @@ def dot_plot(
     detected: np.ndarray,
     pitch: float,
 ) -> Chart:
-    """A disc's area is the share of a class with the gene; `pitch` is the pixels that each has.
+    """Draw a disc for each gene in each class, whose area is the share of cells with the gene.
 
     Its colour runs from none to the gene's highest class, so a gene that all share looks shared.
+    `pitch` is the pixels that each disc has.
     """
     floor = np.minimum(mean.min(axis=0), 0)
     level = (mean - floor) / np.maximum(mean.max(axis=0) - floor, 1e-12)
@@ -61,7 +62,10 @@ def median_heatmap(
     level: np.ndarray,
     pitch: float,
 ) -> Chart:
-    """`level` shades each square, from 0 to 1. Each square's value is its marker."""
+    """Draw a square for each marker in each class.
+
+    `level` shades each square, from 0 to 1. Each square's value is its marker.
+    """
     hovers = [
         [f"{marker} in {name}: median {at:.2f}" for marker, at in zip(markers, own, strict=True)]
         for name, own in zip(classes, medians, strict=True)
@@ -74,7 +78,7 @@ def median_heatmap(
 
 
 def for_paper(title: str, caption: str, chart: Chart) -> Exhibit:
-    """Either chart without its row of keys, which print sets beside it."""
+    """Make an exhibit of either chart without its row of keys, which print sets beside it."""
     marks, keys, *_ = chart.marks
     bare = Chart([marks], categories(chart.x.named), categories(chart.y.named, downwards=True))
     if not (isinstance(marks, Discs) and isinstance(keys, Discs)):
@@ -85,7 +89,7 @@ def for_paper(title: str, caption: str, chart: Chart) -> Exhibit:
 
 
 def _axes(classes: Sequence[str], features: Sequence[str]) -> tuple[Axis, Axis]:
-    """With a row for the keys, and room for them beside a few features."""
+    """Make both axes, with a row for the keys, and room for them beside a few features."""
     x = categories([short(name, 22) for name in features])
     y = categories([short(name, 26) for name in classes])
     return (

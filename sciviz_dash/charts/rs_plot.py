@@ -19,7 +19,9 @@ _LOWEST_BOX = 30
 
 
 class Grid(Record):
-    """`step` goes from a row to the next, in heights of a box, and so holds the titles.
+    """How the RS plot's boxes are arranged.
+
+    `step` goes from a row to the next, in heights of a box, and so holds the titles.
 
     These wrap at so many `letters`; with none, there is no room for them.
     """
@@ -106,5 +108,5 @@ def rs_plot(
 
 
 def _floor(rs: ResidueSimilarity) -> np.ndarray:
-    """Both scores end at 1; all boxes start at the same round value below the lowest."""
+    """Give the round value, below the lowest, at which each score's axis starts. Both end at 1."""
     return np.minimum(np.floor(10 * np.array([rs.residue.min(), rs.similarity.min()])) / 10, 0.9)

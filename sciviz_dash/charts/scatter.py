@@ -34,7 +34,7 @@ def point_size(n: int, scale: float = 1) -> float:
 
 
 def point_opacity(n: int, chosen: float = 0.8) -> float:
-    """Fainter among many cells, so that their density shows."""
+    """Give the opacity of `n` cells, which is fainter for many so that their density shows."""
     return round(chosen * float(np.clip((20_000 / max(n, 1)) ** 0.3, 0.45, 1)), 2)
 
 
@@ -51,12 +51,12 @@ def extent(points: np.ndarray) -> Box:
     return Box(*np.nan_to_num(corners_of(points[:, :2])).ravel().tolist())
 
 
-def bulk(points: np.ndarray, sample: np.ndarray, classes: Groups) -> Box:
+def bulk(points: np.ndarray, subset: np.ndarray, classes: Groups) -> Box:
     """A frame that far outliers cannot stretch. A class, however rare, is no outlier.
 
-    `sample` has rows of every class, and `classes` is of those rows.
+    `subset` has rows of every class, and `classes` is of those rows.
     """
-    known = points[sample, :2]
+    known = points[subset, :2]
     cores = [_middle(known, 0.01), *(_middle(known[cells], 0.1) for _, cells in classes.layers())]
     low = np.min(cores, axis=(0, 1))
     high = np.max(cores, axis=(0, 1))
@@ -75,7 +75,7 @@ def padded(box: Box) -> Box:
 
 
 def cropped(chart: Chart, box: Box) -> Chart:
-    """Only that part of a plot, which says how many cells it leaves out."""
+    """Crop a plot to a box, with a note of how many cells that leaves out."""
     x, y = np.vstack([mark.positions for mark in chart.marks if isinstance(mark, Cells)]).T
     outside = np.count_nonzero((x < box.left) | (x > box.right) | (y < box.bottom) | (y > box.top))
     words = "1 cell lies outside" if outside == 1 else f"{outside:,} cells lie outside"
@@ -97,7 +97,7 @@ def _middle(points: np.ndarray, share: float) -> np.ndarray:
 def plane(
     marks: Sequence[Mark], notes: Sequence[Note] = (), axis_names: Sequence[str] = ()
 ) -> Chart:
-    """Equal scales and no ticks, since distances are the point."""
+    """Make a chart with equal scales and no ticks, since distances are the point."""
     x, y, *z = [Axis(name, ticks=()) for name in axis_names or ("", "")]
     return Chart(marks, x, y, z[0] if z else None, notes, equal_scales=True)
 
@@ -107,7 +107,7 @@ def units_per_pixel(points: np.ndarray, pixels: Pixels) -> float:
 
 
 def half_size(words: str, font: int) -> np.ndarray:
-    """Of the box around a name, in pixels."""
+    """Estimate half the width and height of the box around a name, in pixels."""
     lines = words.split("\n")
     # Capitals and digits are a fifth wider than small letters.
     ems = max(sum(0.58 if sign.islower() or sign == " " else 0.72 for sign in at) for at in lines)
@@ -146,7 +146,7 @@ def _named_layers(groups: Groups) -> list[tuple[int, np.ndarray]]:
 
 
 def rings(points: np.ndarray, codes: np.ndarray, classes: Collection[int]) -> list[Ring]:
-    """Around the bulk of each of these classes."""
+    """Draw a ring around the bulk of each of these classes."""
     drawn = []
     margin = 0.04 * np.ptp(points, axis=0).max()
     for code in sorted(classes):

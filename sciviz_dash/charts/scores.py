@@ -44,7 +44,10 @@ _SHORT_NAME = 14
 
 @dataclass(frozen=True)
 class CardScores:
-    """Text is the reason why there is no such score. None is still to come."""
+    """The scores of one card.
+
+    Text is the reason why there is no such score. None is still to come.
+    """
 
     name: str
     inflated: bool
@@ -53,7 +56,7 @@ class CardScores:
 
 
 def score_bars(cards: Sequence[CardScores], keys: Sequence[str], *, symbols: bool = False) -> Chart:
-    """A row for each of these scores. With `symbols`, their plain names get the papers' too."""
+    """Draw a row of bars for each score. With `symbols`, plain names get the papers' too."""
     width = 0.8 / len(cards)
     columns = [SCORES.get(key) for key in keys]
     undefined = np.zeros(len(columns))
@@ -125,7 +128,10 @@ def _hover(score: Score | None, value: float | str | None, inflated: bool) -> st
 
 
 def confusion_matrix(counts: np.ndarray, classes: Sequence[str]) -> Chart:
-    """Shaded by the share of each true class. A square's value is its true and guessed codes."""
+    """Draw true classes against guessed ones.
+
+    It is shaded by the share of each true class. A square's value is its true and guessed codes.
+    """
     present = np.flatnonzero(counts.sum(axis=0) + counts.sum(axis=1))
     counts = counts[np.ix_(present, present)]
     names = [classes[code] for code in present.tolist()]
@@ -150,7 +156,10 @@ def confusion_matrix(counts: np.ndarray, classes: Sequence[str]) -> Chart:
 
 
 def sweep(tuning: Tuning, titles: Sequence[str], target: str) -> Chart:
-    """A curve for one parameter, a heat map for two. A point's value is its candidate's number."""
+    """Draw a sweep's scores: a curve for one parameter, a heat map for two.
+
+    A point's value is its candidate's number.
+    """
     tried = [
         [value_text(value) for value in dict.fromkeys(c[name] for c in tuning.candidates)]
         for name in tuning.candidates[0]

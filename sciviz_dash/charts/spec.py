@@ -21,7 +21,7 @@ class Action(Protocol):
 
 @dataclass(frozen=True)
 class Cells:
-    """`positions` has two or three columns. `names` are shown on hover.
+    """A dot for each cell. `positions` has two or three columns, and `names` are shown on hover.
 
     The plot is framed on the `bulk`, if there is one, and points to the cells beyond it.
     """
@@ -38,7 +38,7 @@ class Cells:
 
 @dataclass(frozen=True)
 class Line:
-    """A row of NaN breaks it. With a `width` of 0 only its dots are drawn.
+    """A line through points, which a row of NaN breaks. With a `width` of 0 only dots are drawn.
 
     In this and the other marks, `values` fill the blank in the chart's `on_click`.
     The blank in `on_drag` is for how far the line was moved, across and up.
@@ -68,7 +68,7 @@ class Discs:
 
 @dataclass(frozen=True)
 class Bars:
-    """`sideways` bars lie along the x axis, at the heights that `x` gives."""
+    """A series of bars. `sideways` ones lie along the x axis, at the heights that `x` gives."""
 
     x: np.ndarray
     heights: np.ndarray
@@ -84,7 +84,10 @@ class Bars:
 
 @dataclass(frozen=True)
 class Heatmap:
-    """Every array is rows × columns. `texts` are written in the squares, if there is room."""
+    """A grid of shaded squares.
+
+    Every array is rows × columns. `texts` are written in the squares, if there is room.
+    """
 
     shades: np.ndarray
     texts: np.ndarray | None
@@ -95,8 +98,10 @@ class Heatmap:
 
 @dataclass(frozen=True)
 class Violin:
+    """The distribution of some `heights`, drawn at `x`."""
+
     x: int
-    sample: np.ndarray
+    heights: np.ndarray
     colour: str
     name: str
 
@@ -118,7 +123,10 @@ class Ring(Box):
 
 @dataclass(frozen=True)
 class Text:
-    """`shift` moves it right and up. A `leader` is a line back to the point that it names."""
+    """Words at a fixed point.
+
+    `shift` moves it right and up. A `leader` is a line back to the point that it names.
+    """
 
     x: float
     y: float
@@ -138,7 +146,7 @@ class Text:
 class Name:
     """Words for some points, which `charts/placing.py` puts by them once the plot's size is known.
 
-    `points` are a sample of a class's cells, or the one middle of a dot or disc of that `radius`.
+    `points` are a subset of a class's cells, or the one middle of a dot or disc of that `radius`.
     Without words, it only keeps other names off its points.
     """
 
@@ -158,7 +166,10 @@ class Arrow:
 
 @dataclass(frozen=True)
 class Axis:
-    """`ticks` are automatic if None. `named` ones stand for categories, and get no grid."""
+    """One axis of a chart.
+
+    `ticks` are automatic if None. `named` ones stand for categories, and get no grid.
+    """
 
     title: str = ""
     ticks: Sequence[float] | None = None
@@ -178,7 +189,7 @@ Note = Text | Name | Arrow
 
 @dataclass(frozen=True)
 class Chart:
-    """`below` is a second chart beneath this one. `small` charts get smaller type.
+    """Marks and notes on axes. `below` is a second chart beneath, and `small` ones get small type.
 
     A user's zoom lasts while `frame` stays the same. `eye` is where a 3-D chart is seen from.
     The actions have a blank: for a mark's value, the outline of a lasso, or the zoomed box.
@@ -213,7 +224,7 @@ class Cut(str):
 
 
 def short(name: str, length: int = 18) -> str:
-    """Cut in the middle, because long class names often differ only at their ends."""
+    """Shorten a name in its middle, because long class names often differ only at their ends."""
     if len(name) <= length:
         return name
     half = length // 2
@@ -223,7 +234,7 @@ def short(name: str, length: int = 18) -> str:
 
 
 def wrapped(name: str, width: int = 18, most_lines: int = 3) -> str:
-    """On several lines, and cut only if even those cannot hold it."""
+    """Wrap a name onto several lines, and cut it only if even those cannot hold it."""
     lines = textwrap.wrap(name, width) or [name]
     if len(lines) > most_lines:
         lines[most_lines - 1 :] = [short(" ".join(lines[most_lines - 1 :]), width)]

@@ -100,7 +100,10 @@ def stacked_shares(shares: pd.DataFrame, colours: Mapping[str, str], contrast: C
 def shares_side_by_side(
     shares: pd.DataFrame, colours: Mapping[str, str], conditions: pd.Series
 ) -> Chart:
-    """For gates, which do not add up: a bar for each in every sample, a gap between conditions."""
+    """Draw a bar for each gate in every sample, with a gap between conditions.
+
+    Gates do not add up, so they are not stacked.
+    """
     places = np.arange(shares.shape[1]) + 0.5 * pd.factorize(conditions, use_na_sentinel=False)[0]
     width = 0.85 / len(shares)
     marks = [
@@ -127,7 +130,7 @@ def shares_side_by_side(
 def share_points(
     shares: pd.DataFrame, tests: pd.DataFrame, contrast: Contrast, whole: str
 ) -> Chart:
-    """Side by side for each class, a point for each donor. A root scale shows the rare classes."""
+    """Draw each class's share in each donor as a point. A root scale shows the rare classes."""
     marks = _donor_points(np.sqrt(shares), contrast, lambda root: f"{root**2:.1%}")
     notes = [
         Text(
@@ -161,7 +164,10 @@ def level_points(levels: pd.Series, title: str, contrast: Contrast) -> Chart:
 
 
 def volcano(tests: pd.DataFrame, chosen: str, *, printed: bool = False) -> Chart:
-    """Each point's value is its gene. Of points that fall on one pixel, the surest is drawn."""
+    """Draw each gene's fold change against its p-value.
+
+    Each point's value is its gene. Of points that fall on one pixel, the surest is drawn.
+    """
     tests = tests.sort_values("p_value")
     points = np.column_stack([tests["effect"], -np.log10(np.maximum(tests["p_value"], 1e-300))])
     reach = 1.25 * max(np.abs(points[:, 0]).max(), 1)
@@ -196,7 +202,10 @@ def volcano(tests: pd.DataFrame, chosen: str, *, printed: bool = False) -> Chart
 
 
 def median_heatmap(differences: Differences, contrast: Contrast) -> Chart:
-    """Markers × samples, each median less its marker's mean. Values are markers."""
+    """Draw markers × samples, each median less its marker's mean.
+
+    A square's value is its marker.
+    """
     tests = differences.tests.sort_values("p_value")[:MOST_MARKERS]
     levels = differences.levels.loc[tests.index]
     # One scale for all rows, or the faintest noise would look like the largest change.
@@ -225,7 +234,10 @@ def heat_scale(title: str, chart: Chart) -> Groups:
 def _donor_points(
     levels: pd.DataFrame, contrast: Contrast, as_text: Callable[[float], str], size: float = 6
 ) -> list[Mark]:
-    """For each row, the two conditions side by side. Each point's value is its row's name."""
+    """Draw a point for each donor, with each row's two conditions side by side.
+
+    Each point's value is its row's name.
+    """
     second = _is_second(levels.columns, contrast)
     offsets = np.where(second, _APART, -_APART)
     if not contrast.paired:

@@ -64,7 +64,7 @@ class CardPlot:
         opacity = scatter.point_opacity(len(points), self.style.opacity)
         bulk = None
         if self._flat and not self._facets:
-            bulk = scatter.bulk(points, self._sample, self._sampled_classes)
+            bulk = scatter.bulk(points, self._sketched, self._sketched_classes)
         cells = Cells(
             points,
             self.groups,
@@ -91,8 +91,8 @@ class CardPlot:
             chart = Chart([*marks, *lines], x, y, notes=[*self._words(), *names])
         else:
             chart = scatter.plane(marks, self._words(), titles)
-        sample = self._sample
-        rings = scatter.rings(self.points(sample), self._classes[sample], self.denied_islands)
+        sketched = self._sketched
+        rings = scatter.rings(self.points(sketched), self._classes[sketched], self.denied_islands)
         return replace(chart, boxes=rings)
 
     def as_gate(self, corners: Corners, inside: np.ndarray) -> gating.Outline | None:
@@ -133,11 +133,12 @@ class CardPlot:
         if not isinstance(evidence, Ready) or not (denied := denied_classes(evidence.value)):
             return set()
         apart = self.scene.get(islands(self._view, labels.packed))
-        drawn = set(self._sampled_classes.order())
+        drawn = set(self._sketched_classes.order())
         return denied & apart.value & drawn if isinstance(apart, Ready) else set()
 
     @lazy
-    def _sample(self) -> np.ndarray:
+    def _sketched(self) -> np.ndarray:
+        """Give the rows of the subset of cells that the frame, names and rings are placed by."""
         scene = self.scene
         return scene.need(drawn_rows(scene.data, scene.basis.packed_labels, SKETCHED))
 
@@ -147,10 +148,10 @@ class CardPlot:
         return scene.need(class_codes(scene.data, scene.basis.packed_labels))
 
     @lazy
-    def _sampled_classes(self) -> Groups:
-        """Give the sampled cells the classes that colour the plot, or else their labels."""
+    def _sketched_classes(self) -> Groups:
+        """Give the sketched cells the classes that colour the plot, or else their labels."""
         classes = class_groups(self.scene) if self.groups.span else self.groups
-        return classes.at(self._sample)
+        return classes.at(self._sketched)
 
     @lazy
     def _view(self) -> View:
@@ -170,8 +171,8 @@ class CardPlot:
         """Measure the picture's spread. Drawn at a spread of 1, a zoom outlives a new scale."""
         if self._measured:
             return 1.0
-        sample = self.picture.coordinates[self._sample]
-        return float(np.sqrt(sum(axis.var(dtype=float) for axis in sample.T))) or 1.0
+        sketched = self.picture.coordinates[self._sketched]
+        return float(np.sqrt(sum(axis.var(dtype=float) for axis in sketched.T))) or 1.0
 
     @property
     def _point_size(self) -> float:
@@ -208,7 +209,7 @@ class CardPlot:
                 for code in sorted(facets.order())
                 for x, y in [top + self._facet_corners[code]]
             ]
-        points = self.points(self._sample)
+        points = self.points(self._sketched)
         if self._flat and self.card.arrows and self.card.entry.offers(Loadings):
             weights = self.picture.extra(Loadings).weights[:, list(self.card.axes)]
             names = scene.need(features(scene.data)).names
@@ -216,8 +217,8 @@ class CardPlot:
         if not self.style.names or self.card.colouring == BY_DENSITY:
             return []
         font = (13 if self.showing.presenting else 11) + (self.showing.size == "roomy")
-        font -= max(map(len, self._sampled_classes.names)) > _LONG_NAME
-        classes = self._sampled_classes
+        font -= max(map(len, self._sketched_classes.names)) > _LONG_NAME
+        classes = self._sketched_classes
         if self._flat:
             return [*scatter.class_names(points, classes, font)]
         return [] if self.showing.printed else [*scatter.names_in_space(points, classes, font)]

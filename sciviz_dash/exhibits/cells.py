@@ -42,13 +42,13 @@ def second_picture(
 ) -> tuple[Chart, Groups]:
     """Draw the cells from a point for each, and give their legend. Those with NaN are left out."""
     placed = np.isfinite(points[:, 0])
-    sample = scene.need(drawn_rows(scene.data, scene.basis.packed_labels, SKETCHED))
-    sample = sample[placed[sample]]
-    classes = groups.at(sample)
-    bulk = scatter.bulk(points[placed], np.cumsum(placed)[sample] - 1, classes)
+    sketched = scene.need(drawn_rows(scene.data, scene.basis.packed_labels, SKETCHED))
+    sketched = sketched[placed[sketched]]
+    classes = groups.at(sketched)
+    bulk = scatter.bulk(points[placed], np.cumsum(placed)[sketched] - 1, classes)
     count = int(placed.sum())
     size = min(scatter.point_size(count), 4) if behind else scatter.point_size(count)
     opacity = scatter.point_opacity(count)
     cells = Cells(points[placed, :2], groups.at(placed), size, opacity, bulk=bulk)
-    names = scatter.class_names(points[sample], classes)
+    names = scatter.class_names(points[sketched], classes)
     return scatter.plane([behind, cells] if behind else [cells], names), cells.groups

@@ -83,12 +83,14 @@ class ClassPicture(OfCard):
         marked = None
         if labels and self.marked in labels.ids and not groups.span:
             marked = class_groups(scene).codes == labels.code_of(self.marked)
-        sample = scene.need(drawn_rows(scene.data, scene.basis.packed_labels, SKETCHED))
-        bulk = scatter.bulk(points, sample, classes.at(sample))
+        sketched = scene.need(drawn_rows(scene.data, scene.basis.packed_labels, SKETCHED))
+        bulk = scatter.bulk(points, sketched, classes.at(sketched))
         size = scatter.point_size(len(points), self.style.size)
         opacity = scatter.point_opacity(len(points), self.style.opacity)
         marks = [Cells(points, groups, size, opacity, selected=marked, bulk=bulk)]
-        names = scatter.class_names(points[sample], classes.at(sample)) if self.style.names else []
+        names = (
+            scatter.class_names(points[sketched], classes.at(sketched)) if self.style.names else []
+        )
         origin = "Drawn with the labels" if view.sees_labels else "Drawn without the labels"
         caption = f"{len(points):,} cells. {origin if view.entry.refittable else 'From the file'}."
         titled = scatter.plane(marks, names, axis_titles(view, fitted, always=True)[:2])

@@ -75,8 +75,8 @@ class BatchCorrection(Subject):
             raise UserError("These batches are not corrected.")
         points = scene.need(picture(view)).coordinates
         groups = colours.by_labels(batches, scene.need(features(view.data)).rows)
-        sample = scene.need(drawn_rows(view.data, batches.packed, SKETCHED))
-        bulk = scatter.bulk(points, sample, groups.at(sample))
+        sketched = scene.need(drawn_rows(view.data, batches.packed, SKETCHED))
+        bulk = scatter.bulk(points, sketched, groups.at(sketched))
         size = scatter.point_size(len(points), 0.8)
         chart = scatter.plane([Cells(points, groups, size, 0.6, bulk=bulk)])
         title = f"{stage_title(scene.basis, self.stage)}: batch correction"

@@ -18,7 +18,7 @@ from sciviz_dash.queries import findings
 from sciviz_dash.queries.data import features
 from sciviz_dash.queries.results import Pending, Ready
 
-# Past this many cells, distances are compared for a sample of the pairs.
+# Past this many cells, distances are compared for a subset of the pairs.
 _MOST_EXACT = 316
 
 
@@ -76,11 +76,11 @@ def parameter_titles(card: Card) -> dict[str, str]:
 def about_scores(scene: Scene) -> str:
     """Say what the scores are measured against, and what their hatching means."""
     used = scene.need(features(scene.data))
-    sample = ", estimated" if len(used.rows) > _MOST_EXACT else ""
+    estimated = ", estimated" if len(used.rows) > _MOST_EXACT else ""
     if len(used.rows) > MAX_CELLS:
-        sample += f" from {MAX_CELLS:,} cells"
+        estimated += f" from {MAX_CELLS:,} cells"
     return (
-        f"Each picture against {used.space_name}{sample}; longer is better. Hatched bars are "
+        f"Each picture against {used.space_name}{estimated}; longer is better. Hatched bars are "
         "inflated: a method that sees the labels raises them, even for random labels."
     )
 

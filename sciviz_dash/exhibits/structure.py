@@ -41,7 +41,7 @@ class RsPlot(OfCard):
             "Colour is the class that a cell's neighbours predict."
         )
         if len(rs.rows) > RS_CELLS:
-            caption += " Each cell is measured against a sample of the others."
+            caption += " Each cell is measured against a subset of the others."
         if self.card.rs_components:
             caption = f"On {self.card.rs_components} components, not the picture. {caption}"
         grid = rs_grid(scene, pixels)

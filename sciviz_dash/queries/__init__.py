@@ -1,1 +1,1 @@
-"""Everything that can be worked out from the data, as typed values that name the work."""
+"""Everything that can be computed from the data, as typed values that name the computation."""

@@ -62,7 +62,7 @@ def medians(solver: Solving, data: Input, labels: bytes, columns: tuple[int, ...
 
 @query("instant", after=features)
 def feature_columns(solver: Solving, data: Input, words: tuple[str, ...]) -> np.ndarray:
-    """−1 for a word that is no feature."""
+    """Give the column of each word's feature, or −1 for a word that is no feature."""
     return naming.find_features(solver.need(features(data)).expression, words)
 
 
@@ -165,14 +165,14 @@ def suggestions(
 ) -> dict[int, naming.Suggestion]:
     names = solver.need(features(data)).expression.names
     lists = solver.need(guide(data, origin)).lists
-    found = solver.need(profiles(data, labels))
-    return naming.suggest_names(found, names, lists, of_panel=_is_panel(data, len(names)))
+    class_profiles = solver.need(profiles(data, labels))
+    return naming.suggest_names(class_profiles, names, lists, of_panel=_is_panel(data, len(names)))
 
 
 @query("instant", after=dataset)
 def reference_column(solver: Solving, reference: Source) -> str:
-    found = solver.need(dataset(reference))
-    name = reference.options.label or guess_label(found.adata.obs)
+    loaded = solver.need(dataset(reference))
+    name = reference.options.label or guess_label(loaded.adata.obs)
     if name is None:
         raise UserError("A reference needs a column of cell types, and this file has none.")
     return name
@@ -195,14 +195,17 @@ def _is_panel(data: Input, n_features: int) -> bool:
 
 
 def _from_reference(solver: Solving, data: Input, reference: Source) -> Guide:
-    """Markers are found within each file, so the two need not be on one scale."""
+    """Make a list of markers for each class of a labelled reference.
+
+    Markers are found within each file, so the two need not be on one scale.
+    """
     labels = solver.need(column(reference, solver.need(reference_column(reference))))
     theirs = Input(source=reference, recipe=solver.need(suggested_recipe(reference, ())))
     ours = solver.need(features(data)).expression
     columns = match_features(solver.need(features(theirs)).expression, ours)
-    found = solver.need(profiles(theirs, labels.packed))
+    their_profiles = solver.need(profiles(theirs, labels.packed))
     of_panel = _is_panel(data, len(ours.names))
-    lists = naming.lists_of_reference(found, labels.classes, columns, of_panel=of_panel)
+    lists = naming.lists_of_reference(their_profiles, labels.classes, columns, of_panel=of_panel)
     if not lists:
         raise UserError("No class of the reference has a marker that this data has too.")
     unmarked = len(labels.classes) - len(lists)

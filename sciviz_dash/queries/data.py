@@ -71,9 +71,9 @@ def _its_dataset(data: Input) -> Query[Dataset]:
 
 @query("instant", after=dataset)
 def column(solver: Solving, source: Source, name: str) -> Labels:
-    found = solver.need(dataset(source))
-    classes = labels.from_column(found.adata, name)
-    return classes.but(of_samples=not classes.derived and found.study.is_of_samples(classes.codes))
+    loaded = solver.need(dataset(source))
+    classes = labels.from_column(loaded.adata, name)
+    return classes.but(of_samples=not classes.derived and loaded.study.is_of_samples(classes.codes))
 
 
 @query("data", after=dataset)
@@ -102,19 +102,19 @@ def similarity(solver: Solving, source: Source, file: Companion) -> np.ndarray:
 
 @query("data", shelf="data", after=_its_dataset)
 def features(solver: Solving, data: Input) -> Features:
-    found = solver.need(dataset(data.source))
-    if data.cell_ids not in (None, found.cell_ids):
+    loaded = solver.need(dataset(data.source))
+    if data.cell_ids not in (None, loaded.cell_ids):
         raise UserError("These are not the cells that this work was made on, or not in its order.")
     as_read = data.source.as_read
     if data.source != as_read and _corrects_alike(
-        data.recipe, found, solver.need(dataset(as_read))
+        data.recipe, loaded, solver.need(dataset(as_read))
     ):
         return solver.need(features(data.but(source=as_read)))
     if data.recipe != data.recipe.uncorrected:
         finished = solver.need(features(data.but(recipe=data.recipe.uncorrected)))
-        return corrected(finished, found.adata, found.study, data.recipe, solver.run)
+        return corrected(finished, loaded.adata, loaded.study, data.recipe, solver.run)
     return preprocess(
-        found.adata,
+        loaded.adata,
         data.recipe,
         cells=None if data.cells is None else unpack_mask(data.cells),
         labels=None if data.labels is None else unpack(data.labels),
@@ -163,7 +163,7 @@ def selected(solver: Solving, data: Input, selection: bytes | None) -> np.ndarra
 
 @query("instant", after=features)
 def drawn_rows(solver: Solving, data: Input, classes: bytes | None, limit: int) -> np.ndarray:
-    """The same stratified subset for every plot."""
+    """Choose a subset of the rows from every class, the same for every plot."""
     return stratified_subset(solver.need(class_codes(data, classes)), limit)
 
 

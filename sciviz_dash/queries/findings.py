@@ -52,19 +52,19 @@ def islands(solver: Solving, view: View, labels: bytes) -> set[int]:
 def markers(
     solver: Solving, data: Input, group: bytes, others: bytes | None, test: bool
 ) -> pd.DataFrame:
-    found = solver.need(features(data))
-    inside = unpack_mask(group)[found.rows]
-    outside = ~inside if others is None else unpack_mask(others)[found.rows] & ~inside
-    return find_markers(found.expression, inside, outside, test=test)
+    used = solver.need(features(data))
+    inside = unpack_mask(group)[used.rows]
+    outside = ~inside if others is None else unpack_mask(others)[used.rows] & ~inside
+    return find_markers(used.expression, inside, outside, test=test)
 
 
 @query("data", after=features)
 def correlates(solver: Solving, data: Input, chosen: tuple[int, ...]) -> dict[str, str]:
     """For each chosen named feature, its closest correlates in words."""
-    found = solver.need(features(data))
-    closest = correlated_features(found.spaces.named, np.array(chosen))
+    used = solver.need(features(data))
+    closest = correlated_features(used.spaces.named, np.array(chosen))
     return {
-        found.names[feature]: ", ".join(f"{found.names[other]} ({r:.2f})" for other, r in others)
+        used.names[feature]: ", ".join(f"{used.names[other]} ({r:.2f})" for other, r in others)
         for feature, others in zip(chosen, closest, strict=True)
     }
 
@@ -73,20 +73,20 @@ def correlates(solver: Solving, data: Input, chosen: tuple[int, ...]) -> dict[st
 def cell_cycle(
     solver: Solving, data: Input, gene_sets: File | None, divisions: str | None
 ) -> cycle.CellCycle:
-    found = solver.need(features(data))
+    used = solver.need(features(data))
     counts = None
     if divisions:
         written = solver.need(dataset(data.source)).adata.obs[divisions].astype(str)
-        counts = pd.to_numeric(written, errors="coerce").to_numpy()[found.rows]
+        counts = pd.to_numeric(written, errors="coerce").to_numpy()[used.rows]
         if not np.isin(counts, np.arange(21)).all():
             raise UserError(f"“{divisions}” must give every cell a whole number from 0 to 20.")
     own = io.read_gene_sets(as_given(solver, gene_sets)) if gene_sets else None
-    return cycle.cell_cycle(found.expression, own, counts)
+    return cycle.cell_cycle(used.expression, own, counts)
 
 
 @query("data", after=features)
 def clusters(solver: Solving, data: Input, within: View | None, settings: Clustering) -> np.ndarray:
-    """Of the features, or `within` a picture."""
+    """Give each cell its cluster, found in the features or `within` a picture."""
     spaces = solver.need(features(data)).spaces
     space = solver.need(picture(within)).coordinates if within else spaces.reduced
     genes = spaces.named if data.recipe.of_genes and not within else None

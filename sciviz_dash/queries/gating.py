@@ -19,7 +19,10 @@ from sciviz_dash.records import pack, unpack_mask
 
 
 def all_cells(data: Input) -> Input:
-    """A gate also holds cells that are not on screen, in case its parent is moved over them."""
+    """Widen an input to all the file's cells, without batch correction.
+
+    A gate also holds cells that are not on screen, in case its parent is moved over them.
+    """
     return data.but(cells=None, recipe=data.recipe.uncorrected)
 
 
@@ -79,7 +82,7 @@ def _in_parent(gates: Gates, gate: Gate) -> np.ndarray:
 def counts_by_sample(
     solver: Solving, data: Input, gates: Gates
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Gates × samples: the cells in each gate, and those in its parent."""
+    """Count the cells in each gate, and those in its parent, as gates × samples."""
     rows = solver.need(features(data)).rows
     study = solver.need(dataset(data.source)).study
     samples = study.samples[rows]

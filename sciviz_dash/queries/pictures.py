@@ -1,4 +1,4 @@
-"""A view → its picture. Cards, held-out fits, shuffled twins and chains all come this way."""
+"""Making a view's picture. Cards, held-out fits, shuffled twins and chains all come this way."""
 
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -30,7 +30,10 @@ E = TypeVar("E", bound=Extra)
 
 @dataclass(frozen=True)
 class Picture:
-    """A row for each row of the features (NaN if not placed), and what the estimator reported."""
+    """The cells' coordinates, and what the estimator reported.
+
+    There is a row for each row of the features, with NaN for a cell that was not placed.
+    """
 
     coordinates: np.ndarray
     fitted: np.ndarray
@@ -40,7 +43,7 @@ class Picture:
     extras: tuple[Extra, ...] = ()
 
     def extra(self, kind: type[E]) -> E:
-        """Ask only for a kind that the method offers."""
+        """Give the estimator's extra of one kind, which must be one that the method offers."""
         return next(extra for extra in self.extras if isinstance(extra, kind))
 
 
@@ -88,15 +91,15 @@ def graphs(solver: Solving, view: View) -> Graphs:
 
 
 def fitted_model(solver: Solving, view: View) -> tuple[Embedder, np.ndarray, Run]:
-    """For costly extras: the estimator, refitted from its stages, with its rows and its run."""
+    """Refit the estimator from its stages, for costly extras. Its rows and its run come with it."""
     y, fitted, placed = _roles(solver, view)
     task, _, run = _prepared(solver, view, fitted, placed)
     return task.estimator.fit(task.X, y[fitted], run=run), fitted, run
 
 
 def problem(solver: Solving, view: View) -> FitInput:
-    found = solver.need(features(view.data))
-    arguments = view.entry.arguments(view.values, found.names)
+    used = solver.need(features(view.data))
+    arguments = view.entry.arguments(view.values, used.names)
     estimator = view.entry.estimator_class(
         n_components=max(view.axes) + 1, random_state=view.seed, **arguments
     )
@@ -104,14 +107,14 @@ def problem(solver: Solving, view: View) -> FitInput:
         if view.similarity is None:
             raise UserError("Add a similarity matrix first: More files, in the side panel.")
         X = solver.need(similarity(view.data.source, view.similarity))
-        some = len(found.rows) < len(X)
-        return FitInput(estimator, X[np.ix_(found.rows, found.rows)] if some else X)
+        some = len(used.rows) < len(X)
+        return FitInput(estimator, X[np.ix_(used.rows, used.rows)] if some else X)
     if view.links and view.links_as == "input":
         linked = [_linked(solver, view, link, link.components) for link in view.links]
         others = [link.second_file for link in linked if link.second_file is not None]
         X = np.hstack([link.coordinates for link in linked])
         return FitInput(estimator, X, np.hstack(others) if others else None)
-    X = getattr(found.spaces, view.entry.space)
+    X = getattr(used.spaces, view.entry.space)
     if view.second_file is None:
         return FitInput(estimator, X)
     spaces = solver.need(projected(view.data, view.second_file)).spaces
@@ -237,16 +240,16 @@ def _linked(solver: Solving, view: View, link: Link, components: int) -> Picture
 
 def _read_off(solver: Solving, view: View) -> Picture:
     """A picture that needs no fit: two features, or an embedding stored in the file."""
-    found = solver.need(features(view.data))
+    used = solver.need(features(view.data))
     names = [str(name) for name in view.values.values()]
     if view.entry.refittable:
-        coordinates = np.column_stack([found.values_of(name) for name in names])
+        coordinates = np.column_stack([used.values_of(name) for name in names])
     else:
         [name] = names
         adata = solver.need(dataset(view.data.source)).adata
         if name not in matrices.stored_pictures(adata):
             raise UserError("This file holds no such embedding.")
-        coordinates = matrices.stored_picture(adata, name)[found.rows, : len(view.axes)]
+        coordinates = matrices.stored_picture(adata, name)[used.rows, : len(view.axes)]
         names = [f"{name} {axis + 1}" for axis in range(coordinates.shape[1])]
         if not np.isfinite(coordinates).all():
             raise UserError(f"{name} lacks coordinates for some of these cells.")

@@ -19,7 +19,7 @@ _CELLS_A_RUN = 20
 
 @dataclass(frozen=True)
 class PreviewCells:
-    """`cells` is a packed mask over the file, and `note` says what they are."""
+    """The cells of a preview, as a packed mask over the file, with a `note` that describes them."""
 
     cells: bytes
     note: str
@@ -27,7 +27,7 @@ class PreviewCells:
 
 @query("data", after=lambda data: dataset(data.source))
 def preview_cells(solver: Solving, data: Input, classes: bytes | None) -> PreviewCells | None:
-    """Some of every class, from the cells that pass the filters, if there are many."""
+    """Choose some of every class from the cells that pass the filters, or None if they are few."""
     adata = solver.need(dataset(data.source)).adata
     cells = None if data.cells is None else unpack_mask(data.cells)
     labels = None if data.labels is None else unpack(data.labels)

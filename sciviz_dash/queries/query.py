@@ -20,10 +20,10 @@ Shelf = Literal["data", "stages", "results"]
 
 class Results(Protocol):
     def get(self, query: "Query[T]") -> Result[T]:
-        """The answer so far."""
+        """Give the query's answer so far: ready, pending or failed."""
 
     def need(self, query: "Query[T]") -> T:
-        """The value. Without one, this stops the function that asked."""
+        """Give the query's value. Without one, this stops the function that asked."""
 
 
 class Solving(Results, Protocol):
@@ -40,7 +40,10 @@ class Solving(Results, Protocol):
 
 @dataclass(frozen=True)
 class Query(Generic[T_co]):
-    """`after` must be ready before this takes a thread. With no `shelf`, it is not cached."""
+    """A function with its arguments, and how it is to be run and cached.
+
+    `after` must be ready before this takes a thread. With no `shelf`, it is not cached.
+    """
 
     function: Callable[..., T_co]
     arguments: tuple[object, ...]

@@ -26,7 +26,10 @@ class Pending:
 
 @dataclass(frozen=True)
 class Failed:
-    """`choices` are reading options, with the values that would settle an ambiguous file."""
+    """The answer to a query that gave no value, with a message for the user.
+
+    `choices` are reading options, with the values that would settle an ambiguous file.
+    """
 
     message: str
     worth_retrying: bool = False

@@ -23,7 +23,10 @@ from sciviz_dash.steps.limits import Quality
 
 
 class Question(Record):
-    """Two conditions, by default the first two; and gates or classes, by default one of all."""
+    """What a comparison tests: two conditions, within gates or classes.
+
+    By default these are the first two conditions, and one class of all the cells.
+    """
 
     conditions: tuple[str, str] | None = None
     labels: bytes | None = None
@@ -33,7 +36,7 @@ class Question(Record):
 
 @query("instant", after=features)
 def study(solver: Solving, data: Input) -> Study:
-    """Of the cells in use."""
+    """Give the study's samples and design, for the cells in use only."""
     whole = solver.need(dataset(data.source)).study
     return replicates.within(whole, solver.need(features(data)).rows)
 
@@ -75,9 +78,9 @@ def batch_advice(solver: Solving, data: Input) -> batches.Advice | None:
 def batch_mixing(
     solver: Solving, data: Input, groups: bytes, labels: bytes | None
 ) -> mixing.Mixing:
-    found = solver.need(features(data))
+    used = solver.need(features(data))
     y = solver.need(class_codes(data, labels))
-    return mixing.mixing(found.spaces.reduced, unpack(groups)[found.rows], y)
+    return mixing.mixing(used.spaces.reduced, unpack(groups)[used.rows], y)
 
 
 @query("scores", after=features)
@@ -95,8 +98,8 @@ def contrast(solver: Solving, data: Input, conditions: tuple[str, str] | None) -
 
 @query("scores", after=features)
 def abundance(solver: Solving, data: Input, question: Question) -> Abundance:
-    found = solver.need(contrast(data, question.conditions))
-    return shares.abundance(found, _populations(solver, data, question))
+    tested = solver.need(contrast(data, question.conditions))
+    return shares.abundance(tested, _populations(solver, data, question))
 
 
 @query("slow", after=features)

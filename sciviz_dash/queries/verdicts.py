@@ -54,16 +54,19 @@ def held_out_picture(solver: Solving, view: View, fold: Fold) -> Picture:
 def verdict(
     solver: Solving, view: View, labels: bytes, check: Check, searched: bytes | None
 ) -> Verdict:
-    """`searched` marks the cells that auto-tune saw, which can no longer judge this picture."""
+    """Judge by held-out cells whether a view's picture separates the classes.
+
+    `searched` marks the cells that auto-tune saw, which can no longer judge this picture.
+    """
     if not view.entry.refittable:
         raise UserError("No held-out score: a stored picture may have seen every cell's label.")
     _require_blind_features(solver, view.data)
-    found = solver.need(features(view.data))
+    used = solver.need(features(view.data))
     y = solver.need(class_codes(view.data, labels))
     splits = solver.need(folds(view.data, labels, check))
     if searched:
         splits = solver.need(folds(view.data, labels, check.but(n_folds=check.n_folds or 4)))
-        unseen = ~unpack_mask(searched)[found.rows]
+        unseen = ~unpack_mask(searched)[used.rows]
         splits = [replace(fold, hidden=fold.hidden[unseen[fold.hidden]]) for fold in splits]
         splits = [fold for fold in splits if len(fold.hidden)]
         if not splits:
@@ -79,14 +82,17 @@ def verdict(
     if paired := solver.need(_pairing(view.data, labels, check)):
         evidence = solver.need(_paired_evidence(view.data, labels, check))
         shown = paired.hold_out(picture_of, splits)
-        return pairing.judge_within_donors(shown, evidence, found.spaces.reduced, y)
+        return pairing.judge_within_donors(shown, evidence, used.spaces.reduced, y)
     in_features = solver.need(_held_out_in_features(view.data, labels, check))
-    return judge(validation.hold_out(place, y, splits), in_features, found.spaces.reduced, y)
+    return judge(validation.hold_out(place, y, splits), in_features, used.spaces.reduced, y)
 
 
 @query("scores", after=features)
 def _pairing(solver: Solving, data: Input, labels: bytes, check: Check) -> pairing.Pairing | None:
-    """None unless the classes describe whole samples, of which the hidden groups have several."""
+    """Pair the classes within each hidden group, or give None if they cannot be paired.
+
+    They can be if they describe whole samples, of which the hidden groups have several.
+    """
     y = solver.need(class_codes(data, labels))
     groups = held_out_groups(solver, data, labels, check)
     if groups is None or not solver.need(study(data)).is_of_samples(y):
@@ -111,10 +117,10 @@ def _paired_evidence(solver: Solving, data: Input, labels: bytes, check: Check) 
 def _held_out_in_features(
     solver: Solving, data: Input, labels: bytes, check: Check
 ) -> list[HeldOut]:
-    found = solver.need(features(data))
+    used = solver.need(features(data))
     y = solver.need(class_codes(data, labels))
     splits = solver.need(folds(data, labels, check))
-    spaces = [X for X in (found.spaces.reduced, found.untrimmed) if X is not None]
+    spaces = [X for X in (used.spaces.reduced, used.untrimmed) if X is not None]
     return [validation.hold_out_as_is(X, y, splits) for X in spaces]
 
 
@@ -198,7 +204,7 @@ def replication(
 
 
 def _require_blind_features(solver: Solving, data: Input) -> None:
-    """Features that were made with the labels carry them into every test."""
+    """Refuse features that were made with the labels, which they would carry into every test."""
     supervised = "|".join(key for key, entry in catalogue.available().items() if entry.uses_labels)
     # As this app exports them: "supcpm_1" in a table, or the space "X_umap_hsslda" in an h5ad.
     exported_axis = re.compile(rf"(\w+_)?({supervised})(_[a-z]\w*|_\d+)?[_ ]\d+( \d+)?")

@@ -60,6 +60,11 @@ class ReadOptions(Record):
 
 
 class Source(Record):
+    """Where the data comes from, and how it is read.
+
+    That is `files`, or else a bundled example. Saved work holds the example's key as `sample`.
+    """
+
     sample: str | None = None
     files: tuple[File, ...] = ()
     options: ReadOptions = ReadOptions()
@@ -139,7 +144,9 @@ class Link(Configured):
 
 
 class View(Configured):
-    """`labels` holds packed class codes; `fitted` and `placed` are packed masks over the file.
+    """All that decides a picture: its input, method, settings and seed.
+
+    `labels` holds packed class codes; `fitted` and `placed` are packed masks over the file.
 
     A supervised method is fitted to labelled cells only. Every other placed cell, and every cell
     of the `second_file`, gets its coordinates from its features alone.
@@ -171,5 +178,5 @@ class View(Configured):
 
     @property
     def column_name(self) -> str:
-        """For exports. It names every method in a chain, since any may have seen the labels."""
+        """Name the picture in exports, by every method in its chain: any may have seen labels."""
         return "_".join(dict.fromkeys(step.method for step in (self, *self.links)))

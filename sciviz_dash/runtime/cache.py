@@ -20,11 +20,11 @@ from sciviz_dash.queries.views import Source
 
 T = TypeVar("T")
 CacheKey = tuple[Source, Hashable]
-_SAMPLED = 50
+_ITEMS_MEASURED = 50
 
 
 class Cache:
-    """Least recently used, and never past its budget in bytes.
+    """A store of results that drops the least recently used, and never passes its budget in bytes.
 
     What it drops, or has no room for, can still be found for as long as someone else holds it.
     """
@@ -43,7 +43,10 @@ class Cache:
             return self._alive.get(key)
 
     def get(self, key: CacheKey, compute: Callable[[], T], waiting: Callable[[], None]) -> Ready[T]:
-        """Threads that want one key compute it once. The others keep calling `waiting`."""
+        """Give the result under a key, computing it if need be.
+
+        Threads that want one key compute it once. The others keep calling `waiting`.
+        """
         with self._lock:
             turn = self._turns.setdefault(key, threading.RLock())
         while not turn.acquire(timeout=0.1):
@@ -77,7 +80,7 @@ Caches = dict[Shelf, Cache]
 
 
 def new_caches() -> Caches:
-    """Apart, so that a stream of small results cannot push out the data that they come from."""
+    """Make a cache for each shelf, so that small results cannot push out their own data."""
     memory = psutil.virtual_memory().total
     return {
         "data": Cache(int(0.35 * memory)),
@@ -120,5 +123,5 @@ def size_of(value: object, seen: dict[int, object] | None = None) -> int:
 
 
 def _size_of_many(items: Any, seen: dict[int, object]) -> int:
-    first = items[:_SAMPLED]
+    first = items[:_ITEMS_MEASURED]
     return sum(size_of(item, seen) for item in first) * len(items) // max(len(first), 1)

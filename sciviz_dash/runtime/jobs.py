@@ -21,7 +21,7 @@ _PREVIEW_LANES = ("instant", "data", "pictures")
 
 @dataclass
 class Runtime:
-    """What all users share. Sweeps go to the Dask cluster, if there is one."""
+    """The caches and threads that all users share. Sweeps go to a Dask cluster, if there is one."""
 
     caches: Caches = field(default_factory=new_caches)
     scheduler: Scheduler = field(default_factory=Scheduler)
@@ -44,7 +44,7 @@ class Jobs:
         return self._jobs[query]
 
     def start(self, query: Query[T]) -> Job[T]:
-        """A job that is the caller's to keep, and to cancel."""
+        """Start a job for a query. It is the caller's to keep, and to cancel."""
         job = Job(lambda run: replace(self._solver, run=run).solve(query))
         if cached := self._solver.peek(query):
             job.finish(cached)

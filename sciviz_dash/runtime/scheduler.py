@@ -1,4 +1,4 @@
-"""Background work on a few threads, shared fairly between users, with progress and cancelling."""
+"""Background jobs on a few threads, shared fairly between users, with progress and cancelling."""
 
 import threading
 import time
@@ -28,13 +28,13 @@ _DRAG_SECONDS = 0.4
 
 
 class Job(Generic[T_co]):
-    def __init__(self, work: Callable[[Run], Ready[T_co]]) -> None:
+    def __init__(self, compute: Callable[[Run], Ready[T_co]]) -> None:
         self.id = token_hex(6)
         self.result: Result[T_co] = Pending(self.id)
         self.created = time.monotonic()
         self.fraction = 0.0
         self.message = "Waiting"
-        self._work = work
+        self._compute = compute
         self._finished = threading.Event()
 
     @property
@@ -53,7 +53,7 @@ class Job(Generic[T_co]):
         self.finish(CANCELLED)
 
     def execute(self, must_give_way: Callable[[], bool] = lambda: False) -> None:
-        """A job that gives way stops unfinished, and can be executed again."""
+        """Run the job on this thread. One that gives way stops unfinished, and can be run again."""
 
         def progress(fraction: float, message: str) -> None:
             if self.done or must_give_way():
@@ -63,12 +63,12 @@ class Job(Generic[T_co]):
 
         with suppress(Cancelled):
             progress(0, "Working")
-            found = outcome(lambda: self._work(Run(progress=progress)))
-            self.finish(found.value if isinstance(found, Ready) else found)
+            answer = outcome(lambda: self._compute(Run(progress=progress)))
+            self.finish(answer.value if isinstance(answer, Ready) else answer)
 
 
 class Scheduler:
-    """Users take turns in each lane, so one long queue starves nobody else.
+    """Runs jobs on threads. Users take turns in each lane, so a long queue starves nobody else.
 
     While a user drags a slider their own scores give way. These return to the queue rather than
     pause, since a paused job would keep a thread, and perhaps a result that others wait for.
@@ -80,7 +80,7 @@ class Scheduler:
         self._queues: dict[Lane, dict[str, deque[Job[object]]]] = {lane: {} for lane in _LANES}
         self._running: Counter[tuple[Lane, str]] = Counter()
         self._last_frame: dict[str, float] = {}
-        # A lane's threads start with its first job, so work that has no page never has any.
+        # A lane's threads start with its first job, so without a page there are never any.
         self._unstarted = {lane: threads for lane, (threads, _) in _LANES.items()}
 
     def submit(self, job: Job[object], lane: Lane, user: str, *, urgent: bool = False) -> None:

@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 @dataclass
 class Solver:
-    """The `Work` that queries are lent, and the only way into the caches.
+    """Answers queries, and is given to their functions. It is the only way into the caches.
 
     Users may share the caches, since keys name content. But anyone can name a file, so a result is
     given only to an asker whose `locate` has found every file in its query. Those are `owned`.
@@ -30,7 +30,7 @@ class Solver:
     run: Run = field(default_factory=Run)
     dask_address: str | None = None
     owned: set[File] = field(default_factory=set)
-    # A result too large for the cache must still last from one step of the work to the next.
+    # A result too large for the cache must still last from one step of a query to the next.
     _held: set[Ready[object]] = field(default_factory=set, init=False)
 
     def solve(self, query: Query[T]) -> Ready[T]:
@@ -48,7 +48,7 @@ class Solver:
         return result
 
     def peek(self, query: Query[T]) -> Ready[T] | None:
-        """Give a cached result if that takes no work. Proving a file can mean reading all of it."""
+        """Give a cached result if that costs nothing. Proving a file can mean reading all of it."""
         if query.shelf is None or self._unproven_files(query):
             return None
         return self.caches[query.shelf].peek((query.source, query))

@@ -15,7 +15,10 @@ _EYE_DISTANCE = float(np.linalg.norm(spec.EYE))
 
 
 def draw(page: Page, chart: spec.Chart, place: Place, room: float) -> Any:
-    """`room` is the most that names to the left may take. Those of points are left for later."""
+    """Draw a chart at a place on the page, and return its Matplotlib axes.
+
+    `room` is the most that names to the left may take. Those of points are left for later.
+    """
     axes = _solid(page, chart, place) if chart.z else page.axes(place)
     Pen(axes, chart, place, page.font).draw()
     if chart.z:
@@ -55,7 +58,7 @@ def draw(page: Page, chart: spec.Chart, place: Place, room: float) -> Any:
 
 
 def is_list(axis: spec.Axis) -> bool:
-    """Whether it names things, a step or so apart, rather than places on a scale."""
+    """Say whether an axis names things, a step or so apart, rather than places on a scale."""
     steps = np.diff(np.asarray(axis.ticks if axis.named else [], dtype=float))
     return bool(len(steps) and np.isclose(np.median(steps), 1) and steps.min() > 0.99)
 
@@ -94,7 +97,11 @@ def _solid(page: Page, chart: spec.Chart, place: Place) -> Any:
 def _name_ticks(
     drawn: Any, axis: spec.Axis, ends: tuple[float, float], place: Place, font: Type, room: float
 ) -> None:
-    """Level if they fit, or else slanted, or else upright; and smaller rather than overlapping."""
+    """Write the names along an axis.
+
+    They are level if they fit, or else slanted, or else upright; and smaller rather than
+    overlapping.
+    """
     across = drawn.axis_name == "x"
     length = place.width if across else place.height
     step = name_step(axis, length)
@@ -131,7 +138,10 @@ def _name_ticks(
 
 
 def _uncrowded(numbers: list[str], places: np.ndarray, size: float, *, across: bool) -> list[str]:
-    """A scale can do without some of its numbers. The shortest, such as 0, have first claim."""
+    """Blank the numbers of a scale that would overlap.
+
+    The shortest, such as 0, have first claim.
+    """
     lengths = np.array([lettering.width(at, size) + 2 if across else size for at in numbers])
     kept: list[int] = []
     for at in sorted(range(len(numbers)), key=lambda at: len(numbers[at])):
@@ -141,7 +151,7 @@ def _uncrowded(numbers: list[str], places: np.ndarray, size: float, *, across: b
 
 
 def _fitted(name: str, size: float, longest: float, most_lines: int) -> str:
-    """A long name is wrapped where there is room, and only a very long one is cut."""
+    """Fit a name to its room: wrapped where it can be, and cut only if it is very long."""
     if name.count("\n") >= most_lines:
         name = name.replace("\n", " ")
     wrapped = lettering.wrap(name, size, min(0.6 * _LONGEST_EMS * size, longest))

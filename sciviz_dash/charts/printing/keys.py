@@ -95,7 +95,7 @@ def legend_of(exhibit: Exhibit) -> Legend | None:
 
 
 def other_signs(exhibit: Exhibit) -> str:
-    """Warnings that are drawn in a chart need their words, even where captions are off."""
+    """Explain the warnings that are drawn in a chart, which is needed even with captions off."""
     chart = exhibit.chart
     words = []
     if any(isinstance(box, spec.Ring) for box in chart.boxes):
@@ -106,7 +106,7 @@ def other_signs(exhibit: Exhibit) -> str:
 
 
 def _in_words(column: str) -> str:
-    """Such as "Cell type" for cell_type."""
+    """Write a column's name as a heading, such as "Cell type" for cell_type."""
     return column.replace("_", " ").capitalize() if column.islower() else column
 
 
@@ -130,7 +130,7 @@ def in_a_line(legend: Legend, font: Type) -> Block:
 
 
 def in_columns(legend: Legend, font: Type, room: float, n_columns: int) -> Block:
-    """Names are wrapped only if one alone would be wider than the `room`."""
+    """Lay a legend out in columns. Names wrap only if one alone would be wider than the `room`."""
     size = font.small
     title = lettering.wrap(legend.title, 1.1 * size, room) if legend.title else ""
     start = lettering.height(title, size) + 0.25 * size * bool(title)

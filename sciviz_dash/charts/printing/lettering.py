@@ -37,7 +37,7 @@ def families(texts: Iterable[str]) -> tuple[list[str], list[str]]:
 
 @cache
 def _other_fonts() -> list[str]:
-    """The system's, plain sans-serif ones first. Matplotlib lists them only at its first run."""
+    """List the system's fonts, plain sans-serif first. Matplotlib looks only at its first run."""
     for path in set(font_manager.findSystemFonts()) - {font.fname for font in fontManager.ttflist}:
         # Fonts of coloured emoji have no outlines, and are refused.
         with suppress(RuntimeError, OSError):
@@ -61,7 +61,7 @@ def whole(words: str) -> str:
 
 
 def width(words: str, size: float, *, bold: bool = False) -> float:
-    """In points, of the longest line."""
+    """Measure the longest line of some words, in points."""
     fonts = tuple(matplotlib.rcParams["font.family"])
     return size * max(_ems(line, fonts, bold) for line in words.split("\n"))
 
@@ -71,7 +71,7 @@ def height(words: str, size: float) -> float:
 
 
 def wrap(words: str, size: float, room: float) -> str:
-    """On as many lines as it takes. A word too long for a line is broken."""
+    """Wrap words onto as many lines as it takes. A word too long for a line is broken."""
     return "\n".join(
         line
         for paragraph in words.split("\n")
@@ -96,7 +96,10 @@ def _lines(paragraph: str, fits: Callable[[str], bool]) -> list[str]:
 
 
 def _ems(line: str, fonts: tuple[str, ...], bold: bool) -> float:
-    """Word by word, since laying out text is slow and words recur."""
+    """Measure a line in ems.
+
+    It goes word by word, since laying out text is slow and words recur.
+    """
     words = line.split(" ")
     return sum(_word_ems(word, fonts, bold) for word in words) + 0.3 * (len(words) - 1)
 

@@ -32,7 +32,7 @@ def is_crowded(chart: spec.Chart) -> bool:
 
 
 def disc_scale(chart: spec.Chart, place: Place, font: Type) -> float:
-    """Points for each pixel of a disc. In a grid of names, the largest fills its square."""
+    """Give the points that each pixel of a disc takes. In a grid, the largest fills its square."""
     discs = [mark.diameters.max(initial=1) for mark in chart.marks if isinstance(mark, spec.Discs)]
     if not (discs and chart.x.named and chart.y.named):
         return font.pixel
@@ -61,7 +61,10 @@ class Pen:
                 self._note(note)
 
     def name_points(self) -> None:
-        """Last of all, once the axes have their ends. The axes' own pixels must be points."""
+        """Place and draw the chart's names.
+
+        This comes last, once the axes have their ends. The axes' own pixels must be points.
+        """
         if not any(isinstance(note, spec.Name) for note in self.chart.notes):
             return
         notes = [
@@ -121,11 +124,11 @@ class Pen:
             case spec.Heatmap():
                 self._heatmap(mark)
             case spec.Violin():
-                if np.ptp(mark.sample):
-                    drawn = axes.violinplot(mark.sample, [mark.x], widths=0.85, showextrema=False)
+                if np.ptp(mark.heights):
+                    drawn = axes.violinplot(mark.heights, [mark.x], widths=0.85, showextrema=False)
                     drawn["bodies"][0].set(color=mark.colour, alpha=0.6, linewidth=0.4)
                 ends = (mark.x - 0.2, mark.x + 0.2)
-                axes.hlines(mark.sample.mean(), *ends, color=mark.colour, linewidth=0.8)
+                axes.hlines(mark.heights.mean(), *ends, color=mark.colour, linewidth=0.8)
             case _:
                 assert_never(mark)
 
@@ -153,7 +156,7 @@ class Pen:
                 )
 
     def _bars(self, mark: spec.Bars) -> None:
-        """Plain and hatched ones as a collection each, since a patch for each bar is slow."""
+        """Draw bars as two collections, plain and hatched, since a patch for each is slow."""
         bases = np.zeros(len(mark.x)) if mark.bases is None else mark.bases
         along = mark.x[:, None] + mark.width * np.array([-0.5, -0.5, 0.5, 0.5])
         up = bases[:, None] + np.nan_to_num(mark.heights)[:, None] * np.array([0, 1, 1, 0])

@@ -33,7 +33,7 @@ class Type:
 
     @property
     def pixel(self) -> float:
-        """A chart's sizes are in pixels, for names 11 pixels high."""
+        """The points that a chart's pixel takes. Its sizes are meant for names 11 pixels high."""
         return self.small / 11
 
 
@@ -55,7 +55,7 @@ class Page:
         return self.figure.add_axes(self.bounds(place), **options)
 
     def write(self, left: float, top: float, words: str, size: float, **options: Any) -> None:
-        """A line at a time, so that each takes the room that was reckoned for it."""
+        """Write words a line at a time, so that each takes the room that was reckoned for it."""
         for number, line in enumerate(words.split("\n")):
             baseline = top + size * (0.9 + LEADING * number)
             self.figure.text(left, baseline, line, size=size, transform=self.points, **options)

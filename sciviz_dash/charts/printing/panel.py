@@ -17,14 +17,14 @@ _MOST_LINES_BENEATH = 6
 
 
 def least_width(exhibit: Exhibit, font: Type) -> float:
-    """The narrowest that is still legible."""
+    """Give the narrowest width at which an exhibit is still legible, in points."""
     plot = max(12 * font.size, *(axes.room_for_names(chart.x, font) for chart in _charts(exhibit)))
     key = 6 * font.size if keys.scale_of(exhibit) else 0
     return plot + _left_of_plot(exhibit, font) + key
 
 
 def width_for_all_names(exhibit: Exhibit, font: Type) -> float:
-    """The narrowest at which every name beneath the plot can be printed at all."""
+    """Give the narrowest width at which every name beneath the plot can be printed at all."""
     plot = max(axes.least_room(chart.x) for chart in _charts(exhibit))
     return plot + _left_of_plot(exhibit, font) if plot else 0
 
@@ -39,7 +39,9 @@ def _charts(exhibit: Exhibit) -> list[spec.Chart]:
 
 @dataclass
 class Panel:
-    """`margins` are the room that the plot's names take: left, top, right and bottom.
+    """An exhibit laid out for paper, with its letter, title, keys and caption.
+
+    `margins` are the room that the plot's names take: left, top, right and bottom.
 
     `height` is that of the plot, and `gap` that between it and the chart below it, if it has one.
     It is `enlarged` if its names did not fit in the size that the user set.
@@ -83,7 +85,10 @@ class Panel:
         return True
 
     def choose_height(self) -> None:
-        """About square for cells, wider than high for the rest, and enough for names and keys."""
+        """Set the plot's height to suit its kind.
+
+        It is about square for cells, wider than high for the rest, and enough for names and keys.
+        """
         chart = self.exhibit.chart
         ems = self.font.size
         width = self.width - self._side[0] - 3 * ems
@@ -108,7 +113,7 @@ class Panel:
         self.enlarged |= least > wanted
 
     def measure(self) -> None:
-        """Draw it aside, to see how much room the names around the plot take."""
+        """Draw the plot aside, to see how much room the names around it take."""
         page = Page(self.width, self.height, self.font)
         drawn = [
             axes.draw(page, chart, place, self._for_names) for chart, place in self.plots(0, 0)
@@ -152,7 +157,7 @@ class Panel:
         ]
 
     def draw(self, page: Page, left: float, top: float, head: float) -> None:
-        """`head` is the row's, so that plots side by side start level."""
+        """Draw the panel. `head` is the row's, so that plots side by side start level."""
         font = self.font
         if self.letter:
             page.write(left, top, self.letter, font.size + 1.5, weight="bold")
@@ -219,7 +224,7 @@ class Panel:
 
     @lazy
     def _keys_lie_beneath(self) -> bool:
-        """A colour bar and a row of discs give up their side where the plot needs it."""
+        """Whether a colour bar and a row of discs give up their side, which the plot needs."""
         has_scale = keys.scale_of(self.exhibit) is not None
         return has_scale and least_width(self.exhibit, self.font) > self.width + self.font.size
 

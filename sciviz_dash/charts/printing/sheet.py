@@ -32,7 +32,10 @@ _one_at_a_time = threading.Lock()
 
 @dataclass(frozen=True)
 class Part:
-    """`exhibit` spaces its names for axes of some size. `height` is in millimetres."""
+    """What one panel is to show, and at what size.
+
+    `exhibit` spaces its names for axes of some size. `height` is in millimetres.
+    """
 
     exhibit: Callable[[Pixels], Exhibit]
     sixths: int | None = None
@@ -52,7 +55,7 @@ class Print:
 
 @dataclass
 class _Row:
-    """`legends` run beneath it, across the sheet."""
+    """Panels side by side, with the `legends` that run beneath them across the sheet."""
 
     panels: list[Panel]
     legends: list[keys.Block] = field(default_factory=list)
@@ -75,7 +78,7 @@ def print_sheet(parts: Sequence[Part], sheet: Sheet, kind: str, dpi: float) -> P
 
 
 def _settings(font: Type, fonts: list[str]) -> Any:
-    """Matplotlib's own defaults first, since a user's style file might crop or recolour."""
+    """Give Matplotlib's settings, from its own defaults: a user's style might crop or recolour."""
     settings: dict[str, Any] = {
         key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"
     }
@@ -173,7 +176,10 @@ def _panel(exhibits: Sequence[Exhibit], position: int, width: float, sheet: Shee
 
 
 def _place_legends(rows: list[_Row], sheet: Sheet, width: float) -> None:
-    """One that panels share, or that is too large for its own, goes under their last row."""
+    """Find each legend a place.
+
+    One that panels share, or that is too large for its own, goes under their last row.
+    """
     wanted = [
         (legend, panel, row)
         for row in rows
@@ -221,7 +227,7 @@ def _fit(panels: list[Panel], heights: list[int | None]) -> None:
 
 
 def _align(rows: list[_Row], font: Type) -> None:
-    """Plots above each other start at one edge, if they nearly do so anyway."""
+    """Make plots above each other start at one edge, if they nearly do so anyway."""
     for column in range(max(len(row.panels) for row in rows)):
         panels = [row.panels[column] for row in rows if len(row.panels) > column]
         for panel in panels:
@@ -250,7 +256,7 @@ def _draw(page: Page, row: _Row, top: float) -> None:
 
 
 def _words(exhibit: Exhibit) -> Iterator[str]:
-    """Names come first, since they are what a note on missing letters should quote."""
+    """Yield an exhibit's words, names first: a note on missing letters should quote those."""
     legend = keys.legend_of(exhibit)
     yield from (entry.name for entry in legend.entries) if legend else ()
     for chart in filter(None, (exhibit.chart, exhibit.chart.below)):
