@@ -43,7 +43,7 @@ class _PrivateWorkspace(Workspace):
     uploads: LocalFiles
     uploads_class = LocalFiles
     # A program would wait for that work before it could end, so only a notebook gains by it.
-    works_ahead = "ipykernel" in sys.modules
+    prepares_ahead = "ipykernel" in sys.modules
 
     def __init__(self) -> None:
         folder = Path(mkdtemp(prefix="sciviz-"))

@@ -81,10 +81,13 @@ def score_bars(cards: Sequence[CardScores], keys: Sequence[str], *, symbols: boo
         for at in np.flatnonzero(undefined == len(cards)).tolist()
     ]
     if verdicts and keys[0] == HELD_OUT:
-        levels = {"chance": verdicts[0].chance, "all features": verdicts[0].full_accuracy.value}
-        for name, level in levels.items():
+        levels = [
+            ("Chance", verdicts[0].chance, True),
+            ("All features", verdicts[0].full_accuracy.value, False),
+        ]
+        for name, level, dotted in levels:
             ends = np.array([(level, -0.5), (level, 0.5)])
-            marks.append(Line(ends, INK, 1.2, name.capitalize(), dotted=name == "chance"))
+            marks.append(Line(ends, INK, 1.2, name, dotted=dotted))
         notes.append(
             Text(1.04, -0.5, "┊ chance  │ all features", size=9, across="right", above=True)
         )

@@ -65,22 +65,22 @@ def everything(context: Context) -> AnnData:
 def add_picture(results: Results, view: View, adata: AnnData, key: str) -> dict[str, Any]:
     """Put a view's coordinates in `obsm`, and describe how they were made."""
     used = results.need(features(view.data))
-    found = results.need(picture(view))
-    adata.obsm[key] = tables.spread(found.coordinates, used.rows, adata.n_obs)
+    fitted = results.need(picture(view))
+    adata.obsm[key] = tables.spread(fitted.coordinates, used.rows, adata.n_obs)
     about = {
         "method": view.method,
         "parameters": {name: np.asarray(value).tolist() for name, value in view.settings},
         "extends the paper": view.entry.extension if view.extends_paper else "",
-        "axes": list(found.axis_names),
+        "axes": list(fitted.axis_names),
         "seed": view.seed,
         "preprocessing": view.data.recipe.model_dump(mode="json"),
-        "notes": list(found.notes),
+        "notes": list(fitted.notes),
     }
     if view.entry.offers(Loadings) and not view.links:
-        weights = found.extra(Loadings).weights[:, list(view.axes)]
-        about["loadings"] = pd.DataFrame(weights, used.names.rename("feature"), found.axis_names)
+        weights = fitted.extra(Loadings).weights[:, list(view.axes)]
+        about["loadings"] = pd.DataFrame(weights, used.names.rename("feature"), fitted.axis_names)
     if view.entry.offers(Elbow):
-        about["markers"] = list(used.names[list(found.extra(Elbow).chosen)])
+        about["markers"] = list(used.names[list(fitted.extra(Elbow).chosen)])
     return about
 
 
@@ -118,12 +118,12 @@ def _add_spaces(context: Context, adata: AnnData) -> dict[str, str]:
     if final.corrections:
         spaces[f"{name}_harmony" if spaces else "X_harmony"] = final
     described = {}
-    for wanted, found in spaces.items():
+    for wanted, used in spaces.items():
         # The file, or a card of PCA, may have taken scanpy's name for it.
         free = f"{wanted}_sciviz" if wanted in adata.obsm else wanted
         key = unused_name(free, list(adata.obsm), "_")
-        adata.obsm[key] = tables.spread(found.spaces.reduced, found.rows, adata.n_obs)
-        described[key] = found.space_name
+        adata.obsm[key] = tables.spread(used.spaces.reduced, used.rows, adata.n_obs)
+        described[key] = used.space_name
     return described
 
 
@@ -156,17 +156,17 @@ def _outlines(context: Context) -> dict[str, dict[str, Any]]:
 def _results(context: Context) -> dict[str, Any]:
     """Gather the tables that the work has, in forms that HDF5 can hold."""
     makers: dict[str, Callable[[Context], pd.DataFrame]] = {"samples": comparisons.samples}
-    found: dict[str, Any] = {}
+    results: dict[str, Any] = {}
     if context.state.gates:
         makers["gates by sample"] = comparisons.gates
     if context.screen.has_compared and (methods := comparisons.paragraph(context)):
         makers |= {"abundance": comparisons.abundance, "changes": comparisons.changes}
-        found = {"conditions": list(study_settings.contrast(context).conditions)}
-        found["methods"] = methods
+        results = {"conditions": list(study_settings.contrast(context).conditions)}
+        results["methods"] = methods
     for name, make in makers.items():
         if isinstance(table := outcome(partial(make, context)), Ready):
-            found[name] = _storable(table.value)
-    return found
+            results[name] = _storable(table.value)
+    return results
 
 
 def _storable(table: pd.DataFrame) -> pd.DataFrame:

@@ -14,14 +14,14 @@ _TOP_MARKERS = 8
 def classes(context: Context) -> pd.DataFrame:
     """List the classes that have cells in use, with their sizes, colours and top markers."""
     labels = context.state.required_labels()
-    found = context.need(profiles(context.data, labels.packed))
+    by_class = context.need(profiles(context.data, labels.packed))
     names = context.need(features(context.data)).expression.names
     columns = {
-        "cells": found.sizes,
-        "colour": [labels.colours[code] for code in found.codes],
-        "top markers": [", ".join(names[ranked[:_TOP_MARKERS]]) for ranked in found.ranked],
+        "cells": by_class.sizes,
+        "colour": [labels.colours[code] for code in by_class.codes],
+        "top markers": [", ".join(names[ranked[:_TOP_MARKERS]]) for ranked in by_class.ranked],
     }
-    return pd.DataFrame(columns, [labels.classes[code] for code in found.codes]).rename_axis(
+    return pd.DataFrame(columns, [labels.classes[code] for code in by_class.codes]).rename_axis(
         "class"
     )
 

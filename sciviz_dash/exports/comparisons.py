@@ -13,7 +13,7 @@ from sciviz_dash.session.context import Context
 
 
 def samples(context: Context) -> pd.DataFrame:
-    """It can be dropped on the page again as a sample sheet."""
+    """List the samples with their design and sizes. The table also serves as a sample sheet."""
     whole = context.need(dataset(context.state.source)).study
     in_use = whole.samples[context.need(features(context.data)).rows]
     table = whole.table.copy()
@@ -23,9 +23,9 @@ def samples(context: Context) -> pd.DataFrame:
 
 
 def quality(context: Context) -> pd.DataFrame:
-    found = context.need(dataset(context.state.source))
-    table = pd.DataFrame(index=found.adata.obs_names.rename("cell"))
-    table["sample"] = found.study.table.index[found.study.samples]
+    loaded = context.need(dataset(context.state.source))
+    table = pd.DataFrame(index=loaded.adata.obs_names.rename("cell"))
+    table["sample"] = loaded.study.table.index[loaded.study.samples]
     for measure in study_settings.measures(context, waiting=True):
         table[measure.title] = measure.values
     table["in use"] = np.isin(np.arange(len(table)), context.need(features(context.data)).rows)
@@ -33,7 +33,7 @@ def quality(context: Context) -> pd.DataFrame:
 
 
 def gates(context: Context) -> pd.DataFrame:
-    """A row for each gate and sample."""
+    """Count each gate's cells and its parent's, with a row for each gate and sample."""
     if not context.state.gates:
         raise UserError("There are no gates yet.")
     data = gating.all_cells(context.data)
@@ -45,32 +45,32 @@ def gates(context: Context) -> pd.DataFrame:
 
 def abundance(context: Context) -> pd.DataFrame:
     """Each class's test, then its share of each sample."""
-    found = context.need(studies.abundance(context.data, study_settings.question(context)))
+    tested = context.need(studies.abundance(context.data, study_settings.question(context)))
     first, second = study_settings.contrast(context).conditions
     names = {"share_first": f"mean share in {first}", "share_second": f"mean share in {second}"}
-    shares = found.shares.add_prefix("share of ")
-    return pd.concat([found.tests.rename(columns=names), shares], axis=1).rename_axis("class")
+    shares = tested.shares.add_prefix("share of ")
+    return pd.concat([tested.tests.rename(columns=names), shares], axis=1).rename_axis("class")
 
 
 def changes(context: Context) -> pd.DataFrame:
     """Each feature's test in each class, then its level in each sample."""
-    found = context.need(studies.changes(context.data, study_settings.question(context)))
-    table = found.table().set_index(["class", "feature"])
-    if not found.tested:
+    compared = context.need(studies.changes(context.data, study_settings.question(context)))
+    table = compared.table().set_index(["class", "feature"])
+    if not compared.tested:
         return table
-    levels = pd.concat({name: own.levels for name, own in found.tested.items()})
-    level = "log2 CPM" if found.of_counts else "median"
+    levels = pd.concat({name: own.levels for name, own in compared.tested.items()})
+    level = "log2 CPM" if compared.of_counts else "median"
     levels = levels.rename_axis(["class", "feature"]).add_prefix(f"{level} in ")
     return table.join(levels)
 
 
 def paragraph(context: Context) -> str | None:
-    """None if the study allows no comparison."""
+    """Describe the comparison's methods, or give None if the study allows no comparison."""
     asked = study_settings.question(context)
     if isinstance(context.get(studies.contrast(context.data, asked.conditions)), Failed):
         return None
     query = studies.changes(context.data, asked)
-    found = None if isinstance(context.get(query), Failed) else context.need(query)
+    compared = None if isinstance(context.get(query), Failed) else context.need(query)
     return reports.comparison_paragraph(
-        study_settings.contrast(context), found, of_gates=bool(asked.gates)
+        study_settings.contrast(context), compared, of_gates=bool(asked.gates)
     )

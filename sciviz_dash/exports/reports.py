@@ -27,9 +27,9 @@ _SCRUBLET = "Wolock, Lopez and Klein (2019), Cell Systems 8, 281–291, for Scru
 
 def methods_paragraph(results: Results, state: State, view: View) -> str:
     used = results.need(features(view.data))
-    found = results.need(picture(view))
+    fitted = results.need(picture(view))
     labels = state.labels
-    settings = filter(None, [parameters(as_fitted(view, found), every=True), f"seed {view.seed}"])
+    settings = filter(None, [parameters(as_fitted(view, fitted), every=True), f"seed {view.seed}"])
     supervision = f"using {_origin(labels)}" if labels and view.sees_labels else "without labels"
     sentences = [
         f"{len(used.rows):,} cells were embedded in {len(view.axes)} dimensions with "
@@ -37,9 +37,9 @@ def methods_paragraph(results: Results, state: State, view: View) -> str:
     ]
     sentences += [step.entry.extension for step in (view, *view.links) if step.extends_paper]
     if view.entry.offers(Elbow):
-        sentences.append(f"Markers: {', '.join(used.names[list(found.extra(Elbow).chosen)])}.")
+        sentences.append(f"Markers: {', '.join(used.names[list(fitted.extra(Elbow).chosen)])}.")
     if view.axes != tuple(range(len(view.axes))):
-        sentences.append(f"The axes shown are {', '.join(found.axis_names)}.")
+        sentences.append(f"The axes shown are {', '.join(fitted.axis_names)}.")
     for link in view.links:
         joined = f" on the classes of “{link.column}”" if link.column else ""
         chosen = parameters(link, every=True) or "defaults"
@@ -55,10 +55,10 @@ def methods_paragraph(results: Results, state: State, view: View) -> str:
     steps = "; ".join(step[0].lower() + step[1:] for step in used.steps)
     sentences.append(f"Preprocessing: {steps}." if steps else "The values were used as stored.")
     sentences += [f"{note}." for note in used.left_out]
-    sentences += found.notes
+    sentences += fitted.notes
     sentences += filter(None, [about_batches(results, state, view)])
-    if sample := state.source.sample:
-        sentences.append(f"Data: {EXAMPLES[sample].source}")
+    if example := state.source.sample:
+        sentences.append(f"Data: {EXAMPLES[example].source}")
     sentences.append(f"Software: {_versions(view)}.")
     sentences += [f"Please cite: {s.entry.paper}." for s in (view, *view.links) if s.entry.paper]
     if used.corrections:
@@ -69,12 +69,12 @@ def methods_paragraph(results: Results, state: State, view: View) -> str:
 
 
 def comparison_paragraph(
-    found: Contrast, changes: Changes | None, *, of_gates: bool = False
+    contrast: Contrast, changes: Changes | None, *, of_gates: bool = False
 ) -> str:
     shares = "The gates' shares of their parents" if of_gates else "The classes' shares"
     sentences = [
-        f"Conditions were compared with donors as the replicates: {found.in_words}.",
-        *found.notes,
+        f"Conditions were compared with donors as the replicates: {contrast.in_words}.",
+        *contrast.notes,
         f"{shares} in each sample were compared by the propeller method (Phipson et al. "
         "2022), with limma's robust moderated t-test on the logit scale "
         f"(pylimma {version('pylimma')}). A share counted as changed only if it still did once the "
@@ -123,8 +123,8 @@ def _origin(labels: Labels) -> str:
 
 
 def _versions(view: View) -> str:
-    found = [f"SciViz Dash {__version__}"]
+    versions = [f"SciViz Dash {__version__}"]
     for library in (*_LIBRARIES, *_SLOW_LIBRARIES) if view.entry.slow else _LIBRARIES:
         with suppress(PackageNotFoundError):
-            found.append(f"{library} {version(library)}")
-    return ", ".join(found)
+            versions.append(f"{library} {version(library)}")
+    return ", ".join(versions)

@@ -58,7 +58,7 @@ def reproduce(view: Mapping[str, object], folder: str | Path = ".") -> pd.DataFr
         return path
 
     solver = Solver(original)
-    found = solver.need(picture(parsed))
+    fitted = solver.need(picture(parsed))
     names = solver.need(dataset(parsed.data.source)).adata.obs_names
     cells = names[solver.need(features(parsed.data)).rows].rename("cell")
-    return pd.DataFrame(found.coordinates, cells, found.axis_names)
+    return pd.DataFrame(fitted.coordinates, cells, fitted.axis_names)

@@ -47,8 +47,8 @@ def cells(context: Context) -> pd.DataFrame:
     if labels and labels.name not in table:
         table.insert(0, labels.name, labels.as_categorical())
     rows = context.need(features(context.data)).rows
-    for key, (view, found) in _drawn(context).items():
-        _add_axes(table, key, view, spread(found.coordinates, rows, len(table)))
+    for key, (view, fitted) in _drawn(context).items():
+        _add_axes(table, key, view, spread(fitted.coordinates, rows, len(table)))
     return table.rename_axis("cell")
 
 
@@ -63,10 +63,10 @@ def markers(context: Context) -> pd.DataFrame:
 
 def loadings(context: Context) -> pd.DataFrame:
     table = pd.DataFrame(index=context.need(features(context.data)).names.rename("feature"))
-    for key, (view, found) in _drawn(context).items():
+    for key, (view, fitted) in _drawn(context).items():
         if view.entry.offers(Loadings):
-            for axis, name in zip(view.axes, found.axis_names, strict=True):
-                table[f"{key} {name}"] = found.extra(Loadings).weights[:, axis]
+            for axis, name in zip(view.axes, fitted.axis_names, strict=True):
+                table[f"{key} {name}"] = fitted.extra(Loadings).weights[:, axis]
     if table.columns.empty:
         raise UserError("No card has loadings. HSS-LDA, tPCA and PCA do.")
     return table
@@ -77,8 +77,8 @@ def scores(context: Context) -> pd.DataFrame:
     columns: dict[str, dict[str, float]] = {}
     for card in context.state.cards:
         view = context.views[card.id]
-        found = context.get(findings.scores(view, context.state.packed_labels))
-        if not isinstance(found, Ready):
+        scored = context.get(findings.scores(view, context.state.packed_labels))
+        if not isinstance(scored, Ready):
             continue
         column = columns[unused_name(view.column_name, list(columns), "_")] = {}
         if labels and not labels.derived:
@@ -87,7 +87,7 @@ def scores(context: Context) -> pd.DataFrame:
                 column["Held-out accuracy"] = verdict.value.accuracy.value
                 column["Held-out accuracy on full features"] = verdict.value.full_accuracy.value
                 column["Chance"] = verdict.value.chance
-        for name, value in found.value.items():
+        for name, value in scored.value.items():
             column[SCORES[name].name] = np.nan if isinstance(value, str) else value
     return pd.DataFrame(columns).rename_axis("score")
 
@@ -98,9 +98,9 @@ def second_file(context: Context) -> pd.DataFrame:
         raise UserError("No second file is placed.")
     table = context.need(dataset(source)).adata.obs.copy()
     rows = context.need(projected(context.data, source)).rows
-    for key, (view, found) in _drawn(context).items():
-        if found.second_file is not None:
-            _add_axes(table, key, view, spread(found.second_file, rows, len(table)))
+    for key, (view, fitted) in _drawn(context).items():
+        if fitted.second_file is not None:
+            _add_axes(table, key, view, spread(fitted.second_file, rows, len(table)))
     return table.rename_axis("cell")
 
 
@@ -120,7 +120,10 @@ TABLES: dict[Table, tuple[str, Callable[[Context], pd.DataFrame]]] = {
 
 
 def with_columns(adata: AnnData, state: State, columns: Mapping[str, pd.Series]) -> AnnData:
-    """A copy that shares the matrices. The user's labels bring their colours and their origin."""
+    """Add columns to a copy of the data, which shares its matrices.
+
+    The user's labels bring their colours and their origin.
+    """
     obs = adata.obs.copy()
     uns = dict(adata.uns)
     derived = uns["sciviz_derived_labels"] = list(uns.get("sciviz_derived_labels", ()))
@@ -171,8 +174,8 @@ def _drawn(context: Context) -> dict[str, tuple[View, Picture]]:
     """The cards by a unique key, without those that show an error."""
     drawn: dict[str, tuple[View, Picture]] = {}
     for view in context.views.values():
-        if isinstance(found := context.get(picture(view)), Ready):
-            drawn[unused_name(view.column_name, list(drawn), "_")] = (view, found.value)
+        if isinstance(answer := context.get(picture(view)), Ready):
+            drawn[unused_name(view.column_name, list(drawn), "_")] = (view, answer.value)
     return drawn
 
 

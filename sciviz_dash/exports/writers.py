@@ -20,7 +20,7 @@ _FORMULA = r"^(?=\s*[=+\-@]|[\t\r])(?![+-]?\d+\.?\d*$)"
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Write a table as CSV. Text that a spreadsheet would run as a formula gets an apostrophe."""
     import pyarrow
     from pyarrow import compute, csv
 

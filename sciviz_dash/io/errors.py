@@ -42,7 +42,7 @@ def explained(name: str, kind: str) -> Iterator[None]:
     except PermissionError as error:
         raise ReadError(f"{name} cannot be opened: permission was denied.") from error
     except Exception as error:
-        if not _is_a_parsers(error):
+        if not is_a_parsers(error):
             logging.getLogger(__name__).exception("Unexpected failure in a reader")
             raise ReadError(
                 f"{name} could not be read as {kind}. Either it is damaged, or SciViz has a fault. "
@@ -54,7 +54,7 @@ def explained(name: str, kind: str) -> Iterator[None]:
         ) from error
 
 
-def _is_a_parsers(error: Exception) -> bool:
+def is_a_parsers(error: Exception) -> bool:
     """Tell whether an error comes from a parser that our code called, or from the disk."""
     frames = traceback.walk_tb(error.__traceback__)
     modules = [frame.f_globals.get("__name__", "") for frame, _ in frames]

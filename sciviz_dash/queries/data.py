@@ -36,7 +36,7 @@ def dataset(solver: Solving, source: Source) -> Dataset:
     elif source.sample in EXAMPLES:
         adata = EXAMPLES[source.sample].make()
     else:
-        raise UserError(f"There is no sample “{source.sample}”.")
+        raise UserError(f"There is no example “{source.sample}”.")
     if file := source.label_table:
         table, note = io.read_label_table(as_given(solver, file), adata, join=file.join)
         for name in table:

@@ -18,7 +18,7 @@ _PIECE = 2**20
 
 
 class _Pipe(BytesIO):
-    """A zip can be written to something that cannot go back, and read off as it grows."""
+    """A buffer that cannot go back, so that a zip written to it can be read off as it grows."""
 
     def tell(self) -> int:
         raise OSError
@@ -31,7 +31,10 @@ class _Pipe(BytesIO):
 
 
 def pieces(document: Document, cell_ids: bytes, paths: Mapping[str, Path]) -> Iterator[bytes]:
-    """The file, without touching the disk, which may be full. `paths` go by their digest."""
+    """Yield a workspace's file in pieces, without touching the disk, which may be full.
+
+    `paths` go by their digest.
+    """
     pipe = _Pipe()
     with zipfile.ZipFile(pipe, "w") as archive:
         archive.writestr(_DOCUMENT, document.model_dump_json(indent=1))
@@ -56,7 +59,7 @@ def is_workspace(path: Path) -> bool:
 
 
 def read(path: Path, uploads: Uploads) -> Document:
-    """The document, once its files are stored and match their digests."""
+    """Read a workspace's document, and store its files once they match their digests."""
     try:
         with zipfile.ZipFile(path) as archive:
             with archive.open(_DOCUMENT) as text:

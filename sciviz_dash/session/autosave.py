@@ -21,7 +21,10 @@ MAX_WORKS = 200
 
 @dataclass(frozen=True)
 class SavedWork:
-    """`document` is None where the file cannot be opened. The rest is what could be made out."""
+    """One piece of work that is stored on disk.
+
+    `document` is None where the file cannot be opened. The rest is what could be made out.
+    """
 
     key: str
     document: Document | None
@@ -31,7 +34,10 @@ class SavedWork:
 
 
 class Autosave:
-    """`problem` says why something is not saved. `forked` is set on meeting another writer."""
+    """Saves one user's work, and lists what is saved.
+
+    `problem` says why something is not saved. `forked` is set on meeting another writer.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.problem: str | None = None
@@ -49,23 +55,23 @@ class Autosave:
     def flush(self) -> None:
         """Write all that is unsaved. What fails stays, for the next try."""
         self.problem = None
-        for work, document in list(self._unsaved.items()):
+        for work_id, document in list(self._unsaved.items()):
             result = outcome(lambda: self._write(document))  # noqa: B023
             if isinstance(result, Failed):
                 self.problem = result.message
             else:
-                del self._unsaved[work]
+                del self._unsaved[work_id]
 
     def works(self) -> list[SavedWork]:
-        """Newest first. This server's own go by their id, which a later save does not change."""
-        keys = {path: work for work, path in self._paths.items()}
+        """List the saved work, newest first. This server's own go by id, which no save changes."""
+        keys = {path: work_id for work_id, path in self._paths.items()}
         works = {}
         for path in self._folder.glob("work/*.json"):
             with suppress(FileNotFoundError):
                 key = keys.get(path, path.name)
                 works[key] = _described(key, path.read_bytes(), path.stat().st_mtime)
-        for work, document in self._unsaved.items():
-            works[work] = _described(work, document.model_dump_json().encode(), time())
+        for work_id, document in self._unsaved.items():
+            works[work_id] = _described(work_id, document.model_dump_json().encode(), time())
         return sorted(works.values(), key=lambda work: -work.saved_at)
 
     def take_up(self, work: SavedWork) -> Document:
@@ -87,30 +93,30 @@ class Autosave:
         self.flush()
 
     def digests(self) -> set[str]:
-        """Of every file that saved work names, even work that is damaged or newer."""
-        found = {file.digest for work in self._unsaved.values() for file in work.state.files}
+        """Give the digest of every file that saved work names, even damaged or newer work."""
+        digests = {file.digest for work in self._unsaved.values() for file in work.state.files}
         for path in self._folder.glob("work/*.json"):
             with suppress(FileNotFoundError):
-                found |= _digests(path.read_bytes())
-        return found
+                digests |= _digests(path.read_bytes())
+        return digests
 
     def _path(self, key: str) -> Path:
         return self._paths.get(key, self._folder / "work" / plain_name(key))
 
     def _write(self, document: Document) -> None:
-        work = document.state.id
+        work_id = document.state.id
         text = document.model_dump_json()
-        if self._written.get(work) == hash(text):
+        if self._written.get(work_id) == hash(text):
             return
         folder = private_folder(self._folder, "work")
-        previous = self._paths.get(work)
+        previous = self._paths.get(work_id)
         if previous is None and len(list(folder.iterdir())) >= MAX_WORKS:
             raise UserError(f"{MAX_WORKS} pieces of work are stored. Delete some under Save.")
-        path = folder / f"{work}-{token_hex(4)}.json"
+        path = folder / f"{work_id}-{token_hex(4)}.json"
         with atomically(path) as temporary:
             temporary.write_text(text, "utf-8")
-        self._paths[work] = path
-        self._written[work] = hash(text)
+        self._paths[work_id] = path
+        self._written[work_id] = hash(text)
         if previous:
             self.forked |= not previous.exists() and not document.state.scratch
             previous.unlink(missing_ok=True)

@@ -23,7 +23,7 @@ def with_recipe(results: Results, state: State, recipe: Recipe) -> State:
 
 
 def advice(state: State) -> Query[Advice | None]:
-    """What to do about batches, going by all the cells that pass the limits."""
+    """Name the advice on batches, which goes by all the cells that pass the limits."""
     data = Input(source=state.source, recipe=state.recipe.uncorrected, cell_ids=state.cell_ids)
     return studies.batch_advice(data.but(labels=state.data.labels))
 

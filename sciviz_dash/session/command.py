@@ -20,7 +20,7 @@ Reliance = Literal["screen", "nothing", "work", "selection"]
 
 @dataclass(frozen=True)
 class Command:
-    """`json` is a list of the command's name and its arguments."""
+    """A command with its arguments. `json` is a list of the command's name and its arguments."""
 
     json: str
 

@@ -1,4 +1,4 @@
-"""What panels, commands and exports are functions of: a state, a screen, and results."""
+"""What tiles, commands and exports are functions of: a state, a screen, and results."""
 
 import zlib
 from dataclasses import dataclass
@@ -33,11 +33,14 @@ class Context(Scene):
 
     @lazy
     def views(self) -> dict[int, View]:
-        """By the id of their card."""
+        """Each card's view, by the card's id."""
         return {card.id: self.view(card) for card in self.state.cards}
 
     def frame_of(self, card_id: int) -> str:
-        """What a card's zoom lasts for. It is the same in every run, since zooms are saved."""
+        """Give a key that stays equal while a card's zoom should last.
+
+        It is the same in every run, since zooms are saved.
+        """
         view = self.views[card_id]
         # Tables about the cells move none of them.
         data = view.data.model_dump_json(exclude={"source": {"design", "sample_sheet"}})
@@ -49,7 +52,7 @@ class Context(Scene):
         return str(hash((self.views[card_id], self.state.style.split_by)))
 
     def lasting(self, zooms: tuple[Zoom, ...]) -> tuple[Zoom, ...]:
-        """Those whose card still has the frame that they were made in."""
+        """Keep the zooms whose card still has the frame that they were made in."""
         shown = (zoom for zoom in zooms if zoom.card in self.views)
         return tuple(zoom for zoom in shown if zoom.frame == self.frame_of(zoom.card))
 

@@ -50,7 +50,7 @@ def digest_of(path: Path, *, afresh: bool = False) -> str:
 
 
 def remember_digest(path: Path, digest: str) -> None:
-    """Of a file that was hashed as it was written."""
+    """Record the digest of a file that was hashed as it was written."""
     with _digests_lock:
         _digests[_stamp(path)] = digest
 
@@ -68,7 +68,7 @@ def private_folder(root: Path, name: str) -> Path:
 
 
 def remove(path: Path) -> None:
-    """A file or a folder, if it can be: Windows keeps one that is still being read."""
+    """Delete a file or a folder, if it can be: Windows keeps one that is still being read."""
     with suppress(OSError):
         if path.is_dir():
             shutil.rmtree(path)

@@ -18,8 +18,10 @@ LARGEST = 2**27
 
 
 class Receipt(Record):
-    """The number of a tab's last command, when it last changed labels or the selection, and when
-    one of its commands last failed. It is saved with the work, so that a restart repeats nothing.
+    """What the server remembers of a tab's orders. It is saved, so that a restart repeats nothing.
+
+    It has the number of the tab's last command, when that tab last changed labels or the selection,
+    and when one of its commands last failed.
 
     `opened` is the id of the last work that the tab opened. `undelivered` are the numbers of its
     exports that may not have reached it.
@@ -64,13 +66,13 @@ class Document(Record):
         )
 
     def as_copy(self, *, scratch: bool = False) -> "Document":
-        """Under a new id, so that it cannot overwrite later changes to the same work."""
+        """Copy the work under a new id, so it cannot overwrite the original's later changes."""
         return self.but(state=self.state.but(id=new_work_id(), scratch=scratch))
 
     def as_link(self) -> str:
-        """The document as text for an address. Only samples travel this way."""
+        """The document as text for an address. Only examples travel this way."""
         if self.state.files:
-            raise UserError("Links work for the samples. For your own data, save a workspace.")
+            raise UserError("Links work for the examples. For your own data, save a workspace.")
         return base64.urlsafe_b64encode(zlib.compress(self.model_dump_json().encode(), 9)).decode()
 
     @classmethod

@@ -11,7 +11,7 @@ _MOST_WAITING = 10
 
 @dataclass
 class Download:
-    """`content` is a file, or gives the pieces of one."""
+    """A file for the browser to fetch. `content` is a file, or gives the pieces of one."""
 
     name: str
     content: Path | Callable[[], Iterable[bytes]]
@@ -27,7 +27,7 @@ class Downloads:
         return private_folder(self._folder, "exports") / plain_name(ticket)
 
     def offer(self, ticket: str, download: Download) -> None:
-        """Earlier downloads are kept until they have been fetched."""
+        """Offer a file under a ticket. Earlier downloads are kept until they have been fetched."""
         waiting = [item for item in self._offered.items() if not item[1].fetched]
         self._offered = dict([*waiting[-_MOST_WAITING:], (ticket, download)])
         kept = {download.content for download in self._offered.values()}

@@ -31,7 +31,7 @@ def over_file(results: Results, state: State, rows: np.ndarray) -> np.ndarray:
 
 
 def selected_cells(results: Results, state: State) -> np.ndarray:
-    """A mask over the file. It has cells that a filter leaves out, but none that are hidden."""
+    """Give the selection as a mask over the file, with filtered cells but no hidden ones."""
     data = state.data
     if state.selection is None or results.need(selected(data, state.selection)) is None:
         raise UserError("Select some cells first.")
@@ -40,7 +40,10 @@ def selected_cells(results: Results, state: State) -> np.ndarray:
 
 
 def with_edited_labels(results: Results, state: State, labels: Labels) -> State:
-    """The first edit makes a copy under a new name, so that the original is never overwritten."""
+    """Put edited labels in use.
+
+    The first edit makes a copy under a new name, so that the original is never overwritten.
+    """
     if labels == state.labels:
         return state
     if not labels.edited:
@@ -62,7 +65,7 @@ def with_clusters(
     results: Results, state: State, settings: Clustering, within: View | None
 ) -> State:
     """Cluster the cells on screen, in the features or `within` a picture. Others keep theirs."""
-    found = results.need(clusters(state.data, within, settings))
+    cluster_codes = results.need(clusters(state.data, within, settings))
     obs = results.need(dataset(state.source)).adata.obs
     rows = results.need(features(state.data)).rows
     prefix = "Cluster"
@@ -74,12 +77,12 @@ def with_clusters(
         others = state.labels.with_codes(outside)
     classes = list(others.classes)
     codes = others.codes.astype(int)
-    codes[rows] = len(classes) + found
-    for number in range(found.max() + 1):
+    codes[rows] = len(classes) + cluster_codes
+    for number in range(cluster_codes.max() + 1):
         classes.append(unused_name(f"{prefix} {number + 1}", classes, "."))
     # The same name each time, so that trying another resolution replaces the last try.
     name = unused_name(f"{prefix}s", list(obs.columns))
-    colours = (*others.colours, *spare_colours(others.colours, found.max() + 1))
+    colours = (*others.colours, *spare_colours(others.colours, cluster_codes.max() + 1))
     labels = from_codes(name, classes, codes, colours).but(derived=True, hidden=others.hidden)
     of_some_cells = state.data.cells is not None
     labels = (
@@ -89,7 +92,10 @@ def with_clusters(
 
 
 def with_class_split(results: Results, state: State, class_id: str) -> State:
-    """Its parts take its place in the order. Its cells that are not in use keep the old class."""
+    """Split a class by clustering its cells.
+
+    Its parts take its place in the order. Its cells that are not in use keep the old class.
+    """
     labels = state.required_labels()
     code = labels.code_of(class_id)
     rows, parts = results.need(class_parts(state.data, labels.packed, code))
@@ -105,7 +111,7 @@ def with_class_split(results: Results, state: State, class_id: str) -> State:
 
 
 def with_classes_named(results: Results, state: State, names: Mapping[str, str]) -> State:
-    """New names by class id, all at once, so two classes can swap. Those of one name merge."""
+    """Rename classes by id, all at once, so that two can swap. Those of one name merge."""
     labels = state.required_labels()
     by_code = {labels.code_of(class_id): name for class_id, name in names.items()}
     classes = [by_code.get(code, name) for code, name in enumerate(labels.classes)]

@@ -1,11 +1,13 @@
 """A large file's excerpt, fetched ahead of its upload, so that there is something to preview."""
 
+import logging
 import threading
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
 
 from sciviz_dash.errors import UserError
+from sciviz_dash.io.errors import is_a_parsers
 from sciviz_dash.io.excerpt import read_excerpt
 from sciviz_dash.io.patchy import PatchyFile
 from sciviz_dash.queries.previews import runs_to_preview
@@ -24,7 +26,7 @@ class Excerpt(Record):
 
 
 class Excerpts:
-    """One user's. Only the latest drop has one under way."""
+    """Fetches the excerpts of one user's files. Only the latest drop has one under way."""
 
     def __init__(self, uploads: Uploads) -> None:
         self._uploads = uploads
@@ -48,8 +50,10 @@ class Excerpts:
                 return self._stored(name, content) or []
             except UserError:
                 raise
-            except Exception:
+            except Exception as error:
                 wanted = content.wanted()
+                if not (wanted or is_a_parsers(error)):
+                    logging.getLogger(__name__).exception("Unexpected failure in an excerpt")
                 # With no part missing, the file is old or damaged. Reading all of it will tell.
                 if content.held > _MOST_BYTES or not wanted:
                     return []
@@ -57,10 +61,10 @@ class Excerpts:
                 return wanted
 
     def _stored(self, name: str, content: PatchyFile) -> Excerpt | None:
-        found = read_excerpt(name, content, runs_to_preview)
-        if found is None:
+        excerpted = read_excerpt(name, content, runs_to_preview)
+        if excerpted is None:
             return None
-        adata, n_cells = found
+        adata, n_cells = excerpted
         with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             path = Path(scratch, "excerpt.h5ad")
             adata.write_h5ad(path)

@@ -29,10 +29,10 @@ def with_figure_following(before: State, after: State) -> State:
     return after if subfigures is after.subfigures else after.but(subfigures=subfigures)
 
 
-def up_to_date(work: Scene, panel: Subfigure) -> Subfigure:
+def up_to_date(scene: Scene, panel: Subfigure) -> Subfigure:
     """Give a panel the limits, steps, classes, gates and files of the work. It keeps its look."""
-    now = work.basis
-    then, subject = panel.staged(work)
+    now = scene.basis
+    then, subject = panel.staged(scene)
     if isinstance(subject, OfClass) and not (subject.class_id or subject.feature):
         # Format 2 did not record a class that the user had not chosen.
         subject = subject.settled(then)
@@ -46,7 +46,7 @@ def up_to_date(work: Scene, panel: Subfigure) -> Subfigure:
         own_labels=(),
     )
     if own := updated.labels:
-        labels = _labels_now(work.results, own, panel.basis.source, now)
+        labels = _labels_now(scene.results, own, panel.basis.source, now)
         updated = _with_labels(updated, labels)
         if isinstance(subject, OfClass) and subject.class_id in own.ids and not are_gates(own):
             heir, share = _heir(own, labels, subject.class_id)

@@ -32,7 +32,7 @@ class History:
             self.past.append(self.state)
             self.state = self.future.pop()
 
-    def forget(self, work: str) -> None:
+    def forget(self, work_id: str) -> None:
         """Drop the steps of a piece of work other than the current one."""
-        self.past = deque((state for state in self.past if state.id != work), _UNDO_STEPS)
-        self.future = [state for state in self.future if state.id != work]
+        self.past = deque((state for state in self.past if state.id != work_id), _UNDO_STEPS)
+        self.future = [state for state in self.future if state.id != work_id]

@@ -40,7 +40,10 @@ class Holdup:
 
 
 class Inbox:
-    """The `greetings` are carried out for the first tab, before its own orders."""
+    """The queue of a browser's orders.
+
+    Its `greetings` are done for the first tab, before its own.
+    """
 
     def __init__(self, workspace: Workspace, greetings: Iterable[Command] = ()) -> None:
         self.workspace = workspace
@@ -185,7 +188,10 @@ class Inbox:
     def _write_receipt(
         self, queued: _Queued, before: State, *, failed: bool, finished: bool
     ) -> None:
-        """An order is not `finished` while another waits in its place. A greeting has no number."""
+        """Record in its tab's receipt what an order did.
+
+        An order is not `finished` while another waits in its place. A greeting has no number.
+        """
         tab = queued.tab
         number = queued.order.number
         receipts = self.workspace.receipts

@@ -12,7 +12,7 @@ _AT_ONCE = 2**20
 
 
 class Incoming:
-    """Pieces may come in any order, and more than once."""
+    """A file that is being uploaded. Its pieces may come in any order, and more than once."""
 
     def __init__(self, path: Path, name: str, size: int) -> None:
         self.path = path
@@ -27,7 +27,7 @@ class Incoming:
         path.touch()
 
     def write(self, offset: int, piece: IO[bytes]) -> str | None:
-        """Returns the SHA-256 once the file is whole."""
+        """Write one piece, and return the file's SHA-256 once it is whole."""
         with self._lock, self.path.open("rb+") as file:
             # What has been hashed must stay as it is, or the digest would name other content.
             if self._whole or offset < self._hashed:

@@ -41,7 +41,7 @@ class Launches:
             temporary.write_text(url, "utf-8")
 
     def address(self) -> str | None:
-        """That of the running server, once it is listening."""
+        """Give the address of the running server, once it is listening."""
         path = self._folder / "address"
         return path.read_text("utf-8") if path.exists() else None
 

@@ -16,10 +16,27 @@ from sciviz_dash.queries.views import Check, Source
 from sciviz_dash.records import Record, pack, refusal
 from sciviz_dash.session import edits, opening
 from sciviz_dash.session.document import Document
-from sciviz_dash.session.screen import Detail, Screen, Task
+from sciviz_dash.session.screen import Screen, Task
 from sciviz_dash.session.state import MAX_CARDS, State, numbered
 
 BUILT_IN = Path(__file__).parent.parent / "lessons"
+# The details that a step may open. They are listed so that a slip in a lesson's file is reported.
+LessonTab = Literal[
+    "rs",
+    "scores",
+    "loadings",
+    "map",
+    "tuning",
+    "markers",
+    "verdict",
+    "shuffled",
+    "held_out",
+    "phases",
+    "graphs",
+    "curve",
+    "cycle",
+    "gates",
+]
 
 
 class Move(Record):
@@ -31,7 +48,11 @@ class Move(Record):
 
 
 class LessonStep(Record):
-    """`claims` restate the text as comparisons of scores, which the tests check."""
+    """One step of a lesson: its text, and the work and screen that it shows.
+
+    `sample` is the key of an example, as lesson files spell it. `claims` restate the text as
+    comparisons of scores, which the tests check.
+    """
 
     text: str
     sample: str
@@ -41,17 +62,17 @@ class LessonStep(Record):
     hold_out: Literal["donors", "cells"] = "donors"
     view: Task = "explore"
     move: Move | None = None
-    tab: Detail = "rs"
+    tab: LessonTab = "rs"
     enlarged: bool = False
     clustered: bool = False
     claims: tuple[str, ...] = ()
 
     @field_validator("sample")
     @classmethod
-    def _known(cls, sample: str) -> str:
-        if sample not in EXAMPLES:
-            raise UserError(f"the sample must be one of {', '.join(EXAMPLES)}")
-        return sample
+    def _known(cls, example: str) -> str:
+        if example not in EXAMPLES:
+            raise UserError(f"the sample must be one of the examples: {', '.join(EXAMPLES)}")
+        return example
 
     def moved(self, state: State) -> State:
         if self.move is None:
@@ -60,7 +81,7 @@ class LessonStep(Record):
 
 
 class Lesson(Record):
-    """If `sharper`, its cards start as the dashboard's do; otherwise as published."""
+    """A titled series of steps. If `sharper`, cards start as the dashboard's; else as published."""
 
     title: str
     sharper: bool = False

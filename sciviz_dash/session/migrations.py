@@ -39,7 +39,7 @@ def document_from_1(document: Json) -> None:
 
 
 def view_from_1(view: Json) -> None:
-    """The view in an exported script."""
+    """Migrate the view in a script that was exported in format 1."""
     _allow_joins_by_position([view["data"]["source"]], view.get("similarity"))
     _read_as_before(view, "basic")
 
@@ -63,7 +63,7 @@ VIEWS: dict[int, Callable[[Json], None]] = {1: view_from_1, 2: view_from_2}
 
 
 def _allow_joins_by_position(sources: list[Json | None], similarity: Json | None) -> None:
-    """Format 1 joined tables without ids by position, and did not ask."""
+    """Let tables without ids be joined by position, which format 1 did without asking."""
     joined = [similarity]
     for source in filter(None, sources):
         if source.get("files"):
@@ -84,14 +84,20 @@ def _read_as_before(stored: Json, release: Release) -> None:
 
 
 def _correct_as_before(stored: Json) -> None:
-    """Format 2 kept no population apart in a correction, and its pictures must stay the same."""
+    """Pin each batch correction to how format 2 made it.
+
+    Format 2 kept no population apart in a correction, and its pictures must stay the same.
+    """
     for recipe in _records_under(stored, "recipe"):
         if recipe.get("integrate"):
             recipe["keep_unmatched"] = False
 
 
 def _tell_sub_clusters_apart(document: Json) -> None:
-    """Format 2 marked them as it did clusters of all the cells, so only their name shows it."""
+    """Mark sub-clusters as such.
+
+    Format 2 marked them as it did clusters of all the cells, so only their name shows it.
+    """
     for state in _records_under(document, "state"):
         label_sets = [state.get("labels"), state.get("labels_aside"), *state.get("own_labels", ())]
         for labels in filter(None, label_sets):

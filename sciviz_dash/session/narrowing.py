@@ -29,13 +29,16 @@ def narrowed(turn: Turn, state: State, cells: bytes | None) -> State:
 
 
 def classes_to_divide(state: State) -> State:
-    """Clusters that are asked for divide the re-embedded class, not a condition that stands in."""
+    """Put back the labels of the re-embedded class, if a condition stands in for them.
+
+    Clusters that are asked for then divide that class.
+    """
     standing_in = state.labels_aside and state.labels and state.labels.of_samples
     return state.but(labels=state.labels_aside if standing_in else state.labels, labels_aside=None)
 
 
 def _with_labels_put_back(state: State) -> State:
-    """What only stood in for the labels gives way to them. Whatever the user named stays."""
+    """Put the labels back in place of what only stood in for them. What the user named stays."""
     labels = state.labels
     automatic = labels and not labels.edited and (labels.of_samples or labels.sub_clustering)
     if state.labels_aside and automatic:

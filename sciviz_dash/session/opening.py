@@ -14,7 +14,7 @@ from sciviz_dash.session import cleaning, edits
 from sciviz_dash.session.state import State
 from sciviz_dash.steps.recipe import Recipe
 
-OPENING_SAMPLE = Source(sample="blood")
+OPENING_EXAMPLE = Source(sample="blood")
 Guess = Literal["matrix", "modality", "kind"]
 # Each is guessed from those before it.
 GUESSES: tuple[Guess, ...] = get_args(Guess)
@@ -28,16 +28,16 @@ def first_state(
     """Start work on a source with the default cards. A label or step not given is guessed."""
     if label:
         source, label = _with_column(results, source, label)
-    found = results.need(dataset(source))
+    loaded = results.need(dataset(source))
     state = State(
         source=source,
-        cell_ids=found.cell_ids,
+        cell_ids=loaded.cell_ids,
         recipe=_first_recipe(results, source, steps or {}),
         labels=results.need(column(source, label)) if label else guessed_labels(results, source),
         scratch=not source.files,
     )
-    sample = found.design.sample
-    if label or not (sample and state.recipe.of_genes and _is_unlabelled_merge(state, found)):
+    sample = loaded.design.sample
+    if label or not (sample and state.recipe.of_genes and _is_unlabelled_merge(state, loaded)):
         return state
     # Supervising by file would draw the batches apart. In a panel, the files are the question.
     undecided = not is_given(steps, "integrate")
@@ -49,8 +49,8 @@ def first_state(
 
 def prepare_comparison(results: Results, state: State) -> None:
     """Compile the tests of genes in the background, if this work is likely to need them."""
-    found = results.need(dataset(state.source))
-    if state.source.files and state.recipe.kind == "counts" and found.design.condition:
+    loaded = results.need(dataset(state.source))
+    if state.source.files and state.recipe.kind == "counts" and loaded.design.condition:
         compile_ahead()
 
 
@@ -86,9 +86,12 @@ def _first_recipe(results: Results, source: Source, steps: Steps) -> Recipe:
     return with_steps(results.need(suggested_recipe(source, guesses)), steps)
 
 
-def _is_unlabelled_merge(state: State, found: Dataset) -> bool:
-    """One file that says which sample its cells are from has been labelled on purpose."""
-    merged = len(found.adata.uns.get("sciviz", {}).get("sample_paths", ())) > 1
+def _is_unlabelled_merge(state: State, loaded: Dataset) -> bool:
+    """Tell whether the data is several files merged, and labelled only by their samples.
+
+    One file that says which sample its cells are from has been labelled on purpose.
+    """
+    merged = len(loaded.adata.uns.get("sciviz", {}).get("sample_paths", ())) > 1
     return merged and state.labels is not None and state.labels.of_samples
 
 
@@ -97,8 +100,8 @@ def guessed_labels(results: Results, source: Source) -> Labels | None:
     return results.need(column(source, name)) if name else None
 
 
-def in_study(labels: Labels | None, found: Dataset) -> Labels | None:
+def in_study(labels: Labels | None, loaded: Dataset) -> Labels | None:
     """The same labels, knowing whether they describe whole samples of this data set."""
     if labels is None or labels.derived:
         return labels
-    return labels.but(of_samples=found.study.is_of_samples(labels.codes))
+    return labels.but(of_samples=loaded.study.is_of_samples(labels.codes))

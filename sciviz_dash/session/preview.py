@@ -1,4 +1,4 @@
-"""A preview is the same work on a sample of its cells, so the usual panels can draw it."""
+"""A preview is the same work on a subset of its cells, so the usual cards can draw it."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,10 @@ from sciviz_dash.session.state import State
 
 @dataclass(frozen=True)
 class Preview:
-    """Whatever draws the `state` must show the `note`. The state is never committed or judged."""
+    """A state to draw while the real one is not ready. It is never committed or judged.
+
+    Whatever draws the `state` must show the `note`.
+    """
 
     state: State
     note: str
@@ -23,12 +26,14 @@ class Preview:
 def preview_of(
     results: Results, state: State | None, excerpt: Excerpt | None = None
 ) -> Preview | None:
-    """From the excerpt of the file that was dropped, or else from the work's own cells.
+    """Make a preview from the excerpt of a dropped file, or else from the work's own cells.
 
-    None for work with few cells, and until the sample has features to draw.
+    None for work with few cells, and until the subset has features to draw.
     """
-    found = outcome(lambda: _excerpted(results, excerpt) if excerpt else _sampled(results, state))
-    return found.value if isinstance(found, Ready) else None
+    answer = outcome(
+        lambda: _excerpted(results, excerpt) if excerpt else _on_a_subset(results, state)
+    )
+    return answer.value if isinstance(answer, Ready) else None
 
 
 def _excerpted(results: Results, excerpt: Excerpt) -> Preview:
@@ -37,15 +42,15 @@ def _excerpted(results: Results, excerpt: Excerpt) -> Preview:
     return Preview(state, previews.preview_note(shown, excerpt.n_cells))
 
 
-def _sampled(results: Results, state: State | None) -> Preview | None:
+def _on_a_subset(results: Results, state: State | None) -> Preview | None:
     if (
         state is None
         or results.need(dataset(state.source)).adata.n_obs < previews.FEWEST_TO_PREVIEW
     ):
         return None
-    sample = results.need(previews.preview_cells(state.data, state.packed_labels))
-    if sample is None:
+    subset = results.need(previews.preview_cells(state.data, state.packed_labels))
+    if subset is None:
         return None
-    sampled = state.but(subset=sample.cells, second_file=None)
-    results.need(features(sampled.data))
-    return Preview(sampled, sample.note)
+    smaller = state.but(subset=subset.cells, second_file=None)
+    results.need(features(smaller.data))
+    return Preview(smaller, subset.note)

@@ -59,14 +59,14 @@ class Registry:
 
         def fit(position: int, run: Run) -> Ready[Picture]:
             solver = Solver(lambda file: Path(file.name), self.runtime.caches, run)
-            state = opening.first_state(solver, opening.OPENING_SAMPLE)
+            state = opening.first_state(solver, opening.OPENING_EXAMPLE)
             return solver.solve(picture(state.view(state.cards[position])))
 
         for position in range(MAX_CARDS):
             self.runtime.scheduler.submit(Job(partial(fit, position)), "pictures", "warm-up")
 
     def tidy(self) -> None:
-        """What must go on while no page is asking. Call this every second or so."""
+        """Do what must go on while no page is asking. Call this every second or so."""
         with self._lock:
             inboxes = sorted(self._inboxes.values(), key=lambda inbox: inbox.workspace.last_used)
         for inbox in inboxes:
@@ -99,7 +99,10 @@ class Registry:
             give_back_memory()
 
     def _evict_if_idle(self, inbox: Inbox) -> None:
-        """Its work is on disk. A workspace with anything unsaved or unfinished stays."""
+        """Close an idle workspace, whose work is on disk. One with anything unfinished stays.
+
+        So does one with anything unsaved.
+        """
         workspace = inbox.workspace
         with self._lock:
             idle = time.monotonic() - workspace.last_used

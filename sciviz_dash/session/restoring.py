@@ -21,7 +21,7 @@ _MISMATCH = "This work's labels and selections do not match its cells."
 
 @query("data", shelf=None)
 def intact(solver: Solving, source: Source, files: tuple[File, ...]) -> None:
-    """Fails unless this user has every file, unchanged. A cached result would prove neither."""
+    """Check that this user has every file, unchanged. A cached result would prove neither."""
     solver.run.progress(0, "Checking the files")
     for file in files:
         solver.locate(file)

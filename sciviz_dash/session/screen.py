@@ -24,23 +24,6 @@ Drawer = Literal[
     "save",
     "markers",
 ]
-# The tiles among the details, by the names that lessons and saved screens know them by.
-Detail = Literal[
-    "rs",
-    "scores",
-    "loadings",
-    "map",
-    "tuning",
-    "markers",
-    "verdict",
-    "shuffled",
-    "held_out",
-    "phases",
-    "graphs",
-    "curve",
-    "cycle",
-    "gates",
-]
 
 
 class Zoom(Record):
@@ -55,7 +38,10 @@ class Zoom(Record):
 
 
 class Screen(Record):
-    """`focus` and `cluster_on` are ids of cards; `versus` is the class that markers are against.
+    """What one tab shows of the work: its view, the card in focus, and its other choices.
+
+    `focus` and `cluster_on` are ids of cards; `versus` is the class that markers are against.
+    `detail` is the key of a tile among Explore's details; an unknown one shows the RS plot.
 
     The card in focus may be `enlarged`, beside its details, or `large`, with all the room.
     """
@@ -64,7 +50,7 @@ class Screen(Record):
     focus: int = 0
     enlarged: bool = False
     large: bool = False
-    detail: Detail = "rs"
+    detail: str = "rs"
     combine: Combine = "new"
     presenting: bool = False
     lesson: str | None = None

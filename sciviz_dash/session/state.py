@@ -65,8 +65,8 @@ class State(Basis):
     @property
     def title(self) -> str:
         if not self.source.files:
-            sample = EXAMPLES.get(self.source.sample or "")
-            return sample.title if sample else "Unknown sample"
+            example = EXAMPLES.get(self.source.sample or "")
+            return example.title if example else "Unknown example"
         first, *others = self.source.files
         if len(others) == 2 and any("matrix.mtx" in file.name for file in self.source.files):
             return "10x matrix"

@@ -24,10 +24,10 @@ class Subfigure(Record):
     width: Sixths | None = None
     height: int | None = Field(default=None, ge=15, le=240)
 
-    def staged(self, work: Scene) -> tuple[Scene, Subject]:
+    def staged(self, current: Scene) -> tuple[Scene, Subject]:
         """Give what to draw: its own basis and subject, on the work's data and design as of now."""
-        now = work.basis
-        columns = work.need(dataset(now.source)).adata.obs.columns
+        now = current.basis
+        columns = current.need(dataset(now.source)).adata.obs.columns
         basis = self.basis.but(source=now.source, own_labels=now.own_labels)
-        scene = Scene(basis.keeping_columns(columns), work.results)
+        scene = Scene(basis.keeping_columns(columns), current.results)
         return scene, self.subject.keeping_columns(columns)

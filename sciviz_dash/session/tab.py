@@ -36,7 +36,9 @@ class Delivery:
 
 @dataclass
 class Tab:
-    """A `lesson` has a history of its own, so nothing done in it can touch the user's work.
+    """One browser tab: its screen, its jobs and its messages.
+
+    A `lesson` has a history of its own, so nothing done in it can touch the user's work.
 
     `received` is the number of its last order. `awaited` has the ids of the jobs it shows.
     `excerpt` is of a file that was dropped on it, and whose own pictures have not come yet.

@@ -1,4 +1,4 @@
-"""Declaring a command, and what its function is lent to do its work.
+"""Declaring a command, and what its function is given to act with.
 
 The function first asks for all that it `need`s, and only then changes anything. While something
 is not ready it is stopped, and later run again from the start. So a command that fails leaves no
@@ -43,7 +43,9 @@ class TabContext(Context):
 
 @dataclass
 class Turn(TabContext):
-    """`screen` is as it was when the order arrived. `answers` go with the message of a failure.
+    """What a command's function is given: a context, with the means to change the work.
+
+    `screen` is as it was when the order arrived. `answers` go with the message of a failure.
 
     `arriving` is the work that the command will open, which the page can preview meanwhile.
     """
@@ -120,7 +122,10 @@ class Turn(TabContext):
         self._consequences.append(text)
 
     def need_or_ask(self, reading: Query[T], answer: Callable[[str, str], Command]) -> T:
-        """If a file is ambiguous, offer `answer(option, value)` for each way to settle it."""
+        """Give the result of reading a file, or ask how to read it.
+
+        If the file is ambiguous, this offers `answer(option, value)` for each way to settle it.
+        """
         if isinstance(result := self.get(reading), Failed):
             self.answers = [
                 (f"{option.replace('_', ' ').capitalize()}: {value}", answer(option, value))

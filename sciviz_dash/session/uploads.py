@@ -32,7 +32,7 @@ _ABANDONED_SECONDS = 3600
 
 
 class Uploads:
-    """`in_use` gives the digests of the files that some work needs."""
+    """One user's stored files. `in_use` gives the digests of those that some work needs."""
 
     def __init__(self, folder: Path, quota: int, in_use: Callable[[], Collection[str]]) -> None:
         self.folder = folder

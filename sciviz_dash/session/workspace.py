@@ -27,7 +27,7 @@ _SILENT_SECONDS = 300
 
 @dataclass(frozen=True)
 class ServerOptions:
-    """`paths` are files that every browser opens on its first visit."""
+    """How the server was started. `paths` are files that every browser opens on its first visit."""
 
     folder: Path
     quota: int
@@ -36,11 +36,14 @@ class ServerOptions:
 
 
 class Workspace:
-    """Hold `lock` to use it. Only jobs run without the lock, and they see only values."""
+    """One browser's work, tabs and stored files.
+
+    Hold `lock` to use it. Only jobs run without the lock, and they see only values.
+    """
 
     uploads_class = Uploads
     # Whether to start, in the background, what the user may ask for later.
-    works_ahead = True
+    prepares_ahead = True
 
     def __init__(self, user: str, options: ServerOptions, runtime: Runtime) -> None:
         self.user = user
@@ -74,10 +77,10 @@ class Workspace:
         if own:
             return self.autosave.take_up(own[0])
         solver = Solver(self.uploads.locate, self.runtime.caches)
-        return Document(state=opening.first_state(solver, opening.OPENING_SAMPLE))
+        return Document(state=opening.first_state(solver, opening.OPENING_EXAMPLE))
 
     def tab(self, tab_id: str) -> Tab:
-        """A new tab starts where the last one to act was."""
+        """Give the tab with this id. A new tab starts where the last one to act was."""
         tab = self.tabs.pop(tab_id, None)
         if tab is None:
             screen = self._screen.as_saved()

@@ -1,1 +1,1 @@
-"""The only layer that knows Dash and Plotly."""
+"""The page: it arranges exhibits and controls, and is the only layer that knows Dash."""

@@ -23,7 +23,10 @@ _FILE_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+
 
 
 def guard(server: Flask, token: str | None) -> None:
-    """Without a token, only pages from this machine's own address get in. Sets `g.user`."""
+    """Check every request, and set `g.user`.
+
+    Without a token, only pages from this machine's own address get in.
+    """
 
     @server.before_request
     def admit() -> Response | None:

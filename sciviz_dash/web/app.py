@@ -47,7 +47,10 @@ def create_app(registry: Registry, token: str | None = None) -> Dash:
 
     @server.post("/exchange")
     def answer() -> Response:
-        """A plain route: a callback would wake every component, and hide why a request failed."""
+        """Answer an exchange.
+
+        This is a plain route: a callback would wake every component, and hide why a request failed.
+        """
         try:
             asked = Request.model_validate_json(request.get_data())
         except ValidationError:
@@ -75,18 +78,18 @@ def create_app(registry: Registry, token: str | None = None) -> Dash:
         reached = outcome(lambda: excerpts.advance(*named, request.stream))
         if isinstance(reached, Failed):
             return {"refusal": reached.message}
-        found = value_of(reached)
-        return {"wanted": found} if isinstance(found, list) else {"excerpt": found.model_dump()}
+        step = value_of(reached)
+        return {"wanted": step} if isinstance(step, list) else {"excerpt": step.model_dump()}
 
     @server.get("/download/<ticket>")
     def download(ticket: str) -> Response:
-        found = registry.inbox(g.user).workspace.downloads.fetch(ticket) or abort(404)
+        offered = registry.inbox(g.user).workspace.downloads.fetch(ticket) or abort(404)
         kind = "application/octet-stream"
-        if isinstance(found.content, Path):
-            response = send_file(found.content, kind, max_age=0)
+        if isinstance(offered.content, Path):
+            response = send_file(offered.content, kind, max_age=0)
         else:
-            response = Response(found.content(), mimetype=kind)
-        name = quote(plain_name(found.name), safe="")
+            response = Response(offered.content(), mimetype=kind)
+        name = quote(plain_name(offered.name), safe="")
         response.headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{name}"
         return response
 

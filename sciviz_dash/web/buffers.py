@@ -25,7 +25,10 @@ class Buffers:
         return key
 
     def add_names(self, names: np.ndarray, beside: str) -> str:
-        """They borrow the key of another array, since a million names are slow to checksum."""
+        """Add cells' names.
+
+        They borrow another array's key, since a million are slow to checksum.
+        """
         key = f"{beside}-names"
         self.arrays[key] = names
         return key
@@ -37,7 +40,7 @@ _offered: WeakKeyDictionary[Workspace, dict[tuple[str, str], Buffers]] = WeakKey
 
 def offer(workspace: Workspace, tab_id: str, kind: str, buffers: Buffers) -> None:
     before = _offered.get(workspace, {})
-    kept = {owner: found for owner, found in before.items() if owner[0] in workspace.tabs}
+    kept = {owner: earlier for owner, earlier in before.items() if owner[0] in workspace.tabs}
     _offered[workspace] = kept | {(tab_id, kind): buffers}
 
 
@@ -47,27 +50,30 @@ def find(workspace: Workspace, key: str) -> np.ndarray | None:
 
 
 def add_routes(server: Flask, registry: Registry) -> None:
-    """An array that has been replaced is no error, since its successor is on its way."""
+    """Serve the arrays, whole or an entry at a time.
+
+    An array that has been replaced is no error, since its successor is on its way.
+    """
 
     @server.get("/buffer/<key>")
     def buffer(key: str) -> Response:
-        found = find(registry.inbox(g.user).workspace, key)
-        if found is None:
+        array = find(registry.inbox(g.user).workspace, key)
+        if array is None:
             return Response(status=204)
         if key.endswith("-names"):
-            return _private(json.dumps(found.tolist()).encode(), "application/json")
-        return _private(found.tobytes(), "application/octet-stream")
+            return _private(json.dumps(array.tolist()).encode(), "application/json")
+        return _private(array.tobytes(), "application/octet-stream")
 
     @server.get("/buffer/<key>/<int:row>")
     def entry(key: str, row: int) -> Response:
-        found = find(registry.inbox(g.user).workspace, key)
-        if found is None:
+        array = find(registry.inbox(g.user).workspace, key)
+        if array is None:
             return Response(status=204)
-        if row >= len(found):
+        if row >= len(array):
             abort(404)
-        return _private(str(found[row]).encode(errors="replace"), "text/plain")
+        return _private(str(array[row]).encode(errors="replace"), "text/plain")
 
 
 def _private(content: bytes, kind: str) -> Response:
-    """Users' data stays out of the browser's cache on disk."""
+    """Make a response that keeps users' data out of the browser's cache on disk."""
     return Response(content, mimetype=kind, headers={"Cache-Control": "no-store"})

@@ -23,9 +23,9 @@ Markup: TypeAlias = "Component | str | Sequence[Markup] | None"
 
 
 def attributes(command: Command | None = None, **others: object) -> dict[str, Any]:
-    """`aria_label="x"` becomes `aria-label="x"`; None leaves an attribute out."""
-    found = {name.replace("_", "-"): value for name, value in others.items() if value is not None}
-    return found | ({"data-command": command.json} if command else {})
+    """Write HTML attributes. `aria_label="x"` becomes `aria-label="x"`; None leaves one out."""
+    named = {name.replace("_", "-"): value for name, value in others.items() if value is not None}
+    return named | ({"data-command": command.json} if command else {})
 
 
 def block(kind: str, *children: Markup, **others: object) -> html.Div:
@@ -139,9 +139,10 @@ def text_box(
     kind: str = "",
     **others: object,
 ) -> html.Label:
-    """A box with a value sends it when it is left. One without sends on Enter, and empties.
+    """Make a box to type in.
 
-    The page's script adds the input. Dash's own would put its old text back between two keys.
+    A box with a value sends it when it is left. One without sends on Enter, and empties. The page's
+    script adds the input. Dash's own would put its old text back between two keys.
     """
     parts = [html.Span(name, className="unseen")]
     marks = attributes(with_blank(enter), data_value=value, data_placeholder=placeholder, **others)

@@ -1,4 +1,4 @@
-"""The page that figures are being made for. Any panel can make one, so this is not passed along."""
+"""The page that figures are being made for. Any tile can make one, so this is not passed along."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -49,7 +49,7 @@ def pixels_of(context: Context, graph: str) -> Pixels:
 
 @contextmanager
 def drawing_for(context: TabContext, kind_of_reply: str) -> Iterator[None]:
-    """Figures made within suit that tab's theme, and their arrays are there for it to fetch."""
+    """Make the figures drawn within suit a tab's theme, and offer it their arrays."""
     display = Display(context)
     token = DISPLAY.set(display)
     try:

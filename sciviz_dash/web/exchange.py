@@ -40,7 +40,10 @@ class Frame(BaseModel):
 
 
 class Request(BaseModel):
-    """`orders` are all that the page has no answer to. `shown` and `revision` say what it shows."""
+    """What the page sends.
+
+    `orders` are all that the page has no answer to. `shown` and `revision` say what it shows.
+    """
 
     tab: str = Field(pattern="^[0-9a-z]{1,32}$")
     orders: list[Order] = []
@@ -55,7 +58,7 @@ class Request(BaseModel):
 
 
 class Reply(TypedDict):
-    """Orders up to `received` are answered, but for those `waiting`.
+    """What the server answers. Orders up to `received` are answered, but for those `waiting`.
 
     `whole` says that every region was compared. A frame has no `revision`, unless the page has
     fallen behind and must ask for the rest.
@@ -118,7 +121,10 @@ def _hear(inbox: Inbox, tab: Tab, request: Request) -> None:
 
 
 def _forget_lapsed_zooms(inbox: Inbox, tab: Tab) -> None:
-    """As the page does. After an undo, an export would otherwise differ from the screen."""
+    """Drop the zooms whose frame has changed, as the page does.
+
+    After an undo, an export would otherwise differ from the screen.
+    """
     screen = tab.screen
     now = Context(inbox.workspace.history_of(tab).state, screen, Round(tab.jobs))
     zooms = now.lasting(screen.zooms)
@@ -134,7 +140,7 @@ def _refresh(inbox: Inbox, tab: Tab, updates: Updates) -> None:
     arriving = holdup.arriving if holdup else None
     preview = preview_of(asked, arriving, tab.excerpt) if holdup or tab.uploading else None
     if preview:
-        # Until the work has opened, the whole page shows a sample of it.
+        # Until the work has opened, the whole page shows a subset of its cells.
         asked.previewing = holdup.job if holdup else _UPLOAD
         state = preview.state
         screen = Screen(
@@ -150,14 +156,17 @@ def _refresh(inbox: Inbox, tab: Tab, updates: Updates) -> None:
         refresh.page(context, holdup, updates, preview.note if preview else None)
     tab.awaited = asked.awaited
     if not tab.awaited:
-        # Work ahead, which the page does not wait for, and which any other work cancels.
+        # Jobs done ahead, which the page does not wait for, and which any other job cancels.
         for view in views:
             asked.get(drags_prepared(view))
     tab.jobs.keep_only(asked.answers)
 
 
 def _draw_frame(inbox: Inbox, tab: Tab, frame: Frame, updates: Updates) -> bool:
-    """Nothing is committed until the slider is let go. False if the page has fallen behind."""
+    """Draw one frame of a slider's drag, or return False if the page has fallen behind.
+
+    Nothing is committed until the slider is let go.
+    """
     workspace = inbox.workspace
     with workspace.lock:
         state = workspace.history_of(tab).state
@@ -185,9 +194,9 @@ def _running(inbox: Inbox, tab: Tab) -> list[Job[object]]:
 
 
 def _revision(inbox: Inbox, tab: Tab, awaited: set[str]) -> str:
-    """Changes whenever more than a progress bar would, so that waiting costs almost nothing."""
+    """Give a key that changes when more than a progress bar would, so that waiting is cheap."""
     workspace = inbox.workspace
     history = workspace.history_of(tab)
-    work = (history.state, len(history.past), workspace.autosave.problem, inbox.holdup)
+    shared = (history.state, len(history.past), workspace.autosave.problem, inbox.holdup)
     own = (tab.screen, tab.received, inbox.waiting(tab), *tab.notices, frozenset(awaited))
-    return str(hash((work, own, tab.excerpt, tab.uploading)))
+    return str(hash((shared, own, tab.excerpt, tab.uploading)))

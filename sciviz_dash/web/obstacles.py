@@ -10,7 +10,7 @@ from sciviz_dash.web.controls import Markup, attributes, block, button, row
 
 
 def progress(job: str, title: str = "") -> html.Div:
-    """The page's script fills in how far the job is, so that waiting redraws nothing."""
+    """Make a job's progress bar. The page's script fills it in, so that waiting redraws nothing."""
     return block(
         "working",
         html.Span(className="doing", **attributes(data_title=title)),

@@ -60,7 +60,7 @@ _CARD_REGIONS: dict[str, Callable[[TabContext, Card], Markup]] = {
 
 
 def page(context: TabContext, holdup: Holdup | None, updates: Updates, preview: str | None) -> None:
-    """Fill the page. `preview` is a note to show, if the state is a sample of opening work."""
+    """Fill the page. `preview` is a note to show, if the state is a preview of opening work."""
     if sweep := current_sweep(context):
         context.get(sweep.search)  # It goes on while other details are open.
 
@@ -130,16 +130,16 @@ def _card(
 def _preview(
     context: TabContext, card: Card, region: str, updates: Updates, own: Pending | Failed
 ) -> str | None:
-    """Draw a sample while a card's first picture is on its way, and give the note on it."""
+    """Draw a subset while a card's first picture is on its way, and give the note on it."""
     worthwhile = isinstance(own, Pending) and not card.entry.slow
     excerpt = context.tab.excerpt
     if excerpt and excerpt.file.name != context.state.title:
         excerpt = None  # Its file did not open.
     preview = preview_of(context.results, context.state, excerpt) if worthwhile else None
     if preview and card in preview.state.cards:
-        sampled = replace(context, state=preview.state)
-        fitted = context.get(picture(sampled.views[card.id]))
-        if isinstance(fitted, Ready) and _plot(sampled, card, fitted.value, updates, passing=True):
+        smaller = replace(context, state=preview.state)
+        fitted = context.get(picture(smaller.views[card.id]))
+        if isinstance(fitted, Ready) and _plot(smaller, card, fitted.value, updates, passing=True):
             return preview.note
     updates.chart(region, BLANK)
     return None

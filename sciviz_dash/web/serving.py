@@ -141,7 +141,10 @@ def show(
 
 
 def _allow_open_files(count: int) -> None:
-    """Each connection is an open file, and macOS starts a program with room for only 256."""
+    """Raise the limit on open files.
+
+    Each connection is an open file, and macOS starts a program with room for only 256.
+    """
     if sys.platform != "win32":
         import resource
 
@@ -152,7 +155,7 @@ def _allow_open_files(count: int) -> None:
 
 
 def _listen(host: str, port: int | None) -> socket.socket:
-    """With no port named, the usual one if it is free, or else any."""
+    """Open the server's socket. With no port named, it is the usual one if free, or else any."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, DEFAULT_PORT if port is None else port), family=family)

@@ -1,4 +1,4 @@
-"""The views, one for each task in the order of the work, and the switch between them."""
+"""The views, one for each task in the order of an analysis, and the switch between them."""
 
 from functools import partial
 from itertools import zip_longest

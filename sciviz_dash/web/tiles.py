@@ -44,7 +44,7 @@ class Content:
 
 @dataclass(frozen=True)
 class Tile:
-    """Its `tools` stay while its `content` is not ready.
+    """A titled part of the page, whose `tools` stay while its `content` is not ready.
 
     A tile that `needs` something which has failed is left out.
     One that is `of_picture` is hidden while a slider moves the picture of the card in focus.

@@ -21,14 +21,20 @@ class Change(TypedDict):
 
 
 class Updates:
-    """`shown` maps "id.property" to the key of what the page has there."""
+    """Collects the changes to send to a page.
+
+    `shown` maps "id.property" to the key of what the page has there.
+    """
 
     def __init__(self, shown: dict[str, Key]) -> None:
         self.shown = shown
         self.changes: list[Change] = []
 
     def put(self, region: str, draw: Callable[[], object], prop: str = "children") -> None:
-        """A region that cannot be drawn yet keeps what it has, and holds up no other."""
+        """Send a region if it differs from what the page has.
+
+        A region that cannot be drawn yet keeps what it has, and holds up no other.
+        """
         drawn = outcome(draw)
         if isinstance(drawn, Ready):
             key = _checksum(drawn.value)
@@ -40,9 +46,10 @@ class Updates:
         return keys if isinstance(keys, dict) else {}
 
     def chart(self, region: str, chart: Chart, **tags: int) -> None:
-        """Cells that change while the rest of their figure does not are sent past Plotly.
+        """Send a chart if it differs from what the page has.
 
-        `tags` are kept with the keys, to say later what the page's chart is of.
+        Cells that change while the rest of their figure does not are sent past Plotly. `tags` are
+        kept with the keys, to say later what the page's chart is of.
         """
         figure = figures.figure(chart, region)
         meta = figure["layout"]["meta"]
@@ -57,7 +64,7 @@ class Updates:
             self.changes.append(Change(id=region, prop="cells", key=keys, value=cells))
 
     def frame(self, region: str, chart: Chart) -> None:
-        """A picture for the page to keep, and to blend with others while a slider moves."""
+        """Send a picture for the page to keep, and to blend with others while a slider moves."""
         figure = figures.figure(chart, region)
         self.changes.append(Change(id=region, prop="frame", key=0, value=figure))
 

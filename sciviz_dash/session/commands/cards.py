@@ -14,7 +14,6 @@ from sciviz_dash.queries.data import column, dataset, features
 from sciviz_dash.queries.views import Link
 from sciviz_dash.records import pack
 from sciviz_dash.session import edits
-from sciviz_dash.session.screen import Detail
 from sciviz_dash.session.state import MAX_CARDS, State
 from sciviz_dash.session.turn import Turn, command
 
@@ -32,9 +31,9 @@ def with_parameter(turn: Turn, card: Card, parameter: Parameter, value: Value) -
     if isinstance(parameter, Pick) and parameter.among == "feature":
         value = turn.need(features(turn.data)).find(str(value))
     if isinstance(parameter, FeatureNames):
-        found = turn.need(features(turn.data))
-        value = tuple(map(found.find, parameter.checked(value)))
-        parameter.columns(value, found.names)
+        used = turn.need(features(turn.data))
+        value = tuple(map(used.find, parameter.checked(value)))
+        parameter.columns(value, used.names)
     return card.with_own_values({parameter.name: value})
 
 
@@ -63,7 +62,7 @@ def use_published_methods(turn: Turn, wanted: bool) -> State:
 
 @command("work")
 def set_weight(turn: Turn, card_id: int, name: str, position: int, value: float) -> State:
-    """One of a parameter's several weights."""
+    """Set one of a parameter's several weights."""
     card = turn.state.card(card_id)
     _parameter(card, name)
     weights = np.array(card.values[name])
@@ -99,7 +98,7 @@ def compare_with_stored(turn: Turn, name: str) -> None:
 
 
 @command("work")
-def show_method(turn: Turn, method: str, detail: Detail) -> None:
+def show_method(turn: Turn, method: str, detail: str) -> None:
     """Enlarge the card of a method, adding one if need be."""
     showing = [card for card in turn.state.cards if card.method == method]
     card = showing[0] if showing else _add_or_replace(turn, _new_card(turn, method))
@@ -142,7 +141,7 @@ def set_3d(turn: Turn, card_id: int, wanted: bool) -> State:
 
 @command("work")
 def set_axis(turn: Turn, card_id: int, axis: int, component: int) -> State:
-    """Choosing a component that another axis shows swaps the two."""
+    """Put a component on an axis. Choosing one that another axis shows swaps the two."""
     axes = list(turn.state.card(card_id).axes)
     if axis >= len(axes):
         raise UserError("That card no longer has a third axis.")
@@ -165,14 +164,14 @@ def fit_on_selection(turn: Turn, card_id: int) -> State:
 
 @command("work")
 def fit_on_balanced(turn: Turn, card_id: int) -> State:
-    """As many cells of each class as the smallest has, but at least 20 if it can."""
+    """Fit a card on as many cells of each class as the smallest has, but at least 20 if it can."""
     codes = turn.state.required_labels().codes
     sizes = np.bincount(codes[codes >= 0])
     rng = np.random.default_rng(0)
     cells = np.zeros(len(codes), dtype=bool)
     for code in range(len(sizes)):
         cells[rng.permutation(np.flatnonzero(codes == code))[: max(sizes.min(), 20)]] = True
-    return _changed(turn, card_id, fitted=pack(cells), fitted_name="a balanced sample")
+    return _changed(turn, card_id, fitted=pack(cells), fitted_name="a balanced subset")
 
 
 @command("work")
@@ -185,7 +184,10 @@ def fit_on_class(turn: Turn, card_id: int, name: str, class_id: str) -> State:
 
 @command("work")
 def chain(turn: Turn, card_id: int, method: str | None) -> State:
-    """The link takes the settings of the card that shows its method, and then follows them."""
+    """Feed a card with another method's components, or for None with the features again.
+
+    The link takes the settings of the card that shows its method, and then follows them.
+    """
     if method is None:
         return _changed(turn, card_id, links=())
     shown = [card for card in turn.state.cards if card.method == method]
@@ -275,7 +277,10 @@ def _with_cards(state: State, cards: list[Card]) -> State:
 
 
 def _add_or_replace(turn: Turn, card: Card) -> Card:
-    """With no room left, a method that the work began with goes, or else the oldest comparison."""
+    """Add a card, in the place of another if there is no room.
+
+    The one to go is a method that the work began with, or else the oldest comparison.
+    """
     # Ids past those of the first cards mark the comparisons, in the order of their adding.
     card = card.but(id=max(_free_id(turn.state), MAX_CARDS))
     cards = list(turn.state.cards)

@@ -46,7 +46,10 @@ def merge_class(turn: Turn, class_id: str, into_id: str) -> State:
 
 @command("work")
 def accept_names(turn: Turn, offers: tuple[tuple[str, str, str], ...]) -> None:
-    """Each is a class's id, its name on the page, and its new one. A name typed since stays."""
+    """Name classes as was suggested. A name that was typed since stays.
+
+    Each offer is a class's id, its name on the page, and its new one.
+    """
     labels = turn.state.required_labels()
     names = {
         class_id: new
@@ -83,7 +86,10 @@ def _name_classes(turn: Turn, names: dict[str, str]) -> None:
 
 @command("work")
 def plot_genes(turn: Turn, text: str) -> None:
-    """No text brings the top markers back. A score that is on show follows the list."""
+    """Plot the genes that a text names, by class.
+
+    No text brings the top markers back. A score that is on show follows the list.
+    """
     names = turn.need(features(turn.data)).expression.names
     # A panel's names may hold spaces, so commas are tried alone first.
     pieces = [piece.strip() for piece in text.split(",")]
@@ -203,7 +209,10 @@ def _is_gmt(files: tuple[File, ...]) -> bool:
 
 
 def _may_list_markers(turn: Turn, file: File) -> bool:
-    """Where the open data cannot be prepared, other data must still open."""
+    """Tell whether a dropped file is worth trying as markers.
+
+    It is not where the open data cannot be prepared, since other data must still open.
+    """
     if not turn.need(queries.may_list_markers(turn.state.source, file)):
         return False
     return not isinstance(turn.get(features(turn.data)), Failed)

@@ -73,20 +73,20 @@ def attach(
 def _with_tables(
     turn: Turn, source: Source, answer: Callable[[str, str], Command], new_sheet: bool
 ) -> State:
-    """The work on a source that has gained a table. Only a label table changes the labels."""
+    """Move the work to a source that has gained a table. Only a label table changes the labels."""
     before = turn.state
-    found = turn.need_or_ask(dataset(source), answer)
+    loaded = turn.need_or_ask(dataset(source), answer)
     state = on_same_cells(turn, source, new_sheet=new_sheet)
     source = state.source
     if before.labels and state.labels != before.labels:
         # The sheet has taken the name of the labels' column, which lives on under another.
         moved = f"original_{before.labels.column}"
-        if moved in found.label_columns:
+        if moved in loaded.label_columns:
             state = state.but(labels=before.labels.but(column=moved, name=moved))
     if source.label_table != before.source.label_table:
         own = turn.need(dataset(source.but(label_table=None, sample_sheet=None))).adata.obs
-        of_samples = found.adata.uns["sciviz"].get("sample_columns", ())
-        added = found.adata.obs.drop(columns=[*own, *of_samples], errors="ignore")
+        of_samples = loaded.adata.uns["sciviz"].get("sample_columns", ())
+        added = loaded.adata.obs.drop(columns=[*own, *of_samples], errors="ignore")
         if name := guess_label(added) or next(iter(label_columns(added)), None):
             state = state.but(labels=turn.need(column(source, name)), colouring=BY_LABELS)
     if new_sheet:
@@ -97,7 +97,7 @@ def _with_tables(
     known = turn.need(dataset(before.source)).notes
     if state.second_file:
         turn.need(projected(state.data, state.second_file))
-    if news := [note for note in found.notes if note not in known]:
+    if news := [note for note in loaded.notes if note not in known]:
         turn.tell(" ".join(news))
     return state
 
@@ -138,7 +138,10 @@ def move_column(turn: Turn, name: str, to: Literal["features", "annotations"]) -
 
 @command("work")
 def override_guess(turn: Turn, name: Guess, value: str) -> State:
-    """What depends on that guess is guessed afresh. What the user set stays."""
+    """Replace a guess about the values.
+
+    What depends on that guess is guessed afresh. What the user set stays.
+    """
     kept = [(key, getattr(turn.state.recipe, key)) for key in GUESSES[: GUESSES.index(name)]]
     recipe = turn.need(suggested_recipe(turn.state.source, (*kept, (name, value))))
     return with_suggestion(turn, turn.state, recipe)
@@ -174,8 +177,8 @@ def use_only_features(turn: Turn, text: str) -> State:
 
 
 def with_only_features(turn: Turn, names: list[str]) -> State:
-    found = turn.need(features(turn.data))
-    return _without_features(turn.state, set(found.expression.names) - set(map(found.find, names)))
+    used = turn.need(features(turn.data))
+    return _without_features(turn.state, set(used.expression.names) - set(map(used.find, names)))
 
 
 @command("selection", "Re-embedding")
@@ -198,19 +201,24 @@ def _without_features(state: State, unticked: set[str]) -> State:
 
 
 def _read_again(turn: Turn, source: Source) -> None:
-    """Keep the user's labels and settings if the cells are the same; else start new work."""
+    """Read the open files another way.
+
+    The user's labels and settings stay if the cells are the same; otherwise new work starts.
+    """
     state = turn.state
     if source.files != state.source.files:
         raise UserError("Other data was opened meanwhile, so your last action was not done.")
     turn.need(restoring.intact(source, tuple(source.all_files)))
-    found = turn.need_or_ask(dataset(source), lambda *answer: read_again(source.read_with(*answer)))
+    loaded = turn.need_or_ask(
+        dataset(source), lambda *answer: read_again(source.read_with(*answer))
+    )
     # Cells without ids are numbered, so another sheet or direction may only seem to have the same.
     old = state.source.options
     new = source.options
     same_table = all(
         getattr(new, key) == getattr(old, key) for key in ("sheet", "features_in", "object")
     )
-    if same_table and found.cell_ids == state.cell_ids:
+    if same_table and loaded.cell_ids == state.cell_ids:
         guessed = turn.need(suggested_recipe(state.source, ()))
         overrides = tuple(
             (key, getattr(state.recipe, key))

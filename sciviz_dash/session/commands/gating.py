@@ -105,7 +105,7 @@ def delete_gate(turn: Turn, gate_id: int) -> State:
 
 @command("work", "Re-embedding")
 def enter_gate(turn: Turn, gate_id: int | None) -> State:
-    """Show only its cells, so that the next gate is drawn within it. None shows all."""
+    """Show only a gate's cells, so that the next gate is drawn within it. None shows all."""
     return _inside(turn, turn.state, gate_id)
 
 
@@ -168,7 +168,7 @@ def _with_parent_on_screen(turn: Turn) -> tuple[State, int | None]:
 
 
 def _name_of_shown_cells(turn: Turn) -> str:
-    """Name them after their class, if they are the whole of one."""
+    """Name the cells on screen: after their class, if they are the whole of one."""
     state = turn.state
     if labels := state.labels_aside or state.labels:
         shown = turn.need(class_codes(turn.data, labels.packed))

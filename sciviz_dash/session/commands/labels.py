@@ -59,7 +59,7 @@ def rename_class(turn: Turn, class_id: str, name: str) -> State:
 
 @command("work")
 def unlabel_class(turn: Turn, class_id: str) -> State:
-    """For a class such as “NA”, which only stands for having none."""
+    """Make a class's cells unlabelled, as suits one such as “NA” that stands for having none."""
     labels = turn.state.required_labels()
     if len(labels.classes) == 1:
         raise UserError("That is the only class. Choose “No labels” instead.")
@@ -108,7 +108,7 @@ def mark_as_clustered(turn: Turn, clustered: bool) -> State:
 
 @command("work")
 def hold_out_whole(turn: Turn, name: str | None) -> State:
-    """The groups of a column, or for None the study's donors."""
+    """Make verdicts hold out whole groups of a column, or for None the study's donors."""
     return turn.state.but(check=turn.state.check.but(groups=name, cells=False))
 
 
@@ -129,7 +129,10 @@ def choose_clustering(turn: Turn, algorithm: Literal["leiden", "kmeans"]) -> Non
 
 @command("work", "Clustering")
 def find_clusters(turn: Turn, fineness: float | str | None) -> None:
-    """`fineness` is the resolution or the number of clusters; None keeps the last."""
+    """Cluster the cells on screen, and use the clusters as labels.
+
+    `fineness` is the resolution or the number of clusters; None keeps the last.
+    """
     settings = turn.screen.clustering
     if fineness is not None:
         name = "resolution" if settings.algorithm == "leiden" else "n_clusters"
@@ -148,11 +151,11 @@ def predict_labels(turn: Turn) -> State:
 @command("work")
 def use_phases_as_labels(turn: Turn) -> State:
     state = turn.state
-    found = turn.need(cell_cycle(turn.data, state.gene_sets, state.divisions))
+    cycle = turn.need(cell_cycle(turn.data, state.gene_sets, state.divisions))
     obs = turn.need(dataset(state.source)).adata.obs
     codes = np.full(len(obs), UNLABELLED)
-    codes[turn.need(features(turn.data)).rows] = found.phase
-    labels = from_codes(unused_name("Cycle phase", list(obs)), list(found.scores), codes)
+    codes[turn.need(features(turn.data)).rows] = cycle.phase
+    labels = from_codes(unused_name("Cycle phase", list(obs)), list(cycle.scores), codes)
     return state.with_labels(labels.but(derived=True)).but(colouring=BY_LABELS)
 
 

@@ -1,11 +1,11 @@
-"""Moving about within one tab: drawers, details, messages, and stopping work."""
+"""Moving about within one tab: drawers, details, messages, and stopping jobs."""
 
 from typing import Literal
 
 from sciviz_dash.records import user_values
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands.selecting import clear_selection
-from sciviz_dash.session.screen import Detail, Drawer, MarkerOrder, Task, Zoom
+from sciviz_dash.session.screen import Drawer, MarkerOrder, Task, Zoom
 from sciviz_dash.session.tab import Notice, NoticeTone
 from sciviz_dash.session.turn import Turn, command
 
@@ -51,7 +51,7 @@ def close_drawer(turn: Turn) -> None:
 
 
 @command("screen")
-def enlarge(turn: Turn, card_id: int | None, detail: Detail | None) -> None:
+def enlarge(turn: Turn, card_id: int | None, detail: str | None) -> None:
     """Show a card beside its details. None keeps the current one."""
     focus = turn.focus.id if card_id is None else card_id
     turn.show(focus=focus, detail=detail or turn.screen.detail, enlarged=True, large=False)
@@ -95,7 +95,7 @@ def sort_markers(turn: Turn, order: MarkerOrder, reverse: bool) -> None:
 
 @command("screen")
 def zoom(turn: Turn, card_id: int, frame: str, seen: tuple[float, ...] | None) -> None:
-    """Kept so that an export or a link shows what the screen does."""
+    """Record a card's zoom, so that an export or a link shows what the screen does."""
     zooms = [zoom for zoom in turn.screen.zooms if zoom.card != card_id]
     if seen:
         with user_values():
@@ -110,7 +110,7 @@ def announce(turn: Turn, tone: NoticeTone, text: str) -> None:
 
 @command("screen")
 def dismiss(turn: Turn) -> None:
-    """Any command clears the messages that the user has seen, so this has no more to do."""
+    """Close the messages. Any command clears those that were seen, so this has no more to do."""
 
 
 @command("screen")

@@ -14,7 +14,10 @@ from sciviz_dash.session.turn import Turn, command
 
 
 def select(turn: Turn, cells: np.ndarray, outline: Outline | None = None) -> None:
-    """`cells` is a mask over the file. A held key, or else the panel, says how it combines."""
+    """Select the cells of a mask over the file.
+
+    A held key, or else the screen's setting, says how they combine with the selection so far.
+    """
     state = turn.state
     if state.selection is None:
         current = np.zeros_like(cells)
@@ -31,7 +34,10 @@ def select(turn: Turn, cells: np.ndarray, outline: Outline | None = None) -> Non
 
 @command("work")
 def select_classes(turn: Turn, name: str | None, class_ids: tuple[str | None, ...]) -> None:
-    """Of the named column, or of the labels. Cells that a filter leaves out go with their class."""
+    """Select whole classes, of the named column or of the labels.
+
+    Cells that a filter leaves out go with their class.
+    """
     state = turn.state
     labels = state.required_labels() if name is None else named_column(turn.results, state, name)
     cells = np.isin(labels.codes, [labels.code_of(class_id) for class_id in class_ids])
@@ -40,11 +46,11 @@ def select_classes(turn: Turn, name: str | None, class_ids: tuple[str | None, ..
 
 @command("selection")
 def select_confused(turn: Turn, card_id: int, true_and_guessed: tuple[int, int]) -> None:
-    """The held-out cells of one square of the confusion matrix."""
+    """Select the held-out cells of one square of the confusion matrix."""
     state = turn.state
-    found = turn.need(state.verdict_on(state.card(card_id))).picture
+    held_out = turn.need(state.verdict_on(state.card(card_id))).picture
     true, guessed = true_and_guessed
-    rows = found.rows[(found.truth == true) & (found.predicted == guessed)]
+    rows = held_out.rows[(held_out.truth == true) & (held_out.predicted == guessed)]
     select(turn, edits.over_file(turn, state, rows))
 
 

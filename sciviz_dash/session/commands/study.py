@@ -31,11 +31,11 @@ def with_roles(turn: Turn, columns: Mapping[Role, str | None]) -> State:
 
 @command("work")
 def set_fact(turn: Turn, fact: Fact, sample: str, text: str) -> State:
-    """Labels that were the column of this fact follow the change."""
-    found = turn.need(dataset(turn.state.source))
-    before = getattr(found.design, fact)
+    """Set a sample's donor, condition or batch. Labels that were that column follow the change."""
+    loaded = turn.need(dataset(turn.state.source))
+    before = getattr(loaded.design, fact)
     # "Control" beside "control" is a slip, not a third condition.
-    others = found.study.table[fact].drop(sample, errors="ignore").dropna()
+    others = loaded.study.table[fact].drop(sample, errors="ignore").dropna()
     text = {other.casefold(): other for other in others}.get(text.strip().casefold(), text)
     state = _with_design(turn, turn.state.source.design.with_value(fact, sample, text))
     after = getattr(turn.need(dataset(state.source)).design, fact)
@@ -105,7 +105,7 @@ def score_doublets(turn: Turn) -> None:
 
 @command("work")
 def show_colouring(turn: Turn, colouring: Colouring) -> None:
-    """From another view: colour the pictures, and turn to them."""
+    """Colour the pictures from another view, and turn to them."""
     turn.commit(turn.state.but(colouring=colouring))
     turn.show(task="explore", enlarged=False)
 

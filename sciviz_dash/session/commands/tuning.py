@@ -12,7 +12,7 @@ from sciviz_dash.session.turn import Turn, command
 
 
 def varied(context: Context) -> tuple[str, ...]:
-    """The chosen parameters if the card in focus has them, or else its first."""
+    """Name the parameters to vary: the chosen ones if the card in focus has them, or its first."""
     names = tunable(context.focus)
     return tuple(name for name in context.screen.varied if name in names) or (next(iter(names)),)
 
@@ -44,23 +44,26 @@ def auto_tune(turn: Turn) -> None:
 
 @command("work")
 def play(turn: Turn, card_id: int, name: str) -> None:
-    """The page moves the slider; this plots the scores along its way."""
+    """Plot the scores along a slider's way, while the page moves the slider."""
     if turn.state.labels:
         _start(turn, turn.state.card(card_id), (name,))
 
 
 @command("work", "Tuning")
 def apply_candidate(turn: Turn, number: int) -> None:
-    sweep, found = _finished(turn)
-    _apply(turn, sweep, found, dict(found.candidates[number]))
+    sweep, search = _finished(turn)
+    _apply(turn, sweep, search, dict(search.candidates[number]))
 
 
 @command("work", "Tuning")
 def apply_best(turn: Turn) -> None:
-    """Parameters that made no difference stay as they are."""
-    sweep, found = _finished(turn)
-    best = found.candidates[found.best]
-    _apply(turn, sweep, found, {name: best[name] for name in best if found.matters[name]})
+    """Give the card the sweep's best values.
+
+    Parameters that made no difference stay as they are.
+    """
+    sweep, search = _finished(turn)
+    best = search.candidates[search.best]
+    _apply(turn, sweep, search, {name: best[name] for name in best if search.matters[name]})
 
 
 def _finished(turn: Turn) -> tuple[Sweep, Tuning]:
@@ -70,12 +73,12 @@ def _finished(turn: Turn) -> tuple[Sweep, Tuning]:
     return sweep, turn.need(sweep.search)
 
 
-def _apply(turn: Turn, sweep: Sweep, found: Tuning, settings: dict[str, object]) -> None:
+def _apply(turn: Turn, sweep: Sweep, search: Tuning, settings: dict[str, object]) -> None:
     card = turn.state.card(sweep.card)
     if components := settings.pop(COMPONENTS, None):
         card = card.but(rs_components=components)
     if settings:
-        card = _with_tuned_values(turn, card, settings, found)
+        card = _with_tuned_values(turn, card, settings, search)
     turn.commit(turn.state.with_card(card))
     if components:
         turn.show(detail="rs")

@@ -27,7 +27,7 @@ from sciviz_dash.steps.kinds import Kind
 
 @query("data", shelf=None)
 def _work_inside(solver: Solving, source: Source, uploads: Uploads) -> Document | None:
-    """The document, if the source is a saved workspace rather than data."""
+    """Read the document from a source that is a saved workspace, or give None for data."""
     paths = [solver.locate(file) for file in source.files]
     if len(paths) == 1 and archive.is_workspace(paths[0]):
         return archive.read(paths[0], uploads)
@@ -53,7 +53,7 @@ def open_data(
         turn.tab.unclear_drop = turn.order.number
     turn.need_or_ask(dataset(source), lambda *answer: open_source(source.read_with(*answer)))
     state = opening.first_state(turn, source, label, steps)
-    if turn.workspace.works_ahead:
+    if turn.workspace.prepares_ahead:
         opening.prepare_comparison(turn, state)
     other = turn.need(doubted_kind(source, state.recipe.matrix, state.recipe.modality))
     turn.open(Document(state=state))
@@ -86,7 +86,7 @@ def open_source(turn: Turn, source: Source) -> Command | None:
 
 @command("nothing", "Opening")
 def open_files(turn: Turn, files: tuple[File, ...]) -> Command | None:
-    """Data is opened. A label table or a sample sheet joins the data that is open already."""
+    """Open dropped files. A label table or a sample sheet joins the data that is open already."""
     if _is_behind_a_question(turn):
         turn.tab.held_files += files
         turn.tab.notify(Notice(f"{files[0].name} waits for your answer above.", "question"))
@@ -105,7 +105,7 @@ def open_files(turn: Turn, files: tuple[File, ...]) -> Command | None:
 
 @command("nothing")
 def lose_upload(turn: Turn, reason: str) -> None:
-    """The page's report of an upload that did not arrive. It fails, as that drop would have."""
+    """Report an upload that did not arrive. This fails, as that drop would have."""
     raise UserError(reason)
 
 
@@ -123,7 +123,7 @@ def open_link(turn: Turn, text: str) -> None:
 
 @command("nothing", "Opening")
 def open_launched(turn: Turn, ticket: str | None) -> None:
-    """The files named at this launch, or at a later one. Earlier work on them is resumed."""
+    """Open the files named at this launch, or at a later one. Earlier work on them is resumed."""
     workspace = turn.workspace
     launches = Launches(workspace.options.folder)
     paths = launches.paths_of(ticket) if ticket else workspace.options.paths
@@ -162,10 +162,12 @@ def welcome_back(turn: Turn) -> None:
 
 @command("nothing", "Opening")
 def resume(turn: Turn, key: str) -> None:
-    found = [work for work in turn.workspace.autosave.works() if work.key == key and work.document]
-    if not found:
+    matches = [
+        work for work in turn.workspace.autosave.works() if work.key == key and work.document
+    ]
+    if not matches:
         raise UserError("That work is no longer stored.")
-    _resume(turn, found[0])
+    _resume(turn, matches[0])
 
 
 def _resume(turn: Turn, work: SavedWork) -> None:
@@ -179,7 +181,7 @@ def _resume(turn: Turn, work: SavedWork) -> None:
 def delete_work(turn: Turn, key: str) -> None:
     workspace = turn.workspace
     if key == workspace.history.state.id:
-        workspace.history.commit(opening.first_state(turn, opening.OPENING_SAMPLE))
+        workspace.history.commit(opening.first_state(turn, opening.OPENING_EXAMPLE))
     for tab in workspace.tabs.values():
         if tab.lesson and tab.lesson.state.id == key:
             tab.lesson.state = tab.lesson.state.but(scratch=True)
@@ -193,7 +195,10 @@ def start_lesson(turn: Turn, key: str, step: int) -> None:
 
 @command("nothing", "Opening")
 def turn_lesson(turn: Turn, by: int) -> None:
-    """From the step that earlier orders have reached, so that quick clicks all count."""
+    """Move some steps on or back in the lesson.
+
+    It counts from the step that earlier orders have reached, so that quick clicks all count.
+    """
     screen = turn.tab.screen
     lesson = turn.workspace.options.lessons.get(screen.lesson or "")
     if screen.lesson and lesson and 0 <= screen.step + by < len(lesson.steps):

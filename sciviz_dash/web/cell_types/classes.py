@@ -92,7 +92,7 @@ def overview(context: Context) -> Content:
 
 
 def _side_by_side(*parts: Markup) -> Markup:
-    """Or one above the other, where the table is narrow."""
+    """Set parts side by side, or one above the other where the table is narrow."""
     return block("clues", *(block("clue", part) for part in parts))
 
 
@@ -120,7 +120,7 @@ def _markers(context: Context, labels: Labels, codes: list[int]) -> list[Markup]
 
 
 def _editing(context: Context, labels: Labels, codes: list[int], n_unlabelled: int) -> Markup:
-    """Splitting and merging the class that is marked."""
+    """Make the controls that split and merge the marked class."""
     names = {labels.ids[code]: labels.classes[code] for code in codes}
     marked = context.screen.marked_class if context.screen.marked_class in names else None
     parts: list[Markup] = [

@@ -52,10 +52,10 @@ def pairs(context: Context) -> Content:
     caption, listed = (_valleys if labels.derived else _held_out_pairs)(context, labels)
     most = significance.MAX_CELLS if labels.derived else validation.MAX_CELLS
     labelled = np.count_nonzero(context.need(class_codes(context.data, labels.packed)) >= 0)
-    sample = f" Checked on {most:,} of {labelled:,} cells." if labelled > most else ""
+    about_subset = f" Checked on {most:,} of {labelled:,} cells." if labelled > most else ""
     words: list[Any] = [html.Strong(f"{judged.grade}. {judged.figures}. "), judged.words]
     summary = html.P(words, className=f"summary {judged.tone}")
-    return Content(caption + sample, body=[summary, listed])
+    return Content(caption + about_subset, body=[summary, listed])
 
 
 def _valleys(context: Context, labels: Labels) -> tuple[str, Markup]:

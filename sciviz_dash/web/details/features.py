@@ -8,6 +8,7 @@ from dash import html
 
 from sciviz_dash.basis.cards import Card
 from sciviz_dash.basis.markers import selection_markers
+from sciviz_dash.charts.study import p_text
 from sciviz_dash.methods.extras import Elbow, Loadings
 from sciviz_dash.methods.parameters import FeatureNames
 from sciviz_dash.queries.data import features
@@ -132,7 +133,7 @@ def _marker_table(context: Context, ranked: pd.DataFrame) -> html.Table:
             f"{marker.effect:.2f}",
             f"{marker.difference:.2f}",
             f"{marker.detected:.0%} / {marker.detected_in_others:.0%}",
-            *([_p_value(marker.adjusted_p)] if "adjusted_p" in ranked else []),
+            *([p_text(marker.adjusted_p)] if "adjusted_p" in ranked else []),
         ]
         for marker in listed.itertuples()
     ]
@@ -141,9 +142,3 @@ def _marker_table(context: Context, ranked: pd.DataFrame) -> html.Table:
 
 def _colour_link(name: str) -> html.Button:
     return link(name, colour_by_feature(name), "Colour by it")
-
-
-def _p_value(p: float) -> str:
-    if p < 1e-300:
-        return "< 1e-300"
-    return f"{p:.1e}" if p < 0.001 else f"{p:.3f}"

@@ -10,7 +10,6 @@ from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.results import Ready, outcome
 from sciviz_dash.session.commands.navigation import enlarge, set_screen
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.screen import Detail
 from sciviz_dash.session.state import MAX_CARDS
 from sciviz_dash.web.controls import Markup, folded, hint, icon, menu, row, swatch, toggle
 from sciviz_dash.web.details import cycle, evidence, features, gates, structure, tuning
@@ -35,7 +34,8 @@ def _offering(extra: type[Extra]) -> Callable[[Context], None]:
     return need
 
 
-DETAILS: dict[Detail, Tile] = {
+# Lessons and saved screens know a tile by its key.
+DETAILS: dict[str, Tile] = {
     "rs": Tile("RS plot", structure.rs_plot, structure.rs_tools, of_picture=True),
     "scores": Tile("All scores", only("all_scores"), of_picture=True),
     "loadings": Tile(
@@ -77,7 +77,7 @@ def fill(context: Context, updates: Updates) -> None:
         outcome(lambda: updates.chart(DETAILS_GRAPH, content.plots[0].chart))
 
 
-def titles(context: Context) -> dict[Detail, str]:
+def titles(context: Context) -> dict[str, str]:
     """Give the title of each tile that the card in focus has. A method names its own curve."""
     offered = {key: tile.title for key, tile in DETAILS.items() if tile.is_shown(context)}
     if "curve" in offered:
@@ -97,7 +97,7 @@ def place(context: Context) -> Place:
     return "corner" if n_cards == 3 else "beneath"
 
 
-def current(context: Context) -> Detail:
+def current(context: Context) -> str:
     """Name the tile that is shown. The dock has room for the RS plot alone."""
     detail = context.screen.detail
     return detail if detail in titles(context) and place(context) != "docked" else "rs"

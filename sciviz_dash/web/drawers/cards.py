@@ -47,10 +47,10 @@ def settings(context: Context) -> Markup:
 
 
 def _raw_weights(context: Context, card: Card) -> Markup:
-    found = context.get(picture(context.views[card.id]))
-    if not (card.entry.offers(RawWeights) and isinstance(found, Ready)):
+    fitted = context.get(picture(context.views[card.id]))
+    if not (card.entry.offers(RawWeights) and isinstance(fitted, Ready)):
         return None
-    raw = found.value.extra(RawWeights)
+    raw = fitted.value.extra(RawWeights)
     return controls.hint(f"On the paper's scale, γ = {raw.gamma:.3g} and β = {raw.beta:.3g}.")
 
 
@@ -100,7 +100,7 @@ def _fit(context: Context, card: Card) -> Markup:
     return section(
         "Fit",
         controls.field("Fit on", chooser, "The other cells are then placed without their labels."),
-        controls.number("Seed", card.seed, reseed, "For what is sampled."),
+        controls.number("Seed", card.seed, reseed, "For whatever is chosen at random."),
     )
 
 

@@ -61,11 +61,11 @@ def _slot(title: str, role: Role, file: File | None, help: str, *notes: Markup) 
 def _about_second_file(context: Context) -> list[Markup]:
     if context.state.second_file is None:
         return []
-    found = context.need(projected(context.data, context.state.second_file))
-    cautions = list(found.left_out)
-    if missing := found.missing:
+    projection = context.need(projected(context.data, context.state.second_file))
+    cautions = list(projection.left_out)
+    if missing := projection.missing:
         cautions.append(f"{len(missing):,} missing, taken at their mean: {', '.join(missing)}")
-    placed = html.P(f"{len(found.rows):,} cells are placed, drawn as ◆.")
+    placed = html.P(f"{len(projection.rows):,} cells are placed, drawn as ◆.")
     columns = context.need(dataset(context.state.second_file)).label_columns
     current = label_column(context, context.state) or ""
     labels = choice("Its labels", {name: name for name in columns}, current, choose_second_labels)

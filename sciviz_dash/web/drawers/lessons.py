@@ -6,11 +6,10 @@ from sciviz_dash.methods import catalogue
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands.cards import show_method
 from sciviz_dash.session.commands.works import start_lesson
-from sciviz_dash.session.screen import Detail
 from sciviz_dash.session.turn import TabContext
 from sciviz_dash.web.controls import Markup, button, hint, section
 
-_QUESTIONS: dict[str, tuple[str, Detail]] = {
+_QUESTIONS: dict[str, tuple[str, str]] = {
     "Which few markers tell my classes apart?": ("hsslda", "loadings"),
     "How large are my classes, and how far apart?": ("supcpm", "map"),
     "How do my classes connect along a trajectory?": ("sspca", "rs"),

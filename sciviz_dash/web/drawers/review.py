@@ -61,8 +61,8 @@ def review(context: Context) -> Markup:
 
 
 def _reading(context: Context) -> list[Markup]:
-    found = context.need(dataset(context.state.source))
-    adata = found.adata
+    loaded = context.need(dataset(context.state.source))
+    adata = loaded.adata
     about = adata.uns.get("sciviz", {})
     first = matrices.block(adata[:3], "X", matrices.modality_choices(adata, "X")[0])
     rows = [
@@ -71,9 +71,9 @@ def _reading(context: Context) -> list[Markup]:
     ]
     shape = f"{adata.n_obs:,} cells × {adata.n_vars:,} features"
     parts: list[Markup] = [
-        html.P(f"{about.get('format', 'Sample')}: {shape}."),
+        html.P(f"{about.get('format', 'Example')}: {shape}."),
         block("preview", controls.table(["Cell", *first.names[:3]], rows)),
-        *(hint(note, "caution") for note in found.notes),
+        *(hint(note, "caution") for note in loaded.notes),
     ]
     for option, values in about.get("choices", {}).items():
         if option in _OPTIONS and len(values) > 1:
@@ -99,18 +99,18 @@ def _reading(context: Context) -> list[Markup]:
 
 
 def _guesses(context: Context) -> list[Markup]:
-    found = context.need(dataset(context.state.source))
+    loaded = context.need(dataset(context.state.source))
     labels = context.state.labels
     recipe = context.state.recipe
     override = commands.override_guess
     parts: list[Markup] = []
     if labels is None or labels.column:
-        columns = controls.column_names(found.label_columns, "No labels")
+        columns = controls.column_names(loaded.label_columns, "No labels")
         parts.append(choice("Labels", columns, labels.column if labels else None, use_column))
-    if len(inputs := matrices.matrix_choices(found.adata)) > 1:
+    if len(inputs := matrices.matrix_choices(loaded.adata)) > 1:
         help = "A layer, or a space that the file holds, such as a batch-corrected one."
         parts.append(choice("Input", inputs, recipe.matrix, partial(override, "matrix"), help))
-    modalities = matrices.modality_choices(found.adata, recipe.matrix)
+    modalities = matrices.modality_choices(loaded.adata, recipe.matrix)
     if {"rna", "protein"} <= set(modalities):
         modalities.append(JOINED)
     if len(modalities) > 1:

@@ -1,1 +1,1 @@
-"""The opening view: the cards, their scores, and the panels around them."""
+"""The opening view: the cards, their scores, and the sidebars around them."""

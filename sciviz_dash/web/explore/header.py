@@ -41,7 +41,7 @@ def summary(context: Context, preview: str | None) -> Markup:
         facts += " · " if n_shown == n_classes else f" · {n_shown} of "
         facts += "1 class" if n_classes == 1 else f"{n_classes} classes"
     back = link("Back to all cells", use_all_cells()) if state.subset else None
-    # One at a time, in the order of the work.
+    # One at a time, in the order of an analysis.
     warning = quality.warning(context) or correction.warning(context)
     return [_title(state.title), html.Span(facts), back, warning]
 
@@ -51,7 +51,7 @@ def _title(title: str) -> html.Strong:
 
 
 def sidebar_switch(context: Context) -> Markup:
-    """The style sheet shows it only where the side panel has given way."""
+    """Make the button that opens the side panel. It shows only where that panel has given way."""
     is_open = context.screen.sidebar
     return toggle("Data", set_screen("sidebar", not is_open), is_open, "Data, labels and methods")
 

@@ -74,7 +74,7 @@ def _classes(groups: Groups, labels: Labels, column: str | None) -> list[Markup]
 
 
 def _second_file(context: Context) -> list[Markup]:
-    """Its mark, and those of its classes that the first file lacks."""
+    """Make the legend's entries for a second file: its mark, and classes that the first lacks."""
     state = context.state
     if state.second_file is None:
         return []

@@ -41,27 +41,27 @@ _NOTES_SHOWN = 3
 
 
 def data(context: Context) -> Markup:
-    sample = context.state.source.sample
-    names = or_none("" if sample else "Examples…", {k: s.title for k, s in EXAMPLES.items()})
+    example = context.state.source.sample
+    names = or_none("" if example else "Examples…", {k: s.title for k, s in EXAMPLES.items()})
     words = [html.Strong("Drop or choose files"), html.Small("h5ad, 10x, FCS, CSV…")]
     return section(
         "Data",
         upload(words, open_files, "Open your own data, or a saved workspace", "drop", several=True),
         menu(
-            "Examples", names, sample, lambda key: open_source(Source(sample=key)) if key else None
+            "Examples", names, example, lambda key: open_source(Source(sample=key)) if key else None
         ),
-        hint(EXAMPLES[sample].source) if sample in EXAMPLES else None,
+        hint(EXAMPLES[example].source) if example in EXAMPLES else None,
         link("More files", toggle_drawer("files"), "A label table, a second file, a similarity"),
     )
 
 
 def labels(context: Context) -> Markup:
-    found = context.need(dataset(context.state.source))
+    loaded = context.need(dataset(context.state.source))
     current = context.state.labels
-    sample = EXAMPLES.get(context.state.source.sample or "")
+    example = EXAMPLES.get(context.state.source.sample or "")
     finer = None
-    if sample and sample.finer_labels and (current and current.column) != sample.finer_labels:
-        finer = link("Do finer types hold up?", use_column(sample.finer_labels))
+    if example and example.finer_labels and (current and current.column) != example.finer_labels:
+        finer = link("Do finer types hold up?", use_column(example.finer_labels))
     help = "The classes that the methods separate"
     return section(
         "Labels",
@@ -72,7 +72,7 @@ def labels(context: Context) -> Markup:
         else None,
         *(
             hint(f"“{name}” has {count:,} classes; labels can have {MAX_CLASSES}.", "caution")
-            for name, count in list(found.oversized_columns.items())[:_NOTES_SHOWN]
+            for name, count in list(loaded.oversized_columns.items())[:_NOTES_SHOWN]
         ),
         row(
             link("Find clusters", toggle_drawer("clusters"), "Leiden or k-means"),
@@ -85,18 +85,18 @@ def labels(context: Context) -> Markup:
 
 def steps(context: Context) -> Markup:
     recipe = context.state.recipe
-    found = context.need(dataset(context.state.source))
+    loaded = context.need(dataset(context.state.source))
     used = context.need(features(context.data))
     read_as = KINDS[recipe.kind]
     if recipe.matrix != "X":
-        read_as += f" ({matrices.matrix_choices(found.adata)[recipe.matrix]})"
-    more = len(found.notes) - _NOTES_SHOWN
+        read_as += f" ({matrices.matrix_choices(loaded.adata)[recipe.matrix]})"
+    more = len(loaded.notes) - _NOTES_SHOWN
     help = "What was understood, the filters and the steps"
     return section(
         "Features",
         html.Ul([html.Li(step) for step in (read_as, *used.steps)], className="steps"),
         *(hint(note, "caution") for note in used.left_out),
-        *map(hint, found.notes[-_NOTES_SHOWN:]),
+        *map(hint, loaded.notes[-_NOTES_SHOWN:]),
         hint(f"{more} more notes in the review.", "caution") if more > 0 else None,
         link("Review and change", toggle_drawer("review"), help),
     )
@@ -141,6 +141,6 @@ def colour(context: Context) -> Markup:
 def search_results(context: Context) -> Markup:
     if not context.screen.search.strip():
         return []
-    found = context.need(features(context.data)).search(context.screen.search)
-    choices = [button(name, colour_by_feature(name)) for name in found]
+    matches = context.need(features(context.data)).search(context.screen.search)
+    choices = [button(name, colour_by_feature(name)) for name in matches]
     return choices or [hint("No feature has that in its name or id.")]

@@ -49,8 +49,8 @@ def _latest(context: Context) -> "Print | None":
     printing = context.get(preview(context.state.source, context.state))
     if isinstance(printing, Ready):
         _last[context.workspace] = (context.state.id, printing.value)
-    work, made = _last.get(context.workspace, (None, None))
-    return made if work == context.state.id else None
+    work_id, made = _last.get(context.workspace, (None, None))
+    return made if work_id == context.state.id else None
 
 
 def _outdated(context: Context) -> set[int]:
