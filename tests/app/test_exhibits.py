@@ -23,7 +23,8 @@ from sciviz_dash.session.document import Document
 from sciviz_dash.session.screen import Screen
 from sciviz_dash.session.subjects import ask_for, options_of, subject_for
 from sciviz_dash.web import layout, tasks
-from sciviz_dash.web.tiles import Tile
+from sciviz_dash.web.details import tabs
+from sciviz_dash.web.tiles import Content, Tile
 from tests import data
 from tests.test_docs import ROOT, blocks
 
@@ -132,6 +133,14 @@ def test_a_seventh_tile_of_a_new_exhibit_needs_only_what_the_docs_say(donors, mo
     donors.do(*add_buttons(donors, "tile-6")).upload(donors.export(exporting.export_workspace()))
     [panel] = all_exhibits(donors.context)
     assert panel.chart.marks[0].heights.sum() == len(donors.features.rows)
+
+
+def test_a_tile_among_the_details_needs_one_entry_and_may_go_again(user, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setitem(tabs.DETAILS, "new", Tile("New", lambda context: Content(body="A new tile")))
+        user.do(navigation.enlarge(None, "new")).settle()
+        assert "A new tile" in user.text("details-body")
+    assert tabs.current(user.context) == "rs"
 
 
 def test_the_web_layer_declares_no_command():

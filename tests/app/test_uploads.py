@@ -129,3 +129,14 @@ def test_a_file_that_cannot_open_is_refused_before_its_upload(
         file["uns/elsewhere"] = h5py.ExternalLink("other.h5", "/")
     with pytest.raises(UserError, match="links to other files"):
         fetched(uploads, path)
+
+
+def test_a_bug_in_making_an_excerpt_is_logged_and_stops_no_upload(
+    uploads, cells, tmp_path, monkeypatch, caplog
+):
+    path = tmp_path / "big.h5ad"
+    cells[:, :20].copy().write_h5ad(path)
+    monkeypatch.setattr("sciviz_dash.session.excerpts.runs_to_preview", lambda codes: 1 / 0)
+    assert fetched(uploads, path)[0] is None
+    assert [record.exc_info[0] for record in caplog.records] == [ZeroDivisionError]
+    caplog.records.clear()
