@@ -11,7 +11,7 @@ from sciviz_dash.errors import UserError
 _PARSERS = (
     *("anndata._io", "h5py", "pyarrow", "python_calamine", "flowio", "rdata", "scipy.io"),
     *("zipfile", "tarfile", "gzip", "bz2", "lzma", "zlib", "_lzma", "_compression", "compression"),
-    *("struct", "csv", "_csv", "numpy.lib", "scipy.sparse", "sciviz_dash.io.r_parser"),
+    *("struct", "csv", "_csv", "numpy.lib", "scipy.sparse"),
 )
 
 

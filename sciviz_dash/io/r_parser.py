@@ -111,8 +111,11 @@ _LAYOUTS: dict[bytes, type[_Portable | _Native | _Text]] = {
 def parse(content: bytes) -> RObject:
     """Parse an unpacked .rds or .rda file."""
     # An .rda file has a line of its own before the one that names the layout.
-    start = content.index(b"\n") + 1 if content.startswith(b"RD") else 0
-    layout = _LAYOUTS[content[start : start + 1]]
-    body = memoryview(content)[content.index(b"\n", start) + 1 :]
+    start = content.find(b"\n") + 1 if content.startswith(b"RD") else 0
+    layout = _LAYOUTS.get(content[start : start + 1])
+    end_of_line = content.find(b"\n", start)
+    if layout is None or end_of_line < 0:
+        raise EOFError("The file does not go on to name its layout.")
+    body = memoryview(content)[end_of_line + 1 :]
     parser = layout(body, expand_altrep=True, altrep_constructor_dict=DEFAULT_ALTREP_MAP)
     return parser.parse_all().object

@@ -6,6 +6,7 @@ import shutil
 import tarfile
 import tracemalloc
 import zipfile
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -56,6 +57,14 @@ def test_truncated_files_are_refused_by_name_alone(
         with pytest.raises(ReadError, match=f"^{paths[0].name} .*truncated") as refusal:
             read(paths)
         assert tmp_path.name not in str(refusal.value)
+
+
+def test_an_r_file_that_is_cut_anywhere_is_damaged(write):
+    whole = gzip.decompress(Path(__file__).with_name("with_functions.rds").read_bytes())
+    cut_short = [whole[:end] for end in np.linspace(20, len(whole) - 1, 12, dtype=int)]
+    for content in b"RDX3\n", b"RDX3\nX", *cut_short:
+        with pytest.raises(ReadError, match="damaged or incomplete"):
+            read(write(gzip.compress(content), "a.rds"))
 
 
 def test_what_is_not_data_is_named(write, tmp_path):
