@@ -40,9 +40,10 @@ def one_of(name: object, known: Collection[T], noun: str) -> T:
 
 
 def several(names: object) -> list[str]:
-    """Take one name, or any collection of them, as a list."""
-    is_one = isinstance(names, str) or not isinstance(names, Iterable)
-    return [str(names)] if is_one else [str(name) for name in names]  # type: ignore[attr-defined]
+    """Take one name, or any collections of them, as one list."""
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        return [str(names)]
+    return [name for part in names for name in several(part)]
 
 
 def class_id(state: State, name: object) -> str:
@@ -119,8 +120,9 @@ def cell_mask(context: Context, cells: Cells) -> np.ndarray:
 def colouring(context: Context, name: str | Iterable[str], kind: str | None) -> Colouring:
     """Work out what a name stands for. Several names are the genes of a score."""
     found = context.need(features(context.data))
-    if not isinstance(name, str):
-        return score_of(tuple(map(found.find, name)))
+    if isinstance(name, Iterable) and not isinstance(name, str):
+        return score_of(tuple(map(found.find, several(name))))
+    name = str(name)
     columns = context.need(dataset(context.state.source)).adata.obs.columns
     measures = {title: setting for setting, title in TITLES.items()}
     names = {"column": columns, "quality": measures, **{own: [own] for own in _UNNAMED_COLOURINGS}}

@@ -80,11 +80,12 @@ class Cards(Part):
         *methods
             One to four. A method may be named twice, and its cards then go by their places.
         """
-        if not 1 <= len(methods) <= MAX_CARDS:
+        keys = arguments.several(methods)
+        if not 1 <= len(keys) <= MAX_CARDS:
             raise UserError(f"Name one to {MAX_CARDS} methods.")
 
         def replace(turn: Turn) -> State:
-            fresh = [cards.starting_card(turn, method, as_published=False) for method in methods]
+            fresh = [cards.starting_card(turn, method, as_published=False) for method in keys]
             return turn.state.with_cards(numbered(fresh))
 
         self._driver.do(replace)

@@ -186,7 +186,7 @@ class Classes(Part):
         *names
             The classes.
         """
-        ids = [arguments.class_id(self._driver.state, name) for name in names]
+        ids = [arguments.class_id(self._driver.state, name) for name in arguments.several(names)]
         self._driver.do(*map(labels.unlabel_class, ids))
 
     def hide(self, *names: str) -> None:
@@ -197,7 +197,7 @@ class Classes(Part):
         *names
             The classes. With none, all are shown.
         """
-        ids = [arguments.class_id(self._driver.state, name) for name in names]
+        ids = [arguments.class_id(self._driver.state, name) for name in arguments.several(names)]
         self._driver.do(labels.show_all_classes(), *(labels.show_class(key, False) for key in ids))
 
     def recolour(self, colours: Mapping[Any, str]) -> None:

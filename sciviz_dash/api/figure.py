@@ -3,6 +3,7 @@
 from typing import Any, get_args
 
 import pandas as pd
+from pydantic_core import to_jsonable_python
 
 from sciviz_dash.api import arguments, notebook
 from sciviz_dash.api.arguments import Destination, WhichCard
@@ -63,7 +64,7 @@ class Figure(Part):
         looks = {name: options.pop(name) for name in PANEL_SETTINGS if name in options}
 
         def add(turn: Turn) -> Command:
-            given = dict(options)
+            given = {name: _plain(name, value) for name, value in options.items()}
             if card is not None:
                 shown = arguments.shown_card(turn.state, card)
                 given["card"] = card if shown is None else shown.id
@@ -174,6 +175,14 @@ class Figure(Part):
     def _repr_html_(self) -> str:
         context = self._driver.context
         return notebook.image(lambda: printing.print_figure(context, "png", notebook.DPI).content)
+
+
+def _plain(name: str, value: Any) -> Any:
+    """Turn NumPy's and pandas's values into Python's own, which a command can carry."""
+    try:
+        return to_jsonable_python(value, fallback=lambda own: own.tolist())
+    except (AttributeError, ValueError) as error:
+        raise UserError(f"That is not a possible value for “{name}”.") from error
 
 
 def _by_letter(state: State) -> dict[str, Subfigure]:

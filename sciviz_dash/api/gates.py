@@ -55,7 +55,9 @@ class Gates(Part):
         """
         if bool(classes) == (cells is not None):
             raise UserError("Name the classes to re-embed, or else give cells=.")
-        ids = tuple(arguments.class_id(self._driver.state, name) for name in classes)
+        ids = tuple(
+            arguments.class_id(self._driver.state, name) for name in arguments.several(classes)
+        )
         choose = selecting.select_classes(None, ids) if ids else partial(_select, cells=cells)
         self._driver.do(selecting.clear_selection(), choose, data.re_embed())
 
@@ -78,6 +80,7 @@ class Gates(Part):
         x_range: Range | None = None,
         y_range: Range | None = None,
         cells: Cells | None = None,
+        among: Cells | None = None,
         within: str | None = None,
         colour: str | None = None,
     ) -> None:
@@ -95,6 +98,8 @@ class Gates(Part):
             Instead, a box: the least and the most of each feature. None leaves a side open.
         cells
             Instead of two features: the cells' ids, or a mask.
+        among
+            The cells that were looked at, if not all. Its share leaves the others out.
         within
             The parent gate. By default it is the cells on screen.
         colour
@@ -118,7 +123,10 @@ class Gates(Part):
                 raise UserError(f"“{name}” would hold no cell.{_extent(turn, outline)}")
             parent = None if within is None else arguments.gate(turn.state, within).id
             shade = None if colour is None else arguments.colour(colour)
-            return gating.with_new_gate(turn, str(name), held, outline, parent, shade)
+            unseen = None
+            if among is not None:
+                unseen = pack(~arguments.cell_mask(turn, among) & ~unpack_mask(held))
+            return gating.with_new_gate(turn, str(name), held, outline, parent, shade, unseen)
 
         self._driver.do(draw)
 
@@ -136,7 +144,7 @@ class Gates(Part):
         """
         context = self._driver.context
         found = context.need(features(context.data))
-        columns = {found.find(name): found.values_of(name) for name in names}
+        columns = {found.find(name): found.values_of(name) for name in arguments.several(names)}
         return pd.DataFrame(columns, arguments.cell_ids(context), copy=True)
 
     def enter_gate(self, name: str) -> None:

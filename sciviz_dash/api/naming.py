@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import get_args
 
+import numpy as np
 import pandas as pd
 
 from sciviz_dash.api import arguments
@@ -59,12 +60,14 @@ class Naming(Part):
         """
         context = self._driver.context
         state = context.state
-        if isinstance(of, str):
+        if np.isscalar(of):
             own = state.required_labels()
             cells = own.codes == own.code_of(arguments.class_id(state, of))
         else:
             cells = arguments.cell_mask(context, of)
-        screen = context.screen.but(versus=versus and arguments.class_id(state, versus))
+        screen = context.screen.but(
+            versus=None if versus is None else arguments.class_id(state, versus)
+        )
         selected = Context(state.but(selection=pack(cells)), screen, context.results)
         return tables.markers(selected).copy()
 

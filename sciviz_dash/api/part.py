@@ -1,5 +1,6 @@
 """What every part of a work's interface is built on."""
 
+import os
 from pathlib import Path
 
 import pandas as pd
@@ -19,7 +20,7 @@ class Part:
 
     def _destination(self, path: Destination, *suffixes: str) -> Path:
         """Check where a result is to go, before any time is spent on it."""
-        target = Path(path).expanduser()
+        target = Path(path if isinstance(path, os.PathLike) else str(path)).expanduser()
         if target.suffix.lower() not in suffixes:
             raise UserError(f"The name of this file must end in {' or '.join(suffixes)}.")
         if not target.parent.is_dir():

@@ -18,8 +18,6 @@ def start(
     driver: Driver,
     data: OneOrMore | None = None,
     *,
-    sample_sheet: Given | None = None,
-    label_table: Given | None = None,
     label: str | None = None,
     steps: Mapping[str, Any] | Recipe | None = None,
     example: str | None = None,
@@ -28,6 +26,10 @@ def start(
     """Open data, with the arguments of `sv.open`."""
     if (data is None) == (example is None):
         raise UserError("Give the data to open, or else an example.")
+    if not isinstance(steps, Mapping | Recipe | None):
+        raise UserError("Give the steps as a dict of settings, or as a recipe.")
+    sample_sheet = options.pop("sample_sheet", None)
+    label_table = options.pop("label_table", None)
     source = Source(sample=example and arguments.one_of(example, EXAMPLES, "example"))
     for name, value in options.items():
         option = arguments.one_of(name, ReadOptions.model_fields, "reading option")
@@ -40,7 +42,8 @@ def start(
     if label_table is not None:
         table = Companion(**dict(_one_file(driver, label_table))).but(join=source.options.join)
         source = source.but(label_table=table)
-    driver.do(partial(open_data, source=source, label=label, steps=steps))
+    column = None if label is None else str(label)
+    driver.do(partial(open_data, source=source, label=column, steps=steps))
 
 
 def _one_file(driver: Driver, table: Given) -> File:

@@ -116,6 +116,15 @@ def test_each_panel_is_added_where_the_analysis_then_stood(work, tmp_path):
     assert drawing(again, tmp_path / "a.png") == drawing(work, tmp_path / "b.png")
 
 
+def test_a_gate_keeps_its_share_of_the_cells_that_it_saw(work, tmp_path):
+    work.set_limits(min_counts=250)
+    work.gate("Half", cells=work.labels.index[::2])
+    work.remove_limits()
+    _, again = run(work, tmp_path)
+    pd.testing.assert_frame_equal(again.gates, work.gates)
+    assert again.gates["cells in parent"].sum() < 250
+
+
 def test_data_from_memory_goes_beside_the_script(tmp_path):
     sheet = pd.DataFrame({"donor": ["d0", "d1", "d2", "d3"], "condition": list("aabb")})
     table = pd.Series(list("xy" * 150), data.counts().obs_names, name="kind").to_frame()
@@ -140,7 +149,7 @@ def test_it_repeats_wherever_a_random_walk_has_led(user, tmp_path, seed):
     for _ in range(3):
         for _ in range(20):
             walk.take_a_step()
-        for file in user.state.files:
+        for file in user.state.source.all_files:
             (tmp_path / file.name).write_bytes(user.workspace.uploads.locate(file).read_bytes())
         again = user.run_script(tmp_path)["work"]
         names = np.array(user.names, dtype=object)[user.features.rows]

@@ -170,6 +170,7 @@ def test_a_mistake_is_explained_and_changes_nothing(work, call, message):
         (np.ones((3, 3)), {}, "not ndarray"),
         (None, {"example": "liver"}, "no example “liver”.*“blood”"),
         (data.table(), {"rows": "genes"}, "no reading option “rows”"),
+        (data.table(), {"steps": "log"}, "as a dict"),
         (data.table(), {"label": "type"}, "no column “type”"),
     ],
 )
@@ -186,6 +187,16 @@ def test_a_call_is_one_undo_step(work):
     work.redo()
     work.rename({"Lymphocyte": "T cell", "T cell": "Lymphocyte"})
     assert work.labels["c2"] == "Lymphocyte" and work.labels["c0"] == "T cell"
+
+
+def test_classes_may_be_numbers_and_may_come_in_a_list():
+    adata = data.counts()
+    adata.obs["group"] = np.arange(300) % 3
+    work = sv.open(adata, label="group")
+    assert work.markers(0, versus=1).index[0] in adata.var_names[:10]
+    work.figure.add("class_picture", marked=np.int64(1))
+    work.re_embed([0, 1])
+    assert list(work.classes.index) == ["0", "1"]
 
 
 def test_cells_may_be_given_in_any_usual_way(work):

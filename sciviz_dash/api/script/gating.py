@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sciviz_dash.api.script.rehearsal import Rehearsal
-from sciviz_dash.dataset.gates import Gate, Gates, find, titles
+from sciviz_dash.dataset.gates import Gate, Gates, find, populations, titles
 from sciviz_dash.queries.gating import all_cells, in_use
 from sciviz_dash.records import unpack_mask
 
@@ -34,9 +34,12 @@ def make(script: Rehearsal, gates: Gates) -> None:
             for shape in _shapes(gate)
             for colour in ({}, {"colour": gate.colour})
         ]
-        if not any(script.attempt(call) for call in calls):
-            cells = script.cells(gate.name, unpack_mask(gate.inside))
-            _draw(script, gates, gate, {"cells": cells, "colour": gate.colour})
+        if any(map(script.attempt, calls)):
+            continue
+        listed = {"cells": script.cells(gate.name, unpack_mask(gate.inside)), "colour": gate.colour}
+        if not script.attempt(partial(_draw, script, gates, gate, listed)):
+            seen = script.cells(f"Sorted by {gate.name}", gate.seen)
+            _draw(script, gates, gate, listed | {"among": seen})
 
 
 def _shapes(gate: Gate) -> list[dict[str, Any]]:
@@ -68,10 +71,12 @@ def _paths(gates: Gates) -> dict[int, tuple[str, ...]]:
 
 
 def _described(script: Rehearsal, gates: Gates) -> list[tuple[tuple[str, ...], str, bytes]]:
-    """Give each gate's path, its colour, and which of the cells in use it holds."""
+    """Give each gate's path and colour, the cells in use that it holds, and those it has sorted."""
     used = unpack_mask(script.context.need(in_use(all_cells(script.state.data))))
     paths = _paths(gates)
-    return [
-        (paths[gate.id], gate.colour, np.packbits(unpack_mask(gate.inside) & used).tobytes())
-        for gate in gates
-    ]
+    described = []
+    for gate in gates:
+        in_parent = used if gate.parent is None else unpack_mask(populations(gates)[gate.parent])
+        cells = np.packbits([unpack_mask(gate.inside) & used, gate.seen & in_parent & used])
+        described.append((paths[gate.id], gate.colour, cells.tobytes()))
+    return described

@@ -10,6 +10,7 @@ from sciviz_dash.api.script.rehearsal import Rehearsal
 from sciviz_dash.basis.basis import Basis
 from sciviz_dash.dataset.labels import UNLABELLED, Clustering, Labels
 from sciviz_dash.queries.data import column, dataset, features
+from sciviz_dash.session.commands.labels import PHASES_NAME
 
 _MOST_PARENTS_TRIED = 3
 
@@ -73,6 +74,8 @@ def _starts(script: Rehearsal, labels: Labels, target: Basis) -> Iterator[Callab
             yield partial(script.call, "use_labels", own.name)
     if is_of_gates(labels):
         yield partial(script.call, "use_gates_as_labels")
+    if labels.name.startswith(PHASES_NAME):
+        yield partial(script.call, "cell_cycle", divisions=target.divisions, as_labels=True)
     if labels.clustering and not state.subset:
         yield partial(cluster, script, labels.clustering)
     if labels.sub_clustering and state.subset:

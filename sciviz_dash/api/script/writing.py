@@ -65,7 +65,7 @@ def script_of(context: Context, table_name: str, folders: Mapping[str, str]) -> 
 
     route.keep_other_labels(script, state)
     route.bring_to(script, state)
-    _set_pictures(script, state)
+    cards.set_cards(script, state.cards, state)
     if _has_comparison(context):
         script.section("The comparison")
         conditions = study_settings.contrast(context).conditions
@@ -73,9 +73,11 @@ def script_of(context: Context, table_name: str, folders: Mapping[str, str]) -> 
     for panel in state.subfigures:
         if panel not in earlier:
             added += _added(script, panel, state.basis, panel.staged(context)[1])
-    _set_pictures(script, state)
+    # A panel may have needed a card of its own.
+    cards.set_cards(script, state.cards, state)
     wanted = [panel.id for panel in state.subfigures if panel.id in added]
     panels.arrange(script, added, wanted, state.sheet)
+    cards.set_looks(script, state.colouring, state.style)
     _write_results(script, context)
 
     # These sentences go into comments, so they must hold none of the user's text.
@@ -103,11 +105,6 @@ def _added(script: Rehearsal, panel: Subfigure, basis: Basis, subject: Subject) 
 
 def _letter(state: State, panel: Subfigure) -> str:
     return state.sheet.letter(state.subfigures.index(panel))
-
-
-def _set_pictures(script: Rehearsal, state: State) -> None:
-    cards.set_cards(script, state.cards, state)
-    cards.set_looks(script, state.colouring, state.style)
 
 
 def _write_results(script: Rehearsal, context: Context) -> None:

@@ -48,6 +48,7 @@ def with_new_gate(
     outline: Outline | None,
     parent: int | None = None,
     colour: str | None = None,
+    unseen: bytes | None = None,
 ) -> State:
     """Make a gate of these cells, within a parent or else within the cells on screen."""
     name = checked_name(name)
@@ -59,7 +60,7 @@ def with_new_gate(
         turn.tell_once_done(f"“{name}” was drawn afresh. Undo brings the earlier gate back.")
     gate = gate or _new_gate(state, parent, name)
     drawn = gate.but(inside=cells, outline=outline, colour=colour or gate.colour)
-    return _with_drawn(turn, state, drawn)
+    return _with_gate(state, drawn.but(unseen=unseen or unseen_by(turn, state, drawn)))
 
 
 @command("work")

@@ -23,6 +23,8 @@ from sciviz_dash.session.narrowing import classes_to_divide
 from sciviz_dash.session.state import State
 from sciviz_dash.session.turn import Turn, command
 
+PHASES_NAME = "Cycle phase"
+
 
 @command("work")
 def use_column(turn: Turn, name: str | None) -> State:
@@ -155,7 +157,7 @@ def use_phases_as_labels(turn: Turn) -> State:
     obs = turn.need(dataset(state.source)).adata.obs
     codes = np.full(len(obs), UNLABELLED)
     codes[turn.need(features(turn.data)).rows] = cycle.phase
-    labels = from_codes(unused_name("Cycle phase", list(obs)), list(cycle.scores), codes)
+    labels = from_codes(unused_name(PHASES_NAME, list(obs)), list(cycle.scores), codes)
     return state.with_labels(labels.but(derived=True)).but(colouring=BY_LABELS)
 
 
