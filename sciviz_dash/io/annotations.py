@@ -119,7 +119,7 @@ def _is_measure(name: object) -> bool:
 
 def _ranked(obs: pd.DataFrame) -> list[tuple[str, bool]]:
     """The usable columns in order, each with whether it is likely to be meant as a label."""
-    found = []
+    candidates = []
     for place, (name, column) in enumerate(obs.items()):
         rank = label_rank(name)
         numeric = pd.api.types.is_numeric_dtype(column)
@@ -127,7 +127,7 @@ def _ranked(obs: pd.DataFrame) -> list[tuple[str, bool]]:
             rank = None if numeric else 2
         n_classes = count_classes(column, named=rank is not None)
         if name == obs.attrs.get(STATED_LABEL) and column.nunique() <= MAX_CLASSES:
-            found.append(((False, False, -1.0, False, 0), str(name), True))
+            candidates.append(((False, False, -1.0, False, 0), str(name), True))
         elif 0 < n_classes <= MAX_CLASSES:
             likely = rank is not None or not (_is_measure(name) or (numeric and obs.shape[1] > 1))
             # Text under an unknown name beats a batch or a donor, which are seldom the question.
@@ -137,8 +137,8 @@ def _ranked(obs: pd.DataFrame) -> list[tuple[str, bool]]:
             # Of the resolutions that were tried, the last was kept, unless a column says which.
             tried = obs.shape[1] - place if _RESOLUTION.fullmatch(plain(name)) else 0
             merit = (not likely, n_classes == 1, order, bool(tried) or numeric, tried)
-            found.append((merit, str(name), likely))
-    return [(name, likely) for _, name, likely in sorted(found, key=lambda item: item[0])]
+            candidates.append((merit, str(name), likely))
+    return [(name, likely) for _, name, likely in sorted(candidates, key=lambda item: item[0])]
 
 
 def count_classes(column: pd.Series, *, named: bool) -> int:

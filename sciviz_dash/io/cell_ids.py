@@ -32,15 +32,18 @@ def locate(ids: pd.Index, cell_ids: pd.Index) -> np.ndarray:
     for spell in _SPELLINGS:
         cells = spell(cell_ids)
         if cells.is_unique:
-            found = cells.get_indexer(spell(ids))
-            best = max(best, found, key=lambda positions: (positions >= 0).sum())
+            located = cells.get_indexer(spell(ids))
+            best = max(best, located, key=lambda positions: (positions >= 0).sum())
         if (best >= 0).sum() >= min(len(ids), len(cell_ids)):
             break
     return best
 
 
 def require_yes_to_position(name: str, reading: Reading) -> None:
-    """Nothing can show that two files are in the same order, so the user has to say so."""
+    """Refuse to join two files by position, unless the user has asked for it.
+
+    Nothing can show that two files are in the same order, so the user has to say so.
+    """
     if not reading.asked.get("join"):
         raise ReadError(
             f"{name} has no ids that match the cells. If it has the cells in the same order as "

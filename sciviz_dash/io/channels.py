@@ -19,7 +19,10 @@ _GREEK = str.maketrans(conventions.GREEK)
 
 @dataclass(frozen=True)
 class _Channel:
-    """`target` is the marker without its metal or dye, and is empty if none is named."""
+    """A channel's name, taken apart.
+
+    `target` is the marker without its metal or dye, and is empty if none is named.
+    """
 
     detector: str
     target: str
@@ -101,7 +104,7 @@ def _parsed(name: str, detector: str) -> _Channel:
 
 
 def _names_marker(detector: str) -> bool:
-    """Some instruments put the marker into the channel's own name: "CD4 FITC-A"."""
+    """Whether a channel's own name holds its marker, as some instruments write: "CD4 FITC-A"."""
     return bool(re.search(r"(?i)(?<![a-z])(CD\d|HLA)|\S \S+-[AHW]$", detector))
 
 

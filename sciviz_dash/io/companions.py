@@ -77,7 +77,7 @@ def add_table(source: PlainFile, adata: AnnData, reading: Reading) -> None:
 
 def _as_data(grid: Grid) -> AnnData | None:
     """The first rows, if they hold measurements."""
-    head = replace(grid, batches=lambda: iter([grid.sample]))
+    head = replace(grid, batches=lambda: iter([grid.first_rows]))
     try:
         return read_table(head, Reading())
     except NoMeasurements:

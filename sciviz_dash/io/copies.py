@@ -36,7 +36,10 @@ def one_of_each(samples: list[SampleFiles]) -> list[SampleFiles]:
 
 
 def one_of_cell_rangers(samples: list[SampleFiles]) -> list[SampleFiles]:
-    """With basic conventions, the only copies are the four in a Cell Ranger folder."""
+    """Keep the best of the four copies in each Cell Ranger folder.
+
+    With basic conventions, these are the only copies.
+    """
     copies: dict[object, list[SampleFiles]] = {}
     for sample in samples:
         path = "/".join(sample.place)
@@ -69,8 +72,8 @@ def _subject(sample: SampleFiles) -> tuple[tuple[str, ...], int]:
     for place, part in enumerate(parts):
         # Cytometers keep no copies, and a tube may well be called "raw".
         for words, cost in _COSTS.items() if sample.kind != "fcs" else ():
-            part, found = words.subn("", part)
-            total += cost * found
+            part, n_words = words.subn("", part)
+            total += cost * n_words
         parts[place] = part.strip("_.- ")
     return tuple(filter(None, parts)), total
 
@@ -90,7 +93,7 @@ def _is_superseded(sample: SampleFiles, samples: list[SampleFiles]) -> bool:
 
 
 def _with_layers(samples: list[SampleFiles]) -> list[SampleFiles]:
-    """Matrices such as spliced.mtx and unspliced.mtx, side by side, are layers of one sample."""
+    """Make matrices side by side, such as spliced.mtx and unspliced.mtx, layers of one sample."""
     groups: dict[object, list[SampleFiles]] = {}
     for sample in samples:
         key: object = sample
@@ -99,11 +102,11 @@ def _with_layers(samples: list[SampleFiles]) -> list[SampleFiles]:
             sample = replace(sample, layer=word[0].lower() if word else "")
             key = sample.source.folder, _subject(sample)
         groups.setdefault(key, []).append(sample)
-    found = []
+    layered = []
     for group in groups.values():
         if len({sample.layer for sample in group}) < max(2, len(group)):
-            found += [replace(sample, layer="") for sample in group]
+            layered += [replace(sample, layer="") for sample in group]
         else:
             main, *others = sorted(group, key=lambda s: ("", *conventions.LAYERS).index(s.layer))
-            found.append(replace(main, layers=tuple(others)))
-    return found
+            layered.append(replace(main, layers=tuple(others)))
+    return layered

@@ -31,7 +31,7 @@ def marker_channels(var: pd.DataFrame) -> np.ndarray:
 
 
 def scale(adata: AnnData) -> intensities.Scale:
-    """Of the markers in data from FCS files."""
+    """Tell whether the markers in data from FCS files are raw or transformed."""
     if any(np.any(settings["decades"]) for settings in adata.uns[SETTINGS].values()):
         return "raw"
     stored: Any = adata.X
@@ -43,9 +43,12 @@ def scale(adata: AnnData) -> intensities.Scale:
 def scale_of_markers(
     events: np.ndarray, markers: np.ndarray, *, of_mass: bool
 ) -> intensities.Scale:
-    """Going by a mask of the channels. Counts of ions are raw unless plainly transformed."""
-    found = intensities.scale_of(events[:, markers] if markers.any() else events)
-    return "raw" if of_mass and found != "transformed" else found
+    """Tell whether the channels in the mask `markers` are raw or transformed.
+
+    Counts of ions are raw unless plainly transformed.
+    """
+    apparent = intensities.scale_of(events[:, markers] if markers.any() else events)
+    return "raw" if of_mass and apparent != "transformed" else apparent
 
 
 def instrument(adata: AnnData) -> Literal["mass", "flow"] | None:

@@ -28,7 +28,10 @@ def read_delimited(
     from_sheet: bool = False,
     labels: bool = False,
 ) -> Grid:
-    """Text `from_sheet` has tabs and decimal points. Of one column of `labels`, blanks are kept."""
+    """Open delimited text as a grid, finding its delimiter, header and decimal mark.
+
+    Text `from_sheet` has tabs and decimal points. Of one column of `labels`, blanks are kept.
+    """
     with open_file() as file:
         head = dict(_head(file, name))
     if not head:
@@ -72,7 +75,7 @@ def _head(file: TextIO, name: str) -> Iterator[tuple[int, str]]:
     for place, line in enumerate(checked_lines(file, name)):
         if _is_blank(line):
             continue
-        # Comments can run to many lines, so do not count towards the sample.
+        # Comments can run to many lines, so do not count among the first lines.
         if line.startswith("#") and comments < 1000 and len(line) < 1 << 20:
             comments += 1
         else:
@@ -130,7 +133,7 @@ class _Body:
                     yield batch
 
     def _blocks(self) -> Iterator[str]:
-        """Whole rows: a line break inside quotes does not end one."""
+        """Yield the text in blocks of whole rows. A line break inside quotes does not end a row."""
         with self.open_file() as file:
             for _ in islice(file, self.skip):
                 pass
@@ -174,8 +177,8 @@ class _Body:
         start = self.bad.text[:200]
         with self.open_file() as file:
             lines = enumerate(checked_lines(file, self.name), 1)
-            found = (i for i, line in lines if line.rstrip("\n") == self.bad.text)
-            number = next(found, None)
+            line_numbers = (i for i, line in lines if line.rstrip("\n") == self.bad.text)
+            number = next(line_numbers, None)
         return ReadError(
             f"In {self.name}, {f'line {number:,}' if number else 'a line'} "
             f"({listed([start])}) has {counted(self.bad.actual_columns, 'field')} where the table "
@@ -183,7 +186,7 @@ class _Body:
         )
 
     def _data_rows(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        """Without rows that are empty, only a remark, or the header again."""
+        """Drop the rows that are empty, only a remark, or the header again."""
         first = text(batch.column(0))
         blank = np.arange(len(batch))
         header = np.arange(len(batch) if any(self.names) else 0)

@@ -80,14 +80,14 @@ def read(
     if conventions:
         reading.choose("conventions", RELEASES[::-1], None)
     with opened(list(paths), reading) as sources:
-        found = find_samples(sources, reading)
-        readings = {sample: Reading(asked, annotations, features) for sample in found.samples}
-        parts = _read_data(readings, found.skipped)
+        files = find_samples(sources, reading)
+        readings = {sample: Reading(asked, annotations, features) for sample in files.samples}
+        parts = _read_data(readings, files.skipped)
         with_data = {sample.file for sample in parts}
-        certain = [file for file in found.samples if file not in with_data]
-        tables = [t for t in (*certain, *found.tables) if not _add_to_own_sample(t, parts, reading)]
+        certain = [file for file in files.samples if file not in with_data]
+        tables = [t for t in (*certain, *files.tables) if not _add_to_own_sample(t, parts, reading)]
         adata = _as_one(parts, readings, reading)
-        skipped = [*found.skipped, *_add_tables(tables, certain, adata, reading)]
+        skipped = [*files.skipped, *_add_tables(tables, certain, adata, reading)]
     if reading.follows("modalities"):
         mark_modalities(adata, reading)
     _name_label(adata, label)
@@ -100,7 +100,7 @@ def read(
 def _read_data(
     readings: dict[SampleFiles, Reading], skipped: list[SampleFiles]
 ) -> dict[SampleFiles, AnnData]:
-    """Every sample, but for those that turn out to be label tables or sample sheets."""
+    """Read every sample, but for those that turn out to be label tables or sample sheets."""
     parts: dict[SampleFiles, AnnData] = {}
     refusals = []
     for sample, reading in readings.items():
@@ -122,7 +122,10 @@ def _read_data(
 
 
 def _only_describes(table: AnnData, data: AnnData) -> bool:
-    """Numbers under a heading such as "No." or "BMI" pass for a few features."""
+    """Whether a table that was read as data only describes the cells or samples of `data`.
+
+    Numbers under a heading such as "No." or "BMI" pass for a few features.
+    """
     if table.var_names.isin(data.var_names).any():
         return False
     few_features = 2 * table.n_vars <= data.n_vars
@@ -174,7 +177,10 @@ def _add_to_own_sample(
 
 
 def _name_label(adata: AnnData, asked: str | None) -> None:
-    """An export names the labels that its user had on screen."""
+    """Record which column holds the labels: the one asked for, or else an export's own.
+
+    An export names the labels that its user had on screen.
+    """
     if asked is not None and asked not in adata.obs:
         raise ReadError(f"There is no column “{asked}”, only {listed(adata.obs.columns)}.")
     if (name := asked or str(adata.uns.get("sciviz_labels", ""))) in adata.obs:

@@ -16,7 +16,15 @@ _PARSERS = (
 
 
 class ReadError(UserError):
-    """A file cannot be read. If an option would settle it, `choices` has its possible values."""
+    """A file cannot be read.
+
+    Parameters
+    ----------
+    message
+        What is wrong, and what the user can do about it.
+    choices
+        By the name of each option of `read` that would settle it, the values to choose from.
+    """
 
     def __init__(self, message: str, choices: dict[str, list[str]] | None = None) -> None:
         super().__init__(message)
@@ -74,5 +82,5 @@ def listed(names: Iterable[object], limit: int = 8) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    """Such as "1 cell" or "1,200 cells"."""
+    """Write a number with its noun, such as "1 cell" or "1,200 cells"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

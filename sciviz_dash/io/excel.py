@@ -82,7 +82,7 @@ def _is_ods(source: PlainFile) -> bool:
 
 
 def _fields(row: Sequence[object]) -> list[object]:
-    """Excel has only floats, but gene 7157 is not gene 7157.0."""
+    """Make whole numbers integers: Excel has only floats, but gene 7157 is not gene 7157.0."""
     return [int(f) if type(f) is float and f.is_integer() else f for f in row]
 
 

@@ -80,11 +80,14 @@ def _rows(X: h5py.Group | h5py.Dataset, runs: list[slice]) -> Any:
 
 
 def _each(reads: list[tuple[h5py.Dataset, slice]]) -> list[np.ndarray]:
-    """All are tried before any fails, so that one round fetches what each of them lacks."""
-    found = []
+    """Read each of these runs of rows.
+
+    All are tried before any fails, so that one round fetches what each of them lacks.
+    """
+    arrays = []
     for dataset, run in reads:
         with suppress(OSError):
-            found.append(dataset[run])
-    if len(found) < len(reads):
+            arrays.append(dataset[run])
+    if len(arrays) < len(reads):
         raise OSError("Some of these cells are not here yet.")
-    return found
+    return arrays

@@ -194,7 +194,10 @@ def _spillover(
 
 
 def _as_spillover(matrix: np.ndarray) -> np.ndarray:
-    """Instruments fill $COMP with fractions or percentages, of the spill or of its inverse."""
+    """Turn a $COMP matrix into fractions of spill.
+
+    Instruments fill $COMP with fractions or percentages, of the spill or of its inverse.
+    """
     if np.abs(matrix).max() > 10:
         matrix = matrix / 100
     if not matrix.diagonal().any():
@@ -203,8 +206,11 @@ def _as_spillover(matrix: np.ndarray) -> np.ndarray:
 
 
 def _mixed_channels(channels: list[str], n: int) -> list[str]:
-    """$COMP names no channels: it is for all of them, or for those of fluorescence."""
+    """Name the n channels that a $COMP matrix is for, or none if that is unclear.
+
+    $COMP names no channels: it is for all of them, or for those of fluorescence.
+    """
     names = np.array(channels)
     clock = np.char.lower(names) == "time"
     options = [names, names[~event_records(channels)], names[marker_channels(channels, channels)]]
-    return next((list(found) for found in (*options, names[~clock]) if len(found) == n), [])
+    return next((list(option) for option in (*options, names[~clock]) if len(option) == n), [])

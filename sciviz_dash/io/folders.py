@@ -18,7 +18,7 @@ from sciviz_dash.io.reading import Reading
 def add_folder_columns(
     adata: AnnData, places: Sequence[Sequence[str]], sizes: Sequence[int], reading: Reading
 ) -> list[str]:
-    """A column for each level of folders that groups samples, or parts those of equal names.
+    """Add a column for each level of folders that groups samples, or parts those of one name.
 
     `places` has each sample's folders and then its own name. Returns the new columns' names.
     """

@@ -31,7 +31,10 @@ def _gathered(lists: Lists, file_name: str) -> dict[str, list[str]]:
 
 
 def _as_gmt(name: str, rows: list[list[str]]) -> Lists:
-    """Nothing, unless it is a GMT, whose second field is a link, a sentence or a placeholder."""
+    """Read the rows as a GMT's lists, or give none if they are not one.
+
+    A GMT's second field is a link, a sentence or a placeholder.
+    """
     described = all(
         len(row) > 2 and (row[1].lower() in ("", "na") or " " in row[1] or "://" in row[1])
         for row in rows

@@ -16,7 +16,7 @@ from sciviz_dash.io.tidy import as_classes
 class Grid:
     name: str
     columns: list[str]  # "" where a column has no name
-    sample: pa.RecordBatch  # the first rows
+    first_rows: pa.RecordBatch
     batches: Callable[[], Iterator[pa.RecordBatch]]
     decimal: str = "."
     has_header: bool = True
@@ -33,7 +33,7 @@ class Grid:
         return values.reshape(len(at), -1).T, words.reshape(len(at), -1).T
 
     def whole(self) -> pa.Table:
-        return pa.Table.from_batches(self.batches(), self.sample.schema)
+        return pa.Table.from_batches(self.batches(), self.first_rows.schema)
 
     def annotation(self, column: pa.Array | pa.ChunkedArray) -> pd.Series:
         """A column for .obs or .var: numbers if all of it is, and otherwise classes."""

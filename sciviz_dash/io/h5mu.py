@@ -49,5 +49,5 @@ def read_h5mu(source: PlainFile, file: h5py.File, reading: Reading) -> AnnData:
 def _rows(all_cells: pd.Index, wanted: pd.Index) -> slice | list[int] | None:
     if all_cells.equals(wanted):
         return slice(None)
-    found = all_cells.is_unique and wanted.isin(all_cells).all()
-    return all_cells.get_indexer(wanted).tolist() if found else None
+    has_all = all_cells.is_unique and wanted.isin(all_cells).all()
+    return all_cells.get_indexer(wanted).tolist() if has_all else None

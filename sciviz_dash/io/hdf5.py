@@ -54,8 +54,9 @@ def _datasets(item: h5py.Group | h5py.Dataset) -> list[h5py.Dataset]:
     if isinstance(item, h5py.Dataset):
         return [item]
     # By their links, since visiting the items would read each one's whole index of chunks.
-    found = [item[name] for name, link in _links(item).items() if isinstance(link, h5py.HardLink)]
-    return [child for child in found if isinstance(child, h5py.Dataset)]
+    links = _links(item).items()
+    children = [item[name] for name, link in links if isinstance(link, h5py.HardLink)]
+    return [child for child in children if isinstance(child, h5py.Dataset)]
 
 
 def _memory(dataset: h5py.Dataset) -> float:

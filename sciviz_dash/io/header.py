@@ -21,7 +21,7 @@ class Header:
 
 
 def find_header(rows: list[Row]) -> Header:
-    """`rows` holds no empty row."""
+    """Find where a table starts, and its column names if it has any. No row may be empty."""
     last = [row for row in rows if not row[0].startswith("#")][-20:] or rows
     # Later rows break ties: they are the data.
     width = Counter(len(row) for row in reversed(last)).most_common(1)[0][0]

@@ -16,7 +16,7 @@ _LARGEST_CHANNEL = 4096
 
 
 def some_events(n_events: int) -> slice:
-    """Evenly spread, and enough for any quantile that is used here."""
+    """Pick evenly spread events, enough for any quantile that is used here."""
     return slice(None, None, max(1, n_events // _EVENTS))
 
 
@@ -41,12 +41,15 @@ def scale_of(values: np.ndarray) -> Scale:
 
 
 def counts_ions(values: np.ndarray) -> bool:
-    """Mass cytometry has many zeros, which some software spreads between −1 and 0."""
+    """Whether the values look like a mass cytometer's.
+
+    Mass cytometry has many zeros, which some software spreads between −1 and 0.
+    """
     return bool(np.nanmin(values) >= -1 and np.mean(values <= 0) > 0.02)
 
 
 def cofactors_of(values: np.ndarray) -> np.ndarray:
-    """For each channel of events × channels.
+    """Estimate an arcsinh cofactor for each channel of events × channels.
 
     One in which every cell is stained cannot show its noise, so borrows that of the others.
     """
@@ -59,9 +62,10 @@ def cofactors_of(values: np.ndarray) -> np.ndarray:
 
 
 def _cofactor_of(values: np.ndarray) -> float:
-    """For one channel: three times the spread of the unstained cells, which then form one peak.
+    """Estimate one channel's cofactor as three times the spread of its unstained cells.
 
-    Under arcsinh(x / c), a population around zero splits in two once its spread exceeds c.
+    These then form one peak. Under arcsinh(x / c), a population around zero splits in two once its
+    spread exceeds c.
     """
     values = values[np.isfinite(values)]
     negative = values[values < 0]

@@ -69,7 +69,10 @@ def joined_table(source: PlainFile, adata: AnnData, reading: Reading) -> tuple[p
 
 
 def _without_padding(column: pa.ChunkedArray, n_cells: int) -> pa.ChunkedArray:
-    """In a single column, a blank is a missing label only if the cells need that row."""
+    """Drop the blanks that only pad a lone column of labels.
+
+    In a single column, a blank is a missing label only if the cells need that row.
+    """
     if len(column) - column.null_count == n_cells:
         return column.drop_null()
     return column if len(column[n_cells:].drop_null()) else column[:n_cells]
@@ -94,8 +97,8 @@ def _join(
     def merit(i: int) -> tuple[bool, bool, int, bool]:
         # Numbered cells also match any column that counts the rows, so that is the last resort.
         of_cells = i in like_ids and bool(re.match("cell|barcode|event|spot", plain(names[i])))
-        found = int((matches[i] >= 0).sum())
-        return found >= enough, of_cells or not counts_rows(fields[i]), found, of_cells
+        n_matched = int((matches[i] >= 0).sum())
+        return n_matched >= enough, of_cells or not counts_rows(fields[i]), n_matched, of_cells
 
     if ids := [i for i in candidates if i not in counters]:
         best = max(ids, key=merit)
@@ -118,20 +121,29 @@ def _join(
 
 
 def _cell_ids(adata: AnnData, heading: str) -> pd.Index:
-    """Where the cells are merely numbered, their real ids may be an annotation of that name."""
+    """Give the ids that a column with this heading should be matched to.
+
+    Where the cells are merely numbered, their real ids may be an annotation of that name.
+    """
     if heading in adata.obs and counts_rows(adata.obs_names) and adata.obs[heading].is_unique:
         return pd.Index(adata.obs[heading].astype(str))
     return adata.obs_names
 
 
 def _names_cells(matches: np.ndarray, enough: float) -> bool:
-    """Class numbers and counts also match numbered cells, but the same few again and again."""
-    found = matches[matches >= 0]
-    return len(np.unique(found)) >= max(enough, 0.9 * len(found))
+    """Whether a column's matches are of enough different cells for it to hold their ids.
+
+    Class numbers and counts also match numbered cells, but the same few again and again.
+    """
+    matched = matches[matches >= 0]
+    return len(np.unique(matched)) >= max(enough, 0.9 * len(matched))
 
 
 def _only_counts(name: str, column: pd.Index, matches: np.ndarray, adata: AnnData) -> bool:
-    """Row numbers are not ids: counting from 1, they would half match cells counted from 0."""
+    """Whether a column only numbers the rows.
+
+    Row numbers are not ids: counting from 1, they would half match cells counted from 0.
+    """
     numbered_cells = counts_rows(adata.obs_names)
     if not name and numbered_cells and counts_rows(column):
         return column[0] != adata.obs_names[0]

@@ -10,7 +10,10 @@ from sciviz_dash.io.reading import Reading
 
 
 def add_layer(adata: AnnData, name: str, other: AnnData, reading: Reading) -> None:
-    """kallisto leaves a cell out of a matrix in which it has no counts, so those get zeros."""
+    """Add another matrix of the same cells to `adata` as a layer.
+
+    kallisto leaves a cell out of a matrix in which it has no counts, so those get zeros.
+    """
     if not other.var_names.equals(adata.var_names):
         raise ReadError(f"The {name} matrix has other features than the matrices beside it.")
     if other.obs_names.equals(adata.obs_names):

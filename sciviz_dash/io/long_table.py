@@ -35,7 +35,7 @@ def long_columns(grid: Grid) -> LongColumns | None:
     keys = [plain(name) for name in grid.columns]
 
     def repeats(place: int) -> bool:
-        return len(grid.sample.column(place).unique()) < len(grid.sample)
+        return len(grid.first_rows.column(place).unique()) < len(grid.first_rows)
 
     if grid.has_header:
         genes = [i for i, key in enumerate(keys) if is_feature_heading(key) or key == "variable"]
@@ -44,7 +44,7 @@ def long_columns(grid: Grid) -> LongColumns | None:
         cells += [i for i, key in enumerate(keys) if is_sample_name(key)]
         values = [i for name in conventions.LONG_VALUES for i, k in enumerate(keys) if k == name]
     else:
-        cells = [i for i in (0, 1) if re.search("[ACGT]{8}", str(grid.sample.column(i)[0]))]
+        cells = [i for i in (0, 1) if re.search("[ACGT]{8}", str(grid.first_rows.column(i)[0]))]
         genes = [1 - i for i in cells]
         values = [2] if len(keys) == 3 else []
     if not (genes and cells and values):
@@ -92,7 +92,7 @@ def _coded(column: pa.ChunkedArray) -> tuple[np.ndarray, pd.Index]:
 
 
 def _cells(grid: Grid, table: pa.Table, at: LongColumns) -> tuple[np.ndarray, pd.Index]:
-    """One barcode in two samples is two cells."""
+    """Give each row's cell code, and the cells' ids. One barcode in two samples is two cells."""
     codes, cells = _coded(table.column(at.cell))
     samples = [i for i, name in enumerate(grid.columns) if is_sample_name(name) and i != at.cell]
     if not samples:

@@ -24,7 +24,10 @@ _LEVEL = 0.05
 
 @dataclass(frozen=True)
 class MarkerLists:
-    """A marker that a type lacks ends in "-". `note` says what was left out, if anything was."""
+    """Each cell type's markers, by its name.
+
+    A marker that a type lacks ends in "-". `note` says what was left out, if anything was.
+    """
 
     genes: dict[str, list[str]]
     note: str = ""

@@ -59,7 +59,7 @@ class Blocks:
 
 
 def narrow(values: np.ndarray) -> np.ndarray:
-    """As float32 if that changes no value, as with counts."""
+    """Convert to float32 if that changes no value, as with counts."""
     with np.errstate(over="ignore"):
         for part in values[:10], values:  # the first few usually decide
             smaller = part.astype(np.float32, copy=False)

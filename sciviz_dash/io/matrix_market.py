@@ -27,6 +27,9 @@ def read_matrix(source: PlainFile) -> Any:
 
 
 def _through(reader: Callable[[Any], Any], source: PlainFile) -> Any:
-    """SciPy cannot open a non-ASCII path on Windows, and can abort on a file that it may seek."""
+    """Call one of SciPy's readers on a stream of the file.
+
+    SciPy cannot open a non-ASCII path on Windows, and can abort on a file that it may seek.
+    """
     with source.path.open("rb") as file:
         return reader(SimpleNamespace(read=file.read))

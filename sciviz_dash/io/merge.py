@@ -19,7 +19,10 @@ _NAME = "The merged data"
 
 
 def merge(samples: dict[str, AnnData], reading: Reading) -> AnnData:
-    """Keeps the features that every sample has: a value that was not measured is not a zero."""
+    """Join several samples into one data set.
+
+    It keeps the features that every sample has: a value that was not measured is not a zero.
+    """
     parts = list(samples.values())
     if len({SETTINGS in part.uns for part in parts}) > 1:
         raise ReadError("FCS files cannot be merged with other kinds of file. Load them apart.")
@@ -106,7 +109,10 @@ def _rename(part: AnnData, names: pd.Index, reading: Reading) -> None:
 
 
 def _require_one_panel(samples: dict[str, AnnData], shared: pd.Index) -> None:
-    """Time and scatter are in every file, so having them in common says nothing."""
+    """Refuse FCS files that share no marker, or that mix raw and transformed values.
+
+    Time and scatter are in every file, so having them in common says nothing.
+    """
     panels = {name: p.var_names[cytometry.marker_channels(p.var)] for name, p in samples.items()}
     if any(map(len, panels.values())) and not any(p.isin(shared).any() for p in panels.values()):
         examples = "; ".join(f"{name} has {listed(panel, 3)}" for name, panel in panels.items())

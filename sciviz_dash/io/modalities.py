@@ -25,7 +25,7 @@ _ANY_NAME = re.compile("|".join(conventions.MODALITY_OF_NAME.values()), re.IGNOR
 
 
 def modality_of(type_name: object) -> str | None:
-    """For a type of feature as a file states it, or for the name of an assay."""
+    """Name the modality of a type of feature as a file states it, or of an assay's name."""
     known = conventions.MODALITY_OF_TYPE.items()
     return next((name for name, words in known if re.fullmatch(words, plain(type_name))), None)
 
@@ -34,11 +34,11 @@ def mark_modalities(adata: AnnData, reading: Reading) -> None:
     if SETTINGS in adata.uns:
         return
     for var in [adata.var, adata.raw.var] if adata.raw is not None else [adata.var]:
-        found = _modalities(var, reading)
-        if (found != "rna").any() or var.get("feature_types", pd.Series()).ne(
+        modalities = _modalities(var, reading)
+        if (modalities != "rna").any() or var.get("feature_types", pd.Series()).ne(
             "Gene Expression"
         ).any():
-            var[COLUMN] = pd.Categorical(found)
+            var[COLUMN] = pd.Categorical(modalities)
     for modality, noun in _NOT_BIOLOGY.items():
         if COLUMN in adata.var and len(names := adata.var_names[adata.var[COLUMN] == modality]):
             reading.note(
@@ -84,10 +84,10 @@ def _joined(matrices: list[Any]) -> Any:
 
 
 def _modalities(var: pd.DataFrame, reading: Reading) -> np.ndarray:
-    found = _stated(var)
+    stated = _stated(var)
     kinds = list(conventions.MODALITY_OF_NAME)
     by_name = np.full(len(var), "", object)
-    for i in np.flatnonzero(np.isin(found, ["rna", "protein"])):
+    for i in np.flatnonzero(np.isin(stated, ["rna", "protein"])):
         if _ANY_NAME.fullmatch(name := var.index[i]):
             by_name[i] = next(k for k, p in zip(kinds, _NAMES, strict=True) if p.fullmatch(name))
     if reading.follows("genes named like antibodies") and (by_name != "").any():
@@ -95,7 +95,7 @@ def _modalities(var: pd.DataFrame, reading: Reading) -> np.ndarray:
     # The odd gene is named like a stretch of a chromosome.
     if (by_name == "peaks").mean() < 0.2:
         by_name[by_name == "peaks"] = ""
-    return np.where(by_name != "", by_name, found)
+    return np.where(by_name != "", by_name, stated)
 
 
 def _are_worm_genes(names: pd.Index, unclaimed: np.ndarray) -> np.ndarray:

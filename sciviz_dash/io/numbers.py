@@ -19,7 +19,7 @@ def parse(fields: pa.Array, decimal: str = ".") -> tuple[np.ndarray, np.ndarray]
         return _floats(fields), np.zeros(len(fields), bool)
     if decimal == ".":
         try:
-            # A failing cast is slow, so a sample goes first.
+            # A failing cast is slow, so a few fields go first.
             _floats(fields[:: max(1, len(fields) // 200)])
             return _floats(fields), np.zeros(len(fields), bool)
         except pa.ArrowInvalid:
@@ -40,7 +40,7 @@ def parse(fields: pa.Array, decimal: str = ".") -> tuple[np.ndarray, np.ndarray]
 
 
 def choose_decimal(columns: list[pa.Array], name: str, reading: Reading, *, ask: bool) -> str:
-    """The decimal mark, from a sample of columns. "1,234" alone could be read either way.
+    """Choose the decimal mark from a few columns. "1,234" alone could be read either way.
 
     Without `ask`, such a comma separates thousands.
     """
@@ -67,7 +67,7 @@ def choose_decimal(columns: list[pa.Array], name: str, reading: Reading, *, ask:
 
 
 def _in_ascii_digits(text: pa.Array) -> pa.Array:
-    """East Asian keyboards type full-width digits and signs."""
+    """Turn the full-width digits and signs of East Asian keyboards into plain ones."""
     wide = _matches(text, r"[\x{ff0b}-\x{ff19}]")
     return pc.if_else(wide, pc.utf8_normalize(text, "NFKC"), text) if wide.any() else text
 

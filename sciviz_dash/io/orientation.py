@@ -38,7 +38,7 @@ def guess_features_in(
     *,
     named_rows: bool = True,
 ) -> str | None:
-    """Either "rows" or "columns", or None if nothing tells.
+    """Guess where a table has its features: "rows", "columns", or None if nothing tells.
 
     `headings` name the columns of text, the row names' first; `column_names` those of numbers.
     """
@@ -60,13 +60,17 @@ def guess_features_in(
 
 
 def are_cell_names(names: Sequence[str]) -> bool:
-    """Whether nearly all say so outright, unlike "c1" or "A1", which may be features too."""
+    """Whether nearly all are plainly cells' names, unlike "c1" or "A1", which may be features'."""
     plainly = r"(?i)(cell|barcode|spot)[ _.-]?\d+|(GSM|[SED]R[RXS])\d+.*"
     return sum(bool(re.fullmatch(plainly, name)) for name in names) > max(2, 0.9 * len(names))
 
 
 def are_gene_symbols(names: Sequence[str]) -> bool:
-    """Short words of many families, often numbered: Pax6, SOX2, Actb. Cells have few patterns."""
+    """Whether the names look like gene symbols.
+
+    Those are short words of many families, often numbered: Pax6, SOX2, Actb. Cells have few
+    patterns.
+    """
     names = [name.strip("'") for name in names[:500]]
     symbols = [name for name in names if _SYMBOL.fullmatch(name) and not _CELL.fullmatch(name)]
     families = {re.split(r"[\d-]", name)[0] for name in symbols}
@@ -82,7 +86,7 @@ def _has_labels(names: Sequence[str]) -> bool:
 
 
 def _likeness(names: Sequence[str]) -> float:
-    """From -1 for names of cells to 1 for names of features."""
+    """Score names, from -1 if they are like cells' to 1 if they are like features'."""
     names = [name for name in names[:: max(1, len(names) // 500)] if name]
     if not names:
         return 0

@@ -44,7 +44,10 @@ def read_parquet(source: PlainFile, reading: Reading) -> Grid:
 
 
 def _layout(source: PlainFile) -> tuple[pa.Schema, pa.parquet.FileMetaData]:
-    """Even listing the columns is costly, so Arrow is told to stop at more than would fit."""
+    """Read a Parquet file's schema and metadata.
+
+    Even listing the columns is costly, so Arrow is told to stop at more than would fit.
+    """
     most = min(limits.MAX_FEATURES, limits.free_memory() // limits.COLUMN_BYTES)
     try:
         with pa.parquet.ParquetFile(source.path, thrift_container_size_limit=max(most, 1)) as file:

@@ -11,7 +11,10 @@ _MOST_BLOCKS_A_ROUND = 512
 
 
 class PatchyFile(io.RawIOBase):
-    """A read of a part that is not here raises OSError, and that part is then `wanted`."""
+    """A file of which only some parts have arrived.
+
+    A read of a part that is not here raises OSError, and that part is then `wanted`.
+    """
 
     def __init__(self, size: int) -> None:
         self.size = size
@@ -38,7 +41,7 @@ class PatchyFile(io.RawIOBase):
         return parts
 
     def fill(self, content: IO[bytes]) -> None:
-        """`content` has the `wanted` parts, one after another."""
+        """Take in the `wanted` parts, which `content` has one after another."""
         for start, end in self.wanted():
             part = content.read(end - start)
             if len(part) < end - start:

@@ -158,7 +158,7 @@ def _matrix(value: RValue, name: str, reading: Reading) -> AnnData:
 
 
 def _assembled(layers: dict[str, Any], cells: list[Any], features: list[Any]) -> AnnData:
-    """The first matrix is X. All have their cells in rows."""
+    """Make an AnnData whose X is the first matrix. All have their cells in rows."""
     matrix = layers.pop(next(iter(layers)))
     obs = pd.DataFrame(index=cells or range(matrix.shape[0]))
     var = pd.DataFrame(index=features or [f"feature {i + 1}" for i in range(matrix.shape[1])])
@@ -241,7 +241,10 @@ def _seurat_assay(assay: RValue, name: str, feature_type: str = "") -> AnnData:
 
 
 def _joined_layer(assay: RValue, kind: str, name: str) -> Any:
-    """Version 5 may split a layer by sample, as "counts.a" and "counts.b", each with its genes."""
+    """Read one layer of a Seurat assay as a single matrix.
+
+    Version 5 may split a layer by sample, as "counts.a" and "counts.b", each with its genes.
+    """
     stored = assay.slot("layers").entries()
     keys = [key for key in stored if key == kind] or [k for k in stored if k.startswith(f"{kind}.")]
     maps = [assay.slot("cells"), assay.slot("features")]

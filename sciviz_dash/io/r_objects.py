@@ -35,7 +35,7 @@ class RValue:
         return slots.entries().get(name, RValue())
 
     def entries(self) -> dict[str, "RValue"]:
-        """Of a list, a pair list, an environment, or Bioconductor's lists and frames."""
+        """The named items of a list, pair list or environment, or a Bioconductor list or frame."""
         if self.type == "LIST":
             return dict(self._pairs())
         if self.type == "ENV":
@@ -59,7 +59,7 @@ class RValue:
         return self.slot("class").strings()
 
     def strings(self) -> list[Any]:
-        """With None for NA."""
+        """The items of a character vector, with None for NA."""
         return [_text(item) for item in self.parsed.value] if self.type == "STR" else []
 
     def column(self) -> Any:
@@ -102,7 +102,7 @@ class RValue:
         return len(self.shape) == 2 and bool(in_memory)
 
     def names(self, axis: int) -> list[Any]:
-        """Of a matrix's rows or columns."""
+        """The names of a matrix's rows (axis 0) or columns (axis 1)."""
         both = self.slot("Dimnames") or self.slot("dimnames")
         return RValue(both.parsed.value[axis]).strings() if both else []
 

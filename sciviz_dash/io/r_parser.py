@@ -87,7 +87,7 @@ class _Tolerant(Parser):
 
 class _Portable(_Tolerant, ParserXDR):
     def _next_int(self) -> int:
-        """Every name takes two of these, and `rdata` makes an array for each."""
+        """Read an integer quickly: every name takes two, and `rdata` makes an array for each."""
         return int(_BIG_ENDIAN.unpack(self.file.read(4))[0])
 
 

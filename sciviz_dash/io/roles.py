@@ -32,28 +32,32 @@ _GENE_FACT = re.compile(
 def describing_cells(names: Sequence[str], reading: Reading) -> set[int]:
     """Among the names of numeric columns, the positions of those that are annotations."""
     keys = [plain(name) for name in names]
-    found = {i for i, key in enumerate(keys) if key and is_annotation_name(key)}
+    describing = {i for i, key in enumerate(keys) if key and is_annotation_name(key)}
     # Amid a long list of genes, a short name is one too: the fly's "run", the worm's "age-1".
-    found -= {i for i in found if _EDGE < i < len(keys) - _EDGE and _SHORT.fullmatch(keys[i])}
+    amid = [i for i in describing if _EDGE < i < len(keys) - _EDGE]
+    describing -= {i for i in amid if _SHORT.fullmatch(keys[i])}
     if reading.follows("table layouts"):
-        found -= {i for i in found if _is_gene(names[i])}
-    times = {i for i in found if keys[i] == "time"}
-    if times and any(_EVENT_RECORD.fullmatch(key) for i, key in enumerate(keys) if i not in found):
-        found -= times  # beside scatter channels, it is the cytometer's clock
+        describing -= {i for i in describing if _is_gene(names[i])}
+    times = {i for i in describing if keys[i] == "time"}
+    measured = (key for i, key in enumerate(keys) if i not in describing)
+    if times and any(_EVENT_RECORD.fullmatch(key) for key in measured):
+        describing -= times  # beside scatter channels, it is the cytometer's clock
     maps = {i for i, key in enumerate(keys) if _MAP.fullmatch(key)}
     if reading.follows("table layouts"):
         maps |= _pictures_and_positions(keys)
     if reading.follows("fields of view"):
-        found |= {i for i, key in enumerate(keys) if re.fullmatch(conventions.FIELDS_OF_VIEW, key)}
-    if "x" in keys and "y" in keys and len(keys) - len(found) > 5:
+        describing |= {
+            i for i, key in enumerate(keys) if re.fullmatch(conventions.FIELDS_OF_VIEW, key)
+        }
+    if "x" in keys and "y" in keys and len(keys) - len(describing) > 5:
         maps |= {i for i, key in enumerate(keys) if key in ("x", "y", "z")}
     components = {i for i, key in enumerate(keys) if _COMPONENT.fullmatch(key)}
     # Coordinates are the features of a table that has little else.
-    if len(keys) > len(found | maps):
-        found |= maps
-    if len(keys) - len(found) > 2 * len(components):
-        found |= components
-    return found
+    if len(keys) > len(describing | maps):
+        describing |= maps
+    if len(keys) - len(describing) > 2 * len(components):
+        describing |= components
+    return describing
 
 
 def added_channels(names: Sequence[str]) -> set[int]:
@@ -64,27 +68,30 @@ def added_channels(names: Sequence[str]) -> set[int]:
     # The dyes PC5 and PC7 are no components.
     if not any(re.fullmatch(r"\D+1", keys[i]) for i in components):
         components = set()
-    found = labels | components | _pictures_and_positions(keys)
-    return found if len(found) < len(keys) else set()
+    added = labels | components | _pictures_and_positions(keys)
+    return added if len(added) < len(keys) else set()
 
 
 def _pictures_and_positions(keys: list[str]) -> set[int]:
-    found = {i for i, key in enumerate(keys) if _POSITION.fullmatch(key)}
-    if found or {"x", "y"} <= set(keys):
+    positions = {i for i, key in enumerate(keys) if _POSITION.fullmatch(key)}
+    if positions or {"x", "y"} <= set(keys):
         geometry = {i for i, key in enumerate(keys) if _GEOMETRY.fullmatch(key)}
         # In a table of little but shapes, they are the measurements.
-        found |= geometry if len(keys) - len(found) > 2 * len(geometry) else set()
-    return found | {i for i, key in enumerate(keys) if _PICTURE.fullmatch(key)}
+        positions |= geometry if len(keys) - len(positions) > 2 * len(geometry) else set()
+    return positions | {i for i, key in enumerate(keys) if _PICTURE.fullmatch(key)}
 
 
 def _is_gene(name: str) -> bool:
-    """MYPOP and Mypop would read as "my pop", but are written as gene symbols are."""
+    """Whether a name that seems to announce classes is a gene's.
+
+    MYPOP and Mypop would read as "my pop", but are written as gene symbols are.
+    """
     symbol = re.fullmatch(r"[A-Z]([A-Z0-9]+|[a-z0-9]+)", name)
     return bool(symbol) and is_compound(name)
 
 
 def describing_features(names: Sequence[str]) -> set[int]:
-    """The same for a table with features in rows, whose first columns may describe the genes."""
+    """The positions of the first columns that describe genes, in a table with features in rows."""
     return {
         i
         for i, name in enumerate(names[:20])

@@ -13,9 +13,10 @@ TABLES = ("text", "excel", "parquet")
 
 @dataclass(frozen=True)
 class SampleFiles:
-    """`layers` are other matrices of the same cells, and `layer` is what each one counts.
+    """The file, or files, that one sample is read from.
 
-    `member` is the sample's name within a file that holds several.
+    `layers` are other matrices of the same cells, and `layer` is what each one counts. `member` is
+    the sample's name within a file that holds several.
     """
 
     source: PlainFile
@@ -36,19 +37,19 @@ class SampleFiles:
 
     @property
     def place(self) -> tuple[str, ...]:
-        """Its folders and its own name."""
+        """The names of its folders, and then its own."""
         own = prefix(self.source) if self.kind == "mtx" else self.source.stem
         if self.layer:
             own = re.sub(rf"(?i)[_.-]*{self.layer}", "", own).strip("_.- ")
         return tuple(filter(None, (*self.folders, own, self.member)))
 
     def telling_place(self, reading: Reading) -> list[str]:
-        """The same, without the names that a pipeline gives to every sample."""
+        """Its `place`, without the names that a pipeline gives to every sample."""
         of_any = reading.follows("pipeline folders")
         standard = conventions.STANDARD_NAMES if of_any else conventions.CELL_RANGER_NAMES
         return [short for part in self.place if (short := re.sub(standard, "", part))] or ["sample"]
 
     @property
     def path(self) -> str:
-        """As it is shown to the user."""
+        """The file's path as it is shown to the user."""
         return "/".join((*self.source.folder[1:], self.source.name))

@@ -38,9 +38,10 @@ class _Groups:
 
 @dataclass(frozen=True)
 class Match:
-    """`rows` has the sheet's row for each of the groups, or -1. `key` is the column of names.
+    """How a sheet's rows pair with groups of cells.
 
-    The columns in `of_runs` differ between the rows of one sample, and are not in `sheet`.
+    `rows` has the sheet's row for each of the groups, or -1. `key` is the column of names. The
+    columns in `of_runs` differ between the rows of one sample, and are not in `sheet`.
     """
 
     sheet: pd.DataFrame
@@ -73,11 +74,14 @@ def match_sheet(grid: Grid, adata: AnnData) -> Match | None:
         return len(set(match.rows) - {-1}), same_heading, is_sample_name(heading)
 
     def convincing(match: Match) -> bool:
-        """A few short names match by chance, unless the headings say that they are meant to."""
-        found, same_heading, of_samples = merit(match)
+        """Whether a match is more than chance.
+
+        A few short names match by chance, unless the headings say that they are meant to.
+        """
+        n_matched, same_heading, of_samples = merit(match)
         meant = same_heading or (of_samples and is_sample_name(match.groups.column or "file"))
         whole_file = match.groups.column is None and len(match.groups.names) == 1
-        return meant or whole_file or found > max(1, min(len(sheet), len(match.rows)) / 2)
+        return meant or whole_file or n_matched > max(1, min(len(sheet), len(match.rows)) / 2)
 
     return max(filter(convincing, matches), key=merit, default=None)
 
@@ -106,14 +110,14 @@ def add_sheet(grid: Grid, match: Match, adata: AnnData) -> str:
 
 def looks_like_sheet(grid: Grid, adata: AnnData) -> bool:
     """Whether a table that matches nothing was still meant to list samples rather than cells."""
-    few_rows = 2 * len(grid.sample) <= adata.n_obs
+    few_rows = 2 * len(grid.first_rows) <= adata.n_obs
     return few_rows and is_sample_name(grid.columns[0])
 
 
 def mismatch(grid: Grid, adata: AnnData) -> ReadError:
     """Why a table cannot be a sheet of these samples."""
     key = next((i for i, name in enumerate(grid.columns) if is_sample_name(name)), 0)
-    names = pd.Series(text(grid.sample.column(key)).to_pylist())
+    names = pd.Series(text(grid.first_rows.column(key)).to_pylist())
     known = [groups for groups in _groupings(adata) if is_sample_name(groups.column or "file")]
     repeated = list(names[names.duplicated() & (names != "")].unique())
     if repeated and any((_locate(groups.names, repeated) >= 0).any() for groups in known):
@@ -209,7 +213,7 @@ def _subject(heading: str | None) -> str:
 
 
 def _loosely(name: str) -> str:
-    """Without extension, letter case, punctuation or the zeros that pad a number."""
+    """Spell a name without extension, letter case, punctuation or the zeros that pad a number."""
     name = re.sub(_EXTENSIONS, "", name.strip(), flags=re.IGNORECASE)
     name = re.sub(conventions.STANDARD_NAMES, "", name) or name
     name = re.sub(r"^(\d+)\.0+$", r"\1", name)
@@ -227,23 +231,23 @@ _SPELLINGS: list[Callable[[str], str]] = [str.strip, _loosely, _file_name]
 
 def _locate(names: list[str], keys: list[str]) -> np.ndarray:
     """Each name's place among the keys, or -1. The plainest spelling that is unambiguous wins."""
-    found = np.full(len(names), -1)
+    located = np.full(len(names), -1)
     for spell in _SPELLINGS:
         ours = pd.Series(map(spell, names))
         theirs = pd.Series(range(len(keys)), list(map(spell, keys)))
-        usable = ~theirs.index.duplicated(keep=False) & (theirs.index != "") & ~theirs.isin(found)
+        usable = ~theirs.index.duplicated(keep=False) & (theirs.index != "") & ~theirs.isin(located)
         places = theirs[usable].reindex(ours, fill_value=-1).to_numpy()
         # "Ctrl" and "ctrl" are one sample, but two files of one name are not.
         ambiguous = ours.duplicated(keep=False) & (spell is _file_name)
-        found = np.where((found < 0) & ~ambiguous, places, found)
-    return found if (found >= 0).any() else _within(names, keys)
+        located = np.where((located < 0) & ~ambiguous, places, located)
+    return located if (located >= 0).any() else _within(names, keys)
 
 
 def _within(names: list[str], keys: list[str]) -> np.ndarray:
     """Match "GSM1" to "GSM1_liver", and "ctrl/a" to "study/ctrl/a", where each has one partner."""
-    found = np.full(len(names), -1)
+    unmatched = np.full(len(names), -1)
     if len(names) * len(keys) > 1_000_000:
-        return found
+        return unmatched
     ours = [f" {_loosely(name)} " for name in names]
     theirs = [f" {_loosely(key)} " for key in keys]
     # A lone letter or number is part of too many names to mean anything.
@@ -251,7 +255,7 @@ def _within(names: list[str], keys: list[str]) -> np.ndarray:
     inside = np.array([[key in name for key in theirs] for name in ours]) & np.array(telling)
     inside &= (inside.sum(axis=0) == 1) & (inside.sum(axis=1, keepdims=True) == 1)
     if 2 * inside.sum() <= max(2, min(len(names), len(keys))):
-        return found
+        return unmatched
     return np.where(inside.any(axis=1), inside.argmax(axis=1), -1)
 
 
@@ -281,7 +285,10 @@ def _for_cells(column: pd.Series, rows: np.ndarray, adata: AnnData) -> pd.Series
 
 
 def _put(adata: AnnData, name: str, column: pd.Series, reading: Reading) -> str:
-    """The sheet has the last word, and a column that it contradicts stays under another name."""
+    """Put one of the sheet's columns into `.obs`, and return its name there.
+
+    The sheet has the last word, and a column that it contradicts stays under another name.
+    """
     obs = adata.obs
     if name in obs:
         stated = column.notna()

@@ -21,16 +21,22 @@ _DATA_NAME = re.compile(rf".*\.({DATA_EXTENSIONS})(\.(gz|bz2|xz))?", re.IGNORECA
 
 
 @dataclass(frozen=True)
-class Found:
-    """`tables` lay beside the data in a folder, and may describe it."""
+class SortedFiles:
+    """The files that were given, sorted by their use.
+
+    `tables` lay beside the data in a folder, and may describe it.
+    """
 
     samples: list[SampleFiles]
     tables: list[SampleFiles]
     skipped: list[SampleFiles]
 
 
-def find_samples(sources: list[PlainFile], reading: Reading) -> Found:
-    """Each set of cells once. Tables that the user named are all tried; others only if they fit."""
+def find_samples(sources: list[PlainFile], reading: Reading) -> SortedFiles:
+    """Sort the files into samples, tables and the rest, with each set of cells once.
+
+    Tables that the user named are all tried; others only if they fit.
+    """
     every = [SampleFiles(source, kind_of(source)) for source in sources]
     tables = [s for s in every if s.kind in TABLES and not _is_paperwork(s, reading)]
     by_folders = reading.follows("pipeline folders")
@@ -58,10 +64,11 @@ def find_samples(sources: list[PlainFile], reading: Reading) -> Found:
     if not samples:
         if unread := [s for s in every if s.kind in UNREAD]:
             raise refusal(unread[0])
-        found = f", only {listed(s.source.name for s in every)}" if every else ""
-        raise ReadError(f"There are no data files in what was given{found}.")
+        others = f", only {listed(s.source.name for s in every)}" if every else ""
+        raise ReadError(f"There are no data files in what was given{others}.")
     rest = [s for s in rest if s not in named]
-    return Found(samples, [s for s in rest if s in tables], [s for s in rest if s not in tables])
+    skipped = [s for s in rest if s not in tables]
+    return SortedFiles(samples, [s for s in rest if s in tables], skipped)
 
 
 def _with_lists(sample: SampleFiles, sources: list[PlainFile]) -> SampleFiles:
@@ -72,7 +79,10 @@ def _with_lists(sample: SampleFiles, sources: list[PlainFile]) -> SampleFiles:
 
 
 def _is_spare_list(source: PlainFile) -> bool:
-    """The list of a matrix that is not read. With more columns, one of cells may hold labels."""
+    """Whether this is the list of a matrix that is not read.
+
+    With more columns, a list of cells may hold labels.
+    """
     return is_list(source) and not describes_cells(source)
 
 
@@ -94,7 +104,7 @@ def _holds_data(sample: SampleFiles, reading: Reading) -> bool:
 
 
 def _one_genome(samples: list[SampleFiles], reading: Reading) -> list[SampleFiles]:
-    """Version 2 has a folder for each genome."""
+    """Keep the chosen genome's matrices, where Cell Ranger 2 has a folder for each genome."""
     genomes = {
         s: s.source.folder[-1]
         for s in samples

@@ -22,7 +22,10 @@ _TOTALS = ("total", "totals", "sum", "grand_total")
 
 @dataclass
 class Scan:
-    """`ids` is the column of row names, and `side` every column that holds no values."""
+    """One pass over a table, which parts its values from its annotations.
+
+    `ids` is the column of row names, and `side` every column that holds no values.
+    """
 
     grid: Grid
     reading: Reading
@@ -51,10 +54,10 @@ class Scan:
 
     def overlooked(self) -> set[int]:
         """Annotation columns that the first rows did not give away."""
-        found = set(np.flatnonzero(self.n_words > self.n_numbers).tolist())
+        annotations = set(np.flatnonzero(self.n_words > self.n_numbers).tolist())
         if not self.in_rows and isinstance(self.matrix, np.ndarray) and len(self.at) <= roles.PANEL:
-            found |= roles.class_numbers(self.matrix)
-        return {self.at[i] for i in found}
+            annotations |= roles.class_numbers(self.matrix)
+        return {self.at[i] for i in annotations}
 
     def result(self) -> AnnData:
         garbled = [
@@ -110,9 +113,10 @@ class Scan:
         if words.any():
             self.n_words += words.sum(axis=0)
             for column in np.flatnonzero(words.any(axis=0))[: roles.PANEL]:
-                found = batch.column(self.at[column]).filter(words[:, column])[:10].to_pylist()
+                fields = batch.column(self.at[column])
+                first_words = fields.filter(words[:, column])[:10].to_pylist()
                 self.garbled += [
-                    (word, self.at[column]) for word in found if re.match(r"\W*\d", word)
+                    (word, self.at[column]) for word in first_words if re.match(r"\W*\d", word)
                 ]
             for row, column in np.argwhere(words)[: 3 - len(self.strays)]:
                 word = batch.column(self.at[column])[row]
@@ -150,13 +154,13 @@ class Scan:
         if not self.in_rows or self.ids is None:
             return keep
         names = text(batch.column(self.ids)).to_pylist()
-        found = roles.describing_cells(names, self.reading)
+        describing = roles.describing_cells(names, self.reading)
         if words.any():
-            found |= set(
+            describing |= set(
                 np.flatnonzero(words.sum(axis=1) > (~np.isnan(values)).sum(axis=1)).tolist()
             )
-        found |= {i for i, name in enumerate(names) if name in self.reading.annotations}
-        rows = [i for i in sorted(found) if names[i] not in self.reading.features]
+        describing |= {i for i, name in enumerate(names) if name in self.reading.annotations}
+        rows = [i for i in sorted(describing) if names[i] not in self.reading.features]
         if rows:
             fields = pa.concat_arrays(
                 [c.cast(pa.string()) for c in batch.take(rows).select(self.at)]

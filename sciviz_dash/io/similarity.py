@@ -66,10 +66,10 @@ def _only(shapes: dict[str, tuple[int, ...]], n: int, name: str) -> str:
     if len(fitting) > 1:
         raise ReadError(f"{name} holds several matrices ({listed(fitting)}). Save just one.")
     if not fitting:
-        found = ", ".join(" × ".join(map(str, shape)) for shape in shapes.values() if shape)
+        held = ", ".join(" × ".join(map(str, shape)) for shape in shapes.values() if shape)
         raise ReadError(
             f"A similarity matrix needs a row and a column for each cell, {n} × {n}, "
-            f"but {name} holds {found or 'no matrix'}."
+            f"but {name} holds {held or 'no matrix'}."
         )
     return fitting[0]
 

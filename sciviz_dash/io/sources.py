@@ -192,8 +192,8 @@ class _Unpacker:
     def given(self, given: PathLike, above: tuple[str, ...]) -> Iterator[PlainFile]:
         path = Path(given)
         name = name_of(given)
-        found = isinstance(given, Copy) and given.folder
-        self.named = () if found else (*above, name)
+        in_folder = isinstance(given, Copy) and given.folder
+        self.named = () if in_folder else (*above, name)
         with explained(name, "a file"):
             if path.is_dir():
                 # By their parts, since Windows would sort paths without regard to case.
@@ -202,7 +202,7 @@ class _Unpacker:
                 inside = [m for m in members if (path / m).is_file() and not _is_clutter(m.parts)]
                 files = [(path / m, (*above, path.resolve().name, *m.parts)) for m in inside]
             elif path.is_file():
-                clutter = found and _is_clutter((*above[1:], name))
+                clutter = in_folder and _is_clutter((*above[1:], name))
                 files = [] if clutter else [(path, (*above, name))]
             else:
                 raise ReadError(f"{name} was not found.")

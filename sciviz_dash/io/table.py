@@ -61,7 +61,7 @@ def read_table(grid: Grid, reading: Reading) -> AnnData:
 
 
 def _unquoted(adata: AnnData) -> AnnData:
-    """MATLAB puts every name in single quotes."""
+    """Take off the single quotes that MATLAB puts round every name."""
     for axis in "obs_names", "var_names":
         names = getattr(adata, axis)
         if names[0].startswith("'") and names.str.fullmatch("'.+'").all():
@@ -70,7 +70,7 @@ def _unquoted(adata: AnnData) -> AnnData:
 
 
 def _only_cells(adata: AnnData, reading: Reading) -> AnnData:
-    """Without rows of statistics, and those in which imaging programs put all that is no cell."""
+    """Drop rows of statistics, and those in which imaging programs put all that is no cell."""
     columns = {plain(name): column for name, column in adata.obs.items()}
     cases = (str.lower, str.title, str.upper)
     others = adata.obs_names.isin([case(name) for name in conventions.NOT_CELLS for case in cases])
@@ -87,9 +87,9 @@ def _only_cells(adata: AnnData, reading: Reading) -> AnnData:
 
 def _column_kinds(grid: Grid) -> tuple[set[int], set[int]]:
     """The columns that hold mostly words, and those that hold nothing, going by the first rows."""
-    types = grid.sample.schema.types
+    types = grid.first_rows.schema.types
     readable = [i for i, kind in enumerate(types) if is_numeric(kind) or kind == pa.string()]
-    values, words = grid.numbers(grid.sample[: max(30, 100_000 // len(types))], readable)
+    values, words = grid.numbers(grid.first_rows[: max(30, 100_000 // len(types))], readable)
     n_numbers = (~np.isnan(values)).sum(axis=0)
     n_words = words.sum(axis=0)
     at = np.array(readable, int)
@@ -101,21 +101,21 @@ def _id_column(grid: Grid, worded: set[int], empty: set[int], reading: Reading) 
     """The column that names the rows, if there is one."""
     forced = {*reading.features, *reading.annotations}
     start = next((i for i, name in enumerate(grid.columns) if name or i not in empty), 0)
-    found = []
+    candidates = []
     for i in sorted({start, *worded, *range(min(3, len(grid.columns)))} - empty):
         name = grid.columns[i]
         if name in forced or is_class_name(name):
             continue
-        fields = text(grid.sample.column(i)[:1000])
+        fields = text(grid.first_rows.column(i)[:1000])
         distinct = len(fields.unique()) / len(fields)
         unnamed = not name and i == start and (grid.has_header or i in worded)
         if is_feature_heading(name) and (i == start or distinct > 0.5):
-            found.append((i not in worded, False, i))
+            candidates.append((i not in worded, False, i))
         elif (unnamed or (name and is_id_name(name))) and distinct > 0.3:
-            found.append((i not in worded, unnamed, i))
+            candidates.append((i not in worded, unnamed, i))
         elif i == start and i in worded and distinct > (0.5 if label_rank(name) is None else 0.95):
-            found.append((False, True, i))
-    return min(found)[-1] if found else None
+            candidates.append((False, True, i))
+    return min(candidates)[-1] if candidates else None
 
 
 def _features_in(grid: Grid, ids: int | None, worded: set[int], reading: Reading) -> str:
@@ -127,7 +127,7 @@ def _features_in(grid: Grid, ids: int | None, worded: set[int], reading: Reading
         if reading.follows("table layouts") and are_cell_names(numeric):
             guess = "rows"
     else:
-        row_names = text(grid.sample.column(ids)[:20_000]).to_pylist()
+        row_names = text(grid.first_rows.column(ids)[:20_000]).to_pylist()
         guess = guess_features_in([grid.columns[ids], *headings], row_names, numeric)
         undecided = guess is None or not grid.has_header
         by_symbols = reading.follows("table layouts") and not headings

@@ -21,7 +21,7 @@ def matrix_groups(file: h5py.File) -> list[str]:
 
 
 def choose_genome(genomes: list[str], name: str, reading: Reading) -> str:
-    """Version 2 keeps each genome's cells apart, so one has to be picked."""
+    """Pick one genome, asking if there are several: Cell Ranger 2 keeps their cells apart."""
     if len(genomes) == 1:
         return genomes[0]
     genome = reading.choose("genome", genomes, None, f"{name} holds several genomes.")

@@ -120,7 +120,7 @@ def read_tenx_mtx(trio: Trio, reading: Reading) -> AnnData:
 
 
 def _is_bed(frame: pd.DataFrame) -> bool:
-    """A chromosome, a start and an end."""
+    """Whether the first columns are a chromosome, a start and an end."""
     return frame.shape[1] >= 3 and bool((frame[1] + frame[2]).str.isdigit().all())
 
 

@@ -25,11 +25,11 @@ def text_opener(path: Path) -> Callable[[], TextIO]:
     """
     with path.open("rb") as file:
         blocks = iter(lambda: file.read(1 << 20) + file.readline(1 << 20), b"")
-        sample = next((block for block in blocks if not block.isascii()), b"")
-    if sample.startswith(UTF16_MARKS):
+        telling = next((block for block in blocks if not block.isascii()), b"")
+    if telling.startswith(UTF16_MARKS):
         encoding = "utf-16"
     else:
-        encoding = "cp1252" if "\ufffd" in sample.decode(errors="replace")[:-1] else "utf-8-sig"
+        encoding = "cp1252" if "\ufffd" in telling.decode(errors="replace")[:-1] else "utf-8-sig"
     return lambda: path.open(encoding=encoding, errors="replace")
 
 
