@@ -7,8 +7,11 @@ T = TypeVar("T")
 
 
 class lazy(Generic[T]):
-    """As `functools.cached_property`, which in Python 3.11 has one lock for all the instances of a
-    class. With that, one user's slow value would hold up everyone's."""
+    """A property that is computed on first use, and then kept.
+
+    In Python 3.11, `functools.cached_property` has one lock for all the instances of a class. With
+    that, one user's slow value would hold up everyone's.
+    """
 
     def __init__(self, compute: Callable[[Any], T]) -> None:
         self._compute = compute

@@ -22,6 +22,8 @@ _LIMITS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "under"}
 
 
 class Record(BaseModel):
+    """A frozen value whose fields are checked, and which can be hashed and saved as JSON."""
+
     model_config = ConfigDict(
         frozen=True,
         extra="forbid",
@@ -75,7 +77,7 @@ def records_in(value: object, kind: type[R]) -> Iterator[R]:
 
 @contextmanager
 def user_values() -> Iterator[None]:
-    """Records made within hold users' input, so a refusal is theirs to read and put right."""
+    """Turn a refusal of any record made within into a UserError, since it holds users' input."""
     try:
         yield
     except ValidationError as error:
@@ -115,4 +117,5 @@ def unpack(packed: bytes) -> np.ndarray:
 
 
 def unpack_mask(packed: bytes) -> np.ndarray:
+    """The flags that `pack` was given, as a mask."""
     return unpack(packed).astype(bool)

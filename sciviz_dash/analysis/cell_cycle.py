@@ -18,9 +18,10 @@ _HEATMAP_CELLS = 50_000
 
 @dataclass(frozen=True)
 class CellCycle:
-    """`angle` runs from 0 to 360 degrees, plus 360 a division; `genes_found` is by phase.
+    """Each cell's phase scores, its phase, and its place round the cycle.
 
-    `members` has a row for each feature of the expression, and says which phases' sets hold it.
+    `angle` runs from 0 to 360 degrees, plus 360 a division; `genes_found` is by phase. `members`
+    has a row for each feature of the expression, and says which phases' sets hold it.
     """
 
     scores: pd.DataFrame
@@ -60,13 +61,13 @@ def cell_cycle(
     ids = expression.ids.str.upper()
     wanted = [[gene.upper() for gene in genes] for genes in gene_sets.values()]
     members = np.column_stack([names.isin(genes) | ids.isin(genes) for genes in wanted])
-    found = members.sum(axis=0)
-    if found.min() < _FEWEST_GENES:
+    n_genes = members.sum(axis=0)
+    if n_genes.min() < _FEWEST_GENES:
         raise UserError(
-            f"Too few genes of phase {list(gene_sets)[found.argmin()]} are in this file "
-            f"({found.min()}). Add your own gene sets, with the names that the file uses."
+            f"Too few genes of phase {list(gene_sets)[n_genes.argmin()]} are in this file "
+            f"({n_genes.min()}). Add your own gene sets, with the names that the file uses."
         )
-    levels = np.asarray(expression.values @ (members / found).astype(np.float32))
+    levels = np.asarray(expression.values @ (members / n_genes).astype(np.float32))
     scores = (levels - levels.mean(axis=0)) / np.maximum(levels.std(axis=0), 1e-12)
     # A deeply sequenced or highly cycling cell is high in every set; the phase is in the contrast.
     scores -= scores.mean(axis=1, keepdims=True)
@@ -82,7 +83,7 @@ def cell_cycle(
     if divisions is not None:
         angle = angle + 360 * divisions
     table = pd.DataFrame(scores, columns=list(gene_sets))
-    return CellCycle(table, phase, coordinates, angle, found.tolist(), members)
+    return CellCycle(table, phase, coordinates, angle, n_genes.tolist(), members)
 
 
 def trend(angle: np.ndarray, values: np.ndarray) -> pd.Series:

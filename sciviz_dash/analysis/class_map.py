@@ -18,7 +18,10 @@ _SAME_PLACE = 1e-5
 
 @dataclass(frozen=True)
 class ClassMap:
-    """`error` and `worst` are the typical (RMS) and largest relative error of a drawn distance."""
+    """The classes' means laid out in a plane, with how true their distances are.
+
+    `error` and `worst` are the typical (RMS) and largest relative error of a drawn distance.
+    """
 
     classes: np.ndarray
     positions: np.ndarray

@@ -113,7 +113,10 @@ def summary(tests: pd.DataFrame, noun: str, name: str) -> str:
 
 @cache
 def compile_ahead() -> None:
-    """Once in a process, at a low priority, so that a first comparison need not wait for it."""
+    """Start compiling edgeR's kernels, so that a first comparison need not wait for it.
+
+    This happens once in a process, at a low priority.
+    """
 
     def compile_in_worker() -> None:
         # The program may end first. If anything else goes wrong, the comparison will say so.

@@ -20,8 +20,9 @@ _CONFOUNDED = (
 
 @dataclass(frozen=True)
 class Contrast:
-    """`replicates` has a row for each donor in each condition, with its donor, condition and batch.
+    """Two conditions to compare, with the replicates of each.
 
+    `replicates` has a row for each donor in each condition, with its donor, condition and batch.
     `cells` has each cell's row, or −1. Effects are the second of the `conditions` less the first.
     """
 
@@ -68,7 +69,10 @@ class Contrast:
 
     @property
     def covariates(self) -> list[str]:
-        """A batch for each donor adds nothing to the differences between donors."""
+        """What the model allows for: "donor", "batch", both or neither.
+
+        A batch for each donor adds nothing to the differences between donors.
+        """
         batches = self.replicates["batch"]
         shared = batches.nunique() > 1 and not determines(batches, self.replicates["donor"])
         return [fact for fact, used in (("donor", self.paired), ("batch", shared)) if used]
@@ -84,7 +88,10 @@ class Contrast:
 
 
 def contrast(study: Study, conditions: tuple[str, str] | None = None) -> Contrast:
-    """By default the first two conditions, of which a control comes first."""
+    """Set up the comparison of two conditions.
+
+    By default they are the first two, of which a control comes first.
+    """
     first, second = conditions = _checked(study, conditions)
     table = study.table.assign(row=range(len(study.table)))
     compared = table["condition"].isin(conditions)

@@ -19,9 +19,10 @@ _FEW_SPIKY = 0.01
 
 @dataclass(frozen=True)
 class Model:
-    """`terms` is replicates × terms, with the condition last.
+    """The linear model that a comparison fits to each feature.
 
-    In a paired design, `pairs` has each donor's two rows, and the terms have no intercept.
+    `terms` is replicates × terms, with the condition last. In a paired design, `pairs` has each
+    donor's two rows, and the terms have no intercept.
     """
 
     terms: np.ndarray
@@ -47,7 +48,10 @@ class Model:
 
 @dataclass(frozen=True)
 class Differences:
-    """`tests` has COLUMNS for each feature tested, and `levels` its value in each replicate."""
+    """The result of comparing one class's features between two conditions.
+
+    `tests` has COLUMNS for each feature tested, and `levels` its value in each replicate.
+    """
 
     tests: pd.DataFrame
     levels: pd.DataFrame
@@ -107,7 +111,7 @@ def by_limma(
 
 
 def compile_kernels() -> None:
-    """edgepython compiles on first use, and keeps the result on disk."""
+    """Run a tiny comparison: edgepython compiles on first use, and keeps the result on disk."""
     counts = pd.DataFrame(np.random.default_rng(0).poisson(50, (40, 6)).astype(float))
     condition = np.arange(6) % 2
     for covariates in ([], [np.arange(6) < 3]):

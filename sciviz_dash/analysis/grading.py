@@ -22,7 +22,7 @@ def grade(verdict: Verdict) -> str:
 
 
 def grade_splits(splits: Sequence[Split]) -> str:
-    """For labels that were made from the features."""
+    """Give the grade, in a few words, of labels that were made from the features."""
     failing = sum(not split.supported for split in splits)
     if failing == len(splits):
         return "Not supported"

@@ -15,7 +15,7 @@ _PURITY = 0.9
 
 
 def denied_classes(evidence: Verdict | Sequence[Split]) -> set[int]:
-    """Those in a pair that fails. Too few cells to tell is no denial."""
+    """The codes of the classes in a pair that fails. Too few cells to tell is no denial."""
     if not isinstance(evidence, Verdict):
         failing = [(s.a, s.b) for s in evidence if not (s.supported or s.too_small)]
     elif evidence.supported:

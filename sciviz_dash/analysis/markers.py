@@ -20,8 +20,9 @@ _LEAST_T = 3
 
 @dataclass(frozen=True)
 class Profiles:
-    """Classes × features, for the classes with these `codes`: those that have cells.
+    """How each class expresses each feature.
 
+    The tables are classes × features, for the classes with these `codes`: those that have cells.
     `effect` is Cohen's d against all other cells, and 0 where it is too small or unsure to count.
     `ranked` lists each class's markers, best first.
     """
@@ -84,7 +85,7 @@ def find_markers(
 
 
 def class_profiles(values: Matrix, y: np.ndarray) -> Profiles:
-    """Every class against the rest, from one pass over the values."""
+    """Compare every class with the rest, in one pass over the values."""
     groups = {code: Sums.of(values, np.flatnonzero(y == code)) for code in np.unique(y)}
     everything = np.sum([group.totals for group in groups.values()], axis=0)
     classes = {code: group for code, group in groups.items() if code >= 0}
@@ -114,7 +115,7 @@ def class_profiles(values: Matrix, y: np.ndarray) -> Profiles:
 
 
 def class_medians(values: Matrix, y: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """The classes that have cells × these columns."""
+    """Give the median of each of these columns, with a row for each class that has cells."""
     classes = (values[np.flatnonzero(y == code)][:, columns] for code in np.unique(y[y >= 0]))
     return np.array([np.median(matrices.dense(own), axis=0) for own in classes])
 
@@ -129,7 +130,10 @@ def gene_score(values: Matrix, columns: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Sums:
-    """Over `n` cells, a row a feature: the sum, the sum of squares, and how many are above zero."""
+    """Totals over `n` cells, with a row for each feature.
+
+    The columns are the sum, the sum of squares, and how many values are above zero.
+    """
 
     n: int
     totals: np.ndarray

@@ -47,12 +47,13 @@ class MarkerList:
 
 @dataclass(frozen=True)
 class Suggestion:
-    """`agreeing` are those of the `n_markers` that the class shows, the clearest first.
+    """A name for a class, with the markers that speak for it and against it.
 
-    With `rivals`, which fit about as well, this is no suggestion, and only says why there is none.
-    If it is only the `closest`, the class differs from the type: by the markers that are `missing`,
-    or by `unexplained` ones of its own. Those that are missing are either `lacking` in the class,
-    or `unwanted` by the type.
+    `agreeing` are those of the `n_markers` that the class shows, the clearest first. With `rivals`,
+    which fit about as well, this is no suggestion, and only says why there is none. If it is only
+    the `closest`, the class differs from the type: by the markers that are `missing`, or by
+    `unexplained` ones of its own. Those that are missing are either `lacking` in the class, or
+    `unwanted` by the type.
     """
 
     name: str
@@ -90,20 +91,20 @@ def located(expression: Block, lists: Mapping[str, Sequence[str]]) -> list[Marke
     words = list(dict.fromkeys(word for listed in lists.values() for word in listed))
     places = {word: place for place, word in enumerate(words)}
     columns, signs = find_signed(expression, words)
-    found = []
+    usable = []
     for name, listed in lists.items():
         own = np.array([places[word] for word in listed if columns[places[word]] >= 0], int)
         own = own[np.sort(np.unique(columns[own], return_index=True)[1])]
         if (signs[own] > 0).any():
-            found.append(MarkerList(name, columns[own], signs[own]))
-    return found
+            usable.append(MarkerList(name, columns[own], signs[own]))
+    return usable
 
 
 def lists_of_reference(
     reference: Profiles, classes: Sequence[str], columns: np.ndarray, *, of_panel: bool
 ) -> list[MarkerList]:
     """Each class's best markers. `columns` has each feature's column in the open data, or −1."""
-    found = []
+    lists = []
     levels = reference.levels(np.arange(len(columns)))
     for row, code in enumerate(reference.codes):
         ranked = reference.ranked[row]
@@ -115,14 +116,14 @@ def lists_of_reference(
             signs = np.repeat([1, -1], [len(high), len(low)])
             also_high = columns[(levels[row] > 0.5) & (columns >= 0)]
             listed = columns[np.append(high, low)]
-            found.append(MarkerList(classes[code], listed, signs, also_high))
-    return found
+            lists.append(MarkerList(classes[code], listed, signs, also_high))
+    return lists
 
 
 def suggest_names(
     profiles: Profiles, names: pd.Index, lists: Sequence[MarkerList], *, of_panel: bool = False
 ) -> dict[int, Suggestion]:
-    """By class code, for the classes that some list fits."""
+    """Suggest a name, by class code, for each class that some list fits."""
     # A gene that marks no class has a highest class only by chance.
     telling = profiles.effect.max(axis=0) > 0
     levels = profiles.levels(np.arange(len(names))) * telling
@@ -163,7 +164,10 @@ def suggest_names(
 
 @dataclass(frozen=True)
 class _Doubt:
-    """`missing` are places in the list, and `unexplained` are columns of the expression."""
+    """The signs that a class is only a relative of a type.
+
+    `missing` are places in the list, and `unexplained` are columns of the expression.
+    """
 
     missing: np.ndarray
     unexplained: np.ndarray
@@ -221,19 +225,28 @@ class _Class:
         return np.where(listed.signs > 0, level, 1 - level)
 
     def chance_of(self, listed: MarkerList) -> float:
-        """That as many random genes would rank as well: the least of their order statistics' p."""
+        """The chance that as many random genes would rank as well as a list's.
+
+        It is the least of their order statistics' p-values.
+        """
         places = np.sort(self._place[listed.columns[listed.signs > 0]])
         n = len(places)
         order = np.arange(1, n + 1)
         return float(n * betainc(order, n - order + 1, places).min())
 
     def lead(self, first: MarkerList, second: MarkerList) -> float:
-        """On the markers that only one lists. So "CD8 T" can beat "T", and can lose to it."""
+        """How much better the first list fits than the second, on markers that only one has.
+
+        So "CD8 T" can beat "T", and can lose to it.
+        """
         ahead = self._fit(first, _unshared(first, second))
         return ahead - self._fit(second, _unshared(second, first))
 
     def rivals(self, other: MarkerList, best: MarkerList) -> bool:
-        """If it fits nearly as well, or has more than `best` explains: the class may hold both."""
+        """Whether the other list fits nearly as well, or has more than `best` explains.
+
+        The class may then hold both types.
+        """
         unexplained = _unshared(other, best) & ~np.isin(other.columns, best.also_high)
         return self.lead(best, other) < _LEAD or self._fit(other, unexplained) >= _CLEAR_FIT
 

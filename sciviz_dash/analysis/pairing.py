@@ -68,7 +68,10 @@ class Pairing:
         return rows[self.donors[rows] >= 0]
 
     def _centred(self, Z: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """The centre is midway between a donor's samples, however many cells each has."""
+        """Give these cells' places about their own donor's centre.
+
+        The centre is midway between a donor's samples, however many cells each has.
+        """
         means = pd.DataFrame(Z[rows]).groupby([self.donors[rows], self.y[rows]]).mean()
         return Z[rows] - means.groupby(level=0).mean().loc[self.donors[rows]].to_numpy()
 

@@ -11,10 +11,10 @@ from sciviz_dash.analysis.validation import HeldOut
 
 @dataclass(frozen=True)
 class Ranking:
-    """`leaders` are positions: the best picture, then those that it does not clearly beat.
+    """Which of several pictures classify hidden cells best.
 
-    `margin` is the best one's lead in accuracy over the `runner_up`, and `spread` over all
-    the leaders.
+    `leaders` are positions: the best picture, then those that it does not clearly beat. `margin` is
+    the best one's lead in accuracy over the `runner_up`, and `spread` over all the leaders.
     """
 
     leaders: list[int]
@@ -24,8 +24,8 @@ class Ranking:
 
 
 def rank(results: list[HeldOut]) -> Ranking:
-    """Two or more pictures, compared on the hidden cells that they have in common."""
-    right = [pd.Series(found.predicted == found.truth, found.rows) for found in results]
+    """Rank two or more pictures on the hidden cells that they have in common."""
+    right = [pd.Series(result.predicted == result.truth, result.rows) for result in results]
     table = pd.concat(right, axis=1, join="inner").astype(float)
     first = results[0]
     truth = pd.Series(first.truth, first.rows)[table.index]

@@ -63,7 +63,10 @@ def donors_to_hold_out(study: Study, y: np.ndarray) -> np.ndarray | None:
 
 
 def assess(study: Study, y: np.ndarray, held_out: np.ndarray | None) -> Replication:
-    """`held_out` has the groups that are hidden whole; None means random cells."""
+    """Find what the study's design leaves in doubt about these classes.
+
+    `held_out` has the groups that are hidden whole; None means random cells.
+    """
     if not study.is_of_samples(y):
         return Replication(confined=confined_classes(study, y))
     donors = study.codes("donor") if held_out is None else held_out
@@ -159,6 +162,9 @@ def _groups_by_class(groups: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def _splits_a_sample(study: Study, groups: np.ndarray) -> bool:
-    """Then cells of one sample are on both sides of the test. If no samples are known, none is."""
+    """Whether hiding these groups puts cells of one sample on both sides of the test.
+
+    If no samples are known, none is split.
+    """
     known = study.design.sample or study.design.donor
     return bool(known) and _groups_by_class(groups, study.samples).max() > 1

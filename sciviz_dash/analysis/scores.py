@@ -17,7 +17,7 @@ RS_CELLS = 3000
 
 
 class Scored:
-    """A picture Z of cells X with labels y, cut to the same seeded sample for every method."""
+    """A picture Z of cells X with labels y, cut to the same seeded subset for every method."""
 
     def __init__(
         self, X: np.ndarray, Z: np.ndarray, y: np.ndarray, predicted: np.ndarray | None = None
@@ -47,7 +47,10 @@ class Scored:
 
 @dataclass(frozen=True)
 class Score:
-    """`inflated` scores rise for any labels that the method saw, even random ones."""
+    """One measure of a picture, with its name and its help.
+
+    `inflated` scores rise for any labels that the method saw, even random ones.
+    """
 
     name: str
     help: str
@@ -157,7 +160,7 @@ class ResidueSimilarity:
 def residue_similarity(Z: np.ndarray, y: np.ndarray) -> ResidueSimilarity:
     """The RS plot of every labelled cell, with the class that its neighbours predict.
 
-    Past RS_CELLS, each cell is measured against a sample of the others.
+    Past RS_CELLS, each cell is measured against a subset of the others.
     """
     rows = np.flatnonzero(y >= 0)
     Z = Z[rows]

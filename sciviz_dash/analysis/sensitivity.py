@@ -17,8 +17,9 @@ _SMALLEST_CHANGE = 0.005
 
 
 def makes_a_difference(name: str, candidates: Sequence[Settings], by_part: np.ndarray) -> bool:
-    """`by_part` holds each candidate's score (rows) on separate parts of the cells (columns).
+    """Whether one parameter changes the score by more than noise.
 
+    `by_part` holds each candidate's score (rows) on separate parts of the cells (columns).
     Candidates that differ only in `name` are compared. If it makes no difference, each part's
     pattern of ups and downs is as likely as its mirror image, so all mirrorings are the null.
     """

@@ -16,11 +16,12 @@ _COLUMNS = [*differences.COLUMNS, "share_first", "share_second", "few_cells", "f
 
 @dataclass(frozen=True)
 class Abundance:
-    """`shares` is classes × replicates. `tests` has a row for each class, or none for only one.
+    """Each class's share of each replicate, and whether it differs between the conditions.
 
-    In it, `few_cells` marks a change that is within twice the error of counting so few, and
-    `follows` names the classes whose own change accounts for this one. `changed` marks the rest
-    of those with an adjusted p under 0.05.
+    `shares` is classes × replicates. `tests` has a row for each class, or none for only one. In it,
+    `few_cells` marks a change that is within twice the error of counting so few, and `follows`
+    names the classes whose own change accounts for this one. `changed` marks the rest of those with
+    an adjusted p under 0.05.
     """
 
     shares: pd.DataFrame

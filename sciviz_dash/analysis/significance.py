@@ -65,7 +65,7 @@ def check_splits(
     run = run or Run()
     if len(np.unique(y[y >= 0])) < 2:
         raise UserError("Checking a separation needs at least two classes.")
-    # A sample that favoured small classes would change the very densities that are tested.
+    # A subset that favoured small classes would change the very densities that are tested.
     rows = uniform_subset(len(y), MAX_CELLS)
     rows = np.union1d(rows, np.unique(y, return_index=True)[1])
     X = X[rows]
@@ -99,7 +99,7 @@ def check_splits(
 
 
 def in_words(splits: list[Split], classes: Sequence[str]) -> tuple[Tone, str]:
-    """A tone and one line."""
+    """Sum up the splits in a tone and one line."""
     unjudged = name_too_small([split.a for split in splits if split.too_small], classes, "cells")
     judged = [split for split in splits if not split.too_small]
     failing = [(split.a, split.b) for split in judged if not split.supported]
@@ -177,7 +177,10 @@ def _about(X: np.ndarray, y: np.ndarray, a: int, b: int) -> np.ndarray:
 
 
 def _p_of_valley(X: np.ndarray, y: np.ndarray, a: int, b: int, most_bend: float = 1) -> float:
-    """Between the medians of two classes. It is 1 if their cells bend by over `most_bend`."""
+    """Give the p-value of a valley between the medians of two classes.
+
+    It is 1 if their cells bend by over `most_bend`.
+    """
     smaller = min(np.count_nonzero(y == a), np.count_nonzero(y == b))
     rows = uniform_subset(len(y), len(y) * _ENOUGH // int(smaller))
     rows = rows[_about(X[rows], y[rows], a, b)]

@@ -33,10 +33,11 @@ Results = dict[str, float | str]
 
 @dataclass(frozen=True)
 class Tuning:
-    """`results` holds each candidate's scores in the search, and `final` the winner's after it.
+    """The outcome of a search of a method's parameters.
 
-    `matters` says for each parameter whether it changes the target beyond sampling noise.
-    In the `best` candidate, one that does not has the value nearest the estimator's own.
+    `results` holds each candidate's scores in the search, and `final` the winner's after it.
+    `matters` says for each parameter whether it changes the target beyond sampling noise. In the
+    `best` candidate, one that does not has the value nearest the estimator's own.
     """
 
     candidates: Sequence[Settings]
@@ -106,7 +107,7 @@ def tune(
     X = as_array(X)
     y = as_codes(y)
     groups = None if groups is None else as_codes(groups)
-    # Only the sampled cells travel to the workers.
+    # Only the folds' cells travel to the workers.
     rows = labelled_rows(y, groups, MAX_CELLS)
     reference = (X if reference is None else reference)[rows]
     X = X[rows][:, rows] if get_tags(estimator).input_tags.pairwise else X[rows]

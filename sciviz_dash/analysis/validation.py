@@ -43,8 +43,9 @@ class Placement:
 
 
 class HeldOut:
-    """For each hidden cell: its row, its true class, and the class that its neighbours give it.
+    """The result of a held-out test.
 
+    For each hidden cell it has the row, the true class, and the class that its neighbours give it.
     If whole groups were hidden, `groups` holds the group of every cell of the data.
     """
 
@@ -70,7 +71,7 @@ class HeldOut:
 
     @property
     def n_groups(self) -> int:
-        """How many were hidden whole."""
+        """How many groups were hidden whole."""
         return 0 if self.groups is None else len(np.unique(self.groups[self.rows]))
 
     @property
@@ -112,7 +113,10 @@ class HeldOut:
 def hold_out(
     place: Callable[[Fold], tuple[np.ndarray, np.ndarray]], y: np.ndarray, folds: list[Fold]
 ) -> HeldOut:
-    """`place(fold)` gives the coordinates of the fold's seen cells and of its hidden cells."""
+    """Place each fold's hidden cells, to be classified by their seen neighbours.
+
+    `place(fold)` gives the coordinates of the fold's seen cells and of its hidden cells.
+    """
     placements = []
     for fold in folds:
         seen, hidden = place(fold)

@@ -24,9 +24,10 @@ _TILTS = np.linspace(0, 1, 65)[:, None]
 
 
 def valley_p_value(values: np.ndarray, bend: float = 0) -> float:
-    """Between 0 and 1: the clearest of a few, by likelihood ratio and Bonferroni's correction.
+    """Give the p-value of a valley in the values' density between 0 and 1.
 
-    The more that the cells `bend`, the deeper a valley has to be to count.
+    It is that of the clearest of a few, by likelihood ratio and Bonferroni's correction. The more
+    that the cells `bend`, the deeper a valley has to be to count.
     """
     counts = np.diff(np.searchsorted(np.sort(values), _EDGES))
     n = np.maximum(counts.sum(axis=1, keepdims=True), 1)

@@ -42,9 +42,10 @@ class Pair:
 
 @dataclass(frozen=True)
 class Verdict:
-    """`supported` is whether the picture beats chance, and `full_supported` the features.
+    """Whether hidden cells bear out the classes, overall and pair by pair.
 
-    `too_small` lists the classes that could not be judged for want of `unit`: cells or groups.
+    `supported` is whether the picture beats chance, and `full_supported` the features. `too_small`
+    lists the classes that could not be judged for want of `unit`: cells or groups.
     """
 
     picture: HeldOut
@@ -118,7 +119,7 @@ def judge(picture: HeldOut, full: Sequence[HeldOut], X: np.ndarray, y: np.ndarra
 
 
 def in_words(verdict: Verdict, classes: Sequence[str]) -> tuple[Tone, str]:
-    """A tone and one line."""
+    """Sum up a verdict in a tone and one line."""
     unjudged = name_too_small(verdict.too_small, classes, verdict.unit)
     if verdict.is_real and not verdict.supported:
         line = "The classes differ within donors, but this picture does not show it."
@@ -161,7 +162,10 @@ def first_few(names: Sequence[str]) -> str:
 
 
 def _has_enough_groups(result: HeldOut) -> np.ndarray:
-    """By class. Where each group has one label, as a donor has one condition, groups count."""
+    """Mark the classes that have enough groups to be judged.
+
+    Groups count only where each has one label, as a donor has one condition.
+    """
     if result.groups is not None:
         groups, labels = np.unique([result.groups[result.rows], result.truth], axis=1)
         if len(np.unique(groups)) == len(groups):

@@ -108,7 +108,7 @@ class _Pool:
 
 @cache
 def _pool_of(process_id: int, background: bool) -> _Pool:
-    """Pools for each process, because a forked child has none of its parent's threads."""
+    """Give this process's own pool, because a forked child has none of its parent's threads."""
     return _Pool(background)
 
 

@@ -1,1 +1,1 @@
-"""A file once it is read: its matrices, its labels, its design, and the samples."""
+"""A file once it is read: its matrices, its labels, its design, and the examples."""

@@ -16,8 +16,9 @@ from sciviz_dash.lazy import lazy
 
 @dataclass(frozen=True)
 class Dataset:
-    """`oversized_columns` have too many classes to be labels. `cell_ids` is a digest.
+    """The cells that were read, with their design and the columns that can be labels.
 
+    `oversized_columns` have too many classes to be labels. `cell_ids` is a digest.
     `donors_declared` is whether the user chose the column of donors.
     """
 
@@ -54,11 +55,14 @@ def understand(adata: AnnData) -> Dataset:
     )
 
 
-def edited(found: Dataset, edits: DesignEdits) -> Dataset:
-    """What was typed goes into new columns, so that the file's own stay as they are."""
-    obs = found.adata.obs.copy(deep=False)
+def edited(original: Dataset, edits: DesignEdits) -> Dataset:
+    """Apply the user's edits of the design to a data set.
+
+    What was typed goes into new columns, so that the file's own stay as they are.
+    """
+    obs = original.adata.obs.copy(deep=False)
     chosen = {role: name for role, name in edits.columns if name is None or name in obs}
-    design = found.design.but(**chosen)
+    design = original.design.but(**chosen)
     declared = bool(chosen.get("donor"))
     study = Study.of(obs, design, donors_declared=declared)
     table = study.table.copy()
@@ -83,11 +87,11 @@ def edited(found: Dataset, edits: DesignEdits) -> Dataset:
         design = design.but(**{role: name})
         added.append(name)
     return replace(
-        found,
-        adata=annotated(found.adata, obs, dict(found.adata.uns)),
+        original,
+        adata=annotated(original.adata, obs, dict(original.adata.uns)),
         design=design,
         donors_declared=declared,
-        label_columns=[*found.label_columns, *label_columns(obs[added])],
+        label_columns=[*original.label_columns, *label_columns(obs[added])],
     )
 
 

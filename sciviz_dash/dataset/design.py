@@ -45,7 +45,7 @@ class Design(Record):
 
 
 def recognise(obs: pd.DataFrame) -> Design:
-    """Going by the columns' names, and then by how the remaining columns nest."""
+    """Guess the design from the columns' names, and then from how the remaining columns nest."""
     design = Design(**{role: _named(words, obs) for role, words in _WORDS.items()})
     # What the user typed in the table of samples still counts when their export is opened.
     design = design.but(**{role: edited_name(role) for role in ROLES if edited_name(role) in obs})

@@ -84,7 +84,10 @@ def _restart(donors: pd.Series, conditions: pd.Series) -> bool:
 
 
 def _are_pairs(donors: pd.Series, conditions: pd.Series, design: Design, of_people: bool) -> bool:
-    """People who are numbered alike in two conditions are the same, unless born with them."""
+    """Whether donors of one name in two conditions are one donor.
+
+    People who are numbered alike in two conditions are the same, unless born with them.
+    """
     inborn = bool(_INBORN.search(plain(str(design.condition)))) or any(
         _GENOTYPE.fullmatch(plain(name)) for name in conditions.dropna().unique()
     )

@@ -51,11 +51,12 @@ class Outline(Record):
 
 
 class Gate(Record):
-    """`inside` is a packed mask of the file's cells that it holds, before its parent has a say.
+    """A named set of cells, within its parent's if it has one.
 
-    A gate that was drawn on an embedding has no `outline`, since that picture moves.
-    `unseen` marks the cells that it says nothing of, such as those that a filter left out when it
-    was drawn. They count neither for nor against its share. Older work did not record them.
+    `inside` is a packed mask of the file's cells that it holds, before its parent has a say. A gate
+    that was drawn on an embedding has no `outline`, since that picture moves. `unseen` marks the
+    cells that it says nothing of, such as those that a filter left out when it was drawn. They
+    count neither for nor against its share. Older work did not record them.
     """
 
     id: int

@@ -36,12 +36,13 @@ class Clustering(Record):
 
 
 class Labels(Record):
-    """`derived` labels were clustered or drawn from the features, so they predict themselves.
+    """A class for each cell, with the classes' names, ids and colours.
 
-    A class keeps its entry in `ids` through every edit, while its name and its code may change.
-    `column` names the file's column while the labels still equal it. `confidence` is a packed
-    percentage for each predicted cell. Labels `of_samples`, such as a condition, give all the
-    cells of a sample one class.
+    `derived` labels were clustered or drawn from the features, so they predict themselves. A class
+    keeps its entry in `ids` through every edit, while its name and its code may change. `column`
+    names the file's column while the labels still equal it. `confidence` is a packed percentage for
+    each predicted cell. Labels `of_samples`, such as a condition, give all the cells of a sample
+    one class.
 
     `clustering` made all of the classes, so they can be found again. `sub_clustering` made only
     some, and the others may bear the user's names.
@@ -144,7 +145,10 @@ class Labels(Record):
         )
 
     def _moved(self, cells: np.ndarray, target: int) -> "Labels":
-        """Cells that were in view stay in view, even if they join a hidden class."""
+        """Move the cells of a mask to the class with the `target` code.
+
+        Cells that were in view stay in view, even if they join a hidden class.
+        """
         were_hidden = np.isin(self.codes[cells], self.hidden).all()
         hidden = [code for code in self.hidden if code != target or were_hidden]
         return self.but(hidden=hidden).with_codes(np.where(cells, target, self.codes))
@@ -188,7 +192,7 @@ def ramp(stops: Sequence[str], n_shades: int) -> tuple[str, ...]:
 def from_codes(
     name: str, classes: Sequence[str], codes: np.ndarray, colours: Sequence[str] = ()
 ) -> Labels:
-    """`colours` are used if there are enough of them."""
+    """Make labels from each cell's class code. `colours` are used if there are enough of them."""
     n_classes = len(classes)
     labels = Labels(
         name=name,
@@ -238,7 +242,10 @@ _QUANTITY = re.compile(
 
 
 def _is_clustering(obs: pd.DataFrame, column: str) -> bool:
-    """By its name, or because it only renames or merges the clusters of a column that is."""
+    """Whether a column holds clusters.
+
+    Its name may say so, or it may only rename or merge the clusters of a column whose name does.
+    """
     if _CLUSTER_COLUMN.search(column):
         return True
     # Clusters may well follow donors or batches, which were known before any clustering.
@@ -252,13 +259,16 @@ def _is_clustering(obs: pd.DataFrame, column: str) -> bool:
 
 
 def _is_ordered(column: str, classes: Sequence[str], declared: bool) -> bool:
-    """Times, doses and stages are; clusters and donors are not, though they too are numbered."""
+    """Whether the classes lie on a scale.
+
+    Times, doses and stages are; clusters and donors are not, though they too are numbered.
+    """
     if len(classes) < 3 or _CLUSTER_COLUMN.search(column):
         return False
     if declared:
         return True
-    found = [_NUMBERED.fullmatch(name) for name in classes]
-    parts = [match.groups() for match in found if match]
+    matches = [_NUMBERED.fullmatch(name) for name in classes]
+    parts = [match.groups() for match in matches if match]
     numbers = [float(number) for _, number, _ in parts]
     words = {f"{before} {after}" for before, _, after in parts}
     if len(parts) < len(classes) or len(words) > 1 or numbers != sorted(numbers):

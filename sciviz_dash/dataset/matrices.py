@@ -117,9 +117,9 @@ def block(adata: AnnData, matrix: str, modality: str) -> Block:
     return Block(values, var.index, ids).columns(wanted)
 
 
-def detectors(adata: AnnData, matrix: str, found: Block) -> list[str]:
+def detectors(adata: AnnData, matrix: str, features: Block) -> list[str]:
     """A cytometer's own name for each feature of a block, or else the feature's."""
-    return cytometry.detectors(_var(adata, matrix).reindex(found.names))
+    return cytometry.detectors(_var(adata, matrix).reindex(features.names))
 
 
 def dense(values: Matrix) -> np.ndarray:

@@ -27,11 +27,12 @@ _CONTROL = re.compile(
 
 @dataclass(frozen=True)
 class Study:
-    """`samples` has each cell's row of `table`, whose columns are FACTS, as text or NaN.
+    """The samples of a data set, each with its donor, condition and batch.
 
-    A sample is the cells that agree in every column of the design. So a pool of several donors,
-    or of several treatments, counts as several samples. `traits` has the same rows, with columns
-    such as sex and age. `conditions` are in the order of comparison, with the reference first.
+    `samples` has each cell's row of `table`, whose columns are FACTS, as text or NaN. A sample is
+    the cells that agree in every column of the design. So a pool of several donors, or of several
+    treatments, counts as several samples. `traits` has the same rows, with columns such as sex and
+    age. `conditions` are in the order of comparison, with the reference first.
     """
 
     design: Design
@@ -125,7 +126,11 @@ def as_text(value: object) -> str:
 
 
 def _in_order(conditions: pd.Series) -> tuple[str, ...]:
-    """The order of an ordered factor. Otherwise a control, then the file's levels or the names."""
+    """List the conditions in the order of comparison.
+
+    An ordered factor keeps its order. Otherwise a control comes first, and the rest follow the
+    file's levels or their names.
+    """
     levels = conditions.astype("category").cat
     names = list(dict.fromkeys(map(as_text, levels.categories)))
     if levels.ordered:

@@ -17,7 +17,10 @@ _FOR_MASS = 5
 
 
 class Arcsinh(Step):
-    """`cofactors` has entries such as "CD3=450", which count while `cofactor` is 0."""
+    """Transforms a cytometer's intensities to arcsinh(x / cofactor).
+
+    `cofactors` has entries such as "CD3=450", which count while `cofactor` is 0.
+    """
 
     stage = Stage.LOG
     kinds = CYTOMETRY
@@ -53,7 +56,10 @@ class Arcsinh(Step):
         return data.with_values(np.arcsinh(values, out=values, where=cofactors > 0))
 
     def cofactors_of(self, names: Iterable[str]) -> np.ndarray:
-        """For each channel, or 0 if it stays linear. A second file may spell them differently."""
+        """Give each channel's cofactor, or 0 if it stays linear.
+
+        A second file may spell the channels differently.
+        """
         own = {} if self.cofactor else from_entries(self.cofactors)
         own |= dict.fromkeys(self.linear, 0.0)
         alike = {channels.marker_key(name): value for name, value in own.items()}
@@ -87,9 +93,10 @@ def from_entries(entries: Iterable[str]) -> dict[str, float]:
 
 
 def _transformed_already(values: np.ndarray, markers: np.ndarray) -> np.ndarray:
-    """Analysts often transform most of a panel, and leave the rest as it was.
+    """Mark the channels that are transformed already, in a panel where some are not.
 
-    A panel that is small throughout gets here only if the user has said that it is raw.
+    Analysts often transform most of a panel, and leave the rest as it was. A panel that is small
+    throughout gets here only if the user has said that it is raw.
     """
     done = np.nanmax(values, axis=0) <= intensities.LARGEST_TRANSFORMED
     return done & (markers.sum() / 2 < done[markers].sum() < markers.sum())

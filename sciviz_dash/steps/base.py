@@ -151,7 +151,7 @@ class Measure:
 
 @dataclass(frozen=True)
 class Control:
-    """A tick box if the value is a bool, and otherwise a number box."""
+    """A setting as the page shows it: a tick box for a bool, and otherwise a number box."""
 
     name: str
     label: str
@@ -179,7 +179,7 @@ class Step:
         return self._values[setting.name]
 
     def is_on(self) -> bool:
-        """A step is on once a setting leaves its default, and always if it has none."""
+        """Whether the step runs: once a setting leaves its default, and always if it has none."""
         changed = [self.value_of(own) != own.default for own in self.settings.values()]
         return any(changed) or not changed
 

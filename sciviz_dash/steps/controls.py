@@ -9,6 +9,9 @@ __all__ = ["Control", "Measure", "controls"]
 
 
 def controls(adata: AnnData, recipe: Recipe) -> list[Control]:
-    """In their order on screen. For counts this reads the whole matrix, for the histograms."""
+    """List a recipe's controls, in their order on screen.
+
+    For counts this reads the whole matrix, for the histograms.
+    """
     data = StepData.of(adata, recipe.matrix, recipe.modality)
     return [control for step in recipe.possible_steps() for control in step.controls(data)]

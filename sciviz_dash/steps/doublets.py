@@ -49,10 +49,11 @@ class DropDoublets(Step):
 def doublet_scores(
     adata: AnnData, matrix: str, by: str, run: Run, kind: Kind = "counts"
 ) -> np.ndarray:
-    """For each cell of the file; NaN in empty droplets, and in samples too small to score.
+    """Score how like a doublet each cell of the file is.
 
-    Two cells share a droplet only if they were captured together, so each value of the column `by`
-    is scored apart. Filters and selections make no difference to a cell's score.
+    The score is NaN in empty droplets, and in samples too small to score. Two cells share a droplet
+    only if they were captured together, so each value of the column `by` is scored apart. Filters
+    and selections make no difference to a cell's score.
     """
     captures = adata.obs[by] if by in adata.obs else pd.Series(0, adata.obs_names)
 
@@ -81,7 +82,7 @@ def _scores(block: Block, captures: np.ndarray, run: Run) -> np.ndarray:
 
 
 def _scrublet(counts: sparse.csr_matrix, rng: np.random.Generator) -> np.ndarray:
-    """On the log of the commonest genes. Scrublet's own choice of genes fails in small samples."""
+    """Run Scrublet on the log of the commonest genes. Its own choice fails in small samples."""
     import scanpy
 
     n_cells = counts.shape[0]

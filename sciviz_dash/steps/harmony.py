@@ -87,7 +87,10 @@ class Harmony(Step):
         return [f"Correct batches by “{self.integrate}”, with Harmony"] if self.reference else []
 
     def _batches(self, data: StepData) -> np.ndarray:
-        """A second file without the column is one batch, and so are the cells with no value."""
+        """Give the batch code of each cell that is kept.
+
+        A second file without the column is one batch, and so are the cells with no value.
+        """
         if self.integrate not in data.adata.obs:
             return np.zeros(data.keep.sum(), dtype=int)
         return pd.factorize(data.adata.obs[self.integrate][data.keep], use_na_sentinel=False)[0]
@@ -143,7 +146,7 @@ def _harmonised(Z: np.ndarray, batches: np.ndarray, run: Run) -> tuple[np.ndarra
     with _one_at_a_time, one_blas_thread(), _reporting_to(run):
         users_generator = np.random.get_state()
         try:
-            found = harmonypy.run_harmony(
+            harmony = harmonypy.run_harmony(
                 (Z - centre).T,
                 table,
                 "batch",
@@ -154,12 +157,12 @@ def _harmonised(Z: np.ndarray, batches: np.ndarray, run: Run) -> tuple[np.ndarra
             )
         finally:
             np.random.set_state(users_generator)
-    return (found.Z_corr + centre).astype(np.float32), found.R
+    return (harmony.Z_corr + centre).astype(np.float32), harmony.R
 
 
 @contextmanager
 def _reporting_to(run: Run) -> Iterator[None]:
-    """harmonypy only logs its rounds, so its log becomes our progress, and our chance to cancel."""
+    """Turn harmonypy's log into progress, and a chance to cancel: it only logs its rounds."""
 
     def report(record: logging.LogRecord) -> bool:
         if started := re.match(r"Iteration (\d+)", record.getMessage()):

@@ -98,7 +98,7 @@ def _cytometry(adata: AnnData, matrix: str, modality: str) -> tuple[Kind, intens
 
 
 def _same_totals(values: matrices.Matrix) -> bool:
-    """Normalised but not yet logged: every cell sums to the same."""
+    """Whether every cell sums to the same, as when normalised but not yet logged."""
     totals = np.ravel(values[:200].sum(axis=1))
     totals = totals[totals > 0]
     return len(totals) > 2 and bool(np.ptp(totals) < 1e-3 * totals.max())

@@ -72,7 +72,7 @@ class Quality:
 
 
 def measure(counts: Block, samples: np.ndarray) -> list[Quality]:
-    """Counts, genes and, if there are mitochondrial genes, their share."""
+    """Measure each cell's counts, genes and, if there are mitochondrial genes, their share."""
     totals = total_counts(counts.values)
     is_cell = (totals > 0) & (totals >= empty_droplet_cutoff(counts.values))
     if not is_cell.any():

@@ -15,7 +15,10 @@ COUNTS_PER_CELL = 10_000
 
 
 class NormaliseDepth(Step):
-    """Runs even when unticked, to make the float32 copy that the log then overwrites."""
+    """Scales each cell's counts to the same total.
+
+    It runs even when unticked, to make the float32 copy that the log then overwrites.
+    """
 
     stage = Stage.LINEAR
     kinds = COUNTED

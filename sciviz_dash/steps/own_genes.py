@@ -31,7 +31,10 @@ _SAME_CELLS = 0.7
 
 @dataclass(frozen=True)
 class Population:
-    """The rows of its cells, whether they fail or not, and its own genes, the clearest first."""
+    """A group of cells with genes of its own.
+
+    It has the rows of its cells, whether they fail or not, and those genes, the clearest first.
+    """
 
     rows: np.ndarray
     genes: tuple[str, ...]
@@ -40,7 +43,10 @@ class Population:
 def populations_among(
     block: Block, totals: np.ndarray, failing: np.ndarray, passing: np.ndarray
 ) -> list[Population]:
-    """Those that have more than their share of `failing` cells. `totals` are the cells' counts."""
+    """Find the populations that have more than their share of `failing` cells.
+
+    `totals` are the cells' counts.
+    """
     if failing.sum() < FEWEST_CELLS - 1 or not passing.any():
         return []
     is_cell = failing | passing

@@ -55,7 +55,7 @@ class DropPoorCells(Step):
 def quick_measures(
     adata: AnnData, matrix: str, kind: Kind, by: tuple[str, ...], run: Run
 ) -> list[Quality]:
-    """Counts, genes and the mitochondrial share; or none, if the file has no counts of genes."""
+    """Measure counts, genes and the mitochondrial share, if the file has counts of genes."""
 
     def measured() -> list[Quality]:
         run.progress(0.05, "Measuring the cells")

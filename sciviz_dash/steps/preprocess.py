@@ -100,7 +100,10 @@ def _filtered(
     labels: np.ndarray | None,
     run: Run,
 ) -> list[tuple[Recipe, list[Step], StepData]]:
-    """A cell has to pass the filters of every modality, so the last one's `keep` holds for all."""
+    """Run each modality's steps that leave out cells.
+
+    A cell has to pass the filters of every modality, so the last one's `keep` holds for all.
+    """
     run.progress(0.05, "Checking the cells")
     keep = np.ones(adata.n_obs, dtype=bool) if cells is None else cells
     filtered = []
@@ -177,7 +180,10 @@ def _gathered(parts: list[FittedSteps], results: list[StepData], left_out: list[
 
 
 def _described(part: FittedSteps) -> list[str]:
-    """Features are chosen on a linear scale, but by custom that is told after the log."""
+    """List what the steps did, in the order that a methods section tells it.
+
+    Features are chosen on a linear scale, but by custom that is told after the log.
+    """
     told = sorted(
         part.steps, key=lambda step: step.stage not in (Stage.CELLS, Stage.LINEAR, Stage.LOG)
     )

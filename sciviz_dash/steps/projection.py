@@ -77,23 +77,23 @@ def _apply(part: FittedSteps, data: StepData, *stages: Stage) -> StepData:
 
 def _same_features(chosen: Block, offered: Block) -> tuple[Block, list[str]]:
     """The chosen features of the second file, and the names of those that it lacks."""
-    found = match_features(chosen, offered)
-    absent = found < 0
+    columns = match_features(chosen, offered)
+    absent = columns < 0
     if absent.mean() > 0.5:
         raise UserError(
-            f"The second file has only {(~absent).sum():,} of the {len(found):,} features "
+            f"The second file has only {(~absent).sum():,} of the {len(columns):,} features "
             f"in use. It lacks, for example, {', '.join(chosen.names[absent][:5])}."
         )
     n_cells, n_features = offered.values.shape
     means = np.tile(chosen.values[absent].astype(np.float32), (n_cells, 1))
-    found[absent] = n_features + np.arange(absent.sum())
-    values = side_by_side([offered.values, means])[:, found]
+    columns[absent] = n_features + np.arange(absent.sum())
+    values = side_by_side([offered.values, means])[:, columns]
     return replace(chosen, values=values), list(chosen.names[absent])
 
 
 def match_features(wanted: Block, offered: Block) -> np.ndarray:
     """Each wanted feature's column, by name, then id, then however it is spelled; or −1."""
-    found = np.full(len(wanted.names), -1)
+    matched = np.full(len(wanted.names), -1)
     panel = len(offered.names) <= PANEL
     for ours, theirs in (
         (wanted.names, offered.names),
@@ -103,5 +103,5 @@ def match_features(wanted: Block, offered: Block) -> np.ndarray:
         *([(wanted.names.map(marker_key), offered.names.map(marker_key))] if panel else []),
     ):
         columns = pd.Series(np.arange(len(theirs)), theirs)[~theirs.duplicated()]
-        found = np.where(found < 0, columns.reindex(ours, fill_value=-1), found)
-    return found
+        matched = np.where(matched < 0, columns.reindex(ours, fill_value=-1), matched)
+    return matched

@@ -73,7 +73,7 @@ class Recipe(Record):
 
     @classmethod
     def model_validate(cls, obj: Any, **options: Any) -> Self:
-        """Pydantic would wrap the UserError in words of its own."""
+        """Make a recipe from stored values, without pydantic's own words round a UserError."""
         return cls(**obj) if isinstance(obj, dict) else super().model_validate(obj, **options)
 
     @model_serializer(mode="wrap")
@@ -81,10 +81,21 @@ class Recipe(Record):
         return dump(self) if info.exclude_defaults else {**dump(self), **self._values()}
 
     def but(self, /, **changes: Any) -> Self:
+        """Copy the recipe with other settings.
+
+        Parameters
+        ----------
+        **changes
+            Settings by name, such as `n_genes=500`. An unknown name or a bad value is a UserError.
+
+        Returns
+        -------
+        The new recipe. This one stays as it is.
+        """
         return type(self)(**{**dict(self), **changes})
 
     def changed(self, name: str, value: object) -> Self:
-        """After a change to one control, which may untick another."""
+        """Copy the recipe with one control changed, which may untick another."""
         recipe = self.but(**{name: value})
         setting = _settings().get(name)
         if setting and setting.excludes and getattr(recipe, name):

@@ -50,6 +50,6 @@ class TfIdf(Weighting):
 
 
 def _mapped(function: np.ufunc, data: StepData) -> StepData:
-    """Peaks are sparse by now, and these functions keep a zero at zero."""
+    """Apply a function that keeps a zero at zero to the peaks, which are sparse by now."""
     values = data.block.values
     return data.with_values(matrices.with_values(values, function(values.data)))

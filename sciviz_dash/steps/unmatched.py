@@ -24,7 +24,10 @@ _GUIDES = 40
 def unmatched_cells(
     before: np.ndarray, after: np.ndarray, batches: np.ndarray, conditions: np.ndarray
 ) -> np.ndarray:
-    """A mask of the cells of such populations, from their places before and after a correction."""
+    """Mark the populations that one condition alone has.
+
+    They are found from the cells' places before and after a correction.
+    """
     unmatched = np.zeros(len(before), dtype=bool)
     names = np.unique(conditions[conditions >= 0])
     # With one batch to a condition, a second mode may as well be part of the batch effect.
@@ -110,7 +113,7 @@ def _from_middle(Z: np.ndarray, batches: np.ndarray, counted: np.ndarray) -> np.
 
 
 def _covariance(offsets: np.ndarray) -> np.ndarray:
-    """Without the farthest cells, or a few strays would set the direction."""
+    """Give the covariance without the farthest cells, or a few strays would set the direction."""
     distances = np.linalg.norm(offsets, axis=1)
     return np.atleast_2d(np.cov(offsets[distances <= np.quantile(distances, 0.97)].T))
 
