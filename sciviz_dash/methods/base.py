@@ -63,7 +63,21 @@ class Embedder(TransformerMixin, BaseEstimator):
 
     @one_blas_thread()
     def fit(self, X: Any, y: Any = None, *, run: Run | None = None) -> Self:
-        """Embed the rows of X. A `run` that remembers stages makes a refit cheap."""
+        """Embed the rows of X.
+
+        Parameters
+        ----------
+        X
+            Cells × features, as an array, a sparse matrix or a DataFrame.
+        y
+            A label for every cell. A method that uses none ignores it.
+        run
+            Hears the progress. One that remembers stages makes a refit cheap.
+
+        Returns
+        -------
+        This estimator, with the coordinates in `embedding_`.
+        """
         run = run or Run()
         cells = run.stage(
             ("checked cells", self.keeps_sparse),
@@ -102,14 +116,41 @@ class Embedder(TransformerMixin, BaseEstimator):
         return self
 
     def fit_transform(self, X: Any, y: Any = None, *, run: Run | None = None) -> np.ndarray:
+        """Embed the rows of X, and give their coordinates.
+
+        Parameters
+        ----------
+        X, y, run
+            As for `fit`.
+
+        Returns
+        -------
+        An array of cells × `n_components`, which is also kept as `embedding_`.
+        """
         return self.fit(X, y, run=run).embedding_
 
     def prepare_drags(self, run: Run) -> None:
-        """After a fit, work ahead into that run's memory, so that a slider need not wait."""
+        """Work ahead after a fit, so that a slider need not wait.
+
+        Parameters
+        ----------
+        run
+            The fit's run, whose memory keeps what is worked out.
+        """
 
     @one_blas_thread()
     def transform(self, X: Any) -> np.ndarray:
-        """Place new cells in the fitted picture, from their features alone."""
+        """Place new cells in the fitted picture, from their features alone.
+
+        Parameters
+        ----------
+        X
+            New cells × the features that were fitted, in the same order.
+
+        Returns
+        -------
+        An array of new cells × `n_components`.
+        """
         check_is_fitted(self, "embedding_")
         cells = as_matrix(X, keep_sparse=self.keeps_sparse)
         if cells.shape[1] != self.n_features_in_:
@@ -122,14 +163,34 @@ class Embedder(TransformerMixin, BaseEstimator):
             return self._coordinates(self._transform(cells))
 
     def extra(self, kind: type[E]) -> E:
-        """One of the `extras` of the fitted method."""
+        """Give a result that the fitted method offers beside its picture.
+
+        Parameters
+        ----------
+        kind
+            One of the classes in `extras`, such as `Loadings`. Any other is a LookupError.
+
+        Returns
+        -------
+        An instance of that class.
+        """
         check_is_fitted(self, "embedding_")
         if kind not in self.extras:
             raise LookupError(f"{type(self).__name__} does not offer {kind.__name__}.")
         return cast(E, self._extra(kind))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The axes' names, which head the columns after `set_output(transform="pandas")`."""
+        """Name the axes, as they head the columns after `set_output(transform="pandas")`.
+
+        Parameters
+        ----------
+        input_features
+            The features' names, which are only checked against the fitted ones.
+
+        Returns
+        -------
+        An array with a name for each axis.
+        """
         check_is_fitted(self, "embedding_")
         self._require_fitted_names(input_features)
         return np.asarray(self.axis_names_, object)

@@ -69,7 +69,10 @@ class Method:
         return any(values.get(choice.name) == SIMILARITY for choice in self._similarity_choices())
 
     def with_similarity(self, values: Mapping[str, Any], wanted: bool) -> dict[str, Value]:
-        """What changes when a matrix is added or removed. A folded choice waits to be chosen."""
+        """The values that change when a similarity matrix is added or removed.
+
+        A folded choice waits to be chosen.
+        """
         choices = self._similarity_choices()
         if wanted:
             return {choice.name: SIMILARITY for choice in choices if not choice.folded}

@@ -15,7 +15,7 @@ _EXTREME = 1e15  # beyond this, or its inverse, sums of squares do not fit in si
 
 
 class NotNumbers(UserError, TypeError):
-    """A TypeError too, which is what scikit-learn's conventions ask for."""
+    """The input is not numeric. It is a TypeError too, as scikit-learn's conventions ask."""
 
 
 @dataclass(frozen=True)

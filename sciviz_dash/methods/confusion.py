@@ -71,7 +71,10 @@ def _spread_starts(means: np.ndarray, n_axes: int, seed: int) -> np.ndarray:
 
 
 def _clearest_plane(means: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """There are many local minima, so scout from every start and finish the best."""
+    """Find the plane in which the classes are least confused.
+
+    There are many local minima, so scout from every start and finish the best.
+    """
     scouted = _descend(means, np.linalg.qr(starts)[0], _SCOUTING_STEPS)
     best = log_confusion(means, scouted)[0].argmin()
     return _descend(means, scouted[[best]], _FINAL_STEPS)[0]
@@ -84,10 +87,10 @@ def _descend(means: np.ndarray, planes: np.ndarray, n_steps: int) -> np.ndarray:
         values, gradients = log_confusion(means, flat.reshape(planes.shape))
         return values.sum(), gradients.ravel()
 
-    found = minimize(
+    descent = minimize(
         objective, planes.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": n_steps}
     )
-    return np.linalg.qr(found.x.reshape(planes.shape))[0]
+    return np.linalg.qr(descent.x.reshape(planes.shape))[0]
 
 
 def log_confusion(means: np.ndarray, planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,14 +7,20 @@ import numpy as np
 
 
 class Extra:
-    """Arrays and numbers only, so that it pickles. A `costly` one takes real work to make."""
+    """A result that a fitted method offers beside its picture.
+
+    It holds arrays and numbers only, so that it pickles. A `costly` one takes real work to make.
+    """
 
     costly: ClassVar[bool] = False
 
 
 @dataclass(frozen=True)
 class Loadings(Extra):
-    """`weights` is features × components. `shares` of the between-class variance are LDA's."""
+    """How much each feature weighs in each axis.
+
+    `weights` is features × components. `shares` of the between-class variance are LDA's.
+    """
 
     weights: np.ndarray
     shares: np.ndarray | None = None
@@ -40,7 +46,7 @@ class Elbow(Extra):
 
 @dataclass(frozen=True)
 class PanelAccuracy(Extra):
-    """The balanced accuracy of held-out cells at several sizes. `notes` tell of any sample."""
+    """The balanced accuracy of held-out cells at several sizes. `notes` tell of any subset."""
 
     costly = True
     accuracy: dict[int, float]

@@ -69,7 +69,7 @@ def nested_folds(y: np.ndarray, groups: np.ndarray | None) -> tuple[Fold, Fold]:
 
 
 def labelled_rows(y: np.ndarray, groups: np.ndarray | None, limit: int) -> np.ndarray:
-    """A stratified sample of the cells that have a class and, if there are groups, a group."""
+    """A stratified subset of the cells that have a class and, if there are groups, a group."""
     rows = np.flatnonzero((y >= 0) if groups is None else (y >= 0) & (groups >= 0))
     if len(np.unique(y[rows])) < 2:
         raise UserError("Checking a separation needs at least two classes.")

@@ -25,16 +25,17 @@ _BLOCK_ROWS = 128
 _HALVINGS = 6
 
 # For each query, the squared distances of its nearest points, rising, and their row numbers.
-Found = tuple[np.ndarray, np.ndarray]
+Nearest = tuple[np.ndarray, np.ndarray]
 Progress = Callable[[float], None] | None
-Search = Callable[[np.ndarray, int, np.ndarray], Found]
+Search = Callable[[np.ndarray, int, np.ndarray], Nearest]
 
 
 @dataclass(frozen=True)
 class Lists:
-    """List i holds the points numbered `rows[starts[i]:starts[i + 1]]`.
+    """Points sorted into lists, so that a search need visit only some of them.
 
-    `table` has a row (−2x, ‖x‖²) for each, whose product with (q, 1) is ‖q − x‖² − ‖q‖².
+    List i holds the points numbered `rows[starts[i]:starts[i + 1]]`. `table` has a row (−2x, ‖x‖²)
+    for each, whose product with (q, 1) is ‖q − x‖² − ‖q‖².
     """
 
     table: np.ndarray
@@ -49,10 +50,11 @@ class Lists:
 
     def search(
         self, queries: np.ndarray, k: int, probes: np.ndarray, budget: int, progress: Progress
-    ) -> Found:
-        """Each query meets its row of `probes` in turn, until it has seen `budget` points.
+    ) -> Nearest:
+        """Find the squared distances and row numbers of each query's k nearest points.
 
-        One that has seen fewer than k is left with row numbers of −1.
+        Each query meets its row of `probes` in turn, until it has seen `budget` points. One that
+        has seen fewer than k is left with row numbers of −1.
         """
         squares = np.empty((len(queries), k), np.float32)
         indices = np.empty((len(queries), k), np.int32)
@@ -73,8 +75,10 @@ class Lists:
         return squares, indices
 
 
-def search_all(points: np.ndarray, k: int, queries: np.ndarray, progress: Progress = None) -> Found:
-    """The exact answer: every query probes every list, so any lists will do."""
+def search_all(
+    points: np.ndarray, k: int, queries: np.ndarray, progress: Progress = None
+) -> Nearest:
+    """Find the exact nearest points. Every query probes every list, so any lists will do."""
     homes = np.arange(len(points)) // _EXACT_LIST
     n_lists = homes[-1] + 1
     probes = np.broadcast_to(np.arange(n_lists, dtype=np.int32), (len(queries), n_lists))
@@ -82,13 +86,13 @@ def search_all(points: np.ndarray, k: int, queries: np.ndarray, progress: Progre
 
 
 def list_centres(points: np.ndarray, n_lists: int, search: Search) -> np.ndarray:
-    """A few rounds of k-means on a sample, which is enough to make the lists compact."""
-    sample = points[uniform_subset(len(points), _TRAINING_POINTS_PER_LIST * n_lists)]
-    centres = sample[uniform_subset(len(sample), n_lists)]
+    """Place the lists' centres by a few rounds of k-means on a subset, which makes them compact."""
+    subset = points[uniform_subset(len(points), _TRAINING_POINTS_PER_LIST * n_lists)]
+    centres = subset[uniform_subset(len(subset), n_lists)]
     for _ in range(_TRAINING_ROUNDS):
-        homes = search(centres, 1, sample)[1][:, 0]
+        homes = search(centres, 1, subset)[1][:, 0]
         counts = np.bincount(homes, minlength=len(centres))
-        sums = class_sums(sample, homes, len(centres))
+        sums = class_sums(subset, homes, len(centres))
         centres = (sums[counts > 0] / counts[counts > 0, None]).astype(np.float32)
     # Near centres get near numbers, so that a batch of queries visits few lists.
     regions = search_all(centres[uniform_subset(len(centres), _REGIONS)], 1, centres)[1]
@@ -124,10 +128,10 @@ def _scan(
     starts: np.ndarray,
     budget: int,
     k: int,
-) -> Found:
+) -> Nearest:
     m, p = queries.shape
     best = np.full((m, k), np.inf, np.float32)
-    found = np.full((m, k), -1, np.int32)
+    nearest = np.full((m, k), -1, np.int32)
     visitors, ends = _visitors(probes, starts, budget)
     block = np.ones((_BLOCK_ROWS, p + 1), np.float32)
     for visit in range(len(ends) - 1):
@@ -140,14 +144,14 @@ def _scan(
                 for j in range(p):
                     block[i, j] = queries[group[i], j]
             gaps = np.dot(block[: len(group)], table[first:last].T)
-            _keep_nearest(gaps, rows[first:last], group, best, found)
+            _keep_nearest(gaps, rows[first:last], group, best, nearest)
     for i in range(m):
         square = np.float32(0)
         for j in range(p):
             square += queries[i, j] * queries[i, j]
         for j in range(k):
             best[i, j] += square
-    return best, found
+    return best, nearest
 
 
 @njit(nogil=True, cache=True)
@@ -183,9 +187,9 @@ def _visitors(probes: np.ndarray, starts: np.ndarray, budget: int) -> tuple[np.n
 
 @njit(nogil=True, cache=True)
 def _keep_nearest(
-    gaps: np.ndarray, rows: np.ndarray, group: np.ndarray, best: np.ndarray, found: np.ndarray
+    gaps: np.ndarray, rows: np.ndarray, group: np.ndarray, best: np.ndarray, nearest: np.ndarray
 ) -> None:
-    """Sort each row of `gaps` into the `best` and `found` of its query."""
+    """Sort each row of `gaps` into the `best` gaps and `nearest` rows of its query."""
     last = best.shape[1] - 1
     for i in range(len(group)):
         query = group[i]
@@ -198,10 +202,10 @@ def _keep_nearest(
                 place = last
                 while place > 0 and best[query, place - 1] > gap:
                     best[query, place] = best[query, place - 1]
-                    found[query, place] = found[query, place - 1]
+                    nearest[query, place] = nearest[query, place - 1]
                     place -= 1
                 best[query, place] = gap
-                found[query, place] = rows[j]
+                nearest[query, place] = rows[j]
                 worst = min(worst, best[query, last])
 
 

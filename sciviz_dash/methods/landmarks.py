@@ -1,4 +1,4 @@
-"""Seeded samples of cells that stand for all of them."""
+"""Seeded subsets of cells that stand for all of them."""
 
 from dataclasses import dataclass
 
@@ -12,8 +12,8 @@ _CLASS_FLOOR = 20
 def stratified_subset(y: np.ndarray, size: int, seed: int = 0) -> np.ndarray:
     """Sorted indices of `size` cells, in proportion to the classes coded in y.
 
-    Each class first gets up to 20 cells, or fewer if that would take over half of the sample.
-    Every class gets one, so the sample outgrows `size` if the classes outnumber it.
+    Each class first gets up to 20 cells, or fewer if that would take over half of the subset.
+    Every class gets one, so the subset outgrows `size` if the classes outnumber it.
     """
     y = np.asarray(y)
     if size >= len(y):

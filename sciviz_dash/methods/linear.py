@@ -13,14 +13,17 @@ from .landmarks import uniform_subset
 from .run import Run
 
 _WIDEST_GRAM = 4000
-_GRAM_PRODUCTS = 1.2e11  # n·p² beyond which the covariance comes from a sample of cells
+_GRAM_PRODUCTS = 1.2e11  # n·p² beyond which the covariance comes from a subset of cells
 _SPARE_AXES = 14
 _REFINEMENTS = 2
 
 
 @dataclass(frozen=True)
 class PrincipalComponents:
-    """`scores` (n, k), `components` (k, p), `mean` (p,) and `variances` (k,), largest first."""
+    """A fitted PCA, with the largest component first.
+
+    The shapes are: `scores` (n, k), `components` (k, p), `mean` (p,) and `variances` (k,).
+    """
 
     scores: np.ndarray
     components: np.ndarray

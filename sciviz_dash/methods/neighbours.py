@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from .algebra import column_means
-from .inverted_file import Found, Lists, Progress, list_centres, search_all
+from .inverted_file import Lists, Nearest, Progress, list_centres, search_all
 from .parallel import N_THREADS
 
 _TREE_FEATURES = 5
@@ -78,7 +78,7 @@ def _search_lists(
     n_lists: int,
     n_probes: int,
     progress: Progress = None,
-) -> Found:
+) -> Nearest:
     """Search only the lists of points around each query's nearest k-means centres."""
     centres = list_centres(points, n_lists, _search_centres)
     probes = _search_centres(centres, min(n_probes, len(centres)), queries)[1]
@@ -91,8 +91,11 @@ def _search_lists(
     return squares, indices
 
 
-def _search_centres(centres: np.ndarray, k: int, queries: np.ndarray) -> Found:
-    """Many centres get lists of their own, so that a cell's cost stays level."""
+def _search_centres(centres: np.ndarray, k: int, queries: np.ndarray) -> Nearest:
+    """Find each query's k nearest centres.
+
+    Many centres get lists of their own, so that a cell's cost stays level.
+    """
     if len(centres) <= _FLAT_CENTRES:
         return search_all(centres, k, queries)
     return _search_lists(centres, k, queries, 2 * math.isqrt(len(centres)), _PROBED_AMONG_MANY)

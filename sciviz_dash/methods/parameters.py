@@ -46,8 +46,9 @@ class Range(NamedTuple):
 
 @dataclass(frozen=True)
 class Parameter:
-    """`name` is the estimator's argument. A `folded` parameter is kept behind the card's menu.
+    """One setting of a method, with the words and the default that its control shows.
 
+    `name` is the estimator's argument. A `folded` parameter is kept behind the card's menu.
     `only_with` is another parameter's name and the one value of it for which this one matters.
     """
 
@@ -77,14 +78,18 @@ def linear(slider: "Slider", cells_per_class: float, values: Settings) -> np.nda
 
 
 def logarithmic(slider: "Slider", cells_per_class: float, values: Settings) -> np.ndarray:
-    """Three decades below the top, then zero, where the range starts at zero."""
+    """Give a slider's stops on a log scale.
+
+    Where the range starts at zero, they span three decades below the top, and then zero.
+    """
     return np.append(np.geomspace(slider.low or slider.high / 1000, slider.high, 91), slider.low)
 
 
 def even_label_weight(slider: "Slider", cells_per_class: float, values: Settings) -> np.ndarray:
-    """λ's published term is about n/k times the other: most stops are where the two compete.
+    """Give the stops of λ's slider, at which the picture changes evenly.
 
-    With the confusion term λ is a plain blend, which moves the picture evenly as it is.
+    λ's published term is about n/k times the other: most stops are where the two compete. With the
+    confusion term λ is a plain blend, which moves the picture evenly as it is.
     """
     if values.get("label_term") == CONFUSION:
         return linear(slider, cells_per_class, values)

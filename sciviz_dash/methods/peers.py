@@ -69,12 +69,14 @@ class SupervisedPCA(LinearEmbedder):
         self.mean_ = sums.sum(axis=0) / X.shape[0]
         axes = _row_space(sums - np.outer(labels.counts, self.mean_), len(labels.classes) - 1)
         axes = axes[:, :s]
-        if (found := axes.shape[1]) < s:
+        if (n_supervised := axes.shape[1]) < s:
             pcs = principal_components(X, s + 10, run)
             spread = np.sqrt(pcs.variances)[:, None] * pcs.components
-            rank = min(s, len(spread)) - found
+            rank = min(s, len(spread)) - n_supervised
             axes = np.hstack([axes, _row_space(spread - spread @ axes @ axes.T, rank)])
-            self.axis_names_[found:] = [f"Residual PC{i + 1}" for i in range(s - found)]
+            self.axis_names_[n_supervised:] = [
+                f"Residual PC{i + 1}" for i in range(s - n_supervised)
+            ]
         self.loadings_ = self._padded(axes)
         return project(X, self.mean_, axes)
 
@@ -132,7 +134,7 @@ class _NeighbourEmbedder(Embedder):
     init: np.ndarray | None = None
 
     def _prepared(self, X: np.ndarray, *, fitting: bool = False) -> np.ndarray:
-        """Features as they are; similarities as distances, from 0 at the most alike to 1."""
+        """Give features as they are, and similarities as distances from 0 (most alike) to 1."""
         if fitting and len(X) < self.n_components + 3:
             raise UserError(f"This method needs at least {self.n_components + 3} cells.")
         if not self.takes_similarity:
@@ -278,7 +280,10 @@ class PHATE(Embedder):
 
 @contextmanager
 def _library_call() -> Iterator[None]:
-    """The libraries warn about their own tuning, and refuse odd data in their own terms."""
+    """Silence a library's warnings, and put its refusals in our words.
+
+    The libraries warn about their own tuning, and refuse odd data in their own terms.
+    """
     try:
         with warnings.catch_warnings(action="ignore"):
             yield

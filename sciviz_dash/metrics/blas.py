@@ -26,13 +26,19 @@ _users = 0
 
 @cache
 def pool(name: str, n_threads: int, process_id: int) -> ThreadPoolExecutor:
-    """A pool for each process, because a forked child has none of its parent's threads."""
+    """Give this process's pool of threads of that name.
+
+    Each process has its own, because a forked child has none of its parent's threads.
+    """
     return ThreadPoolExecutor(n_threads, thread_name_prefix=name)
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """Also put this round scikit-learn's k-means and neighbour searches, which set a limit too."""
+    """Hold BLAS to one thread for as long as any caller is within this context.
+
+    Also put this round scikit-learn's k-means and neighbour searches, which set a limit too.
+    """
     global _users
     keeper = pool("blas keeper", 1, os.getpid())
     with _lock:

@@ -44,7 +44,7 @@ def knn(X: ArrayLike, Z: ArrayLike, k: int = 10, *, max_cells: int = 3000) -> fl
     k
         How many neighbours count.
     max_cells
-        Past this many cells, a seeded sample is used.
+        Past this many cells, a seeded subset is used.
 
     Returns
     -------
@@ -70,7 +70,7 @@ def cpd(X: ArrayLike, Z: ArrayLike, *, max_pairs: int = 1_000_000) -> float:
     Z
         Cells × the picture's axes.
     max_pairs
-        Past this many pairs, a seeded sample is used.
+        Past this many pairs, a seeded subset is used.
 
     Returns
     -------
@@ -113,10 +113,10 @@ def _neighbours(space: np.ndarray, rows: np.ndarray, k: int) -> np.ndarray:
 
     search = NearestNeighbors(n_neighbors=k + 1).fit(space)
     with one_blas_thread():
-        found = search.kneighbors(space[rows], return_distance=False)
+        nearest = search.kneighbors(space[rows], return_distance=False)
     # Among duplicates a cell need not come first in its own list.
-    others_first = np.argsort(found == rows[:, None], axis=1, kind="stable")
-    return np.take_along_axis(found, others_first[:, :k], axis=1)
+    others_first = np.argsort(nearest == rows[:, None], axis=1, kind="stable")
+    return np.take_along_axis(nearest, others_first[:, :k], axis=1)
 
 
 def _gaps(space: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:

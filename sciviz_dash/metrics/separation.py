@@ -45,7 +45,7 @@ def silhouette(Z: ArrayLike, y: ArrayLike, *, max_cells: int = 3000) -> float:
     y
         Each cell's class.
     max_cells
-        Past this many cells, a seeded sample is used.
+        Past this many cells, a seeded subset is used.
 
     Returns
     -------
@@ -128,7 +128,7 @@ def rs_scores(
     y
         Each cell's class.
     max_cells
-        Past this many cells, distances go to a seeded sample of each class, weighted by its size.
+        Past this many cells, distances go to a seeded subset of each class, weighted by its size.
 
     Returns
     -------
@@ -141,11 +141,11 @@ def rs_scores(
     sizes = np.bincount(codes)
     quotas = np.maximum(np.ceil(sizes * max_cells / len(Z)).astype(int), 20)
     members = np.split(np.argsort(codes, kind="stable"), np.cumsum(sizes)[:-1])
-    samples = [
+    subsets = [
         rows[uniform_subset(len(rows), quota)] for rows, quota in zip(members, quotas, strict=True)
     ]
-    counts = np.array([len(rows) for rows in samples])
-    reference = Z[np.concatenate(samples)]
+    counts = np.array([len(rows) for rows in subsets])
+    reference = Z[np.concatenate(subsets)]
 
     to_own = np.empty(len(Z))
     to_others = np.empty(len(Z))

@@ -13,6 +13,7 @@ import sciviz_dash as sv
 from sciviz_dash.api.figure import Figure
 from sciviz_dash.api.sharing import OneWork
 from sciviz_dash.session.commands import cards, labels, works
+from sciviz_dash.steps.recipe import Recipe
 from tests import data
 from tests.user import User
 
@@ -330,6 +331,12 @@ def public_functions():
     for module, names in (sv, dir(sv)), (sv.tl, sv.tl.__all__), (sv.metrics, sv.metrics.__all__):
         named = {name: getattr(module, name) for name in names}
         members |= {name: own for name, own in named.items() if inspect.isfunction(own)}
+    members |= {"ReadError": sv.ReadError, "Recipe.but": Recipe.but}
+    for kind in sv.SSPCA, sv.SupCPM, sv.HSSLDA, sv.TopologicalPCA:
+        members[kind.__name__] = kind
+        for name, own in inspect.getmembers(kind, inspect.isfunction):
+            if name[0] != "_" and own.__module__.startswith("sciviz_dash"):
+                members[own.__qualname__] = own
     return members
 
 

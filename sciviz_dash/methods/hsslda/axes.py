@@ -73,14 +73,27 @@ def unit_within(A: np.ndarray, moments: Moments) -> np.ndarray:
 
 
 class DiscriminantEmbedder(LinearEmbedder):
-    """Base of the LDA family. `explained_variance_ratio_` is each axis's share of the variance
-    between classes, which is zero for a residual PC."""
+    """Base of the LDA family.
+
+    `explained_variance_ratio_` is each axis's share of the variance between classes, which is zero
+    for a residual PC.
+    """
 
     uses_labels = True
     axis_prefix = "LD"
 
     def get_support(self, indices: bool = False) -> np.ndarray:
-        """A mask of the features that the axes use, or their indices."""
+        """Tell which features the axes use.
+
+        Parameters
+        ----------
+        indices
+            Whether to give column numbers in place of a mask.
+
+        Returns
+        -------
+        A mask of the features, or the numbers of those in use.
+        """
         return np.flatnonzero(self._support) if indices else self._support.copy()
 
     def _extra(self, kind: type[Extra]) -> Extra:

@@ -127,7 +127,7 @@ class CellScorer:
         return float(self._score(self._picture(subset), self._y))
 
     def _picture(self, subset: np.ndarray) -> np.ndarray:
-        found = discriminants(self._moments.subset(subset)).vectors[:, :2]
-        axes = np.zeros((max(found.shape[1], 1), self.n_features))
-        axes[: found.shape[1], subset] = found.T
+        vectors = discriminants(self._moments.subset(subset)).vectors[:, :2]
+        axes = np.zeros((max(vectors.shape[1], 1), self.n_features))
+        axes[: vectors.shape[1], subset] = vectors.T
         return (axes @ self._columns).T

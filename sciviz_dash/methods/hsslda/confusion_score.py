@@ -60,7 +60,10 @@ class ConfusionScorer:
         return self._scores(*self._updates.dropping(chosen), -1.0)
 
     def _scores(self, whitened: np.ndarray, changes: np.ndarray, sign: float) -> np.ndarray:
-        """With many classes, the most confused pairs pick the winner, and only it gets a score."""
+        """Score the panel that each row of `changes` would make.
+
+        With many classes, the most confused pairs pick the winner, and only it gets a score.
+        """
         squared_gaps = pdist(whitened.T, "sqeuclidean")
         every_pair = np.arange(len(squared_gaps))
         if len(every_pair) <= MOST_PAIRS:

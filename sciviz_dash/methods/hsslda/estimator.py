@@ -55,9 +55,17 @@ class HSSLDA(DiscriminantEmbedder):
     pinned, banned
         Features that every panel must have, and that none may: column numbers, or names if X is a
         DataFrame.
+    n_components
+        The number of axes.
+    random_state
+        The seed of every random choice.
 
     Attributes
     ----------
+    embedding_ : (n, n_components) array
+        Coordinates of the fitted cells.
+    notes_ : list of str
+        A plain sentence for each approximation made.
     best_scores_, best_subsets_ : dict
         For each size, the best score and its features. Pixel density and confusion are given as
         one minus their value, so that higher is always better.
@@ -81,9 +89,19 @@ class HSSLDA(DiscriminantEmbedder):
     def panel_accuracy(
         self, groups: ArrayLike | None = None, *, run: Run | None = None
     ) -> PanelAccuracy:
-        """Held-out accuracy at about ten sizes, with the search redone without the hidden cells.
+        """Test panels of about ten sizes, with the search redone without the hidden cells.
 
-        `groups`, such as a donor for each fitted cell, are hidden whole. `run` hears the progress.
+        Parameters
+        ----------
+        groups
+            A group, such as a donor, for each fitted cell. Groups are hidden whole.
+        run
+            Hears the progress.
+
+        Returns
+        -------
+        A result whose `accuracy` has the held-out balanced accuracy by size, and whose `notes`
+        say if only a subset of the cells was used.
         """
         check_is_fitted(self, "embedding_")
         search = self._search
@@ -94,24 +112,24 @@ class HSSLDA(DiscriminantEmbedder):
     def _fit(self, X: Matrix, labels: EncodedLabels, run: Run) -> np.ndarray:
         settings.MARKERS.require(self.size or 0)
         self._search = self._checked_search()
-        found = self._search.panels(X, labels, run)
-        curve = found.curve
-        features = found.moments.features
+        panels = self._search.panels(X, labels, run)
+        curve = panels.curve
+        features = panels.moments.features
         self.best_scores_ = dict(sorted(curve.scores.items()))
         self.best_subsets_ = {n: features[list(curve.subsets[n])] for n in self.best_scores_}
         self.elbow_ = self._default_size(curve)
         self.peak_ = curve.peak
-        self.cap_ = found.cap
+        self.cap_ = panels.cap
         self.size_ = int(np.clip(self.size or self.elbow_, min(curve.scores), max(curve.scores)))
-        self.notes_ += found.notes
+        self.notes_ += panels.notes
         self._kept_cells = run.stage(
             ("HSS kept cells", self._seed), lambda: KeptCells.of(X, labels, self._seed)
         )
 
         if self.metric == CONFUSION:
-            axes = self._turned_axes(found, run)
+            axes = self._turned_axes(panels, run)
         else:
-            axes = _aligned_axes(found, self.size_, self.n_components)
+            axes = _aligned_axes(panels, self.size_, self.n_components)
         # The axes' entries are per standard deviation, so that a feature's units do not rank it.
         weights = np.linalg.norm(axes.vectors, axis=1)
         self.ranked_features_ = axes.moments.features[np.argsort(-weights, kind="stable")]
@@ -167,11 +185,11 @@ class HSSLDA(DiscriminantEmbedder):
             return min(curve.smallest_within(_NEAR_BEST), limit)
         return curve.elbow if self.size_rule == "elbow" else min(curve.elbow, curve.peak)
 
-    def _turned_axes(self, found: Panels, run: Run) -> Axes:
+    def _turned_axes(self, panels: Panels, run: Run) -> Axes:
         """The clearest axes at this size, arranged and turned like those at the default size."""
 
         def at(size: int, layout: np.ndarray | None) -> Axes:
-            moments = found.moments.subset(np.array(found.curve.subsets[size]))
+            moments = panels.moments.subset(np.array(panels.curve.subsets[size]))
             return run.stage(
                 ("HSS clearest axes", self._search, size, self.n_components),
                 lambda: clearest(moments, self.n_components, self._seed, layout),
@@ -181,8 +199,8 @@ class HSSLDA(DiscriminantEmbedder):
         if self.size_ == self.elbow_:
             return default
         axes = at(self.size_, default.moments.means @ default.vectors)
-        reference = found.moments.total_times(_widened(default, found, self.n_components))
-        agreement = _widened(axes, found, self.n_components).T @ reference
+        reference = panels.moments.total_times(_widened(default, panels, self.n_components))
+        agreement = _widened(axes, panels, self.n_components).T @ reference
         # Only the plane may turn: any later axis has a meaning of its own, and can only flip.
         turn = np.diag(np.where(np.diag(agreement) < 0, -1.0, 1.0))
         if len(axes.shares) >= 2:
@@ -193,24 +211,24 @@ class HSSLDA(DiscriminantEmbedder):
         return Axes(axes.moments, vectors, shares)
 
 
-def _aligned_axes(found: Panels, size: int, s: int) -> Axes:
+def _aligned_axes(panels: Panels, size: int, s: int) -> Axes:
     """The discriminants at `size`, each flipped to agree with the next size towards the elbow."""
-    elbow = found.curve.elbow
+    elbow = panels.curve.elbow
     previous = None
     step = 1 if size >= elbow else -1
     for n in range(elbow, size + step, step):
-        subset = np.array(found.curve.subsets[n])
-        axes = filled(discriminants(found.moments.subset(subset)), s)
-        vectors = _widened(axes, found, s)
+        subset = np.array(panels.curve.subsets[n])
+        axes = filled(discriminants(panels.moments.subset(subset)), s)
+        vectors = _widened(axes, panels, s)
         if previous is not None:
-            vectors *= np.where((vectors * found.moments.total_times(previous)).sum(0) < 0, -1, 1)
+            vectors *= np.where((vectors * panels.moments.total_times(previous)).sum(0) < 0, -1, 1)
         previous = vectors
     return replace(axes, vectors=vectors[subset, : axes.vectors.shape[1]])
 
 
-def _widened(axes: Axes, found: Panels, s: int) -> np.ndarray:
+def _widened(axes: Axes, panels: Panels, s: int) -> np.ndarray:
     """One panel's axes as s columns with a row for every panel's features, to compare sizes."""
-    vectors = np.zeros((len(found.moments.features), s))
-    rows = np.searchsorted(found.moments.features, axes.moments.features)
+    vectors = np.zeros((len(panels.moments.features), s))
+    rows = np.searchsorted(panels.moments.features, axes.moments.features)
     vectors[rows, : axes.vectors.shape[1]] = axes.vectors
     return vectors

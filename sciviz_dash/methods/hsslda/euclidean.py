@@ -49,9 +49,10 @@ class EuclideanScorer:
 
 @njit(nogil=True, cache=True, error_model="numpy")
 def _best_pair(means: np.ndarray, within: np.ndarray, spread: np.ndarray) -> tuple[int, int, float]:
-    """Two features have only two axes, so their score is the least Mahalanobis distance.
+    """Find the two features that score best together, and their score.
 
-    Pairs of classes are too many to store. In the order of one feature, only near ones matter.
+    Two features have only two axes, so their score is the least Mahalanobis distance. Pairs of
+    classes are too many to store. In the order of one feature, only near ones matter.
     """
     p, k = means.shape
     best = -1.0

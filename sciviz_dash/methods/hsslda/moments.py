@@ -13,7 +13,7 @@ from ..landmarks import choose_landmarks
 from ..run import Run
 
 _MAX_FEATURES = 5000
-_GRAM_PRODUCTS = 8e10  # n·p² beyond which the covariance comes from a sample of cells
+_GRAM_PRODUCTS = 8e10  # n·p² beyond which the covariance comes from a subset of cells
 _FEWEST_CELLS = 20_000
 _RIDGE = 1e-9
 
@@ -78,8 +78,9 @@ def class_moments(
     evened: bool = False,
     kept: tuple[int, ...] = (),
 ) -> Moments:
-    """`evened` weighs each class by the root of its size, so that no one class sets the covariance.
+    """Measure the classes' means and their pooled covariance.
 
+    `evened` weighs each class by the root of its size, so that no one class sets the covariance.
     The `kept` columns are used even where there are too many features to use all.
     """
     kept = kept if X.shape[1] > _MAX_FEATURES else ()
@@ -102,22 +103,22 @@ def _measure(
     between = priors @ (means - centre) ** 2
 
     size = max(_FEWEST_CELLS, int(_GRAM_PRODUCTS / min(p, _MAX_FEATURES) ** 2))
-    sample = choose_landmarks(labels.codes, size, seed)
-    cells = X if size >= n else X[sample.rows]
-    codes = labels.codes[sample.rows]
+    landmarks = choose_landmarks(labels.codes, size, seed)
+    cells = X if size >= n else X[landmarks.rows]
+    codes = labels.codes[landmarks.rows]
     if size < n:
         notes.append(f"Variation within classes is estimated from {size:,} cells.")
 
     features = np.arange(p)
     if p > _MAX_FEATURES:
-        squares = sample.weights @ (cells * cells) / n - centre**2
+        squares = landmarks.weights @ (cells * cells) / n - centre**2
         separation = between / np.maximum(squares, 1e-12)
         separation[list(kept)] = np.inf
         features = np.sort(np.argsort(-separation)[:_MAX_FEATURES])
         cells = cells[:, features]
         notes.append(f"Only the {_MAX_FEATURES:,} features that differ most by class are used.")
     own_means = means[:, features]
-    weights = sample.weights * _evening(labels.counts)[codes] if evened else sample.weights
+    weights = landmarks.weights * _evening(labels.counts)[codes] if evened else landmarks.weights
 
     def progress(done: float) -> None:
         run.progress(0.2 * done, "Measuring the classes")

@@ -38,7 +38,7 @@ class KeptCells:
 
 
 def sizes_to_try(smallest: int, largest: int, default: int) -> list[int]:
-    """Closer together at the small end, where one feature matters most."""
+    """Choose panel sizes, closer together at the small end, where one feature matters most."""
     spread = np.geomspace(smallest, largest, _SIZES).round().astype(int)
     return sorted({*spread.tolist(), default})
 
@@ -72,7 +72,7 @@ def cross_validate(
     accuracy = (n_right[:, tested] / n_hidden[tested]).mean(axis=1)
     notes = []
     if len(cells.rows) < cells.n_fitted:
-        notes.append(f"Panels were found and tested on a sample of {len(cells.rows):,} cells.")
+        notes.append(f"Panels were found and tested on a subset of {len(cells.rows):,} cells.")
     return PanelAccuracy(dict(zip(sizes, accuracy.tolist(), strict=True)), tuple(notes))
 
 
@@ -85,7 +85,7 @@ def _groups_of(cells: KeptCells, groups: ArrayLike | None) -> np.ndarray | None:
 
 
 def _remembering() -> Run:
-    """So that a fold searches once for all sizes."""
+    """Make a run that remembers its stages, so that a fold searches once for all sizes."""
     memory: dict[Hashable, Any] = {}
 
     def stage(key: Hashable, compute: Callable[[], Any]) -> Any:

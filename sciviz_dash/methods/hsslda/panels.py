@@ -104,8 +104,8 @@ class PanelSearch:
                 "Pixels were weighted by their cells, "
                 "or pixel entropy would have chosen markers that pile many cells on one dot."
             )
-        found = self._explore(scorer, moments, tuple(notes), run)
-        return replace(found, cap=max(found.curve.scores)) if shortlisted else found
+        panels = self._explore(scorer, moments, tuple(notes), run)
+        return replace(panels, cap=max(panels.curve.scores)) if shortlisted else panels
 
     def _shortlist(self, X: Matrix, labels: EncodedLabels, run: Run) -> Moments:
         """The features that the Euclidean search took first, which begin with the pinned ones."""

@@ -41,9 +41,9 @@ def _sparse_axes(moments: Moments, s: int, n_features: int, run: Run) -> Axes:
     # Starting from the principal axes of the class means needs no random numbers.
     starts = np.linalg.svd(means * np.sqrt(priors)[:, None], full_matrices=False)[0].T
     scores = np.ones((len(priors), 1))
-    found: list[np.ndarray] = []
+    betas: list[np.ndarray] = []
     for start in starts[: min(s, len(priors) - 1)]:
-        run.progress(0.2 + 0.8 * len(found) / s, "Choosing features")
+        run.progress(0.2 + 0.8 * len(betas) / s, "Choosing features")
         theta = start / np.sqrt(priors)
         beta = np.zeros(len(total))
         for _ in range(_ROUNDS):
@@ -58,10 +58,10 @@ def _sparse_axes(moments: Moments, s: int, n_features: int, run: Run) -> Axes:
                 break
         if beta.any():
             scores = np.column_stack([scores, used])
-            found.append(beta)
-    if not found:
+            betas.append(beta)
+    if not betas:
         raise UserError("The classes have the same mean in every feature.")
-    B = np.column_stack(found)
+    B = np.column_stack(betas)
     chosen = np.flatnonzero(B.any(axis=1))
     moments = moments.subset(chosen)
     B = B[chosen]

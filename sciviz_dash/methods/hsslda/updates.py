@@ -11,10 +11,10 @@ COPY = 1e-7  # the share of a feature's variance below which it only repeats tho
 
 
 class RankOneUpdates:
-    """`means` has a row for each feature and a column for each class.
+    """Works out the effect of adding or dropping each feature, without a new fit for each.
 
-    Both methods return the subset's whitened means M, and a row v for each candidate. That
-    candidate changes MᵀM by v·vᵀ.
+    `means` has a row for each feature and a column for each class. Both methods return the subset's
+    whitened means M, and a row v for each candidate. That candidate changes MᵀM by v·vᵀ.
     """
 
     def __init__(self, within: np.ndarray, means: np.ndarray) -> None:

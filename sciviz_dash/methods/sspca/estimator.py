@@ -71,6 +71,17 @@ class SSPCA(Embedder):
     n_landmarks
         With more than twice this many cells, K has a column for only this many. For the confusion
         term, that holds from this many cells on.
+    n_components
+        The number of axes.
+    random_state
+        The seed of every random choice.
+
+    Attributes
+    ----------
+    embedding_ : (n, n_components) array
+        Coordinates of the fitted cells.
+    notes_ : list of str
+        A plain sentence for each approximation made.
     """
 
     uses_labels = True

@@ -52,7 +52,10 @@ class Problem:
         return W @ rotation(W.T @ anchor)
 
     def ratio(self, lam: float) -> float:
-        """Capped, so that at λ = 1 variance still chooses the axes beyond the labels' k − 1."""
+        """Give the odds λ/(1−λ) as a multiple of the `balance`.
+
+        It is capped, so that at λ = 1 variance still chooses the axes beyond the labels' k − 1.
+        """
         return min(lam / max(1 - lam, 1e-300) / self.balance, _RATIOS[-1])
 
 

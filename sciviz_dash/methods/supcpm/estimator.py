@@ -71,6 +71,17 @@ class SupCPM(CPM):
         "euclidean" or "geodesic".
     n_landmarks
         With more than twice this many cells, this many are laid out and the rest placed by them.
+    n_components
+        The number of axes.
+    random_state
+        The seed of every random choice.
+
+    Attributes
+    ----------
+    embedding_ : (n, n_components) array
+        Coordinates of the fitted cells.
+    notes_ : list of str
+        A plain sentence for each approximation made.
     """
 
     uses_labels = True
@@ -88,7 +99,13 @@ class SupCPM(CPM):
         return self._fitted.picture(self._weights._replace(w=0)).copy()
 
     def prepare_drags(self, run: Run) -> None:
-        """Solve ahead all that a drag of one slider can need, into the memory of the fit's run."""
+        """Solve ahead all that a drag of one slider can need.
+
+        Parameters
+        ----------
+        run
+            The fit's run, whose memory keeps the solutions.
+        """
         stages = replace(self._fitted, run=run, blended=True)
         for name, stops in GRID.items():
             for value in stops:
@@ -113,7 +130,7 @@ class SupCPM(CPM):
         return self._solve(stages, self._weights)
 
     def _transform(self, X: np.ndarray) -> np.ndarray:
-        """A new cell has no label, so it is moved as the label terms moved its neighbours."""
+        """Place new cells. Having no label, each moves as the label terms moved its neighbours."""
         fitted = self._fitted.X
         neighbours = nearest(fitted, min(_NEIGHBOURS, len(fitted)), X)[0]
         rows, where = np.unique(neighbours, return_inverse=True)

@@ -28,7 +28,10 @@ class Forces:
 
 
 def forces(points: np.ndarray, weighted_p: np.ndarray, Y: np.ndarray, mass: np.ndarray) -> Forces:
-    """`weighted_p` holds u_j·p_ij, with a row for each point and a column for each row of Y."""
+    """Sum the landmarks' pull and push on each point.
+
+    `weighted_p` holds u_j·p_ij, with a row for each point and a column for each row of Y.
+    """
     s = Y.shape[1]
     sums = np.empty((len(points), 8), np.float32)
     rows = _in_three_rows(Y)
@@ -51,7 +54,10 @@ def _sum_forces(
     mass: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    """`depths` is Y's third row. Without it, Numba compiles a quicker loop for a flat picture."""
+    """Write each point's forces into its row of `sums`.
+
+    `depths` is Y's third row. Without it, Numba compiles a quicker loop for a flat picture.
+    """
     one = np.float32(1)
     for i in range(points.shape[1]):
         pull_x = pull_y = pull_z = push_x = push_y = push_z = stiffness = closeness = np.float32(0)

@@ -125,7 +125,7 @@ class Stages:
     def _progress(
         self, start: float, end: float, message: str, at: int = 0, of: int = 1
     ) -> Progress:
-        """Report within part `at` `of` the span from start to end."""
+        """Make a callback that reports within part `at` `of` the span from start to end."""
         return lambda done: self.run.progress(start + (at + done) / of * (end - start), message)
 
 

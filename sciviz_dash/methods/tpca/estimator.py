@@ -223,9 +223,17 @@ class TopologicalPCA(RegularisedPCA):
         A weight for each graph, finest first; by default 1/t. "distance" ignores an eighth.
     beta, gamma
         The weights of sparsity and of the graph, relative to the data's scale.
+    n_components
+        The number of axes.
+    random_state
+        The seed of every random choice.
 
     Attributes
     ----------
+    embedding_ : (n, n_components) array
+        Coordinates of the fitted cells.
+    notes_ : list of str
+        A plain sentence for each approximation made.
     loadings_ : (p, n_components) array
         U, so that X is close to Q·Uᵀ.
     raw_beta_, raw_gamma_ : float
@@ -240,7 +248,12 @@ class TopologicalPCA(RegularisedPCA):
     gamma: float = setting(settings.GAMMA)
 
     def scales(self) -> list[NeighbourGraph]:
-        """The graph that each ζ weighs."""
+        """Give the graph that each ζ weighs.
+
+        Returns
+        -------
+        A `NeighbourGraph` for each scale, finest first, with its edges and its number of pieces.
+        """
         return self._filtration.scales()
 
     def _fit(self, X: Matrix, labels: None, run: Run) -> np.ndarray:

@@ -156,7 +156,10 @@ def _half_laplacians(
 
 
 def edge_weights(zeta: np.ndarray) -> np.ndarray:
-    """An edge born at scale t is in every later graph, so its weight is ζₜ + ζₜ₊₁ + …"""
+    """Give the weight in PL of an edge that is born at each scale.
+
+    An edge born at scale t is in every later graph, so its weight is ζₜ + ζₜ₊₁ + …
+    """
     return np.cumsum(zeta[::-1])[::-1]
 
 

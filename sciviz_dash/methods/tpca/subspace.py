@@ -18,7 +18,11 @@ _ROWS = 8192
 
 @dataclass(frozen=True)
 class Subspace:
-    """`basis`, each filtration layer's Laplacian within it, and the start: PCA, as basis·`pca`."""
+    """A small basis in which the solver works, with the solution that it starts from.
+
+    `layers` has each filtration layer's Laplacian within the `basis`. The start is PCA, which is
+    basis·`pca`.
+    """
 
     basis: np.ndarray
     layers: np.ndarray
