@@ -60,7 +60,7 @@ def compare(options: Namespace, progress: Progress) -> list[str]:
         found = work.compare(options.conditions)
     except UserError as error:
         # How the files were read is the likeliest reason.
-        raise UserError(" ".join([str(error), *_remarks(work)])) from error
+        raise UserError(" ".join([str(error), *_remarks(work, str(error))])) from error
     progress(0.9, "Writing")
     if work.figure.panels.empty:  # A saved work may have a figure of its own.
         _make_figure(work, found)
@@ -135,11 +135,11 @@ def _opened(options: Namespace, progress: Progress) -> Work:
 
 def _remarks(work: Work, said: str = "") -> list[str]:
     """List the work's notes, and its open questions with the options that answer them."""
-    remarks = [note for note in work.notes if note not in said]
+    remarks = work.notes
     for notice in work._driver.questions():
         ways = [f"{words} ({flag})" for words, own in notice.answers if (flag := _flag(own))]
         remarks.append(" ".join([notice.text, *(f"{way}." for way in ways)]))
-    return remarks
+    return [remark for remark in remarks if remark not in said]
 
 
 def _flag(answer: Command) -> str | None:
