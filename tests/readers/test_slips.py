@@ -46,7 +46,9 @@ def on_each_call(act):
     """Hand `act` the code of each function of the readers as it starts."""
 
     def watch(frame, event, _):
-        if event == "call" and frame.f_globals.get("__name__", "").startswith("sciviz_dash.io"):
+        ours = frame.f_globals.get("__name__", "").startswith("sciviz_dash.io")
+        # Python also enters a generator expression just to discard it, and ignores errors then.
+        if event == "call" and ours and frame.f_code.co_name != "<genexpr>":
             act(frame.f_code)
 
     earlier = sys.getprofile()
