@@ -6,6 +6,7 @@ are the tests' small simulations.
 
 import importlib
 import sys
+import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -45,7 +46,8 @@ class _RealBlood:
 
     def make(self, name, seed):
         if name != "six_files":
-            return self._pitfalls.make(name, seed)
+            with warnings.catch_warnings(action="ignore"):  # of ids that it then makes unique
+                return self._pitfalls.make(name, seed)
         study = self._planted.plant(seed)
         study.obs = study.obs.rename(columns={"cell_type": "label"})
         return study
@@ -90,7 +92,7 @@ def pitfalls(final):
     is_real = (REFERENCE_DATA / "pitfalls.py").exists()
     studies = _RealBlood() if is_real else misleading
     kind = "real cells" if is_real else "simulated"
-    seeds = range(1000 * final, 1000 * final + _N_SEEDS)
+    seeds = range(2000 * final, 2000 * final + _N_SEEDS)
     for name, check in CHECKS.items():
         title = f"{name.replace('_', ' ').capitalize()}, {kind}"
         yield _row(title, check, lambda seed, name=name: studies.make(name, seed), studies, seeds)

@@ -74,6 +74,7 @@ def test_a_donor_on_both_sides_of_an_unpaired_test_counts_once():
     [
         ({"sex": "FFFMMM"}, True),
         ({"sex": "FMFMFM"}, False),
+        ({"sex": "cccttt"}, False),
         ({"age": [24, 31, 28, 66, 70, 59]}, True),
         ({"age": [24, 66, 59, 31, 70, 28]}, False),
     ],
@@ -125,6 +126,16 @@ def test_stray_cells_of_a_type_that_becomes_commoner_are_contamination():
     shares = compared.abundance.set_index("class")
     assert list(shares.index[shares["changed"]]) == ["CD14+ Mono"]
     assert shares.loc["B", "p_adjusted"] < 0.05 and shares.loc["B", "follows"] == "CD14+ Mono"
+
+
+@pytest.mark.slow
+def test_a_new_population_does_not_differ_from_the_strays_that_stand_in_for_it():
+    study = misleading.make("new_population", seed=0)
+    monocytes = study.obs.query("label == 'CD14+ Mono' and condition == 'control'")
+    study.obs.loc[monocytes.groupby("sample").head(10).index, "label"] = "FCGR3A+ Mono"
+    study = concat([study, misleading.make("new_population", seed=1)], index_unique="+")
+    passing = sv.compare(study).features.query("p_adjusted < 0.05")
+    assert (passing["contamination"] == "CD14+ Mono").sum() >= 25 and passing["changed"].sum() <= 1
 
 
 @pytest.mark.slow
@@ -200,6 +211,13 @@ def test_a_type_with_fewer_cells_than_neighbours_gets_a_cluster_and_no_cell_is_a
     codes = cluster(X)
     assert list(np.flatnonzero(codes == codes[-1])) == list(range(3000, 3007))
     assert np.bincount(codes).min() == 7
+
+
+def test_repeated_cells_are_no_rare_types():
+    rng = np.random.default_rng(0)
+    originals = rng.integers(350, size=2800)
+    X = rng.normal(size=(350, 10))[originals] + rng.normal(0, 0.05, (2800, 10))
+    assert cluster(X, genes=rng.poisson(0.1, (350, 300))[originals]).max() < 50
 
 
 def test_a_rare_type_at_the_edge_of_another_gets_a_cluster_only_by_genes_of_its_own():

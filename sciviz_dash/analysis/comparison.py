@@ -12,7 +12,7 @@ from anndata import AnnData
 from scipy.stats import false_discovery_control
 
 from sciviz_dash.analysis import differences
-from sciviz_dash.analysis.contamination import likely_sources
+from sciviz_dash.analysis.contamination import home_of_strays, likely_sources
 from sciviz_dash.analysis.contrast import Contrast
 from sciviz_dash.analysis.differences import SIGNIFICANT, Differences, Model
 from sciviz_dash.analysis.markers import Sums
@@ -30,9 +30,11 @@ from sciviz_dash.steps.recipe import Recipe
 FEWEST_CELLS = 10
 _COLUMNS = [*differences.COLUMNS, "contamination", "few_cells", "by_chance", "changed"]
 _OTHER_CELLS = "other cells"
-# A gene's counts must be spread over as many cells as this, on the side that has more of them.
-_FEWEST_CARRIERS = 4
+# A change must be this many standard errors of the cells' own mean, on the side that has more.
+_STANDARD_ERRORS = 3
 _SPIKY = 0.15
+# One condition all but lacks a class that is this many times commoner in the other.
+_ALL_BUT_LACKS = 3
 Problem = tuple[pd.DataFrame, Model]
 
 
@@ -42,7 +44,7 @@ class Changes:
 
     P-values are adjusted over all the classes together. A feature that passes, if only within its
     class, has one of four marks: `contamination` names the class whose RNA is the likely cause;
-    `few_cells` says that a cell or two make the difference; `by_chance`, that a study of so many
+    `few_cells` says that a few cells make the difference; `by_chance`, that a study of so many
     classes could show it anyway; or else it has `changed`.
     `by_trend` names the classes that had too many paired donors for edgeR.
     """
@@ -146,16 +148,11 @@ def _pseudobulk(
 
     results = dict(zip(problems, in_background(tasks, report) if tasks else [], strict=True))
     tested, untested = _adjusted_together(results, "No gene has enough counts to test.")
-    hosts = [name for name, own in tested.items() if _passing(own.tests).any()]
-    for name in hosts:
-        others = {
-            other: pd.DataFrame({side: own.totals[:, 0] for side, own in enumerate(sides)})
-            for other, sides in by_side.items()
-            if other not in populations.members or populations.are_apart(name, other)
-        }
-        table, model = problems[name]
-        host = table.T.groupby(model.terms[:, -1]).sum().T
-        _mark_artefacts(tested[name].tests, likely_sources(host, others), by_side[name])
+    for name, own in tested.items():
+        hits = own.tests.index[_passing(own.tests)]
+        if len(hits):
+            sources = _sources(name, hits, problems[name], by_side, contrast, populations)
+            _mark_artefacts(own.tests, sources, by_side[name])
     _mark_changed(tested)
     by_trend = tuple(name for name in tested if problems[name][1].has_many_pairs)
     return Changes(True, tested, skipped | untested, by_trend)
@@ -184,6 +181,31 @@ def _summed(counts: Block, rows: np.ndarray) -> Sums:
     return Sums(len(rows), np.nan_to_num(Sums.of(counts.values, rows).totals))
 
 
+def _sources(
+    name: str,
+    hits: pd.Index,
+    problem: Problem,
+    by_side: dict[str, list[Sums]],
+    contrast: Contrast,
+    populations: Populations,
+) -> pd.Series:
+    """Name, for each gene, the other class whose RNA or cells would account for a change, or ""."""
+    table, model = problem
+    host = table.T.groupby(model.terms[:, -1]).sum().T
+    others = {
+        other: pd.DataFrame({side: own.totals[:, 0] for side, own in enumerate(sides)})
+        for other, sides in by_side.items()
+        if other not in populations.members or populations.are_apart(name, other)
+    }
+    sources = likely_sources(host, others)
+    conditions = contrast.replicates["condition"].to_numpy()[contrast.cells[contrast.cells >= 0]]
+    n_cells = [np.count_nonzero(conditions == condition) for condition in contrast.conditions]
+    shares = np.array([side.n for side in by_side[name]]) / n_cells
+    if shares.max() < _ALL_BUT_LACKS * shares.min():
+        return sources
+    return sources.replace("", home_of_strays(host, others, int(shares.argmin()), hits))
+
+
 def _mark_artefacts(tests: pd.DataFrame, sources: pd.Series, sides: list[Sums]) -> None:
     """Fill in `contamination` and `few_cells` for the genes that pass. `sources` has every gene."""
     hits = tests.index[_passing(tests)]
@@ -191,7 +213,10 @@ def _mark_artefacts(tests: pd.DataFrame, sources: pd.Series, sides: list[Sums]) 
     rows = sources.index.get_indexer(hits)
     rises = (tests.loc[hits, "effect"] > 0).to_numpy()
     carriers = _carriers(np.where(rises[:, None], sides[1].totals[rows], sides[0].totals[rows]))
-    tests.loc[hits, "few_cells"] = (carriers < _FEWEST_CARRIERS) & (sources[hits] == "")
+    # As shares of the higher mean, the change is 1 − 1/fold, and its error 1/√carriers.
+    change = 1 - 2 ** -tests.loc[hits, "effect"].abs()
+    within_error = change * np.sqrt(carriers) < _STANDARD_ERRORS
+    tests.loc[hits, "few_cells"] = within_error & (sources[hits] == "")
 
 
 def _spiky(sides: list[Sums]) -> np.ndarray:

@@ -17,6 +17,7 @@ _FEWEST_MARKERS = 5
 _MOST = 0.15
 # The amount is known only roughly, so a source need not account for all of a change.
 _ACCOUNTED_FOR = 0.3
+_MOST_HITS = 2 / 3
 
 
 def likely_sources(host: pd.DataFrame, sources: Mapping[str, pd.DataFrame]) -> pd.Series:
@@ -60,3 +61,26 @@ def _amounts(own: np.ndarray, theirs: np.ndarray, far_higher: np.ndarray) -> np.
             # The host makes some of these genes itself, so the low ratios are the truer ones.
             amounts[side] = np.quantile(own[markers, side] / theirs[markers, side], 0.25)
     return amounts
+
+
+def home_of_strays(
+    host: pd.DataFrame, sources: Mapping[str, pd.DataFrame], scarce: int, hits: pd.Index
+) -> str:
+    """Name the class whose edge stands in for the host on its `scarce` side, or give "".
+
+    That is the class that those few cells most resemble, if they differ from the rest of the host
+    towards it in most of the `hits`, which are the genes that seem to change.
+    """
+    own = _log_levels(host)
+    theirs = {name: _log_levels(counts)[:, scarce] for name, counts in sources.items()}
+    if not theirs:
+        return ""
+    nearest = min(theirs, key=lambda name: np.square(theirs[name] - own[:, scarce]).sum())
+    change = own[:, scarce] - own[:, 1 - scarce]
+    towards = theirs[nearest] - own[:, 1 - scarce]
+    accounted = towards * change > _ACCOUNTED_FOR * change**2
+    return nearest if accounted[host.index.get_indexer(hits)].mean() >= _MOST_HITS else ""
+
+
+def _log_levels(counts: pd.DataFrame) -> np.ndarray:
+    return np.log1p(1e4 * _levels(counts))

@@ -17,6 +17,7 @@ _LEAST_DETECTED = 0.3
 _RARER = 5
 _CHANCE = 1e-6
 _FEWEST_GENES = 3
+_FEW_TYPES = 5
 
 
 def with_islands(codes: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
@@ -63,5 +64,8 @@ def _detections(genes: Matrix, groups: np.ndarray) -> np.ndarray:
 
 def _set_apart(codes: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Make a cluster of each group. Cells of the group −1 keep theirs."""
+    # So many groups are no rare types, but clumps, as when cells are repeated.
+    if len(np.unique(groups[groups >= 0])) > max(_FEW_TYPES, codes.max() / 3):
+        return codes
     apart = np.where(groups >= 0, codes.max() + 1 + groups, codes)
     return np.unique(apart, return_inverse=True)[1]

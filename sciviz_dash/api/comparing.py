@@ -61,7 +61,7 @@ class Comparison:
 
         class, feature, effect (log2 fold change, or difference of medians), p_value, p_adjusted;
         contamination: the class whose RNA is the likely cause of a low p-value;
-        few_cells: whether a few cells have nearly all of its counts;
+        few_cells: whether the change is within the error that a few cells' counts give;
         by_chance: whether it would pass if its class were the only one tested, but not otherwise;
         changed: whether the page emboldens it.
         """

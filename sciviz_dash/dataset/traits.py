@@ -17,12 +17,20 @@ _FOLLOWS = 0.9
 def traits_by_sample(obs: pd.DataFrame, design: Design, samples: np.ndarray) -> pd.DataFrame:
     """A row for each sample, of the traits that differ between samples but not within one."""
     names = [name for name in obs if TRAITS.fullmatch(plain(name)) and name not in design.columns]
+    if design.condition:
+        names = [name for name in names if not _restates(obs[name], obs[design.condition])]
     of_samples = [
         name
         for name in names
         if obs[name].nunique() > 1 and determines(pd.Series(samples), obs[name])
     ]
     return obs[of_samples].groupby(samples).first()
+
+
+def _restates(trait: pd.Series, conditions: pd.Series) -> bool:
+    """Tell whether the conditions are the trait itself, as "18m" is an age of 18."""
+    pairs = pd.DataFrame({"trait": trait, "condition": conditions}).drop_duplicates().dropna()
+    return _as_numbers(pairs["trait"]).equals(_as_numbers(pairs["condition"]))
 
 
 def following(traits: pd.DataFrame, groups: pd.Series) -> list[str]:

@@ -95,8 +95,9 @@ def comparison_paragraph(
         sentences.append(
             "A gene was set aside as likely contamination if another class had far more of it, and "
             "the amount of that class's markers accounted for the change. So was a gene whose "
-            "counts came from effectively fewer than four cells. In any class where over 1% of the "
-            "genes were swamped by outlying cells, the others' variances were estimated apart."
+            "change was under three standard errors of its cells' mean. In any class where over 1% "
+            "of the genes were swamped by outlying cells, the other genes' variances were "
+            "estimated without those."
         )
     elif changes:
         sentences.append(
