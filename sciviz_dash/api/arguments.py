@@ -73,8 +73,8 @@ def shown_card(state: State, which: WhichCard) -> Card | None:
 
 
 def card(state: State, which: WhichCard) -> Card:
-    if found := shown_card(state, which):
-        return found
+    if shown := shown_card(state, which):
+        return shown
     methods = listed(own.method for own in state.cards)
     raise UserError(f"No card shows “{which}”, only {methods}. Embed with it first.")
 
@@ -119,9 +119,9 @@ def cell_mask(context: Context, cells: Cells) -> np.ndarray:
 
 def colouring(context: Context, name: str | Iterable[str], kind: str | None) -> Colouring:
     """Work out what a name stands for. Several names are the genes of a score."""
-    found = context.need(features(context.data))
+    prepared = context.need(features(context.data))
     if isinstance(name, Iterable) and not isinstance(name, str):
-        return score_of(tuple(map(found.find, several(name))))
+        return score_of(tuple(map(prepared.find, several(name))))
     name = str(name)
     columns = context.need(dataset(context.state.source)).adata.obs.columns
     measures = {title: setting for setting, title in TITLES.items()}
@@ -130,7 +130,7 @@ def colouring(context: Context, name: str | Iterable[str], kind: str | None) -> 
         kind = next((own for own in names if name in names[own]), "feature")
     kind = one_of(kind, [*names, "feature"], "kind of colouring")
     if kind == "feature":
-        return Colouring(kind="feature", name=found.find(name))
+        return Colouring(kind="feature", name=prepared.find(name))
     if kind == "column":
         return Colouring(kind="column", name=column_name(context, name))
     if kind == "quality":

@@ -57,26 +57,28 @@ def compare(options: Namespace, progress: Progress) -> list[str]:
         said = _prepare(work, options)
         if not options.conditions:
             require_two_conditions(work._driver.context)
-        found = work.compare(options.conditions)
+        comparison = work.compare(options.conditions)
     except UserError as error:
         # How the files were read is the likeliest reason.
         raise UserError(" ".join([str(error), *_remarks(work, str(error))])) from error
     progress(0.9, "Writing")
     if work.figure.panels.empty:  # A saved work may have a figure of its own.
-        _make_figure(work, found)
+        _make_figure(work, comparison)
     out.mkdir(exist_ok=True)
-    tables = ["samples", "cells", "abundance", *(["changes"] if found.has_features else [])]
+    tables = ["samples", "cells", "abundance", *(["changes"] if comparison.has_features else [])]
     for name in tables:
         work.export(name, out / f"{name}.csv")
     work.report(out / "report.html")
 
-    first, second = found.conditions
-    counts = [f"{found.abundance['changed'].sum()} of {len(found.abundance)} shares"]
-    if found.has_features:
-        counts.append(f"{found.features['changed'].sum():,} of {len(found.features):,} features")
+    first, second = comparison.conditions
+    counts = [f"{comparison.abundance['changed'].sum()} of {len(comparison.abundance)} shares"]
+    if comparison.has_features:
+        counts.append(
+            f"{comparison.features['changed'].sum():,} of {len(comparison.features):,} features"
+        )
     written = ", ".join(f"{name}.csv" for name in tables)
     return [
-        *dict.fromkeys([*_remarks(work), *said, *found.notes]),
+        *dict.fromkeys([*_remarks(work), *said, *comparison.notes]),
         f"From {first} to {second}, these change: {' and '.join(counts)}.",
         f"Wrote {written} and report.html in {out}.",
     ]
@@ -106,15 +108,15 @@ def _has_classes(work: Work) -> bool:
     return work._driver.state.compared == "classes"
 
 
-def _make_figure(work: Work, found: Comparison) -> None:
+def _make_figure(work: Work, comparison: Comparison) -> None:
     """Give the report its charts. Its picture never sees the labels."""
     work.set_cards("cpm")
     if _has_classes(work):
         work.figure.add("class_picture", "cpm")
         work.figure.add("class_markers")
-    if len(found.abundance):
+    if len(comparison.abundance):
         work.figure.add("shares")
-    if found.has_features:
+    if comparison.has_features:
         work.figure.add("changes")
 
 

@@ -64,11 +64,11 @@ class Cards(Part):
 
         self._driver.do(*_setting_up(card, **settings), draw)
         context = self._driver.context
-        found = context.need(picture(context.views[context.focus.id]))
-        for note in found.notes:
+        drawn = context.need(picture(context.views[context.focus.id]))
+        for note in drawn.notes:
             self._driver.tell(note)
         table = pd.DataFrame(
-            found.coordinates, arguments.cell_ids(context), found.axis_names, copy=True
+            drawn.coordinates, arguments.cell_ids(context), drawn.axis_names, copy=True
         )
         return self._with_plots(table, ask_for("picture", card=context.focus.id))
 
@@ -237,12 +237,12 @@ class Cards(Part):
         self._driver.do(*_setting_up(card), _require_loadings)
         context = self._driver.context
         view = context.views[context.focus.id]
-        found = context.need(picture(view))
+        drawn = context.need(picture(view))
         names = context.need(features(context.data)).names.rename("feature")
-        weights = found.extra(Loadings).weights[:, list(view.axes)]
-        table = pd.DataFrame(weights, names, found.axis_names)
+        weights = drawn.extra(Loadings).weights[:, list(view.axes)]
+        table = pd.DataFrame(weights, names, drawn.axis_names)
         if view.entry.offers(Elbow):
-            table = table.iloc[list(found.extra(Elbow).chosen)]
+            table = table.iloc[list(drawn.extra(Elbow).chosen)]
         return self._with_plots(table, ask_for("loadings", card=context.focus.id))
 
     def tune(
@@ -277,10 +277,10 @@ class Cards(Part):
         self._driver.do(*_setting_up(card), start, *([tuning.apply_best()] if apply else []))
         context = self._driver.context
         assert context.screen.sweep
-        found = context.need(context.screen.sweep.search)
-        scores = pd.DataFrame(found.results).apply(pd.to_numeric, errors="coerce")
-        table = pd.concat([pd.DataFrame(found.candidates), scores], axis=1)
-        return self._with_plots(table.assign(best=table.index == found.best), ask_for("tuning"))
+        searched = context.need(context.screen.sweep.search)
+        scores = pd.DataFrame(searched.results).apply(pd.to_numeric, errors="coerce")
+        table = pd.concat([pd.DataFrame(searched.candidates), scores], axis=1)
+        return self._with_plots(table.assign(best=table.index == searched.best), ask_for("tuning"))
 
     def colour_by(
         self,

@@ -85,10 +85,10 @@ class Classes(Part):
 
         def use(turn: Turn) -> State:
             names, codes = _as_codes(turn, classes)
-            found = turn.need(dataset(turn.state.source))
-            made = from_codes(unused_name(str(title), list(found.adata.obs)), names, codes)
+            data_set = turn.need(dataset(turn.state.source))
+            made = from_codes(unused_name(str(title), list(data_set.adata.obs)), names, codes)
             made = made.but(edited=True, derived=clustered)
-            return turn.state.with_labels(opening.in_study(made, found)).but(colouring=BY_LABELS)
+            return turn.state.with_labels(opening.in_study(made, data_set)).but(colouring=BY_LABELS)
 
         self._driver.do(use)
 

@@ -143,8 +143,10 @@ class Gates(Part):
         A row for each cell in use, and a column for each feature.
         """
         context = self._driver.context
-        found = context.need(features(context.data))
-        columns = {found.find(name): found.values_of(name) for name in arguments.several(names)}
+        prepared = context.need(features(context.data))
+        columns = {
+            prepared.find(name): prepared.values_of(name) for name in arguments.several(names)
+        }
         return pd.DataFrame(columns, arguments.cell_ids(context), copy=True)
 
     def enter_gate(self, name: str) -> None:
@@ -197,12 +199,12 @@ def _outline(
     corners: Iterable[Sequence[float]] | None,
     ranges: tuple[Range | None, Range | None],
 ) -> Outline:
-    found = context.need(features(all_cells(context.data)))
-    across, up = map(found.find, names)
+    prepared = context.need(features(all_cells(context.data)))
+    across, up = map(prepared.find, names)
     try:
         if corners is None:
-            left, right = _closed(ranges[0], found.values_of(across))
-            bottom, top = _closed(ranges[1], found.values_of(up))
+            left, right = _closed(ranges[0], prepared.values_of(across))
+            bottom, top = _closed(ranges[1], prepared.values_of(up))
             corners = [(left, bottom), (right, bottom), (right, top), (left, top)]
         return Outline(features=(across, up), corners=np.array(list(corners), float).tolist())
     except (TypeError, ValueError) as error:
@@ -224,9 +226,10 @@ def _closed(span: Range | None, values: np.ndarray) -> tuple[float, float]:
 
 def _extent(context: Context, outline: Outline | None) -> str:
     """Say where the cells lie, since a gate in an instrument's units misses them all."""
-    found = context.need(features(all_cells(context.data)))
+    prepared = context.need(features(all_cells(context.data)))
+    plotted = {name: prepared.values_of(name) for name in (outline.features if outline else ())}
     spans = [
-        f"{name} runs from {found.values_of(name).min():.3g} to {found.values_of(name).max():.3g}"
-        for name in (outline.features if outline else ())
+        f"{name} runs from {values.min():.3g} to {values.max():.3g}"
+        for name, values in plotted.items()
     ]
     return f" After the steps, {' and '.join(spans)}." if spans else ""

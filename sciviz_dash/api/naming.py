@@ -154,8 +154,8 @@ class Naming(Part):
 
         self._driver.do(data.set_divisions(name), score)
         context = self._driver.context
-        found = context.need(findings.cell_cycle(context.data, context.state.gene_sets, name))
-        return found.scores.assign(pseudotime=found.angle).set_axis(arguments.cell_ids(context))
+        cycle = context.need(findings.cell_cycle(context.data, context.state.gene_sets, name))
+        return cycle.scores.assign(pseudotime=cycle.angle).set_axis(arguments.cell_ids(context))
 
 
 def _set_role(turn: Turn, heading: str, role: str) -> Command:

@@ -78,13 +78,15 @@ def compare(
     work.set_design(sample=sample, condition=condition, donor=donor, batch=batch)
     if conditions is None:
         require_two_conditions(driver.context)
-    found = work.compare(conditions, within=None if label else "all")
-    found.notes[:0] = _unused_columns(adata, Design(**work.design))
+    comparison = work.compare(conditions, within=None if label else "all")
+    comparison.notes[:0] = _unused_columns(adata, Design(**work.design))
     # The page may show symbols for ids, but these names must index the caller's own data.
     own_names = dict(zip(driver.data_set.adata.var_names, adata.var_names, strict=True))
-    if found.has_features:
-        found.features["feature"] = [own_names.get(name, name) for name in found.features.feature]
-    return found
+    if comparison.has_features:
+        comparison.features["feature"] = [
+            own_names.get(name, name) for name in comparison.features.feature
+        ]
+    return comparison
 
 
 def _without_pictures(recipe: Recipe) -> Recipe:

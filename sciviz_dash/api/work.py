@@ -141,13 +141,13 @@ class Work(Analysis):
     def _summary(self) -> list[str]:
         context = self._driver.context
         state = context.state
-        found = context.need(dataset(state.source))
+        data_set = context.need(dataset(state.source))
         n_used = len(arguments.cell_ids(context))
         lines = [
             f"Work on {state.title}",
-            f"{n_used:,} of {counted(found.adata.n_obs, 'cell')} in use, "
-            f"{counted(found.adata.n_vars, 'feature')}, "
-            f"{counted(len(found.study.table), 'sample')}",
+            f"{n_used:,} of {counted(data_set.adata.n_obs, 'cell')} in use, "
+            f"{counted(data_set.adata.n_vars, 'feature')}, "
+            f"{counted(len(data_set.study.table), 'sample')}",
             f"Steps: {'; '.join(self.steps) or 'none'}",
         ]
         if labels := state.labels:

@@ -69,7 +69,8 @@ def test_the_distance_filtration_shows_only_the_weights_that_it_uses(page):
 
 
 def test_clusters_are_graded_by_how_well_each_picture_shows_them(page):
-    page.press("Find clusters", "#labels").press("Find clusters", ".drawer").press("Close")
+    # With finer clusters, HSS-LDA is within a point of the grade's edge.
+    page.press("Find clusters", "#labels").type("Resolution, typed", 0.4, ".drawer").press("Close")
     assert "Loses" not in page.text("#verdict-2") and "best" in page.text("#best")
     page.press("As published")
     assert "Loses" in page.text("#verdict-2") and "Loses" not in page.text("#verdict-1")

@@ -93,9 +93,11 @@ def _starts(script: Rehearsal, labels: Labels, target: Basis) -> Iterator[Callab
 
 def _columns(script: Rehearsal, labels: Labels) -> list[Labels]:
     source = script.state.source
-    found = script.context.need(dataset(source))
-    names = dict.fromkeys([*filter(None, [labels.column]), *found.label_columns])
-    return [script.context.need(column(source, name)) for name in names if name in found.adata.obs]
+    data_set = script.context.need(dataset(source))
+    names = dict.fromkeys([*filter(None, [labels.column]), *data_set.label_columns])
+    return [
+        script.context.need(column(source, name)) for name in names if name in data_set.adata.obs
+    ]
 
 
 def _are_related(one: Labels | None, other: Labels) -> bool:
