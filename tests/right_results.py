@@ -159,6 +159,7 @@ def six_files(dropped):
     named = 100 * (cells["cluster"].map(names) == cells["label"]).groupby(cells["label"]).mean()
     genes = dropped.changed_genes()
     planted = genes["type"].str.endswith("Mono") & genes["feature"].isin(dropped.raised)
+    starred = dropped.changed_shares()
     figures = {
         "% of dying cells kept": kept["dying"],
         "of doublets": kept["doublet"],
@@ -166,6 +167,8 @@ def six_files(dropped):
         "of platelets": named["Platelet"],
         "raised genes found": genes["feature"][planted].nunique(),
         "false genes": int((~planted).sum()),
+        "planted shares found": len({"B", "NK"} & set(starred)),
+        "false stars": int((~starred.isin(["B", "NK"])).sum()),
     }
     rare_types_named = min(named["DC"], named["Platelet"]) > 50
     is_right = rare_types_named and kept["dying"] < 10 and planted.any() and (~planted).sum() <= 1

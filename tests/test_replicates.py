@@ -108,6 +108,31 @@ def test_fpkm_is_not_tested_as_counts():
         _ = sv.compare(study).features
 
 
+def test_a_share_that_doubles_does_not_follow_from_a_small_one_that_falls():
+    sizes = {
+        "T": [600] * 6,
+        "M": [300] * 6,
+        "B": [110, 90, 60, 190, 150, 240],
+        "N": [90] * 3 + [20] * 3,
+    }
+    sizes |= {name: [100] * 6 for name in "UVW"}
+    samples = cells_of(1, sample="abcdef", condition="cccttt")
+    parts = [
+        samples.loc[samples.index.repeat(own)].assign(label=name) for name, own in sizes.items()
+    ]
+    obs = pd.concat(parts, ignore_index=True).rename(index=str)
+    shares = sv.compare(shifted(obs)).abundance.set_index("class")
+    assert sorted(shares.index[shares["changed"]]) == ["B", "N"]
+
+
+def test_conditions_whose_cells_have_no_class_are_refused():
+    obs = cells_of(sample="abcdefg", condition="ccctttu", label=[None] * 6 + ["T"])
+    obs.iloc[-20:, -1] = "B"
+    adata = AnnData(np.random.default_rng(0).normal(size=(len(obs), 8)).astype("f4"), obs)
+    with pytest.raises(sv.UserError, match="nothing to compare"):
+        sv.compare(adata, conditions=("c", "t"))
+
+
 def test_holms_weights_share_out_the_level():
     p_values = np.array([0.04, 0.01, 0.03])
     np.testing.assert_allclose(differences.holm(p_values), [0.06, 0.03, 0.06])

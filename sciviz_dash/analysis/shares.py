@@ -4,14 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
+from scipy.special import logit, ndtri
 
 from sciviz_dash.analysis import differences
 from sciviz_dash.analysis.contrast import Contrast
 from sciviz_dash.analysis.differences import SIGNIFICANT
 from sciviz_dash.analysis.populations import Populations
+from sciviz_dash.errors import UserError
 
 _COLUMNS = [*differences.COLUMNS, "share_first", "share_second", "few_cells", "follows", "changed"]
+_STANDARD_ERRORS = 3
+_MOST_OF_IT = 0.7
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,11 @@ def abundance(contrast: Contrast, populations: Populations) -> Abundance:
     """Test each class by the propeller method (Phipson et al. 2022): limma on its logit share."""
     counts = contrast.cell_counts(populations.members)
     counts = counts[counts.any(axis=1)]
+    if counts.empty:
+        raise UserError(
+            "None of the cells in these two conditions has a class, so there is nothing to "
+            "compare. Find clusters, or choose other labels."
+        )
     totals = 0 * counts + counts.sum()
     n_parts = len(counts)
     if populations.parents:
@@ -53,10 +61,10 @@ def abundance(contrast: Contrast, populations: Populations) -> Abundance:
     noise = 1 / (test.counts.loc[tests.index] + 0.5)
     sides = noise.T.groupby(conditions)
     error = np.sqrt((sides.mean() / sides.count()).sum())
-    tests["few_cells"] = tests["effect"].abs() < 2 * error
+    tests["few_cells"] = tests["effect"].abs() < _STANDARD_ERRORS * error
 
     clear = (tests["p_adjusted"] < SIGNIFICANT) & ~tests["few_cells"]
-    leaders = _leaders(test, totals, tests[clear], populations)
+    leaders = _leaders(test, totals, tests[clear], tests["effect"].median(), populations)
     tests["follows"] = [
         ", ".join(leader for leader in leaders if populations.compete(leader, name))
         if clear[name] and name not in leaders
@@ -90,11 +98,16 @@ class _ShareTest:
 
 
 def _leaders(
-    test: _ShareTest, totals: pd.DataFrame, candidates: pd.DataFrame, populations: Populations
+    test: _ShareTest,
+    totals: pd.DataFrame,
+    candidates: pd.DataFrame,
+    usual: float,
+    populations: Populations,
 ) -> list[str]:
     """The candidates that change of their own accord.
 
-    The surest is taken out of the whole. Any other must still change as a share of what is left.
+    The one that most surely differs from the `usual` effect is taken out of the whole. Any other
+    must still change as a share of what is left, or keep most of its effect.
     """
     leaders: list[str] = []
     ratios = np.abs(
@@ -103,8 +116,10 @@ def _leaders(
     remaining = candidates
     rivals: set[str] = set()
     while len(remaining):
+        z = -ndtri(remaining["p_value"].clip(lower=1e-300) / 2)
+        sureness = (z * (1 - usual / remaining["effect"])).abs().fillna(0)
         # Two halves of one whole are equally sure. The one that changes more, for its size, leads.
-        surest = remaining["p_value"] <= 1.01 * remaining["p_value"].min()
+        surest = sureness >= 0.99 * sureness.max()
         leader = ratios[remaining.index[surest]].idxmax()
         leaders.append(leader)
         totals = totals.drop(leader)
@@ -116,7 +131,10 @@ def _leaders(
         has_company = (totals > test.counts.loc[totals.index]).any(axis=1)
         if others.empty or not has_company.any():
             break
-        again = test.among(totals[has_company]).reindex(others.index)
-        holds = (again["p_adjusted"] < SIGNIFICANT) & (again["effect"] * others["effect"] > 0)
+        retested = test.among(totals[has_company])
+        usual = retested["effect"].median()
+        again = retested.reindex(others.index)
+        left = again["effect"] / others["effect"]
+        holds = (left > _MOST_OF_IT) | ((left > 0) & (again["p_adjusted"] < SIGNIFICANT))
         remaining = again[holds | ~others.index.isin(rivals)].fillna({"p_value": 1})
     return leaders
