@@ -220,7 +220,7 @@ def close_genes(seed):
     effects = np.r_[rng.normal(2.4, 0.3, 8), rng.normal(0, 0.4, 2000)]
     p = np.r_[10 ** -rng.uniform(11, 15, 8), rng.random(2000)]
     columns = {"effect": effects, "p_value": p, "p_adjusted": np.minimum(2000 * p, 1)}
-    columns |= {"changed": p < 1e-9, "contamination": ""}
+    columns |= {"changed": p < 1e-9, "contamination": "", "few_cells": False, "by_chance": False}
     return pd.DataFrame(columns, [f"IFIT{at}" for at in range(2008)])
 
 

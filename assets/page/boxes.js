@@ -91,6 +91,13 @@ export function listenToBoxes() {
     const byUser = event.relatedTarget || regions.pressed || !document.hasFocus();
     if (box && byUser && !focus.restoring && isTextBox(target) && edited.has(target)) sendText(target, box);
   });
+  // The first click in a name selects it, so that typing replaces it. A second places the cursor.
+  listen("mousedown", (event, target) => {
+    if (!around(target, ".naming") || !isTextBox(target) || target === document.activeElement) return;
+    event.preventDefault();
+    target.focus();
+    target.select();
+  });
   listen("input", (_, target) => {
     const box = around(target, ".box");
     if (!box) return;

@@ -99,17 +99,22 @@ def caution(test: pd.Series) -> str:
     return "may be chance" if test["by_chance"] else ""
 
 
+def set_aside(tests: pd.DataFrame) -> pd.Series:
+    """Mark the features that have a caution in place of `changed`."""
+    return (tests["contamination"] != "") | tests["few_cells"] | tests["by_chance"]
+
+
 def summary(tests: pd.DataFrame, noun: str, name: str) -> str:
     """Sentences on how many of a class's features change. `noun` is "genes" or "markers"."""
     words = f"{tests['changed'].sum():,} of {len(tests):,} {noun} change in {name}."
     doubts = []
     if n_contaminated := (tests["contamination"] != "").sum():
         source = tests["contamination"][tests["contamination"] != ""].mode()[0]
-        doubts.append(f"{n_contaminated:,} likely due to stray RNA or cells, most of {source}")
+        doubts.append(f"{n_contaminated:,} likely due to stray RNA or cells, mostly from {source}")
     if n_few := tests["few_cells"].sum():
         doubts.append(f"{n_few:,} due to a few cells")
     if n_by_chance := tests["by_chance"].sum():
-        doubts.append(f"{n_by_chance:,} that may be chance, with so many classes tested")
+        doubts.append(f"{n_by_chance:,} that may be chance, since other classes were tested too")
     return f"{words} Not counted: {'; '.join(doubts)}." if doubts else words
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pandas as pd
 
+from sciviz_dash.analysis.comparison import set_aside
 from sciviz_dash.analysis.contrast import Contrast
 from sciviz_dash.analysis.differences import SIGNIFICANT, Differences
 from sciviz_dash.charts.colours import ACCENT, ALARM, HEAT_RAMP, INK, UNKNOWN, Groups
@@ -152,7 +153,11 @@ def share_points(
         (-0.02, 1.12 * np.sqrt(shares.max(axis=None))),
     )
     bands = [Box(at - 0.5, -1, at + 0.5, 2) for at in range(0, len(shares), 2)]
-    x = categories([short(name, 16) for name in shares.index])
+    names = [short(name, max(16, 50 // len(shares))) for name in shares.index]
+    if len(names) > 3:
+        # Slanted, a long first name would run off the left edge, and so be left out.
+        names[0] = short(shares.index[0], 12)
+    x = categories(names)
     return Chart(marks, x, y, notes=notes, boxes=bands)
 
 
@@ -175,14 +180,14 @@ def volcano(tests: pd.DataFrame, chosen: str, *, printed: bool = False) -> Chart
     pixels = pd.DataFrame(np.round(points / (reach, top) * 150))
     visible = ~pixels.duplicated().to_numpy()
     changed = tests["changed"].to_numpy()
-    contaminated = (tests["contamination"] != "").to_numpy()
+    doubted = set_aside(tests).to_numpy()
     kinds = [
-        ("No clear change", UNKNOWN, 4, ~changed & ~contaminated),
+        ("No clear change", UNKNOWN, 4, ~changed & ~doubted),
         ("Lower", ACCENT, 6, changed & (points[:, 0] < 0)),
         ("Higher", SIDES[1], 6, changed & (points[:, 0] > 0)),
     ]
-    if contaminated.any():
-        kinds.append(("Likely contamination", _DOUBTED, 5, contaminated))
+    if doubted.any():
+        kinds.append(("Not counted", _DOUBTED, 5, doubted))
     marks = []
     for name, colour, size, members in kinds:
         own = tests[members & visible]

@@ -55,7 +55,7 @@ def read_donors(
     if design.donor is None:
         libraries = donors.map(lambda name: _LANE.sub("", name), na_action="ignore")
         if libraries.nunique() < donors.nunique():
-            words = "Samples whose names differ only in the lane count as one donor."
+            words = "Samples whose names differ only in the lane are taken as one donor."
             return libraries, Assumption("lanes", words, tuple(donors.dropna().items()))
     column = str(design.donor or design.sample)
     of_people = declared or bool(_PEOPLE.search(plain(column)))

@@ -107,7 +107,7 @@ class Study:
         if self.follows_batch(self.table["condition"]):
             return "no batch holds two conditions"
         n_donors = self.table.groupby("condition")["donor"].nunique()
-        return "each condition is a single sample" if n_donors.max() == 1 else None
+        return "each condition has a single donor" if n_donors.max() == 1 else None
 
     def follows_batch(self, of_each_sample: pd.Series) -> bool:
         """Whether no batch holds two of these values, so that the two cannot be told apart.

@@ -101,7 +101,9 @@ class ChangesInClass(OfClass):
             printed = charts.volcano(tests, self.feature or "", printed=True)
             # On the page, the ring goes with the tile beside it, which always shows some gene.
             shown = charts.volcano(tests, self.feature or tested.surest_first.index[0])
-            return Exhibit(title, wording.sentences(summary, too_few), printed, on_screen=shown)
+            olive = "Those are olive" if comparison.set_aside(tests).any() else ""
+            caption = wording.sentences(summary, olive, too_few)
+            return Exhibit(title, caption, printed, on_screen=shown)
         chart = charts.median_heatmap(tested.differences, contrast)
         rows = "Each row"
         if len(tests) > charts.MOST_MARKERS:

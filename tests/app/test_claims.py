@@ -15,7 +15,7 @@ from tests import data
 
 
 def found(user):
-    return user.context.need(tuning.search_of(user.tab.screen.sweep))
+    return user.context.need(user.tab.screen.sweep.search)
 
 
 @pytest.fixture

@@ -20,8 +20,7 @@ def test_classes_are_split_named_without_waiting_and_named_from_a_list(page, tmp
     # The parts of B are given one name, so rows go from under the keyboard as it moves on.
     typed = ["One"] * (len(names(page)) - 2) + ["Two", "Three"]
     page.input("Name of B 1").click()
-    keys = ActionChains(page.driver).key_down(Keys.CONTROL).send_keys("a").key_up(Keys.CONTROL)
-    keys.send_keys(Keys.TAB.join(typed), Keys.ENTER).perform()
+    ActionChains(page.driver).send_keys(Keys.TAB.join(typed), Keys.ENTER).perform()
     assert names(page.settle()) == ["One", "Two", "Three"]
     assert page.text(".classes td.size").split() == ["100"] * 3
 

@@ -67,6 +67,9 @@ def test_six_files_and_a_sheet_lead_to_named_types_their_changes_and_a_figure(
     page.press("Samples", "#views")
     assert "3 in control, 3 in treated" in page.text(".design")
     page.press("Apply suggested limits").press("Remove doublets")
+    assert len(page.all(".quality button:disabled")) == 2 and "Remove limits" in page.text(
+        ".quality"
+    )
     mixing = page.text(".correction .score strong").split()
     assert int(mixing[0].rstrip("%")) < 10 and int(mixing[2].rstrip("%")) >= 40
     page.press("Colour by it", ".quality")

@@ -35,7 +35,7 @@ def warning(context: Context) -> Markup:
     if not (isinstance(advice, Ready) and advice.value):
         return None
     help = "Say under Samples whether that is a batch effect, or they hold different cells."
-    return button("Samples lie apart: correct?", go_to("samples"), help, "link caution")
+    return button("Batch effect?", go_to("samples"), help, "link caution")
 
 
 def tools(context: Context) -> list[Markup]:

@@ -41,24 +41,27 @@ def warning(context: Context) -> Markup:
 
 
 def tools(context: Context) -> list[Markup]:
-    measures = study_settings.measures(context, waiting=False)
-    if not measures:
+    quick = study_settings.quick_measures(context)
+    if not quick:
         return []
-    unset = [
-        own.setting for own in measures if not study_settings.is_in_force(context, own.setting)
+    limited = all(study_settings.is_in_force(context, own.setting) for own in quick)
+    # A button that is done with stays, so that a second click cannot land on another.
+    return [
+        button(
+            "Apply suggested limits",
+            commands.apply_suggested_limits(),
+            "Leave out cells with few counts or genes, or many mitochondrial counts",
+            "" if limited else "primary",
+            disabled=limited,
+        ),
+        button(
+            "Remove doublets",
+            commands.remove_doublets(),
+            "Leave out droplets that seem to hold two cells",
+            disabled=study_settings.drops_doublets(context.state.recipe),
+        ),
+        link("CSV", export_table("quality"), "Download each cell's measures"),
     ]
-    controls: list[Markup] = []
-    if len(unset) < len(measures):
-        controls.append(link("Remove limits", commands.remove_limits()))
-    if set(unset) - {"max_doublet"}:
-        help = "Leave out cells with few counts or genes, or many mitochondrial counts"
-        controls.append(
-            button("Apply suggested limits", commands.apply_suggested_limits(), help, "primary")
-        )
-    if not study_settings.drops_doublets(context.state.recipe):
-        help = "Leave out droplets that seem to hold two cells"
-        controls.append(button("Remove doublets", commands.remove_doublets(), help))
-    return [*controls, link("CSV", export_table("quality"), "Download each cell's measures")]
 
 
 def by_sample(context: Context) -> Content:
@@ -88,7 +91,11 @@ def by_sample(context: Context) -> Content:
     if np.isfinite(measures[-1].values).sum() < n_cells:
         caption += f" Samples of under {FEWEST_CELLS} cells get no doublet score."
     plots = [_plot(context, measure, is_last=measure is measures[-1]) for measure in measures]
-    return Content(caption, plots, _doublets_to_come(context))
+    words: Markup = caption
+    if any(study_settings.is_in_force(context, measure.setting) for measure in measures):
+        undo = link("Remove limits", commands.remove_limits())
+        words = html.P([f"{caption} ", undo], className="hint")
+    return Content(words, plots, _doublets_to_come(context))
 
 
 def _plot(context: Context, measure: Quality, *, is_last: bool) -> Plot:
