@@ -10,6 +10,8 @@ import sciviz_dash as sv
 from sciviz_dash.analysis import differences
 from sciviz_dash.analysis.clustering import cluster
 from sciviz_dash.analysis.contrast import contrast
+from sciviz_dash.analysis.populations import Populations
+from sciviz_dash.analysis.shares import abundance
 from sciviz_dash.analysis.significance import check_splits
 from tests import data, misleading
 from tests.test_study import cells_of, shifted, study_of
@@ -108,6 +110,19 @@ def test_fpkm_is_not_tested_as_counts():
         _ = sv.compare(study).features
 
 
+def changed_shares(sizes):
+    """The classes that get a star, from their numbers of cells in three donors a side."""
+    samples = cells_of(1, sample="abcdef", condition="cccttt")
+    parts = [
+        samples.loc[samples.index.repeat(own)].assign(label=name) for name, own in sizes.items()
+    ]
+    obs = pd.concat(parts, ignore_index=True)
+    codes, names = pd.factorize(obs["label"])
+    tested = contrast(study_of(obs.drop(columns="label")))
+    tests = abundance(tested, Populations.of_classes(codes, list(names))).tests
+    return sorted(tests.index[tests["changed"]])
+
+
 def test_a_share_that_doubles_does_not_follow_from_a_small_one_that_falls():
     sizes = {
         "T": [600] * 6,
@@ -116,13 +131,17 @@ def test_a_share_that_doubles_does_not_follow_from_a_small_one_that_falls():
         "N": [90] * 3 + [20] * 3,
     }
     sizes |= {name: [100] * 6 for name in "UVW"}
-    samples = cells_of(1, sample="abcdef", condition="cccttt")
-    parts = [
-        samples.loc[samples.index.repeat(own)].assign(label=name) for name, own in sizes.items()
-    ]
-    obs = pd.concat(parts, ignore_index=True).rename(index=str)
-    shares = sv.compare(shifted(obs)).abundance.set_index("class")
-    assert sorted(shares.index[shares["changed"]]) == ["B", "N"]
+    assert changed_shares(sizes) == ["B", "N"]
+
+
+@pytest.mark.parametrize(("n_parts", "n_cells"), [(1, 300), (1, 2400), (12, 100)])
+def test_a_type_that_rises_is_the_cause_however_large_or_finely_cut(n_parts, n_cells):
+    rng = np.random.default_rng(0)
+    rising = {f"M{part:02}": n_cells * np.repeat([0.5, 1.5], 3) for part in range(n_parts)}
+    means = rising | {name: np.full(6, 500) for name in "TUVWX"}
+    sizes = {name: rng.poisson(own) for name, own in means.items()}
+    changed = changed_shares(sizes)
+    assert changed and set(changed) <= set(rising)
 
 
 def test_conditions_whose_cells_have_no_class_are_refused():

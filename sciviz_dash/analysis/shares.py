@@ -15,6 +15,7 @@ from sciviz_dash.errors import UserError
 _COLUMNS = [*differences.COLUMNS, "share_first", "share_second", "few_cells", "follows", "changed"]
 _STANDARD_ERRORS = 3
 _MOST_OF_IT = 0.7
+_WEIGHT_POWER = 0.75
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def abundance(contrast: Contrast, populations: Populations) -> Abundance:
     tests["few_cells"] = tests["effect"].abs() < _STANDARD_ERRORS * error
 
     clear = (tests["p_adjusted"] < SIGNIFICANT) & ~tests["few_cells"]
-    leaders = _leaders(test, totals, tests[clear], tests["effect"].median(), populations)
+    leaders = _leaders(test, totals, tests[clear], test.usual_effect(tests), populations)
     tests["follows"] = [
         ", ".join(leader for leader in leaders if populations.compete(leader, name))
         if clear[name] and name not in leaders
@@ -95,6 +96,16 @@ class _ShareTest:
         levels = logit((counts + 0.5) / (totals.where(totals > 0) + 0.5 * self.n_parts))
         model = self.contrast.model(self.used)
         return differences.by_limma(levels, model, robust=len(counts) > 2).tests
+
+    def usual_effect(self, tests: pd.DataFrame) -> float:
+        """Give the effect of a class that does nothing: the median one.
+
+        Larger classes weigh more, or a type that was cut into many clusters would set it.
+        """
+        if len(tests) < 3:
+            return 0
+        weights = self.counts.loc[tests.index].sum(axis=1) ** _WEIGHT_POWER
+        return float(np.quantile(tests["effect"], 0.5, weights=weights, method="inverted_cdf"))
 
 
 def _leaders(
@@ -132,7 +143,7 @@ def _leaders(
         if others.empty or not has_company.any():
             break
         retested = test.among(totals[has_company])
-        usual = retested["effect"].median()
+        usual = test.usual_effect(retested)
         again = retested.reindex(others.index)
         left = again["effect"] / others["effect"]
         holds = (left > _MOST_OF_IT) | ((left > 0) & (again["p_adjusted"] < SIGNIFICANT))
