@@ -14,7 +14,7 @@ from sciviz_dash.errors import UserError
 
 _COLUMNS = [*differences.COLUMNS, "share_first", "share_second", "few_cells", "follows", "changed"]
 _STANDARD_ERRORS = 3
-_MOST_OF_IT = 0.7
+_MOST_OF_IT = 0.85
 _WEIGHT_POWER = 0.75
 
 
@@ -144,6 +144,8 @@ def _leaders(
             break
         retested = test.among(totals[has_company])
         usual = test.usual_effect(retested)
+        # By a rate of false discoveries, each real change would let more followers through.
+        retested["p_adjusted"] = differences.holm(retested["p_value"].to_numpy())
         again = retested.reindex(others.index)
         left = again["effect"] / others["effect"]
         holds = (left > _MOST_OF_IT) | ((left > 0) & (again["p_adjusted"] < SIGNIFICANT))
