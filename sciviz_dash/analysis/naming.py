@@ -185,7 +185,7 @@ def _doubt(
     fits = agreement[:, telling].mean(axis=1)
     lacks = (agreement[:, telling] < _ABSENT).mean(axis=1)
     # Of a broad list, such as "monocytes", every class lacks some. That says nothing.
-    another_has_all = ((fits >= 0.5) & (lacks <= lacks[row] / 3)).any()
+    another_has_all = ((fits >= max(0.5, fits[row])) & (lacks <= lacks[row] / 3)).any()
     # Unless it is the first, which is the one that defines the type.
     lacks_first = agreement[row, telling][0] < _ABSENT
     is_incomplete = lacks_first or (lacks[row] > 0.1 and another_has_all)

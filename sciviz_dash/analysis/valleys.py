@@ -15,11 +15,11 @@ from scipy.special import expit, logit, ndtr, xlogy
 _MIDDLES = ((0.1, 0.6), (0.25, 0.75), (0.4, 0.9), (0.1, 0.75), (0.25, 0.9), (0.1, 0.9))
 _EDGES = np.array([(-0.25, start, end, 1.25) for start, end in _MIDDLES])
 _LEAST = np.diff(logit((_EDGES[:, 1:3] + 0.25) / 1.5))[:, 0]
-# However many cells there are, a valley that is fuller than this is no valley.
-_FULLEST = 0.85
+# However many cells there are, a valley that is fuller than the first of these is no valley.
 # Seen along a straight line, a bent path is piled up at its ends, and so has a valley of its own.
-_PER_BEND = 1.4
-_FULLEST_ON_A_PATH = 0.45
+# The others are just under the emptiest that simulated paths show, at each of the bends.
+_FULLEST = (0.85, 0.6, 0.45)
+_BENDS = (0.1, 0.36, 0.43)
 _TILTS = np.linspace(0, 1, 65)[:, None]
 
 
@@ -39,7 +39,7 @@ def valley_p_value(values: np.ndarray, bend: float = 0) -> float:
     last = expit(-start - _LEAST)
     expected = n * np.stack([first, 1 - first - last, last], axis=-1)
     deviance = 2 * xlogy(counts, counts / np.maximum(expected, 1e-300)).sum(axis=-1).min(axis=0)
-    fullest = np.clip(1 - _PER_BEND * bend, _FULLEST_ON_A_PATH, _FULLEST)
+    fullest = np.interp(bend, _BENDS, _FULLEST)
     clearest = deviance[fullness <= fullest].max(initial=0)
     return min(len(_EDGES) * float(ndtr(-np.sqrt(clearest))), 1)
 

@@ -113,10 +113,11 @@ def test_six_files_and_a_sheet_lead_to_named_types_their_changes_and_a_figure(
 
     assert np.mean(types[named == "B cells"] == study.b_cells) > 0.9
     assert shares["effect"]["B cells"] > 0 and shares["p_adjusted"]["B cells"] < 0.05
-    hits = changes[changes["p_adjusted"] < 0.05]
-    in_monocytes = hits["class"] == "Monocytes"
+    hits = changes[changes["changed"]]
+    commonest = types.groupby(named[kept], observed=True).agg(lambda own: own.mode()[0])
+    in_monocytes = hits["class"].map(commonest).str.contains("Mono")
     true = in_monocytes & hits["feature"].isin(study.raised)
-    assert true.sum() >= 5 and (~in_monocytes).sum() <= 4 and (~true).sum() < true.sum()
+    assert true.sum() >= 5 and (~true).sum() <= 1
 
 
 @pytest.mark.every_engine
