@@ -92,7 +92,7 @@ def pitfalls(final):
     is_real = (REFERENCE_DATA / "pitfalls.py").exists()
     studies = _RealBlood() if is_real else misleading
     kind = "real cells" if is_real else "simulated"
-    seeds = range(3000 * final, 3000 * final + _N_SEEDS)
+    seeds = range(4000 * final, 4000 * final + _N_SEEDS)
     for name, check in CHECKS.items():
         title = f"{name.replace('_', ' ').capitalize()}, {kind}"
         yield _row(title, check, lambda seed, name=name: studies.make(name, seed), studies, seeds)

@@ -183,6 +183,22 @@ def test_a_new_population_does_not_differ_from_the_strays_that_stand_in_for_it()
 
 
 @pytest.mark.slow
+def test_a_type_that_both_expands_and_responds_keeps_its_genes():
+    study = concat([misleading.make("no_effect", seed) for seed in (0, 1)], index_unique="+")
+    of_nk = study.obs["label"] == "NK"
+    treated = study.obs["condition"] == "treated"
+    counts = study.to_df()
+    counts.loc[of_nk & treated, misleading.RAISED] *= 8
+    study.X = counts.to_numpy()
+    changed = sv.compare(
+        study[~of_nk | treated | (np.arange(study.n_obs) % 4 == 0)].copy()
+    ).features
+    assert (
+        changed.query("changed and `class` == 'NK'")["feature"].isin(misleading.RAISED).sum() >= 8
+    )
+
+
+@pytest.mark.slow
 def test_a_gene_that_one_cell_of_each_donor_has_much_of_is_not_a_change():
     study = misleading.make("no_effect", seed=0)
     counts = study.to_df()

@@ -154,9 +154,8 @@ def _pseudobulk(
     results = dict(zip(problems, in_background(tasks, report) if tasks else [], strict=True))
     tested, untested = _adjusted_together(results, "No gene has enough counts to test.")
     for name, own in tested.items():
-        hits = own.tests.index[_passing(own.tests)]
-        if len(hits):
-            sources = _sources(name, hits, problems[name], by_side, contrast, populations)
+        if _passing(own.tests).any():
+            sources = _sources(name, problems[name], by_side, contrast, populations)
             _mark_artefacts(own.tests, sources, by_side[name])
     _mark_changed(tested)
     by_trend = tuple(name for name in tested if problems[name][1].has_many_pairs)
@@ -188,7 +187,6 @@ def _summed(counts: Block, rows: np.ndarray) -> Sums:
 
 def _sources(
     name: str,
-    hits: pd.Index,
     problem: Problem,
     by_side: dict[str, list[Sums]],
     contrast: Contrast,
@@ -208,7 +206,7 @@ def _sources(
     shares = np.array([side.n for side in by_side[name]]) / n_cells
     if shares.max() < _ALL_BUT_LACKS * shares.min():
         return sources
-    return sources.replace("", home_of_strays(host, others, int(shares.argmin()), hits))
+    return sources.replace("", home_of_strays(host, others, int(shares.argmin())))
 
 
 def _mark_artefacts(tests: pd.DataFrame, sources: pd.Series, sides: list[Sums]) -> None:

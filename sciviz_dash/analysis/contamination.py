@@ -17,7 +17,6 @@ _FEWEST_MARKERS = 5
 _MOST = 0.15
 # The amount is known only roughly, so a source need not account for all of a change.
 _ACCOUNTED_FOR = 0.3
-_MOST_HITS = 2 / 3
 
 
 def likely_sources(host: pd.DataFrame, sources: Mapping[str, pd.DataFrame]) -> pd.Series:
@@ -63,23 +62,22 @@ def _amounts(own: np.ndarray, theirs: np.ndarray, far_higher: np.ndarray) -> np.
     return amounts
 
 
-def home_of_strays(
-    host: pd.DataFrame, sources: Mapping[str, pd.DataFrame], scarce: int, hits: pd.Index
-) -> str:
+def home_of_strays(host: pd.DataFrame, sources: Mapping[str, pd.DataFrame], scarce: int) -> str:
     """Name the class whose edge stands in for the host on its `scarce` side, or give "".
 
-    That is the class that those few cells most resemble, if they differ from the rest of the host
-    towards it in most of the `hits`, which are the genes that seem to change.
+    That is the class that those few cells most resemble, if they lie well on the way to it in the
+    genes that tell the two classes apart.
     """
     own = _log_levels(host)
-    theirs = {name: _log_levels(counts)[:, scarce] for name, counts in sources.items()}
+    theirs = {name: _log_levels(counts) for name, counts in sources.items() if counts.any().all()}
     if not theirs:
         return ""
-    nearest = min(theirs, key=lambda name: np.square(theirs[name] - own[:, scarce]).sum())
-    change = own[:, scarce] - own[:, 1 - scarce]
-    towards = theirs[nearest] - own[:, 1 - scarce]
-    accounted = towards * change > _ACCOUNTED_FOR * change**2
-    return nearest if accounted[host.index.get_indexer(hits)].mean() >= _MOST_HITS else ""
+    nearest = min(theirs, key=lambda name: np.square(theirs[name] - own)[:, scarce].sum())
+    # Within one condition, so that a response that both classes share is no part of it.
+    way = (theirs[nearest] - own)[:, 1 - scarce]
+    genes = np.argsort(-np.abs(way))[:_MARKERS]
+    change = own[genes, scarce] - own[genes, 1 - scarce]
+    return nearest if change @ way[genes] > _ACCOUNTED_FOR * way[genes] @ way[genes] else ""
 
 
 def _log_levels(counts: pd.DataFrame) -> np.ndarray:

@@ -23,6 +23,7 @@ LEVEL = 0.01
 _FEWEST_CELLS = 3
 # The mean of a gene that fewer cells of a sample have is far from Gaussian.
 _FEWEST_DETECTIONS = 3
+_FEWEST_FOR_A_TREND = 50
 _FEATURES_IN_A_SCORE = 10
 _AGREEING_DONORS = 0.8
 
@@ -98,10 +99,14 @@ class Shifts:
         """Whether any feature differs between two classes: limma's paired test, then Simes's."""
         import pylimma
 
-        shifts, _ = self._standardised(a, b, self._donors(a, b))
+        shifts, columns = self._standardised(a, b, self._donors(a, b))
         if len(shifts) < FEWEST_DONORS or not shifts.size:
             return 1.0
-        fit = pylimma.e_bayes(pylimma.lm_fit(shifts.T, np.ones((len(shifts), 1))))
+        # An abundant gene is measured so well that its samples differ by far more than their cells.
+        levels = np.mean([own.mean[columns] for own in self.sums.values()], axis=0)
+        has_trend = self.of_genes and len(columns) >= _FEWEST_FOR_A_TREND
+        fit = pylimma.lm_fit(shifts.T, np.ones((len(shifts), 1)))
+        fit = pylimma.e_bayes(fit, trend=has_trend and np.sqrt(levels))
         # Samples cannot agree better than their cells allow, except by luck.
         variances = np.maximum(np.asarray(fit["s2_post"]), 1)
         t = shifts.mean(axis=0) / np.sqrt(variances / len(shifts))
