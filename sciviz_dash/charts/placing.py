@@ -50,12 +50,13 @@ def for_screen(chart: Chart, pixels: Pixels) -> Chart:
         return chart
     corners = _drawn_corners(chart)
     has_numbers = np.array([axis.ticks != () for axis in (chart.y, chart.x)])
-    size = np.array(pixels, dtype=float) - _FOR_NUMBERS * has_numbers
-    per_pixel = np.maximum(corners[1] - corners[0], 1e-9) / size
+    covered = np.array(pixels, dtype=float) - _FOR_NUMBERS * has_numbers
+    size = covered * (1 + 2 * _PADDING)
+    # Axes with ends of their own have no padding, so those ends are the plot's edges.
+    spanned = size if chart.x.span and chart.y.span else covered
+    per_pixel = np.maximum(corners[1] - corners[0], 1e-9) / spanned
     if chart.equal_scales:
         per_pixel[:] = per_pixel.max()
-    if not (chart.x.span and chart.y.span):
-        size *= 1 + 2 * _PADDING
     middle = corners.mean(axis=0)
     frame = Box(*(middle - per_pixel * size / 2), *(middle + per_pixel * size / 2))
     lines = [mark for mark in chart.marks if isinstance(mark, Line)]
