@@ -153,9 +153,12 @@ def _pseudobulk(
 
     results = dict(zip(problems, in_background(tasks, report) if tasks else [], strict=True))
     tested, untested = _adjusted_together(results, "No gene has enough counts to test.")
+    [sizes] = contrast.cell_counts({"all": np.arange(len(contrast.cells))}).to_numpy()
+    conditions = contrast.replicates["condition"].to_numpy()
+    n_cells = [sizes[conditions == condition].sum() for condition in contrast.conditions]
     for name, own in tested.items():
         if _passing(own.tests).any():
-            sources = _sources(name, problems[name], by_side, contrast, populations)
+            sources = _sources(name, problems[name], by_side, n_cells, populations)
             _mark_artefacts(own.tests, sources, by_side[name])
     _mark_changed(tested)
     by_trend = tuple(name for name in tested if problems[name][1].has_many_pairs)
@@ -189,7 +192,7 @@ def _sources(
     name: str,
     problem: Problem,
     by_side: dict[str, list[Sums]],
-    contrast: Contrast,
+    n_cells: list[int],
     populations: Populations,
 ) -> pd.Series:
     """Name, for each gene, the other class whose RNA or cells would account for a change, or ""."""
@@ -201,8 +204,6 @@ def _sources(
         if other not in populations.members or populations.are_apart(name, other)
     }
     sources = likely_sources(host, others)
-    conditions = contrast.replicates["condition"].to_numpy()[contrast.cells[contrast.cells >= 0]]
-    n_cells = [np.count_nonzero(conditions == condition) for condition in contrast.conditions]
     shares = np.array([side.n for side in by_side[name]]) / n_cells
     if shares.max() < _ALL_BUT_LACKS * shares.min():
         return sources

@@ -23,7 +23,7 @@ class Abundance:
     """Each class's share of each replicate, and whether it differs between the conditions.
 
     `shares` is classes × replicates. `tests` has a row for each class, or none for only one. In it,
-    `few_cells` marks a change that is within twice the error of counting so few, and `follows`
+    `few_cells` marks a change that is within three standard errors of counting, and `follows`
     names the classes whose own change accounts for this one. `changed` marks the rest of those with
     an adjusted p under 0.05.
     """
