@@ -4,6 +4,7 @@ import { exchange, send, start } from "./exchange.js";
 import { listenToOutlines } from "./outlines.js";
 import { listenToPlots } from "./plots.js";
 import { allRasters } from "./raster.js";
+import { regions } from "./regions.js";
 import { sliders } from "./sliders.js";
 import { listenForUploads } from "./uploads.js";
 
@@ -23,4 +24,4 @@ observer.observe(document.body, { childList: true, subtree: true });
 whenDrawn();
 
 // For the browser's console, tests and benchmarks.
-window.sciviz = { allRasters, exchange, send, sliders };
+window.sciviz = { allRasters, exchange, regions, send, sliders };

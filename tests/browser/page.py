@@ -30,8 +30,18 @@ let calm = 0;
       const [width, height] = [svg.width.baseVal.value, svg.height.baseVal.value];
       return clientHeight > 9 && Math.hypot(width - clientWidth, height - clientHeight) > 3;
     });
+  // Dash loads Plotly only when it is needed, and draws each figure some time after it is sent.
+  const unplotted = [...document.querySelectorAll(".dash-graph")]
+    .some((graph) => graph.checkVisibility() && !graph.querySelector(".svg-container"));
+  const behind = Object.entries(window.sciviz.regions.shown).some(([region, key]) => {
+    if (!key?.figure) return false;
+    const graph = document.getElementById(region.replace(/[.]figure$/, ""));
+    const drawn = graph?.querySelector(".js-plotly-plot")?.layout?.meta?.figure;
+    return !graph || (graph.checkVisibility() && drawn !== key.figure);
+  });
   const uploading = document.querySelector(".uploading");
-  calm = busy || inFlight || outbox.length || drawing || resizing || uploading ? 0 : calm + 1;
+  const waiting = busy || inFlight || outbox.length || uploading;
+  calm = waiting || drawing || resizing || unplotted || behind ? 0 : calm + 1;
   calm > 4 ? done() : setTimeout(look, 10);
 })()"""
 
