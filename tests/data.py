@@ -89,3 +89,25 @@ def blood_tubes(folder, n_each=3):
             channels = [f"FL{at}-A" for at in range(8)]
             create_fcs(target, (150 * np.sinh(levels)).ravel().tolist(), channels, markers)
     return paths
+
+
+def many_types(n_types, n_samples, n_cells):
+    """Counts of numbered types, each with a gene of its own, from numbered patients.
+
+    As in most files, the types' and patients' levels are in alphabetical order.
+    """
+    rng = np.random.default_rng(0)
+    types = np.arange(n_cells) % n_types
+    samples = rng.integers(n_samples, size=n_cells)
+    means = np.tile(rng.lognormal(-0.5, 1, n_types + 250), (n_cells, 1))
+    means[np.arange(n_cells), types] += 40
+    obs = pd.DataFrame(
+        {
+            "cell_type": [f"Type {at + 1}" for at in types],
+            "sample": [f"Patient {at + 1}" for at in samples],
+            "condition": np.where(samples % 2, "treated", "control"),
+        }
+    )
+    genes = pd.DataFrame(index=[f"GENE{at + 1}" for at in range(means.shape[1])])
+    values = sparse.csr_matrix(rng.poisson(means).astype(np.float32))
+    return AnnData(values, obs.astype("category").rename(index=str), genes)

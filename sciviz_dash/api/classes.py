@@ -20,6 +20,7 @@ from sciviz_dash.dataset.labels import (
 )
 from sciviz_dash.dataset.study import as_text
 from sciviz_dash.errors import UserError
+from sciviz_dash.ordering import unless_arranged
 from sciviz_dash.queries.data import class_codes, dataset, features
 from sciviz_dash.records import pack
 from sciviz_dash.session import edits, opening
@@ -275,6 +276,8 @@ def _as_codes(context: Context, classes: Any) -> tuple[list[str], np.ndarray]:
     codes = np.full(context.need(dataset(context.state.source)).adata.n_obs, UNLABELLED)
     if isinstance(classes, pd.Series):
         values = classes.astype("category").cat
+        if not isinstance(classes.dtype, pd.CategoricalDtype):
+            values = values.reorder_categories(unless_arranged(list(values.categories))).cat
         codes[arguments.rows_of(context, classes.index)] = values.codes
         return [as_text(name) for name in values.categories], codes
     if not isinstance(classes, Mapping):

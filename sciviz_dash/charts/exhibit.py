@@ -23,6 +23,7 @@ class Exhibit:
 
     Paper puts the `settings` before the caption, while the page has them on its controls.
     `advice` is for the page alone, which draws `on_screen` if it needs more or less than paper.
+    `pages` names every page of an exhibit that has several.
     """
 
     title: str
@@ -33,6 +34,7 @@ class Exhibit:
     settings: str = ""
     advice: str = ""
     on_screen: Chart | None = None
+    pages: Sequence[str] = ()
 
 
 def colour_scale(title: str, colours: Sequence[str], span: tuple[float, float]) -> Groups:

@@ -22,14 +22,17 @@ def dot_plot(
     mean: np.ndarray,
     detected: np.ndarray,
     pitch: float,
+    shown: np.ndarray,
 ) -> Chart:
     """Draw a disc for each gene in each class, whose area is the share of cells with the gene.
 
     Its colour runs from none to the gene's highest class, so a gene that all share looks shared.
-    `pitch` is the pixels that each disc has.
+    `pitch` is the pixels that each disc has. Only the classes in the rows `shown` are drawn.
     """
     floor = np.minimum(mean.min(axis=0), 0)
     level = (mean - floor) / np.maximum(mean.max(axis=0) - floor, 1e-12)
+    classes = [classes[row] for row in shown]
+    mean, level, detected = mean[shown], level[shown], detected[shown]
     rows, columns = np.nonzero(detected > 0)
     hovers = [
         f"{genes[column]} in {classes[row]}\n"

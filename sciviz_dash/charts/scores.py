@@ -39,6 +39,7 @@ _PLAIN_WORDS = {
 _ALWAYS_SWEPT = ("recall", "cpd", "knc", "ari", "nmi", "f1")
 _SWEEP_COLOURS = (ACCENT, "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#999933", "#882255")
 _MOST_JOINED = 24
+MOST_CONFUSED = 16
 _SHORT_NAME = 14
 
 
@@ -134,8 +135,12 @@ def confusion_matrix(counts: np.ndarray, classes: Sequence[str]) -> Chart:
     """Draw true classes against guessed ones.
 
     It is shaded by the share of each true class. A square's value is its true and guessed codes.
+    Of many classes, only those that are most confused are drawn.
     """
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     present = np.flatnonzero(counts.sum(axis=0) + counts.sum(axis=1))
+    if len(present) > MOST_CONFUSED:
+        present = _most_confused(shares, present)
     counts = counts[np.ix_(present, present)]
     names = [classes[code] for code in present.tolist()]
     hovers = [
@@ -143,8 +148,8 @@ def confusion_matrix(counts: np.ndarray, classes: Sequence[str]) -> Chart:
         for row, true in zip(counts, names, strict=True)
     ]
     squares = Heatmap(
-        counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
-        np.where(counts, counts.astype(str), "") if len(names) <= 16 else None,
+        shares[np.ix_(present, present)],
+        np.where(counts, counts.astype(str), ""),
         np.array(hovers, dtype=object),
         np.stack(np.meshgrid(present, present, indexing="ij"), axis=-1),
     )
@@ -156,6 +161,15 @@ def confusion_matrix(counts: np.ndarray, classes: Sequence[str]) -> Chart:
         down = [f"{wrapped(name, 24, lines)} · {n}" for name, n in zip(names, across, strict=True)]
     y = categories(down, "True class", downwards=True)
     return Chart([squares], categories(across, "Taken for"), y, small=True)
+
+
+def _most_confused(shares: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """Give the codes of the classes in the commonest mistakes, from among those `present`."""
+    mistakes = shares[np.ix_(present, present)]
+    np.fill_diagonal(mistakes, -1)
+    worst_first = np.argsort(-mistakes, axis=None, kind="stable")
+    in_pairs = np.column_stack(np.unravel_index(worst_first, mistakes.shape)).ravel()
+    return np.sort(present[list(dict.fromkeys(in_pairs.tolist()))[:MOST_CONFUSED]])
 
 
 def sweep(tuning: Tuning, titles: Sequence[str], target: str) -> Chart:

@@ -177,6 +177,12 @@ class Axis:
     span: tuple[float, float] | None = None
     whole_numbers: bool = False
 
+    @property
+    def is_list(self) -> bool:
+        """Whether the axis names things, a step or so apart, rather than places on a scale."""
+        steps = np.diff(np.asarray(self.ticks if self.named else [], dtype=float))
+        return bool(len(steps) and np.isclose(np.median(steps), 1) and steps.min() > 0.99)
+
 
 def categories(names: Sequence[str], title: str = "", *, downwards: bool = False) -> Axis:
     ends = (-0.55, len(names) - 0.45)

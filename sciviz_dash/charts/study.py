@@ -1,6 +1,7 @@
 """Charts in which each sample, not each cell, is a mark: quality, shares, and what changes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,7 @@ from sciviz_dash.steps.limits import Quality
 
 SIDES = ("#6b7a90", "#d55e00")
 MOST_MARKERS = 20
+MOST_NAMED_SAMPLES = 40
 _DOUBTED = "#999933"
 _QUANTILES = np.linspace(0, 1, 300)
 _NAMED_GENES = 8
@@ -53,13 +55,19 @@ def quality_by_sample(
     *,
     in_force: bool,
 ) -> Chart:
-    """A violin for each sample of `colours`, with one `limit` or else its suggested one."""
+    """Draw a violin for each sample of `colours`, with one `limit` or else its suggested one.
+
+    Too many samples for violins each get a line and a dot.
+    """
     log = measure.is_least
     values = np.log10(np.maximum(measure.values, 1e-3)) if log else measure.values
     known = np.isfinite(values)
     marks: list[Mark] = []
     names = list(colours)
-    for at, own in pd.Series(values[known]).groupby(samples[known]):
+    by_sample = pd.Series(values[known]).groupby(samples[known])
+    if len(names) > MOST_NAMED_SAMPLES:
+        marks += _spans(by_sample.quantile([0.05, 0.5, 0.95]).unstack(), colours, log=log)
+    for at, own in by_sample if len(names) <= MOST_NAMED_SAMPLES else ():
         # Evenly spaced quantiles keep a violin's shape, and its ends, at any size.
         marks.append(Violin(at, np.quantile(own, _QUANTILES), colours[names[at]], names[at]))
     limits = pd.Series(measure.limits if limit is None else limit, range(len(samples)))
@@ -68,8 +76,32 @@ def quality_by_sample(
         heights = np.log10(np.maximum(heights, 1e-3))
     steps = [(at + side, height) for at, height in heights.items() for side in (-0.5, 0.5)]
     marks.append(Line(np.array(steps), ALARM, 1.4, dotted=not in_force))
-    x = categories([short(name, 14) for name in names])
+    x = replace(_sample_axis(np.arange(len(names)), names), span=(-0.55, len(names) - 0.45))
     return Chart(marks, x, _log_axis(values[known]) if log else Axis(), small=True)
+
+
+def _spans(quantiles: pd.DataFrame, colours: Mapping[str, str], *, log: bool) -> list[Mark]:
+    """Draw each sample's row of `quantiles`, low, middle and high, as a line with a dot."""
+    samples = pd.Series(colours).iloc[quantiles.index]
+    marks: list[Mark] = []
+    for colour, rows in samples.groupby(samples).indices.items():
+        x = quantiles.index[rows]
+        low, middle, high = (np.column_stack([x, own.iloc[rows]]) for _, own in quantiles.items())
+        medians = 10 ** middle[:, 1] if log else middle[:, 1]
+        hovers = [
+            f"{name}: median {median:,.4g}"
+            for name, median in zip(samples.index[rows], medians, strict=True)
+        ]
+        marks.append(replace(edges(low, high), colour=colour))
+        marks.append(Line(middle, colour, 0, dots=4, hovers=hovers))
+    return marks
+
+
+def _sample_axis(places: np.ndarray, names: Sequence[str]) -> Axis:
+    """Name the samples along an axis. Too many to read are only counted, and named on hover."""
+    if len(names) > MOST_NAMED_SAMPLES:
+        return Axis(f"{len(names):,} samples", ticks=())
+    return Axis(ticks=places.tolist(), named=[short(name, 14) for name in names])
 
 
 def stacked_shares(shares: pd.DataFrame, colours: Mapping[str, str], contrast: Contrast) -> Chart:
@@ -94,7 +126,7 @@ def stacked_shares(shares: pd.DataFrame, colours: Mapping[str, str], contrast: C
         Text(x[second == side].mean(), 100, short(condition), INK, 11, above=True)
         for side, condition in enumerate(contrast.conditions)
     ]
-    samples = Axis(ticks=x.tolist(), named=[short(name, 14) for name in shares.columns])
+    samples = _sample_axis(x, shares.columns)
     return Chart(marks, samples, Axis("% of cells", range(0, 101, 25), span=(0, 109)), notes=notes)
 
 
@@ -124,7 +156,7 @@ def shares_side_by_side(
         Text(places[own].mean(), 1.02 * top, short(condition), INK, 11, above=True)
         for condition, own in conditions.groupby(conditions).indices.items()
     ]
-    samples = Axis(ticks=places.tolist(), named=[short(name, 14) for name in shares.columns])
+    samples = _sample_axis(places, shares.columns)
     return Chart(marks, samples, Axis("% of parent", span=(0, 1.12 * top)), notes=notes)
 
 

@@ -9,13 +9,14 @@ from typing import Annotated, Literal
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from natsort import natsorted
 from pydantic import Field
 
 from sciviz_dash.dataset.design import recognise
 from sciviz_dash.dataset.study import as_text
 from sciviz_dash.errors import UserError
 from sciviz_dash.io.annotations import MAX_CLASSES, count_classes
+from sciviz_dash.io.reading import was_read_with
+from sciviz_dash.ordering import by_name, unless_arranged
 from sciviz_dash.records import Record, pack, unpack
 
 UNLABELLED = -1
@@ -205,21 +206,29 @@ def from_codes(
 
 
 def from_column(adata: AnnData, column: str) -> Labels:
-    """An annotation column as labels, in the file's class order and colours where it has them."""
+    """An annotation column as labels, in the file's class order and colours where it has them.
+
+    An order that is merely alphabetical is nobody's choice, so it gives way to that of counting.
+    """
     if column not in adata.obs:
         known = ", ".join(map(str, adata.obs.columns)) or "none"
         raise UserError(f"There is no column “{column}”. The annotation columns are: {known}.")
     values = adata.obs[column]
     if not isinstance(values.dtype, pd.CategoricalDtype):
         values = values.astype("category")
-        values = values.cat.reorder_categories(natsorted(values.cat.categories))
+        values = values.cat.reorder_categories(by_name(values.cat.categories))
     if values.nunique() > MAX_CLASSES:
         raise UserError(
             f"“{column}” has {values.nunique():,} different values; labels can have {MAX_CLASSES}."
         )
+    colours = _stored_colours(adata, column)
+    if not values.cat.ordered and was_read_with(adata, "classes as people count"):
+        stored = values.cat.categories
+        values = values.cat.reorder_categories(unless_arranged(list(stored)))
+        if len(colours) >= len(stored):
+            colours = tuple(colours[at] for at in stored.get_indexer(values.cat.categories))
     classes = [as_text(value) for value in values.cat.categories]
     codes = values.cat.codes.to_numpy()
-    colours = _stored_colours(adata, column)
     if not colours and _is_ordered(column, classes, values.cat.ordered):
         colours = ordered_palette(len(classes))
     labels = from_codes(column, classes, codes, colours)

@@ -6,13 +6,13 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from natsort import natsorted
 
 from sciviz_dash.dataset.design import Design, Role, determines
 from sciviz_dash.dataset.donors import Assumption, read_donors, without_placeholders
 from sciviz_dash.dataset.traits import traits_by_sample
 from sciviz_dash.errors import UserError
 from sciviz_dash.io.annotations import plain
+from sciviz_dash.ordering import by_name, unless_arranged
 from sciviz_dash.records import Record
 
 Fact = Literal["donor", "condition", "batch"]
@@ -59,7 +59,7 @@ class Study:
         rows = obs.iloc[first_cells][design.columns].reset_index(drop=True)
         rows = rows.astype(object).map(as_text, na_action="ignore")
         rows.index = _sample_names(rows)
-        order = natsorted(range(len(rows)), key=lambda row: rows.index[row])
+        order = by_name(range(len(rows)), lambda row: rows.index[row])
         samples = np.argsort(order)[groups.to_numpy()].astype(np.int32)
         rows = rows.iloc[order]
 
@@ -84,7 +84,7 @@ class Study:
         present = set(self.table[fact].dropna())
         if fact == "condition":
             return [name for name in self.conditions if name in present]
-        return natsorted(present)
+        return by_name(present)
 
     @property
     def replicates(self) -> Literal["donors", "batches"]:
@@ -135,8 +135,7 @@ def _in_order(conditions: pd.Series) -> tuple[str, ...]:
     names = list(dict.fromkeys(map(as_text, levels.categories)))
     if levels.ordered:
         return tuple(names)
-    if names == sorted(names):
-        names = natsorted(names)
+    names = unless_arranged(names)
     return tuple(sorted(names, key=lambda name: not _CONTROL.fullmatch(plain(name))))
 
 

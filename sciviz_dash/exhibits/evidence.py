@@ -8,7 +8,7 @@ from sciviz_dash.basis.scene import Scene
 from sciviz_dash.charts import scatter
 from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.charts.scatter import Pixels
-from sciviz_dash.charts.scores import confusion_matrix
+from sciviz_dash.charts.scores import MOST_CONFUSED, confusion_matrix
 from sciviz_dash.charts.spec import Cells
 from sciviz_dash.dataset.labels import UNLABELLED
 from sciviz_dash.errors import UserError
@@ -74,6 +74,8 @@ class HeldOutCells(OfCard):
             replace(cells(fold.hidden, fold.hidden_y), opacity=0.95, symbol="diamond"),
         ]
         confusion = confusion_matrix(tested.confusion, labels.classes)
+        if np.count_nonzero(tested.confusion.sum(axis=1)) > MOST_CONFUSED:
+            caption += f" The table has the {MOST_CONFUSED} classes that are most confused."
         chart = replace(scatter.plane(marks), below=confusion)
         exhibit = self.detail("Held-out cells", scene, caption, chart, groups)
         return replace(exhibit, advice="Click a square to select its cells.")

@@ -16,6 +16,7 @@ from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.charts.scatter import Pixels
 from sciviz_dash.errors import UserError
 from sciviz_dash.exhibits.colourings import class_groups
+from sciviz_dash.exhibits.paging import Paged
 from sciviz_dash.exhibits.subject import Subject
 from sciviz_dash.queries import cell_types
 from sciviz_dash.queries.data import feature_values, features, selected
@@ -25,6 +26,7 @@ MOST_PLOTTED = 60
 _USUALLY_PLOTTED = 32
 _MOST_FOR_A_CLASS = 8
 _MOST_VIOLINS = 16
+_CLASSES_ON_A_PAGE = 30
 
 
 class SelectionMarker(Subject):
@@ -53,7 +55,7 @@ class SelectionMarker(Subject):
         return Exhibit("Markers", "", chart)
 
 
-class ClassMarkers(Subject):
+class ClassMarkers(Paged):
     """These `genes` in each class, or else each class's top markers: a dot plot, or a heatmap."""
 
     exhibit: str = "class_markers"
@@ -64,16 +66,18 @@ class ClassMarkers(Subject):
         profiles = scene.need(cell_types.profiles(scene.data, labels.packed))
         listed = scene.need(cell_types.feature_columns(scene.data, self.genes))
         listed = listed[listed >= 0]
-        title, columns = _plotted(listed, profiles)
+        page = self.page_of(len(profiles.codes), _CLASSES_ON_A_PAGE)
+        title, columns = _plotted(listed, profiles, page.rows)
         if not len(columns):
             raise UserError("No feature sets a class apart. Paste a list to plot it.")
         names = list(scene.need(features(scene.data)).expression.names[columns])
         classes = [labels.classes[code] for code in profiles.codes]
         # What a small laptop has room for.
-        pitch = float(np.clip(min(800 / len(columns), 190 / (len(classes) + 1.5)), 11, 20))
+        pitch = float(np.clip(min(800 / len(columns), 190 / (len(page.rows) + 1.5)), 11, 20))
         if is_dotted(scene.basis):
             mean = profiles.mean[:, columns]
-            chart = charts.dot_plot(classes, names, mean, profiles.detected[:, columns], pitch)
+            detected = profiles.detected[:, columns]
+            chart = charts.dot_plot(classes, names, mean, detected, pitch, page.rows)
             caption = (
                 "Area is the share of a class's cells with the gene. "
                 "Colour is its mean, against the class that has most."
@@ -81,13 +85,15 @@ class ClassMarkers(Subject):
         else:
             wanted = tuple(columns.tolist())
             medians = scene.need(cell_types.medians(scene.data, labels.packed, wanted))
-            chart = charts.median_heatmap(classes, names, medians, between_extremes(medians), pitch)
+            shown = [classes[row] for row in page.rows]
+            levels = between_extremes(medians)[page.rows]
+            chart = charts.median_heatmap(shown, names, medians[page.rows], levels, pitch)
             caption = "Each column runs from its lowest class's median to its highest."
         cut = ""
         if len(listed) > MOST_PLOTTED:
             cut = f"The first {MOST_PLOTTED} of {len(listed):,} are plotted."
-        exhibit = charts.for_paper(title, wording.sentences(caption, cut), chart)
-        return replace(exhibit, advice=cut, on_screen=chart)
+        exhibit = charts.for_paper(title, wording.sentences(caption, cut, page.caption), chart)
+        return replace(exhibit, advice=cut, on_screen=chart, pages=page.titles)
 
 
 def is_dotted(basis: Basis) -> bool:
@@ -95,17 +101,18 @@ def is_dotted(basis: Basis) -> bool:
     return basis.recipe.of_genes or basis.recipe.kind == "peaks"
 
 
-def _plotted(listed: np.ndarray, profiles: Profiles) -> tuple[str, np.ndarray]:
-    """Give a title, and the columns to plot: those that the user `listed`, or else the best."""
+def _plotted(listed: np.ndarray, profiles: Profiles, rows: np.ndarray) -> tuple[str, np.ndarray]:
+    """Give a title, and the columns to plot: those `listed`, or else the best for these `rows`."""
     if len(listed):
         return "Markers by class", listed[:MOST_PLOTTED]
     if profiles.mean.shape[1] <= MOST_PLOTTED:
         # A whole panel, in the order of the classes that have most of each marker.
         order = np.lexsort((-profiles.effect.max(axis=0), profiles.mean.argmax(axis=0)))
         return "Markers by class", order
-    each = int(np.clip(_USUALLY_PLOTTED // len(profiles.codes), 1, _MOST_FOR_A_CLASS))
+    each = int(np.clip(_USUALLY_PLOTTED // len(rows), 1, _MOST_FOR_A_CLASS))
     chosen: list[int] = []
-    for row, ranked in enumerate(profiles.ranked):
+    for row in rows:
+        ranked = profiles.ranked[row]
         # A marker that several classes share goes with the one that has most of it.
         own = ranked[profiles.mean[:, ranked].argmax(axis=0) == row]
         chosen += own[:each].tolist()

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from sciviz_dash.basis import study_settings
+from sciviz_dash.basis import study_settings, wording
 from sciviz_dash.basis.basis import Basis
 from sciviz_dash.basis.scene import Scene
 from sciviz_dash.charts import colours, scatter
@@ -25,7 +25,7 @@ from sciviz_dash.queries.views import View
 from sciviz_dash.steps.limits import TITLES
 
 # Past this many, samples are drawn as one.
-MOST_SAMPLES = 100
+MOST_SAMPLES = 2000
 Stage = Literal["before", "after"]
 
 
@@ -58,6 +58,7 @@ class QualityBySample(Subject):
         caption = f"The line is each sample's {'limit' if in_force else 'suggested limit'}."
         if limit is not None:
             caption = f"The limit is {limit:g}."
+        caption = wording.sentences(caption, how_drawn(len(study.table)))
         titled = replace(chart, y=replace(chart.y, title=measure.title))
         return Exhibit(measure.title, caption, titled, on_screen=chart)
 
@@ -81,6 +82,15 @@ class BatchCorrection(Subject):
         chart = scatter.plane([Cells(points, groups, size, 0.6, bulk=bulk)])
         title = f"{stage_title(scene.basis, self.stage)}: batch correction"
         return Exhibit(title, "CPM, without labels.", chart, groups)
+
+
+def how_drawn(n_samples: int) -> str:
+    """Say how the quality of so many samples is drawn, if not as a violin for each."""
+    if n_samples > MOST_SAMPLES:
+        return f"The {n_samples:,} samples are drawn together."
+    if n_samples > charts.MOST_NAMED_SAMPLES:
+        return "Each sample has a dot at its median, on a line over the middle 90% of its cells."
+    return ""
 
 
 def batches_of(scene: Scene) -> Labels:

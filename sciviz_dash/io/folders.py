@@ -7,12 +7,12 @@ from itertools import zip_longest
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from natsort import natsorted
 
 from sciviz_dash.io import conventions
 from sciviz_dash.io.annotations import plain
 from sciviz_dash.io.errors import listed
 from sciviz_dash.io.reading import Reading
+from sciviz_dash.ordering import by_name
 
 
 def add_folder_columns(
@@ -25,7 +25,7 @@ def add_folder_columns(
     equal_names = len({place[-1] for place in places}) < len(places)
     added = []
     for level in zip_longest(*(place[:-1] for place in places)):
-        folders = pd.Categorical(level, natsorted(set(filter(None, level))))
+        folders = pd.Categorical(level, by_name(set(filter(None, level))))
         n_folders = len(folders.categories)
         if n_folders > 1 and (n_folders < folders.notna().sum() or equal_names):
             name = _heading(list(folders.categories), adata.obs)

@@ -6,7 +6,8 @@ from itertools import pairwise
 from typing import Any
 
 import pandas as pd
-from natsort import natsorted
+
+from sciviz_dash.ordering import by_name
 
 
 def joint_levels(kinds: Sequence[pd.CategoricalDtype]) -> pd.CategoricalDtype:
@@ -15,23 +16,23 @@ def joint_levels(kinds: Sequence[pd.CategoricalDtype]) -> pd.CategoricalDtype:
     Names settle what the samples leave open. The order of the files says nothing.
     """
     orders = [list(kind.categories) for kind in kinds]
-    by_name = natsorted({level for order in orders for level in order})
+    all_levels = by_name({level for order in orders for level in order})
     stated = [
         order
         for kind, order in zip(kinds, orders, strict=True)
-        if kind.ordered or order not in (natsorted(order), sorted(order))
+        if kind.ordered or order not in (by_name(order), sorted(order))
     ]
-    sorter: TopologicalSorter[Any] = TopologicalSorter(dict.fromkeys(by_name, ()))
+    sorter: TopologicalSorter[Any] = TopologicalSorter(dict.fromkeys(all_levels, ()))
     for order in stated:
         for earlier, later in pairwise(order):
             sorter.add(later, earlier)
     try:
         sorter.prepare()
     except CycleError:
-        return pd.CategoricalDtype(by_name)
+        return pd.CategoricalDtype(all_levels)
     steps = []
     while sorter.is_active():
-        steps.append(natsorted(sorter.get_ready()))
+        steps.append(by_name(sorter.get_ready()))
         sorter.done(*steps[-1])
     levels = [level for step in steps for level in step]
     # Levels that no sample compares come last, so that none becomes the reference by chance.

@@ -13,6 +13,7 @@ from sciviz_dash.io.marker_columns import AreFeatures, Role, genes_in, numbers_o
 from sciviz_dash.io.marker_table import MarkerTable, read_marker_table
 from sciviz_dash.io.roles import PANEL
 from sciviz_dash.io.sources import PathLike, stem
+from sciviz_dash.ordering import by_name
 
 # As the choice of a tissue or species.
 EVERY = ""
@@ -69,7 +70,7 @@ def marker_lists(
 def filter_values(table: MarkerTable, role: Role) -> list[str]:
     """List the species or tissues that a table has markers for."""
     stated = [own for at in table.having(role) for own in _stated_in(table.body[at], role).values()]
-    return sorted({value for own in stated for value in own}, key=str.lower)
+    return by_name({value for own in stated for value in own}, str.lower)
 
 
 def species_of(genes: pd.Index) -> str:

@@ -18,6 +18,7 @@ Convention = Literal[
     "marked compensation",
     "genes named like antibodies",
     "merged cells",
+    "classes as people count",
 ]
 
 # The values of the reading option `conventions`, oldest first. "basic" is release 0.1.
@@ -47,6 +48,8 @@ BROUGHT_BY: dict[Convention, Release] = {
     "genes named like antibodies": "all",
     # A workbook's merged cell holds for each of its rows.
     "merged cells": "all",
+    # Levels that were only sorted letter by letter put "Type 2" before "Type 10".
+    "classes as people count": "all",
 }
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from anndata import AnnData
-from natsort import natsorted
 
 from sciviz_dash.io import conventions
 from sciviz_dash.io.annotations import is_class_name, is_sample_name, plain
@@ -17,6 +16,7 @@ from sciviz_dash.io.formats import DATA_EXTENSIONS
 from sciviz_dash.io.grid import Grid, text
 from sciviz_dash.io.reading import Reading
 from sciviz_dash.io.tidy import set_aside, unique
+from sciviz_dash.ordering import by_name
 
 MAX_SAMPLES = 10_000
 # With more rows than a sample has lanes, a table is about its cells.
@@ -277,7 +277,7 @@ def _samples_without(values: pd.Series, match: Match) -> np.ndarray:
 
 def _for_cells(column: pd.Series, rows: np.ndarray, adata: AnnData) -> pd.Series:
     if column.dtype == object:
-        column = column.astype(pd.CategoricalDtype(natsorted(set(column) - {""})))
+        column = column.astype(pd.CategoricalDtype(by_name(set(column) - {""})))
     if pd.api.types.is_integer_dtype(column) and (rows < 0).any():
         column = column.astype("Int64")  # so that batch 1 does not become 1.0
     column = column.reindex(rows).set_axis(adata.obs_names)

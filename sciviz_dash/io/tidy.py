@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 from anndata.utils import make_index_unique
-from natsort import natsorted
 from scipy import sparse
 
 from sciviz_dash.io import limits
 from sciviz_dash.io.annotations import MAX_CLASSES, plain
 from sciviz_dash.io.errors import ReadError, counted, listed
 from sciviz_dash.io.reading import Reading
+from sciviz_dash.ordering import by_name
 
 SYMBOL_COLUMNS = (
     *("gene_symbols", "gene_symbol", "symbol", "hgnc_symbol", "mgi_symbol", "feature_name"),
@@ -81,7 +81,7 @@ def as_classes(column: pd.Series) -> pd.Series:
     names = text.unique()
     if len(names) > max(MAX_CLASSES, len(text) / 2):
         return text
-    return as_classes(text.astype(pd.CategoricalDtype(natsorted(names))))
+    return as_classes(text.astype(pd.CategoricalDtype(by_name(names))))
 
 
 def set_aside(obs: pd.DataFrame, name: str) -> str:

@@ -10,6 +10,7 @@ from sciviz_dash.basis.cards import Card
 from sciviz_dash.dataset.examples import EXAMPLES
 from sciviz_dash.errors import UserError
 from sciviz_dash.methods import catalogue
+from sciviz_dash.ordering import by_name
 from sciviz_dash.queries.data import column
 from sciviz_dash.queries.query import Results
 from sciviz_dash.queries.views import Check, Source
@@ -123,7 +124,8 @@ class Lesson(Record):
 def load(*folders: Path) -> dict[str, Lesson]:
     """The built-in lessons and those in the folders, by file name."""
     lessons = {}
-    for path in (path for folder in (BUILT_IN, *folders) for path in sorted(folder.glob("*.toml"))):
+    listings = [by_name(folder.glob("*.toml"), str) for folder in (BUILT_IN, *folders)]
+    for path in (path for listing in listings for path in listing):
         try:
             lessons[path.stem] = Lesson(**tomllib.loads(path.read_text("utf-8-sig")))
         except tomllib.TOMLDecodeError as error:

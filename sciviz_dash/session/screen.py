@@ -77,6 +77,8 @@ class Screen(Record):
     drawer: Drawer | None = Field(default=None, exclude=True)
     sidebar: bool = Field(default=False, exclude=True)
     dark: bool = Field(default=False, exclude=True)
+    # The page that each exhibit of many classes is turned to, by its id.
+    pages: tuple[tuple[str, int], ...] = Field(default=(), exclude=True)
     search: str = Field(default="", exclude=True)
     sweep: Sweep | None = Field(default=None, exclude=True)
     # The page is told only how its plots start, or a late reply would undo the user's next move.

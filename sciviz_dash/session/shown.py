@@ -35,6 +35,7 @@ def as_shown(
         "scale": screen.graph_scale,
         "chart": screen.cycle_chart,
         "sweep": screen.sweep,
+        "page": dict(screen.pages).get(kind.model_fields["exhibit"].default, 1),
     }
     if screen.enlarged:
         values["most"] = _LOADINGS_WHEN_ENLARGED

@@ -11,6 +11,11 @@ from sciviz_dash.web import raster
 from sciviz_dash.web.display import DISPLAY, pixels_of
 
 CONFIG: Any = {"displayModeBar": False, "showSendToCloud": False, "displaylogo": False}
+# In pixels: the least room along an axis for a name, and across it for a letter and for a title.
+_NAME = 10
+_LETTER = 6
+_TITLE = 24
+_ALWAYS_FIT = 12
 
 
 def empty_graph(config: Any = CONFIG, **properties: Any) -> dcc.Graph:
@@ -21,12 +26,20 @@ def empty_graph(config: Any = CONFIG, **properties: Any) -> dcc.Graph:
 
 def graph(chart: spec.Chart, graph_id: str = "") -> dcc.Graph:
     """Make a graph. With an id, the page reports its size if it has names to place for that."""
-    drawn = figure(chart, graph_id)
+    properties: dict[str, Any] = {"figure": figure(chart, graph_id), "style": least_size(chart)}
     if graph_id and any(isinstance(note, spec.Name) for note in chart.notes):
-        return dcc.Graph(
-            graph_id, figure=drawn, config=CONFIG, responsive=True, className="measured"
-        )
-    return dcc.Graph(figure=drawn, config=CONFIG, responsive=True)
+        properties |= {"id": graph_id, "className": "measured"}
+    return dcc.Graph(config=CONFIG, responsive=True, **properties)
+
+
+def least_size(chart: spec.Chart) -> dict[str, str]:
+    """Give the style that keeps a long list of names apart. In less room, the graph scrolls."""
+    style = {}
+    for side, along, across in (("minWidth", chart.x, chart.y), ("minHeight", chart.y, chart.x)):
+        if along.is_list and len(along.named) > _ALWAYS_FIT:
+            margin = _LETTER * max(map(len, across.named), default=0) + _TITLE
+            style[side] = f"{_NAME * len(along.named) + margin}px"
+    return style
 
 
 def figure(chart: spec.Chart, graph_id: str) -> Json:

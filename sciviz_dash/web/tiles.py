@@ -5,6 +5,7 @@ Every view but Explore is a few tiles. Explore's details show one at a time.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from dash import html
 
@@ -13,10 +14,11 @@ from sciviz_dash.charts.spec import Chart
 from sciviz_dash.queries.results import Failed, Ready, outcome
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands.figure import add_to_figure
+from sciviz_dash.session.commands.navigation import turn_page
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.subjects import ExhibitRequest, subject_for
 from sciviz_dash.web import figures
-from sciviz_dash.web.controls import Markup, block, button, hint
+from sciviz_dash.web.controls import Markup, block, button, hint, menu
 from sciviz_dash.web.display import pixels_of
 from sciviz_dash.web.obstacles import obstacle
 
@@ -76,7 +78,7 @@ class Tile:
         for number, plot in enumerate(content.plots):
             add = add_button(plot.request, plot.exhibit.title)
             alone = len(content.plots) == 1
-            top += [add] if alone else []
+            top += [_pager(context, plot), add] if alone else []
             heading = block("heading", plot.heading, None if alone else add)
             graph = figures.graph(plot.chart, f"{name}-plot-{number}")
             plots.append(block("figure", heading, graph))
@@ -87,6 +89,25 @@ class Tile:
             block("figures", *plots) if plots else None,
             None if content.body is None else block("body", content.body, tabIndex=0),
         ]
+
+
+def _pager(context: Context, plot: Plot) -> Markup:
+    """Make the menu of a plot's pages, and the buttons that turn them, if it has several."""
+    titles = dict(enumerate(plot.exhibit.pages, 1))
+    if not titles:
+        return None
+    turn_to = partial(turn_page, plot.request.exhibit)
+    page = min(dict(context.screen.pages).get(plot.request.exhibit, 1), len(titles))
+
+    def step(sign: str, name: str, to: int) -> Markup:
+        return button(sign, turn_to(to), name, "icon", aria_label=name, disabled=to not in titles)
+
+    return block(
+        "pager",
+        step("‹", "Previous classes", page - 1),
+        menu("Classes shown", titles, page, turn_to),
+        step("›", "Next classes", page + 1),
+    )
 
 
 def plot_of(

@@ -57,15 +57,9 @@ def draw(page: Page, chart: spec.Chart, place: Place, room: float) -> Any:
     return axes
 
 
-def is_list(axis: spec.Axis) -> bool:
-    """Say whether an axis names things, a step or so apart, rather than places on a scale."""
-    steps = np.diff(np.asarray(axis.ticks if axis.named else [], dtype=float))
-    return bool(len(steps) and np.isclose(np.median(steps), 1) and steps.min() > 0.99)
-
-
 def room_for_names(axis: spec.Axis, font: Type) -> float:
     """The least length at which none of a list's names touches the next."""
-    return 1.15 * font.small * len(axis.named) if is_list(axis) else 0
+    return 1.15 * font.small * len(axis.named) if axis.is_list else 0
 
 
 def least_room(axis: spec.Axis) -> float:
@@ -75,7 +69,7 @@ def least_room(axis: spec.Axis) -> float:
 
 def name_step(axis: spec.Axis, length: float) -> int:
     """Say how far apart the printed names of a list are: 1 if all fit, 2 if every second does."""
-    return int(SMALLEST_TYPE * (len(axis.named) + 0.1) // length) + 1 if is_list(axis) else 1
+    return int(SMALLEST_TYPE * (len(axis.named) + 0.1) // length) + 1 if axis.is_list else 1
 
 
 def name_length(axis: spec.Axis, font: Type) -> float:
@@ -113,7 +107,7 @@ def _name_ticks(
     words = [word for name in names for word in name.split()]
     level = [lettering.wrap(name, size, 0.92 * pitch) for name in names] if across else []
     options: dict[str, Any] = {}
-    if not any(sign.isalpha() for word in words for sign in word) and not is_list(axis):
+    if not any(sign.isalpha() for word in words for sign in word) and not axis.is_list:
         names = _uncrowded(names, ticks * pitch / gap, size, across=across)
     elif (
         across
@@ -124,7 +118,7 @@ def _name_ticks(
     else:
         slanted = across and pitch > 1.45 * size
         between = pitch * (0.7 if slanted else 1)
-        if is_list(axis):
+        if axis.is_list:
             size = max(min(size, between), SMALLEST_TYPE)
         lines = int(between / (lettering.LEADING * size))
         longest = _LONGEST_EMS * size if across else min(_LONGEST_EMS * size, room)

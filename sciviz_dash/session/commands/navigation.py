@@ -84,6 +84,12 @@ def escape(turn: Turn) -> Command | None:
 
 
 @command("screen")
+def turn_page(turn: Turn, exhibit: str, page: int) -> None:
+    """Show another page of an exhibit that has too many classes for one."""
+    turn.show(pages=tuple({**dict(turn.screen.pages), exhibit: page}.items()))
+
+
+@command("screen")
 def search_features(turn: Turn, text: str) -> None:
     turn.show(search=text[:100])
 

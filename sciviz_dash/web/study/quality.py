@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 from dash import html
 
-from sciviz_dash.basis import study_settings
+from sciviz_dash.basis import study_settings, wording
 from sciviz_dash.basis.looks import Colouring
 from sciviz_dash.errors import UserError
-from sciviz_dash.exhibits.samples import MOST_SAMPLES
+from sciviz_dash.exhibits.samples import how_drawn
 from sciviz_dash.exports.exporting import export_table
 from sciviz_dash.io.errors import counted
 from sciviz_dash.queries.data import dataset
@@ -73,9 +73,8 @@ def by_sample(context: Context) -> Content:
         )
     study = context.need(dataset(context.state.source)).study
     samples = study.samples
-    caption = "Dotted lines are suggestions; solid ones are in force."
-    if len(study.table) > MOST_SAMPLES:
-        caption += f" The {len(study.table):,} samples are drawn together."
+    lines = "Dotted lines are suggestions; solid ones are in force."
+    caption = wording.sentences(lines, how_drawn(len(study.table)))
     n_cells = np.isfinite(measures[0].values).sum()
     quick = study_settings.quick_measures(context)
     caption += f" Of {n_cells:,} cells, {poor_by_any(quick).sum():,} look poor for their sample"
