@@ -13,6 +13,7 @@ labels = np.arange(60) % 3
 dense = random.normal(size=(60, 12)).astype(np.float32)
 for method in sv.SSPCA(label_term="confusion"), sv.SupCPM(), sv.HSSLDA(), sv.TopologicalPCA():
     method.fit(dense, labels)
+sv.estimator("quick_umap").fit(dense)
 
 # Many cells are solved in single precision.
 sv.TopologicalPCA().fit(random.normal(size=(12_001, 12)).astype(np.float32))

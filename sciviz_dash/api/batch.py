@@ -110,9 +110,9 @@ def _has_classes(work: Work) -> bool:
 
 def _make_figure(work: Work, comparison: Comparison) -> None:
     """Give the report its charts. Its picture never sees the labels."""
-    work.set_cards("cpm")
+    work.set_cards("quick_umap")
     if _has_classes(work):
-        work.figure.add("class_picture", "cpm")
+        work.figure.add("class_picture", "quick_umap")
         work.figure.add("class_markers")
     if len(comparison.abundance):
         work.figure.add("shares")

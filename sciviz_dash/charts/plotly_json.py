@@ -104,7 +104,7 @@ def _traces(mark: spec.Mark, kind: str) -> list[Json]:
             trace = {"type": kind, "mode": "markers", **_xyz(mark.positions)}
             trace["marker"] = {"size": mark.diameters.tolist(), "color": list(mark.colours)}
             trace["marker"] |= {"opacity": 0.8, "line": {"color": "#ffffff", "width": 1}}
-            return [trace | _pointing(mark.hovers, ())]
+            return [trace | _pointing(mark.hovers, mark.values)]
         case spec.Bars():
             hatches = ["/" if hatched else "" for hatched in mark.hatched] or ""
             trace = {"type": "bar", "name": _inert(mark.name), "width": mark.width}

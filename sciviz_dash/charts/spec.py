@@ -64,6 +64,7 @@ class Discs:
     diameters: np.ndarray
     colours: Sequence[str]
     hovers: Sequence[str]
+    values: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

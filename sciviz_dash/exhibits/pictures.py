@@ -92,6 +92,9 @@ class ClassPicture(OfCard):
             scatter.class_names(points[sketched], classes.at(sketched)) if self.style.names else []
         )
         origin = "Drawn with the labels" if view.sees_labels else "Drawn without the labels"
-        caption = f"{len(points):,} cells. {origin if view.entry.refittable else 'From the file'}."
+        origin = origin if view.entry.refittable else "From the file"
+        caption = wording.sentences(f"{len(points):,} cells", origin, *fitted.notes)
         titled = scatter.plane(marks, names, axis_titles(view, fitted, always=True)[:2])
-        return Exhibit(view.title, caption, titled, groups, on_screen=scatter.plane(marks, names))
+        bare = scatter.plane(marks, names)
+        advice = " ".join(fitted.notes)
+        return Exhibit(view.title, caption, titled, groups, advice=advice, on_screen=bare)

@@ -64,24 +64,30 @@ class QualityBySample(Subject):
 
 
 class BatchCorrection(Subject):
-    """The cells by batch, at one `stage` of their correction."""
+    """The cells by batch, at one `stage` of their correction.
+
+    Panels that were saved without the method that they are `drawn_by` were drawn by CPM.
+    """
 
     exhibit: str = "correction"
     stage: Stage = "before"
+    drawn_by: Literal["quick_umap", "cpm"] = "cpm"
 
     def draw(self, scene: Scene, pixels: Pixels) -> Exhibit:
         batches = batches_of(scene)
-        view = stage_views(scene).get(self.stage)
+        view = stage_views(scene, self.drawn_by).get(self.stage)
         if view is None:
             raise UserError("These batches are not corrected.")
-        points = scene.need(picture(view)).coordinates
+        fitted = scene.need(picture(view))
+        points = fitted.coordinates
         groups = colours.by_labels(batches, scene.need(features(view.data)).rows)
         sketched = scene.need(drawn_rows(view.data, batches.packed, SKETCHED))
         bulk = scatter.bulk(points, sketched, groups.at(sketched))
         size = scatter.point_size(len(points), 0.8)
         chart = scatter.plane([Cells(points, groups, size, 0.6, bulk=bulk)])
         title = f"{stage_title(scene.basis, self.stage)}: batch correction"
-        return Exhibit(title, "CPM, without labels.", chart, groups)
+        caption = wording.sentences(f"{view.title}, without labels", *fitted.notes)
+        return Exhibit(title, caption, chart, groups, advice=" ".join(fitted.notes))
 
 
 def how_drawn(n_samples: int) -> str:
@@ -103,14 +109,14 @@ def batches_of(scene: Scene) -> Labels:
     return scene.need(column(basis.source, name))
 
 
-def stage_views(scene: Scene) -> dict[Stage, View]:
+def stage_views(scene: Scene, method: str = "quick_umap") -> dict[Stage, View]:
     """Give an unsupervised view of the cells before their correction, and after it if any."""
     recipe = scene.basis.recipe
     views: dict[Stage, View] = {
-        "before": View(data=scene.data.but(recipe=recipe.uncorrected), method="cpm")
+        "before": View(data=scene.data.but(recipe=recipe.uncorrected), method=method)
     }
     if recipe.integrate:
-        views["after"] = View(data=scene.data.but(recipe=recipe), method="cpm")
+        views["after"] = View(data=scene.data.but(recipe=recipe), method=method)
     return views
 
 

@@ -59,20 +59,26 @@ class RsPlot(OfCard):
 
 
 class ClassMap(OfCard):
-    """A disc for each class, placed so as to keep the distances between their means."""
+    """A disc for each class, placed so as to keep the distances between their means.
+
+    The class with the id `marked` has a ring.
+    """
 
     exhibit: str = "class_map"
+    marked: str | None = None
 
     def draw(self, scene: Scene, pixels: Pixels) -> Exhibit:
         labels = scene.basis.required_labels()
         mapped = scene.need(findings.class_map(scene.view(self.card), labels.packed))
-        chart = class_map.class_map(mapped, labels, pixels)
+        chart = class_map.class_map(mapped, labels, pixels, self.marked)
         caption = (
             f"Distances between class means are typically drawn to within {mapped.error:.0%}, "
             f"and at worst {mapped.worst:.0%}. Area shows each class's variance."
         )
+        if self.marked in labels.ids:
+            caption += f" The ring marks {labels.classes[labels.code_of(self.marked)]}."
         unnamed = len(mapped.classes) - len(chart.notes)
-        advice = f"{unnamed} names do not fit: enlarge, or point at a disc." if unnamed else ""
+        advice = f"{unnamed} names do not fit: point at a disc." if unnamed else ""
         exhibit = self.detail("Class map", scene, caption, chart, class_groups(scene))
         return replace(exhibit, advice=advice)
 

@@ -215,6 +215,8 @@ METHODS = {
     "umap": Method("UMAP", "Keeps neighbours; sizes and gaps mean little.", "peers:UMAP",
         (settings.NEIGHBOURS, settings.MIN_DIST, settings.UMAP_DISTANCE_OR_SIMILARITY),
         takes_start=True, slow=True, paper=_UMAP_PAPER),
+    "quick_umap": Method("Quick UMAP", "UMAP at its usual settings, with no wait for its library.",
+        "quick_umap:QuickUMAP", takes_start=True, paper=_UMAP_PAPER),
     "supervised_umap": Method("Supervised UMAP", "UMAP that cuts links between classes.",
         "peers:SupervisedUMAP",
         (settings.NEIGHBOURS, settings.MIN_DIST, settings.TARGET_WEIGHT, settings.UMAP_DISTANCE),

@@ -97,3 +97,11 @@ def require_varied(X: Matrix) -> Matrix:
     if np.abs(first).max() < 1 / _EXTREME and max(values.max(), -values.min()) < 1 / _EXTREME:
         raise UserError("The values are too small to work with: scale the data.")
     return X
+
+
+def as_start(picture: Any, n_cells: int, n_axes: int) -> np.ndarray:
+    """Give the first axes of a picture that another method is to start from."""
+    start = np.array(as_matrix(picture, keep_sparse=False)[:, :n_axes], float)
+    if start.shape != (n_cells, n_axes):
+        raise UserError(f"The start needs a row per cell and {n_axes} columns.")
+    return start

@@ -13,7 +13,7 @@ from ..errors import UserError
 from . import settings
 from .algebra import class_sums, project, signed
 from .base import Embedder, LinearEmbedder, setting, with_settings
-from .checks import EncodedLabels, Matrix, as_matrix
+from .checks import EncodedLabels, Matrix, as_start
 from .extras import Extra, Loadings
 from .kernels import fit_kernel
 from .landmarks import uniform_subset
@@ -149,9 +149,7 @@ class _NeighbourEmbedder(Embedder):
     def _start(self, n: int) -> np.ndarray | None:
         if self.init is None:
             return None
-        start = np.array(as_matrix(self.init, keep_sparse=False)[:, : self.n_components], float)
-        if start.shape != (n, self.n_components):
-            raise UserError(f"The start needs a row per cell and {self.n_components} columns.")
+        start = as_start(self.init, n, self.n_components)
         # Neither library can open out a flat axis, or part cells that start at one point.
         noise = np.random.default_rng(self._seed).standard_normal(start.shape)
         return start + 1e-4 * (start.std() or 1) * noise

@@ -71,7 +71,9 @@ class Screen(Record):
     doublets_wanted: bool = False
     # In Cell types: a class's id, and a method or the id of a card.
     marked_class: str | None = None
-    types_picture: int | str = "cpm"
+    types_picture: int | str = "quick_umap"
+    # The keys of the tiles that were brought to the front, the latest first.
+    opened_tabs: tuple[str, ...] = ()
 
     # The rest is not saved with the work.
     drawer: Drawer | None = Field(default=None, exclude=True)

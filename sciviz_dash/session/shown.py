@@ -8,10 +8,13 @@ from sciviz_dash.exhibits.changes import ChangesInClass, OfClass, all_changes, c
 from sciviz_dash.exhibits.pictures import CardPicture, ClassPicture
 from sciviz_dash.exhibits.subject import OfCard, Subject
 from sciviz_dash.queries.data import dataset
+from sciviz_dash.queries.views import Link
 from sciviz_dash.session.context import Context
 
 # These never see the labels, so classes that lie apart in them do so on their own account.
-UNSUPERVISED = ("cpm", "umap", "tsne")
+UNSUPERVISED = ("quick_umap", "cpm", "umap", "tsne")
+# The tPCA paper's own picture.
+_ON_TPCA = "quick_umap on tpca"
 # What follows the name of a picture that came with the file, among `class_pictures`.
 IN_THE_FILE = " in the file"
 # How many loadings there is room for beside an enlarged card.
@@ -35,6 +38,7 @@ def as_shown(
         "scale": screen.graph_scale,
         "chart": screen.cycle_chart,
         "sweep": screen.sweep,
+        "drawn_by": UNSUPERVISED[0],
         "page": dict(screen.pages).get(kind.model_fields["exhibit"].default, 1),
     }
     if screen.enlarged:
@@ -53,6 +57,7 @@ def as_shown(
 def class_pictures(context: Context) -> dict[int | str, Card]:
     """List what Cell types can draw: by method, by a picture in the file, or by a card's id."""
     cards: dict[int | str, Card] = {key: Card(method=key, id=UNLISTED) for key in UNSUPERVISED}
+    cards[_ON_TPCA] = Card(method="quick_umap", id=UNLISTED, links=(Link(method="tpca"),))
     stored = Card(method="stored", id=UNLISTED)
     for name in stored_pictures(context.need(dataset(context.state.source)).adata):
         cards[name + IN_THE_FILE] = stored.with_values({"name": name})

@@ -11,7 +11,7 @@ from sciviz_dash.web.cell_types import view as cell_types
 from sciviz_dash.web.controls import Markup, toggle
 from sciviz_dash.web.figure import view as figure
 from sciviz_dash.web.study import changes, conditions, correction, design, quality
-from sciviz_dash.web.tiles import Tile
+from sciviz_dash.web.tiles import Tabs, Tile
 from sciviz_dash.web.updates import Updates
 
 _TITLES: dict[Task, str] = {
@@ -22,7 +22,7 @@ _TITLES: dict[Task, str] = {
     "figure": "Figure",
 }
 # A tile's name is its class in the style sheet, which places it.
-TILES: dict[Task, dict[str, Tile]] = {
+TILES: dict[Task, dict[str, Tile | Tabs]] = {
     "samples": {
         "design": Tile("Samples", design.samples, design.tools),
         "quality": Tile("Quality by sample", quality.by_sample, quality.tools),
@@ -45,7 +45,7 @@ TILES: dict[Task, dict[str, Tile]] = {
         "surest": Tile("Surest changes", changes.surest, changes.table_tools, changes.chosen),
         "levels": Tile("In each donor", changes.by_donor, changes.colour_tools, changes.chosen),
     },
-    "figure": figure.TILES,
+    "figure": dict(figure.TILES),
 }
 
 

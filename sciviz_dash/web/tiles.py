@@ -3,7 +3,7 @@
 Every view but Explore is a few tiles. Explore's details show one at a time.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -14,11 +14,11 @@ from sciviz_dash.charts.spec import Chart
 from sciviz_dash.queries.results import Failed, Ready, outcome
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands.figure import add_to_figure
-from sciviz_dash.session.commands.navigation import turn_page
+from sciviz_dash.session.commands.navigation import open_tab, turn_page
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.subjects import ExhibitRequest, subject_for
 from sciviz_dash.web import figures
-from sciviz_dash.web.controls import Markup, block, button, hint, menu
+from sciviz_dash.web.controls import Markup, block, button, hint, menu, toggle
 from sciviz_dash.web.display import pixels_of
 from sciviz_dash.web.obstacles import obstacle
 
@@ -70,10 +70,10 @@ class Tile:
             content.value if isinstance(content, Ready) else Content(body=obstacle(content)),
         )
 
-    def draw(self, context: Context, name: str) -> Markup:
+    def draw(self, context: Context, name: str, heading: Markup = None) -> Markup:
         """Lay out a view's tile. Its `name` gives its graphs their ids."""
         tools, content = self.parts(context)
-        top = [html.H2(self.title), *tools]
+        top = [heading or html.H2(self.title), *tools]
         plots = []
         for number, plot in enumerate(content.plots):
             add = add_button(plot.request, plot.exhibit.title)
@@ -89,6 +89,38 @@ class Tile:
             block("figures", *plots) if plots else None,
             None if content.body is None else block("body", content.body, tabIndex=0),
         ]
+
+
+@dataclass(frozen=True)
+class Tabs:
+    """Tiles that share one place, with a tab for each. Only the open one is worked out.
+
+    The screen remembers a tile by its key, which no other tile of any view may have.
+    """
+
+    tiles: Mapping[str, Tile]
+
+    def is_shown(self, context: Context) -> bool:
+        return bool(self._offered(context))
+
+    def parts(self, context: Context) -> tuple[list[Markup], Content]:
+        return self.tiles[self._open(context)].parts(context)
+
+    def draw(self, context: Context, name: str) -> Markup:
+        chosen = self._open(context)
+        tabs: list[Markup] = [
+            toggle(self.tiles[key].title, open_tab(key), key == chosen, kind="tab")
+            for key in self._offered(context)
+        ]
+        heading = block(f"tabs open-{chosen}", *tabs) if len(tabs) > 1 else None
+        return self.tiles[chosen].draw(context, name, heading)
+
+    def _offered(self, context: Context) -> list[str]:
+        return [key for key, tile in self.tiles.items() if tile.is_shown(context)]
+
+    def _open(self, context: Context) -> str:
+        offered = self._offered(context)
+        return next(key for key in (*context.screen.opened_tabs, *offered) if key in offered)
 
 
 def _pager(context: Context, plot: Plot) -> Markup:

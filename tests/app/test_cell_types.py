@@ -117,7 +117,7 @@ def test_a_panel_is_named_by_what_it_has_and_lacks(user, tmp_path):
     user.upload(data.saved(data.table(), tmp_path / "panel.csv")).do(navigation.go_to("types"))
     user.upload(written(tmp_path, "types.csv", "one,CD1+,CD2-\ntwo,CD2+\nnone,CD3+,CD1+\n"))
     assert suggested(user)[:3] == ["one", "two", None]
-    [plot] = TILES["dots"].content(user.context).plots
+    [plot] = TILES["dots"].parts(user.context)[1].plots
     medians = data.table().groupby("label")["CD1"].median()
     column = list(plot.exhibit.chart.x.named).index("CD1")
     shades = plot.exhibit.chart.marks[0].shades[:, column]
@@ -254,7 +254,7 @@ def test_pasted_genes_are_plotted_and_scored_and_strangers_are_named(counts):
     counts.attempt(cell_types.plot_genes('c("gene10", "MS4A1", "NOPE")'))
     genes = counts.state.plotted_genes
     assert genes == ("GENE10", "MS4A1") and "NOPE" in counts.notice
-    [plot] = TILES["dots"].content(counts.context).plots
+    [plot] = TILES["dots"].parts(counts.context)[1].plots
     assert tuple(plot.exhibit.chart.x.named) == genes
     values = pd.DataFrame({gene: counts.features.values_of(gene) for gene in genes})
     score = counts.context.need(queries.gene_score(counts.state.data, genes))

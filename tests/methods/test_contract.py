@@ -21,6 +21,7 @@ from sciviz_dash.errors import UserError
 from sciviz_dash.methods.hsslda import HSSLDA, LDA, SparseLDA
 from sciviz_dash.methods.linear import PCA
 from sciviz_dash.methods.peers import NMF, KernelPCA, SupervisedPCA
+from sciviz_dash.methods.quick_umap import QuickUMAP
 from sciviz_dash.methods.run import Cancelled, Run
 from sciviz_dash.methods.sspca import SSPCA
 from sciviz_dash.methods.supcpm import CPM, SupCPM
@@ -39,6 +40,7 @@ ESTIMATORS = [
     SupCPM(),
     SupCPM(metric="geodesic", n_landmarks=20),
     CPM(),
+    QuickUMAP(),
     HSSLDA(),
     HSSLDA(metric="silhouette"),
     HSSLDA(metric="pce"),

@@ -20,7 +20,7 @@ every_method = pytest.mark.parametrize(
 
 def expected_failures(estimator):
     name = type(estimator).__name__
-    if name in ("SupCPM", "TopologicalPCA", "SPCA", "GLSPCA", "TSNE"):
+    if name in ("SupCPM", "TopologicalPCA", "SPCA", "GLSPCA", "TSNE", "QuickUMAP"):
         reason = "a placed cell is solved with the others held still, so lands only near its place"
         return {"check_transformer_general": reason, "check_transformer_data_not_an_array": reason}
     if name not in ("UMAP", "SupervisedUMAP", "PHATE"):

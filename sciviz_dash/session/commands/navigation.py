@@ -84,6 +84,12 @@ def escape(turn: Turn) -> Command | None:
 
 
 @command("screen")
+def open_tab(turn: Turn, key: str) -> None:
+    """Bring a tile in front of those that share its place."""
+    turn.show(opened_tabs=tuple(dict.fromkeys([key, *turn.screen.opened_tabs])))
+
+
+@command("screen")
 def turn_page(turn: Turn, exhibit: str, page: int) -> None:
     """Show another page of an exhibit that has too many classes for one."""
     turn.show(pages=tuple({**dict(turn.screen.pages), exhibit: page}.items()))

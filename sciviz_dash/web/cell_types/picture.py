@@ -1,19 +1,20 @@
-"""One picture of the cells, in the page's colouring."""
+"""One picture of the cells, in the page's colouring, and the map of their classes."""
 
 from dash import html
 
+from sciviz_dash.basis.cards import UNLISTED
 from sciviz_dash.basis.looks import BY_LABELS
 from sciviz_dash.charts.colours import Groups
-from sciviz_dash.session.commands.cell_types import choose_types_picture
+from sciviz_dash.session.command import with_blank
+from sciviz_dash.session.commands.cell_types import choose_types_picture, mark_class
 from sciviz_dash.session.commands.selecting import colour_by
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.shown import chosen_class_picture, class_pictures
 from sciviz_dash.session.subjects import ask_for
 from sciviz_dash.web.controls import Markup, as_gradient, block, link, menu
-from sciviz_dash.web.tiles import (
-    Content,
-    plot_of,
-)
+from sciviz_dash.web.tiles import Content, plot_of
+
+_GRAPH = "picture-plot-0"
 
 
 def tools(context: Context) -> list[Markup]:
@@ -23,7 +24,17 @@ def tools(context: Context) -> list[Markup]:
 
 def cells(context: Context) -> Content:
     plot = plot_of(context, ask_for("class_picture"))
-    return Content(plots=[plot], body=_key(context, plot.exhibit.legend))
+    notes = html.Small(plot.exhibit.advice) if plot.exhibit.advice else None
+    return Content(plots=[plot], body=[_key(context, plot.exhibit.legend), notes])
+
+
+def class_map(context: Context) -> Content:
+    """Show which classes are alike, facing the same way as the picture of the cells."""
+    card = class_pictures(context)[chosen_class_picture(context)]
+    request = ask_for("class_map", card=card if card.id == UNLISTED else card.id)
+    plot = plot_of(context, request, graph=_GRAPH, on_click=with_blank(mark_class))
+    words = "Near classes are alike, and large ones varied. Click one to split or merge it."
+    return Content(f"{words} {plot.exhibit.advice}".strip(), [plot])
 
 
 def _key(context: Context, groups: Groups | None) -> Markup:

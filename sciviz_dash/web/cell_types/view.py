@@ -2,15 +2,22 @@
 
 from sciviz_dash.session.context import Context
 from sciviz_dash.web.cell_types import classes, genes, picture
-from sciviz_dash.web.tiles import Tile
+from sciviz_dash.web.tiles import Tabs, Tile
 
 
 def _labelled(context: Context) -> None:
     context.state.required_labels()
 
 
-TILES = {
+PICTURES = {
+    "cells": Tile("Cells", picture.cells, picture.tools),
+    "class_map": Tile("Class map", picture.class_map, needs=_labelled),
+}
+EVIDENCE = {
+    "markers": Tile("Markers", genes.by_class, genes.tools, _labelled),
+}
+TILES: dict[str, Tile | Tabs] = {
     "classes": Tile("Classes", classes.overview, classes.tools),
-    "picture": Tile("Picture", picture.cells, picture.tools),
-    "dots": Tile("Markers", genes.by_class, genes.tools, _labelled),
+    "picture": Tabs(PICTURES),
+    "dots": Tabs(EVIDENCE),
 }

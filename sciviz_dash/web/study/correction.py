@@ -70,6 +70,9 @@ def before_and_after(context: Context) -> Content:
         )
         for stage in views
     ]
+    # Both pictures are of the same cells, so they have the same notes.
+    notes = plots[0].exhibit.advice
+    key = [_key(batches), hint(notes) if notes else None]
     scores = _mixing_scores(mixed, batches.name)
     caution = None
     if context.need(dataset(state.source)).study.confounded:
@@ -77,13 +80,13 @@ def before_and_after(context: Context) -> Content:
         caution = hint(words, "caution")
     if not by:
         question = _question(context, context.need(cleaning.advice(state)))
-        return Content(block("figures-row", *scores, question), plots, [_key(batches), caution])
+        return Content(block("figures-row", *scores, question), plots, [*key, caution])
     after = views["after"].data
     groups = context.need(column(state.source, by)).packed
     kept = context.need(studies.structure_kept(after, groups))
     scores.append(_score(f"{kept:.0%}", "structure kept", f"of the neighbours within each {by}"))
     return Content(
-        block("figures-row", *scores), plots, [_key(batches), caution, _who_uses_it(context, after)]
+        block("figures-row", *scores), plots, [*key, caution, _who_uses_it(context, after)]
     )
 
 
