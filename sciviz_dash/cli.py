@@ -90,14 +90,17 @@ def _embed_parser() -> argparse.ArgumentParser:
 def _compare_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "sciviz-dash compare",
-        description="Compare two conditions, with donors as the replicates, as the dashboard does.",
+        description="Compare conditions, with donors as the replicates, as the dashboard does.",
     )
     add = parser.add_argument
     add("--out", type=Path, required=True, metavar="FOLDER", help="for the tables and the report")
     _add_input_options(parser)
     for role in ("sample", "donor", "condition", "batch"):
         add(f"--{role}", metavar="COLUMN", help=f"the column of the {role} (default: recognised)")
-    add("--conditions", nargs=2, metavar=("FIRST", "SECOND"), help="needed if there are more")
+    add("--conditions", nargs=2, metavar=("FIRST", "SECOND"), help="the two to compare")
+    add("--test", choices=("any", "trend"), help="in place of two conditions, test them all")
+    add("--allow-for", action="append", metavar="COLUMN", help="a covariate; may be repeated")
+    add("--between", metavar="COLUMN", help="test whether the effect differs between its groups")
     add("--suggested-limits", action="store_true", help="leave out the cells that look poor")
     add("--remove-doublets", action="store_true", help="leave out those that look like two")
     add("--resolution", type=float, metavar="N", help="cluster the cells, in place of any labels")

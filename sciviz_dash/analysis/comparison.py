@@ -1,40 +1,30 @@
-"""Which genes or markers differ between two conditions, in each class."""
+"""Which genes or markers change with the condition, in each class."""
 
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
 import pandas as pd
-from anndata import AnnData
 from scipy.stats import false_discovery_control
 
 from sciviz_dash.analysis import differences
-from sciviz_dash.analysis.contamination import home_of_strays, likely_sources
+from sciviz_dash.analysis.artefacts import Artefacts, spiky
 from sciviz_dash.analysis.contrast import Contrast
-from sciviz_dash.analysis.differences import SIGNIFICANT, Differences, Model
-from sciviz_dash.analysis.markers import Sums
+from sciviz_dash.analysis.differences import SIGNIFICANT, Differences
+from sciviz_dash.analysis.model import Model
 from sciviz_dash.analysis.populations import Populations
+from sciviz_dash.analysis.pseudobulk import Pseudobulk
 from sciviz_dash.analysis.workers import in_background
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Block
-from sciviz_dash.dataset.study import Study
 from sciviz_dash.errors import Interrupted, UserError
 from sciviz_dash.methods.run import Run
-from sciviz_dash.steps.counts import counts_of
-from sciviz_dash.steps.features import Features
-from sciviz_dash.steps.recipe import Recipe
 
 FEWEST_CELLS = 10
 _COLUMNS = [*differences.COLUMNS, "contamination", "few_cells", "by_chance", "changed"]
-_OTHER_CELLS = "other cells"
-# A change must be this many standard errors of the cells' own mean, on the side that has more.
-_STANDARD_ERRORS = 3
-_SPIKY = 0.15
-# One condition all but lacks a class that is this many times commoner in the other.
-_ALL_BUT_LACKS = 3
 Problem = tuple[pd.DataFrame, Model]
 
 
@@ -62,32 +52,53 @@ class Changes:
         return pd.concat(parts, names=["class", "feature"]).reset_index()
 
 
-@dataclass(frozen=True)
-class Cells:
-    """A whole file and its study, with the `rows` of the cells in use and the steps for them."""
+def of_genes(contrast: Contrast, populations: Populations, counts: Pseudobulk, run: Run) -> Changes:
+    """Test replicates' summed counts by edgeR. The model, not a correction, allows for batch."""
 
-    adata: AnnData
-    study: Study
-    rows: np.ndarray
-    recipe: Recipe
-    features: Callable[[], Features]
+    def sums(name: str, used: np.ndarray) -> np.ndarray:
+        return counts.tallies[name].pooled(contrast.of_samples, len(used))[used]
+
+    problems, skipped = _by_class(contrast, populations, counts.genes, sums, run)
+    tasks = [
+        partial(differences.of_counts, *problem, spiky(counts.tallies[name]))
+        for name, problem in problems.items()
+    ]
+
+    def report(finished: int) -> None:
+        run.progress(0.1 + 0.8 * finished / len(tasks), f"Testing class {finished + 1}")
+
+    results = dict(zip(problems, in_background(tasks, report) if tasks else [], strict=True))
+    tested, untested = _adjusted_together(results, "No gene has enough counts to test.")
+    artefacts = Artefacts(contrast, populations, counts)
+    for number, (name, own) in enumerate(tested.items()):
+        run.progress(0.9 + 0.1 * number / len(tested), "Looking for stray RNA")
+        marks = artefacts.of(name, own)
+        passing = _passing(own.tests)
+        own.tests["contamination"] = marks["contamination"].where(passing, "")
+        own.tests["few_cells"] = marks["few_cells"] & passing
+        tested[name] = replace(own, strays=marks["contamination"])
+    _mark_changed(tested)
+    by_trend = tuple(name for name, own in tested.items() if own.model.has_many_pairs)
+    return Changes(True, tested, skipped | untested, by_trend)
 
 
-def changes(contrast: Contrast, populations: Populations, cells: Cells, run: Run) -> Changes:
-    """Test every feature in every class. The model, not a correction, allows for batch."""
-    recipe = cells.recipe
-    if counts := counts_of(cells.adata, recipe.matrix, recipe.modality, recipe.kind):
-        return _pseudobulk(contrast, populations, counts, cells, run)
-    # Medians suit markers. Those of genes are mostly zero.
-    if recipe.kind in ("counts", "peaks", "logged", "scaled"):
-        raise UserError(
-            "These values are not counts, and the file holds no counts in another layer. "
-            "Genes are tested on counts summed by sample, so open the raw counts to compare them. "
-            "The classes' shares can still be compared."
-        )
-    expression = cells.features().expression
-    panel = expression.columns(~expression.names.isin(recipe.unticked))
-    return _medians(contrast, populations, panel, run)
+def of_markers(contrast: Contrast, populations: Populations, panel: Block, run: Run) -> Changes:
+    """Test each replicate's medians by limma, as in diffcyt (Weber et al. 2019)."""
+    values = matrices.dense(panel.values)
+
+    def medians(name: str, used: np.ndarray) -> np.ndarray:
+        cells = populations.members[name]
+        by_replicate = pd.Series(cells).groupby(contrast.cells[cells]).indices
+        replicates = (values[cells[by_replicate[at]]] for at in np.flatnonzero(used))
+        return np.array([np.median(own, axis=0) for own in replicates], dtype=float)
+
+    problems, skipped = _by_class(contrast, populations, panel.names, medians, run)
+    results = {
+        name: differences.by_limma(*problem, robust=False) for name, problem in problems.items()
+    }
+    tested, untested = _adjusted_together(results, "No marker's median varies.")
+    _mark_changed(tested)
+    return Changes(False, tested, skipped | untested)
 
 
 def caution(test: pd.Series) -> str:
@@ -133,149 +144,31 @@ def compile_ahead() -> None:
     threading.Thread(target=compile_in_worker, daemon=True).start()
 
 
-def _pseudobulk(
-    contrast: Contrast, populations: Populations, counts: Block, cells: Cells, run: Run
-) -> Changes:
-    """edgeR on each replicate's summed counts."""
-
-    def sums(members: np.ndarray) -> np.ndarray:
-        return _summed(counts, cells.rows[members]).totals[:, 0]
-
-    problems, skipped = _by_class(contrast, populations, counts.names, sums, run)
-    by_side = _sums_by_condition(contrast, populations, counts, cells)
-    tasks = [
-        partial(differences.of_counts, *problem, _spiky(by_side[name]))
-        for name, problem in problems.items()
-    ]
-
-    def report(finished: int) -> None:
-        run.progress(0.3 + 0.7 * finished / len(tasks), f"Testing class {finished + 1}")
-
-    results = dict(zip(problems, in_background(tasks, report) if tasks else [], strict=True))
-    tested, untested = _adjusted_together(results, "No gene has enough counts to test.")
-    [sizes] = contrast.cell_counts({"all": np.arange(len(contrast.cells))}).to_numpy()
-    conditions = contrast.replicates["condition"].to_numpy()
-    n_cells = [sizes[conditions == condition].sum() for condition in contrast.conditions]
-    for name, own in tested.items():
-        if _passing(own.tests).any():
-            sources = _sources(name, problems[name], by_side, n_cells, populations)
-            _mark_artefacts(own.tests, sources, by_side[name])
-    _mark_changed(tested)
-    by_trend = tuple(name for name in tested if problems[name][1].has_many_pairs)
-    return Changes(True, tested, skipped | untested, by_trend)
-
-
-def _sums_by_condition(
-    contrast: Contrast, populations: Populations, counts: Block, cells: Cells
-) -> dict[str, list[Sums]]:
-    """Sum each condition's counts, in each population and in the file's cells that are in none."""
-    groups = {name: cells.rows[members] for name, members in populations.members.items()}
-    unclaimed = np.ones(cells.adata.n_obs, dtype=bool)
-    for rows in groups.values():
-        unclaimed[rows] = False
-    groups.setdefault(_OTHER_CELLS, np.flatnonzero(unclaimed))
-    of_samples = pd.Index(contrast.conditions).get_indexer(cells.study.table["condition"])
-    sides = of_samples[cells.study.samples]
-    return {
-        name: [_summed(counts, rows[sides[rows] == side]) for side in (0, 1)]
-        for name, rows in groups.items()
-    }
-
-
-def _summed(counts: Block, rows: np.ndarray) -> Sums:
-    if not len(rows):
-        return Sums(0, np.zeros((len(counts.names), 3)))
-    return Sums(len(rows), np.nan_to_num(Sums.of(counts.values, rows).totals))
-
-
-def _sources(
-    name: str,
-    problem: Problem,
-    by_side: dict[str, list[Sums]],
-    n_cells: list[int],
-    populations: Populations,
-) -> pd.Series:
-    """Name, for each gene, the other class whose RNA or cells would account for a change, or ""."""
-    table, model = problem
-    host = table.T.groupby(model.terms[:, -1]).sum().T
-    others = {
-        other: pd.DataFrame({side: own.totals[:, 0] for side, own in enumerate(sides)})
-        for other, sides in by_side.items()
-        if other not in populations.members or populations.are_apart(name, other)
-    }
-    sources = likely_sources(host, others)
-    shares = np.array([side.n for side in by_side[name]]) / n_cells
-    if shares.max() < _ALL_BUT_LACKS * shares.min():
-        return sources
-    return sources.replace("", home_of_strays(host, others, int(shares.argmin())))
-
-
-def _mark_artefacts(tests: pd.DataFrame, sources: pd.Series, sides: list[Sums]) -> None:
-    """Fill in `contamination` and `few_cells` for the genes that pass. `sources` has every gene."""
-    hits = tests.index[_passing(tests)]
-    tests.loc[hits, "contamination"] = sources[hits]
-    rows = sources.index.get_indexer(hits)
-    rises = (tests.loc[hits, "effect"] > 0).to_numpy()
-    carriers = _carriers(np.where(rises[:, None], sides[1].totals[rows], sides[0].totals[rows]))
-    # As shares of the higher mean, the change is 1 − 1/fold, and its error 1/√carriers.
-    change = 1 - 2 ** -tests.loc[hits, "effect"].abs()
-    within_error = change * np.sqrt(carriers) < _STANDARD_ERRORS
-    tests.loc[hits, "few_cells"] = within_error & (sources[hits] == "")
-
-
-def _spiky(sides: list[Sums]) -> np.ndarray:
-    """Mark the genes whose counts are in effect from a small share of the cells that have any."""
-    totals = sides[0].totals + sides[1].totals
-    return np.asarray(_carriers(totals) < _SPIKY * totals[:, 2])
-
-
-def _carriers(totals: np.ndarray) -> np.ndarray:
-    """Give each gene's effective number of cells (Kish 1965): 1 if one cell has all its counts."""
-    return np.asarray(totals[:, 0] ** 2 / np.maximum(totals[:, 1], 1e-12))
-
-
-def _medians(contrast: Contrast, populations: Populations, panel: Block, run: Run) -> Changes:
-    """limma on each replicate's medians, as in diffcyt (Weber et al. 2019)."""
-    values = matrices.dense(panel.values)
-
-    def middles(cells: np.ndarray) -> np.ndarray:
-        return np.median(values[cells], axis=0)
-
-    problems, skipped = _by_class(contrast, populations, panel.names, middles, run)
-    results = {
-        name: differences.by_limma(*problem, robust=False) for name, problem in problems.items()
-    }
-    tested, untested = _adjusted_together(results, "No marker's median varies.")
-    _mark_changed(tested)
-    return Changes(False, tested, skipped | untested)
-
-
 def _by_class(
     contrast: Contrast,
     populations: Populations,
     features: pd.Index,
-    summarise: Callable[[np.ndarray], np.ndarray],
+    summarise: Callable[[str, np.ndarray], np.ndarray],
     run: Run,
 ) -> tuple[dict[str, Problem], dict[str, str]]:
-    """For each class, its table of features × replicates and its model; or why it has none."""
+    """For each class, its table of features × replicates and its model; or why it has none.
+
+    `summarise` gives a row for each of a mask of replicates.
+    """
     problems = {}
     skipped = {}
     counts = contrast.cell_counts(populations.members)
     for number, (name, sizes) in enumerate(counts.iterrows()):
         if not sizes.any():
             continue
-        run.progress(0.3 * number / len(counts), "Summing by sample")
+        run.progress(0.1 * number / len(counts), "Setting up the models")
         used = contrast.usable((sizes >= FEWEST_CELLS).to_numpy())
         try:
             model = contrast.model(used)
         except UserError as reason:
             skipped[name] = str(reason)
             continue
-        cells = populations.members[name]
-        by_replicate = pd.Series(cells).groupby(contrast.cells[cells]).indices
-        columns = [summarise(cells[by_replicate[at]]) for at in np.flatnonzero(used)]
-        values = np.column_stack(columns).astype(float)
-        problems[name] = (pd.DataFrame(values, features, sizes.index[used]), model)
+        problems[name] = (pd.DataFrame(summarise(name, used).T, features, sizes.index[used]), model)
     return problems, skipped
 
 

@@ -6,9 +6,11 @@ source raises a gene, or becomes commoner, its gene seems to change in its host 
 """
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
+
+from sciviz_dash.lazy import lazy
 
 # The source has this many times the host's level of the gene.
 _FAR_HIGHER = 4
@@ -19,66 +21,68 @@ _MOST = 0.15
 _ACCOUNTED_FOR = 0.3
 
 
-def likely_sources(host: pd.DataFrame, sources: Mapping[str, pd.DataFrame]) -> pd.Series:
-    """For each gene, the source whose RNA accounts for the host's change in it, or "".
+@dataclass(frozen=True)
+class Profile:
+    """Each gene's share of a class's counts, on the two sides of a comparison: 2 × genes."""
 
-    Each table has a row for each gene, and its summed counts in each of the two conditions.
-    """
-    own = _levels(host)
-    change = own[:, 1] - own[:, 0]
-    best = np.full(len(own), _ACCOUNTED_FOR)
-    names = np.full(len(own), "", dtype=object)
-    for name, counts in sources.items():
-        theirs = _levels(counts)
-        far_higher = theirs.max(axis=1) > _FAR_HIGHER * own.max(axis=1)
-        amounts = _amounts(own, theirs, far_higher)
+    levels: np.ndarray
+
+    @classmethod
+    def of(cls, counts: np.ndarray) -> "Profile":
+        return cls(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-12))
+
+    @lazy
+    def peak(self) -> np.ndarray:
+        return np.asarray(self.levels.max(axis=0))
+
+    @lazy
+    def logs(self) -> np.ndarray:
+        return np.log1p(1e4 * self.levels)
+
+
+def likely_sources(host: Profile, sources: Mapping[str, Profile]) -> np.ndarray:
+    """For each gene, the source whose RNA accounts for the host's change in it, or ""."""
+    change = host.levels[1] - host.levels[0]
+    best = np.full(len(change), _ACCOUNTED_FOR)
+    names = np.full(len(change), "", dtype=object)
+    for name, source in sources.items():
+        genes = np.flatnonzero(source.peak > _FAR_HIGHER * host.peak)
+        theirs = source.levels[:, genes]
+        amounts = np.array([*map(_amount, host.levels[:, genes], theirs)])
         # More than this, and the markers are ones that the two classes share.
         if amounts.max() > _MOST:
             continue
-        brought = theirs * amounts
         with np.errstate(divide="ignore", invalid="ignore"):
-            accounted = (brought[:, 1] - brought[:, 0]) / change
-        better = far_higher & (accounted > best)
-        best[better] = accounted[better]
-        names[better] = name
-    return pd.Series(names, host.index)
+            accounted = (theirs[1] * amounts[1] - theirs[0] * amounts[0]) / change[genes]
+        better = accounted > best[genes]
+        best[genes[better]] = accounted[better]
+        names[genes[better]] = name
+    return names
 
 
-def _levels(counts: pd.DataFrame) -> np.ndarray:
-    """Each gene's share of the counts in each condition."""
-    values = counts.to_numpy(float)
-    return values / np.maximum(values.sum(axis=0), 1e-12)
+def _amount(own: np.ndarray, theirs: np.ndarray) -> float:
+    """The share of the host's RNA that is the source's, from genes that the source has more of."""
+    candidates = np.flatnonzero(theirs > 0)
+    markers = candidates[np.argsort(-theirs[candidates])[:_MARKERS]]
+    if len(markers) < _FEWEST_MARKERS:
+        return 0
+    # The host makes some of these genes itself, so the low ratios are the truer ones.
+    return float(np.quantile(own[markers] / theirs[markers], 0.25))
 
 
-def _amounts(own: np.ndarray, theirs: np.ndarray, far_higher: np.ndarray) -> np.ndarray:
-    """The share of the host's RNA that is the source's, in each condition."""
-    amounts = np.zeros(2)
-    for side in (0, 1):
-        candidates = np.flatnonzero(far_higher & (theirs[:, side] > 0))
-        markers = candidates[np.argsort(-theirs[candidates, side])[:_MARKERS]]
-        if len(markers) >= _FEWEST_MARKERS:
-            # The host makes some of these genes itself, so the low ratios are the truer ones.
-            amounts[side] = np.quantile(own[markers, side] / theirs[markers, side], 0.25)
-    return amounts
-
-
-def home_of_strays(host: pd.DataFrame, sources: Mapping[str, pd.DataFrame], scarce: int) -> str:
+def home_of_strays(host: Profile, sources: Mapping[str, Profile], scarce: int) -> str:
     """Name the class whose edge stands in for the host on its `scarce` side, or give "".
 
     That is the class that those few cells most resemble, if they lie well on the way to it in the
     genes that tell the two classes apart.
     """
-    own = _log_levels(host)
-    theirs = {name: _log_levels(counts) for name, counts in sources.items() if counts.any().all()}
+    own = host.logs
+    theirs = {name: source.logs for name, source in sources.items() if source.levels.any(1).all()}
     if not theirs:
         return ""
-    nearest = min(theirs, key=lambda name: np.square(theirs[name] - own)[:, scarce].sum())
+    nearest = min(theirs, key=lambda name: np.square(theirs[name][scarce] - own[scarce]).sum())
     # Within one condition, so that a response that both classes share is no part of it.
-    way = (theirs[nearest] - own)[:, 1 - scarce]
+    way = theirs[nearest][1 - scarce] - own[1 - scarce]
     genes = np.argsort(-np.abs(way))[:_MARKERS]
-    change = own[genes, scarce] - own[genes, 1 - scarce]
+    change = own[scarce, genes] - own[1 - scarce, genes]
     return nearest if change @ way[genes] > _ACCOUNTED_FOR * way[genes] @ way[genes] else ""
-
-
-def _log_levels(counts: pd.DataFrame) -> np.ndarray:
-    return np.log1p(1e4 * _levels(counts))

@@ -3,111 +3,127 @@
 They run in worker processes, so this module imports little.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy.stats import false_discovery_control
 
+from sciviz_dash.analysis.model import Model
+
 COLUMNS = ["effect", "p_value", "p_adjusted"]
 SIGNIFICANT = 0.05
-# edgeR fits a term for each donor, so its time grows with the cube of their number.
-MOST_PAIRS_FOR_EDGER = 20
 # edgeR's robust fit copes with this share of genes that have outlying cells.
 _FEW_SPIKY = 0.01
 
 
 @dataclass(frozen=True)
-class Model:
-    """The linear model that a comparison fits to each feature.
-
-    `terms` is replicates × terms, with the condition last. In a paired design, `pairs` has each
-    donor's two rows, and the terms have no intercept.
-    """
-
-    terms: np.ndarray
-    pairs: np.ndarray | None = None
-
-    @property
-    def has_many_pairs(self) -> bool:
-        return self.pairs is not None and len(self.pairs) > MOST_PAIRS_FOR_EDGER
-
-    def with_donors(self) -> np.ndarray:
-        """The design matrix, with a term for each donor if they are paired."""
-        if self.pairs is None:
-            return self.terms
-        donors = np.zeros((len(self.terms), len(self.pairs)))
-        donors[self.pairs.T, np.arange(len(self.pairs))] = 1
-        donors[:, 0] = 1
-        return np.column_stack([donors, self.terms])
-
-    def without_donors(self, rows: np.ndarray) -> np.ndarray:
-        """Values by replicate as differences within pairs, from which the donors cancel."""
-        return rows if self.pairs is None else rows[self.pairs[:, 1]] - rows[self.pairs[:, 0]]
-
-
-@dataclass(frozen=True)
 class Differences:
-    """The result of comparing one class's features between two conditions.
+    """The result of testing one class's features.
 
-    `tests` has COLUMNS for each feature tested, and `levels` its value in each replicate.
+    Attributes
+    ----------
+    tests
+        COLUMNS for each feature tested. Of several terms' effects, `effect` is the largest.
+    effects
+        Features × the terms of the `model` that were tested.
+    levels, counts
+        Features × the model's replicates. Markers have no counts.
+    strays
+        For each gene, the class whose RNA would account for a change in it, or "".
     """
 
     tests: pd.DataFrame
+    effects: pd.DataFrame
     levels: pd.DataFrame
+    model: Model
+    counts: pd.DataFrame | None = None
+    strays: pd.Series | None = None
+
+    @classmethod
+    def of(
+        cls, effects: np.ndarray, p_values: np.ndarray, levels: pd.DataFrame, model: Model
+    ) -> "Differences":
+        """Gather a test's results, with the p-values adjusted within the class."""
+        p_values = np.nan_to_num(np.asarray(p_values, dtype=float), nan=1)
+        largest = effects[np.arange(len(effects)), _leading(effects)]
+        columns = [largest, p_values, false_discovery_control(p_values)]
+        tests = pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)), levels.index)
+        return cls(tests, pd.DataFrame(effects, levels.index), levels, model)
+
+    @classmethod
+    def none(cls, table: pd.DataFrame, model: Model) -> "Differences":
+        """Give the result for a table in which nothing can be tested."""
+        return cls.of(np.zeros((0, model.n_tested)), np.zeros(0), table[:0], model)
+
+    @property
+    def leading_terms(self) -> np.ndarray:
+        """For each feature, the tested term in which it changes most."""
+        return _leading(self.effects.to_numpy())
+
+
+def _leading(effects: np.ndarray) -> np.ndarray:
+    return np.asarray(np.nan_to_num(np.abs(effects)).argmax(axis=1))
 
 
 def of_counts(counts: pd.DataFrame, model: Model, spiky: np.ndarray) -> Differences:
     """edgeR 4's robust quasi-likelihood test (Chen et al. 2025). Levels are log2 CPM.
 
-    With many pairs it is limma-trend (Law et al. 2014) on the differences within them.
+    With many paired donors it is limma-trend (Law et al. 2014) on the differences within them.
     `spiky` marks the genes whose counts are swamped by an outlying cell. Many of those would make
     every gene's variance seem unsure, so the others are then tested again without them.
     """
     import edgepython
 
-    expressed = edgepython.filter_by_expr(counts.to_numpy(), group=model.terms[:, -1])
-    counts = counts[np.asarray(expressed)]
-    even = ~spiky[np.asarray(expressed)]
+    # A condition of one sample would let through every gene that any one sample has.
+    has_singles = np.bincount(model.conditions).min() == 1
+    groups = model.sides[:, -1] > 0 if has_singles and model.n_tested == 1 else model.conditions
+    expressed = np.asarray(edgepython.filter_by_expr(counts.to_numpy(), group=groups.astype(int)))
+    counts = counts[expressed]
+    even = ~spiky[expressed]
     if len(counts) < 2 or not counts.sum().all():
-        return Differences(pd.DataFrame(columns=COLUMNS, dtype=float), counts[:0])
+        return Differences.none(counts, model)
     libraries = edgepython.calc_norm_factors(edgepython.make_dgelist(counts.to_numpy()))
     sizes = np.asarray(edgepython.get_norm_lib_sizes(libraries))
     if model.has_many_pairs:
         # Half a count, as in voom, leaves the mean of the log all but free of the depth.
-        return by_limma(np.log2(1e6 * (counts + 0.5) / sizes), model, robust=True, trend=True)
+        tested = by_limma(np.log2(1e6 * (counts + 0.5) / sizes), model, robust=True, trend=True)
+        return replace(tested, counts=counts.loc[tested.levels.index])
     effects, p_values = _quasi_likelihood(libraries, model)
     if _FEW_SPIKY < 1 - even.mean() < 0.5:
         others = edgepython.make_dgelist(counts.to_numpy()[even], lib_size=sizes)
         _, p_values[even] = _quasi_likelihood(others, model)
     levels = pd.DataFrame(edgepython.cpm(libraries, log=True), counts.index, counts.columns)
-    return Differences(_adjusted(effects, p_values, counts.index), levels)
+    return replace(Differences.of(effects, p_values, levels, model), counts=counts)
 
 
 def _quasi_likelihood(libraries: object, model: Model) -> tuple[np.ndarray, np.ndarray]:
-    """Give each gene's log2 fold change and p-value."""
+    """Give each gene's log2 fold change in each tested term, and its p-value for them all."""
     import edgepython
 
     design = model.with_donors()
+    tested = list(range(design.shape[1]))[-model.n_tested :]
     fit = edgepython.glm_ql_fit(libraries, design, robust=True)
-    table = edgepython.glm_ql_ftest(fit, coef=design.shape[1] - 1)["table"]
-    return np.array(table["logFC"]), np.array(table["PValue"])
+    table = edgepython.glm_ql_ftest(fit, coef=tested)["table"]
+    return np.asarray(fit["coefficients"])[:, tested] / np.log(2), np.array(table["PValue"])
 
 
 def by_limma(
     levels: pd.DataFrame, model: Model, *, robust: bool, trend: bool = False
 ) -> Differences:
-    """limma's moderated t-test (Smyth 2004). A feature that never varies cannot be tested."""
+    """limma's moderated t- or F-test (Smyth 2004). A feature that never varies cannot be tested."""
     import pylimma
 
     levels = levels[levels.max(axis=1) > levels.min(axis=1)]
     if levels.empty:
-        return Differences(pd.DataFrame(columns=COLUMNS, dtype=float), levels)
+        return Differences.none(levels, model)
     values = model.without_donors(levels.to_numpy().T).T
     fit = pylimma.lm_fit(values, model.without_donors(model.terms))
+    n_terms = model.terms.shape[1]
+    fit = pylimma.contrasts_fit(fit, coefficients=list(range(n_terms - model.n_tested, n_terms)))
     fit = pylimma.e_bayes(fit, robust=robust, trend=trend and levels.mean(axis=1).to_numpy())
-    effects = np.asarray(fit["coefficients"])[:, -1]
-    return Differences(_adjusted(effects, np.asarray(fit["p_value"])[:, -1], levels.index), levels)
+    p_values = np.ravel(fit["p_value" if model.n_tested == 1 else "F_p_value"])
+    return Differences.of(np.asarray(fit["coefficients"]), p_values, levels, model)
 
 
 def compile_kernels() -> None:
@@ -115,7 +131,8 @@ def compile_kernels() -> None:
     counts = pd.DataFrame(np.random.default_rng(0).poisson(50, (40, 6)).astype(float))
     condition = np.arange(6) % 2
     for covariates in ([], [np.arange(6) < 3]):
-        model = Model(np.column_stack([np.ones(6), *covariates, condition]))
+        terms = np.column_stack([np.ones(6), *covariates, condition])
+        model = Model(terms, 2 * condition[:, None] - 1, condition)
         of_counts(counts, model, np.zeros(40, dtype=bool))
 
 
@@ -129,9 +146,3 @@ def holm(p_values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     remaining = np.cumsum(weights[order][::-1])[::-1]
     stepped = np.maximum.accumulate(p_values[order] * remaining / weights[order])
     return np.minimum(stepped, 1)[np.argsort(order)]
-
-
-def _adjusted(effects: np.ndarray, p_values: np.ndarray, features: pd.Index) -> pd.DataFrame:
-    p_values = np.nan_to_num(np.asarray(p_values, dtype=float), nan=1)
-    columns = [np.asarray(effects), p_values, false_discovery_control(p_values)]
-    return pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)), features)

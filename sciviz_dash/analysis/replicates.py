@@ -52,7 +52,7 @@ def within(study: Study, rows: np.ndarray) -> Study:
     """The study as some of its cells see it."""
     present, samples = np.unique(study.samples[rows], return_inverse=True)
     table = study.table.iloc[present]
-    return replace(study, samples=samples, table=table, traits=study.traits.reindex(table.index))
+    return replace(study, samples=samples, table=table, sheet=study.sheet.reindex(table.index))
 
 
 def donors_to_hold_out(study: Study, y: np.ndarray) -> np.ndarray | None:

@@ -1,4 +1,4 @@
-"""Which classes' shares of the cells differ between two conditions."""
+"""Which classes' shares of the cells change with the condition."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from scipy.special import logit, ndtri
 
 from sciviz_dash.analysis import differences
 from sciviz_dash.analysis.contrast import Contrast
-from sciviz_dash.analysis.differences import SIGNIFICANT
+from sciviz_dash.analysis.differences import SIGNIFICANT, Differences
 from sciviz_dash.analysis.populations import Populations
 from sciviz_dash.errors import UserError
 
@@ -23,6 +23,7 @@ class Abundance:
     """Each class's share of each replicate, and whether it differs between the conditions.
 
     `shares` is classes × replicates. `tests` has a row for each class, or none for only one. In it,
+    `share_first` and `share_second` are the mean shares in the contrast's two `conditions`;
     `few_cells` marks a change that is within three standard errors of counting, and `follows`
     names the classes whose own change accounts for this one. `changed` marks the rest of those with
     an adjusted p under 0.05.
@@ -36,9 +37,9 @@ def abundance(contrast: Contrast, populations: Populations) -> Abundance:
     """Test each class by the propeller method (Phipson et al. 2022): limma on its logit share."""
     counts = contrast.cell_counts(populations.members)
     counts = counts[counts.any(axis=1)]
-    if counts.empty:
+    if not counts.loc[:, contrast.is_compared].any(axis=None):
         raise UserError(
-            "None of the cells in these two conditions has a class, so there is nothing to "
+            "None of the cells in these conditions has a class, so there is nothing to "
             "compare. Find clusters, or choose other labels."
         )
     totals = 0 * counts + counts.sum()
@@ -54,18 +55,18 @@ def abundance(contrast: Contrast, populations: Populations) -> Abundance:
     test = _ShareTest(contrast, used, counts.loc[:, used], n_parts)
     totals = totals.loc[:, used]
     shares = shares.loc[:, used]
-    tests = test.among(totals)
+    tested = test.among(totals)
+    tests = tested.tests
     conditions = contrast.replicates["condition"][used]
     for column, condition in zip(("share_first", "share_second"), contrast.conditions, strict=True):
         tests[column] = shares.loc[tests.index, conditions == condition].mean(axis=1)
     # The test pools the classes' variances, and so trusts a rare class's counts too much.
     noise = 1 / (test.counts.loc[tests.index] + 0.5)
-    sides = noise.T.groupby(conditions)
-    error = np.sqrt((sides.mean() / sides.count()).sum())
-    tests["few_cells"] = tests["effect"].abs() < _STANDARD_ERRORS * error
+    errors = np.sqrt(noise @ tested.model.weights.T**2)
+    tests["few_cells"] = (tested.effects.abs() < _STANDARD_ERRORS * errors).all(axis=1)
 
     clear = (tests["p_adjusted"] < SIGNIFICANT) & ~tests["few_cells"]
-    leaders = _leaders(test, totals, tests[clear], test.usual_effect(tests), populations)
+    leaders = _leaders(test, totals, tested, _ratios(shares, tested)[clear], populations)
     tests["follows"] = [
         ", ".join(leader for leader in leaders if populations.compete(leader, name))
         if clear[name] and name not in leaders
@@ -90,64 +91,71 @@ class _ShareTest:
     counts: pd.DataFrame
     n_parts: int
 
-    def among(self, totals: pd.DataFrame) -> pd.DataFrame:
+    def among(self, totals: pd.DataFrame) -> Differences:
         """Test the classes of `totals`, each as a share of its row there."""
         counts = self.counts.loc[totals.index]
         levels = logit((counts + 0.5) / (totals.where(totals > 0) + 0.5 * self.n_parts))
         model = self.contrast.model(self.used)
-        return differences.by_limma(levels, model, robust=len(counts) > 2).tests
+        return differences.by_limma(levels, model, robust=len(counts) > 2)
 
-    def usual_effect(self, tests: pd.DataFrame) -> float:
-        """Give the effect of a class that does nothing: the median one.
+    def sureness(self, tested: Differences) -> pd.Series:
+        """Give how surely each class differs from one that does nothing, which is the median one.
 
-        Larger classes weigh more, or a type that was cut into many clusters would set it.
+        Larger classes weigh more, or a type that was cut into many clusters would set that.
         """
-        if len(tests) < 3:
-            return 0
-        weights = self.counts.loc[tests.index].sum(axis=1) ** _WEIGHT_POWER
-        return float(np.quantile(tests["effect"], 0.5, weights=weights, method="inverted_cdf"))
+        effects = tested.effects
+        usual = np.zeros(effects.shape[1])
+        if len(effects) > 2:
+            weights = self.counts.loc[effects.index].sum(axis=1).to_numpy() ** _WEIGHT_POWER
+            usual = np.quantile(effects.to_numpy(), 0.5, 0, weights=weights, method="inverted_cdf")
+        z = -ndtri(tested.tests["p_value"].clip(lower=1e-300) / 2)
+        unusual = np.sqrt(((effects - usual) ** 2).sum(axis=1) / (effects**2).sum(axis=1))
+        return (z * unusual).fillna(0)
+
+
+def _ratios(shares: pd.DataFrame, tested: Differences) -> pd.Series:
+    """Give the size of each class's change as a log ratio of shares, in its leading term."""
+    shares = shares.loc[tested.tests.index]
+    sides = tested.model.sides.T[tested.leading_terms]
+    upper, lower = (shares.where(sides == side).mean(axis=1) + 1e-9 for side in (1, -1))
+    return np.log(upper / lower).abs()
 
 
 def _leaders(
     test: _ShareTest,
     totals: pd.DataFrame,
-    candidates: pd.DataFrame,
-    usual: float,
+    tested: Differences,
+    ratios: pd.Series,
     populations: Populations,
 ) -> list[str]:
-    """The candidates that change of their own accord.
+    """List the classes that change of their own accord, among the candidates that have `ratios`.
 
-    The one that most surely differs from the `usual` effect is taken out of the whole. Any other
+    The one that most surely differs from the usual effect is taken out of the whole. Any other
     must still change as a share of what is left, or keep most of its effect.
     """
     leaders: list[str] = []
-    ratios = np.abs(
-        np.log(candidates["share_second"] + 1e-9) - np.log(candidates["share_first"] + 1e-9)
-    )
-    remaining = candidates
+    remaining = test.sureness(tested)[ratios.index]
     rivals: set[str] = set()
     while len(remaining):
-        z = -ndtri(remaining["p_value"].clip(lower=1e-300) / 2)
-        sureness = (z * (1 - usual / remaining["effect"])).abs().fillna(0)
         # Two halves of one whole are equally sure. The one that changes more, for its size, leads.
-        surest = sureness >= 0.99 * sureness.max()
-        leader = ratios[remaining.index[surest]].idxmax()
+        leader = ratios[remaining.index[remaining >= 0.99 * remaining.max()]].idxmax()
         leaders.append(leader)
         totals = totals.drop(leader)
         competing = [name for name in totals.index if populations.compete(leader, name)]
         rivals |= set(competing)
         totals.loc[competing] -= test.counts.loc[leader]
-        others = candidates.drop(leaders)
+        others = tested.effects.loc[ratios.index.drop(leaders)]
         # The last class of a whole is all of what is left, and so has no change of its own.
         has_company = (totals > test.counts.loc[totals.index]).any(axis=1)
         if others.empty or not has_company.any():
             break
         retested = test.among(totals[has_company])
-        usual = test.usual_effect(retested)
         # By a rate of false discoveries, each real change would let more followers through.
-        retested["p_adjusted"] = differences.holm(retested["p_value"].to_numpy())
-        again = retested.reindex(others.index)
-        left = again["effect"] / others["effect"]
-        holds = (left > _MOST_OF_IT) | ((left > 0) & (again["p_adjusted"] < SIGNIFICANT))
-        remaining = again[holds | ~others.index.isin(rivals)].fillna({"p_value": 1})
+        p_values = retested.tests["p_value"]
+        adjusted = pd.Series(differences.holm(p_values.to_numpy()), p_values.index)
+        again = retested.effects.reindex(others.index)
+        left = (again * others).sum(axis=1) / (others**2).sum(axis=1)
+        holds = (left > _MOST_OF_IT) | ((left > 0) & (adjusted.reindex(others.index) < SIGNIFICANT))
+        kept = others.index[holds | ~others.index.isin(rivals)]
+        remaining = test.sureness(retested).reindex(kept, fill_value=0)
     return leaders

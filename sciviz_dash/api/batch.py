@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterable
 from typing import Any
 
-from sciviz_dash.api.comparing import Comparison, require_two_conditions
+from sciviz_dash.api.comparing import Comparison, require_a_question
 from sciviz_dash.api.driver import Progress
 from sciviz_dash.api.opening import open
 from sciviz_dash.api.work import Work
@@ -55,9 +55,14 @@ def compare(options: Namespace, progress: Progress) -> list[str]:
     work = _opened(options, progress)
     try:
         said = _prepare(work, options)
-        if not options.conditions:
-            require_two_conditions(work._driver.context)
-        comparison = work.compare(options.conditions)
+        if not (options.conditions or options.test):
+            require_a_question(work._driver.context)
+        comparison = work.compare(
+            options.conditions,
+            test=options.test,
+            covariates=options.allow_for,
+            between=options.between,
+        )
     except UserError as error:
         # How the files were read is the likeliest reason.
         raise UserError(" ".join([str(error), *_remarks(work, str(error))])) from error
@@ -71,6 +76,8 @@ def compare(options: Namespace, progress: Progress) -> list[str]:
     work.report(out / "report.html")
 
     first, second = comparison.conditions
+    is_pair = comparison.title == f"{second} against {first}"
+    subject = f"From {first} to {second}" if is_pair else comparison.title
     counts = [f"{comparison.abundance['changed'].sum()} of {len(comparison.abundance)} shares"]
     if comparison.has_features:
         counts.append(
@@ -79,7 +86,7 @@ def compare(options: Namespace, progress: Progress) -> list[str]:
     written = ", ".join(f"{name}.csv" for name in tables)
     return [
         *dict.fromkeys([*_remarks(work), *said, *comparison.notes]),
-        f"From {first} to {second}, these change: {' and '.join(counts)}.",
+        f"{subject}, these change: {' and '.join(counts)}.",
         f"Wrote {written} and report.html in {out}.",
     ]
 

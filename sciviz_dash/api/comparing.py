@@ -1,12 +1,14 @@
-"""The Compare view: what differs between two conditions."""
+"""The Compare view: what changes with the condition."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from html import escape
 from typing import get_args
 
 import pandas as pd
 
+from sciviz_dash.analysis.plan import Test
 from sciviz_dash.api import arguments
 from sciviz_dash.api.driver import Step
 from sciviz_dash.api.part import Part
@@ -14,13 +16,17 @@ from sciviz_dash.basis import study_settings
 from sciviz_dash.basis.basis import Compared
 from sciviz_dash.errors import Interrupted, UserError
 from sciviz_dash.exports import reports
-from sciviz_dash.io.errors import listed
 from sciviz_dash.queries import studies
 from sciviz_dash.queries.results import Failed, value_of
 from sciviz_dash.session import questions
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands.labels import compare_within
-from sciviz_dash.session.commands.study import choose_conditions
+from sciviz_dash.session.commands.study import (
+    allow_for,
+    choose_conditions,
+    choose_test,
+    compare_between,
+)
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.subjects import ask_for
 from sciviz_dash.session.turn import Turn
@@ -28,10 +34,14 @@ from sciviz_dash.session.turn import Turn
 
 @dataclass
 class Comparison:
-    """Two conditions compared. Effects are the second of the `conditions` against the first.
+    """One test of the conditions, for each class's share and for its features.
 
     Attributes
     ----------
+    conditions
+        The two that were compared, with the reference first; or else the first and the last.
+    title, direction
+        What was tested; and what an effect is, such as "treated minus control".
     abundance
         class, effect (difference of logits), p_value, p_adjusted, share_first, share_second;
         few_cells: whether the change is within the error of counting, whatever its p-value;
@@ -49,6 +59,12 @@ class Comparison:
     methods: str = field(repr=False)
     # Or else the reason why there are none.
     _features: pd.DataFrame | str = field(repr=False)
+    title: str
+    direction: str = field(repr=False)
+    # The work as it was, for the results that are computed only if they are asked for.
+    _context: Context = field(repr=False, compare=False)
+    # The caller's own name for each feature that the page names otherwise.
+    _own_names: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @property
     def has_features(self) -> bool:
@@ -69,68 +85,139 @@ class Comparison:
             raise UserError(self._features)
         return self._features
 
+    @cached_property
+    def overall(self) -> pd.DataFrame:
+        """Whether any of the conditions differ, in the same model, with the columns of `features`.
+
+        With a second factor, this is whether any condition's effect differs between any groups.
+        """
+        state = self._context.state
+        context = replace(
+            self._context, state=state.but(plan=state.plan.but(test="any", groups=None))
+        )
+        table = context.need(
+            studies.changes(context.data, study_settings.question(context))
+        ).table()
+        return self._with_own_names(table)
+
+    def _with_own_names(self, table: pd.DataFrame) -> pd.DataFrame:
+        table["feature"] = [self._own_names.get(name, name) for name in table["feature"]]
+        return table
+
     def _repr_html_(self) -> str:
-        first, second = self.conditions
-        parts = [f"<p>{escape(text)}</p>" for text in (f"{second} against {first}.", *self.notes)]
+        parts = [f"<p>{escape(text)}</p>" for text in (f"{self.title}.", *self.notes)]
         return "".join([*parts, self.abundance._repr_html_() or ""])
 
 
 class Comparing(Part):
     def set_comparison(
-        self, conditions: Sequence[str] | None = None, *, within: str | None = None
+        self,
+        conditions: Sequence[str] | None = None,
+        *,
+        within: str | None = None,
+        test: str | None = None,
+        covariates: Sequence[str] | None = None,
+        between: str | None = None,
+        groups: Sequence[str] | None = None,
     ) -> None:
-        """Choose what is compared, without testing it yet.
+        """Choose what is compared, without testing it yet. What you leave out stays as it was.
 
         Parameters
         ----------
         conditions
-            Two of them, with the reference first. At the start, a control comes first.
+            Two of them, with the reference first. They are compared in a model of all.
         within
             "classes", "gates", or "all" for all the cells together. At the start it is the classes
             of the labels, or else the gates.
+        test
+            "pair" for two conditions, "any" for whether any differ, or "trend" for a slope along
+            times, doses or ages. With more than two conditions, it is "any" at the start.
+        covariates
+            Columns to allow for, of text or numbers, that have one value for each sample.
+        between
+            A second factor: the test is then whether the effect differs between this column's
+            groups. "" takes it away again.
+        groups
+            Two of that column's groups, with the reference first, in place of them all.
         """
+        self._driver.do(*self._choices(conditions, within, test, covariates, between, groups))
+
+    def _choices(
+        self,
+        conditions: Sequence[str] | None,
+        within: str | None,
+        test: str | None,
+        covariates: Sequence[str] | None,
+        between: str | None,
+        groups: Sequence[str] | None,
+    ) -> list[Step]:
+        """Give the steps that make these choices, each of which checks its own."""
+        if conditions is not None and test not in (None, "pair"):
+            raise UserError(f"Two conditions make a pair, so leave out test={test!r} or them.")
 
         def choose(turn: Turn) -> Command | None:
             turn.show(has_compared=True)
-            if conditions is None:
-                return None
-            known = turn.need(studies.study(turn.data)).values("condition")
-            names = arguments.several(conditions)
-            if len(names) != 2 or names[0] == names[1]:
-                raise UserError(f"Choose two of {', '.join(known)}, as conditions=(first, second).")
-            first, second = (arguments.one_of(name, known, "condition") for name in names)
-            return choose_conditions(first, second)
+            if conditions is not None:
+                known = turn.need(studies.study(turn.data)).values("condition")
+                return choose_conditions(*_two_of(conditions, known, "condition"))
+            return choose_test(arguments.one_of(test, get_args(Test), "test")) if test else None
+
+        def second_factor(turn: Turn) -> Command:
+            name = turn.state.plan.between if between is None else between
+            if not name:
+                if groups:
+                    raise UserError("Say whose groups these are, as between=the column's name.")
+                return compare_between(None, None)
+            known = turn.need(studies.study(turn.data)).group_names(name)
+            return compare_between(name, _two_of(groups, known, "group") if groups else None)
 
         def require(turn: Turn) -> None:
             if turn.state.compared != within:
                 raise UserError(f"There are no {within} that vary within samples to compare.")
 
         steps: list[Step] = [choose]
+        if between is not None or groups is not None:
+            steps.append(second_factor)
+        if covariates is not None:
+            steps += [allow_for(name, False) for name in self._driver.state.plan.covariates]
+            steps += [partial(_allowing_for, name) for name in arguments.several(covariates)]
         if within is not None:
             kind = arguments.one_of(within, get_args(Compared), "way to compare")
             steps += [compare_within(kind), require]
-        self._driver.do(*steps)
+        return steps
 
     def compare(
-        self, conditions: Sequence[str] | None = None, *, within: str | None = None
+        self,
+        conditions: Sequence[str] | None = None,
+        *,
+        within: str | None = None,
+        test: str | None = None,
+        covariates: Sequence[str] | None = None,
+        between: str | None = None,
+        groups: Sequence[str] | None = None,
     ) -> Comparison:
-        """Test each class's share and features between two conditions. Donors are replicates.
+        """Test how classes' shares and features change with the condition. Donors are replicates.
 
         Parameters
         ----------
-        conditions, within
+        conditions, within, test, covariates, between, groups
             As for `set_comparison`. The work keeps them, so its figure shows the same comparison.
 
         Returns
         -------
-        A `Comparison`, whose tables are `abundance` and `features`.
+        A `Comparison`, whose tables are `abundance`, `features` and `overall`.
         """
-        self.set_comparison(conditions, within=within)
+
+        def require_a_model(turn: Turn) -> None:
+            study_settings.contrast(turn)
+
+        choices = self._choices(conditions, within, test, covariates, between, groups)
+        self._driver.do(*choices, require_a_model)
         context = self._driver.context
         contrast = study_settings.contrast(context)
         asked = study_settings.question(context)
         shares = context.need(studies.abundance(context.data, asked)).tests.reset_index()
-        notes = [*contrast.notes, *_other_conditions(context), *questions.uncounted(context)]
+        notes = [*contrast.notes, *questions.uncounted(context)]
         notes += questions.left_out(context)
         result = context.get(studies.changes(context.data, asked))
         features: pd.DataFrame | str
@@ -149,14 +236,38 @@ class Comparing(Part):
                 self._driver.tell(note)
         methods = reports.comparison_paragraph(contrast, changes, of_gates=bool(asked.gates))
         abundance = self._with_plots(shares, ask_for("shares"))
-        return Comparison(contrast.conditions, abundance, notes, methods, features)
+        return Comparison(
+            contrast.conditions,
+            abundance,
+            notes,
+            methods,
+            features,
+            contrast.heading,
+            contrast.direction,
+            context,
+        )
 
 
-def require_two_conditions(context: Context) -> None:
-    """Refuse to take the first two of several conditions, where nobody is there to see that."""
+def require_a_question(context: Context) -> None:
+    """Refuse to choose among several conditions' tests, where nobody is there to see that."""
     known = context.need(studies.study(context.data)).values("condition")
-    if len(known) > 2 and study_settings.question(context).conditions is None:
-        raise UserError(f"Choose two of {', '.join(known)} as the conditions to compare.")
+    if len(known) > 2 and not (context.state.plan.test or context.state.conditions):
+        raise UserError(
+            f"Choose two of {', '.join(known)} as the conditions to compare, "
+            "or else the test “any” or “trend”."
+        )
+
+
+def _two_of(given: Sequence[str], known: Sequence[str], noun: str) -> tuple[str, str]:
+    names = arguments.several(given)
+    if len(names) != 2 or names[0] == names[1]:
+        raise UserError(f"Choose two of {', '.join(known)}, as {noun}s=(first, second).")
+    return arguments.one_of(names[0], known, noun), arguments.one_of(names[1], known, noun)
+
+
+def _allowing_for(name: str, turn: Turn) -> Command:
+    turn.need(studies.study(turn.data)).covariate(name)  # This says if there is no such column.
+    return allow_for(name, True)
 
 
 def _skipped(reasons: Mapping[str, str]) -> list[str]:
@@ -165,12 +276,3 @@ def _skipped(reasons: Mapping[str, str]) -> list[str]:
     for name, reason in reasons.items():
         classes.setdefault(reason, []).append(name)
     return [f"{', '.join(names)}: {reason}" for reason, names in classes.items()]
-
-
-def _other_conditions(context: Context) -> list[str]:
-    compared = study_settings.contrast(context).conditions
-    known = context.need(studies.study(context.data)).values("condition")
-    if context.state.conditions == compared or len(known) == 2:
-        return []
-    others = listed(name for name in known if name not in compared)
-    return [f"The first two conditions were compared, and not {others}."]

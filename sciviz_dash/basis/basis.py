@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 import numpy as np
 
+from sciviz_dash.analysis.plan import Plan
 from sciviz_dash.analysis.significance import Split
 from sciviz_dash.analysis.verdict import Verdict
 from sciviz_dash.basis.cards import Card
@@ -46,6 +47,7 @@ class Basis(Record):
     gene_sets: File | None = None
     divisions: str | None = None
     conditions: tuple[str, str] | None = None
+    plan: Plan = Plan()
     compare_within: Compared = "classes"
 
     @property

@@ -1,7 +1,10 @@
 """What the work asks of its study: the measures of quality, and the comparison."""
 
 from sciviz_dash.analysis.contrast import Contrast
+from sciviz_dash.analysis.plan import Plan
+from sciviz_dash.basis.basis import Basis
 from sciviz_dash.basis.scene import Scene
+from sciviz_dash.dataset.study import Study
 from sciviz_dash.queries import studies
 from sciviz_dash.queries.data import class_codes, dataset, suggested_recipe
 from sciviz_dash.queries.query import Query
@@ -116,14 +119,25 @@ def is_in_force(scene: Scene, setting: str) -> bool:
 def question(scene: Scene) -> studies.Question:
     """Say what Compare tests. Where classes are whole samples, all cells are one class."""
     basis = scene.basis
-    known = scene.need(studies.study(scene.data)).values("condition")
-    conditions = basis.conditions if set(basis.conditions or ()) <= set(known) else None
+    pair, plan = resolved(basis, scene.need(studies.study(scene.data)))
+    asked = studies.Question(conditions=pair, plan=plan)
     if basis.compares_gates:
-        return studies.Question(conditions=conditions, gates=basis.gates)
+        return asked.but(gates=basis.gates)
     if basis.labels is None or basis.compared == "all":
-        return studies.Question(conditions=conditions, classes=(_name_of_cells(scene),))
-    labels = basis.labels
-    return studies.Question(conditions=conditions, labels=labels.packed, classes=labels.classes)
+        return asked.but(classes=(_name_of_cells(scene),))
+    return asked.but(labels=basis.labels.packed, classes=basis.labels.classes)
+
+
+def resolved(basis: Basis, study: Study) -> tuple[tuple[str, str] | None, Plan]:
+    """Give the pair of conditions and the plan, without what does not apply to these cells."""
+    pair = basis.conditions
+    if not set(pair or ()) <= set(study.values("condition")):
+        pair = None
+    plan = basis.plan.but(test=basis.plan.test_for(study, pair))
+    known = study.group_names(plan.between) if plan.between and plan.between in study.sheet else ()
+    if not set(plan.groups or ()) <= set(known):
+        plan = plan.but(groups=None)
+    return pair if plan.test == "pair" else None, plan
 
 
 def _name_of_cells(scene: Scene) -> str:
@@ -139,4 +153,5 @@ def _name_of_cells(scene: Scene) -> str:
 
 
 def contrast(scene: Scene) -> Contrast:
-    return scene.need(studies.contrast(scene.data, question(scene).conditions))
+    asked = question(scene)
+    return scene.need(studies.contrast(scene.data, asked.conditions, asked.plan))

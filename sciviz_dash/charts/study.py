@@ -1,6 +1,6 @@
 """Charts in which each sample, not each cell, is a mark: quality, shares, and what changes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,39 +8,49 @@ import pandas as pd
 
 from sciviz_dash.analysis.comparison import set_aside
 from sciviz_dash.analysis.contrast import Contrast
-from sciviz_dash.analysis.differences import SIGNIFICANT, Differences
-from sciviz_dash.charts.colours import ACCENT, ALARM, HEAT_RAMP, INK, UNKNOWN, Groups
-from sciviz_dash.charts.exhibit import colour_scale
+from sciviz_dash.analysis.differences import SIGNIFICANT
+from sciviz_dash.charts.colours import ACCENT, ALARM, INK, UNKNOWN
 from sciviz_dash.charts.scatter import edges
 from sciviz_dash.charts.spec import (
     Axis,
     Bars,
-    Box,
     Chart,
-    Heatmap,
     Line,
     Mark,
     Name,
     Text,
     Violin,
-    categories,
     short,
 )
 from sciviz_dash.steps.limits import Quality
 
 SIDES = ("#6b7a90", "#d55e00")
-MOST_MARKERS = 20
+MOST_NAMED_CONDITIONS = 8
 MOST_NAMED_SAMPLES = 40
 _DOUBTED = "#999933"
 _QUANTILES = np.linspace(0, 1, 300)
 _NAMED_GENES = 8
-_APART = 0.2
 
 
 def p_text(p: float) -> str:
     if p < 1e-300:
         return "< 1e-300"
     return f"{p:.1e}" if p < 0.001 else f"{p:.3f}"
+
+
+def effect_text(effect: float, contrast: Contrast) -> str:
+    """Write an effect with its sign. A slope can be tiny, since its unit may be."""
+    return format(effect, "+z.3g" if contrast.per else "+z.2f").replace("-", "−")
+
+
+def effect_title(contrast: Contrast, *, of_counts: bool) -> str:
+    """Name the effect, for an axis or a column."""
+    words = ("log₂ fold change" if of_counts else "difference") + contrast.per
+    if contrast.between:
+        words = f"extra {words}"
+    if contrast.is_joint:
+        words = f"largest {words}"
+    return words if words.startswith("log") else words[0].upper() + words[1:]
 
 
 def stars(p: float) -> str:
@@ -104,10 +114,11 @@ def _sample_axis(places: np.ndarray, names: Sequence[str]) -> Axis:
     return Axis(ticks=places.tolist(), named=[short(name, 14) for name in names])
 
 
-def stacked_shares(shares: pd.DataFrame, colours: Mapping[str, str], contrast: Contrast) -> Chart:
-    """A bar for each sample, with a gap between the conditions."""
-    second = _is_second(shares.columns, contrast)
-    x = np.arange(len(second)) + 0.6 * second
+def stacked_shares(
+    shares: pd.DataFrame, colours: Mapping[str, str], conditions: pd.Series
+) -> Chart:
+    """Draw a bar for each sample, with a gap between conditions."""
+    x = _places(conditions)
     tops = 100 * shares.cumsum()
     marks = [
         Bars(
@@ -122,10 +133,7 @@ def stacked_shares(shares: pd.DataFrame, colours: Mapping[str, str], contrast: C
         )
         for name, own in shares.iterrows()
     ]
-    notes = [
-        Text(x[second == side].mean(), 100, short(condition), INK, 11, above=True)
-        for side, condition in enumerate(contrast.conditions)
-    ]
+    notes = _headings(conditions, x, 100)
     samples = _sample_axis(x, shares.columns)
     return Chart(marks, samples, Axis("% of cells", range(0, 101, 25), span=(0, 109)), notes=notes)
 
@@ -137,7 +145,7 @@ def shares_side_by_side(
 
     Gates do not add up, so they are not stacked.
     """
-    places = np.arange(shares.shape[1]) + 0.5 * pd.factorize(conditions, use_na_sentinel=False)[0]
+    places = _places(conditions)
     width = 0.85 / len(shares)
     marks = [
         Bars(
@@ -152,62 +160,39 @@ def shares_side_by_side(
         for at, (name, own) in enumerate(shares.iterrows())
     ]
     top = max(100 * np.nan_to_num(shares.max(axis=None)), 0.1)
-    notes = [
-        Text(places[own].mean(), 1.02 * top, short(condition), INK, 11, above=True)
-        for condition, own in conditions.groupby(conditions).indices.items()
-    ]
+    notes = _headings(conditions, places, 1.02 * top)
     samples = _sample_axis(places, shares.columns)
     return Chart(marks, samples, Axis("% of parent", span=(0, 1.12 * top)), notes=notes)
 
 
-def share_points(
-    shares: pd.DataFrame, tests: pd.DataFrame, contrast: Contrast, whole: str
-) -> Chart:
-    """Draw each class's share in each donor as a point. A root scale shows the rare classes."""
-    marks = _donor_points(np.sqrt(shares), contrast, lambda root: f"{root**2:.1%}")
-    notes = [
-        Text(
-            at,
-            np.sqrt(shares.loc[name].max()),
-            stars(tests["p_adjusted"][name]),
-            INK,
-            14,
-            above=True,
-        )
-        for at, name in enumerate(shares.index)
-        if name in tests.index[tests["changed"]]
+def _places(conditions: pd.Series) -> np.ndarray:
+    """Place the samples a step apart, with a gap between conditions that are few enough to name."""
+    codes = pd.factorize(conditions, use_na_sentinel=False)[0]
+    return np.arange(len(codes)) + 0.6 * codes * (codes.max() < MOST_NAMED_CONDITIONS)
+
+
+def _headings(conditions: pd.Series, places: np.ndarray, height: float) -> list[Text]:
+    """Name each condition above its samples. Of a long series, only the ends are named."""
+    members = [*conditions.groupby(conditions, sort=False).indices.items()]
+    if len(members) > MOST_NAMED_CONDITIONS:
+        members = [members[0], members[-1]]
+    length = max(6, min(18, 44 // max(len(members), 1)))
+    return [
+        Text(places[own].mean(), height, short(condition, length), INK, 11, above=True)
+        for condition, own in members
     ]
-    percents = np.array([0, 1, 5, 10, 20, 40, 60, 100])
-    y = Axis(
-        f"% of {whole} (root scale)",
-        np.sqrt(percents / 100).tolist(),
-        [str(percent) for percent in percents],
-        (-0.02, 1.12 * np.sqrt(shares.max(axis=None))),
-    )
-    bands = [Box(at - 0.5, -1, at + 0.5, 2) for at in range(0, len(shares), 2)]
-    names = [short(name, max(16, 50 // len(shares))) for name in shares.index]
-    if len(names) > 3:
-        # Slanted, a long first name would run off the left edge, and so be left out.
-        names[0] = short(shares.index[0], 12)
-    x = categories(names)
-    return Chart(marks, x, y, notes=notes, boxes=bands)
 
 
-def level_points(levels: pd.Series, title: str, contrast: Contrast) -> Chart:
-    """One feature in each donor."""
-    marks = _donor_points(levels.to_frame().T, contrast, "{:.2f}".format, size=9)
-    names = [short(condition) for condition in contrast.conditions]
-    return Chart(marks, Axis(ticks=(-_APART, _APART), named=names, span=(-0.5, 0.5)), Axis(title))
-
-
-def volcano(tests: pd.DataFrame, chosen: str, *, printed: bool = False) -> Chart:
+def volcano(
+    tests: pd.DataFrame, chosen: str, contrast: Contrast, *, printed: bool = False
+) -> Chart:
     """Draw each gene's fold change against its p-value.
 
     Each point's value is its gene. Of points that fall on one pixel, the surest is drawn.
     """
     tests = tests.sort_values("p_value")
     points = np.column_stack([tests["effect"], -np.log10(np.maximum(tests["p_value"], 1e-300))])
-    reach = 1.25 * max(np.abs(points[:, 0]).max(), 1)
+    reach = 1.25 * max(np.abs(points[:, 0]).max(), 1e-6 if contrast.per else 1)
     top = 1.12 * max(points[:, 1].max(), 3)
     pixels = pd.DataFrame(np.round(points / (reach, top) * 150))
     visible = ~pixels.duplicated().to_numpy()
@@ -224,7 +209,8 @@ def volcano(tests: pd.DataFrame, chosen: str, *, printed: bool = False) -> Chart
     for name, colour, size, members in kinds:
         own = tests[members & visible]
         hovers = [
-            f"{gene.Index}: {gene.effect:+.2f}, adjusted p {p_text(gene.p_adjusted)}"
+            f"{gene.Index}: {effect_text(gene.effect, contrast)}, "
+            f"adjusted p {p_text(gene.p_adjusted)}"
             for gene in own.itertuples()
         ]
         drawn = points[members & visible]
@@ -234,72 +220,8 @@ def volcano(tests: pd.DataFrame, chosen: str, *, printed: bool = False) -> Chart
         Name(point[None], short(gene, 12), radius=3)
         for point, gene in zip(points[changed][:_NAMED_GENES], tests.index[changed], strict=False)
     ]
-    x = Axis("log₂ fold change", span=(-reach, reach))
+    x = Axis(effect_title(contrast, of_counts=True), span=(-reach, reach))
     return Chart(marks, x, Axis("−log₁₀ p", span=(-0.02 * top, top)), notes=notes, legend=printed)
-
-
-def median_heatmap(differences: Differences, contrast: Contrast) -> Chart:
-    """Draw markers × samples, each median less its marker's mean.
-
-    A square's value is its marker.
-    """
-    tests = differences.tests.sort_values("p_value")[:MOST_MARKERS]
-    levels = differences.levels.loc[tests.index]
-    # One scale for all rows, or the faintest noise would look like the largest change.
-    shades = levels.sub(levels.mean(axis=1), axis=0)
-    hovers = [
-        [f"{marker} in {sample}: {median:.2f}" for sample, median in own.items()]
-        for marker, own in levels.iterrows()
-    ]
-    markers = np.repeat(levels.index.to_numpy(object)[:, None], levels.shape[1], axis=1)
-    heatmap = Heatmap(shades.to_numpy(), None, np.array(hovers, dtype=object), markers)
-    second = _is_second(levels.columns, contrast)
-    middles = [np.flatnonzero(second == side).mean() for side in (0, 1)]
-    divide = np.count_nonzero(second == 0) - 0.5
-    line = Line(np.array([(divide, -0.5), (divide, len(levels) - 0.5)]), INK, 1.5)
-    x = Axis(ticks=middles, named=[short(name) for name in contrast.conditions])
-    starred = tests["p_adjusted"].where(tests["changed"], 1)
-    rows = [f"{stars(p)} {short(name, 16)}".strip() for name, p in starred.items()]
-    return Chart([heatmap, line], x, categories(rows, downwards=True))
-
-
-def heat_scale(title: str, chart: Chart) -> Groups:
-    [shades] = [mark.shades for mark in chart.marks if isinstance(mark, Heatmap)]
-    return colour_scale(title, HEAT_RAMP, (np.nanmin(shades), np.nanmax(shades)))
-
-
-def _donor_points(
-    levels: pd.DataFrame, contrast: Contrast, as_text: Callable[[float], str], size: float = 6
-) -> list[Mark]:
-    """Draw a point for each donor, with each row's two conditions side by side.
-
-    Each point's value is its row's name.
-    """
-    second = _is_second(levels.columns, contrast)
-    offsets = np.where(second, _APART, -_APART)
-    if not contrast.paired:
-        for side in (0, 1):
-            n_donors = np.count_nonzero(second == side)
-            offsets[second == side] += np.linspace(-1, 1, n_donors) * min(0.02 * n_donors, 0.12)
-    x = np.arange(len(levels))[:, None] + offsets
-    points = np.stack([x, levels.to_numpy()], axis=-1)
-    marks: list[Mark] = []
-    if contrast.paired:
-        donors = contrast.replicates["donor"][levels.columns].to_numpy()
-        by_donor = np.lexsort((second, donors))
-        pairs = points[:, by_donor].reshape(-1, 2, 2)
-        marks.append(edges(pairs[:, 0], pairs[:, 1]))
-    for side, condition in enumerate(contrast.conditions):
-        own = levels.loc[:, second == side].stack(future_stack=True)
-        hovers = [f"{name} in {sample}: {as_text(value)}" for (name, sample), value in own.items()]
-        drawn = points[:, second == side].reshape(-1, 2)
-        names = list(own.index.get_level_values(0))
-        marks.append(Line(drawn, SIDES[side], 0, condition, dots=size, hovers=hovers, values=names))
-    return marks
-
-
-def _is_second(replicates: pd.Index, contrast: Contrast) -> np.ndarray:
-    return (contrast.replicates["condition"][replicates] == contrast.conditions[1]).to_numpy(int)
 
 
 def _log_axis(logs: np.ndarray) -> Axis:

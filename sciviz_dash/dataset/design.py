@@ -23,7 +23,10 @@ _WORDS: dict[Role, tuple[str, ...]] = {
     "batch": ("batch", "plate", "run", "lane", "pool"),
 }
 # These may as well describe cells, so they are a condition only if each sample has one value.
-_MAYBE_CONDITIONS = ("group", "status", "tissue", "time_?point", "time", "day", "stage", "dose")
+_MAYBE_CONDITIONS = (
+    *("group", "status", "tissue", "time_?point", "time", "day", "stage", "dose"),
+    *("hour", "week", "month", "visit", "concentration", "dpi", "hpi"),
+)
 # Facts about donors that are seldom the question, and never name them.
 TRAITS = re.compile(r"(\w+_)?(sex|gender|age|ethnicity|race|assay|chemistry|platform)(_\w+)?")
 # Whole words only, so that "profile" is no file; and the last, so that "donor_age" is no donor.

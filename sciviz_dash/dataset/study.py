@@ -1,6 +1,5 @@
 """A study's samples: which one each cell is from, and each one's donor, condition and batch."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -9,20 +8,15 @@ import pandas as pd
 
 from sciviz_dash.dataset.design import Design, Role, determines
 from sciviz_dash.dataset.donors import Assumption, read_donors, without_placeholders
-from sciviz_dash.dataset.traits import traits_by_sample
+from sciviz_dash.dataset.scales import Scale, is_control, scale_of
+from sciviz_dash.dataset.traits import as_covariate, columns_by_sample, traits_among
 from sciviz_dash.errors import UserError
-from sciviz_dash.io.annotations import plain
+from sciviz_dash.io.errors import listed
 from sciviz_dash.ordering import by_name, unless_arranged
 from sciviz_dash.records import Record
 
 Fact = Literal["donor", "condition", "batch"]
 FACTS: tuple[Fact, ...] = ("donor", "condition", "batch")
-
-_CONTROL = re.compile(
-    r"(\w+_)?(ctrl?|ctl|con|controls?|healthy|hc|hd|normal|wt|wild_?type|un_?(treated|stim\w*)|"
-    r"vehicle|veh|dmso|pbs|mock|sham|naive|baseline|pre|before|ref|reference|placebo|saline|"
-    r"un_?(infected|exposed|transduced)|resting|basal|parental|scrambled?|ntc)(_\w+|\d+)?"
-)
 
 
 @dataclass(frozen=True)
@@ -31,16 +25,18 @@ class Study:
 
     `samples` has each cell's row of `table`, whose columns are FACTS, as text or NaN. A sample is
     the cells that agree in every column of the design. So a pool of several donors, or of several
-    treatments, counts as several samples. `traits` has the same rows, with columns such as sex and
-    age. `conditions` are in the order of comparison, with the reference first.
+    treatments, counts as several samples. `sheet` has the same rows, with every column that
+    describes whole samples. `conditions` are in the order of comparison, with the reference first,
+    and have a `scale` if they are times, doses or the like.
     """
 
     design: Design
     samples: np.ndarray
     table: pd.DataFrame
-    traits: pd.DataFrame = field(default_factory=pd.DataFrame)
+    sheet: pd.DataFrame = field(default_factory=pd.DataFrame)
     conditions: tuple[str, ...] = ()
     assumption: Assumption | None = None
+    scale: Scale | None = None
 
     @classmethod
     def of(cls, obs: pd.DataFrame, design: Design, *, donors_declared: bool = False) -> "Study":
@@ -71,9 +67,57 @@ class Study:
         donors, assumption = read_donors(names, conditions, design, declared=donors_declared)
         batches = without_placeholders(values_in(design.batch))
         table = pd.DataFrame({"donor": donors, "condition": conditions, "batch": batches})
-        traits = traits_by_sample(obs, design, samples).reindex(range(len(table)))
-        in_order = _in_order(obs[design.condition]) if design.condition else ()
-        return cls(design, samples, table, traits.set_axis(table.index), in_order, assumption)
+        sheet = columns_by_sample(obs, samples, first_cells[order]).set_axis(table.index)
+        if design.condition is None:
+            return cls(design, samples, table, sheet, (), assumption)
+        in_order, scale = _in_order(sheet[design.condition], set(conditions.dropna()))
+        return cls(design, samples, table, sheet, in_order, assumption, scale)
+
+    @property
+    def traits(self) -> pd.DataFrame:
+        """The columns of the sheet, such as sex and age, that can pass for a condition's effect."""
+        return traits_among(self.sheet, self.design)
+
+    @property
+    def other_columns(self) -> list[str]:
+        """The sheet's columns that differ between samples, but for their donor and condition."""
+        design = self.design
+        own = (design.sample, design.donor, design.condition)
+        return [
+            name for name, column in self.sheet.items() if name not in own and column.nunique() > 1
+        ]
+
+    @property
+    def covariates(self) -> list[str]:
+        """The columns that a model could allow for: not the batch, nor a name for each sample."""
+        return [
+            name
+            for name in self.other_columns
+            if name != self.design.batch
+            and (self.sheet[name].duplicated().any() or as_covariate(self.sheet[name]) is not None)
+        ]
+
+    def covariate(self, name: str) -> pd.Series:
+        """Give a column of the sheet as a model allows for it: as numbers, or else as text."""
+        numbers = as_covariate(self._column(name))
+        return self.groups_in(name) if numbers is None else numbers
+
+    def groups_in(self, name: str) -> pd.Series:
+        """Give a column of the sheet as text, with NaN where a sample has no value."""
+        texts = self._column(name).astype(object).map(as_text, na_action="ignore")
+        return without_placeholders(texts.where(texts.notna() & (texts != ""))).astype(object)
+
+    def group_names(self, name: str) -> tuple[str, ...]:
+        """List the values of a column of the sheet, with the reference first."""
+        return _in_order(self._column(name), set(self.groups_in(name).dropna()))[0]
+
+    def _column(self, name: str) -> pd.Series:
+        if name not in self.sheet:
+            raise UserError(
+                f"No column “{name}” has one value for each sample. "
+                f"Those that have are {listed(self.sheet.columns, 20)}."
+            )
+        return self.sheet[name]
 
     def codes(self, fact: Fact) -> np.ndarray:
         """Each cell's place in `values(fact)`, or −1."""
@@ -125,18 +169,20 @@ def as_text(value: object) -> str:
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
-def _in_order(conditions: pd.Series) -> tuple[str, ...]:
-    """List the conditions in the order of comparison.
+def _in_order(column: pd.Series, known: set[str]) -> tuple[tuple[str, ...], Scale | None]:
+    """List the `known` values of a column in the order of comparison, with their scale if any.
 
-    An ordered factor keeps its order. Otherwise a control comes first, and the rest follow the
-    file's levels or their names.
+    An ordered factor keeps its order, and amounts rise. Otherwise a control comes first, and the
+    rest follow the file's levels or their names.
     """
-    levels = conditions.astype("category").cat
-    names = list(dict.fromkeys(map(as_text, levels.categories)))
+    levels = column.astype("category").cat
+    names = [name for name in dict.fromkeys(map(as_text, levels.categories)) if name in known]
+    scale = scale_of(names, ordered=levels.ordered)
     if levels.ordered:
-        return tuple(names)
-    names = unless_arranged(names)
-    return tuple(sorted(names, key=lambda name: not _CONTROL.fullmatch(plain(name))))
+        return tuple(names), scale
+    if scale:
+        return tuple(scale.places), scale
+    return tuple(sorted(unless_arranged(names), key=lambda name: not is_control(name))), None
 
 
 def _sample_names(rows: pd.DataFrame) -> pd.Index:

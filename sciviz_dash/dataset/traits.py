@@ -6,25 +6,58 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from sciviz_dash.dataset.design import TRAITS, Design, determines
+from sciviz_dash.dataset.design import TRAITS, Design
+from sciviz_dash.dataset.donors import without_placeholders
 from sciviz_dash.io.annotations import plain
 
 _QUANTITY = re.compile(r"^\s*(\d+(?:\.\d+)?)\s*([^\d]*)$")
 # Of all pairs of samples from two groups, the share that a trait must put in the same order.
 _FOLLOWS = 0.9
+_CELLS_AT_A_GLANCE = 2000
+# Plate 3 is not three times plate 1.
+_CODES = re.compile(
+    r"(^|_)(batch|plate|run|lane|pool|site|cent(er|re)|cage|litter|id|group|rep(licate)?|cohort|"
+    r"operator|chip|experiment|donor|patient|subject|mouse|sample)s?(_?(no|num|number))?$"
+)
 
 
-def traits_by_sample(obs: pd.DataFrame, design: Design, samples: np.ndarray) -> pd.DataFrame:
-    """A row for each sample, of the traits that differ between samples but not within one."""
-    names = [name for name in obs if TRAITS.fullmatch(plain(name)) and name not in design.columns]
+def columns_by_sample(
+    obs: pd.DataFrame, samples: np.ndarray, first_cells: np.ndarray
+) -> pd.DataFrame:
+    """Give a row for each sample, of the columns that never differ within one."""
+
+    def is_constant(column: pd.Series, cells: np.ndarray) -> bool:
+        codes = pd.factorize(column.iloc[np.concatenate([first_cells, cells])])[0]
+        return np.array_equal(codes[len(first_cells) :], codes[samples[cells]])
+
+    everyone = np.arange(len(obs))
+    # A few cells rule out most columns.
+    some = everyone[:: max(1, len(obs) // _CELLS_AT_A_GLANCE)]
+    constant = [is_constant(own, some) and is_constant(own, everyone) for _, own in obs.items()]
+    return obs.iloc[first_cells, np.flatnonzero(constant)]
+
+
+def traits_among(sheet: pd.DataFrame, design: Design) -> pd.DataFrame:
+    """Pick the columns such as sex and age that differ between samples, outside the design."""
+    names = [name for name in sheet if TRAITS.fullmatch(plain(name)) and name not in design.columns]
     if design.condition:
-        names = [name for name in names if not _restates(obs[name], obs[design.condition])]
-    of_samples = [
-        name
-        for name in names
-        if obs[name].nunique() > 1 and determines(pd.Series(samples), obs[name])
-    ]
-    return obs[of_samples].groupby(samples).first()
+        names = [name for name in names if not _restates(sheet[name], sheet[design.condition])]
+    return sheet[[name for name in names if sheet[name].nunique() > 1]]
+
+
+def as_covariate(column: pd.Series) -> pd.Series | None:
+    """Read a column as numbers, such as 54 or "18 months"; or give None if its values are names."""
+    if _CODES.search(plain(column.name)) or pd.api.types.is_bool_dtype(column):
+        return None
+    if pd.api.types.is_numeric_dtype(column):
+        numbers = column.astype(float)
+        return numbers.where(np.isfinite(numbers))
+    texts = without_placeholders(column.dropna().astype(str), of_donors=True).dropna()
+    texts = texts[texts != ""]
+    numbers = pd.to_numeric(texts, errors="coerce")
+    if numbers.isna().any():
+        numbers = _as_numbers(texts).get(0)
+    return None if numbers is None else numbers.astype(float).reindex(column.index)
 
 
 def _restates(trait: pd.Series, conditions: pd.Series) -> bool:

@@ -1,4 +1,4 @@
-"""The features that change between the conditions, within one class."""
+"""The features that change with the condition, within one class."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,15 +7,17 @@ import pandas as pd
 
 from sciviz_dash.analysis import comparison
 from sciviz_dash.analysis.comparison import Changes
+from sciviz_dash.analysis.contrast import Contrast
 from sciviz_dash.analysis.differences import Differences
 from sciviz_dash.basis import study_settings, wording
 from sciviz_dash.basis.scene import Scene
+from sciviz_dash.charts import conditions as by_condition
 from sciviz_dash.charts import study as charts
 from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.charts.scatter import Pixels
 from sciviz_dash.dataset.gates import titles
 from sciviz_dash.errors import UserError
-from sciviz_dash.exhibits.shares import OfComparison
+from sciviz_dash.exhibits.shares import OfComparison, tested_in_words
 from sciviz_dash.queries import studies
 
 
@@ -86,33 +88,43 @@ class ChangesInClass(OfClass):
         tested = self.tested(scene)
         contrast = study_settings.contrast(scene)
         tests = tested.differences.tests
-        first, second = contrast.conditions
-        title = f"{tested.title}: {second} against {first}"
+        title = f"{tested.title}: {contrast.title}"
         summary = comparison.summary(
             tests, "genes" if tested.of_counts else "markers", tested.title
         )
-        too_few = ""
-        if len(used := tested.differences.levels.columns) < len(contrast.replicates):
-            sizes = contrast.replicates["condition"][used].value_counts()
-            too_few = (
-                f"Only {sizes[second]} against {sizes[first]} donors have enough of these cells"
-            )
+        too_few = _too_few(contrast, tested.differences.levels.columns)
+        settings = tested_in_words(contrast)
         if tested.of_counts:
-            printed = charts.volcano(tests, self.feature or "", printed=True)
+            printed = charts.volcano(tests, self.feature or "", contrast, printed=True)
             # On the page, the ring goes with the tile beside it, which always shows some gene.
-            shown = charts.volcano(tests, self.feature or tested.surest_first.index[0])
+            shown = charts.volcano(tests, self.feature or tested.surest_first.index[0], contrast)
             olive = "Those are olive" if comparison.set_aside(tests).any() else ""
-            caption = wording.sentences(summary, olive, too_few)
-            return Exhibit(title, caption, printed, on_screen=shown)
-        chart = charts.median_heatmap(tested.differences, contrast)
+            across = f"Across is {contrast.direction}" if settings else ""
+            caption = wording.sentences(summary, olive, across, too_few)
+            return Exhibit(title, caption, printed, settings=settings, on_screen=shown)
+        chart = by_condition.median_heatmap(tested.differences, contrast)
         rows = "Each row"
-        if len(tests) > charts.MOST_MARKERS:
-            rows = f"Each of the surest {charts.MOST_MARKERS}"
+        if len(tests) > by_condition.MOST_MARKERS:
+            rows = f"Each of the surest {by_condition.MOST_MARKERS}"
         shading = f"{rows} has each donor's median: darker above the row's mean, paler below"
-        caption = wording.sentences(summary, "Stars mark them", shading, too_few)
-        return Exhibit(
-            title, caption, chart, charts.heat_scale("Median less the row's mean", chart)
-        )
+        first, last = contrast.conditions
+        order = f"Within each group, they run from {first} to {last}" if contrast.between else ""
+        caption = wording.sentences(summary, "Stars mark them", shading, order, too_few)
+        scale = by_condition.heat_scale("Median less the row's mean", chart)
+        return Exhibit(title, caption, chart, scale, settings=settings)
+
+
+def _too_few(contrast: Contrast, used: pd.Index) -> str:
+    """Say how many replicates a class was tested in, if some have too few of its cells."""
+    is_compared = contrast.is_compared
+    n_used = is_compared[used].sum()
+    if n_used == is_compared.sum():
+        return ""
+    if contrast.test != "pair" or contrast.between:
+        return f"Only {n_used} of {is_compared.sum()} samples have enough of these cells"
+    first, second = contrast.conditions
+    sizes = contrast.replicates["condition"][used].value_counts()
+    return f"Only {sizes[second]} against {sizes[first]} donors have enough of these cells"
 
 
 class LevelsByDonor(OfClass):
@@ -126,10 +138,14 @@ class LevelsByDonor(OfClass):
         test = tested.differences.tests.loc[feature]
         levels = tested.differences.levels.loc[feature]
         unit = "log₂ counts per million" if tested.of_counts else "Median"
-        chart = charts.level_points(levels, unit, study_settings.contrast(scene))
+        contrast = study_settings.contrast(scene)
+        chart = by_condition.level_points(levels, unit, contrast)
         remarks = [f"Adjusted p {charts.p_text(test['p_adjusted'])}", comparison.caution(test)]
         caption = f"{', but '.join(filter(None, remarks))}."
-        return Exhibit(f"{feature} in {tested.title}", caption, chart)
+        # The axis names the conditions, but not a second factor's groups.
+        legend = by_condition.legend(contrast) if contrast.between else None
+        title = f"{feature} in {tested.title}"
+        return Exhibit(title, caption, chart, legend, settings=tested_in_words(contrast))
 
     def settled(self, scene: Scene) -> Self:
         return super().settled(scene).but(feature=self.shown_feature(self.tested(scene)))

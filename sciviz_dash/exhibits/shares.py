@@ -1,10 +1,13 @@
-"""Each class's share of the cells, in the two conditions."""
+"""Each class's share of the cells, in each condition."""
 
 import numpy as np
+import pandas as pd
 
+from sciviz_dash.analysis.contrast import Contrast
 from sciviz_dash.analysis.shares import Abundance
 from sciviz_dash.basis import study_settings
 from sciviz_dash.basis.scene import Scene
+from sciviz_dash.charts import conditions as by_condition
 from sciviz_dash.charts import study as charts
 from sciviz_dash.charts.colours import ACCENT, Groups
 from sciviz_dash.charts.exhibit import Exhibit
@@ -15,7 +18,7 @@ from sciviz_dash.queries import studies
 
 
 class OfComparison(Subject):
-    """An exhibit of the basis's two conditions. The report gives that comparison's tables."""
+    """An exhibit of the basis's conditions. The report gives that comparison's tables."""
 
 
 class Composition(OfComparison):
@@ -24,14 +27,13 @@ class Composition(OfComparison):
     exhibit: str = "composition"
 
     def draw(self, scene: Scene, pixels: Pixels) -> Exhibit:
-        shares = abundance(scene).shares
+        shares = compared_shares(scene)
         shades = compared_colours(scene)
-        contrast = study_settings.contrast(scene)
+        conditions = study_settings.contrast(scene).replicates["condition"][shares.columns]
         if scene.basis.compares_gates:
-            conditions = contrast.replicates["condition"][shares.columns]
             chart = charts.shares_side_by_side(shares, shades, conditions)
         else:
-            chart = charts.stacked_shares(shares.fillna(0), shades, contrast)
+            chart = charts.stacked_shares(shares.fillna(0), shades, conditions)
         names = tuple(shares.index)
         legend = Groups(
             "Class", np.arange(len(names)), names, tuple(map(shades.__getitem__, names))
@@ -48,13 +50,31 @@ class SharesByDonor(OfComparison):
         tested = abundance(scene)
         contrast = study_settings.contrast(scene)
         whole = "parent" if scene.basis.compares_gates else "cells"
-        chart = charts.share_points(tested.shares, tested.tests, contrast, whole)
-        joined = ", joined across the conditions" if contrast.paired else ""
-        caption = f"A point for each donor{joined}. Adjusted p: * < 0.05, ** < 0.01, *** < 0.001."
+        chart = by_condition.share_points(compared_shares(scene), tested.tests, contrast, whole)
+        caption = (
+            f"{by_condition.in_words(contrast)}. Adjusted p: * < 0.05, ** < 0.01, *** < 0.001."
+        )
         if not tested.tests.empty and (tested.tests["follows"] != "").any():
             caption += " A share that only follows from another's change has no star."
-        legend = Groups("Condition", np.arange(2), contrast.conditions, charts.SIDES)
-        return Exhibit("Share of each class", caption, chart, legend)
+        return Exhibit(
+            "Share of each class",
+            caption,
+            chart,
+            by_condition.legend(contrast),
+            settings=tested_in_words(contrast),
+        )
+
+
+def tested_in_words(contrast: Contrast) -> str:
+    """Say, for a panel's caption, what the stars test if that is more than two conditions."""
+    is_plain = contrast.test == "pair" and not contrast.between
+    return "" if is_plain else f"Testing {contrast.in_words}."
+
+
+def compared_shares(scene: Scene) -> pd.DataFrame:
+    """Give each class's share of each replicate that the test is about."""
+    shares = abundance(scene).shares
+    return shares.loc[:, study_settings.contrast(scene).is_compared[shares.columns]]
 
 
 def abundance(scene: Scene) -> Abundance:

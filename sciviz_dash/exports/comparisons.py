@@ -49,7 +49,8 @@ def abundance(context: Context) -> pd.DataFrame:
     first, second = study_settings.contrast(context).conditions
     names = {"share_first": f"mean share in {first}", "share_second": f"mean share in {second}"}
     shares = tested.shares.add_prefix("share of ")
-    return pd.concat([tested.tests.rename(columns=names), shares], axis=1).rename_axis("class")
+    table = pd.concat([tested.tests.rename(columns=names), shares], axis=1).rename_axis("class")
+    return with_model(table, context, "logit of the share")
 
 
 def changes(context: Context) -> pd.DataFrame:
@@ -61,13 +62,25 @@ def changes(context: Context) -> pd.DataFrame:
     levels = pd.concat({name: own.levels for name, own in compared.tested.items()})
     level = "log2 CPM" if compared.of_counts else "median"
     levels = levels.rename_axis(["class", "feature"]).add_prefix(f"{level} in ")
-    return table.join(levels)
+    return with_model(table.join(levels), context, "log2 counts" if compared.of_counts else level)
+
+
+def with_model(table: pd.DataFrame, context: Context, measure: str) -> pd.DataFrame:
+    """Add columns that say what was tested, in which model, and what the effect's sign means."""
+    contrast = study_settings.contrast(context)
+    return table.assign(
+        test=f"Testing {contrast.in_words}",
+        model=f"{measure} {contrast.formula}",
+        effect_is=contrast.direction,
+    )
 
 
 def paragraph(context: Context) -> str | None:
     """Describe the comparison's methods, or give None if the study allows no comparison."""
     asked = study_settings.question(context)
-    if isinstance(context.get(studies.contrast(context.data, asked.conditions)), Failed):
+    if isinstance(
+        context.get(studies.contrast(context.data, asked.conditions, asked.plan)), Failed
+    ):
         return None
     query = studies.changes(context.data, asked)
     compared = None if isinstance(context.get(query), Failed) else context.need(query)

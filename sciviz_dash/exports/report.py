@@ -14,7 +14,7 @@ from sciviz_dash.analysis import comparison, shares
 from sciviz_dash.basis import study_settings
 from sciviz_dash.basis.cards import Card
 from sciviz_dash.basis.judgement import judgement
-from sciviz_dash.charts.study import p_text
+from sciviz_dash.charts.study import effect_text, effect_title, p_text
 from sciviz_dash.exhibits.shares import OfComparison
 from sciviz_dash.exhibits.subject import OfCard
 from sciviz_dash.exports import comparisons, reports, tables
@@ -179,11 +179,11 @@ def _gates(context: Context) -> str:
 
 def _comparison(context: Context, whose: str) -> str:
     contrast = study_settings.contrast(context)
-    first, second = contrast.conditions
-    title = ". ".join(filter(None, [f"{second} against {first}", whose]))
-    parts = [_titled(title, f"Testing {contrast.in_words}.", *contrast.notes)]
+    title = ". ".join(filter(None, [contrast.heading, whose]))
+    direction = f"Each effect is {contrast.direction}."
+    parts = [_titled(title, f"Testing {contrast.in_words}.", direction, *contrast.notes)]
     asked = study_settings.question(context)
-    parts.append(_or_reason(lambda: _shares(context, asked, first, second)))
+    parts.append(_or_reason(lambda: _shares(context, asked, *contrast.conditions)))
     parts.append(_or_reason(lambda: _changes(context, asked)))
     return "".join(parts)
 
@@ -209,7 +209,9 @@ def _shares(context: Context, asked: studies.Question, first: str, second: str) 
 
 def _changes(context: Context, asked: studies.Question) -> str:
     changes = context.need(studies.changes(context.data, asked))
-    kind, effect = ("gene", "log₂ fold change") if changes.of_counts else ("marker", "difference")
+    contrast = study_settings.contrast(context)
+    kind = "gene" if changes.of_counts else "marker"
+    heading = effect_title(contrast, of_counts=changes.of_counts)
     parts = []
     for name, own in changes.tested.items():
         changed = own.tests[own.tests["changed"]].sort_values("p_value")
@@ -219,7 +221,7 @@ def _changes(context: Context, asked: studies.Question) -> str:
         listed = changed[:_CHANGES_LISTED]
         table = {
             kind: listed.index,
-            effect: listed["effect"].map("{:+.2f}".format),
+            heading: [effect_text(effect, contrast) for effect in listed["effect"]],
             "adjusted p": listed["p_adjusted"].map(p_text),
         }
         parts += [_titled(name, words), _table(pd.DataFrame(table))]

@@ -6,7 +6,7 @@ from importlib.metadata import PackageNotFoundError, version
 from sciviz_dash import __version__
 from sciviz_dash.analysis.comparison import FEWEST_CELLS, Changes
 from sciviz_dash.analysis.contrast import Contrast
-from sciviz_dash.analysis.differences import MOST_PAIRS_FOR_EDGER
+from sciviz_dash.analysis.model import MOST_PAIRS_FOR_EDGER
 from sciviz_dash.basis.study_settings import drops_doublets
 from sciviz_dash.basis.wording import about_batches, as_fitted, parameters
 from sciviz_dash.dataset.examples import EXAMPLES
@@ -72,11 +72,13 @@ def comparison_paragraph(
     contrast: Contrast, changes: Changes | None, *, of_gates: bool = False
 ) -> str:
     shares = "The gates' shares of their parents" if of_gates else "The classes' shares"
+    statistic = "F-test" if contrast.is_joint else "t-test"
     sentences = [
         f"Conditions were compared with donors as the replicates: {contrast.in_words}.",
+        f"The model was {contrast.formula}, and each effect is {contrast.direction}.",
         *contrast.notes,
         f"{shares} in each sample were compared by the propeller method (Phipson et al. "
-        "2022), with limma's robust moderated t-test on the logit scale "
+        f"2022), with limma's robust moderated {statistic} on the logit scale "
         f"(pylimma {version('pylimma')}). A share counted as changed only if it still did once the "
         "cells of surer changes were left out of the total.",
     ]
@@ -102,7 +104,7 @@ def comparison_paragraph(
     elif changes:
         sentences.append(
             f"Each class's median of each marker, {enough}, was tested by limma's moderated "
-            "t-test (Smyth 2004)."
+            f"{statistic} (Smyth 2004)."
         )
     sentences.append(
         "P-values were adjusted by Benjamini and Hochberg's method: over the classes for shares, "

@@ -6,7 +6,9 @@ from sciviz_dash.analysis import batches, comparison, mixing, replicates, shares
 from sciviz_dash.analysis.comparison import Changes
 from sciviz_dash.analysis.contrast import Contrast
 from sciviz_dash.analysis.contrast import contrast as make_contrast
+from sciviz_dash.analysis.plan import Plan
 from sciviz_dash.analysis.populations import Populations
+from sciviz_dash.analysis.pseudobulk import Pseudobulk, pseudobulk
 from sciviz_dash.analysis.shares import Abundance
 from sciviz_dash.dataset.gates import Gates
 from sciviz_dash.dataset.study import Study
@@ -17,18 +19,19 @@ from sciviz_dash.queries.query import Solving, query
 from sciviz_dash.queries.views import Input, Source
 from sciviz_dash.records import Record, unpack
 from sciviz_dash.steps import doublets, poor_cells
-from sciviz_dash.steps.counts import gene_counts
+from sciviz_dash.steps.counts import counts_of, gene_counts
 from sciviz_dash.steps.kinds import Kind
 from sciviz_dash.steps.limits import Quality
 
 
 class Question(Record):
-    """What a comparison tests: two conditions, within gates or classes.
+    """What a comparison tests: a plan for the conditions, within gates or classes.
 
-    By default these are the first two conditions, and one class of all the cells.
+    By default a pair is the first two conditions, and there is one class of all the cells.
     """
 
     conditions: tuple[str, str] | None = None
+    plan: Plan = Plan()
     labels: bytes | None = None
     classes: tuple[str, ...] = ("all",)
     gates: Gates = ()
@@ -92,23 +95,54 @@ def structure_kept(solver: Solving, data: Input, groups: bytes) -> float:
 
 
 @query("instant", after=features)
-def contrast(solver: Solving, data: Input, conditions: tuple[str, str] | None) -> Contrast:
-    return make_contrast(solver.need(study(data)), conditions)
+def contrast(
+    solver: Solving, data: Input, conditions: tuple[str, str] | None, plan: Plan
+) -> Contrast:
+    return make_contrast(solver.need(study(data)), conditions, plan)
+
+
+@query("instant", after=features)
+def pair_alone(solver: Solving, data: Input, conditions: tuple[str, str], plan: Plan) -> Contrast:
+    """Set up two conditions without the others. Of the plan, only its covariates count."""
+    plan = Plan(test="pair", covariates=plan.covariates)
+    return make_contrast(solver.need(study(data)), conditions, plan, alone=True)
 
 
 @query("scores", after=features)
 def abundance(solver: Solving, data: Input, question: Question) -> Abundance:
-    tested = solver.need(contrast(data, question.conditions))
+    tested = solver.need(contrast(data, question.conditions, question.plan))
     return shares.abundance(tested, _populations(solver, data, question))
 
 
 @query("slow", after=features)
-def changes(solver: Solving, data: Input, question: Question) -> Changes:
-    used = solver.need(features(data))
+def summed_counts(solver: Solving, data: Input, within: Question) -> Pseudobulk | None:
+    """Sum the counts of each class or gate by sample, or give None if the file has no counts."""
     whole = solver.need(dataset(data.source))
-    cells = comparison.Cells(whole.adata, whole.study, used.rows, data.recipe, lambda: used)
-    tested = solver.need(contrast(data, question.conditions))
-    return comparison.changes(tested, _populations(solver, data, question), cells, solver.run)
+    recipe = data.recipe
+    counts = counts_of(whole.adata, recipe.matrix, recipe.modality, recipe.kind)
+    if counts is None:
+        return None
+    rows = solver.need(features(data)).rows
+    return pseudobulk(counts, whole.study, rows, _populations(solver, data, within), solver.run)
+
+
+@query("slow", after=features)
+def changes(solver: Solving, data: Input, question: Question) -> Changes:
+    """Test every gene or marker in every class."""
+    tested = solver.need(contrast(data, question.conditions, question.plan))
+    populations = _populations(solver, data, question)
+    if counts := solver.need(summed_counts(data, question.but(conditions=None, plan=Plan()))):
+        return comparison.of_genes(tested, populations, counts, solver.run)
+    # Medians suit markers. Those of genes are mostly zero.
+    if data.recipe.kind in ("counts", "peaks", "logged", "scaled"):
+        raise UserError(
+            "These values are not counts, and the file holds no counts in another layer. "
+            "Genes are tested on counts summed by sample, so open the raw counts to compare them. "
+            "The classes' shares can still be compared."
+        )
+    expression = solver.need(features(data)).expression
+    panel = expression.columns(~expression.names.isin(data.recipe.unticked))
+    return comparison.of_markers(tested, populations, panel, solver.run)
 
 
 def _populations(solver: Solving, data: Input, question: Question) -> Populations:

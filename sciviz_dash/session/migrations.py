@@ -48,6 +48,9 @@ def document_from_2(document: Json) -> None:
     _read_as_before(document, "0.2")
     _correct_as_before(document)
     _tell_sub_clusters_apart(document)
+    for state in _records_under(document, "state"):
+        # Format 2 compared the first two conditions, however many there were.
+        state["plan"] = {"test": "pair"}
     for panel in document["state"].get("subfigures", ()):
         panel_from_2(panel)
 

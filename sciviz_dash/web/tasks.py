@@ -10,7 +10,7 @@ from sciviz_dash.session.screen import Task
 from sciviz_dash.web.cell_types import view as cell_types
 from sciviz_dash.web.controls import Markup, toggle
 from sciviz_dash.web.figure import view as figure
-from sciviz_dash.web.study import changes, conditions, correction, design, quality
+from sciviz_dash.web.study import changes, conditions, correction, design, quality, question
 from sciviz_dash.web.tiles import Tabs, Tile
 from sciviz_dash.web.updates import Updates
 
@@ -31,7 +31,7 @@ TILES: dict[Task, dict[str, Tile | Tabs]] = {
     "explore": {},
     "types": cell_types.TILES,
     "compare": {
-        "conditions": Tile("Compare", conditions.overview, conditions.tools),
+        "conditions": Tile("Compare", conditions.overview, question.tools),
         "stacked": Tile(
             "Classes in each sample", conditions.stacked, needs=conditions.several_classes
         ),

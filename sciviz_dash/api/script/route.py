@@ -7,6 +7,7 @@ import numpy as np
 from sciviz_dash.api.script import cleaning, gating, labelling
 from sciviz_dash.api.script.rehearsal import Rehearsal
 from sciviz_dash.basis.basis import Basis
+from sciviz_dash.basis.study_settings import resolved
 from sciviz_dash.dataset.gates import gate_of, populations, titles
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.queries.data import dataset, features
@@ -149,9 +150,26 @@ def _choose(script: Rehearsal, target: Basis) -> None:
         script.call("hold_out", by, **({"folds": check.n_folds} if check.n_folds else {}))
     if target.divisions != script.state.divisions:
         script.call("cell_cycle", divisions=target.divisions)
-    known = script.context.need(study(script.state.data)).values("condition")
-    wanted = target.conditions if set(target.conditions or ()) <= set(known) else None
-    if wanted != script.state.conditions and len(known) > 1:
-        script.call("set_comparison", wanted or tuple(known[:2]))
+    if choices := _comparison_choices(script, target):
+        script.call("set_comparison", **choices)
     if target.compared != script.state.compared:
         script.call("set_comparison", within=target.compared)
+
+
+def _comparison_choices(script: Rehearsal, target: Basis) -> dict[str, object]:
+    """Give the arguments of `set_comparison` that lead to the target's test and model."""
+    in_use = script.context.need(study(script.state.data))
+    (pair, plan), (own_pair, own) = (resolved(basis, in_use) for basis in (target, script.state))
+    known = in_use.values("condition")
+    choices: dict[str, object] = {}
+    if (pair, plan.test) != (own_pair, own.test) and len(known) > 1:
+        as_pair = {"conditions": pair or tuple(known[:2])}
+        choices |= as_pair if plan.test == "pair" else {"test": plan.test}
+    # A column that is gone allows no comparison, and so leaves nothing to repeat.
+    if plan.covariates != own.covariates and set(plan.covariates) <= set(in_use.sheet):
+        choices["covariates"] = list(plan.covariates)
+    is_known = plan.between is None or plan.between in in_use.sheet
+    if (plan.between, plan.groups) != (own.between, own.groups) and is_known:
+        choices["between"] = plan.between or ""
+        choices |= {"groups": plan.groups} if plan.groups else {}
+    return choices

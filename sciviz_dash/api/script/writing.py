@@ -68,8 +68,11 @@ def script_of(context: Context, table_name: str, folders: Mapping[str, str]) -> 
     cards.set_cards(script, state.cards, state)
     if _has_comparison(context):
         script.section("The comparison")
-        conditions = study_settings.contrast(context).conditions
-        script.call("set_comparison", conditions, within=state.compared)
+        contrast = study_settings.contrast(context)
+        if contrast.test == "pair":
+            script.call("set_comparison", contrast.conditions, within=state.compared)
+        else:
+            script.call("set_comparison", test=contrast.test, within=state.compared)
     for panel in state.subfigures:
         if panel not in earlier:
             added += _added(script, panel, state.basis, panel.staged(context)[1])

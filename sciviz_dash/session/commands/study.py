@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from sciviz_dash.analysis.plan import Test
 from sciviz_dash.basis import study_settings
 from sciviz_dash.basis.looks import Colouring
 from sciviz_dash.dataset.design import Role
@@ -112,7 +113,26 @@ def show_colouring(turn: Turn, colouring: Colouring) -> None:
 
 @command("work")
 def choose_conditions(turn: Turn, first: str, second: str) -> State:
-    return turn.state.but(conditions=(first, second))
+    """Compare two conditions, of which the first is the reference."""
+    return _with_plan(turn, test="pair").but(conditions=(first, second))
+
+
+@command("work")
+def choose_test(turn: Turn, test: Test) -> State:
+    return _with_plan(turn, test=test)
+
+
+@command("work")
+def allow_for(turn: Turn, name: str, allowed: bool) -> State:
+    """Put a column of the sheet into the model, or take it out."""
+    others = [other for other in turn.state.plan.covariates if other != name]
+    return _with_plan(turn, covariates=[*others, name] if allowed else others)
+
+
+@command("work")
+def compare_between(turn: Turn, name: str | None, groups: tuple[str, str] | None) -> State:
+    """Ask whether the effect differs between any of a column's groups, or between two."""
+    return _with_plan(turn, between=name, groups=groups)
 
 
 @command("screen")
@@ -131,6 +151,10 @@ def find_feature(turn: Turn, text: str) -> None:
     name = turn.need(features(turn.data)).find(text)
     subject_for(turn, ask_for("levels", feature=name)).settled(turn)
     turn.show(compared_feature=name)
+
+
+def _with_plan(turn: Turn, **changes: object) -> State:
+    return turn.state.but(plan=turn.state.plan.but(**changes))
 
 
 def _with_design(turn: Turn, design: DesignEdits) -> State:

@@ -1,8 +1,9 @@
-"""The features that change between the conditions, within the chosen class."""
+"""The features that change with the condition, within the chosen class."""
 
 from dash import html
 
 from sciviz_dash.analysis import comparison
+from sciviz_dash.basis import study_settings
 from sciviz_dash.basis.looks import Colouring
 from sciviz_dash.charts import study as charts
 from sciviz_dash.exhibits.changes import TestedClass
@@ -13,7 +14,7 @@ from sciviz_dash.session.commands.study import choose_feature, find_feature, sho
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.subjects import ask_for
 from sciviz_dash.web.controls import Markup, link, table, text_box, toggle
-from sciviz_dash.web.study.conditions import chosen_subject, with_caution
+from sciviz_dash.web.study.conditions import chosen_subject, key_of, with_caution
 from sciviz_dash.web.tiles import Content, captioned, plot_of
 
 _LISTED = 50
@@ -39,6 +40,7 @@ def table_tools(context: Context) -> list[Markup]:
 
 def surest(context: Context) -> Content:
     tested, feature = chosen(context)
+    contrast = study_settings.contrast(context)
     tests = tested.surest_first
     listed = tests[:_LISTED]
     rows = []
@@ -47,11 +49,15 @@ def surest(context: Context) -> Content:
         rows.append(
             [
                 toggle(name, choose_feature(name), name == feature, kind="entry"),
-                f"{test['effect']:+z.2f}".replace("-", "−"),
+                charts.effect_text(test["effect"], contrast),
                 html.Strong(p) if test["changed"] else with_caution(p, comparison.caution(test)),
             ]
         )
-    headings = ["Gene", "log₂ fold change"] if tested.of_counts else ["Marker", "Difference"]
+    effect = charts.effect_title(contrast, of_counts=tested.of_counts)
+    headings = [
+        "Gene" if tested.of_counts else "Marker",
+        html.Span(effect, title=f"This is {contrast.direction}."),
+    ]
     body = table([*headings, "Adjusted p"], rows, [*map(choose_feature, listed.index)])
     caption = f"The first {_LISTED} of {len(tests):,}." if len(tests) > _LISTED else None
     return Content(caption, body=body)
@@ -66,4 +72,5 @@ def colour_tools(context: Context) -> list[Markup]:
 
 def by_donor(context: Context) -> Content:
     plot = plot_of(context, ask_for("levels"))
-    return Content(html.P([html.Strong(f"{plot.exhibit.title}. "), plot.exhibit.caption]), [plot])
+    caption = html.P([html.Strong(f"{plot.exhibit.title}. "), plot.exhibit.caption])
+    return Content(caption, [plot], key_of(plot))

@@ -1,8 +1,9 @@
-"""Choosing two conditions, and each class's share of the cells in them."""
+"""What is tested, and each class's share of the cells in the conditions."""
 
 from dash import html
 
 from sciviz_dash.analysis.comparison import Changes
+from sciviz_dash.analysis.contrast import Contrast
 from sciviz_dash.analysis.shares import Abundance, caution
 from sciviz_dash.basis import study_settings
 from sciviz_dash.charts import study as charts
@@ -19,7 +20,7 @@ from sciviz_dash.session import questions
 from sciviz_dash.session.command import Command, with_blank
 from sciviz_dash.session.commands.labels import compare_within, use_column, use_own_labels
 from sciviz_dash.session.commands.navigation import go_to
-from sciviz_dash.session.commands.study import choose_class, choose_conditions
+from sciviz_dash.session.commands.study import choose_class
 from sciviz_dash.session.commands.works import open_source
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.subjects import ask_for, subject_for
@@ -31,39 +32,14 @@ from sciviz_dash.web.controls import (
     field,
     hint,
     link,
-    menu,
     row,
     swatch,
     table,
     toggle,
 )
 from sciviz_dash.web.label_menu import labels_in_use
-from sciviz_dash.web.tiles import Content, captioned, plot_of
-
-
-def tools(context: Context) -> list[Markup]:
-    known = context.need(studies.study(context.data)).values("condition")
-    if len(known) < 2:
-        return []
-    first, second = study_settings.question(context).conditions or known[:2]
-    names = {name: name for name in known}
-
-    def as_first(name: str) -> Command:
-        return choose_conditions(name, first if name == second else second)
-
-    def as_second(name: str) -> Command:
-        return choose_conditions(second if name == first else first, name)
-
-    return [
-        block(
-            "sides",
-            swatch(charts.SIDES[0]),
-            menu("First condition", names, first, as_first),
-            html.Span("→"),
-            swatch(charts.SIDES[1]),
-            menu("Second condition", names, second, as_second),
-        )
-    ]
+from sciviz_dash.web.study import question
+from sciviz_dash.web.tiles import Content, Plot, captioned, plot_of
 
 
 def overview(context: Context) -> Content:
@@ -77,6 +53,10 @@ def overview(context: Context) -> Content:
         about = hint(
             "Compare tests each class's share and its genes, with donors as the replicates."
         )
+        if question.has_ways_out(context):
+            return Content(
+                question.model_row(context), body=block("obstacle", html.P(contrast.message))
+            )
         return Content(body=block("obstacle", html.P(contrast.message), about, ways_on))
     testing = study_settings.contrast(context)
     asked = study_settings.question(context)
@@ -88,7 +68,7 @@ def overview(context: Context) -> Content:
     rows = [
         [
             toggle([swatch(colours[name]), name], choose_class(name), name == chosen, kind="entry"),
-            *_share_cells(shares, name),
+            *_share_cells(shares, name, testing),
             _count_changed(ready, name) if ready else "",
         ]
         for name in shares.shares.index
@@ -102,7 +82,8 @@ def overview(context: Context) -> Content:
     )
     notes = [*testing.notes, *questions.uncounted(context)]
     summary = hint(f"Testing {testing.in_words}.")
-    caption = block("words", summary, *(hint(note, "caution") for note in notes), _classes(context))
+    cautions = [hint(note, "caution") for note in notes]
+    caption = block("words", question.model_row(context), summary, *cautions, _classes(context))
     return Content(caption, body=listed)
 
 
@@ -129,7 +110,19 @@ def stacked(context: Context) -> Content:
 
 
 def by_donor(context: Context) -> Content:
-    return captioned(plot_of(context, ask_for("shares"), on_click=with_blank(choose_class)))
+    plot = plot_of(context, ask_for("shares"), on_click=with_blank(choose_class))
+    contrast = study_settings.contrast(context)
+    # The menus of a pair are its key.
+    return captioned(plot, key_of(plot) if contrast.test != "pair" or contrast.between else None)
+
+
+def key_of(plot: Plot) -> Markup:
+    """Name a plot's colours in a line beneath it."""
+    legend = plot.exhibit.legend
+    if legend is None:
+        return None
+    entries = zip(legend.names, legend.colours, strict=True)
+    return block("key-row", *(html.Span([swatch(colour), name]) for name, colour in entries))
 
 
 def _classes(context: Context) -> Markup:
@@ -152,11 +145,14 @@ def _classes(context: Context) -> Markup:
     return field("Within each class of", command_menu("Classes", entries, current))
 
 
-def _share_cells(shares: Abundance, name: str) -> list[Markup]:
+def _share_cells(shares: Abundance, name: str, contrast: Contrast) -> list[Markup]:
     if name not in shares.tests.index:
         return ["", ""]
     test = shares.tests.loc[name]
     change = f"{test['share_first']:.1%} → {test['share_second']:.1%}"
+    if contrast.test == "any":
+        means = shares.shares.loc[name].groupby(contrast.replicates["condition"]).mean()
+        change = f"{means.min():.1%} to {means.max():.1%}"
     p = charts.p_text(test["p_adjusted"])
     if test["changed"]:
         return [html.Strong(change), html.Strong(p)]
