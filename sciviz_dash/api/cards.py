@@ -30,7 +30,7 @@ from sciviz_dash.session.subjects import ask_for
 from sciviz_dash.session.turn import Turn
 
 # What `set_card` takes beside a method's parameters, and stores as it is given.
-CARD_OPTIONS = ("seed", "arrows", "path", "rs_components", "held_out_curve")
+CARD_OPTIONS = ("seed", "turned", "arrows", "path", "rs_components", "held_out_curve")
 STYLES = ("size", "opacity", "names", "split_by")
 
 
@@ -118,8 +118,9 @@ class Cards(Part):
         tuned_on
             Cells that the parameters were chosen on, and which therefore do not judge them.
         **settings
-            The method's parameters; `seed`; `arrows` (of loadings), `path` (through the classes)
-            and `held_out_curve` (in place of the elbow); and `rs_components`.
+            The method's parameters; `seed`; `turned` (to match the other cards), `arrows` (of
+            loadings), `path` (through the classes) and `held_out_curve` (in place of the elbow);
+            and `rs_components`.
         """
         settings |= {"dimensions": dimensions, "axes": axes, "fit_on": fit_on, "tuned_on": tuned_on}
         self._driver.do(*_setting_up(card, as_published=as_published, **settings))

@@ -111,6 +111,7 @@ class Basis(Record):
             labels=self.packed_labels if supervised else None,
             similarity=self.similarity if card.entry.takes_similarity(card.values) else None,
             second_file=self.second_file,
+            turned=card.is_turned,
             **{name: getattr(card, name) for name in _PICTURE_FIELDS},
         )
 

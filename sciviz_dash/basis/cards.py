@@ -30,6 +30,7 @@ class Card(Configured):
     `searched` marks the cells that Auto-tune saw, which cannot judge what it `tuned`.
     `own_values` are those that the user set, among the ones that As published would change.
     Its RS plot is computed on `rs_components` components, or for 0 on the picture.
+    A `turned` card faces the same way as the others, as every new one does if its method allows.
     """
 
     id: int = 0
@@ -39,6 +40,7 @@ class Card(Configured):
     links: tuple[Link, ...] = ()
     links_as: Literal["input", "start"] = "input"
     seed: int = Field(default=0, ge=0, lt=2**31)
+    turned: bool = False
     searched: bytes | None = None
     tuned: Tuned | None = None
     own_values: tuple[tuple[str, Value], ...] = ()
@@ -47,6 +49,11 @@ class Card(Configured):
     path: bool = False
     held_out_curve: bool = False
     rs_components: int = Field(default=0, ge=0, le=100)
+
+    @property
+    def is_turned(self) -> bool:
+        """Whether the turn applies. Axes that the user picked are shown as they are."""
+        return self.turned and self.entry.faces_any_way and self.axes in ((0, 1), (0, 1, 2))
 
     def with_own_values(self, values: Mapping[str, object]) -> "Card":
         """Set parameters at the user's wish, so that As published does not take them back."""
@@ -72,4 +79,6 @@ class Card(Configured):
 
 def new_card(method: str, *, as_published: bool = False) -> Card:
     """Make a card on the sharper settings. A card's own defaults are the published ones."""
-    return Card(method=method).with_values({} if as_published else lookup(method).sharper)
+    entry = lookup(method)
+    card = Card(method=method, turned=entry.faces_any_way)
+    return card.with_values({} if as_published else entry.sharper)

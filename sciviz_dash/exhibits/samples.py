@@ -112,11 +112,11 @@ def batches_of(scene: Scene) -> Labels:
 def stage_views(scene: Scene, method: str = "quick_umap") -> dict[Stage, View]:
     """Give an unsupervised view of the cells before their correction, and after it if any."""
     recipe = scene.basis.recipe
-    views: dict[Stage, View] = {
-        "before": View(data=scene.data.but(recipe=recipe.uncorrected), method=method)
-    }
+    # Only panels from before pictures were turned are drawn by CPM.
+    view = View(data=scene.data, method=method, turned=method != "cpm")
+    views: dict[Stage, View] = {"before": view.but(data=scene.data.but(recipe=recipe.uncorrected))}
     if recipe.integrate:
-        views["after"] = View(data=scene.data.but(recipe=recipe), method=method)
+        views["after"] = view.but(data=scene.data.but(recipe=recipe))
     return views
 
 

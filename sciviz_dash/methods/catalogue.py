@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from ..errors import UserError
 from . import settings
-from .extras import Extra
+from .extras import Extra, Loadings
 from .parameters import CONFUSION, SIMILARITY, Choice, FeatureNames, Parameter, Pick, Value, Weights
 
 
@@ -60,6 +60,13 @@ class Method:
     @property
     def uses_labels(self) -> bool:
         return bool(self.estimator) and self.estimator_class.uses_labels
+
+    @property
+    def faces_any_way(self) -> bool:
+        """Whether the axes mean nothing, so that the picture may be turned."""
+        if not self.estimator or self.offers(Loadings):
+            return False
+        return not getattr(self.estimator_class, "has_ranked_axes", False)
 
     def offers(self, kind: type[Extra]) -> bool:
         return bool(self.estimator) and kind in self.estimator_class.extras

@@ -31,6 +31,7 @@ class KernelPCA(Embedder):
     """Kernel PCA, with the kernels of `SSPCA`."""
 
     axis_prefix = "kPC"
+    has_ranked_axes = True
 
     kernel: str = setting(settings.KERNEL)
     width: float = settings.WIDTH.default

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from sciviz_dash.analysis.facing import common_turn
 from sciviz_dash.analysis.workers import in_process
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Matrix
@@ -62,13 +63,34 @@ def its_features(view: View) -> Query[Features]:
 
 @query("pictures", after=its_features, fits=True, urgent=True)
 def picture(solver: Solving, view: View) -> Picture:
-    return _picture(solver, view, rough=False)
+    if not view.turned:
+        return _picture(solver, view, rough=False)
+    return _turned(solver, view, solver.need(picture(view.but(turned=False))))
 
 
 @query("frames", shelf=None, after=its_features)
 def draft(solver: Solving, view: View) -> Picture:
     """A quick frame for the middle of a drag."""
-    return _picture(solver, view, rough=True)
+    return _turned(solver, view, _picture(solver, view, rough=True))
+
+
+@query("pictures", after=picture)
+def _common_turn(solver: Solving, view: View) -> np.ndarray:
+    space = solver.need(features(view.data)).spaces.reduced
+    return common_turn(solver.need(picture(view)).coordinates, space)
+
+
+def _turn_of(solver: Solving, view: View) -> np.ndarray | None:
+    # A fit that leaves some cells without a place is only scored, and no score depends on a turn.
+    return solver.need(_common_turn(view.at_rest)) if view.turned and not view.placed else None
+
+
+def _turned(solver: Solving, view: View, plain: Picture) -> Picture:
+    turn = _turn_of(solver, view)
+    if turn is None:
+        return plain
+    second_file = None if plain.second_file is None else plain.second_file @ turn
+    return replace(plain, coordinates=plain.coordinates @ turn, second_file=second_file)
 
 
 @query("scores", after=picture)
@@ -82,7 +104,9 @@ def drags_prepared(solver: Solving, view: View) -> None:
 
 @query("scores", after=picture)
 def phase_one(solver: Solving, view: View) -> PhaseOne:
-    return fitted_model(solver, view)[0].extra(PhaseOne)
+    plain = fitted_model(solver, view)[0].extra(PhaseOne)
+    turn = _turn_of(solver, view)
+    return plain if turn is None else PhaseOne(plain.coordinates @ turn)
 
 
 @query("pictures", after=its_features)
@@ -234,6 +258,7 @@ def _linked(solver: Solving, view: View, link: Link, components: int) -> Picture
         similarity=None,
         links=(),
         links_as="input",
+        turned=False,
     )
     return solver.need(picture(linked))
 

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from sciviz_dash.dataset.study import DesignEdits
 from sciviz_dash.io.marker_columns import Role
 from sciviz_dash.methods import catalogue
-from sciviz_dash.methods.parameters import Value
+from sciviz_dash.methods.parameters import Slider, Value
 from sciviz_dash.records import Record
 from sciviz_dash.steps.recipe import Recipe
 
@@ -149,7 +149,8 @@ class View(Configured):
     `labels` holds packed class codes; `fitted` and `placed` are packed masks over the file.
 
     A supervised method is fitted to labelled cells only. Every other placed cell, and every cell
-    of the `second_file`, gets its coordinates from its features alone.
+    of the `second_file`, gets its coordinates from its features alone. A `turned` picture faces the
+    same way as the others.
     """
 
     data: Input
@@ -163,10 +164,22 @@ class View(Configured):
     second_file: Source | None = None
     shuffled: bool = False
     seed: int = 0
+    turned: bool = False
 
     @property
     def sees_labels(self) -> bool:
         return any(step.entry.uses_labels for step in (self, *self.links))
+
+    @property
+    def at_rest(self) -> "View":
+        """The view that decides how this one is turned: itself, before any slider was dragged.
+
+        If each setting had a turn of its own, a drag could flip the picture halfway.
+        """
+        entry = self.entry
+        sliders = [] if entry.slow else [p for p in entry.parameters if isinstance(p, Slider)]
+        first = {own.name: entry.sharper.get(own.name, own.default) for own in sliders}
+        return self.with_values(first).but(turned=False)
 
     @property
     def title(self) -> str:

@@ -45,7 +45,8 @@ class Context(Scene):
         # Tables about the cells move none of them.
         data = view.data.model_dump_json(exclude={"source": {"design", "sample_sheet"}})
         parts = (data, view.method, view.axes, self.state.style.split_by)
-        return str(zlib.crc32(repr(parts).encode()))
+        turned = " turned" if view.turned else ""
+        return str(zlib.crc32(f"{parts!r}{turned}".encode()))
 
     def picture_key(self, card_id: int) -> str:
         """Give a key that stays equal for as long as every cell stays where the card draws it."""

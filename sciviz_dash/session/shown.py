@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from sciviz_dash.basis.cards import UNLISTED, Card
+from sciviz_dash.basis.cards import UNLISTED, Card, new_card
 from sciviz_dash.dataset.matrices import stored_pictures
 from sciviz_dash.exhibits.changes import ChangesInClass, OfClass, all_changes, compared_classes
 from sciviz_dash.exhibits.pictures import CardPicture, ClassPicture
@@ -56,8 +56,8 @@ def as_shown(
 
 def class_pictures(context: Context) -> dict[int | str, Card]:
     """List what Cell types can draw: by method, by a picture in the file, or by a card's id."""
-    cards: dict[int | str, Card] = {key: Card(method=key, id=UNLISTED) for key in UNSUPERVISED}
-    cards[_ON_TPCA] = Card(method="quick_umap", id=UNLISTED, links=(Link(method="tpca"),))
+    cards: dict[int | str, Card] = {key: new_card(key).but(id=UNLISTED) for key in UNSUPERVISED}
+    cards[_ON_TPCA] = cards["quick_umap"].but(links=[Link(method="tpca")])
     stored = Card(method="stored", id=UNLISTED)
     for name in stored_pictures(context.need(dataset(context.state.source)).adata):
         cards[name + IN_THE_FILE] = stored.with_values({"name": name})

@@ -17,7 +17,9 @@ from sciviz_dash.session import edits
 from sciviz_dash.session.state import MAX_CARDS, State
 from sciviz_dash.session.turn import Turn, command
 
-CardField = Literal["seed", "arrows", "path", "links_as", "rs_components", "held_out_curve"]
+CardField = Literal[
+    "seed", "turned", "arrows", "path", "links_as", "rs_components", "held_out_curve"
+]
 
 
 @command("work")

@@ -58,6 +58,9 @@ def _plot(context: Context, card: Card) -> Markup:
     parts: list[Markup] = []
     if card.method != "features":
         parts.append(tick("Three dimensions", len(card.axes) == 3, partial(cards.set_3d, card.id)))
+    if card.entry.faces_any_way:
+        turned = partial(cards.set_card, card.id, "turned")
+        parts.append(tick("Turn to match the other cards", card.turned, turned))
     if card.entry.offers(Loadings):
         count = min(len(context.need(features(context.data)).names), _AXES_OFFERED)
         names = {number: f"Component {number + 1}" for number in range(max(count, 3))}
