@@ -15,6 +15,7 @@ COLUMNS = ["effect", "p_value", "p_adjusted"]
 SIGNIFICANT = 0.05
 # edgeR's robust fit copes with this share of genes that have outlying cells.
 _FEW_SPIKY = 0.01
+_WORTH_A_REFIT = 1.1
 
 
 @dataclass(frozen=True)
@@ -70,8 +71,8 @@ def of_counts(counts: pd.DataFrame, model: Model, spiky: np.ndarray) -> Differen
     """edgeR 4's robust quasi-likelihood test (Chen et al. 2025). Levels are log2 CPM.
 
     With many paired donors it is limma-trend (Law et al. 2014) on the differences within them.
-    `spiky` marks the genes whose counts are swamped by an outlying cell. Many of those would make
-    every gene's variance seem unsure, so the others are then tested again without them.
+    `spiky` marks the genes whose counts are swamped by an outlying cell. If those make every gene's
+    variance seem unsure, the others are tested again without them.
     """
     import edgepython
 
@@ -89,23 +90,30 @@ def of_counts(counts: pd.DataFrame, model: Model, spiky: np.ndarray) -> Differen
         # Half a count, as in voom, leaves the mean of the log all but free of the depth.
         tested = by_limma(np.log2(1e6 * (counts + 0.5) / sizes), model, robust=True, trend=True)
         return replace(tested, counts=counts.loc[tested.levels.index])
-    effects, p_values = _quasi_likelihood(libraries, model)
+    effects, p_values, prior = _quasi_likelihood(libraries, model)
     if _FEW_SPIKY < 1 - even.mean() < 0.5:
         others = edgepython.make_dgelist(counts.to_numpy()[even], lib_size=sizes)
-        _, p_values[even] = _quasi_likelihood(others, model)
+        _, again, restored = _quasi_likelihood(others, model)
+        # Where all genes vary so between cells, as in Smart-seq2, the spiky ones did no harm.
+        if restored > _WORTH_A_REFIT * prior:
+            p_values[even] = again
     levels = pd.DataFrame(edgepython.cpm(libraries, log=True), counts.index, counts.columns)
     return replace(Differences.of(effects, p_values, levels, model), counts=counts)
 
 
-def _quasi_likelihood(libraries: object, model: Model) -> tuple[np.ndarray, np.ndarray]:
-    """Give each gene's log2 fold change in each tested term, and its p-value for them all."""
+def _quasi_likelihood(libraries: object, model: Model) -> tuple[np.ndarray, np.ndarray, float]:
+    """Give each gene's log2 fold change in each tested term, and its p-value for them all.
+
+    The third result is the degrees of freedom that a typical gene borrows from the others.
+    """
     import edgepython
 
     design = model.with_donors()
     tested = list(range(design.shape[1]))[-model.n_tested :]
     fit = edgepython.glm_ql_fit(libraries, design, robust=True)
     table = edgepython.glm_ql_ftest(fit, coef=tested)["table"]
-    return np.asarray(fit["coefficients"])[:, tested] / np.log(2), np.array(table["PValue"])
+    effects = np.asarray(fit["coefficients"])[:, tested] / np.log(2)
+    return effects, np.array(table["PValue"]), float(np.median(fit["df.prior"]))
 
 
 def by_limma(

@@ -99,7 +99,7 @@ def comparison_paragraph(
             "the amount of that class's markers accounted for the change. So was a gene whose "
             "change was under three standard errors of its cells' mean. In any class where over 1% "
             "of the genes were swamped by outlying cells, the other genes' variances were "
-            "estimated without those."
+            "estimated without those, if that gave them a tenth more prior degrees of freedom."
         )
     elif changes:
         sentences.append(
