@@ -87,7 +87,7 @@ def judged(estimator, X, y, groups=None):
         picture = validation.hold_out(
             lambda fold: validation.fit_and_place(estimator, X, y, fold), y, folds
         )
-    full = [validation.hold_out_as_is(space, y, folds) for space in (X[:, :10], X)]
+    full = validation.in_all_features(X[:, :10], X, y, folds)
     return verdict.judge(picture, full, X, y)
 
 

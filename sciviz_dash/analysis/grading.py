@@ -8,6 +8,10 @@ from sciviz_dash.io.errors import counted
 
 
 def grade(verdict: Verdict) -> str:
+    if verdict.overdraws:
+        return (
+            "Draws more than holds up" if verdict.is_real else "Not supported, though drawn apart"
+        )
     if verdict.is_real and not verdict.supported:
         return "Real, but not in this picture"
     if not verdict.supported:

@@ -15,7 +15,9 @@ from sciviz_dash.analysis.uncertainty import (
     guessing_p_value,
     margin_between_groups,
 )
-from sciviz_dash.methods.checks import as_array
+from sciviz_dash.methods.base import Embedder
+from sciviz_dash.methods.blind.learnt import Classifier
+from sciviz_dash.methods.checks import EncodedLabels, as_array
 from sciviz_dash.methods.folds import MAX_CELLS as MAX_CELLS
 from sciviz_dash.methods.folds import Fold, make_folds
 from sciviz_dash.methods.parallel import row_ranges
@@ -37,9 +39,17 @@ class Placement:
     def only(self, classes: list[int]) -> "Placement":
         seen = np.isin(self.seen_y, classes)
         hidden = np.isin(self.hidden_y, classes)
-        return Placement(
+        return type(self)(
             self.seen[seen], self.seen_y[seen], self.hidden[hidden], self.hidden_y[hidden]
         )
+
+
+class Scored(Placement):
+    """A fold whose hidden cells have a score for each class in place of coordinates."""
+
+    def predict(self, n_classes: int) -> np.ndarray:
+        known = np.unique(self.seen_y)
+        return known[self.hidden[:, known].argmax(axis=1)]
 
 
 class HeldOut:
@@ -130,6 +140,39 @@ def hold_out_as_is(X: np.ndarray, y: np.ndarray, folds: list[Fold]) -> HeldOut:
     return hold_out(lambda fold: (X[fold.seen], X[fold.hidden]), y, folds)
 
 
+def hold_out_discriminant(
+    X: np.ndarray, n_leading: int, y: np.ndarray, folds: list[Fold]
+) -> HeldOut:
+    """The same test by shrunken discriminants of X, and of likeness in its leading columns."""
+    n_classes = int(y.max()) + 1
+    placements: list[Placement] = []
+    for fold in folds:
+        classes, codes, counts = np.unique(y[fold.seen], return_inverse=True, return_counts=True)
+        groups = None if fold.groups is None else fold.groups[fold.seen]
+        labels = EncodedLabels(codes, classes, counts, groups)
+        scores = np.zeros((len(fold.hidden), n_classes), np.float32)
+        if len(codes) > 1:
+            classifier = Classifier.of(X[fold.seen], n_leading, labels, seed=0)
+            scores[:, classes] = classifier.log_odds(X[fold.hidden])
+        placements.append(Scored(codes, y[fold.seen], scores, y[fold.hidden]))
+    rows = np.concatenate([fold.hidden for fold in folds])
+    return HeldOut(rows, placements, n_classes, folds[0].groups)
+
+
+def in_all_features(
+    reduced: np.ndarray, wide: np.ndarray, y: np.ndarray, folds: list[Fold]
+) -> list[HeldOut]:
+    """Test the features themselves, both by a vote of neighbours and by discriminants."""
+    by_discriminants = hold_out_discriminant(wide, reduced.shape[1], y, folds)
+    return [hold_out_as_is(reduced, y, folds), by_discriminants]
+
+
+def drawn_accuracy(Z: np.ndarray, y: np.ndarray) -> float:
+    """The mean share of a class that lies among its own kind, in a picture fitted to the labels."""
+    votes = neighbour_votes(Z, y, None, int(y.max()) + 1).argmax(axis=1)
+    return float(pd.Series(votes == y).groupby(y).mean().mean())
+
+
 def fit_and_place(
     estimator: Any, X: Any, y: np.ndarray, fold: Fold, **fit_options: Any
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -143,6 +186,8 @@ def fit_and_place(
         seen = seen[:, fold.seen]
         hidden = hidden[:, fold.seen]
     model = clone(estimator)
+    if fold.groups is not None and isinstance(model, Embedder):
+        fit_options["groups"] = fold.groups[fold.seen]
     return model.fit_transform(seen, y[fold.seen], **fit_options), model.transform(hidden)
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from sciviz_dash.analysis.uncertainty import AMPLE_CELLS, Estimate
+from sciviz_dash.analysis.uncertainty import AMPLE_CELLS, Estimate, balanced_accuracy
 from sciviz_dash.analysis.validation import HeldOut
 from sciviz_dash.metrics.classes import class_means
 
@@ -21,6 +21,7 @@ _FEWEST_GROUPS = 3
 _LEVEL = 0.02
 _KEEPS_ALL = 0.85
 _KEEPS_MOST = 0.5
+_OVERDRAWN_BY = 0.08
 
 
 class Outcome(Enum):
@@ -45,7 +46,8 @@ class Verdict:
     """Whether hidden cells bear out the classes, overall and pair by pair.
 
     `supported` is whether the picture beats chance, and `full_supported` the features. `too_small`
-    lists the classes that could not be judged for want of `unit`: cells or groups.
+    lists the classes that could not be judged for want of `unit`: cells or groups. `drawn` is the
+    accuracy of the cells on the card, if the method saw their labels.
     """
 
     picture: HeldOut
@@ -58,6 +60,7 @@ class Verdict:
     too_small: list[int]
     unit: Literal["cells", "groups"]
     within_donors: bool = False
+    drawn: float | None = None
 
     @property
     def is_real(self) -> bool:
@@ -70,6 +73,12 @@ class Verdict:
         clear = (1 + self.chance) / 2
         highest = max(self.accuracy.high, self.full_accuracy.high)
         return not (self.supported or self.full_supported) and highest > clear
+
+    @property
+    def overdraws(self) -> bool:
+        """Whether the picture shows much more separation than its hidden cells bear out."""
+        by_luck = balanced_accuracy(self.picture.confusion).high
+        return (self.drawn or 0) > max(self.accuracy.value + _OVERDRAWN_BY, by_luck)
 
     @property
     def loses(self) -> Literal["some", "most"] | None:
@@ -120,6 +129,23 @@ def judge(picture: HeldOut, full: Sequence[HeldOut], X: np.ndarray, y: np.ndarra
 
 def in_words(verdict: Verdict, classes: Sequence[str]) -> tuple[Tone, str]:
     """Sum up a verdict in a tone and one line."""
+    tone, line = _in_words(verdict, classes)
+    if not verdict.overdraws:
+        return tone, line
+    if tone == "good":
+        return "mixed", overdrawing(verdict)
+    return tone, f"{line} {overdrawing(verdict)}"
+
+
+def overdrawing(verdict: Verdict) -> str:
+    """Say by how much the picture flatters the labels."""
+    return (
+        f"As drawn, {verdict.drawn:.0%} of cells lie among their own kind, but only "
+        f"{verdict.accuracy.value:.0%} do when their labels are hidden."
+    )
+
+
+def _in_words(verdict: Verdict, classes: Sequence[str]) -> tuple[Tone, str]:
     unjudged = name_too_small(verdict.too_small, classes, verdict.unit)
     if verdict.is_real and not verdict.supported:
         line = "The classes differ within donors, but this picture does not show it."

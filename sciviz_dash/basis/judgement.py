@@ -30,7 +30,7 @@ class Judgement:
     """A card's verdict in words.
 
     `grade` and `figures` are short enough for any card. `words` give the reasons.
-    `blames_picture` is whether the grade is about what the picture loses of a real separation.
+    `blames_picture` is whether the grade is about what the picture makes of a real separation.
     """
 
     tone: verdict.Tone
@@ -87,7 +87,9 @@ def _of_hidden_cells(scene: Scene, evidence: verdict.Verdict) -> Judgement:
         f"{hidden} {evidence.accuracy.value:.0%} · chance {evidence.chance:.0%} · "
         f"all features {evidence.full_accuracy.value:.0%}"
     )
-    loses = evidence.is_real and bool(evidence.loses or not evidence.supported)
+    loses = evidence.is_real and bool(
+        evidence.loses or evidence.overdraws or not evidence.supported
+    )
     return Judgement(tone, evidence.is_real, grading.grade(evidence), figures, words, loses)
 
 
@@ -102,12 +104,15 @@ def _of_clusters(scene: Scene, card: Card, splits: list[significance.Split]) -> 
     if not passed or isinstance(scene.get(held_out), Failed):
         return judged
     shown = scene.need(held_out)
-    if not shown.loses:
+    if shown.overdraws:
+        words += f" {verdict.overdrawing(shown)}"
+    elif shown.loses:
+        words += (
+            f" This picture places {shown.accuracy.value:.0%} of hidden cells in their class,"
+            f" and all the features {shown.full_accuracy.value:.0%}."
+        )
+    else:
         return judged
-    words += (
-        f" This picture places {shown.accuracy.value:.0%} of hidden cells in their class,"
-        f" and all the features {shown.full_accuracy.value:.0%}."
-    )
     grade = grading.grade(shown)
     return replace(judged, tone="mixed", grade=grade, words=words, blames_picture=shown.supported)
 

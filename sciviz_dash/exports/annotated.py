@@ -70,7 +70,7 @@ def add_picture(results: Results, view: View, adata: AnnData, key: str) -> dict[
     about = {
         "method": view.method,
         "parameters": {name: np.asarray(value).tolist() for name, value in view.settings},
-        "extends the paper": view.entry.extension if view.extends_paper else "",
+        "extends the paper": view.extension,
         "axes": list(fitted.axis_names),
         "seed": view.seed,
         "preprocessing": view.data.recipe.model_dump(mode="json"),

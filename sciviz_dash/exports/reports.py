@@ -35,7 +35,7 @@ def methods_paragraph(results: Results, state: State, view: View) -> str:
         f"{len(used.rows):,} cells were embedded in {len(view.axes)} dimensions with "
         f"{view.title} ({', '.join(settings)}), {supervision}."
     ]
-    sentences += [step.entry.extension for step in (view, *view.links) if step.extends_paper]
+    sentences += [step.extension for step in (view, *view.links) if step.extends_paper]
     if view.entry.offers(Elbow):
         sentences.append(f"Markers: {', '.join(used.names[list(fitted.extra(Elbow).chosen)])}.")
     if view.axes != tuple(range(len(view.axes))):

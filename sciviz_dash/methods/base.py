@@ -62,7 +62,7 @@ class Embedder(TransformerMixin, BaseEstimator):
         return SIMILARITY in [v for v in self.get_params(deep=False).values() if isinstance(v, str)]
 
     @one_blas_thread()
-    def fit(self, X: Any, y: Any = None, *, run: Run | None = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None, run: Run | None = None) -> Self:
         """Embed the rows of X.
 
         Parameters
@@ -71,6 +71,8 @@ class Embedder(TransformerMixin, BaseEstimator):
             Cells × features, as an array, a sparse matrix or a DataFrame.
         y
             A label for every cell. A method that uses none ignores it.
+        groups
+            Each cell's donor. Blind placing then learns nothing from a cell's own donor.
         run
             Hears the progress. One that remembers stages makes a refit cheap.
 
@@ -97,7 +99,7 @@ class Embedder(TransformerMixin, BaseEstimator):
             )
         labels = None
         if self.uses_labels:
-            labels = run.stage(("checked labels",), lambda: as_labels(y, n))
+            labels = run.stage(("checked labels", groups is None), lambda: as_labels(y, n, groups))
             self.classes_ = labels.classes
         if hasattr(X, "columns"):
             self.feature_names_in_ = np.asarray(X.columns, object)
@@ -115,19 +117,21 @@ class Embedder(TransformerMixin, BaseEstimator):
         self.embedding_ = self._coordinates(Z)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None, *, run: Run | None = None) -> np.ndarray:
+    def fit_transform(
+        self, X: Any, y: Any = None, *, groups: Any = None, run: Run | None = None
+    ) -> np.ndarray:
         """Embed the rows of X, and give their coordinates.
 
         Parameters
         ----------
-        X, y, run
+        X, y, groups, run
             As for `fit`.
 
         Returns
         -------
         An array of cells × `n_components`, which is also kept as `embedding_`.
         """
-        return self.fit(X, y, run=run).embedding_
+        return self.fit(X, y, groups=groups, run=run).embedding_
 
     def prepare_drags(self, run: Run) -> None:
         """Work ahead after a fit, so that a slider need not wait.
@@ -214,6 +218,13 @@ class Embedder(TransformerMixin, BaseEstimator):
         for argument in fields(cast(Any, self)):
             if "parameter" in argument.metadata:
                 argument.metadata["parameter"].require(getattr(self, argument.name))
+
+    def _leading(self, X: np.ndarray, n_leading: int | None, run: Run) -> np.ndarray:
+        """The first columns of X, in which distances are measured. By default that is all."""
+        if n_leading is None or n_leading == X.shape[1]:
+            return X
+        Range(1, X.shape[1], whole=True).require("The number of leading columns", n_leading)
+        return run.stage(("leading", n_leading), lambda: np.ascontiguousarray(X[:, :n_leading]))
 
     def _require_fitted_names(self, names: Any) -> None:
         if names is not None and list(names) != list(getattr(self, "feature_names_in_", names)):

@@ -10,7 +10,17 @@ from typing import Any, Literal
 from ..errors import UserError
 from . import settings
 from .extras import Extra, Loadings
-from .parameters import CONFUSION, SIMILARITY, Choice, FeatureNames, Parameter, Pick, Value, Weights
+from .parameters import (
+    BLIND,
+    CONFUSION,
+    SIMILARITY,
+    Choice,
+    FeatureNames,
+    Parameter,
+    Pick,
+    Value,
+    Weights,
+)
 
 
 @dataclass(frozen=True)
@@ -133,11 +143,25 @@ class Method:
     def extends_paper(self, values: Mapping[str, Any]) -> bool:
         return self.extended_with in list(values.items())
 
+    def places_blind(self, values: Mapping[str, Any]) -> bool:
+        """Whether, at these values, no cell is moved by its own label."""
+        return any(p.name == "placing" and values.get(p.name) == BLIND for p in self.in_use(values))
+
+    def extension_for(self, values: Mapping[str, Any]) -> str:
+        """Say how the method goes beyond its paper at these values, if it does."""
+        if not self.extends_paper(values):
+            return ""
+        return f"{self.extension} {_BLIND}" if self.places_blind(values) else self.extension
+
     def equation_for(self, values: Mapping[str, Any]) -> str:
         """The equation that is true of these values, with each `{parameter}` still to fill in."""
         return self.extended_equation if self.extends_paper(values) else self.equation
 
 
+_BLIND = (
+    "No cell is moved by its own label: it goes to the classes that its features point to, by "
+    "shrunken discriminants that were fitted without it, and without its donor if it has one."
+)
 _SSPCA_PAPER = (
     "Liu Z (2020). Visualizing Single-Cell RNA-seq Data with Semisupervised Principal Component "
     "Analysis. International Journal of Molecular Sciences 21(16):5797. doi:10.3390/ijms21165797"
@@ -175,16 +199,20 @@ _PHATE_PAPER = (
 METHODS = {
     "sspca": Method("ssPCA", "Kernel PCA, steered towards the labels.", "sspca:SSPCA",
         (settings.LAM, settings.KERNEL_OR_SIMILARITY, replace(settings.WIDTH, folded=True),
-         settings.DEGREE, settings.LABEL_TERM),
-        sharper={"label_term": CONFUSION, "lam": 0.9}, extended_with=("label_term", CONFUSION),
+         settings.DEGREE, settings.LABEL_TERM,
+         replace(settings.PLACING, only_with=("label_term", CONFUSION))),
+        sharper={"label_term": CONFUSION, "lam": 0.9, "placing": BLIND},
+        extended_with=("label_term", CONFUSION),
         extension="This extends the paper: λ blends the kernel's plane of greatest variance with "
             "the plane, among its leading components, in which the classes are least confused.",
         extended_equation="(1 − {lam})·top eigenvectors of KHK + {lam}·plane of least confusion",
         equation="top eigenvectors of (1 − {lam})·KHK + {lam}·KHYYᵀHK", paper=_SSPCA_PAPER),
     "supcpm": Method("supCPM", "Separates classes; keeps their sizes and gaps.", "supcpm:SupCPM",
         (settings.LABEL_WEIGHT, settings.NEAR_FOCUS, settings.CLASS_GAP,
-         replace(settings.DISTANCE, folded=True), settings.SOLVING),
-        sharper={"solving": "blended"},
+         replace(settings.DISTANCE, folded=True), settings.SOLVING, settings.PLACING),
+        sharper={"solving": "blended", "placing": BLIND}, extended_with=("placing", BLIND),
+        extension="This extends the paper: supCPM lays out the classes, which are then given room.",
+        extended_equation="Σ P(class | features) × place in it,  w = {w},  d = {d},  C = {C}",
         equation="min (1 − {w})·KL(P‖Q) + {w}·T/2,  P ∝ 1/D¹⁺ᵈ,  d = {d},  C = {C}",
         paper=_SUPCPM_PAPER),
     "hsslda": Method("HSS-LDA", "Finds the few markers that separate best.", "hsslda:HSSLDA",

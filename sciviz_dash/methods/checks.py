@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from sciviz_dash.errors import UserError
@@ -20,11 +21,15 @@ class NotNumbers(UserError, TypeError):
 
 @dataclass(frozen=True)
 class EncodedLabels:
-    """Labels as codes 0 … k−1 into `classes`, with the number of cells in each class."""
+    """Labels as codes 0 … k−1 into `classes`, with the number of cells in each class.
+
+    `groups` codes each cell's donor, with −1 for none, if that is known.
+    """
 
     codes: np.ndarray
     classes: np.ndarray
     counts: np.ndarray
+    groups: np.ndarray | None = None
 
 
 def as_array(X: Any) -> Matrix:
@@ -67,7 +72,7 @@ def dense(X: Matrix) -> np.ndarray:
     return X if isinstance(X, np.ndarray) else X.toarray()
 
 
-def as_labels(y: Any, n_cells: int) -> EncodedLabels:
+def as_labels(y: Any, n_cells: int, groups: Any = None) -> EncodedLabels:
     if y is None:
         raise UserError("This method needs a label for every cell (y should be a 1d array).")
     y = np.asarray(y)
@@ -82,7 +87,20 @@ def as_labels(y: Any, n_cells: int) -> EncodedLabels:
         raise UserError("Some labels are missing or mix text with numbers: label every cell.")
     if len(classes) < 2:
         raise UserError("All cells have the same label: this method needs at least two classes.")
-    return EncodedLabels(codes, classes, counts)
+    return EncodedLabels(codes, classes, counts, _as_groups(groups, n_cells))
+
+
+def _as_groups(groups: Any, n_cells: int) -> np.ndarray | None:
+    """Code each cell's group. One that is missing, or a negative number, is no group."""
+    if groups is None:
+        return None
+    groups = np.asarray(groups)
+    if groups.shape != (n_cells,):
+        raise UserError(
+            f"There are {n_cells:,} cells but {groups.size:,} groups: give one per cell."
+        )
+    codes, names = pd.factorize(groups, sort=True)
+    return np.where(groups < 0, -1, codes) if names.dtype.kind == "i" else codes
 
 
 def require_varied(X: Matrix) -> Matrix:

@@ -14,7 +14,7 @@ from scipy.optimize import minimize
 from .algebra import top_eigenpairs
 
 _DECAY = np.pi / np.sqrt(12)  # of a logistic curve of unit variance, halfway between the means
-_MOST_STARTS = 16
+MOST_STARTS = 16
 _PAIRS_AT_ONCE = 40_000  # many classes get fewer starts, so that time and memory stay bounded
 _SCOUTING_STEPS = 40
 _FINAL_STEPS = 200
@@ -32,7 +32,11 @@ def confusion(summed_odds: np.ndarray) -> np.ndarray:
 
 
 def clearest_axes(
-    means: np.ndarray, n_axes: int, seed: int, layout: np.ndarray | None = None
+    means: np.ndarray,
+    n_axes: int,
+    seed: int,
+    layout: np.ndarray | None = None,
+    most_starts: int = MOST_STARTS,
 ) -> np.ndarray:
     """Orthonormal axes for class `means`, in a space of unit variance within classes.
 
@@ -47,7 +51,7 @@ def clearest_axes(
     if n_dimensions <= n_first:
         return np.eye(n_dimensions)
     if layout is None or layout.shape[1] < n_first:
-        starts = _spread_starts(means, n_first, seed)
+        starts = _spread_starts(means, n_first, seed, most_starts)
     else:
         starts = np.linalg.pinv(means) @ layout[None, :, :n_first]
     plane = _clearest_plane(means, starts)
@@ -59,10 +63,10 @@ def clearest_axes(
     return np.hstack([plane, rest @ top_eigenpairs(scatter, n_axes - n_first)[1]])
 
 
-def _spread_starts(means: np.ndarray, n_axes: int, seed: int) -> np.ndarray:
+def _spread_starts(means: np.ndarray, n_axes: int, seed: int, most: int) -> np.ndarray:
     """A stack of planes: that of the first axes, and random ones."""
     n_classes, n_dimensions = means.shape
-    n_starts = int(np.clip(_PAIRS_AT_ONCE // n_classes**2, 1, _MOST_STARTS))
+    n_starts = int(np.clip(_PAIRS_AT_ONCE // n_classes**2, 1, most))
     # Random mixes of the class means do not depend on the signs of the axes that they come in.
     mixes = np.random.default_rng(seed).standard_normal((n_starts, n_classes, n_axes))
     starts = np.linalg.pinv(means) @ mixes

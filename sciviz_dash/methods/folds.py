@@ -10,6 +10,7 @@ from .landmarks import stratified_subset
 
 MAX_CELLS = 20_000
 _ENOUGH_HIDDEN = 700
+_PARTS = 4
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,9 @@ def make_folds(
     """
     rows = labelled_rows(y, groups, MAX_CELLS)
     if groups is None:
-        deal = deal_cells(y[rows], n_folds or 4)
+        deal = deal_cells(y[rows], n_folds or _PARTS)
     else:
-        deal = _deal_groups(y[rows], groups[rows], n_folds or 4)
+        deal = _deal_groups(y[rows], groups[rows], n_folds or _PARTS)
     folds: list[Fold] = []
     for number in np.unique(deal):
         hidden = (deal == number) & np.isin(y[rows], y[rows][deal != number])
@@ -82,6 +83,22 @@ def deal_cells(y: np.ndarray, n_parts: int) -> np.ndarray:
     order = np.lexsort((np.random.default_rng(0).random(len(y)), y))
     deal[order] = np.arange(len(y)) % n_parts
     return deal
+
+
+def cross_fitting_parts(y: np.ndarray, groups: np.ndarray | None, rows: np.ndarray) -> np.ndarray:
+    """The part that each cell falls in, where each part is to be placed by what the others teach.
+
+    Only the `rows` teach. Groups stay whole, but for a class that would then lie in one part.
+    """
+    parts = np.arange(len(y)) % _PARTS
+    parts[rows] = deal_cells(y[rows], _PARTS)
+    if groups is None or not (grouped := rows[groups[rows] >= 0]).size:
+        return parts
+    part_of_group = np.arange(groups.max() + 1) % _PARTS
+    part_of_group[groups[grouped]] = _deal_groups(y[grouped], groups[grouped], _PARTS)
+    classes = np.unique([y[grouped], part_of_group[groups[grouped]]], axis=1)[0]
+    in_several = np.bincount(classes, minlength=y.max() + 1) > 1
+    return np.where((groups >= 0) & in_several[y], part_of_group[groups], parts)
 
 
 def _deal_groups(y: np.ndarray, groups: np.ndarray, n_parts: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Seeded subsets of cells that stand for all of them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,17 @@ def stratified_subset(y: np.ndarray, size: int, seed: int = 0) -> np.ndarray:
     Each class first gets up to 20 cells, or fewer if that would take over half of the subset.
     Every class gets one, so the subset outgrows `size` if the classes outnumber it.
     """
+    return _subset(y, size, seed, _quotas)
+
+
+def capped_subset(y: np.ndarray, size: int, seed: int = 0) -> np.ndarray:
+    """Sorted indices of about `size` cells: small classes whole, and as many of each other."""
+    return _subset(y, size, seed, _capped_quotas)
+
+
+def _subset(
+    y: np.ndarray, size: int, seed: int, quotas: Callable[[np.ndarray, int], np.ndarray]
+) -> np.ndarray:
     y = np.asarray(y)
     if size >= len(y):
         return np.arange(len(y))
@@ -25,8 +37,15 @@ def stratified_subset(y: np.ndarray, size: int, seed: int = 0) -> np.ndarray:
     counts = counts[counts > 0]
     rng = np.random.default_rng(seed)
     members = np.split(by_class, np.cumsum(counts)[:-1])
-    picks = zip(members, _quotas(counts, size), strict=True)
+    picks = zip(members, quotas(counts, size), strict=True)
     return np.sort(np.concatenate([rng.choice(cells, q, replace=False) for cells, q in picks]))
+
+
+def _capped_quotas(counts: np.ndarray, size: int) -> np.ndarray:
+    rising = np.sort(counts)
+    # The cap if the classes below each were taken whole. The right one is the highest.
+    caps = (size - np.cumsum(rising) + rising) // np.arange(len(rising), 0, -1)
+    return np.minimum(counts, max(caps.max(), _CLASS_FLOOR))
 
 
 def _quotas(counts: np.ndarray, size: int) -> np.ndarray:

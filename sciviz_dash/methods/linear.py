@@ -1,6 +1,6 @@
 """Principal components of dense or sparse data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,8 @@ _WIDEST_GRAM = 4000
 _GRAM_PRODUCTS = 1.2e11  # n·p² beyond which the covariance comes from a subset of cells
 _SPARE_AXES = 14
 _REFINEMENTS = 2
+_AXES_OF_GENES = 100
+_LARGEST_PANEL = 200
 
 
 @dataclass(frozen=True)
@@ -23,17 +25,25 @@ class PrincipalComponents:
     """A fitted PCA, with the largest component first.
 
     The shapes are: `scores` (n, k), `components` (k, p), `mean` (p,) and `variances` (k,).
+    `further` (m, p) are the next components, up to 100 in all, or all those of a small panel.
     """
 
     scores: np.ndarray
     components: np.ndarray
     mean: np.ndarray
     variances: np.ndarray
+    further: np.ndarray
     notes: tuple[str, ...] = ()
 
     def transform(self, X: Matrix) -> np.ndarray:
         scores = project(as_matrix(X, keep_sparse=True), self.mean, self.components.T)
         return scores.astype(np.float32, copy=False)
+
+    def further_scores(self, X: Matrix) -> np.ndarray:
+        """Give the cells' scores on the `further` components."""
+        if not len(self.further):
+            return np.zeros((X.shape[0], 0), np.float32)
+        return replace(self, components=self.further).transform(X)
 
 
 def principal_components(
@@ -53,10 +63,14 @@ def _decompose(X: Matrix, k: int, run: Run, centred: bool) -> PrincipalComponent
     affordable = int(_GRAM_PRODUCTS / p**2) if p <= _WIDEST_GRAM else _WIDEST_GRAM
     run.progress(0, "Finding principal components")
     notes: tuple[str, ...] = ()
+    n_wanted = max(k, p if p <= _LARGEST_PANEL else _AXES_OF_GENES)
     if n <= affordable:
-        axes = _leading_axes(X, mean, k)
+        first = _leading_axes(X, mean, n_wanted)
+        axes = first[:, :k]
     else:
-        axes = _leading_axes(X[uniform_subset(n, affordable)], mean, k + _SPARE_AXES)
+        subset = X[uniform_subset(n, affordable)]
+        first = _leading_axes(subset, mean, max(n_wanted, k + _SPARE_AXES))
+        axes = first[:, : k + _SPARE_AXES]
         for step in range(_REFINEMENTS):
             run.progress((step + 1) / (_REFINEMENTS + 2), "Refining principal components")
             scores = project(X, mean, axes)
@@ -67,7 +81,10 @@ def _decompose(X: Matrix, k: int, run: Run, centred: bool) -> PrincipalComponent
     axes = signed(axes)
     scores = project(X, mean, axes).astype(np.float32, copy=False)
     variances = np.einsum("ij,ij->j", scores, scores, dtype=np.float64) / (n - 1)
-    return PrincipalComponents(scores, axes.T, mean, variances, notes)
+    further = first[:, k:n_wanted]
+    # Refining has turned the first axes a little towards these.
+    further = further - axes @ (axes.T @ further)
+    return PrincipalComponents(scores, axes.T, mean, variances, further.T, notes)
 
 
 def _centred_transpose_times(X: Matrix, mean: np.ndarray, V: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ Value = int | float | str | tuple[float, ...] | tuple[str, ...]
 Settings = Mapping[str, Any]  # a method's current values, by the names of its parameters
 
 SIMILARITY = "precomputed"  # the option with which X is a cell-by-cell similarity, not features
+BLIND = "blind"
 CONFUSION = "confusion"  # the option with which HSS-LDA and ssPCA go beyond their papers
 
 

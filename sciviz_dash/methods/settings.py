@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from .parameters import (
+    BLIND,
     CONFUSION,
     SIMILARITY,
     Choice,
@@ -23,6 +24,11 @@ LAM = Slider("lam", "Label weight λ", "From variance alone (0) to labels alone 
 LABEL_TERM = Choice("label_term", "Label term",
     "What λ steers towards: class means far apart, as published, or classes seldom confused.",
     "published", {"published": "As published", CONFUSION: "Least confusion"}, folded=True)
+PLACING = Choice("placing", "Cells are placed",
+    "A cell's own label pulls it to its class even if its features give no reason. Placed blind, "
+    "it goes where its features point, so the picture shows only what holds up.",
+    "published", {"published": "By their labels, as published", BLIND: "Blind to their labels"},
+    folded=True)
 _KERNELS = {"rbf": "RBF", "linear": "Linear", "poly": "Polynomial"}
 _UPLOADED = {SIMILARITY: "Uploaded similarity"}
 KERNEL = Choice("kernel", "Kernel", "How the likeness of two cells is measured.", "rbf", _KERNELS)

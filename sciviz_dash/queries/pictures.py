@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from sciviz_dash.analysis.facing import common_turn
+from sciviz_dash.analysis.replicates import donors_to_hold_out
 from sciviz_dash.analysis.workers import in_process
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Matrix
@@ -22,7 +23,8 @@ from sciviz_dash.queries.data import (
     similarity,
 )
 from sciviz_dash.queries.query import Query, Solving, query
-from sciviz_dash.queries.views import Link, View
+from sciviz_dash.queries.studies import study
+from sciviz_dash.queries.views import Input, Link, View
 from sciviz_dash.records import unpack_mask
 from sciviz_dash.steps.features import Features
 
@@ -50,11 +52,15 @@ class Picture:
 
 @dataclass(frozen=True)
 class FitInput:
-    """An estimator, with its input for every row and for the second file."""
+    """An estimator, with its input for every row and for the second file.
+
+    `groups` are the rows' donors, for a method that is to learn nothing from a cell's own.
+    """
 
     estimator: Embedder
     X: Matrix
     second_file: Matrix | None = None
+    groups: np.ndarray | None = None
 
 
 def its_features(view: View) -> Query[Features]:
@@ -118,7 +124,7 @@ def fitted_model(solver: Solving, view: View) -> tuple[Embedder, np.ndarray, Run
     """Refit the estimator from its stages, for costly extras. Its rows and its run come with it."""
     y, fitted, placed = _roles(solver, view)
     task, _, run = _prepared(solver, view, fitted, placed)
-    return task.estimator.fit(task.X, y[fitted], run=run), fitted, run
+    return task.estimator.fit(task.X, y[fitted], groups=task.groups, run=run), fitted, run
 
 
 def problem(solver: Solving, view: View) -> FitInput:
@@ -138,11 +144,24 @@ def problem(solver: Solving, view: View) -> FitInput:
         others = [link.second_file for link in linked if link.second_file is not None]
         X = np.hstack([link.coordinates for link in linked])
         return FitInput(estimator, X, np.hstack(others) if others else None)
-    X = getattr(used.spaces, view.entry.space)
+    if view.places_blind:
+        estimator.set_params(n_leading=used.spaces.reduced.shape[1])
+    X = getattr(used.spaces, _space(view))
     if view.second_file is None:
         return FitInput(estimator, X)
     spaces = solver.need(projected(view.data, view.second_file)).spaces
-    return FitInput(estimator, X, getattr(spaces, view.entry.space))
+    return FitInput(estimator, X, getattr(spaces, _space(view)))
+
+
+def _space(view: View) -> str:
+    """Name the view's input among the `Spaces`. Blind placing finds subtypes in the faint PCs."""
+    return "wide" if view.places_blind else view.entry.space
+
+
+@query("pictures", after=features)
+def _donors(solver: Solving, data: Input, labels: bytes | None) -> np.ndarray | None:
+    """Give each row's donor, if the classes can be learnt without whole donors."""
+    return donors_to_hold_out(solver.need(study(data)), solver.need(class_codes(data, labels)))
 
 
 def shuffled(y: np.ndarray) -> np.ndarray:
@@ -159,7 +178,10 @@ def _prepared(
         task.estimator.set_params(init=start[fitted])
     narrowing = (view.labels, view.fitted, view.placed, view.links, view.similarity)
     details = (*narrowing, view.shuffled, view.links_as, view.seed) if any(narrowing) else None
-    run = solver.staged(view.data.source, (view.data, view.entry.space, details))
+    run = solver.staged(view.data.source, (view.data, _space(view), details))
+    donors = solver.need(_donors(view.data, view.labels)) if view.places_blind else None
+    if donors is not None:
+        task = replace(task, groups=donors if fitted.all() else donors[fitted])
     if fitted.all():
         return task, None, run
     X_fit, X_rest = run.stage(("split",), lambda: _split(task, fitted, placed))
@@ -199,7 +221,7 @@ def _fit(
     run: Run | None = None,
 ) -> tuple[Picture, np.ndarray | None]:
     """The fitted cells' picture and the places of the rest. The estimator stays in its process."""
-    model = task.estimator.fit(task.X, y, run=run)
+    model = task.estimator.fit(task.X, y, groups=task.groups, run=run)
 
     def place(X: Matrix | None) -> np.ndarray | None:
         return None if X is None else np.asarray(model.transform(X))[:, axes]

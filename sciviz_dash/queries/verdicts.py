@@ -82,9 +82,16 @@ def verdict(
     if paired := solver.need(_pairing(view.data, labels, check)):
         evidence = solver.need(_paired_evidence(view.data, labels, check))
         shown = paired.hold_out(picture_of, splits)
-        return pairing.judge_within_donors(shown, evidence, used.spaces.reduced, y)
-    in_features = solver.need(_held_out_in_features(view.data, labels, check))
-    return judge(validation.hold_out(place, y, splits), in_features, used.spaces.reduced, y)
+        judged = pairing.judge_within_donors(shown, evidence, used.spaces.reduced, y)
+    else:
+        in_features = solver.need(_held_out_in_features(view.data, labels, check))
+        judged = judge(validation.hold_out(place, y, splits), in_features, used.spaces.reduced, y)
+    if not view.sees_labels:
+        return judged
+    drawn = solver.need(picture(view))
+    rows = np.union1d(splits[0].seen, splits[0].hidden)
+    rows = rows[drawn.fitted[rows]]
+    return replace(judged, drawn=validation.drawn_accuracy(drawn.coordinates[rows], y[rows]))
 
 
 @query("scores", after=features)
@@ -110,7 +117,10 @@ def _paired_evidence(solver: Solving, data: Input, labels: bytes, check: Check) 
     of_genes = data.recipe.of_genes and (data.recipe.kind == "logged" or data.recipe.log)
     ticked = ~used.expression.names.isin(data.recipe.unticked)
     named = used.expression.columns(ticked).values if of_genes else used.spaces.named
-    return pairing.evidence(paired, named, used.spaces.reduced, splits, of_genes=of_genes)
+    evidence = pairing.evidence(paired, named, used.spaces.reduced, splits, of_genes=of_genes)
+    # The paired tests say what is real. These only add to the score that all features reach.
+    unpaired = solver.need(_held_out_in_features(data, labels, check))
+    return replace(evidence, held_out=[*evidence.held_out, *unpaired])
 
 
 @query("scores", after=features)
@@ -120,8 +130,7 @@ def _held_out_in_features(
     used = solver.need(features(data))
     y = solver.need(class_codes(data, labels))
     splits = solver.need(folds(data, labels, check))
-    spaces = [X for X in (used.spaces.reduced, used.untrimmed) if X is not None]
-    return [validation.hold_out_as_is(X, y, splits) for X in spaces]
+    return validation.in_all_features(used.spaces.reduced, used.spaces.wide, y, splits)
 
 
 @query("scores", after=features)

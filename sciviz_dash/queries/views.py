@@ -132,6 +132,14 @@ class Configured(Record):
     def extends_paper(self) -> bool:
         return self.entry.extends_paper(self.values)
 
+    @property
+    def extension(self) -> str:
+        return self.entry.extension_for(self.values)
+
+    @property
+    def places_blind(self) -> bool:
+        return self.entry.places_blind(self.values)
+
     def with_values(self, values: Mapping[str, object]) -> Self:
         return self.with_entry("settings", {**self.values, **values})
 

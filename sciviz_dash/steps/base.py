@@ -46,7 +46,7 @@ class StepData:
     depth: np.ndarray | None = None  # each row's total counts, before they were normalised
     reduced: np.ndarray | None = None  # the space for distances, unless that is the block
     axis_name: str = "features"
-    untrimmed: np.ndarray | None = None
+    faint: np.ndarray | None = None  # the components that `reduced` leaves out
     labels: np.ndarray | None = None  # a class code for each row, in a step that sees labels
     conditions: np.ndarray | None = None  # a code for each row, in a step that corrects
     left_out: tuple[str, ...] = ()

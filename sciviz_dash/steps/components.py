@@ -51,7 +51,7 @@ class LeadingComponents(Step):
     def _worth_keeping(self, data: StepData) -> np.ndarray:
         """The PCs that stand clear of the last one, and at least ten.
 
-        The rest add the same noise to every distance, which is all that ssPCA and supCPM see.
+        The rest add the same noise to every distance.
         """
         variances = self.pcs.variances
         least = 10 if self.trim_pcs else len(variances)
@@ -59,5 +59,8 @@ class LeadingComponents(Step):
 
     def _with_scores(self, data: StepData, scores: np.ndarray) -> StepData:
         reduced = np.ascontiguousarray(scores[:, self.kept], dtype=np.float32)
-        untrimmed = None if self.kept.all() else scores
-        return replace(data, reduced=reduced, axis_name="PCs", untrimmed=untrimmed)
+        return replace(data, reduced=reduced, axis_name="PCs", faint=self._faint(data, scores))
+
+    def _faint(self, data: StepData, scores: np.ndarray) -> np.ndarray:
+        """The components that distances do without, in which labels may yet find a subtype."""
+        return np.hstack([scores[:, ~self.kept], self.pcs.further_scores(data.block.values)])

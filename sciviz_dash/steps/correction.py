@@ -32,9 +32,8 @@ def corrected(
         return features
     return replace(
         features,
-        spaces=Spaces(features.spaces.named, data.reduced),
+        spaces=features.spaces.with_reduced(data.reduced),
         steps=[*features.steps, *(line for step in steps for line in step.describe())],
-        untrimmed=None,
         corrections=tuple(steps),
     )
 
@@ -45,7 +44,7 @@ def corrected_alike(features: Features, other: AnnData, rows: np.ndarray, spaces
     for step in features.corrections:
         data = step.apply(data)
     assert data.reduced is not None
-    return Spaces(spaces.named, data.reduced)
+    return spaces.with_reduced(data.reduced)
 
 
 def _finished(features: Features, adata: AnnData, rows: np.ndarray, spaces: Spaces) -> StepData:

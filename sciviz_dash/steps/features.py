@@ -16,15 +16,29 @@ from sciviz_dash.steps.recipe import Recipe
 
 @dataclass(frozen=True)
 class Spaces:
-    """The same cells twice: by named features for loadings, and reduced for distances."""
+    """The same cells three times: by `named` features for loadings, and `reduced` for distances.
+
+    `wide` has the columns of `reduced` and then fainter components, for telling classes apart.
+    """
 
     named: Matrix
     reduced: np.ndarray
+    wide: np.ndarray
 
     @classmethod
     def of(cls, data: StepData) -> "Spaces":
         named = data.block.values
-        return cls(named, matrices.dense(named) if data.reduced is None else data.reduced)
+        reduced = matrices.dense(named) if data.reduced is None else data.reduced
+        return cls(named, reduced, _widened(reduced, [] if data.faint is None else [data.faint]))
+
+    @property
+    def faint(self) -> np.ndarray:
+        """The columns of `wide` that `reduced` lacks."""
+        return self.wide[:, self.reduced.shape[1] :]
+
+    def with_reduced(self, reduced: np.ndarray) -> "Spaces":
+        """Give these spaces with another reduced one, such as the corrected one."""
+        return Spaces(self.named, reduced, _widened(reduced, [self.faint]))
 
 
 @dataclass(frozen=True)
@@ -44,8 +58,7 @@ class Features:
     """A file's values after the steps, with an account of what was done and left out.
 
     `rows` are the file's cells that remain; every matrix here has one row for each.
-    `expression` holds every feature after normalising, for colours and markers. `untrimmed` has
-    all the PCs found, where fewer were kept: a weak difference may lie in the others.
+    `expression` holds every feature after normalising, for colours and markers.
     `axis_name` is what the reduced space's axes are called, such as "PCs".
     """
 
@@ -56,7 +69,6 @@ class Features:
     steps: list[str]
     left_out: list[str]
     axis_name: str
-    untrimmed: np.ndarray | None
     parts: list[FittedSteps]
     balance: list[float]
     corrections: tuple[Step, ...] = ()
@@ -111,8 +123,15 @@ class Features:
 def join(spaces: list[Spaces], balance: list[float]) -> Spaces:
     if len(spaces) == 1:
         return spaces[0]
-    reduced = [space.reduced * weight for space, weight in zip(spaces, balance, strict=True)]
-    return Spaces(side_by_side([space.named for space in spaces]), np.hstack(reduced))
+    weighted = [space.reduced * weight for space, weight in zip(spaces, balance, strict=True)]
+    reduced = np.hstack(weighted)
+    wide = _widened(reduced, [space.faint for space in spaces])
+    return Spaces(side_by_side([space.named for space in spaces]), reduced, wide)
+
+
+def _widened(reduced: np.ndarray, faint: list[np.ndarray]) -> np.ndarray:
+    """Put the faint columns after the reduced ones. Without any, no copy is made."""
+    return np.hstack([reduced, *faint]) if any(columns.size for columns in faint) else reduced
 
 
 def side_by_side(blocks: list[Matrix]) -> Matrix:

@@ -62,6 +62,8 @@ class Lsi(LeadingComponents):
             reduced = named / np.where(spreads > 0, spreads, 1)
         names = pd.Index([f"LSI {axis + 1}" for axis in np.flatnonzero(self.kept)])
         block = Block(named, names, names)
-        return replace(
-            data, block=block, reduced=reduced, axis_name="LSI components", untrimmed=None
-        )
+        return replace(data, block=block, reduced=reduced, axis_name="LSI components")
+
+    def _faint(self, data: StepData, scores: np.ndarray) -> np.ndarray:
+        """None are kept, since those that are left out follow depth."""
+        return scores[:, :0]

@@ -173,7 +173,6 @@ def _gathered(parts: list[FittedSteps], results: list[StepData], left_out: list[
         steps=steps,
         left_out=left_out + [note for data in results for note in data.left_out],
         axis_name=axis_name,
-        untrimmed=results[0].untrimmed if len(results) == 1 else None,
         parts=parts,
         balance=balance,
     )

@@ -37,7 +37,10 @@ ESTIMATORS = [
     SSPCA(label_term="confusion"),
     SSPCA(label_term="confusion", kernel="linear", lam=1),
     SSPCA(label_term="confusion", kernel="poly", n_landmarks=20),
+    SSPCA(label_term="confusion", placing="blind"),
     SupCPM(),
+    SupCPM(placing="blind"),
+    SupCPM(placing="blind", metric="geodesic", n_landmarks=40),
     SupCPM(metric="geodesic", n_landmarks=20),
     CPM(),
     QuickUMAP(),
@@ -61,7 +64,12 @@ every = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 supervised = pytest.mark.parametrize(
     "estimator", [e for e in ESTIMATORS if e.uses_labels], ids=repr
 )
-SHARPER = [SSPCA(label_term="confusion"), HSSLDA(metric="confusion")]
+SHARPER = [
+    SSPCA(label_term="confusion"),
+    SSPCA(label_term="confusion", placing="blind"),
+    SupCPM(placing="blind"),
+    HSSLDA(metric="confusion"),
+]
 CARDS = [SSPCA(), SupCPM(), HSSLDA(), TopologicalPCA(), *SHARPER]
 X, Y = blobs(120, 6)
 

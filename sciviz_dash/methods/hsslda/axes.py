@@ -7,7 +7,7 @@ import numpy as np
 from ..algebra import project, signed, top_eigenpairs
 from ..base import LinearEmbedder
 from ..checks import Matrix
-from ..confusion import clearest_axes
+from ..confusion import MOST_STARTS, clearest_axes
 from ..extras import Extra, Loadings
 from .moments import Moments
 
@@ -34,10 +34,16 @@ def discriminants(moments: Moments) -> Axes:
     return Axes(moments, solved @ vectors[:, real] / np.sqrt(values), values / values.sum())
 
 
-def clearest(moments: Moments, s: int, seed: int, layout: np.ndarray | None = None) -> Axes:
+def clearest(
+    moments: Moments,
+    s: int,
+    seed: int,
+    layout: np.ndarray | None = None,
+    most_starts: int = MOST_STARTS,
+) -> Axes:
     """Up to s axes, of which the first two are the discriminants' plane of least confusion."""
     vectors = discriminants(moments).vectors
-    vectors = vectors @ clearest_axes(moments.means @ vectors, s, seed, layout)
+    vectors = vectors @ clearest_axes(moments.means @ vectors, s, seed, layout, most_starts)
     return filled(Axes(moments, vectors, between_shares(moments, vectors)), s)
 
 

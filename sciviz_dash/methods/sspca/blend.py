@@ -12,6 +12,7 @@ from ..algebra import (
     transposed_product,
 )
 from ..checks import EncodedLabels
+from ..confusion import MOST_STARTS
 from ..hsslda.axes import clearest
 from ..hsslda.moments import class_moments
 from ..landmarks import uniform_subset
@@ -75,11 +76,15 @@ def _eigenvectors(
 
 @dataclass(frozen=True)
 class Blend:
-    """Axes at any λ, on a straight line. `layout` has each class's place at the labels' end."""
+    """Axes at any λ, on a straight line. `layout` has each class's place at the labels' end.
+
+    `ridge` is the variance that was added to each of the components for the labels' end.
+    """
 
     variance_axes: np.ndarray
     label_axes: np.ndarray
     layout: np.ndarray
+    ridge: np.ndarray
 
     def at(self, lam: float) -> np.ndarray:
         return (1 - lam) * self.variance_axes + lam * self.label_axes
@@ -92,6 +97,7 @@ def blend(
     labels: EncodedLabels,
     seed: int,
     layout: np.ndarray | None,
+    most_starts: int = MOST_STARTS,
 ) -> Blend:
     """From `variance_axes` to the clearest axes of the kernel components in `cells`.
 
@@ -104,7 +110,8 @@ def blend(
     # that a faint component counts only if many cells back it. In that space a component's
     # variance is proportional to its standard deviation here, `scale`.
     ridge = np.diag(moments.within) @ moments.scale / len(cells)
-    vectors = clearest(moments.with_ridge(ridge / moments.scale), s, seed, layout).vectors
+    ridged = moments.with_ridge(ridge / moments.scale)
+    vectors = clearest(ridged, s, seed, layout, most_starts).vectors
     vectors = np.pad(vectors, ((0, 0), (0, s - vectors.shape[1])))
 
     start = product(cells[:, basis.for_variance], variance_axes)
@@ -117,4 +124,6 @@ def blend(
     ends = np.zeros((2, cells.shape[1], s))
     ends[0, basis.for_variance] = variance_axes
     ends[1, basis.for_labels] = stretch * moments.loadings(vectors)
-    return Blend(ends[0], ends[1], moments.means @ vectors)
+    added = np.ones(len(moments.centre))  # any, for a component that is constant
+    added[moments.features] = ridge * moments.scale
+    return Blend(ends[0], ends[1], moments.means @ vectors, added)

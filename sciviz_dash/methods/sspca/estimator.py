@@ -10,15 +10,21 @@ from ...errors import UserError
 from .. import settings
 from ..algebra import class_sums, column_means, product, signed, transposed_product
 from ..base import Embedder, setting, with_settings
+from ..blind.learnt import Learnt, learn
 from ..checks import EncodedLabels
+from ..confusion import MOST_STARTS
 from ..kernels import CHUNK_ROWS, Kernel, fit_kernel
 from ..landmarks import Landmarks, choose_landmarks
 from ..linear import principal_components
 from ..parallel import by_rows
-from ..parameters import CONFUSION, Range
+from ..parameters import BLIND, CONFUSION, Range
 from ..run import Run
 from .blend import Blend, blend, component_basis
+from .blind import BlindEnd, blind_end
 from .subspace import AlignedSolutions, Basis, Problem, kernel_basis
+
+# Blind placing gives crowded classes room, so it needs less of a search for the clearest plane.
+_BLIND_STARTS = 3
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,7 @@ class _Reduction:
     features: _Features
     mean: np.ndarray
     cells: np.ndarray
+    for_labels: slice
     solutions: AlignedSolutions | Blend
     notes: list[str]
 
@@ -70,7 +77,12 @@ class SSPCA(Embedder):
         The polynomial kernel's degree.
     n_landmarks
         With more than twice this many cells, K has a column for only this many. For the confusion
-        term, that holds from this many cells on.
+        term, that holds from this many cells on, and blind placing uses half as many.
+    placing
+        With the confusion term, "blind" places each cell by a map that never saw its label, and
+        gives room to classes that the plane leaves on top of one another.
+    n_leading
+        The kernel uses only the first this many columns of X. Blind placing learns from all.
     n_components
         The number of axes.
     random_state
@@ -93,18 +105,71 @@ class SSPCA(Embedder):
     width: float = settings.WIDTH.default
     degree: int = settings.DEGREE.default
     n_landmarks: int = 2000
+    placing: str = setting(settings.PLACING)
+    n_leading: int | None = None
 
     def _fit(self, X: np.ndarray, labels: EncodedLabels, run: Run) -> np.ndarray:
         Range(10, whole=True).require("The number of landmarks", self.n_landmarks)
-        reduction = self._reduction(X, labels, self.width, run)
+        leading = X if self.takes_similarity else self._leading(X, self.n_leading, run)
+        reduction = self._reduction(leading, labels, self.width, run)
+        self.notes_ += reduction.notes
+        self._blind: tuple[Learnt, BlindEnd, slice] | None = None
+        if self._is_blind:
+            return self._fit_blind(X, leading.shape[1], labels, reduction, run)
         W = reduction.solutions.at(self.lam)
         self._features = _Features(reduction.features.kernel, reduction.features.basis @ W)
         self._centre = reduction.mean @ W
-        self.notes_ += reduction.notes
         return product(reduction.cells, W)
 
+    def _fit_blind(
+        self, X: np.ndarray, n_leading: int, labels: EncodedLabels, reduction: _Reduction, run: Run
+    ) -> np.ndarray:
+        solutions = cast(Blend, reduction.solutions)
+        own = reduction.for_labels
+        components = reduction.cells[:, own]
+        if self.takes_similarity:  # which has no features to learn from
+            X = components
+            n_leading = X.shape[1]
+        learnt = learn(X, n_leading, labels, self._seed, run)
+        axes = solutions.label_axes[own]
+        end = run.stage(
+            ("ssPCA's blind end", *self._key(self.width)),
+            lambda: blind_end(components, axes, solutions.ridge, labels, learnt),
+        )
+        start = run.stage(
+            ("ssPCA's variance end", *self._key(self.width)),
+            lambda: product(reduction.cells, solutions.variance_axes),
+        )
+        self._blind = (learnt, end, own)
+        self._features = reduction.features
+        self._centre = reduction.mean
+        self._variance_axes = solutions.variance_axes
+        self.notes_ += learnt.classifier.recognition.notes
+        return (1 - self.lam) * start + self.lam * end.places
+
     def _transform(self, X: np.ndarray) -> np.ndarray:
-        return self._features(X) - self._centre
+        leading = X if self.takes_similarity else X[:, : self.n_leading]
+        cells = self._features(leading) - self._centre
+        if self._blind is None:
+            return cells
+        learnt, end, own = self._blind
+        chances = learnt.chances_of(cells[:, own] if self.takes_similarity else X)
+        start = cells @ self._variance_axes
+        return (1 - self.lam) * start + self.lam * end.place(cells[:, own], chances)
+
+    @property
+    def _is_blind(self) -> bool:
+        return self.placing == BLIND and self.label_term == CONFUSION
+
+    @property
+    def _n_columns(self) -> int:
+        """How many landmarks the kernel gets. Blind placing has other means to fine detail."""
+        return self.n_landmarks // 2 if self._is_blind else self.n_landmarks
+
+    def _key(self, width: float) -> tuple[object, ...]:
+        """All that a reduction depends on."""
+        kernel = (self.kernel, width, self.degree, self._n_columns, self.n_leading)
+        return (self.n_components, self.label_term, self._is_blind, *kernel, self._seed)
 
     def _reduction(
         self, X: np.ndarray, labels: EncodedLabels, width: float, run: Run
@@ -114,9 +179,8 @@ class SSPCA(Embedder):
         layout = None
         if self.label_term == CONFUSION and self.kernel == "rbf" and width != usual:
             layout = cast(Blend, self._reduction(X, labels, usual, run).solutions).layout
-        key = (self.label_term, self.kernel, width, self.degree, self.n_landmarks, self._seed)
         return run.stage(
-            ("ssPCA subspace", self.n_components, *key),
+            ("ssPCA subspace", *self._key(width)),
             lambda: self._reduce(X, labels, width, layout, run),
         )
 
@@ -131,9 +195,9 @@ class SSPCA(Embedder):
         given = self.takes_similarity
         notes = []
         # The confusion term needs far more of the kernel's components, which makes a column dear.
-        most = self.n_landmarks if self.label_term == CONFUSION else 2 * self.n_landmarks
+        most = self._n_columns if self.label_term == CONFUSION else 2 * self._n_columns
         exact = given or len(X) <= most
-        size = len(X) if exact else self.n_landmarks
+        size = len(X) if exact else self._n_columns
         marks = choose_landmarks(labels.codes, size, self._seed)
         kernel = None if given else fit_kernel(self.kernel, X[marks.rows], width, self.degree)
         K = X if kernel is None else kernel(X[marks.rows])
@@ -156,9 +220,13 @@ class SSPCA(Embedder):
         problem = Problem(transposed_product(spanning, spanning), sums.T @ sums)
         anchor = self._anchor(problem, spanning[marks.rows], None if given else X[marks.rows])
         if self.label_term != CONFUSION:
-            return _Reduction(features, mean, cells, AlignedSolutions(problem, anchor), notes)
-        solutions = blend(cells, basis, problem.facing(0, anchor), labels, self._seed, layout)
-        return _Reduction(features, mean, cells, solutions, notes)
+            return _Reduction(
+                features, mean, cells, basis.for_labels, AlignedSolutions(problem, anchor), notes
+            )
+        variance_axes = problem.facing(0, anchor)
+        n_starts = _BLIND_STARTS if self._is_blind else MOST_STARTS
+        solutions = blend(cells, basis, variance_axes, labels, self._seed, layout, n_starts)
+        return _Reduction(features, mean, cells, basis.for_labels, solutions, notes)
 
     def _basis(self, K: np.ndarray, marks: Landmarks, labels: EncodedLabels, run: Run) -> Basis:
         """What spans the axes at all λ."""

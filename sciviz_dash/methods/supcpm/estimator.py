@@ -6,11 +6,13 @@ import numpy as np
 
 from .. import settings
 from ..base import Embedder, setting, with_settings
+from ..blind.learnt import learn
 from ..checks import EncodedLabels
 from ..extras import Extra, PhaseOne
 from ..neighbours import nearest
-from ..parameters import Range
+from ..parameters import BLIND, Range
 from ..run import Run
+from .blind import BlindStages
 from .grid import GRID, ObjectiveWeights, corners
 from .stages import Stages
 
@@ -18,6 +20,7 @@ _DEFAULTS = ObjectiveWeights(
     settings.LABEL_WEIGHT.default, settings.NEAR_FOCUS.default, settings.CLASS_GAP.default
 )
 _NEIGHBOURS = 10
+_LANDMARKS_PER_CLASS = 12
 _UNSUPERVISED = ObjectiveWeights(w=0.0, d=1.0, C=1.0)
 
 
@@ -46,7 +49,7 @@ class CPM(Embedder):
     def _solve(self, stages: Stages, weights: ObjectiveWeights) -> np.ndarray:
         self._layout = stages.layout(weights)
         if (m := len(self._layout.Y)) < len(stages.X):
-            self.notes_.append(f"{m:,} landmark cells were laid out, and the rest placed by them.")
+            self.notes_.append(_placed_by(m))
         return stages.picture(weights)
 
 
@@ -67,10 +70,16 @@ class SupCPM(CPM):
         The stretch of distances between classes, at least 1.
     solving
         "exact", or "blended" from solutions on a fixed grid, which is continuous in w, d and C.
+    placing
+        "published" moves each cell by its own label. "blind" goes beyond the paper: the classes
+        are laid out as above, and a cell goes to those that its features point to.
+    n_leading
+        Distances use only the first this many columns of X. Blind placing learns from all.
     metric
         "euclidean" or "geodesic".
     n_landmarks
         With more than twice this many cells, this many are laid out and the rest placed by them.
+        Blind placing needs fewer, and lays out at most three quarters of this many.
     n_components
         The number of axes.
     random_state
@@ -92,6 +101,8 @@ class SupCPM(CPM):
     d: float = setting(settings.NEAR_FOCUS)
     C: float = setting(settings.CLASS_GAP)
     solving: str = setting(settings.SOLVING)
+    placing: str = setting(settings.PLACING)
+    n_leading: int | None = None
 
     @property
     def phase_one_(self) -> np.ndarray:
@@ -106,7 +117,7 @@ class SupCPM(CPM):
         run
             The fit's run, whose memory keeps the solutions.
         """
-        stages = replace(self._fitted, run=run, blended=True)
+        stages = self._fitted.on(run, blended=True)
         for name, stops in GRID.items():
             for value in stops:
                 stages.draft(self._weights._replace(**{name: value}))
@@ -119,20 +130,46 @@ class SupCPM(CPM):
         self._weights = ObjectiveWeights(float(self.w), float(self.d), float(self.C))
         # The frames of a drag are always blends, since a solve for each would be too slow.
         blended = self.solving == "blended" or run.draft
-        stages = replace(self._stages(X, labels.codes, _DEFAULTS, run), blended=blended)
         if blended and (n_solutions := len(corners(self._weights))) > 1:
             self.notes_.append(f"A blend of the solutions at {n_solutions} nearby settings.")
-        self._fitted = replace(stages, run=Run())  # a run's callbacks cannot be pickled
+        leading = self._leading(X, self.n_leading, run)
+        stages = replace(self._stages(leading, labels.codes, _DEFAULTS, run), blended=blended)
+        if self.placing == BLIND:
+            return self._fit_blind(X, labels, stages)
+        self._fitted: Stages | BlindStages = stages.on(Run(), blended=blended)  # so that it pickles
         if run.draft and stages.needs_draft:
             self._layout = stages.layout(self._weights)
             self.notes_.append(f"A draft, from {len(self._layout.Y):,} landmark cells.")
             return stages.draft(self._weights)
         return self._solve(stages, self._weights)
 
+    def _fit_blind(self, X: np.ndarray, labels: EncodedLabels, published: Stages) -> np.ndarray:
+        run = published.run
+        learnt = learn(X, published.X.shape[1], labels, self._seed, run)
+        n_unlabelled = min(len(X), 3 * self.n_landmarks // 4)
+        n_labelled = max(self.n_landmarks // 4, _LANDMARKS_PER_CLASS * len(labels.classes))
+        brief = replace(published, brief=True)
+        unlabelled = replace(brief, home=_DEFAULTS.without_labels, n_landmarks=n_unlabelled)
+        classes = replace(brief, n_landmarks=min(n_labelled, n_unlabelled), start=unlabelled)
+        stages = BlindStages(learnt, unlabelled, classes)
+        Z = stages.draft(self._weights) if run.draft else stages.picture(self._weights)
+        self._fitted = stages.on(Run(), blended=published.blended)
+        if n_unlabelled < len(X):
+            self.notes_.append(_placed_by(n_unlabelled))
+        self.notes_ += learnt.classifier.recognition.notes
+        return Z
+
     def _transform(self, X: np.ndarray) -> np.ndarray:
-        """Place new cells. Having no label, each moves as the label terms moved its neighbours."""
+        """Place new cells. As published, each moves as the label terms moved its neighbours."""
+        if isinstance(self._fitted, BlindStages):
+            return self._fitted.place(X, self._weights)
+        X = X[:, : self.n_leading]
         fitted = self._fitted.X
         neighbours = nearest(fitted, min(_NEIGHBOURS, len(fitted)), X)[0]
         rows, where = np.unique(neighbours, return_inverse=True)
         moves = self.embedding_[rows] - self._layout.place(fitted[rows], fitted_rows=rows)
         return self._layout.place(X) + moves[where.reshape(neighbours.shape)].mean(axis=1)
+
+
+def _placed_by(n_landmarks: int) -> str:
+    return f"{n_landmarks:,} landmark cells were laid out, and the rest placed by them."

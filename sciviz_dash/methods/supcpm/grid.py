@@ -13,6 +13,11 @@ class ObjectiveWeights(NamedTuple):
     d: float
     C: float
 
+    @property
+    def without_labels(self) -> "ObjectiveWeights":
+        """The same d, with neither of the terms that see labels."""
+        return ObjectiveWeights(0.0, self.d, 1.0)
+
 
 # Each row holds its slider's ends and default, and is finer where pictures change faster.
 GRID = {

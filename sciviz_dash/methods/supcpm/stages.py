@@ -5,7 +5,7 @@ neighbours could swap classes. So phase 1 starts from its own result at fixed `h
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, TypeVar
 
@@ -26,6 +26,8 @@ _BLENDED_CELLS = 10_000
 
 @dataclass(frozen=True)
 class Stages:
+    """One layout of X's landmarks. It begins from the picture of `start`, or else from MDS."""
+
     X: np.ndarray
     codes: np.ndarray
     run: Run
@@ -35,12 +37,19 @@ class Stages:
     n_landmarks: int
     seed: int
     blended: bool = False
+    brief: bool = False
+    start: "Stages | None" = None
     # Grid points share stages, even where the run remembers nothing.
-    _known: dict[tuple[object, ...], Any] = field(default_factory=dict, init=False, repr=False)
+    _known: dict[tuple[object, ...], Any] = field(default_factory=dict, repr=False)
 
     @property
     def needs_draft(self) -> bool:
         return len(self.X) > _BLENDED_CELLS
+
+    def on(self, run: Run, *, blended: bool) -> "Stages":
+        """The same stages for another run, with what is known so far."""
+        start = self.start and self.start.on(run, blended=self.start.blended)
+        return replace(self, run=run, blended=blended, start=start, _known=dict(self._known))
 
     def layout(self, weights: ObjectiveWeights) -> Layout:
         """The landmarks' positions at these weights."""
@@ -86,13 +95,21 @@ class Stages:
             name = ("layout", *corner._replace(w=w))
             return self._stage(name, lambda: descend(start, affinities(), w, progress))
 
-        Y = phase(self._stage(("start",), self._settle), 0.0, "Keeping the geometry", 0)
+        Y = self._stage(("start",), self._settle)
+        if self._needs_phase_one(corner):
+            Y = phase(Y, 0.0, "Keeping the geometry", 0)
         if corner.w > 0:
             Y = phase(Y, corner.w, "Separating the classes", 1)
         if self.blended and corner != self.home:
             # Pictures that face different ways would cancel out in a blend.
             Y = facing(Y, self._solved(self.home, at, of).Y, geometry.mass)
         return Layout(Y, geometry, corner)
+
+    def _needs_phase_one(self, corner: ObjectiveWeights) -> bool:
+        """Whether to run phase 1 again. A `brief` fit does so only if the start will not do."""
+        if not self.brief:
+            return True
+        return corner.w == 0 and corner != (self.start or self).home
 
     def _completed(self, layout: Layout, progress: Progress) -> np.ndarray:
         name = ("picture", self.blended, *layout.weights)
@@ -112,15 +129,19 @@ class Stages:
 
     def _settle(self) -> np.ndarray:
         geometry = self._geometry()
+        if self.start:
+            Y = self.start.picture(self.start.home)[geometry.rows]
+            return Y - geometry.mass @ Y
         mds = classical_mds(geometry.distances.between, geometry.mass, self.s)
         affinities = Affinities(geometry, self.home.d, self.home.C)
         return descend(mds, affinities, 0, self._progress(0.05, 0.2, "Keeping the geometry"))
 
     def _stage(self, name: tuple[object, ...], compute: Callable[[], T]) -> T:
-        if name not in self._known:
-            settings = (self.home, self.metric, self.s, self.n_landmarks, self.seed)
-            self._known[name] = self.run.stage(("supCPM", *settings, *name), compute)
-        return self._known[name]
+        sizes = (self.X.shape[1], self.s, self.n_landmarks)
+        key = ("supCPM", self.home, self.metric, *sizes, self.seed, self.brief, *name)
+        if key not in self._known:
+            self._known[key] = self.run.stage(key, compute)
+        return self._known[key]
 
     def _progress(
         self, start: float, end: float, message: str, at: int = 0, of: int = 1

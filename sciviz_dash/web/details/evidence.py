@@ -88,12 +88,10 @@ def _held_out_pairs(context: Context, labels: Labels) -> tuple[str, Markup]:
         for p in context.need(context.state.verdict_on(context.focus)).pairs
     ]
     used = context.need(features(context.data))
-    space = used.space_name
-    if used.untrimmed is not None:
-        space += f" or on all {used.untrimmed.shape[1]}, whichever does better"
     caption = (
         "Cells are hidden, the method is refitted, and they are placed without their labels. "
-        f"“All features” is the same test on the {space}. "
+        f"“All features” is the better of a vote of neighbours in the {used.space_name}, and a "
+        f"discriminant on {used.spaces.wide.shape[1]} {used.axis_name}. "
         "A pair holds up if its whole interval is above 50%. If these labels were clustered "
         "from these features, say so under Edit classes."
     )

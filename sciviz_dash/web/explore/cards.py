@@ -87,7 +87,7 @@ def head(context: Context, card: Card) -> Markup:
     return [
         colour,
         command_menu(f"Method of card {position + 1}", {}, change(card.method), methods),
-        html.Span("extended", className="badge", title=card.entry.extension)
+        html.Span("extended", className="badge", title=card.extension)
         if card.extends_paper
         else None,
         html.Span(className="gap"),

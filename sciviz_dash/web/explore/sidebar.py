@@ -119,7 +119,7 @@ def methods(context: Context) -> Markup:
         tick(entry.name, key in shown, partial(tick_method, key), entry.summary)
         for key, entry in entries.items()
     ]
-    help = "Each paper's own method, without the extensions that sharpen ssPCA and HSS-LDA"
+    help = "Each paper's own method, without the extensions to ssPCA, supCPM and HSS-LDA"
     published = tick("As published", context.state.as_published, use_published_methods, help)
     more = method_groups(context, compare_with)
     help = "Adds a card, or takes the place of one"

@@ -1,0 +1,1 @@
+"""Blind placing: drawing classes apart without letting any cell's own label move it."""
