@@ -24,6 +24,11 @@ def changed_results(results: Results, state: State, saved_format: int) -> str | 
             "Compare marks fewer false changes, counts donors more strictly, and puts a reference "
             "condition first"
         )
+    if labels:
+        changes.append(
+            "the score of all features now counts a discriminant, and a picture that draws more "
+            "than holds up says so"
+        )
     if labels and labels.derived:
         changes.append("clusters along a path, or that differ only in depth, no longer pass")
     if labels and labels.of_samples and Pairing.of(labels.codes, study.codes("donor")):

@@ -51,6 +51,7 @@ def measure(context, position, name, of_class):
     splits = cluster_splits(context.data, labels.packed)
     special = {
         "held_out": lambda: verdict().accuracy.value,
+        "drawn": lambda: verdict().drawn,
         "full": lambda: verdict().full_accuracy.value,
         "supported": lambda: judgement(context, card).supported,
         "chance": lambda: verdict().chance,
