@@ -7,6 +7,7 @@ import psutil
 
 import sciviz_dash as sv
 from benchmarks import files, inputs
+from benchmarks.accuracy import model_and_input
 from benchmarks.browser import session
 from benchmarks.timing import Row, measure
 from sciviz_dash.methods.catalogue import HEADLINE, METHODS
@@ -43,7 +44,8 @@ def in_python(path):
     y = adata.obs["label"].cat.codes.to_numpy()[features.rows]
     for key in HEADLINE:
         method = METHODS[key]
-        sv.estimator(key, **method.sharper).fit(getattr(features.spaces, method.space), y)
+        model, X = model_and_input(key, method.sharper, features.spaces)
+        model.fit(X, y)
 
 
 def on_the_page(path, n):
