@@ -162,7 +162,7 @@ def test_harmony_mixes_the_batches_and_keeps_the_types(simulated, most_fitted, m
     assert neighbours_share(before.spaces.reduced, obs["batch"]) > 0.9
     assert neighbours_share(after.spaces.reduced, obs["batch"]) < 0.6
     assert neighbours_share(after.spaces.reduced, obs["label"]) > 0.97
-    assert (after.spaces.named != before.spaces.named).nnz == 0
+    assert (after.measured != before.spaces.named).nnz == 0
     assert "Harmony" in after.steps[-1]
     assert after.space_name == f"{after.spaces.reduced.shape[1]} corrected PCs"
     assert any("Symphony" in note for note in after.left_out) == (most_fitted == 500)

@@ -41,9 +41,13 @@ def about_batches(results: Results, basis: Basis, view: View) -> str | None:
     if not results.need(features(view.data)).corrections:
         return None
     first = view.links[0] if view.links and view.links_as == "input" else view
-    if first.entry.space == "reduced" and not view.similarity:
+    if view.similarity:
+        return "Not batch-corrected: it is drawn from the similarity matrix."
+    if first.entry.space != "named":
         return "Drawn from the batch-corrected space."
-    return "Not batch-corrected: this method needs the features as measured, so batches can show."
+    if basis.recipe.correct_features:
+        return "Drawn from batch-corrected features."
+    return "Not batch-corrected: it is drawn from the features as measured, so batches can show."
 
 
 def sentences(*parts: str) -> str:

@@ -87,9 +87,9 @@ def cell_cycle(
 @query("data", after=features)
 def clusters(solver: Solving, data: Input, within: View | None, settings: Clustering) -> np.ndarray:
     """Give each cell its cluster, found in the features or `within` a picture."""
-    spaces = solver.need(features(data)).spaces
-    space = solver.need(picture(within)).coordinates if within else spaces.reduced
-    genes = spaces.named if data.recipe.of_genes and not within else None
+    used = solver.need(features(data))
+    space = solver.need(picture(within)).coordinates if within else used.spaces.reduced
+    genes = used.measured if data.recipe.of_genes and not within else None
     solver.run.progress(0, "Clustering")
     return cluster(space, settings, solver.run, genes=genes)
 

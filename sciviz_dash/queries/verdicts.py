@@ -136,10 +136,10 @@ def _held_out_in_features(
 @query("scores", after=features)
 def cluster_splits(solver: Solving, data: Input, labels: bytes) -> list[significance.Split]:
     _require_blind_features(solver, data)
-    spaces = solver.need(features(data)).spaces
+    used = solver.need(features(data))
     y = solver.need(class_codes(data, labels))
-    genes = spaces.named if data.recipe.of_genes else None
-    return significance.check_splits(spaces.reduced, y, solver.run, genes=genes)
+    genes = used.measured if data.recipe.of_genes else None
+    return significance.check_splits(used.spaces.reduced, y, solver.run, genes=genes)
 
 
 @query("sweeps", after=its_features)

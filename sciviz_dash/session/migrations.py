@@ -89,11 +89,12 @@ def _read_as_before(stored: Json, release: Release) -> None:
 def _correct_as_before(stored: Json) -> None:
     """Pin each batch correction to how format 2 made it.
 
-    Format 2 kept no population apart in a correction, and its pictures must stay the same.
+    Format 2 kept no population apart and left the features alone. Its pictures must stay the same.
     """
     for recipe in _records_under(stored, "recipe"):
         if recipe.get("integrate"):
             recipe["keep_unmatched"] = False
+            recipe["correct_features"] = False
 
 
 def _tell_sub_clusters_apart(document: Json) -> None:

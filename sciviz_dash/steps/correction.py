@@ -32,7 +32,8 @@ def corrected(
         return features
     return replace(
         features,
-        spaces=features.spaces.with_reduced(data.reduced),
+        spaces=Spaces.of(data),
+        uncorrected=features.spaces.named,
         steps=[*features.steps, *(line for step in steps for line in step.describe())],
         corrections=tuple(steps),
     )
@@ -43,8 +44,7 @@ def corrected_alike(features: Features, other: AnnData, rows: np.ndarray, spaces
     data = _finished(features, other, rows, spaces)
     for step in features.corrections:
         data = step.apply(data)
-    assert data.reduced is not None
-    return spaces.with_reduced(data.reduced)
+    return Spaces.of(data)
 
 
 def _finished(features: Features, adata: AnnData, rows: np.ndarray, spaces: Spaces) -> StepData:
@@ -52,4 +52,4 @@ def _finished(features: Features, adata: AnnData, rows: np.ndarray, spaces: Spac
     keep[rows] = True
     block = replace(features.expression, values=spaces.named, names=features.names)
     chosen = np.ones(len(features.names), dtype=bool)
-    return StepData(adata, "", block, keep, chosen, reduced=spaces.reduced)
+    return StepData(adata, "", block, keep, chosen, reduced=spaces.reduced, faint=spaces.faint)

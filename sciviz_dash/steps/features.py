@@ -36,10 +36,6 @@ class Spaces:
         """The columns of `wide` that `reduced` lacks."""
         return self.wide[:, self.reduced.shape[1] :]
 
-    def with_reduced(self, reduced: np.ndarray) -> "Spaces":
-        """Give these spaces with another reduced one, such as the corrected one."""
-        return Spaces(self.named, reduced, _widened(reduced, [self.faint]))
-
 
 @dataclass(frozen=True)
 class FittedSteps:
@@ -73,6 +69,12 @@ class Features:
     balance: list[float]
     corrections: tuple[Step, ...] = ()
     correction_notes: tuple[str, ...] = ()
+    uncorrected: Matrix | None = None
+
+    @property
+    def measured(self) -> Matrix:
+        """The named features as they were before any correction."""
+        return self.spaces.named if self.uncorrected is None else self.uncorrected
 
     @property
     def space_name(self) -> str:

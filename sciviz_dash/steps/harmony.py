@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from sciviz_dash.dataset.matrices import Matrix
 from sciviz_dash.errors import UserError
 from sciviz_dash.io.errors import counted
 from sciviz_dash.methods.landmarks import stratified_subset
@@ -18,6 +19,7 @@ from sciviz_dash.methods.run import Run
 from sciviz_dash.metrics.blas import one_blas_thread
 from sciviz_dash.steps import unmatched
 from sciviz_dash.steps.base import Control, Setting, Stage, Step, StepData
+from sciviz_dash.steps.levelling import Levels
 from sciviz_dash.steps.symphony import RIDGE, SOFTNESS, Reference
 
 MOST_FITTED = 12_000
@@ -32,6 +34,7 @@ class Harmony(Step):
     stage = Stage.CORRECT
     integrate = Setting("Correct batches by", "", "A column of samples or batches.")
     keep_unmatched = Setting("Keep apart a population that only one condition has", True)
+    correct_features = Setting("Correct the features too, for tPCA, HSS-LDA and PCA", True)
 
     def is_on(self) -> bool:
         return bool(self.integrate)
@@ -75,16 +78,36 @@ class Harmony(Step):
                 f"Kept {counted(int(apart.sum()), 'cell')} apart in the correction, as a "
                 "population that only one condition has"
             )
-        return replace(data, reduced=corrected)
+        data = replace(data, reduced=corrected)
+        if not self.correct_features:
+            return data
+        data.run.progress(1, "Correcting the features")
+        # A population that was kept apart is no guide to the level of its neighbour's genes.
+        n_regions = len(fit.reference.directions)
+        regions = fit.reference.regions(corrected) + n_regions * apart
+        self.levels = [Levels.of(X, batches, regions, 2 * n_regions) for X in _other_spaces(data)]
+        return self._levelled(data, batches, regions)
 
     def apply(self, data: StepData) -> StepData:
         if self.reference is None or data.reduced is None:
             return data
-        placed = self.reference.place(data.reduced, self._batches(data), data.run)
-        return replace(data, reduced=placed)
+        batches = self._batches(data)
+        placed = self.reference.place(data.reduced, batches, data.run)
+        data = replace(data, reduced=placed)
+        if not self.correct_features:
+            return data
+        return self._levelled(data, batches, self.reference.regions(placed))
 
     def describe(self) -> list[str]:
-        return [f"Correct batches by “{self.integrate}”, with Harmony"] if self.reference else []
+        if self.reference is None:
+            return []
+        also = ", and level each feature between them" if self.correct_features else ""
+        return [f"Correct batches by “{self.integrate}”, with Harmony{also}"]
+
+    def _levelled(self, data: StepData, batches: np.ndarray, regions: np.ndarray) -> StepData:
+        spaces = zip(self.levels, _other_spaces(data), strict=True)
+        named, *faint = (levels.levelled(X, batches, regions) for levels, X in spaces)
+        return replace(data.with_values(named), faint=faint[0] if faint else data.faint)
 
     def _batches(self, data: StepData) -> np.ndarray:
         """Give the batch code of each cell that is kept.
@@ -94,6 +117,12 @@ class Harmony(Step):
         if self.integrate not in data.adata.obs:
             return np.zeros(data.keep.sum(), dtype=int)
         return pd.factorize(data.adata.obs[self.integrate][data.keep], use_na_sentinel=False)[0]
+
+
+def _other_spaces(data: StepData) -> list[Matrix]:
+    """List the spaces that Harmony does not see: the named features, and any faint components."""
+    has_faint = data.faint is not None and data.faint.size > 0
+    return [data.block.values, data.faint] if has_faint else [data.block.values]
 
 
 @dataclass(frozen=True)

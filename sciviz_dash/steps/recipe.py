@@ -57,6 +57,7 @@ class Recipe(Record):
         unticked = TickedFeatures.unticked
         n_pcs = LeadingComponents.n_pcs
         integrate = Harmony.integrate
+        correct_features = Harmony.correct_features
     else:
 
         def __getattr__(self, name: str) -> object:

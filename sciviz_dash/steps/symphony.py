@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from sciviz_dash.methods.neighbours import nearest
 from sciviz_dash.methods.run import Run
 
 SOFTNESS = 0.1  # Harmony's σ
@@ -29,6 +30,10 @@ class Reference:
 
     def scaled(self, factor: float) -> "Reference":
         return replace(self, sizes=factor * self.sizes, sums=factor * self.sums)
+
+    def regions(self, corrected: np.ndarray) -> np.ndarray:
+        """Give each corrected cell the number of the cluster that has most of it."""
+        return nearest(self.directions, 1, _unit(corrected - self.centre))[0][:, 0]
 
     def place(self, cells: np.ndarray, batches: np.ndarray, run: Run) -> np.ndarray:
         placed = np.empty(cells.shape, dtype=np.float32)

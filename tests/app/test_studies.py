@@ -91,7 +91,7 @@ def test_the_table_says_when_condition_and_batch_coincide(donors):
 def test_a_condition_is_judged_on_uncorrected_features_and_each_card_says_which_it_uses(donors):
     donors.do(study.correct_batches("donor")).settle()
     assert "from the batch-corrected space" in donors.text("notes-0")
-    assert "Not batch-corrected" in donors.text("notes-2")
+    assert "from batch-corrected features" in donors.text("notes-2")
     assert "Harmony" in donors.export(exporting.export_methods()).read_text("utf-8")
     donors.select("Monocyte").do(data_commands.re_embed(), labels.use_column("condition")).settle()
     assert donors.features.corrections == () and judged(donors).supported

@@ -125,17 +125,14 @@ def _key(batches: Labels) -> Markup:
 
 def _who_uses_it(context: Context, corrected: Input) -> Markup:
     used = context.need(features(corrected))
-    cards = [card.entry for card in context.state.cards if card.entry.estimator]
-    using = dict.fromkeys(entry.name for entry in cards if entry.space == "reduced")
-    others = dict.fromkeys(entry.name for entry in cards if entry.space != "reduced")
-    words = f"Used by {', '.join([*using, 'clustering'])} and the scores."
-    if others:
-        words += (
-            f" {' and '.join(others)} work on the features as measured, so batches can show there."
+    words = "Used by every method, clustering and the scores."
+    if not corrected.recipe.correct_features:
+        words = (
+            "Used by clustering, the scores and methods without loadings; not by tPCA or HSS-LDA."
         )
     if context.data != corrected:
         words = "No card uses it now, because it would remove what tells these labels apart."
-    words += " Compare allows for batch in its model instead."
+    words += " Markers stay as measured, and Compare allows for batch in its model."
     if len(used.rows) > MAX_CELLS:
         words += f" Scores are from {MAX_CELLS:,} cells."
     notes = [f"{note}." for note in used.correction_notes]
