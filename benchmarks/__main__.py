@@ -12,6 +12,7 @@ from benchmarks import (
     inputs,
     memory,
     methods,
+    pathways,
     pipeline,
     pitfalls,
     reading,
@@ -25,6 +26,7 @@ from benchmarks.timing import print_rows
 def main():
     others = pipeline.ROWS | reading.ROWS | browser.ROWS | classroom.ROWS | verdicts.ROWS
     others |= accuracy.ROWS | waiting.ROWS | studies.ROWS | pitfalls.ROWS | memory.ROWS
+    others |= pathways.ROWS
     others |= driving.ROWS
     names = [*methods.ROWS, *others]
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)

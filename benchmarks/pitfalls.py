@@ -32,7 +32,7 @@ _BLOOD_MARKERS = {
 }
 
 
-class _RealBlood:
+class RealBlood:
     """The reference data's studies, with the same names as the simulated ones."""
 
     MARKERS = _BLOOD_MARKERS
@@ -90,7 +90,7 @@ def _row(title, check, make, studies, seeds):
 
 def pitfalls(final):
     is_real = (REFERENCE_DATA / "pitfalls.py").exists()
-    studies = _RealBlood() if is_real else misleading
+    studies = RealBlood() if is_real else misleading
     kind = "real cells" if is_real else "simulated"
     seeds = range(4000 * final, 4000 * final + _N_SEEDS)
     for name, check in CHECKS.items():

@@ -55,7 +55,7 @@ def study_rates(final):
     yield rate("A class that all donors have is flagged", flagged, most=0.05)
 
 
-def _large_study(path, n_cells, final):
+def write_large_study(path, n_cells, final):
     """24 samples in two conditions and four batches, each of which amplifies its own genes."""
     X, y = inputs.transcriptome(n_cells, final=final)
     samples = np.arange(n_cells) * 24 // n_cells
@@ -98,7 +98,7 @@ def _timed(path):
 def large_study(final):
     with TemporaryDirectory() as folder:
         path = Path(folder, "study.h5ad")
-        _large_study(path, 200_000, final)
+        write_large_study(path, 200_000, final)
         opening, correcting, comparing, (before, after) = _timed(path)
     work = "{} of 200,000 × 32,000 in 24 samples, against reading and preprocessing them"
     quality = (

@@ -6,6 +6,8 @@ from anndata import AnnData, concat
 from flowio import create_fcs
 from scipy import sparse
 
+from sciviz_dash.dataset.simulations import RESPONSE_GENES
+
 TYPES = ("B", "NK", "T")
 
 
@@ -111,3 +113,15 @@ def many_types(n_types, n_samples, n_cells):
     genes = pd.DataFrame(index=[f"GENE{at + 1}" for at in range(means.shape[1])])
     values = sparse.csr_matrix(rng.poisson(means).astype(np.float32))
     return AnnData(values, obs.astype("category").rename(index=str), genes)
+
+
+def gene_sets():
+    """Sets of the simulated study's genes. Only the first has those that the treatment raises."""
+    sets = {"HALLMARK_INTERFERON_RESPONSE": [*RESPONSE_GENES, "Gene 499", "Gene 500", "ABSENT1"]}
+    for at in range(24):
+        sets[f"HALLMARK_OTHER_{at + 1}"] = [f"Gene {20 * at + gene + 1}" for gene in range(8 + at)]
+    return sets
+
+
+def as_gmt(sets):
+    return "".join("\t".join([name, "na", *genes]) + "\n" for name, genes in sets.items())

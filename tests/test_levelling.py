@@ -65,7 +65,10 @@ def test_tpca_mixes_the_batches_and_keeps_the_types_unless_that_is_switched_off(
         for X in (old, features.spaces.named)
     )
     assert (
-        before.other_batch < 0.88 * before.fully_mixed < 0.93 * after.fully_mixed < after.other_batch
+        before.other_batch
+        < 0.88 * before.fully_mixed
+        < 0.93 * after.fully_mixed
+        < after.other_batch
     )
     assert after.same_class > before.same_class - 0.02
 

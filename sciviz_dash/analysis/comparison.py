@@ -193,20 +193,24 @@ def _passing(tests: pd.DataFrame) -> pd.Series:
     return (tests["p_adjusted"] < SIGNIFICANT) | (alone < SIGNIFICANT)
 
 
-def _mark_changed(tested: dict[str, Differences]) -> None:
-    """Add the columns `by_chance` and `changed`.
+def classes_that_change(p_values: list[pd.Series]) -> np.ndarray:
+    """Mark the classes that show a change by themselves, given each one's p-values.
 
     A rate of false discoveries lets real changes in one class bring false ones into the others.
-    So a class must also show a change by itself: by Simes's test, with Holm's correction.
+    So a class must also pass Simes's test, with Holm's correction.
     """
+    simes = np.array([false_discovery_control(own).min() for own in p_values])
+    return differences.holm(simes, np.array([*map(len, p_values)], dtype=float)) < SIGNIFICANT
+
+
+def _mark_changed(tested: dict[str, Differences]) -> None:
+    """Add the columns `by_chance` and `changed`."""
     tables = [own.tests for own in tested.values()]
     sound = [(tests["contamination"] == "") & ~tests["few_cells"] for tests in tables]
-    simes = [
-        false_discovery_control(tests["p_value"].where(is_sound, 1)).min()
-        for tests, is_sound in zip(tables, sound, strict=True)
-    ]
-    of_classes = differences.holm(np.array(simes), np.array([*map(len, tables)], dtype=float))
-    for tests, is_sound, p_of_class in zip(tables, sound, of_classes, strict=True):
-        changed = is_sound & (tests["p_adjusted"] < SIGNIFICANT) & (p_of_class < SIGNIFICANT)
+    of_classes = classes_that_change(
+        [tests["p_value"].where(is_sound, 1) for tests, is_sound in zip(tables, sound, strict=True)]
+    )
+    for tests, is_sound, class_changes in zip(tables, sound, of_classes, strict=True):
+        changed = is_sound & (tests["p_adjusted"] < SIGNIFICANT) & class_changes
         tests["by_chance"] = is_sound & _passing(tests) & ~changed
         tests["changed"] = changed

@@ -1,6 +1,6 @@
 """The Compare view: what changes with the condition."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from html import escape
@@ -9,15 +9,22 @@ from typing import get_args
 import pandas as pd
 
 from sciviz_dash.analysis.plan import Test
-from sciviz_dash.api import arguments
+from sciviz_dash.api import arguments, notebook
 from sciviz_dash.api.driver import Step
+from sciviz_dash.api.files import OneOrMore
 from sciviz_dash.api.part import Part
+from sciviz_dash.api.pathways import as_pasted
 from sciviz_dash.basis import study_settings
 from sciviz_dash.basis.basis import Compared
 from sciviz_dash.errors import Interrupted, UserError
+from sciviz_dash.exhibits.pathways import all_pathways
+from sciviz_dash.exports import pathways as pathway_exports
 from sciviz_dash.exports import reports
+from sciviz_dash.io.marker_columns import split_genes
 from sciviz_dash.queries import studies
+from sciviz_dash.queries.pathways import GeneSets
 from sciviz_dash.queries.results import Failed, value_of
+from sciviz_dash.queries.views import File
 from sciviz_dash.session import questions
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands.labels import compare_within
@@ -63,6 +70,7 @@ class Comparison:
     direction: str = field(repr=False)
     # The work as it was, for the results that are computed only if they are asked for.
     _context: Context = field(repr=False, compare=False)
+    _files: Callable[[OneOrMore], tuple[File, ...]] = field(repr=False, compare=False)
     # The caller's own name for each feature that the page names otherwise.
     _own_names: Mapping[str, str] = field(default_factory=dict, repr=False)
 
@@ -99,6 +107,39 @@ class Comparison:
             studies.changes(context.data, study_settings.question(context))
         ).table()
         return self._with_own_names(table)
+
+    def pathways(
+        self, files: OneOrMore | None = None, *, genes: Sequence[str] | str | None = None
+    ) -> pd.DataFrame:
+        """Test gene sets in every class. With no argument, they are those of `set_pathways`.
+
+        Parameters
+        ----------
+        files
+            One or more GMT files, or a dict of each set's genes. The work does not keep them.
+        genes
+            A list of genes, which is tested as one more set.
+
+        Returns
+        -------
+        A row for each class and set, the surest first: class, pathway, direction ("up" or "down"),
+        p_value, p_adjusted; changed: whether the page emboldens it; n_genes, that were tested;
+        correlation, between them; contamination and by_chance, as for `features`.
+        Its `attrs` have a `summary`, the `unmatched` genes and a paragraph of `methods`.
+        """
+        context = self._context
+        if files is not None or genes is not None:
+            given = GeneSets(
+                files=() if files is None else self._files(files),
+                genes=() if genes is None else tuple(split_genes(as_pasted(genes))),
+            )
+            context = replace(context, state=context.state.but(pathways=given))
+        found = all_pathways(context)
+        table = found.tests.copy()
+        table.attrs["summary"] = found.summary
+        table.attrs["methods"] = pathway_exports.paragraph(context)
+        table.attrs["unmatched"] = ", ".join(found.sets.unmatched)
+        return notebook.with_plots(table, context, [ask_for("pathways")])
 
     def _with_own_names(self, table: pd.DataFrame) -> pd.DataFrame:
         table["feature"] = [self._own_names.get(name, name) for name in table["feature"]]
@@ -245,6 +286,7 @@ class Comparing(Part):
             contrast.heading,
             contrast.direction,
             context,
+            self._driver.files,
         )
 
 

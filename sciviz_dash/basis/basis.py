@@ -13,6 +13,7 @@ from sciviz_dash.basis.cards import Card
 from sciviz_dash.dataset.gates import Gates, are_gates
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.errors import UserError
+from sciviz_dash.queries.pathways import GeneSets
 from sciviz_dash.queries.query import Query
 from sciviz_dash.queries.verdicts import cluster_splits, verdict
 from sciviz_dash.queries.views import Check, Companion, File, Input, Source, View
@@ -48,13 +49,14 @@ class Basis(Record):
     divisions: str | None = None
     conditions: tuple[str, str] | None = None
     plan: Plan = Plan()
+    pathways: GeneSets = GeneSets()
     compare_within: Compared = "classes"
 
     @property
     def files(self) -> list[File]:
         """Every file that the analysis reads."""
         sources = filter(None, (self.source, self.second_file))
-        companions = filter(None, (self.similarity, self.gene_sets))
+        companions = filter(None, (self.similarity, self.gene_sets, *self.pathways.files))
         return [*(file for source in sources for file in source.all_files), *companions]
 
     @property

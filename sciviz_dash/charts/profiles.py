@@ -47,7 +47,7 @@ def dot_plot(
         hovers,
     )
     x, y = _axes(classes, genes)
-    places = _along(x, np.array([0.2, 0.3, 0.4]))
+    places = _along(x, np.array([0.14, 0.27, 0.4]))
     sizes = Discs(_in_key_row(places), widest * np.sqrt(_KEY_SHARES), [MUTED] * 3, ())
     aside = (round(widest / 2) + 3, 0)
     notes = [Text(places[0], _KEY_ROW, "Cells", across="right", shift=(-aside[0], 0))]

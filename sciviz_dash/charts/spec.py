@@ -64,7 +64,7 @@ class Discs:
     diameters: np.ndarray
     colours: Sequence[str]
     hovers: Sequence[str]
-    values: Sequence[str] = ()
+    values: Sequence[str | tuple[str, str]] = ()
 
 
 @dataclass(frozen=True)

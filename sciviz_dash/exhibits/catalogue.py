@@ -12,6 +12,7 @@ from sciviz_dash.exhibits import (
     gates,
     loadings,
     markers,
+    pathways,
     pictures,
     samples,
     scores,
@@ -45,6 +46,9 @@ _SUBJECT_TYPES: list[type[Subject]] = [
     shares.SharesByDonor,
     changes.ChangesInClass,
     changes.LevelsByDonor,
+    pathways.PathwaysByClass,
+    pathways.PathwayGenes,
+    pathways.PathwayScores,
 ]
 EXHIBITS: dict[str, type[Subject]] = {
     kind.model_fields["exhibit"].default: kind for kind in _SUBJECT_TYPES

@@ -92,7 +92,7 @@ class ClassMarkers(Paged):
         cut = ""
         if len(listed) > MOST_PLOTTED:
             cut = f"The first {MOST_PLOTTED} of {len(listed):,} are plotted."
-        exhibit = charts.for_paper(title, wording.sentences(caption, cut, page.caption), chart)
+        exhibit = charts.for_paper(page.titled(title), wording.sentences(caption, cut), chart)
         return replace(exhibit, advice=cut, on_screen=chart, pages=page.titles)
 
 

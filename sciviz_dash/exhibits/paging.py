@@ -10,11 +10,15 @@ from sciviz_dash.exhibits.subject import Subject
 
 @dataclass(frozen=True)
 class Page:
-    """The `rows` of a list that are shown. With several pages, `titles` names them all."""
+    """The `rows` of a list that are shown. With several pages, this is one of the `titles`."""
 
     rows: np.ndarray
     titles: tuple[str, ...] = ()
-    caption: str = ""
+    title: str = ""
+
+    def titled(self, title: str) -> str:
+        """Add to a chart's title that it has only some of the classes, if so."""
+        return f"{title} (classes {self.title})" if self.title else title
 
 
 class Paged(Subject):
@@ -29,4 +33,4 @@ class Paged(Subject):
         pages = np.array_split(np.arange(n_classes), -(-n_classes // most))
         titles = tuple(f"{rows[0] + 1} to {rows[-1] + 1} of {n_classes}" for rows in pages)
         at = min(self.page, len(pages)) - 1
-        return Page(pages[at], titles, f"Classes {titles[at]}.")
+        return Page(pages[at], titles, titles[at])

@@ -13,8 +13,11 @@ from sciviz_dash.charts.colours import ACCENT, Groups
 from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.charts.scatter import Pixels
 from sciviz_dash.dataset.gates import colours_by_title
+from sciviz_dash.exhibits.paging import Paged
 from sciviz_dash.exhibits.subject import Subject
 from sciviz_dash.queries import studies
+
+_CLASSES_ON_A_PAGE = 24
 
 
 class OfComparison(Subject):
@@ -41,7 +44,7 @@ class Composition(OfComparison):
         return Exhibit("Classes in each sample", "", chart, legend)
 
 
-class SharesByDonor(OfComparison):
+class SharesByDonor(Paged, OfComparison):
     """Each class's share in each donor, with stars for those that change."""
 
     exhibit: str = "shares"
@@ -50,18 +53,21 @@ class SharesByDonor(OfComparison):
         tested = abundance(scene)
         contrast = study_settings.contrast(scene)
         whole = "parent" if scene.basis.compares_gates else "cells"
-        chart = by_condition.share_points(compared_shares(scene), tested.tests, contrast, whole)
+        shares = compared_shares(scene)
+        page = self.page_of(len(shares), _CLASSES_ON_A_PAGE)
+        chart = by_condition.share_points(shares.iloc[page.rows], tested.tests, contrast, whole)
         caption = (
             f"{by_condition.in_words(contrast)}. Adjusted p: * < 0.05, ** < 0.01, *** < 0.001."
         )
         if not tested.tests.empty and (tested.tests["follows"] != "").any():
             caption += " A share that only follows from another's change has no star."
         return Exhibit(
-            "Share of each class",
+            page.titled("Share of each class"),
             caption,
             chart,
             by_condition.legend(contrast),
             settings=tested_in_words(contrast),
+            pages=page.titles,
         )
 
 

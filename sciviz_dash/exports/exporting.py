@@ -7,7 +7,7 @@ from typing import TypeVarTuple
 
 from sciviz_dash.dataset.dataset import ids_as_text
 from sciviz_dash.exhibits.subject import Subject
-from sciviz_dash.exports import annotated, comparisons, reports, tables, writers
+from sciviz_dash.exports import annotated, comparisons, pathways, reports, tables, writers
 from sciviz_dash.exports.figure import Format, save_exhibits, save_figure
 from sciviz_dash.exports.report import write_report
 from sciviz_dash.queries.data import dataset
@@ -50,7 +50,7 @@ def methods_text(context: Context, card_id: int) -> str:
         reports.methods_paragraph(context, context.state, context.views[card_id])
     ]
     if context.screen.has_compared:
-        paragraphs.append(comparisons.paragraph(context))
+        paragraphs += [comparisons.paragraph(context), pathways.paragraph(context)]
     return "\n\n".join(filter(None, paragraphs))
 
 

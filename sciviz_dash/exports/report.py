@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from html import escape
@@ -11,13 +12,15 @@ import pandas as pd
 
 from sciviz_dash import __version__
 from sciviz_dash.analysis import comparison, shares
+from sciviz_dash.analysis.pathways import caution as pathway_caution
 from sciviz_dash.basis import study_settings
 from sciviz_dash.basis.cards import Card
 from sciviz_dash.basis.judgement import judgement
 from sciviz_dash.charts.study import effect_text, effect_title, p_text
+from sciviz_dash.exhibits.pathways import OfPathway, PathwaysByClass, all_pathways
 from sciviz_dash.exhibits.shares import OfComparison
 from sciviz_dash.exhibits.subject import OfCard
-from sciviz_dash.exports import comparisons, reports, tables
+from sciviz_dash.exports import comparisons, pathways, reports, tables
 from sciviz_dash.exports.figure import all_exhibits, print_figure
 from sciviz_dash.queries import studies
 from sciviz_dash.queries.data import class_codes
@@ -27,6 +30,7 @@ from sciviz_dash.session.screen import Screen
 from sciviz_dash.session.subfigure import Subfigure
 
 _CHANGES_LISTED = 20
+_PATHWAYS_LISTED = 100
 _STYLE = """
 body { max-width: 58rem; margin: 2rem auto; padding: 0 1rem; color: #1d2430; background: #fff;
   font: 15px/1.5 system-ui, sans-serif; overflow-wrap: anywhere }
@@ -93,15 +97,22 @@ def _comparisons(context: Context) -> list[Context]:
     panels = list(_panel_contexts(context).values())
     own_will_do = not panels or any(then.data == context.data for then in panels)
     shown = [
+        # Only a panel of pathways has gene sets of its own.
         then
+        if isinstance(subfigure.subject, OfPathway | PathwaysByClass)
+        else _with_sets(then, context)
         for then, subfigure in zip(panels, context.state.subfigures, strict=True)
         if isinstance(subfigure.subject, OfComparison)
     ]
     distinct = {}
-    for then in shown or [context if own_will_do else panels[0]]:
+    for then in shown or [context if own_will_do else _with_sets(panels[0], context)]:
         if isinstance(outcome(partial(study_settings.contrast, then)), Ready):
-            distinct[then.data, study_settings.question(then)] = then
+            distinct[then.data, study_settings.question(then), then.state.pathways] = then
     return list(distinct.values())
+
+
+def _with_sets(then: Context, now: Context) -> Context:
+    return replace(then, state=then.state.but(pathways=now.state.pathways))
 
 
 def _figure(context: Context) -> str:
@@ -185,6 +196,8 @@ def _comparison(context: Context, whose: str) -> str:
     asked = study_settings.question(context)
     parts.append(_or_reason(lambda: _shares(context, asked, *contrast.conditions)))
     parts.append(_or_reason(lambda: _changes(context, asked)))
+    if context.state.pathways:
+        parts.append(_titled("Pathways") + _or_reason(lambda: _pathways(context)))
     return "".join(parts)
 
 
@@ -229,6 +242,19 @@ def _changes(context: Context, asked: studies.Question) -> str:
     return "".join(parts)
 
 
+def _pathways(context: Context) -> str:
+    found = all_pathways(context)
+    # Those that change come first, and the rest show how near any came.
+    listed = found.tests[: max(_CHANGES_LISTED, found.tests["changed"].sum())][:_PATHWAYS_LISTED]
+    table = listed[["class", "pathway", "direction"]].assign(genes=listed["n_genes"])
+    table["adjusted p"] = listed["p_adjusted"].map(p_text)
+    table["changed"] = [
+        "yes" if test["changed"] else pathway_caution(test) or "no" for _, test in listed.iterrows()
+    ]
+    surest = f"These are the surest {len(listed)} tests." if len(listed) < len(found.tests) else ""
+    return _paragraph(filter(None, [found.summary, surest])) + _table(table)
+
+
 def _verdict(name: str, context: Context, card: Card) -> str:
     if context.state.labels is None:
         return ""
@@ -241,7 +267,8 @@ def _methods(pictures: Pictures, compared: list[Context]) -> str:
         return _paragraph([reports.methods_paragraph(context, context.state, view)])
 
     parts = [_titled(name) + _or_reason(partial(of_picture, *at)) for name, at in pictures.items()]
-    paragraphs = dict.fromkeys(filter(None, map(comparisons.paragraph, compared)))
+    of_tests = [*map(comparisons.paragraph, compared), *map(pathways.paragraph, compared)]
+    paragraphs = dict.fromkeys(filter(None, of_tests))
     return "".join([*parts, *(_titled("Comparison", words) for words in paragraphs)])
 
 

@@ -13,7 +13,7 @@ from sciviz_dash.dataset import gates
 from sciviz_dash.dataset.dataset import annotated
 from sciviz_dash.dataset.labels import unused_name
 from sciviz_dash.errors import UserError
-from sciviz_dash.exports import comparisons
+from sciviz_dash.exports import comparisons, pathways
 from sciviz_dash.methods.extras import Loadings
 from sciviz_dash.queries import findings
 from sciviz_dash.queries.data import dataset, features, projected, selected
@@ -36,6 +36,7 @@ Table = Literal[
     "quality",
     "abundance",
     "changes",
+    "pathways",
     "gates",
 ]
 
@@ -115,6 +116,7 @@ TABLES: dict[Table, tuple[str, Callable[[Context], pd.DataFrame]]] = {
     "quality": ("Quality", comparisons.quality),
     "abundance": ("Shares by condition", comparisons.abundance),
     "changes": ("Changes by condition", comparisons.changes),
+    "pathways": ("Pathways", pathways.table),
     "gates": ("Gates by sample", comparisons.gates),
 }
 

@@ -9,6 +9,7 @@ import pandas as pd
 from sciviz_dash.io import conventions
 from sciviz_dash.io.annotations import is_sample_name, plain
 from sciviz_dash.io.errors import ReadError
+from sciviz_dash.io.gene_sets import is_gmt, read_gmt
 from sciviz_dash.io.marker_columns import (
     AreFeatures,
     Role,
@@ -117,15 +118,14 @@ def _not_markers(name: str) -> ReadError:
 
 def _rows_of(path: PathLike, reading: Reading) -> tuple[str, list[Row]]:
     with opened_one(path, reading) as source:
-        is_gmt = ".gmt" in source.name.lower()
-        if source.kind == "text" and not is_gmt:
+        if is_gmt(source.name):
+            lists = ([name, ",".join(genes)] for name, genes in read_gmt(source))
+            return source.name, [[_TYPES, _MARKERS], *lists]
+        if source.kind == "text":
             with text_opener(source.path)() as file:
                 if rows := outline_as_rows(file.read(2**20)):
                     return source.name, rows
-        rows = read_rows(source, reading, alike_sheets=True)
-    if is_gmt:
-        rows = [[_TYPES, _MARKERS], *([row[0], ",".join(row[2:])] for row in rows)]
-    return source.name, rows
+        return source.name, read_rows(source, reading, alike_sheets=True)
 
 
 def _holds_measurements(rows: list[Row]) -> bool:

@@ -43,6 +43,7 @@ def up_to_date(scene: Scene, panel: Subfigure) -> Subfigure:
         gates=now.gates,
         similarity=now.similarity or then.basis.similarity,
         gene_sets=now.gene_sets or then.basis.gene_sets,
+        pathways=now.pathways or then.basis.pathways,
         own_labels=(),
     )
     if own := updated.labels:

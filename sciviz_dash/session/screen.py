@@ -68,6 +68,7 @@ class Screen(Record):
     has_compared: bool = False
     compared_class: str | None = None
     compared_feature: str | None = None
+    compared_pathway: str | None = None
     doublets_wanted: bool = False
     # In Cell types: a class's id, and a method or the id of a card.
     marked_class: str | None = None
@@ -91,6 +92,10 @@ class Screen(Record):
     def singled_out(self) -> bool:
         """Whether the other cards are thumbnails."""
         return self.enlarged or self.large
+
+    def with_tab(self, key: str) -> "Screen":
+        """Bring a tile in front of those that share its place."""
+        return self.but(opened_tabs=tuple(dict.fromkeys([key, *self.opened_tabs])))
 
     def as_saved(self) -> "Screen":
         return Screen(**self.model_dump())

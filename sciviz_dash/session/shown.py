@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from sciviz_dash.basis.cards import UNLISTED, Card, new_card
 from sciviz_dash.dataset.matrices import stored_pictures
 from sciviz_dash.exhibits.changes import ChangesInClass, OfClass, all_changes, compared_classes
+from sciviz_dash.exhibits.pathways import OfPathway, all_pathways
 from sciviz_dash.exhibits.pictures import CardPicture, ClassPicture
 from sciviz_dash.exhibits.subject import OfCard, Subject
 from sciviz_dash.queries.data import dataset
@@ -51,6 +52,9 @@ def as_shown(
         values["zoom"] = _zoom(context, given.get("card", values["card"]))
     if issubclass(kind, OfClass):
         values |= {"feature": None} if "class_id" in given else _compared(context)
+    if issubclass(kind, OfPathway):
+        is_there = screen.compared_pathway in all_pathways(context).sets.names
+        values |= {"feature": None, "pathway": screen.compared_pathway if is_there else None}
     return {name: value for name, value in values.items() if name in kind.model_fields}
 
 

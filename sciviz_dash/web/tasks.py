@@ -3,14 +3,14 @@
 from functools import partial
 from itertools import zip_longest
 
-from sciviz_dash.basis import study_settings
 from sciviz_dash.session.commands.navigation import go_to
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.screen import Task
 from sciviz_dash.web.cell_types import view as cell_types
 from sciviz_dash.web.controls import Markup, toggle
 from sciviz_dash.web.figure import view as figure
-from sciviz_dash.web.study import changes, conditions, correction, design, quality, question
+from sciviz_dash.web.study import correction, design, quality
+from sciviz_dash.web.study import view as compare
 from sciviz_dash.web.tiles import Tabs, Tile
 from sciviz_dash.web.updates import Updates
 
@@ -30,21 +30,7 @@ TILES: dict[Task, dict[str, Tile | Tabs]] = {
     },
     "explore": {},
     "types": cell_types.TILES,
-    "compare": {
-        "conditions": Tile("Compare", conditions.overview, question.tools),
-        "stacked": Tile(
-            "Classes in each sample", conditions.stacked, needs=conditions.several_classes
-        ),
-        "shares": Tile(
-            "Share of each class",
-            conditions.by_donor,
-            conditions.download,
-            conditions.several_classes,
-        ),
-        "changes": Tile("What changes", changes.overview, needs=study_settings.contrast),
-        "surest": Tile("Surest changes", changes.surest, changes.table_tools, changes.chosen),
-        "levels": Tile("In each donor", changes.by_donor, changes.colour_tools, changes.chosen),
-    },
+    "compare": compare.TILES,
     "figure": dict(figure.TILES),
 }
 

@@ -11,6 +11,7 @@ from dash import html
 
 from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.charts.spec import Chart
+from sciviz_dash.errors import UserError
 from sciviz_dash.queries.results import Failed, Ready, outcome
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands.figure import add_to_figure
@@ -114,6 +115,11 @@ class Tabs:
         ]
         heading = block(f"tabs open-{chosen}", *tabs) if len(tabs) > 1 else None
         return self.tiles[chosen].draw(context, name, heading)
+
+    def require_open(self, context: Context, key: str) -> None:
+        """Stop unless that tab is in front. This is the need of a tile that goes with it."""
+        if not self.is_shown(context) or self._open(context) != key:
+            raise UserError("Another tab is open.")
 
     def _offered(self, context: Context) -> list[str]:
         return [key for key, tile in self.tiles.items() if tile.is_shown(context)]

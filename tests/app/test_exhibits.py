@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from sciviz_dash.dataset.simulations import RESPONSE_GENES
 from sciviz_dash.errors import UserError
 from sciviz_dash.exhibits.catalogue import EXHIBITS
 from sciviz_dash.exports import exporting
@@ -17,7 +18,16 @@ from sciviz_dash.exports.outdated import rests_on_work
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session import turn
 from sciviz_dash.session.command import Command
-from sciviz_dash.session.commands import cards, figure, labels, navigation, selecting, study, works
+from sciviz_dash.session.commands import (
+    cards,
+    figure,
+    labels,
+    navigation,
+    pathways,
+    selecting,
+    study,
+    works,
+)
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.document import Document
 from sciviz_dash.session.screen import Screen
@@ -45,11 +55,13 @@ def test_the_ids_that_saved_figures_hold_stay():
         *("curve", "rs_plot", "class_map", "phase_one", "graph", "shuffled", "held_out", "gates"),
         *("selection_marker", "class_markers", "cell_cycle", "quality", "correction"),
         *("composition", "shares", "changes", "levels"),
+        *("pathways", "pathway_genes", "pathway_scores"),
     }
 
 
 def test_every_subject_is_stored_and_can_be_asked_for_again_on_a_fresh_screen(donors):
     name = donors.state.labels.classes[1]
+    donors.do(pathways.paste_gene_list(" ".join(RESPONSE_GENES)))
     donors.select(name).do(cards.fit_on_class(3, donors.state.labels.column, donors.class_id(name)))
     donors.do(selecting.set_style("size", 2), selecting.colour_by_feature("IFI6"))
     donors.do(navigation.zoom(3, donors.context.frame_of(3), (-1, 0, -2, 2)))
@@ -113,7 +125,11 @@ def test_renaming_and_moving_tiles_breaks_no_saved_figure(donors, monkeypatch):
     assert len(donors.state.subfigures) == 4
 
     tiles = reversed(tasks.TILES["compare"].values())
-    renamed = {f"new-{at}": Tile("New", tile.content) for at, tile in enumerate(tiles)}
+    renamed = {
+        f"new-{at}": Tile("New", tile.content)
+        for at, tile in enumerate(tiles)
+        if isinstance(tile, Tile)
+    }
     monkeypatch.setitem(tasks.TILES, "compare", {})
     monkeypatch.setitem(tasks.TILES, "samples", renamed)
     donors.do(works.open_source(Source(sample="noise"))).upload(saved)

@@ -56,6 +56,11 @@ def attach_files(script: Rehearsal, target: Basis) -> None:
         script.call("attach", "second_file", _one_or_all(second.files), **options)
     if script.state.second_file and not second:
         script.call("detach", "second_file")
+    wanted, own = target.pathways, script.state.pathways
+    if wanted.files != own.files:
+        script.call("set_pathways", _one_or_all(wanted.files))
+    if wanted.genes != own.genes:
+        script.call("set_pathways", genes=list(wanted.genes))
 
 
 def set_steps(script: Rehearsal, target: Recipe) -> None:

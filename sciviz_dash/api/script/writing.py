@@ -12,7 +12,7 @@ from sciviz_dash.basis import study_settings
 from sciviz_dash.basis.basis import Basis
 from sciviz_dash.exhibits.shares import OfComparison
 from sciviz_dash.exhibits.subject import Subject
-from sciviz_dash.exports import comparisons
+from sciviz_dash.exports import comparisons, pathways
 from sciviz_dash.exports.outdated import rests_on_work
 from sciviz_dash.queries import studies
 from sciviz_dash.queries.data import dataset
@@ -144,6 +144,7 @@ def _tables(context: Context) -> list[str]:
         "gates": state.gates,
         "abundance": compared,
         "changes": isinstance(changes, Ready),
+        "pathways": compared and pathways.are_tested(context),
         "cells": True,
     }
     return [name for name, present in has.items() if present]

@@ -6,6 +6,7 @@ from sciviz_dash.analysis.verdict import first_few
 from sciviz_dash.basis.looks import BY_LABELS, Colouring
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.errors import UserError
+from sciviz_dash.io.gene_sets import is_gmt
 from sciviz_dash.io.marker_columns import Role, split_genes
 from sciviz_dash.queries import cell_types as queries
 from sciviz_dash.queries.data import column, dataset, features
@@ -119,7 +120,7 @@ def score_of(genes: tuple[str, ...]) -> Colouring:
 def suggest_from_files(turn: Turn, files: tuple[File, ...]) -> Command | State:
     turn.need(restoring.intact(turn.state.source, files))
     if _lists_markers(turn, files, 1):
-        return _guided_by(turn, MarkerFile(**dict(files[0])))
+        return guided_by(turn, MarkerFile(**dict(files[0])))
     reference = Source(files=files)
     if len(files) == 1 and isinstance(unread := turn.get(dataset(reference)), Failed):
         # A table that is neither was more likely meant to list markers.
@@ -127,7 +128,7 @@ def suggest_from_files(turn: Turn, files: tuple[File, ...]) -> Command | State:
             files[0].name.lower().endswith((".csv", ".tsv", ".txt", ".xlsx", ".json", ".yaml"))
         )
         if is_table and not unread.choices:
-            return _guided_by(turn, MarkerFile(**dict(files[0])))
+            return guided_by(turn, MarkerFile(**dict(files[0])))
     return suggest_from_reference(reference)
 
 
@@ -137,7 +138,7 @@ def suggest_from_reference(turn: Turn, reference: Source) -> State:
     turn.need_or_ask(
         dataset(reference), lambda *answer: suggest_from_reference(reference.read_with(*answer))
     )
-    return _guided_by(turn, reference)
+    return guided_by(turn, reference)
 
 
 @command("work")
@@ -177,17 +178,17 @@ def taken_as_guide(turn: Turn, files: tuple[File, ...], open_instead: Command) -
     in_this_view = turn.screen.task == "types"
     if files == turn.state.source.files or not (in_this_view or len(files) == 1):
         return False
-    if not (in_this_view or _is_gmt(files) or _may_list_markers(turn, files[0])):
+    if not (in_this_view or _may_list_markers(turn, files[0])):
         return False
     turn.need(restoring.intact(turn.state.source, files))
     if _lists_markers(turn, files, 1 if in_this_view else _FEWEST_IN_ANY_VIEW):
-        turn.commit(_guided_by(turn, MarkerFile(**dict(files[0]))))
+        turn.commit(guided_by(turn, MarkerFile(**dict(files[0]))))
         turn.show(task="types", drawer=None)
         return True
     reference = Source(files=files)
     if not in_this_view or isinstance(turn.get(queries.guide(turn.data, reference)), Failed):
         return False
-    state = _guided_by(turn, reference)
+    state = guided_by(turn, reference)
     name = turn.need(queries.reference_column(reference))
     if turn.need(column(reference, name)).of_samples:
         return False
@@ -197,15 +198,11 @@ def taken_as_guide(turn: Turn, files: tuple[File, ...], open_instead: Command) -
     return True
 
 
-def _guided_by(turn: Turn, origin: MarkerFile | Source) -> State:
+def guided_by(turn: Turn, origin: MarkerFile | Source) -> State:
     turn.need(queries.guide(turn.data, origin))
     if isinstance(origin, Source):
         return turn.state.but(marker_lists=None, reference=origin)
     return turn.state.but(marker_lists=origin, reference=None)
-
-
-def _is_gmt(files: tuple[File, ...]) -> bool:
-    return len(files) == 1 and ".gmt" in files[0].name.lower()
 
 
 def _may_list_markers(turn: Turn, file: File) -> bool:
@@ -222,4 +219,4 @@ def _lists_markers(turn: Turn, files: tuple[File, ...], fewest: int) -> bool:
     if len(files) != 1:
         return False
     file = MarkerFile(**dict(files[0]))
-    return _is_gmt(files) or turn.need(queries.lists_markers(turn.data, file, fewest))
+    return is_gmt(file.name) or turn.need(queries.lists_markers(turn.data, file, fewest))

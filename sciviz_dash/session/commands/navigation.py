@@ -86,7 +86,7 @@ def escape(turn: Turn) -> Command | None:
 @command("screen")
 def open_tab(turn: Turn, key: str) -> None:
     """Bring a tile in front of those that share its place."""
-    turn.show(opened_tabs=tuple(dict.fromkeys([key, *turn.screen.opened_tabs])))
+    turn.tab.screen = turn.screen.with_tab(key)
 
 
 @command("screen")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sciviz_dash.errors import UserError
 from sciviz_dash.io import folders_apart
+from sciviz_dash.io.gene_sets import is_gmt
 from sciviz_dash.queries.data import dataset, doubted_kind, table_role
 from sciviz_dash.queries.query import Solving, query
 from sciviz_dash.queries.results import Failed
@@ -14,6 +15,7 @@ from sciviz_dash.session.autosave import SavedWork
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands.cell_types import taken_as_guide
 from sciviz_dash.session.commands.data import attach, override_guess
+from sciviz_dash.session.commands.pathways import take_gene_sets
 from sciviz_dash.session.document import FORMAT, Document
 from sciviz_dash.session.launches import Launches
 from sciviz_dash.session.restoring import restored
@@ -92,15 +94,34 @@ def open_files(turn: Turn, files: tuple[File, ...]) -> Command | None:
         turn.tab.notify(Notice(f"{files[0].name} waits for your answer above.", "question"))
         return None
     turn.tab.held_files = ()
-    source = turn.state.source
+    if any(is_gmt(file.name) for file in files):
+        return _open_with_gene_sets(turn, files)
     dropped = Source(files=files)
     is_work = turn.need(_work_inside(dropped, turn.workspace.uploads))
     if not is_work and taken_as_guide(turn, files, open_source(dropped)):
         return None
-    if source.files and len(files) <= 2 and all(turn.need(table_role(source, f)) for f in files):
+    if _describe_open_data(turn, files):
         return attach("label_table", (), files)
     open_data(turn, dropped)
     return None
+
+
+def _open_with_gene_sets(turn: Turn, files: tuple[File, ...]) -> Command | None:
+    """Take the GMT files of a drop. Those that come with data wait until it is open."""
+    gene_sets = tuple(file for file in files if is_gmt(file.name))
+    others = tuple(file for file in files if file not in gene_sets)
+    if others and not _describe_open_data(turn, others):
+        turn.tab.held_files = gene_sets
+        return open_source(Source(files=others))
+    take_gene_sets(turn, gene_sets)
+    return attach("label_table", (), others) if others else None
+
+
+def _describe_open_data(turn: Turn, files: tuple[File, ...]) -> bool:
+    """Tell whether the files are a label table or a sample sheet of the open data, or both."""
+    source = turn.state.source
+    are_few = bool(source.files) and len(files) <= 2
+    return are_few and all(turn.need(table_role(source, file)) for file in files)
 
 
 @command("nothing")

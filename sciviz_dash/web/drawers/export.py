@@ -27,6 +27,7 @@ def _data(context: Context) -> Markup:
         "gates": state.gates,
         "abundance": comparable,
         "changes": comparable,
+        "pathways": comparable and state.pathways,
         "selection": state.selection,
         "markers": state.selection,
         "second file": state.second_file,

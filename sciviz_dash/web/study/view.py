@@ -1,0 +1,49 @@
+"""The Compare view's tiles. Each name is a class in the style sheet, which places it."""
+
+from sciviz_dash.basis import study_settings
+from sciviz_dash.errors import UserError
+from sciviz_dash.exhibits.pathways import all_pathways
+from sciviz_dash.session.context import Context
+from sciviz_dash.web.study import changes, conditions, pathways, question
+from sciviz_dash.web.tiles import Tabs, Tile
+
+CHANGES = Tabs(
+    {
+        "genes": Tile("What changes", changes.overview, needs=study_settings.contrast),
+        "pathways": Tile("Pathways", pathways.surest, needs=pathways.of_genes),
+    }
+)
+
+
+def _with_genes(context: Context) -> None:
+    CHANGES.require_open(context, "genes")
+    changes.chosen(context)
+
+
+def _with_pathways(context: Context) -> None:
+    CHANGES.require_open(context, "pathways")
+    if not context.state.pathways:
+        raise UserError("There are no gene sets yet.")
+    all_pathways(context)
+
+
+def _with_shares(context: Context) -> None:
+    """Stop where there is one class, or where the chart of pathways has the shares' room."""
+    conditions.several_classes(context)
+    if TILES["pathways"].is_shown(context):
+        raise UserError("Pathways are shown instead.")
+
+
+TILES: dict[str, Tile | Tabs] = {
+    "conditions": Tile("Compare", conditions.overview, question.tools),
+    "stacked": Tile("Classes in each sample", conditions.stacked, needs=_with_shares),
+    "shares": Tile("Share of each class", conditions.by_donor, conditions.download, _with_shares),
+    "pathways": Tile(
+        "Pathways in each class", pathways.by_class, pathways.chart_tools, _with_pathways
+    ),
+    "changes": CHANGES,
+    "surest": Tile("Surest changes", changes.surest, changes.table_tools, _with_genes),
+    "levels": Tile("In each donor", changes.by_donor, changes.colour_tools, _with_genes),
+    "lit": Tile("Its genes", pathways.in_volcano, needs=_with_pathways),
+    "scored": Tile("In each donor", pathways.by_donor, needs=_with_pathways),
+}
