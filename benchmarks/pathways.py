@@ -3,6 +3,7 @@
 The studies of real cells need the reference data. Without it, only the simulated rows are run.
 """
 
+import importlib
 from itertools import islice, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -58,8 +59,8 @@ def _correlated_sets(seeds, n_samples):
     return _false_rate(work, ours)
 
 
-def _changed(adata, **question):
-    table = sv.compare(adata, **question).pathways(_HALLMARK)
+def _changed(adata, genes=None, **question):
+    table = sv.compare(adata, **question).pathways(_HALLMARK, genes=genes)
     return table[table["changed"]]
 
 
@@ -116,7 +117,9 @@ def _planted(seeds):
     for name in ("no_effect", "one_type_rises"):
         outcomes = [len(_changed(blood.make(name, seed))) > 0 for seed in seeds]
         yield _false_rate(name.replace("_", " "), outcomes)
-    classes = (_changed(blood.make("ambient", seed))["class"] for seed in seeds)
+    # No Hallmark set has enough of the genes that leak, so they are tested as one more.
+    leaking = importlib.import_module("pitfalls").MONOCYTE_GENES
+    classes = (_changed(blood.make("ambient", seed), leaking)["class"] for seed in seeds)
     outcomes = [not own.str.contains("Mono").all() for own in classes]
     yield _false_rate("ambient RNA, outside the monocytes that change", outcomes)
 

@@ -3,6 +3,7 @@
 from sciviz_dash.analysis.verdict import first_few
 from sciviz_dash.errors import UserError
 from sciviz_dash.exhibits.pathways import OfPathway, all_pathways
+from sciviz_dash.io.errors import counted
 from sciviz_dash.io.marker_columns import split_genes
 from sciviz_dash.queries import pathways as queries
 from sciviz_dash.queries.data import dataset
@@ -111,7 +112,7 @@ def _use_files(
     given = GeneSets(files=files)
     sets = turn.need(queries.matched_sets(turn.state.source, given))
     turn.commit(turn.state.but(pathways=turn.state.pathways.but(files=files)))
-    words = f"Gene sets in {given.title}: {len(sets.names):,}. {sets.in_words}"
+    words = f"Read {counted(len(sets.names), 'gene set')}. {sets.in_words}"
     if _has_conditions(turn):
         turn.show(task="compare", has_compared=True, drawer=None, compared_pathway=None)
         turn.tab.screen = turn.tab.screen.with_tab("pathways")

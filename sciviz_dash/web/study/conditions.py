@@ -42,8 +42,11 @@ from sciviz_dash.web.study import question
 from sciviz_dash.web.tiles import Content, Plot, captioned, plot_of
 
 
-def overview(context: Context) -> Content:
-    """List each class with the change in its share, and how many of its features change."""
+def overview(context: Context, shown_class: str | None = None) -> Content:
+    """List each class with the change in its share, and how many of its features change.
+
+    The class whose genes are shown is marked, unless the other tiles have another `shown_class`.
+    """
     contrast = outcome(lambda: study_settings.contrast(context))
     if isinstance(contrast, Failed):
         ways_on = row(
@@ -63,7 +66,7 @@ def overview(context: Context) -> Content:
     shares = abundance(context)
     changes = context.get(studies.changes(context.data, asked))
     ready = changes.value if isinstance(changes, Ready) else None
-    chosen = chosen_subject(context).class_name(context) if ready else None
+    chosen = shown_class or (chosen_subject(context).class_name(context) if ready else None)
     colours = compared_colours(context)
     rows = [
         [

@@ -82,7 +82,7 @@ def chart_tools(context: Context) -> list[Markup]:
 
 def by_class(context: Context) -> Content:
     plot = plot_of(context, ask_for("pathways"), on_click=with_blank(commands.choose_pathway))
-    if pair := _chosen_pair(context):
+    if pair := chosen_pair(context):
         plot = replace(plot, chart=charts.with_ring(plot.chart, pair))
     keys = [
         html.Span([swatch(colour), name])
@@ -103,7 +103,7 @@ def by_donor(context: Context) -> Content:
     return Content(plot.exhibit.caption, [plot])
 
 
-def _chosen_pair(context: Context) -> tuple[str, str] | None:
+def chosen_pair(context: Context) -> tuple[str, str] | None:
     """Name the class and the pathway that are shown, if that pathway was tested there."""
     subject = subject_for(context, ask_for("pathway_genes"))
     assert isinstance(subject, OfPathway)
@@ -113,7 +113,7 @@ def _chosen_pair(context: Context) -> tuple[str, str] | None:
 
 def _table(context: Context) -> Markup:
     tests = all_pathways(context).tests
-    chosen = _chosen_pair(context)
+    chosen = chosen_pair(context)
     rows = []
     clicks = []
     for _, test in tests[:_LISTED].iterrows():

@@ -3,9 +3,10 @@
 from sciviz_dash.basis import study_settings
 from sciviz_dash.errors import UserError
 from sciviz_dash.exhibits.pathways import all_pathways
+from sciviz_dash.queries.results import Ready, outcome
 from sciviz_dash.session.context import Context
 from sciviz_dash.web.study import changes, conditions, pathways, question
-from sciviz_dash.web.tiles import Tabs, Tile
+from sciviz_dash.web.tiles import Content, Tabs, Tile
 
 CHANGES = Tabs(
     {
@@ -34,8 +35,14 @@ def _with_shares(context: Context) -> None:
         raise UserError("Pathways are shown instead.")
 
 
+def _overview(context: Context) -> Content:
+    with_pathways = isinstance(outcome(lambda: _with_pathways(context)), Ready)
+    chosen = pathways.chosen_pair(context) if with_pathways else None
+    return conditions.overview(context, chosen[0] if chosen else None)
+
+
 TILES: dict[str, Tile | Tabs] = {
-    "conditions": Tile("Compare", conditions.overview, question.tools),
+    "conditions": Tile("Compare", _overview, question.tools),
     "stacked": Tile("Classes in each sample", conditions.stacked, needs=_with_shares),
     "shares": Tile("Share of each class", conditions.by_donor, conditions.download, _with_shares),
     "pathways": Tile(
