@@ -253,3 +253,15 @@ def test_rounding_does_not_move_the_picture_once_cells_are_held_at_the_centre(be
     ways = np.random.default_rng(0).choice(np.float32([-np.inf, np.inf]), X.shape)
     model = TopologicalPCA(beta=beta, gamma=gamma)
     assert movement(model.fit_transform(X), model.fit_transform(np.nextafter(X, ways))) < 2e-4
+
+
+def test_a_dozen_far_cells_do_not_keep_an_axis_that_serves_the_others_better():
+    X = np.random.default_rng(0).normal(size=(1500, 30))
+    y = np.arange(1500) % 3
+    X[:, :2] += np.array([(10, 0), (0, 3.2), (0, -3.2)])[y]
+    X[:12, 2] += 40
+    pcs = PCA().fit_transform(X)
+    assert np.sum(pcs[:12, 1] ** 2) > 0.8 * np.sum(pcs[:, 1] ** 2)
+    Q = TopologicalPCA().fit_transform(X)
+    assert np.sum(Q[:12] ** 2) < 0.1
+    assert abs(np.corrcoef(Q[:, 1], X[:, 1])[0, 1]) > 0.8

@@ -1,6 +1,7 @@
 """The topological PCA estimator."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -18,7 +19,7 @@ from ..run import Run
 from .filtration import N_NEIGHBOURS, Filtration, laplacian
 from .outliers import Space, takes_an_axis, without_far_cells
 from .solver import Data, Descent, sparsity
-from .subspace import Subspace, smoothed_subspace
+from .subspace import Subspace, out_of_traps, smoothed_subspace
 
 _PCS = 50
 _FULL_SOLVE_CELLS = 12_000
@@ -70,7 +71,13 @@ class RegularisedPCA(Embedder):
         # Units in which a weight of 1 rivals the weakest kept PC, whatever the data's scale.
         strength = pcs.variances[s - 1] * (n - 1) / data.radius
         self._beta = self.beta * strength * np.sqrt(s / n)
-        self._gamma = gamma * strength / (2 * filtration.mean_degree(filtration.default_zeta))
+        gamma_unit = strength / (2 * filtration.mean_degree(filtration.default_zeta))
+        self._gamma = gamma * gamma_unit
+        if self.robust:
+            usual = settings.GAMMA.default * gamma_unit * subspace.laplacian(filtration.default_zeta)
+            subspace = run.stage(
+                ("tPCA start", space_key, graph, s), partial(out_of_traps, subspace, data, usual)
+            )
         raw = 1 if self.robust else 2 * data.radius
         self.raw_beta_ = float(raw * self._beta)
         self.raw_gamma_ = float(raw * self._gamma)

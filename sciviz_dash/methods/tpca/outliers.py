@@ -28,6 +28,14 @@ def takes_an_axis(axes: np.ndarray) -> np.ndarray:
     return shares > max(_LARGEST_SHARE, _TIMES_THE_MEAN_SHARE * s / n)
 
 
+def held_by_few(axes: np.ndarray) -> np.ndarray:
+    """A mask of the centred axes of which a hundredth of the cells hold over half."""
+    squares = np.square(axes.T)
+    n_others = len(axes) - len(axes) // 100
+    of_others = np.partition(squares, n_others - 1)[:, :n_others]
+    return np.asarray(2 * of_others.sum(axis=1) < squares.sum(axis=1))
+
+
 @dataclass(frozen=True)
 class Space:
     """Principal components found without the `far` cells, and the `reach` of the other cells."""

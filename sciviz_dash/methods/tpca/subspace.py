@@ -10,9 +10,11 @@ from scipy import sparse
 from ..algebra import column_means, orthonormal, product, row_view, transposed_product
 from ..parallel import for_rows
 from .filtration import Filtration, edge_weights
-from .solver import Bound, Data, Solution
+from .outliers import held_by_few
+from .solver import Bound, Data, Descent, Solution
 
 _SPARE_PCS = 6
+_MOST_DRAWN = 3
 _ROWS = 8192
 
 
@@ -45,10 +47,38 @@ def smoothed_subspace(
     B -= column_means(B).astype(B.dtype)  # a constant axis has no roughness, and shows nothing
     B = orthonormal(B, overwrite=True)
 
-    left, _, right = np.linalg.svd(transposed_product(B, X[:, :s]), full_matrices=False)
+    return _starting_at(X[:, :s], B, filtration.roughness(B), data)
+
+
+def out_of_traps(subspace: Subspace, data: Data, roughness: np.ndarray) -> Subspace:
+    """Start from the next PC instead of one that a handful of cells hold, if that ends lower.
+
+    Such an axis is a local minimum: a dozen platelets keep it, and all other types share one line.
+    `roughness` is the same at every setting, so that a slider cannot change the start.
+    """
+    X = data.scores
+    s = subspace.pca.shape[1]
+    others = np.flatnonzero(~held_by_few(X[:, : s + _SPARE_PCS]))[:s]
+    if s > _MOST_DRAWN or len(others) < s or others[-1] < s:
+        return subspace
+
+    def descended(own: Subspace) -> Descent:
+        descent = Descent(data, own.start, 0, np.sum(own.pca * (roughness @ own.pca)))
+        descent.in_basis(own.basis, own.pca, own.bound, roughness, lambda done: None)
+        return descent
+
+    first = descended(subspace)
+    if not held_by_few(first.solution.Q).any():
+        return subspace
+    second = _starting_at(X[:, others], subspace.basis, subspace.layers, data)
+    return second if descended(second).history[-1] < first.history[-1] else subspace
+
+
+def _starting_at(pcs: np.ndarray, B: np.ndarray, layers: np.ndarray, data: Data) -> Subspace:
+    left, _, right = np.linalg.svd(transposed_product(B, pcs), full_matrices=False)
     Q = product(B, left @ right)
-    start = Solution.at(Q, transposed_product(X, Q), data)
-    return Subspace(B, filtration.roughness(B), left @ right, start, Bound.within(B, start, data))
+    start = Solution.at(Q, transposed_product(data.scores, Q), data)
+    return Subspace(B, layers, left @ right, start, Bound.within(B, start, data))
 
 
 def _smoothed_copies(
