@@ -7,6 +7,7 @@ from functools import partial
 from benchmarks import (
     accuracy,
     browser,
+    cell_types,
     classroom,
     driving,
     inputs,
@@ -25,6 +26,7 @@ from benchmarks.timing import print_rows
 
 def main():
     others = pipeline.ROWS | reading.ROWS | browser.ROWS | classroom.ROWS | verdicts.ROWS
+    others |= cell_types.ROWS
     others |= accuracy.ROWS | waiting.ROWS | studies.ROWS | pitfalls.ROWS | memory.ROWS
     others |= pathways.ROWS
     others |= driving.ROWS

@@ -24,7 +24,8 @@ class Profiles:
 
     The tables are classes × features, for the classes with these `codes`: those that have cells.
     `effect` is Cohen's d against all other cells, and 0 where it is too small or unsure to count.
-    `ranked` lists each class's markers, best first.
+    `ranked` lists each class's markers, best first. `of_others` has the `mean` and the share
+    `detected` in all other cells, for just those markers.
     """
 
     codes: np.ndarray
@@ -33,6 +34,7 @@ class Profiles:
     detected: np.ndarray
     effect: np.ndarray
     ranked: list[np.ndarray]
+    of_others: list[tuple[np.ndarray, np.ndarray]]
 
     def levels(self, columns: np.ndarray) -> np.ndarray:
         return between_extremes(self.mean[:, columns])
@@ -93,6 +95,7 @@ def class_profiles(values: Matrix, y: np.ndarray) -> Profiles:
         raise UserError("None of the cells in use has a class.")
     effects = []
     ranked = []
+    of_others = []
     for own in classes.values():
         rest = Sums(len(y) - own.n, everything - own.totals)
         effect, variance = _effect(own, rest)
@@ -104,6 +107,7 @@ def class_profiles(values: Matrix, y: np.ndarray) -> Profiles:
         raised = np.flatnonzero(effect > 0)
         effects.append(effect)
         ranked.append(raised[np.argsort(-merit[raised], kind="stable")])
+        of_others.append((rest.mean[ranked[-1]], rest.detected[ranked[-1]]))
     return Profiles(
         codes=np.array(list(classes)),
         sizes=np.array([own.n for own in classes.values()]),
@@ -111,6 +115,7 @@ def class_profiles(values: Matrix, y: np.ndarray) -> Profiles:
         detected=np.array([own.detected for own in classes.values()], np.float32),
         effect=np.array(effects, np.float32),
         ranked=ranked,
+        of_others=of_others,
     )
 
 

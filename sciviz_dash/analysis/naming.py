@@ -36,13 +36,15 @@ _SIGNS = {"+": 1, "-": -1, "−": -1, "–": -1}
 class MarkerList:
     """Columns of the expression, each with its sign: −1 for a marker that the type lacks.
 
-    `also_high` has other columns that the type is known to have much of.
+    `also_high` has other columns that the type is known to have much of. `kind_of` names a
+    broader type, which is no rival of this one.
     """
 
     name: str
     columns: np.ndarray
     signs: np.ndarray
     also_high: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    kind_of: str = ""
 
 
 @dataclass(frozen=True)
@@ -145,11 +147,19 @@ def suggest_names(
         # Markers that are high in other classes and not in this one speak against the name.
         if agreement[telling[best.columns]].mean() < (_CLEAR_FIT if of_panel else _MOSTLY):
             continue
-        rivals = [other.name for other in fitting if other is not best and own.rivals(other, best)]
+        alike = [other for other in fitting if other is not best and own.rivals(other, best)]
+        # The narrower name says more, but is not sure while the broader one fits better.
+        is_narrowed = len(alike) == 1 and alike[0].kind_of == best.name
+        if is_narrowed:
+            best = alike.pop()
+            agreement = own.agreement(best)
+        rivals = [other.name for other in alike if other.name != best.kind_of]
         order = np.lexsort((-own.effect[best.columns], -best.signs))
         written = names[best.columns] + np.where(best.signs < 0, "−", "")
         agreeing = [written[at] for at in order if agreement[at] > 0.5]
-        suggestion = Suggestion(best.name, tuple(agreeing), len(agreement), tuple(rivals))
+        suggestion = Suggestion(
+            best.name, tuple(agreeing), len(agreement), tuple(rivals), is_narrowed
+        )
         marks = profiles.ranked[row]
         if not of_panel and (doubt := _doubt(levels, row, marks, best, telling[best.columns])):
             missing, unexplained = tuple(written[doubt.missing]), tuple(names[doubt.unexplained])

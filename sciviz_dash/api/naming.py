@@ -17,7 +17,7 @@ from sciviz_dash.exports import tables
 from sciviz_dash.io.marker_columns import Role
 from sciviz_dash.queries import findings
 from sciviz_dash.queries.cell_types import marker_filters, marker_table
-from sciviz_dash.queries.views import Source
+from sciviz_dash.queries.views import MarkerFile, Source, StarterList
 from sciviz_dash.records import pack
 from sciviz_dash.session import suggesting
 from sciviz_dash.session.command import Command
@@ -30,7 +30,10 @@ from sciviz_dash.session.turn import Turn
 class Naming(Part):
     @property
     def classes(self) -> pd.DataFrame:
-        """A row for each class that has cells in use: their number, its colour and top markers."""
+        """A row for each class that has cells in use: their number, its colour and top markers.
+
+        With counts of genes, it also has their median counts, genes and mitochondrial share.
+        """
         table = tables_of_types.classes(self._driver.context)
         return self._with_plots(table, ask_for("class_markers"))
 
@@ -43,13 +46,13 @@ class Naming(Part):
         """
         return tables_of_types.support(self._driver.context)
 
-    def markers(self, of: str | Cells, versus: str | None = None) -> pd.DataFrame:
+    def markers(self, of: str | Cells | None = None, versus: str | None = None) -> pd.DataFrame:
         """Find the features that mark a class or some cells.
 
         Parameters
         ----------
         of
-            A class's name; or cells, by their ids or as a mask.
+            A class's name; or cells, by their ids or as a mask. With None, every class in turn.
         versus
             A class to compare with, in place of all the other cells.
 
@@ -57,8 +60,13 @@ class Naming(Part):
         -------
         A row for each feature, by falling `effect` (Cohen's d). There is an `adjusted_p` only for
         whole classes that were not made from the features, and that share their samples.
+        For every class, there is a row for each marker of each, with its `feature` and `rank`.
         """
         context = self._driver.context
+        if of is None:
+            if versus is not None:
+                raise UserError(f"Name the class or the cells to compare with “{versus}”.")
+            return tables_of_types.all_markers(context)
         state = context.state
         if np.isscalar(of):
             own = state.required_labels()
@@ -94,7 +102,7 @@ class Naming(Part):
         ----------
         guide
             A path, a DataFrame, an AnnData, or a dict such as `{"B cell": ["MS4A1", "CD79A"]}`.
-            None keeps the last.
+            None keeps the last, or else takes the starter list of human and mouse markers.
         columns
             By its heading, the role of any column of a table that was misread, such as "types",
             "markers" or "unused".
@@ -108,6 +116,8 @@ class Naming(Part):
         shows, those `missing`, and any `rivals` that fit as well.
         """
         steps = [] if guide is None else [cell_types.suggest_from_files(self._driver.files(guide))]
+        if guide is None and suggesting.origin_of(self._driver.state) is None:
+            steps = [cell_types.suggest_from_starter_list()]
         choices = [partial(_narrow_guide, role=role, value=value) for role, value in only.items()]
         roles = [partial(_set_role, heading=h, role=role) for h, role in (columns or {}).items()]
         self._driver.do(*steps, *roles, *choices)
@@ -158,8 +168,15 @@ class Naming(Part):
         return cycle.scores.assign(pseudotime=cycle.angle).set_axis(arguments.cell_ids(context))
 
 
-def _set_role(turn: Turn, heading: str, role: str) -> Command:
+def _own_guide(turn: Turn) -> MarkerFile | Source:
     origin = suggesting.required_origin(turn.state)
+    if isinstance(origin, StarterList):
+        raise UserError("The starter list has nothing to choose. Its species follows the data.")
+    return origin
+
+
+def _set_role(turn: Turn, heading: str, role: str) -> Command:
+    origin = _own_guide(turn)
     if isinstance(origin, Source):
         raise UserError("That guide is a data set. Choose its column of classes with label=.")
     headings = list(turn.need(marker_table(turn.data, origin)).headings)
@@ -168,7 +185,7 @@ def _set_role(turn: Turn, heading: str, role: str) -> Command:
 
 
 def _narrow_guide(turn: Turn, role: str, value: str) -> Command:
-    origin = suggesting.required_origin(turn.state)
+    origin = _own_guide(turn)
     if isinstance(origin, Source):
         arguments.one_of(role, ["label"], "choice")
         return cell_types.suggest_from_reference(origin.read_with("label", value))

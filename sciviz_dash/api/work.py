@@ -33,6 +33,7 @@ class Work(Analysis):
         ----------
         name
             "cells" (labels and coordinates), "selection", "markers" (of the selection),
+            "classes", "class markers" (of every class),
             "loadings", "scores", "second file", "samples", "quality", "abundance", "changes" or
             "gates".
 

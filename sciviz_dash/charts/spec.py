@@ -1,5 +1,6 @@
 """A chart as a value: marks on axes. All text is plain, and sizes are in screen pixels."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +11,8 @@ import numpy as np
 from sciviz_dash.charts.colours import INK, MUTED, Groups
 
 EYE = (1.5, 1.5, 1.5)
+# A name may be broken at a space, or after an underscore or a hyphen between two words.
+_BREAKS = re.compile(r"(\s+|(?<=[^\W\d]{2}[_-])(?=[^\W\d]{2}))")
 
 
 class Action(Protocol):
@@ -242,7 +245,9 @@ def short(name: str, length: int = 18) -> str:
 
 def wrapped(name: str, width: int = 18, most_lines: int = 3) -> str:
     """Wrap a name onto several lines, and cut it only if even those cannot hold it."""
-    lines = textwrap.wrap(name, width) or [name]
+    wrapper = textwrap.TextWrapper(width)
+    wrapper.wordsep_re = _BREAKS
+    lines = wrapper.wrap(name) or [name]
     if len(lines) > most_lines:
         lines[most_lines - 1 :] = [short(" ".join(lines[most_lines - 1 :]), width)]
     return "\n".join(lines)

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, SerializeAsAny
 from sciviz_dash.errors import UserError
 from sciviz_dash.exhibits import (
     changes,
+    class_quality,
     cycle,
     evidence,
     gates,
@@ -38,6 +39,7 @@ _SUBJECT_TYPES: list[type[Subject]] = [
     evidence.HeldOutCells,
     markers.SelectionMarker,
     markers.ClassMarkers,
+    class_quality.ClassQuality,
     gates.GateShares,
     cycle.CellCycle,
     samples.QualityBySample,

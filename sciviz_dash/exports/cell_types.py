@@ -1,7 +1,9 @@
 """The Cell types view as tables."""
 
+import numpy as np
 import pandas as pd
 
+from sciviz_dash.basis.class_quality import measures_by_class
 from sciviz_dash.basis.support import class_support
 from sciviz_dash.queries.cell_types import profiles
 from sciviz_dash.queries.data import features
@@ -12,7 +14,10 @@ _TOP_MARKERS = 8
 
 
 def classes(context: Context) -> pd.DataFrame:
-    """List the classes that have cells in use, with their sizes, colours and top markers."""
+    """List the classes that have cells in use, with their sizes, colours and top markers.
+
+    Where there are counts of genes, the medians of their measures of quality follow.
+    """
     labels = context.state.required_labels()
     by_class = context.need(profiles(context.data, labels.packed))
     names = context.need(features(context.data)).expression.names
@@ -21,9 +26,34 @@ def classes(context: Context) -> pd.DataFrame:
         "colour": [labels.colours[code] for code in by_class.codes],
         "top markers": [", ".join(names[ranked[:_TOP_MARKERS]]) for ranked in by_class.ranked],
     }
-    return pd.DataFrame(columns, [labels.classes[code] for code in by_class.codes]).rename_axis(
-        "class"
-    )
+    medians = measures_by_class(context).groupby(level=0).median()
+    table = pd.DataFrame(columns, by_class.codes).join(medians.rename(columns=_as_median))
+    return table.set_axis([labels.classes[code] for code in by_class.codes]).rename_axis("class")
+
+
+def _as_median(title: str) -> str:
+    return f"median {title.lower()}"
+
+
+def all_markers(context: Context) -> pd.DataFrame:
+    """List every marker of every class, best first, against all the other cells in use."""
+    labels = context.state.required_labels()
+    by_class = context.need(profiles(context.data, labels.packed))
+    names = context.need(features(context.data)).expression.names
+    tables = {}
+    for row, ranked in enumerate(by_class.ranked):
+        others_mean, others_detected = by_class.of_others[row]
+        tables[labels.classes[by_class.codes[row]]] = pd.DataFrame(
+            {
+                "feature": names[ranked],
+                "rank": np.arange(len(ranked)) + 1,
+                "effect": by_class.effect[row, ranked],
+                "difference": by_class.mean[row, ranked] - others_mean,
+                "detected": by_class.detected[row, ranked],
+                "detected_in_others": others_detected,
+            }
+        )
+    return pd.concat(tables, names=["class"]).droplevel(1)
 
 
 def support(context: Context) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from sciviz_dash.dataset import gates
 from sciviz_dash.dataset.dataset import annotated
 from sciviz_dash.dataset.labels import unused_name
 from sciviz_dash.errors import UserError
-from sciviz_dash.exports import comparisons, pathways
+from sciviz_dash.exports import cell_types, comparisons, pathways
 from sciviz_dash.methods.extras import Loadings
 from sciviz_dash.queries import findings
 from sciviz_dash.queries.data import dataset, features, projected, selected
@@ -29,6 +29,8 @@ Table = Literal[
     "cells",
     "selection",
     "markers",
+    "classes",
+    "class markers",
     "loadings",
     "scores",
     "second file",
@@ -109,6 +111,8 @@ TABLES: dict[Table, tuple[str, Callable[[Context], pd.DataFrame]]] = {
     "cells": ("Coordinates and labels", cells),
     "selection": ("Selected cells", selection),
     "markers": ("Markers", markers),
+    "classes": ("Classes", cell_types.classes),
+    "class markers": ("Markers of every class", cell_types.all_markers),
     "loadings": ("Loadings", loadings),
     "scores": ("Scores", scores),
     "second file": ("Second file's cells", second_file),

@@ -1,12 +1,13 @@
 """What helps to name classes: their markers, their parts, and lists or a reference to match."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sciviz_dash.analysis import markers, naming
 from sciviz_dash.analysis.clustering import subdivide
 from sciviz_dash.analysis.verdict import FEWEST_CELLS
+from sciviz_dash.dataset.starter_markers import broader_types, species_by_case, starter_markers
 from sciviz_dash.errors import UserError
 from sciviz_dash.io.annotations import guess_label, plain
 from sciviz_dash.io.marker_columns import AreFeatures, Role
@@ -23,12 +24,13 @@ from sciviz_dash.queries.data import (
 )
 from sciviz_dash.queries.query import Solving, query
 from sciviz_dash.queries.results import Ready
-from sciviz_dash.queries.views import File, Input, MarkerFile, Source
+from sciviz_dash.queries.views import File, Input, MarkerFile, Origin, Source, StarterList
 from sciviz_dash.steps.projection import match_features
 
 # A larger table is data, and is not read a second time to see whether it lists markers.
 _LARGEST_TABLE = 20 * 2**20
 _LARGEST_IN_ANY_VIEW = 2 * 2**20
+_FEWEST_OF_A_STARTER_TYPE = 2
 
 
 @dataclass(frozen=True)
@@ -112,8 +114,10 @@ def marker_filters(solver: Solving, data: Input, file: MarkerFile) -> dict[Role,
 
 
 @query("data", after=features)
-def guide(solver: Solving, data: Input, origin: MarkerFile | Source) -> Guide:
-    """Gather the types to suggest, from a file of marker lists or from a labelled reference."""
+def guide(solver: Solving, data: Input, origin: Origin) -> Guide:
+    """Gather the types to suggest, from lists of markers or from a labelled reference."""
+    if isinstance(origin, StarterList):
+        return _from_starter_list(solver, data)
     if isinstance(origin, Source):
         return _from_reference(solver, data, origin)
     expression = solver.need(features(data)).expression
@@ -161,7 +165,7 @@ def lists_markers(solver: Solving, data: Input, file: MarkerFile, fewest: int) -
 
 @query("data", after=features)
 def suggestions(
-    solver: Solving, data: Input, labels: bytes, origin: MarkerFile | Source
+    solver: Solving, data: Input, labels: bytes, origin: Origin
 ) -> dict[int, naming.Suggestion]:
     names = solver.need(features(data)).expression.names
     lists = solver.need(guide(data, origin)).lists
@@ -192,6 +196,28 @@ def _tissue_of(solver: Solving, source: Source) -> str:
 
 def _is_panel(data: Input, n_features: int) -> bool:
     return not data.recipe.of_genes and n_features <= PANEL
+
+
+def _from_starter_list(solver: Solving, data: Input) -> Guide:
+    expression = solver.need(features(data)).expression
+    species = species_by_case(expression.names)
+    genes = starter_markers(species)
+    broader = broader_types()
+    # On a targeted panel, one marker of a type is no evidence for it: it was chosen for another.
+    lists = [
+        replace(listed, kind_of=broader[listed.name])
+        for listed in naming.located(expression, genes)
+        if len(listed.columns) >= _FEWEST_OF_A_STARTER_TYPE
+    ]
+    if not (lists and data.recipe.of_genes):
+        raise UserError(
+            "The starter list has human and mouse gene symbols, such as CD3E, and this data has "
+            f"features like {expression.names[0]}. Drop a list of your own markers instead."
+        )
+    note = f"Its {species} markers are model-labelled, so check each name."
+    if len(lists) < len(genes) / 2:
+        note += f" This data lacks the markers of its {len(genes) - len(lists)} other types."
+    return Guide(lists, note)
 
 
 def _from_reference(solver: Solving, data: Input, reference: Source) -> Guide:

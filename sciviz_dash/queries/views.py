@@ -46,6 +46,10 @@ class MarkerFile(File):
     only: tuple[tuple[Role, str], ...] = ()
 
 
+class StarterList(Record):
+    """Stands for the list of markers that comes with the app, where a `MarkerFile` would."""
+
+
 class ReadOptions(Record):
     features_in: str | None = None
     genome: str | None = None
@@ -82,6 +86,10 @@ class Source(Record):
     @property
     def all_files(self) -> list[File]:
         return [file for file in (*self.files, self.label_table, self.sample_sheet) if file]
+
+
+# What the names of classes can be suggested from.
+Origin = MarkerFile | Source | StarterList
 
 
 class Input(Record):

@@ -22,6 +22,8 @@ from sciviz_dash.queries.views import View
 from sciviz_dash.records import pack, unpack_mask
 from sciviz_dash.session.state import State
 
+PREDICTED = " (predicted)"
+
 
 def over_file(results: Results, state: State, rows: np.ndarray) -> np.ndarray:
     """Rows of the features (numbers or a mask) as a mask over the file's cells."""
@@ -131,7 +133,7 @@ def with_predictions(results: Results, state: State) -> State:
     codes[rows] = predicted
     percent = np.full(len(codes), -1)
     percent[rows] = np.nan_to_num(100 * agreement, nan=-1).round()
-    name = _free_name(results, state, f"{labels.name} (predicted)")
+    name = _free_name(results, state, labels.name + PREDICTED)
     filled = labels.with_codes(codes).but(name=name, derived=True, confidence=pack(percent))
     return state.with_labels(filled.but(clustering=None, sub_clustering=None))
 

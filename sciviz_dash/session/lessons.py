@@ -90,10 +90,12 @@ class Lesson(Record):
 
     @model_validator(mode="before")
     @classmethod
-    def _sharpened(cls, fields: dict[str, Any]) -> dict[str, Any]:
-        for step in fields.get("steps", ()) if fields.get("sharper") else ():
+    def _as_new_cards(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        for step in fields.get("steps", ()):
             for card in step.get("cards", ()):
-                start = catalogue.lookup(card.get("method", "")).sharper
+                entry = catalogue.lookup(card.get("method", ""))
+                card.setdefault("turned", entry.faces_any_way)
+                start = entry.sharper if fields.get("sharper") else {}
                 card["settings"] = {**start, **card.get("settings", {})}
         return fields
 

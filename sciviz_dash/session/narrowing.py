@@ -10,20 +10,20 @@ from sciviz_dash.session.state import State
 from sciviz_dash.session.turn import Turn
 
 
-def narrowed(turn: Turn, state: State, cells: bytes | None) -> State:
-    """Turn to these cells. If they are of one class, carry on by condition, or else by clusters."""
+def narrowed(turn: Turn, state: State, cells: bytes | None, *, by_condition: bool = True) -> State:
+    """Turn to these cells. If they are of one class, carry on `by_condition` or by clusters."""
     state = _with_labels_put_back(state).but(subset=cells)
     state = state.but(selection=None) if cells else state.but(gate_id=None)
     if cells is None or state.labels is None or _n_classes(turn, state) > 1:
         return state
-    if name := turn.need(dataset(state.source)).design.condition:
+    if by_condition and (name := turn.need(dataset(state.source)).design.condition):
         conditions = turn.need(column(state.source, name))
-        by_condition = state.but(labels=conditions, labels_aside=state.labels, colouring=BY_LABELS)
-        if _n_classes(turn, by_condition) > 1:
+        compared = state.but(labels=conditions, labels_aside=state.labels, colouring=BY_LABELS)
+        if _n_classes(turn, compared) > 1:
             turn.tell_once_done(
                 f"These cells are of one class, so they are now labelled by “{name}”."
             )
-            return by_condition
+            return compared
     turn.tell_once_done("These cells are of one class, so they were clustered afresh.")
     return edits.with_clusters(turn, state, Clustering(), None).but(labels_aside=state.labels)
 

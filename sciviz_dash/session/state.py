@@ -40,6 +40,7 @@ class State(Basis):
 
     A `scratch` state holds nothing of the user's, and is not kept once they move on.
     `correction_undecided` lasts until the design or the user says whether to correct batches.
+    Names are suggested from one of `marker_lists`, a `reference` and the `starter_list`.
     `outline` is that of the selection, if it was drawn on a plot of two features.
     `choices` remember the user's steps while the values are taken to be of another kind.
     """
@@ -58,6 +59,7 @@ class State(Basis):
     plotted_genes: tuple[str, ...] = ()
     marker_lists: MarkerFile | None = None
     reference: Source | None = None
+    starter_list: bool = False
     correction_undecided: bool = False
     sheet: Sheet = Sheet()
     subfigures: tuple[Subfigure, ...] = Field(default=(), max_length=MAX_SUBFIGURES)

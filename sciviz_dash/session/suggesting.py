@@ -6,7 +6,7 @@ from sciviz_dash.io.errors import counted, listed
 from sciviz_dash.io.marker_columns import Role
 from sciviz_dash.io.marker_table import MarkerTable
 from sciviz_dash.queries import cell_types as queries
-from sciviz_dash.queries.views import MarkerFile, Source
+from sciviz_dash.queries.views import MarkerFile, Origin, Source, StarterList
 from sciviz_dash.session.commands.cell_types import is_free_to_name
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.state import State
@@ -18,11 +18,11 @@ _USES: dict[Role, str] = {
 }
 
 
-def origin_of(state: State) -> MarkerFile | Source | None:
-    return state.marker_lists or state.reference
+def origin_of(state: State) -> Origin | None:
+    return StarterList() if state.starter_list else state.marker_lists or state.reference
 
 
-def required_origin(state: State) -> MarkerFile | Source:
+def required_origin(state: State) -> Origin:
     if origin := origin_of(state):
         return origin
     raise UserError("Give a list of markers or a labelled data set to suggest names from.")
@@ -48,7 +48,7 @@ def sure_offers(context: Context) -> tuple[tuple[str, str], ...]:
 def unsettled(context: Context) -> list[Role]:
     """Name what the user has yet to choose: another tissue's types may fit by chance."""
     origin = required_origin(context.state)
-    if isinstance(origin, Source):
+    if not isinstance(origin, MarkerFile):
         return []
     filters = context.need(queries.marker_filters(context.data, origin))
     return [role for role, own in filters.items() if own.chosen is None]
@@ -59,6 +59,8 @@ def summary(context: Context) -> str:
     origin = required_origin(context.state)
     guide = context.need(queries.guide(context.data, origin))
     types = counted(len(guide.lists), "type")
+    if isinstance(origin, StarterList):
+        return f"Matched with {types} in the starter list. {guide.note}"
     if isinstance(origin, Source):
         return f"Matched with {types} in {origin.files[0].name}. {guide.note}".strip()
     columns = _columns_used(context.need(queries.marker_table(context.data, origin)))

@@ -24,10 +24,10 @@ def empty_graph(config: Any = CONFIG, **properties: Any) -> dcc.Graph:
     return dcc.Graph(figure=blank, config=config, responsive=True, **properties)
 
 
-def graph(chart: spec.Chart, graph_id: str = "") -> dcc.Graph:
-    """Make a graph. With an id, the page reports its size if it has names to place for that."""
+def graph(chart: spec.Chart, graph_id: str = "", *, measured: bool = False) -> dcc.Graph:
+    """Make a graph. With an id, its size is reported if it is `measured` or has names to place."""
     properties: dict[str, Any] = {"figure": figure(chart, graph_id), "style": least_size(chart)}
-    if graph_id and any(isinstance(note, spec.Name) for note in chart.notes):
+    if graph_id and (measured or any(isinstance(note, spec.Name) for note in chart.notes)):
         properties |= {"id": graph_id, "className": "measured"}
     return dcc.Graph(config=CONFIG, responsive=True, **properties)
 

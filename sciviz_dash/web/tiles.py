@@ -28,12 +28,16 @@ DETAILS_GRAPH = "details-plot"
 
 @dataclass(frozen=True)
 class Plot:
-    """An exhibit on the page: its `chart` as it is shown, and the `request` that asks for it."""
+    """An exhibit on the page: its `chart` as it is shown, and the `request` that asks for it.
+
+    One that `fits_its_room` is drawn again when that changes.
+    """
 
     request: ExhibitRequest
     exhibit: Exhibit
     chart: Chart
     heading: Markup = None
+    fits_its_room: bool = False
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,7 @@ class Tile:
             alone = len(content.plots) == 1
             top += [_pager(context, plot), add] if alone else []
             heading = block("heading", plot.heading, None if alone else add)
-            graph = figures.graph(plot.chart, f"{name}-plot-{number}")
+            graph = figures.graph(plot.chart, f"{name}-plot-{number}", measured=plot.fits_its_room)
             plots.append(block("figure", heading, graph))
         caption = content.caption
         return [
@@ -159,7 +163,7 @@ def plot_of(
     """Draw an exhibit for the page. One that fits itself to its room needs its `graph`'s id."""
     exhibit = subject_for(context, request).draw(context, pixels_of(context, graph))
     chart = replace(exhibit.on_screen or exhibit.chart, on_click=on_click, on_lasso=on_lasso)
-    return Plot(request, exhibit, chart)
+    return Plot(request, exhibit, chart, fits_its_room=bool(graph))
 
 
 def captioned(plot: Plot, body: Markup = None) -> Content:

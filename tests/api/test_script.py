@@ -137,6 +137,8 @@ def test_data_from_memory_goes_beside_the_script(tmp_path):
 def test_what_it_cannot_reproduce_is_said(work, tmp_path):
     work.unlabel("T")
     work.predict_labels()
+    # These cells had a vote, and would now cast it differently.
+    work.name_cells(work.labels.index[::2], "Other")
     work.script(tmp_path / "study.py")
     assert "does not reproduce the confidence" in work.messages[-1]
     assert f"# {work.messages[-1]}" in (tmp_path / "study.py").read_text("utf-8")

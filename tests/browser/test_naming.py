@@ -3,6 +3,7 @@
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
+from sciviz_dash.dataset.simulations import treated_and_control
 from tests import data
 
 
@@ -37,3 +38,24 @@ def test_classes_are_split_named_without_waiting_and_named_from_a_list(page, tmp
     page.type("Genes to plot", "gene20, MS4A1").press("Colour by their score")
     assert page.text(".dots .xtick").split() == ["GENE20", "MS4A1"]
     assert "Score of GENE20, MS4A1" in page.text(".tile.picture")
+
+
+def test_the_starter_list_the_class_map_and_quality_lead_to_a_re_embedded_class(page, tmp_path):
+    study = treated_and_control(600, n_donors=4)
+    page.drop(data.saved(study, tmp_path / "study.h5ad")).press("Cell types", "#views")
+    assert page.chosen("Picture") == "Quick UMAP"
+    page.press("Suggest names").press("Quality", ".tile.dots")
+    assert "model-labelled" in page.text(".guide") and "NK cell" in page.text(".classes tbody")
+    page.until(lambda: "Mitochondrial %" in page.text(".tile.dots .annotation"))
+
+    page.press("Class map", ".tile.picture")
+
+    def discs():
+        traces = page.traces(".tile.picture")
+        return next((trace for trace in traces if trace.get("customdata")), None)
+
+    first = page.until(discs)
+    page.click_at("picture-plot-0", first["x"][0], first["y"][0])
+    page.until(lambda: page.all(".classes tbody tr:first-child.marked"))
+    page.press("Re-embed", ".classes")
+    assert names(page)[0] == "Sub-cluster 1"

@@ -10,7 +10,9 @@ from sciviz_dash.api.script.rehearsal import Rehearsal
 from sciviz_dash.basis.basis import Basis
 from sciviz_dash.dataset.labels import UNLABELLED, Clustering, Labels
 from sciviz_dash.queries.data import column, dataset, features
+from sciviz_dash.records import unpack
 from sciviz_dash.session.commands.labels import PHASES_NAME
+from sciviz_dash.session.edits import PREDICTED
 
 _MOST_PARENTS_TRIED = 3
 
@@ -50,6 +52,9 @@ def derive(script: Rehearsal, labels: Labels | None, target: Basis) -> bool:
         return True
     if script.labels_are_stated and alike(script.state.labels, labels):
         return True
+    if labels.confidence and script.attempt(partial(_predict, script, labels, target)):
+        script.labels_are_stated = True
+        return True
     for start in _starts(script, labels, target):
         if script.attempt(partial(_edit_from, script, start, labels)):
             script.labels_are_stated = True
@@ -62,6 +67,16 @@ def cluster(script: Rehearsal, settings: Clustering) -> None:
     fineness = {name: getattr(settings, name)}
     script.work.cluster(**fineness)
     script.write("work.cluster", **fineness, expect=sizes_in_use(script.context))
+
+
+def _predict(script: Rehearsal, labels: Labels, target: Basis) -> bool:
+    """Make the labels as they were before some cells got their neighbours' class, and go on."""
+    assert labels.confidence
+    was_predicted = unpack(labels.confidence) >= 0
+    known = labels.with_codes(np.where(was_predicted, UNLABELLED, labels.codes))
+    make(script, known.but(confidence=None, name=labels.name.removesuffix(PREDICTED)), target)
+    script.call("predict_labels")
+    return alike(script.state.labels, labels)
 
 
 def _starts(script: Rehearsal, labels: Labels, target: Basis) -> Iterator[Callable[[], object]]:

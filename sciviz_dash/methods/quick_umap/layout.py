@@ -21,6 +21,9 @@ _STRANGERS = 32
 _PUSH = np.float32(2 * _PUSHES_PER_PULL / _STRANGERS / (4 * _A))
 # It bounds a push between close cells, as umap-learn's clipping does.
 _SOFTENING = np.float32(0.02)
+# Linked cells repel within this squared distance. A rare type meets too few of its own cells among
+# the strangers, and would shrink to one dot.
+_ROOM = np.float32(0.15**2)
 _MOMENTUM = np.float32(0.85)
 _ROUNDS = 300
 _START_SPREAD = 2.5
@@ -90,7 +93,8 @@ def _accelerate(
             dx = places[linked[link], 0] - x
             dy = places[linked[link], 1] - y
             dz = places[linked[link], 2] - z
-            pull = strengths[link] / (one + _A * (dx * dx + dy * dy + dz * dz))
+            square = dx * dx + dy * dy + dz * dz
+            pull = strengths[link] * (square - _ROOM) / ((square + _ROOM) * (one + _A * square))
             pull_x += pull * dx
             pull_y += pull * dy
             pull_z += pull * dz

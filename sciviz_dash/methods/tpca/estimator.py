@@ -74,7 +74,9 @@ class RegularisedPCA(Embedder):
         gamma_unit = strength / (2 * filtration.mean_degree(filtration.default_zeta))
         self._gamma = gamma * gamma_unit
         if self.robust:
-            usual = settings.GAMMA.default * gamma_unit * subspace.laplacian(filtration.default_zeta)
+            usual = (
+                settings.GAMMA.default * gamma_unit * subspace.laplacian(filtration.default_zeta)
+            )
             subspace = run.stage(
                 ("tPCA start", space_key, graph, s), partial(out_of_traps, subspace, data, usual)
             )

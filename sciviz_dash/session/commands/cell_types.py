@@ -11,9 +11,11 @@ from sciviz_dash.io.marker_columns import Role, split_genes
 from sciviz_dash.queries import cell_types as queries
 from sciviz_dash.queries.data import column, dataset, features
 from sciviz_dash.queries.results import Failed
-from sciviz_dash.queries.views import File, MarkerFile, Source
+from sciviz_dash.queries.views import File, MarkerFile, Origin, Source, StarterList
+from sciviz_dash.records import pack, unpack_mask
 from sciviz_dash.session import edits, restoring
 from sciviz_dash.session.command import Command
+from sciviz_dash.session.narrowing import narrowed
 from sciviz_dash.session.state import State
 from sciviz_dash.session.tab import Notice
 from sciviz_dash.session.turn import Turn, command
@@ -36,6 +38,17 @@ def choose_types_picture(turn: Turn, method_or_card: int | str) -> None:
 @command("work", "Splitting")
 def split_class(turn: Turn, class_id: str) -> State:
     return edits.with_class_split(turn, turn.state, class_id)
+
+
+@command("work", "Re-embedding")
+def re_embed_class(turn: Turn, class_id: str) -> None:
+    """Turn to one class's cells, and cluster them. Back to all cells ends it."""
+    labels = turn.state.required_labels()
+    cells = labels.codes == labels.code_of(class_id)
+    if turn.state.subset:
+        cells &= unpack_mask(turn.state.subset)
+    turn.commit(narrowed(turn, turn.state, pack(cells), by_condition=False))
+    turn.show(marked_class=None)
 
 
 @command("work")
@@ -116,6 +129,11 @@ def score_of(genes: tuple[str, ...]) -> Colouring:
     return Colouring(kind="score", name=f"Score of {title}", genes=genes)
 
 
+@command("work")
+def suggest_from_starter_list(turn: Turn) -> State:
+    return guided_by(turn, StarterList())
+
+
 @command("work", "Reading")
 def suggest_from_files(turn: Turn, files: tuple[File, ...]) -> Command | State:
     turn.need(restoring.intact(turn.state.source, files))
@@ -170,7 +188,7 @@ def _marker_file(turn: Turn) -> MarkerFile:
 
 @command("work")
 def stop_suggesting(turn: Turn) -> State:
-    return turn.state.but(marker_lists=None, reference=None)
+    return turn.state.but(marker_lists=None, reference=None, starter_list=False)
 
 
 def taken_as_guide(turn: Turn, files: tuple[File, ...], open_instead: Command) -> bool:
@@ -198,11 +216,13 @@ def taken_as_guide(turn: Turn, files: tuple[File, ...], open_instead: Command) -
     return True
 
 
-def guided_by(turn: Turn, origin: MarkerFile | Source) -> State:
+def guided_by(turn: Turn, origin: Origin) -> State:
     turn.need(queries.guide(turn.data, origin))
-    if isinstance(origin, Source):
-        return turn.state.but(marker_lists=None, reference=origin)
-    return turn.state.but(marker_lists=origin, reference=None)
+    return turn.state.but(
+        marker_lists=origin if isinstance(origin, MarkerFile) else None,
+        reference=origin if isinstance(origin, Source) else None,
+        starter_list=isinstance(origin, StarterList),
+    )
 
 
 def _may_list_markers(turn: Turn, file: File) -> bool:

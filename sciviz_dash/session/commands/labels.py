@@ -24,6 +24,8 @@ from sciviz_dash.session.state import State
 from sciviz_dash.session.turn import Turn, command
 
 PHASES_NAME = "Cycle phase"
+# The words that offer `predict_labels`.
+NEIGHBOURS_CLASS = "Give them their neighbours' class"
 
 
 @command("work")

@@ -2,16 +2,22 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from sciviz_dash.analysis.plan import Test
 from sciviz_dash.basis import study_settings
 from sciviz_dash.basis.looks import Colouring
 from sciviz_dash.dataset.design import Role
+from sciviz_dash.dataset.labels import UNLABELLED
 from sciviz_dash.dataset.study import DesignEdits, Fact
+from sciviz_dash.io.errors import counted
 from sciviz_dash.queries.data import column, dataset, features
 from sciviz_dash.session import cleaning
+from sciviz_dash.session.commands.labels import NEIGHBOURS_CLASS, predict_labels
 from sciviz_dash.session.sources import on_same_cells
 from sciviz_dash.session.state import State
 from sciviz_dash.session.subjects import ask_for, subject_for
+from sciviz_dash.session.tab import Notice
 from sciviz_dash.session.turn import Turn, command
 from sciviz_dash.steps.limits import TITLES
 from sciviz_dash.steps.recipe import Recipe
@@ -170,4 +176,19 @@ def _with_limits(turn: Turn, suggested: set[str], **typed: object) -> State:
         if study_settings.drops_doublets(recipe)
         else "",
     )
-    return cleaning.with_recipe(turn, turn.state, recipe)
+    state = cleaning.with_recipe(turn, turn.state, recipe)
+    _offer_classes(turn, state)
+    return state
+
+
+def _offer_classes(turn: Turn, state: State) -> None:
+    """Speak up if cells come back that were left out when the classes were made."""
+    if state.labels is None or state.labels.column:
+        return
+    unlabelled = state.labels.codes == UNLABELLED
+    before, after = (turn.need(features(own.data)).rows for own in (turn.state, state))
+    if n_back := int(unlabelled[np.setdiff1d(after, before)].sum()):
+        n_in_all = int(unlabelled[after].sum())
+        others = f" ({n_in_all:,} now have none)" if n_in_all > n_back else ""
+        words = f"{counted(n_back, 'cell')} came back with no class{others}, so Compare omits them."
+        turn.tab.notify(Notice(words, "question", ((NEIGHBOURS_CLASS, predict_labels()),)))

@@ -17,7 +17,9 @@ from sciviz_dash.queries.data import class_codes, features
 from sciviz_dash.queries.results import Failed, Ready
 from sciviz_dash.session.commands import cell_types as commands
 from sciviz_dash.session.commands.labels import (
+    NEIGHBOURS_CLASS,
     find_clusters,
+    predict_labels,
     rename_class,
     show_all_classes,
 )
@@ -50,7 +52,7 @@ def tools(context: Context) -> list[Markup]:
     return [
         label_menu(context, "Labels to name"),
         button("Cluster…", toggle_drawer("clusters"), "Find more clusters, or fewer"),
-        suggesting.start() if context.state.labels else None,
+        suggesting.start(context) if context.state.labels else None,
     ]
 
 
@@ -120,7 +122,7 @@ def _markers(context: Context, labels: Labels, codes: list[int]) -> list[Markup]
 
 
 def _editing(context: Context, labels: Labels, codes: list[int], n_unlabelled: int) -> Markup:
-    """Make the controls that split and merge the marked class."""
+    """Make the controls that split, merge and re-embed the marked class."""
     names = {labels.ids[code]: labels.classes[code] for code in codes}
     marked = context.screen.marked_class if context.screen.marked_class in names else None
     parts: list[Markup] = [
@@ -129,14 +131,17 @@ def _editing(context: Context, labels: Labels, codes: list[int], n_unlabelled: i
         )
     ]
     if marked is None:
-        parts.append(hint("to split or merge it. Type over a name, and Tab to the next."))
+        parts.append(hint("to split, merge or re-embed it. Type over a name, and Tab to the next."))
     else:
         others = {other: name for other, name in names.items() if other != marked}
         merges = options(others, partial(commands.merge_class, marked))
         parts.append(button("Split", commands.split_class(marked), "Cluster only its cells"))
         parts.append(command_menu("Merge into", {None: "Merge into…", **merges}, None))
+        help = "Look at only its cells, with variable genes and clusters of their own"
+        parts.append(button("Re-embed", commands.re_embed_class(marked), help))
     if n_unlabelled:
         parts.append(hint(f"No class: {counted(n_unlabelled, 'cell')}."))
+        parts.append(link(NEIGHBOURS_CLASS, predict_labels(), "By a vote of the nearest cells"))
     if context.state.subset:
         parts.append(hint("Names also go to cells that are not re-embedded.", "caution"))
     if labels.hidden:

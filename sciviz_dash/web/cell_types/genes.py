@@ -1,6 +1,7 @@
 """Each class's top markers, or the user's own list, as a dot plot or a heatmap."""
 
 from sciviz_dash.exhibits.markers import is_dotted
+from sciviz_dash.exports.exporting import export_table
 from sciviz_dash.session.command import with_blank
 from sciviz_dash.session.commands.cell_types import plot_genes, score_of
 from sciviz_dash.session.commands.selecting import colour_by, colour_by_feature
@@ -14,11 +15,12 @@ def tools(context: Context) -> list[Markup]:
     genes = context.state.plotted_genes
     noun = "genes" if is_dotted(context.state) else "markers"
     box = text_box("Genes to plot", ", ".join(genes), plot_genes, f"Paste {noun} to plot them")
+    table = link("CSV", export_table("class markers"), "Download every marker of every class")
     if not genes:
-        return [box]
+        return [box, table]
     help = "Each cell's mean of these, each in standard deviations from its own mean"
     score = link("Colour by their score", colour_by(score_of(genes)), help)
-    return [score, link("Top markers", plot_genes("")), box]
+    return [score, link("Top markers", plot_genes("")), box, table]
 
 
 def by_class(context: Context) -> Content:

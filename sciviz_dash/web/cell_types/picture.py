@@ -33,8 +33,10 @@ def class_map(context: Context) -> Content:
     card = class_pictures(context)[chosen_class_picture(context)]
     request = ask_for("class_map", card=card if card.id == UNLISTED else card.id)
     plot = plot_of(context, request, graph=_GRAPH, on_click=with_blank(mark_class))
-    words = "Near classes are alike, and large ones varied. Click one to split or merge it."
-    return Content(f"{words} {plot.exhibit.advice}".strip(), [plot])
+    words = (
+        "Near classes are alike, and large ones varied. Point for a name, or click to choose it."
+    )
+    return Content(words, [plot])
 
 
 def _key(context: Context, groups: Groups | None) -> Markup:

@@ -13,7 +13,7 @@ from sciviz_dash.io.marker_lists import EVERY
 from sciviz_dash.queries import cell_types as queries
 from sciviz_dash.queries.data import dataset
 from sciviz_dash.queries.results import Failed, Ready, outcome
-from sciviz_dash.queries.views import MarkerFile, Source
+from sciviz_dash.queries.views import MarkerFile, Origin, Source, StarterList
 from sciviz_dash.session import suggesting
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands import cell_types as commands
@@ -34,9 +34,15 @@ from sciviz_dash.web.controls import (
 _SHOWN = 5
 
 
-def start() -> Markup:
+def start(context: Context) -> Markup:
+    """Offer the starter list where it can help, and from then on a file of the user's own."""
+    is_suggesting = suggesting.origin_of(context.state) is not None
+    if context.state.recipe.of_genes and not is_suggesting:
+        help = "From a starter list of textbook markers. To use your own list, drop it here"
+        return button("Suggest names", commands.suggest_from_starter_list(), help)
+    words = "Use a file…" if is_suggesting else "Suggest names…"
     help = "Choose or drop a list of each type's markers (a table or GMT), or a labelled data set"
-    return upload("Suggest names…", commands.suggest_from_files, help, several=True)
+    return upload(words, commands.suggest_from_files, help, several=True)
 
 
 def summary(context: Context) -> Markup:
@@ -78,9 +84,11 @@ def cells(context: Context, labels: Labels, codes: list[int]) -> list[Markup] | 
     return [_cell(labels, code, suggested.value.get(code)) for code in codes]
 
 
-def _summary(context: Context, origin: MarkerFile | Source) -> list[Markup]:
+def _summary(context: Context, origin: Origin) -> list[Markup]:
     words = hint(suggesting.summary(context))
     accept_all = _accept_all(context)
+    if isinstance(origin, StarterList):
+        return [words, accept_all]
     if isinstance(origin, Source):
         return [words, _reference_menu(context, origin), accept_all]
     if unsettled := suggesting.unsettled(context):

@@ -30,6 +30,8 @@ def _data(context: Context) -> Markup:
         "pathways": comparable and state.pathways,
         "selection": state.selection,
         "markers": state.selection,
+        "classes": state.labels,
+        "class markers": state.labels,
         "second file": state.second_file,
     }
     tables = [

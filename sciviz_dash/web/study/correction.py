@@ -132,7 +132,7 @@ def _who_uses_it(context: Context, corrected: Input) -> Markup:
         )
     if context.data != corrected:
         words = "No card uses it now, because it would remove what tells these labels apart."
-    words += " Markers stay as measured, and Compare allows for batch in its model."
+    words += " Compare allows for batch in its model instead."
     if len(used.rows) > MAX_CELLS:
         words += f" Scores are from {MAX_CELLS:,} cells."
     notes = [f"{note}." for note in used.correction_notes]
