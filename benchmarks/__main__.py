@@ -9,6 +9,7 @@ from benchmarks import (
     browser,
     cell_types,
     classroom,
+    designs,
     driving,
     inputs,
     memory,
@@ -28,8 +29,7 @@ def main():
     others = pipeline.ROWS | reading.ROWS | browser.ROWS | classroom.ROWS | verdicts.ROWS
     others |= cell_types.ROWS
     others |= accuracy.ROWS | waiting.ROWS | studies.ROWS | pitfalls.ROWS | memory.ROWS
-    others |= pathways.ROWS
-    others |= driving.ROWS
+    others |= driving.ROWS | designs.ROWS | pathways.ROWS
     names = [*methods.ROWS, *others]
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("rows", nargs="*", help=f"any of {', '.join(names)}; by default all")

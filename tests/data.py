@@ -125,3 +125,31 @@ def gene_sets():
 
 def as_gmt(sets):
     return "".join("\t".join([name, "na", *genes]) + "\n" for name, genes in sets.items())
+
+
+PHOSPHO_PANEL = ["CD3", "CD4", "CD8", "CD19", "CD14", "pSTAT5", "pErk", "CD25", "CD57"]
+
+
+def phospho_panel(doses=("0", "5", "10"), drugs=("none", "inhibitor"), seed=0, n_cells=240):
+    """Four cell types in two cultures of each dose and drug, already transformed.
+
+    The dose raises pSTAT5 and CD25 in T cells, unless the inhibitor is there. It also makes CD57
+    cells commoner among the CD8 T cells. The types' shares never change.
+    """
+    rng = np.random.default_rng(seed)
+    types = {"CD4 T": [0, 1], "CD8 T": [0, 2], "B": [3], "Monocyte": [4]}
+    samples = []
+    for step, dose in enumerate(doses):
+        for drug in np.repeat(drugs, 2):
+            label = rng.choice(list(types), n_cells)
+            X = rng.normal(1, 0.35, (n_cells, len(PHOSPHO_PANEL)))
+            X += rng.normal(0, 0.05, len(PHOSPHO_PANEL))
+            for name, columns in types.items():
+                X[np.ix_(label == name, columns)] += 3
+            X[np.ix_(np.char.endswith(label, " T"), [5, 7])] += 1.5 * step * (drug != "inhibitor")
+            X[(label == "CD8 T") & (rng.random(n_cells) < 0.2 + 0.1 * step), 8] += 3
+            facts = {"sample": f"S{len(samples) + 1}", "dose": dose, "drug": drug}
+            samples.append((X, pd.DataFrame({"label": label, **facts})))
+    obs = pd.concat([own for _, own in samples], ignore_index=True).rename(index=str)
+    values = np.vstack([X for X, _ in samples]).astype("f4")
+    return AnnData(values, obs, pd.DataFrame(index=PHOSPHO_PANEL))

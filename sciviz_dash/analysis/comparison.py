@@ -115,9 +115,10 @@ def set_aside(tests: pd.DataFrame) -> pd.Series:
     return (tests["contamination"] != "") | tests["few_cells"] | tests["by_chance"]
 
 
-def summary(tests: pd.DataFrame, noun: str, name: str) -> str:
+def summary(tests: pd.DataFrame, noun: str, name: str, contrast: Contrast) -> str:
     """Sentences on how many of a class's features change. `noun` is "genes" or "markers"."""
-    words = f"{tests['changed'].sum():,} of {len(tests):,} {noun} change in {name}."
+    verb = f"respond differently by {contrast.between}" if contrast.between else "change"
+    words = f"{tests['changed'].sum():,} of {len(tests):,} {noun} {verb} in {name}."
     doubts = []
     if n_contaminated := (tests["contamination"] != "").sum():
         source = tests["contamination"][tests["contamination"] != ""].mode()[0]
@@ -125,7 +126,7 @@ def summary(tests: pd.DataFrame, noun: str, name: str) -> str:
     if n_few := tests["few_cells"].sum():
         doubts.append(f"{n_few:,} due to a few cells")
     if n_by_chance := tests["by_chance"].sum():
-        doubts.append(f"{n_by_chance:,} that may be chance, since other classes were tested too")
+        doubts.append(f"{n_by_chance:,} that may be chance, among so many tests")
     return f"{words} Not counted: {'; '.join(doubts)}." if doubts else words
 
 
@@ -208,7 +209,10 @@ def _mark_changed(tested: dict[str, Differences]) -> None:
     tables = [own.tests for own in tested.values()]
     sound = [(tests["contamination"] == "") & ~tests["few_cells"] for tests in tables]
     of_classes = classes_that_change(
-        [tests["p_value"].where(is_sound, 1) for tests, is_sound in zip(tables, sound, strict=True)]
+        [
+            own.cautious_p.where(is_sound, 1)
+            for own, is_sound in zip(tested.values(), sound, strict=True)
+        ]
     )
     for tests, is_sound, class_changes in zip(tables, sound, of_classes, strict=True):
         changed = is_sound & (tests["p_adjusted"] < SIGNIFICANT) & class_changes

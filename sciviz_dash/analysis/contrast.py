@@ -1,6 +1,6 @@
 """A question about a study's conditions, set up on its replicates: as a model, and in words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -118,9 +118,12 @@ class Contrast:
             effect = effect.between(Effect.of_levels(replicates["group"], self.groups))
         donors = replicates["donor"] if self.paired else None
         try:
-            return model_of(effect, self.covariates[used], conditions, donors)
+            model = model_of(effect, self.covariates[used], conditions, donors)
         except Clash as clash:
             raise UserError(self._clash_in_words(clash.covariates, replicates)) from None
+        return (
+            replace(model, groups=pd.factorize(replicates["group"])[0]) if self.between else model
+        )
 
     @property
     def title(self) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import false_discovery_control
 
+from sciviz_dash.analysis import uneven
 from sciviz_dash.analysis.model import Model
 
 COLUMNS = ["effect", "p_value", "p_adjusted"]
@@ -32,6 +33,8 @@ class Differences:
         Features × the model's replicates. Markers have no counts.
     strays
         For each gene, the class whose RNA would account for a change in it, or "".
+    second_opinion
+        The p-values of another test, in models where the first is known to pass too much.
     """
 
     tests: pd.DataFrame
@@ -40,6 +43,7 @@ class Differences:
     model: Model
     counts: pd.DataFrame | None = None
     strays: pd.Series | None = None
+    second_opinion: pd.Series | None = None
 
     @classmethod
     def of(
@@ -56,6 +60,14 @@ class Differences:
     def none(cls, table: pd.DataFrame, model: Model) -> "Differences":
         """Give the result for a table in which nothing can be tested."""
         return cls.of(np.zeros((0, model.n_tested)), np.zeros(0), table[:0], model)
+
+    @property
+    def cautious_p(self) -> pd.Series:
+        """The larger of each feature's p-value and any second opinion."""
+        p_values = self.tests["p_value"]
+        if self.second_opinion is None:
+            return p_values
+        return np.fmax(p_values, self.second_opinion.reindex(p_values.index))
 
     @property
     def leading_terms(self) -> np.ndarray:
@@ -98,7 +110,12 @@ def of_counts(counts: pd.DataFrame, model: Model, spiky: np.ndarray) -> Differen
         if restored > _WORTH_A_REFIT * prior:
             p_values[even] = again
     levels = pd.DataFrame(edgepython.cpm(libraries, log=True), counts.index, counts.columns)
-    return replace(Differences.of(effects, p_values, levels, model), counts=counts)
+    tested = replace(Differences.of(effects, p_values, levels, model), counts=counts)
+    if model.conditions.max() < 2 and model.groups is None:
+        return tested
+    # Among many small groups, two unusual donors often fall into one, and edgeR is then too sure.
+    on_logs = by_limma(levels, model, robust=True, trend=True)
+    return replace(tested, second_opinion=on_logs.tests["p_value"])
 
 
 def _quasi_likelihood(libraries: object, model: Model) -> tuple[np.ndarray, np.ndarray, float]:
@@ -131,7 +148,12 @@ def by_limma(
     fit = pylimma.contrasts_fit(fit, coefficients=list(range(n_terms - model.n_tested, n_terms)))
     fit = pylimma.e_bayes(fit, robust=robust, trend=trend and levels.mean(axis=1).to_numpy())
     p_values = np.ravel(fit["p_value" if model.n_tested == 1 else "F_p_value"])
-    return Differences.of(np.asarray(fit["coefficients"]), p_values, levels, model)
+    tested = Differences.of(np.asarray(fit["coefficients"]), p_values, levels, model)
+    if model.groups is None:
+        return tested
+    f, prior_df = np.ravel(fit["F"]), np.ravel(fit["df_prior"]).clip(max=1e6)
+    if_uneven = uneven.p_values(levels.to_numpy(), model, f, prior_df)
+    return replace(tested, second_opinion=pd.Series(if_uneven, levels.index))
 
 
 def compile_kernels() -> None:

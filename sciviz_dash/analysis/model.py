@@ -16,13 +16,14 @@ class Model:
     `terms` is replicates × terms, with those that are tested last. `sides` is replicates × tested
     terms: a term is positive if a feature is higher where this is 1 than where it is −1.
     `conditions` has each replicate's code. In a paired design `donors` has too, and the terms have
-    no intercept.
+    no intercept. `groups` has the codes of a second factor.
     """
 
     terms: np.ndarray
     sides: np.ndarray
     conditions: np.ndarray
     donors: np.ndarray | None = None
+    groups: np.ndarray | None = None
 
     @property
     def n_tested(self) -> int:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.special import logit, ndtri
+from scipy.stats import false_discovery_control
 
 from sciviz_dash.analysis import differences
 from sciviz_dash.analysis.contrast import Contrast
@@ -12,7 +13,15 @@ from sciviz_dash.analysis.differences import SIGNIFICANT, Differences
 from sciviz_dash.analysis.populations import Populations
 from sciviz_dash.errors import UserError
 
-_COLUMNS = [*differences.COLUMNS, "share_first", "share_second", "few_cells", "follows", "changed"]
+_COLUMNS = [
+    *differences.COLUMNS,
+    "share_first",
+    "share_second",
+    "few_cells",
+    "weak_group",
+    "follows",
+    "changed",
+]
 _STANDARD_ERRORS = 3
 _MOST_OF_IT = 0.85
 _WEIGHT_POWER = 0.75
@@ -24,7 +33,8 @@ class Abundance:
 
     `shares` is classes × replicates. `tests` has a row for each class, or none for only one. In it,
     `share_first` and `share_second` are the mean shares in the contrast's two `conditions`;
-    `few_cells` marks a change that is within three standard errors of counting, and `follows`
+    `few_cells` marks a change that is within three standard errors of counting; `weak_group`, one
+    that a small or noisy group of a second factor may account for; and `follows`
     names the classes whose own change accounts for this one. `changed` marks the rest of those with
     an adjusted p under 0.05.
     """
@@ -65,7 +75,10 @@ def abundance(contrast: Contrast, populations: Populations) -> Abundance:
     errors = np.sqrt(noise @ tested.model.weights.T**2)
     tests["few_cells"] = (tested.effects.abs() < _STANDARD_ERRORS * errors).all(axis=1)
 
-    clear = (tests["p_adjusted"] < SIGNIFICANT) & ~tests["few_cells"]
+    passing = tests["p_adjusted"] < SIGNIFICANT
+    tests["weak_group"] = passing & (false_discovery_control(tested.cautious_p) >= SIGNIFICANT)
+
+    clear = passing & ~tests["few_cells"] & ~tests["weak_group"]
     leaders = _leaders(test, totals, tested, _ratios(shares, tested)[clear], populations)
     tests["follows"] = [
         ", ".join(leader for leader in leaders if populations.compete(leader, name))
@@ -81,6 +94,8 @@ def caution(test: pd.Series) -> str:
     """Why a row of `Abundance.tests` is not marked as changed despite its p-value, or ""."""
     if test["follows"]:
         return f"follows from {test['follows']}"
+    if test["weak_group"]:
+        return "a small or noisy group"
     return "few cells" if test["p_adjusted"] < SIGNIFICANT and test["few_cells"] else ""
 
 

@@ -52,6 +52,7 @@ class Comparison:
     abundance
         class, effect (difference of logits), p_value, p_adjusted, share_first, share_second;
         few_cells: whether the change is within the error of counting, whatever its p-value;
+        weak_group: whether a small or noisy group of the second factor may account for it;
         follows: the classes whose own change accounts for this one's;
         changed: whether the page stars it.
     notes
@@ -86,7 +87,7 @@ class Comparison:
         class, feature, effect (log2 fold change, or difference of medians), p_value, p_adjusted;
         contamination: the class whose RNA is the likely cause of a low p-value;
         few_cells: whether the change is within the error that a few cells' counts give;
-        by_chance: whether it would pass if its class were the only one tested, but not otherwise;
+        by_chance: whether it passes within its class, but that class shows too little as a whole;
         changed: whether the page emboldens it.
         """
         if isinstance(self._features, str):

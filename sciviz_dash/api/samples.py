@@ -16,6 +16,7 @@ from sciviz_dash.errors import UserError
 from sciviz_dash.exports import comparisons
 from sciviz_dash.queries.data import dataset, features
 from sciviz_dash.session.commands import data, study
+from sciviz_dash.session.commands.roles import MarkerRole, role_of, with_marker_roles
 from sciviz_dash.session.opening import GUESSES, with_steps
 from sciviz_dash.session.state import State
 from sciviz_dash.session.subjects import ask_for
@@ -189,6 +190,35 @@ class Samples(Part):
             return turn.state.but(recipe=with_steps(turn.state.recipe, settings))
 
         self._driver.do(*guesses, change)
+
+    @property
+    def marker_roles(self) -> pd.Series:
+        """Each marker's role: "lineage", "state" or "unused"."""
+        context = self._driver.context
+        names = context.need(features(context.data)).expression.names
+        return pd.Series([role_of(self.recipe, name) for name in names], names, name="role")
+
+    def set_marker_roles(
+        self, *, lineage: Iterable[str] = (), state: Iterable[str] = (), unused: Iterable[str] = ()
+    ) -> None:
+        """Change some markers' roles. Clusters that you have not edited are found again.
+
+        Parameters
+        ----------
+        lineage
+            Markers that make the clusters and pictures, and that Compare tests.
+        state
+            Markers that Compare tests, but that make no clusters.
+        unused
+            Channels for neither.
+        """
+        given: dict[MarkerRole, Iterable[str]] = {
+            "lineage": lineage,
+            "state": state,
+            "unused": unused,
+        }
+        changes = {name: role for role, names in given.items() for name in arguments.several(names)}
+        self._driver.do(partial(with_marker_roles, changes=changes))
 
     def use_only_features(self, names: Iterable[str]) -> None:
         """Draw the pictures from these features alone.

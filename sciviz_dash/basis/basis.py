@@ -73,15 +73,23 @@ class Basis(Record):
         cells = self.subset
         if self.labels and self.labels.hidden:
             cells = _without(self.subset, self.labels.packed, self.labels.hidden)
-        # A correction by sample would remove the very differences between classes of samples.
-        of_samples = self.labels and self.labels.of_samples
+        recipe = self.recipe
+        if self.labels and self.labels.of_samples:
+            # Classes of samples differ in just what a correction removes, and in state markers.
+            recipe = recipe.uncorrected.but(state_markers=())
         return Input(
             source=self.source,
-            recipe=self.recipe.uncorrected if of_samples else self.recipe,
+            recipe=recipe,
             cells=cells,
             cell_ids=self.cell_ids,
             labels=self.packed_labels if self.recipe.sees_labels else None,
         )
+
+    @property
+    def data_to_cluster(self) -> Input:
+        """The `data`, but without the state markers whatever the labels are."""
+        data = self.data
+        return data.but(recipe=data.recipe.but(state_markers=self.recipe.state_markers))
 
     @property
     def compared(self) -> Compared:

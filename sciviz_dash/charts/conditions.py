@@ -7,7 +7,7 @@ import pandas as pd
 
 from sciviz_dash.analysis.contrast import Contrast
 from sciviz_dash.analysis.differences import Differences
-from sciviz_dash.charts.colours import HEAT_RAMP, INK, UNKNOWN, Groups
+from sciviz_dash.charts.colours import CARD_COLOURS, HEAT_RAMP, INK, UNKNOWN, Groups
 from sciviz_dash.charts.exhibit import colour_scale
 from sciviz_dash.charts.scatter import edges
 from sciviz_dash.charts.spec import Axis, Box, Chart, Heatmap, Line, Mark, Text, categories, short
@@ -126,8 +126,10 @@ def _colours(contrast: Contrast) -> dict[str, str]:
     names = contrast.groups or contrast.compared
     shades: tuple[str, ...] = SIDES
     if len(names) > 2:
-        is_scale = contrast.scale and not contrast.between
-        shades = ramp(_ALONG_A_SCALE, len(names)) if is_scale else palette(len(names))
+        # The classes' own colours come last, since those stand beside these.
+        shades = (*CARD_COLOURS, *palette(len(names)))[: len(names)]
+    if len(names) > 2 and contrast.scale and not contrast.between:
+        shades = ramp(_ALONG_A_SCALE, len(names))
     return dict(zip(names, shades, strict=True))
 
 

@@ -11,6 +11,7 @@ from sciviz_dash.dataset.design import Design, Role, edited_name, recognise
 from sciviz_dash.dataset.labels import unused_name
 from sciviz_dash.dataset.study import FACTS, DesignEdits, Study
 from sciviz_dash.io.annotations import label_columns, oversized_columns
+from sciviz_dash.io.reading import was_read_with
 from sciviz_dash.lazy import lazy
 
 
@@ -47,7 +48,7 @@ def digest_of_ids(text: bytes) -> str:
 def understand(adata: AnnData) -> Dataset:
     return Dataset(
         adata=adata,
-        design=recognise(adata.obs),
+        design=recognise(adata.obs, series=was_read_with(adata, "series of conditions")),
         label_columns=label_columns(adata.obs),
         oversized_columns=oversized_columns(adata.obs),
         notes=[str(note) for note in adata.uns.get("sciviz", {}).get("notes", ())],

@@ -23,10 +23,13 @@ _WORDS: dict[Role, tuple[str, ...]] = {
     "batch": ("batch", "plate", "run", "lane", "pool"),
 }
 # These may as well describe cells, so they are a condition only if each sample has one value.
-_MAYBE_CONDITIONS = (
-    *("group", "status", "tissue", "time_?point", "time", "day", "stage", "dose"),
-    *("hour", "week", "month", "visit", "concentration", "dpi", "hpi"),
+_MAYBE_CONDITIONS = ("group", "status", "tissue", "time_?point", "time", "day", "stage", "dose")
+# A time or a dose, perhaps with its unit. One donor may have several, and they may be fractions.
+_SERIES = re.compile(
+    r"(\w+_)?(time_?point|dose|dosage|conc(entration)?|visit|[dh]pi)s?(_\w+)?|"
+    r"(time|hour|day|week|month)s?(_(h|hrs?|hours|min|d|days|weeks|post\w*|after\w*))?"
 )
+_MOST_IN_A_SERIES = 24
 # Facts about donors that are seldom the question, and never name them.
 TRAITS = re.compile(r"(\w+_)?(sex|gender|age|ethnicity|race|assay|chemistry|platform)(_\w+)?")
 # Whole words only, so that "profile" is no file; and the last, so that "donor_age" is no donor.
@@ -47,8 +50,11 @@ class Design(Record):
         return list(dict.fromkeys(name for _, name in self if name))
 
 
-def recognise(obs: pd.DataFrame) -> Design:
-    """Guess the design from the columns' names, and then from how the remaining columns nest."""
+def recognise(obs: pd.DataFrame, *, series: bool = True) -> Design:
+    """Guess the design from the columns' names, and then from how the remaining columns nest.
+
+    With `series`, a column of times or doses is the condition if none is named more plainly.
+    """
     design = Design(**{role: _named(words, obs) for role, words in _WORDS.items()})
     # What the user typed in the table of samples still counts when their export is opened.
     design = design.but(**{role: edited_name(role) for role in ROLES if edited_name(role) in obs})
@@ -63,7 +69,8 @@ def recognise(obs: pd.DataFrame) -> Design:
         return design
     of_units = [name for name in _unclaimed(design, obs) if determines(obs[unit], obs[name])]
     if design.condition is None:
-        design = design.but(condition=_condition_among(of_units, obs[unit], obs))
+        named = _named(_MAYBE_CONDITIONS, obs[of_units]) or (series and _series(design, obs))
+        design = design.but(condition=named or _replicated(of_units, obs[unit], obs))
     if design.condition and design.donor is None:
         design = design.but(donor=_donor_across_conditions(of_units, design, obs))
     return design
@@ -123,10 +130,21 @@ def _sample_within_conditions(design: Design, obs: pd.DataFrame) -> str | None:
     return max(nested, key=lambda name: obs[name].nunique(), default=replicates)
 
 
-def _condition_among(names: list[str], units: pd.Series, obs: pd.DataFrame) -> str | None:
-    """A column with a likely name, or else the only one that gives each value several units."""
-    if named := _named(_MAYBE_CONDITIONS, obs[names]):
-        return named
+def _series(design: Design, obs: pd.DataFrame) -> str | None:
+    """The first column that is named as a time or a dose, and has few enough values to be one."""
+    for name, column in obs.items():
+        is_named = _SERIES.fullmatch(plain(name)) and not TRAITS.fullmatch(plain(name))
+        if not is_named or name in design.columns:
+            continue
+        # A cytometer's clock, or an inferred time, varies within each sample.
+        of_samples = design.sample is None or determines(obs[design.sample], column)
+        if of_samples and 1 < column.nunique() <= _MOST_IN_A_SERIES:
+            return name
+    return None
+
+
+def _replicated(names: list[str], units: pd.Series, obs: pd.DataFrame) -> str | None:
+    """The only column that gives each of its values several units, if there is just one."""
     replicated = [
         name
         for name in names

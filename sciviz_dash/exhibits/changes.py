@@ -90,7 +90,7 @@ class ChangesInClass(OfClass):
         tests = tested.differences.tests
         title = f"{tested.title}: {contrast.title}"
         summary = comparison.summary(
-            tests, "genes" if tested.of_counts else "markers", tested.title
+            tests, "genes" if tested.of_counts else "markers", tested.title, contrast
         )
         too_few = _too_few(contrast, tested.differences.levels.columns)
         settings = tested_in_words(contrast)

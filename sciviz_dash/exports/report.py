@@ -228,7 +228,7 @@ def _changes(context: Context, asked: studies.Question) -> str:
     parts = []
     for name, own in changes.tested.items():
         changed = own.tests[own.tests["changed"]].sort_values("p_value")
-        words = comparison.summary(own.tests, f"{kind}s", name)
+        words = comparison.summary(own.tests, f"{kind}s", name, contrast)
         if len(changed) > _CHANGES_LISTED:
             words += f" These are the surest {_CHANGES_LISTED}."
         listed = changed[:_CHANGES_LISTED]

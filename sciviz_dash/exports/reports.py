@@ -111,6 +111,14 @@ def comparison_paragraph(
         "and over all classes and features together for features. Features counted as changed "
         "only in classes that passed Simes's test, with Holm's correction over the classes."
     )
+    tested = changes.tested.values() if changes else ()
+    if any(own.counts is not None and own.second_opinion is not None for own in tested):
+        sentences.append("A class had to pass that by limma-trend on log counts per million too.")
+    if contrast.between:
+        sentences.append(
+            "Shares, and a class's markers, also had to pass with a variance for each group of "
+            f"{contrast.between} (Brunner, Dette and Munk 1997)."
+        )
     return " ".join(sentences)
 
 

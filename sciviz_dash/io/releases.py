@@ -19,6 +19,7 @@ Convention = Literal[
     "genes named like antibodies",
     "merged cells",
     "classes as people count",
+    "series of conditions",
 ]
 
 # The values of the reading option `conventions`, oldest first. "basic" is release 0.1.
@@ -50,6 +51,8 @@ BROUGHT_BY: dict[Convention, Release] = {
     "merged cells": "all",
     # Levels that were only sorted letter by letter put "Type 2" before "Type 10".
     "classes as people count": "all",
+    # A column of times or doses is the condition, and so parts each donor into samples.
+    "series of conditions": "all",
 }
 
 

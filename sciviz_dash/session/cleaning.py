@@ -1,7 +1,8 @@
-"""Limits on quality and batch correction, as edits of the work. Each gives the next state."""
+"""Limits on quality, batch correction and markers' roles, as edits. Each gives the next state."""
 
 from sciviz_dash.analysis.batches import Advice
-from sciviz_dash.queries import studies
+from sciviz_dash.queries import roles, studies
+from sciviz_dash.queries.data import dataset
 from sciviz_dash.queries.query import Query, Results
 from sciviz_dash.queries.views import Input
 from sciviz_dash.session import edits
@@ -37,3 +38,16 @@ def corrected_if_safe(results: Results, state: State) -> State:
         return state
     decided = state.but(correction_undecided=False)
     return with_recipe(results, decided, state.recipe.but(integrate=advised.column))
+
+
+def suggested_roles(results: Results, state: State) -> tuple[str, ...]:
+    """List the state markers that the work's samples and steps suggest."""
+    if not roles.has_roles(results.need(dataset(state.source)), state.recipe):
+        return ()
+    recipe = state.recipe.but(state_markers=())
+    return results.need(roles.suggested_state_markers(state.source, recipe))
+
+
+def with_suggested_roles(results: Results, state: State) -> State:
+    recipe = state.recipe.but(state_markers=suggested_roles(results, state))
+    return with_recipe(results, state, recipe)

@@ -67,7 +67,7 @@ def with_clusters(
     results: Results, state: State, settings: Clustering, within: View | None
 ) -> State:
     """Cluster the cells on screen, in the features or `within` a picture. Others keep theirs."""
-    cluster_codes = results.need(clusters(state.data, within, settings))
+    cluster_codes = results.need(clusters(state.data_to_cluster, within, settings))
     obs = results.need(dataset(state.source)).adata.obs
     rows = results.need(features(state.data)).rows
     prefix = "Cluster"
@@ -100,7 +100,7 @@ def with_class_split(results: Results, state: State, class_id: str) -> State:
     """
     labels = state.required_labels()
     code = labels.code_of(class_id)
-    rows, parts = results.need(class_parts(state.data, labels.packed, code))
+    rows, parts = results.need(class_parts(state.data_to_cluster, labels.packed, code))
     name = labels.classes[code]
     joint = "." if name[-1].isdigit() else " "
     for part in range(parts.max() + 1):

@@ -36,6 +36,8 @@ def first_state(
         labels=results.need(column(source, label)) if label else guessed_labels(results, source),
         scratch=not source.files,
     )
+    if not is_given(steps, "state_markers"):
+        state = cleaning.with_suggested_roles(results, state)
     sample = loaded.design.sample
     if label or not (sample and state.recipe.of_genes and _is_unlabelled_merge(state, loaded)):
         return state

@@ -9,7 +9,7 @@ from sciviz_dash.dataset.study import Fact, Study
 from sciviz_dash.io.errors import listed
 from sciviz_dash.queries.data import column, dataset, suggested_recipe
 from sciviz_dash.queries.views import Source
-from sciviz_dash.session import opening
+from sciviz_dash.session import cleaning, opening
 from sciviz_dash.session.state import State
 from sciviz_dash.session.turn import Turn
 from sciviz_dash.steps.choices import choices_for
@@ -33,7 +33,11 @@ def on_same_cells(turn: Turn, source: Source, *, new_sheet: bool = False) -> Sta
         labels_aside=_labels_in(turn, source, turn.state.labels_aside, successors),
         recipe=recipe.but(integrate=successors.get(recipe.integrate, recipe.integrate)),
     )
-    return state.keeping_columns(after.adata.obs.columns)
+    state = state.keeping_columns(after.adata.obs.columns)
+    # Roles follow the conditions until the user sets any.
+    if recipe.state_markers == cleaning.suggested_roles(turn, turn.state):
+        return cleaning.with_suggested_roles(turn, state)
+    return state
 
 
 def with_suggestion(turn: Turn, state: State, suggested: Recipe) -> State:

@@ -29,6 +29,8 @@ def changed_results(results: Results, state: State, saved_format: int) -> str | 
             "the score of all features now counts a discriminant, and a picture that draws more "
             "than holds up says so"
         )
+    if saved_format == 2 and len(study.values("condition")) > 2:
+        changes.append("two conditions are compared in a model of all of them")
     if labels and labels.derived:
         changes.append("clusters along a path, or that differ only in depth, no longer pass")
     if labels and labels.of_samples and Pairing.of(labels.codes, study.codes("donor")):

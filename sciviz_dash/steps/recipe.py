@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from sciviz_dash.steps.log import Log
     from sciviz_dash.steps.poor_cells import DropPoorCells
     from sciviz_dash.steps.quality import FilterCells
+    from sciviz_dash.steps.roles import StateMarkers
     from sciviz_dash.steps.ticked import TickedFeatures
 
 __all__ = ["JOINED", "KINDS", "Recipe", "suggest"]
@@ -55,6 +56,7 @@ class Recipe(Record):
         cofactor = Arcsinh.cofactor
         cofactors = Arcsinh.cofactors
         unticked = TickedFeatures.unticked
+        state_markers = StateMarkers.state_markers
         n_pcs = LeadingComponents.n_pcs
         integrate = Harmony.integrate
         correct_features = Harmony.correct_features

@@ -13,7 +13,8 @@ def progress(job: str, title: str = "") -> html.Div:
     """Make a job's progress bar. The page's script fills it in, so that waiting redraws nothing."""
     return block(
         "working",
-        html.Span(className="doing", **attributes(data_title=title)),
+        # Without a key, whatever follows the bar would inherit the words that the script wrote.
+        html.Span(key="doing", className="doing", **attributes(data_title=title)),
         html.Progress(value="0", max="1", **attributes(aria_label="Progress")),
         button("Cancel", cancel(job)),
         data_job=job,

@@ -158,3 +158,20 @@ def test_it_repeats_wherever_a_random_walk_has_led(user, tmp_path, seed):
         assert list(map(str, again.labels)) == list(map(str, names))
         np.testing.assert_array_equal(again.embed(0), user.coordinates(0))
         assert len(again.figure.panels) == len(user.state.subfigures)
+
+
+def test_a_model_and_markers_roles_are_repeated_and_each_panel_keeps_its_own(tmp_path):
+    data.phospho_panel(n_cells=100).write_h5ad(tmp_path / "doses.h5ad")
+    work = sv.open(tmp_path / "doses.h5ad", quiet=True)
+    work.set_marker_roles(state="CD57")
+    work.set_comparison(test="trend", covariates=["drug"])
+    work.figure.add("shares")
+    compared = work.compare(("0", "10"), covariates=[], between="drug")
+    work.figure.add("levels", class_name="CD4 T", feature="pSTAT5")
+    _, again = run(work, tmp_path)
+    pd.testing.assert_frame_equal(again.compare().features, compared.features)
+    pd.testing.assert_series_equal(again.marker_roles, work.marker_roles)
+    assert drawing(again, tmp_path / "again.png") == drawing(work, tmp_path / "first.png")
+    work.report(tmp_path / "report.html")
+    report = (tmp_path / "report.html").read_text("utf-8")
+    assert "a trend from 0 to 10" in report and "differs between inhibitor and none" in report

@@ -172,13 +172,23 @@ def tick_all_features(turn: Turn) -> State:
 
 @command("work")
 def use_only_features(turn: Turn, text: str) -> State:
+    return with_only_features(turn, names_in(text))
+
+
+def names_in(text: str) -> list[str]:
+    """Split typed names at commas or semicolons, or else at spaces."""
     separator = r"\s*[,;]\s*" if re.search("[,;]", text) else r"\s+"
-    return with_only_features(turn, [name for name in re.split(separator, text.strip()) if name])
+    return [name for name in re.split(separator, text.strip()) if name]
 
 
 def with_only_features(turn: Turn, names: list[str]) -> State:
     used = turn.need(features(turn.data))
-    return _without_features(turn.state, set(used.expression.names) - set(map(used.find, names)))
+    wanted = set(map(used.find, names))
+    recipe = turn.state.recipe
+    state_markers = [name for name in recipe.state_markers if name not in wanted]
+    state = turn.state.but(recipe=recipe.but(state_markers=state_markers))
+    # State markers are in no picture as it is, and Compare should go on testing them.
+    return _without_features(state, set(used.expression.names) - wanted - set(state_markers))
 
 
 @command("selection", "Re-embedding")

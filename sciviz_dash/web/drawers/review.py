@@ -7,6 +7,7 @@ from dash import html
 from sciviz_dash.charts.features import histogram
 from sciviz_dash.dataset import matrices
 from sciviz_dash.queries.data import dataset, features, step_controls
+from sciviz_dash.queries.roles import has_roles
 from sciviz_dash.session.commands import data as commands
 from sciviz_dash.session.commands.labels import use_column
 from sciviz_dash.session.context import Context
@@ -15,6 +16,7 @@ from sciviz_dash.steps.controls import Control
 from sciviz_dash.steps.recipe import JOINED, KINDS
 from sciviz_dash.web import controls, figures
 from sciviz_dash.web.controls import Markup, block, choice, hint, options, section, tick
+from sciviz_dash.web.drawers.roles import marker_roles
 
 _OPTIONS = {
     "features_in": "Features are in",
@@ -32,7 +34,9 @@ def review(context: Context) -> Markup:
     state = context.state
     used = context.need(features(context.data))
     declared = context.need(step_controls(state.source, state.recipe))
-    n_cells = context.need(dataset(state.source)).adata.n_obs
+    loaded = context.need(dataset(state.source))
+    n_cells = loaded.adata.n_obs
+    in_roles = state.recipe.state_markers or has_roles(loaded, state.recipe)
     return [
         section("Understood as", *_reading(context), *_guesses(context)),
         section(
@@ -55,8 +59,9 @@ def review(context: Context) -> Markup:
                 for part in _step(control)
             ),
         ),
+        marker_roles(context) if in_roles else None,
         _cofactors(context),
-        _ticks(context),
+        None if in_roles else _ticks(context),
     ]
 
 

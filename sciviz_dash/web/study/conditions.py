@@ -12,14 +12,15 @@ from sciviz_dash.errors import UserError
 from sciviz_dash.exhibits.changes import OfClass
 from sciviz_dash.exhibits.shares import abundance, compared_colours
 from sciviz_dash.exports.exporting import export_table
+from sciviz_dash.io.errors import listed
 from sciviz_dash.queries import studies
 from sciviz_dash.queries.data import column, dataset
 from sciviz_dash.queries.results import Failed, Ready, outcome
 from sciviz_dash.queries.views import Source
-from sciviz_dash.session import questions
+from sciviz_dash.session import cleaning, questions
 from sciviz_dash.session.command import Command, with_blank
 from sciviz_dash.session.commands.labels import compare_within, use_column, use_own_labels
-from sciviz_dash.session.commands.navigation import go_to
+from sciviz_dash.session.commands.navigation import go_to, toggle_drawer
 from sciviz_dash.session.commands.study import choose_class
 from sciviz_dash.session.commands.works import open_source
 from sciviz_dash.session.context import Context
@@ -78,7 +79,7 @@ def overview(context: Context, shown_class: str | None = None) -> Content:
     ]
     changed = "Markers changed" if ready and not ready.of_counts else "Genes changed"
     share = "Share of parent" if asked.gates else "Mean share"
-    listed = table(
+    body = table(
         ["Class", share, "Adjusted p", changed],
         rows,
         [*map(choose_class, shares.shares.index)],
@@ -86,8 +87,15 @@ def overview(context: Context, shown_class: str | None = None) -> Content:
     notes = [*testing.notes, *questions.uncounted(context)]
     summary = hint(f"Testing {testing.in_words}.")
     cautions = [hint(note, "caution") for note in notes]
-    caption = block("words", question.model_row(context), summary, *cautions, _classes(context))
-    return Content(caption, body=listed)
+    caption = block(
+        "words",
+        question.model_row(context),
+        summary,
+        *cautions,
+        _state_markers(context),
+        _classes(context),
+    )
+    return Content(caption, body=body)
 
 
 def chosen_subject(context: Context) -> OfClass:
@@ -126,6 +134,22 @@ def key_of(plot: Plot) -> Markup:
         return None
     entries = zip(legend.names, legend.colours, strict=True)
     return block("key-row", *(html.Span([swatch(colour), name]) for name, colour in entries))
+
+
+def _state_markers(context: Context) -> Markup:
+    """Warn if clusters were made with markers that respond, as older work's may have been."""
+    state = context.state
+    if not (state.compared == "classes" and state.required_labels().clustering):
+        return None
+    suggested = cleaning.suggested_roles(context, state)
+    in_clusters = [name for name in suggested if name not in state.recipe.state_markers]
+    if not in_clusters:
+        return None
+    words = (
+        f"The clusters use {listed(in_clusters, 3)}, which may tell a cell's state: a response "
+        "can then pass for a new population. "
+    )
+    return html.P([words, link("Marker roles", toggle_drawer("review"))], className="hint caution")
 
 
 def _classes(context: Context) -> Markup:

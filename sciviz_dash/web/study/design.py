@@ -52,7 +52,10 @@ def samples(context: Context) -> Content:
 
     def heading(role: Role) -> Markup:
         current = getattr(study.design, role)
-        offered = dict.fromkeys([*data_set.label_columns, *filter(None, [current])])
+        # Ages may be too many to be classes, and yet be the condition of a trend.
+        offered = dict.fromkeys(
+            [*data_set.label_columns, *study.other_columns, *filter(None, [current])]
+        )
         names = column_names(list(offered), "no column")
         return [
             role.capitalize(),
