@@ -145,7 +145,7 @@ def test_a_model_that_cannot_be_estimated_says_why(columns, asked, message):
 
 
 def test_a_noisier_group_seldom_passes_for_an_interaction():
-    sheet = cells_of(1, sample=range(24), condition=DAYS * 8, sex=["F"] * 6 + ["M"] * 18)
+    sheet = cells_of(sample=range(24), condition=DAYS * 8, sex=["F"] * 6 + ["M"] * 18)
     model = contrast(study_of(sheet), None, Plan(between="sex")).model(np.ones(24, bool))
     spreads = np.where(model.groups == model.groups[0], 4, 1)
     levels = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 24)) * spreads)
