@@ -18,6 +18,7 @@ from benchmarks import (
     pipeline,
     pitfalls,
     reading,
+    response,
     studies,
     verdicts,
     waiting,
@@ -30,6 +31,7 @@ def main():
     others |= cell_types.ROWS
     others |= accuracy.ROWS | waiting.ROWS | studies.ROWS | pitfalls.ROWS | memory.ROWS
     others |= driving.ROWS | designs.ROWS | pathways.ROWS
+    others |= response.ROWS
     names = [*methods.ROWS, *others]
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("rows", nargs="*", help=f"any of {', '.join(names)}; by default all")

@@ -6,6 +6,7 @@ from sciviz_dash.api.classes import Classes
 from sciviz_dash.api.comparing import Comparing
 from sciviz_dash.api.figure import Figure
 from sciviz_dash.api.gates import Gates
+from sciviz_dash.api.marker_panel import MarkerPanels
 from sciviz_dash.api.naming import Naming
 from sciviz_dash.api.pathways import WithPathways
 from sciviz_dash.api.samples import Samples
@@ -14,7 +15,7 @@ from sciviz_dash.session import questions
 from sciviz_dash.session.commands import works
 
 
-class Analysis(Samples, Classes, Naming, Gates, Cards, Comparing, WithPathways):
+class Analysis(Samples, Classes, Naming, MarkerPanels, Gates, Cards, Comparing, WithPathways):
     """All that changes a work or asks something of it. `Work` adds the ways to take it away."""
 
     @property

@@ -16,6 +16,7 @@ from sciviz_dash.api.part import Part
 from sciviz_dash.api.pathways import as_pasted
 from sciviz_dash.basis import study_settings
 from sciviz_dash.basis.basis import Compared
+from sciviz_dash.basis.response import all_responses
 from sciviz_dash.errors import Interrupted, UserError
 from sciviz_dash.exhibits.pathways import all_pathways
 from sciviz_dash.exports import pathways as pathway_exports
@@ -28,6 +29,8 @@ from sciviz_dash.queries.views import File
 from sciviz_dash.session import questions
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands.labels import compare_within
+from sciviz_dash.session.commands.navigation import open_tab
+from sciviz_dash.session.commands.response import explore_response
 from sciviz_dash.session.commands.study import (
     allow_for,
     choose_conditions,
@@ -72,6 +75,8 @@ class Comparison:
     # The work as it was, for the results that are computed only if they are asked for.
     _context: Context = field(repr=False, compare=False)
     _files: Callable[[OneOrMore], tuple[File, ...]] = field(repr=False, compare=False)
+    # Tells the work that the responses were looked at, so that its report and script have them.
+    _on_response: Callable[[], None] = field(repr=False, compare=False)
     # The caller's own name for each feature that the page names otherwise.
     _own_names: Mapping[str, str] = field(default_factory=dict, repr=False)
 
@@ -141,6 +146,19 @@ class Comparison:
         table.attrs["methods"] = pathway_exports.paragraph(context)
         table.attrs["unmatched"] = ", ".join(found.sets.unmatched)
         return notebook.with_plots(table, context, [ask_for("pathways")])
+
+    @cached_property
+    def response(self) -> pd.DataFrame:
+        """Which classes respond between the two `conditions`, with the strongest first.
+
+        class; score: the chance that a held-out cell of the second condition lies beyond one of the
+        first on HSS-LDA's axis, so 0.5 without a response; p_adjusted; supported: the verdict;
+        donors_agreeing, of the held-out donors; responding: the least share of its cells that move;
+        features: those that make the axis; not_tested: why it has no score.
+        """
+        table = all_responses(self._context).table()
+        self._on_response()
+        return notebook.with_plots(table, self._context, [ask_for("response")])
 
     def _with_own_names(self, table: pd.DataFrame) -> pd.DataFrame:
         table["feature"] = [self._own_names.get(name, name) for name in table["feature"]]
@@ -247,7 +265,7 @@ class Comparing(Part):
 
         Returns
         -------
-        A `Comparison`, whose tables are `abundance`, `features` and `overall`.
+        A `Comparison`, whose tables are `abundance`, `features`, `overall` and `response`.
         """
 
         def require_a_model(turn: Turn) -> None:
@@ -288,7 +306,19 @@ class Comparing(Part):
             contrast.direction,
             context,
             self._driver.files,
+            partial(self._driver.do, open_tab("response")),
         )
+
+    def explore_response(self, name: str) -> None:
+        """Carry on with one compared class, labelled by the two conditions, until `use_all_cells`.
+
+        Parameters
+        ----------
+        name
+            The class or gate, as a comparison's `response` names it.
+        """
+        known = list(all_responses(self._driver.context).table()["class"])
+        self._driver.do(explore_response(arguments.one_of(name, known, "class")))
 
 
 def require_a_question(context: Context) -> None:

@@ -203,9 +203,8 @@ def _outline(
     across, up = map(prepared.find, names)
     try:
         if corners is None:
-            left, right = _closed(ranges[0], prepared.values_of(across))
-            bottom, top = _closed(ranges[1], prepared.values_of(up))
-            corners = [(left, bottom), (right, bottom), (right, top), (left, top)]
+            points = np.column_stack([prepared.values_of(across), prepared.values_of(up)])
+            return Outline.of_box((across, up), [*map(_with_infinities, ranges)], points)
         return Outline(features=(across, up), corners=np.array(list(corners), float).tolist())
     except (TypeError, ValueError) as error:
         raise UserError(
@@ -213,15 +212,9 @@ def _outline(
         ) from error
 
 
-def _closed(span: Range | None, values: np.ndarray) -> tuple[float, float]:
-    """Close an open side a little beyond the last cell."""
+def _with_infinities(span: Range | None) -> tuple[float, float]:
     least, most = span or (None, None)
-    margin = 0.05 * float(np.ptp(values)) or 1
-    if least is None:
-        least = min(float(values.min()), np.inf if most is None else most) - margin
-    if most is None:
-        most = max(float(values.max()), least) + margin
-    return least, most
+    return -np.inf if least is None else least, np.inf if most is None else most
 
 
 def _extent(context: Context, outline: Outline | None) -> str:

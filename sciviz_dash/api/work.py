@@ -34,8 +34,8 @@ class Work(Analysis):
         name
             "cells" (labels and coordinates), "selection", "markers" (of the selection),
             "classes", "class markers" (of every class),
-            "loadings", "scores", "second file", "samples", "quality", "abundance", "changes" or
-            "gates".
+            "loadings", "scores", "second file", "samples", "quality", "abundance", "changes",
+            "response", "gates" or "panel" (of markers).
 
         Returns
         -------
@@ -166,6 +166,7 @@ class Work(Analysis):
         screens = [tab.screen for tab in list(self._driver.workspace.tabs.values())]
         screen = context.screen.but(
             has_compared=any(own.has_compared for own in (context.screen, *screens)),
+            opened_tabs=[key for own in (context.screen, *screens) for key in own.opened_tabs],
             doublets_wanted=any(own.doublets_wanted for own in (context.screen, *screens)),
         )
         return Context(context.state, screen, context.results)

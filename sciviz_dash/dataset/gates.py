@@ -28,6 +28,15 @@ class Outline(Record):
     corners: tuple[tuple[float, float], ...] = Field(min_length=3)
     handles: tuple[int, ...] = ()
 
+    @classmethod
+    def of_box(
+        cls, features: tuple[str, str], spans: Sequence[tuple[float, float]], points: np.ndarray
+    ) -> "Outline":
+        """Make a box from each feature's least and most. An open side ends beyond the points."""
+        (left, right), (bottom, top) = map(_closed, spans, points.T)
+        corners = ((left, bottom), (right, bottom), (right, top), (left, top))
+        return cls(features=features, corners=corners)
+
     @property
     def handle_places(self) -> list[int]:
         """The places in `corners` of those that can be dragged."""
@@ -48,6 +57,16 @@ class Outline(Record):
         if tuple(features) == self.features:
             return np.array(self.corners)
         return np.array(self.corners)[:, ::-1] if tuple(features) == self.features[::-1] else None
+
+
+def _closed(span: tuple[float, float], values: np.ndarray) -> tuple[float, float]:
+    least, most = span
+    margin = 0.05 * float(np.ptp(values)) or 1
+    if least == -np.inf:
+        least = min(float(values.min()), most) - margin
+    if most == np.inf:
+        most = max(float(values.max()), least) + margin
+    return least, most
 
 
 class Gate(Record):

@@ -45,8 +45,8 @@ class OfClass(OfComparison):
 
     def class_name(self, scene: Scene) -> str:
         """Name the class. No other ever stands in for one that is gone."""
-        changes = all_changes(scene)
         if self.class_id is None:
+            changes = all_changes(scene)
             counts = {name: own.tests["changed"].sum() for name, own in changes.tested.items()}
             return max(counts, key=counts.__getitem__, default=next(iter(changes.skipped), ""))
         name = compared_classes(scene).get(self.class_id)

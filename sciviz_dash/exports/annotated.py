@@ -14,7 +14,7 @@ from sciviz_dash.dataset import gates
 from sciviz_dash.dataset.labels import unused_name
 from sciviz_dash.dataset.study import as_text
 from sciviz_dash.exhibits.subject import OfCard
-from sciviz_dash.exports import comparisons, tables
+from sciviz_dash.exports import comparisons, marker_panel, response, tables
 from sciviz_dash.methods.extras import Elbow, Loadings
 from sciviz_dash.queries.data import dataset, features
 from sciviz_dash.queries.pictures import picture
@@ -159,6 +159,10 @@ def _results(context: Context) -> dict[str, Any]:
     results: dict[str, Any] = {}
     if context.state.gates:
         makers["gates by sample"] = comparisons.gates
+    if response.is_wanted(context):
+        makers["response"] = response.table
+    if context.state.marker_panel:
+        makers["panel"] = marker_panel.table
     if context.screen.has_compared and (methods := comparisons.paragraph(context)):
         makers |= {"abundance": comparisons.abundance, "changes": comparisons.changes}
         results = {"conditions": list(study_settings.contrast(context).conditions)}

@@ -7,7 +7,16 @@ from typing import TypeVarTuple
 
 from sciviz_dash.dataset.dataset import ids_as_text
 from sciviz_dash.exhibits.subject import Subject
-from sciviz_dash.exports import annotated, comparisons, pathways, reports, tables, writers
+from sciviz_dash.exports import (
+    annotated,
+    comparisons,
+    marker_panel,
+    pathways,
+    reports,
+    response,
+    tables,
+    writers,
+)
 from sciviz_dash.exports.figure import Format, save_exhibits, save_figure
 from sciviz_dash.exports.report import write_report
 from sciviz_dash.queries.data import dataset
@@ -45,12 +54,16 @@ def export_methods(turn: Turn) -> None:
 
 
 def methods_text(context: Context, card_id: int) -> str:
-    """Describe a card, and the comparison if one was made."""
+    """Describe a card, and any comparison or panel of markers that was made."""
     paragraphs: list[str | None] = [
         reports.methods_paragraph(context, context.state, context.views[card_id])
     ]
     if context.screen.has_compared:
         paragraphs += [comparisons.paragraph(context), pathways.paragraph(context)]
+    if response.is_wanted(context):
+        paragraphs.append(response.paragraph(context))
+    if panel := marker_panel.of_work(context):
+        paragraphs.append(marker_panel.paragraph(panel))
     return "\n\n".join(filter(None, paragraphs))
 
 

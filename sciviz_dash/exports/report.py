@@ -16,11 +16,14 @@ from sciviz_dash.analysis.pathways import caution as pathway_caution
 from sciviz_dash.basis import study_settings
 from sciviz_dash.basis.cards import Card
 from sciviz_dash.basis.judgement import judgement
+from sciviz_dash.basis.marker_panel import MarkerPanel, PanelWish, marker_panel
+from sciviz_dash.basis.response import all_responses, summary, verdict
 from sciviz_dash.charts.study import effect_text, effect_title, p_text
 from sciviz_dash.exhibits.pathways import OfPathway, PathwaysByClass, all_pathways
 from sciviz_dash.exhibits.shares import OfComparison
 from sciviz_dash.exhibits.subject import OfCard
-from sciviz_dash.exports import comparisons, pathways, reports, tables
+from sciviz_dash.exports import comparisons, pathways, reports, response, tables
+from sciviz_dash.exports import marker_panel as panel_exports
 from sciviz_dash.exports.figure import all_exhibits, print_figure
 from sciviz_dash.queries import studies
 from sciviz_dash.queries.data import class_codes
@@ -55,7 +58,9 @@ def write_report(context: Context, path: Path) -> None:
         "Samples": _for_each_panel(context, _samples),
         "Classes": _for_each_panel(context, _classes),
         "Gates": _for_each_panel(context, _gates),
+        "Panels of markers": _marker_panels(context),
         "Comparison": "".join(map(_comparison, compared, _panels_of(context, compared))),
+        "Response": "".join(map(_responses, compared)) if response.is_wanted(context) else "",
         "Verdicts": "".join(_verdict(name, *at) for name, at in pictures.items()),
         "Methods": _methods(pictures, compared),
     }
@@ -188,6 +193,21 @@ def _gates(context: Context) -> str:
     return _table(make(context).round(4).reset_index())
 
 
+def _marker_panels(context: Context) -> str:
+    """Write out the panels that the figure shows, and the work's own."""
+
+    def written(panel: MarkerPanel) -> str:
+        table = panel.table().drop(columns="held_out")
+        for name in ("purity", "yield", "unsorted"):
+            table[name] = table[name].map("{:.0%}".format, na_action="ignore")
+        return _titled(", ".join(panel.types), panel_exports.paragraph(panel)) + _table(table)
+
+    staged = (subfigure.staged(context) for subfigure in context.state.subfigures)
+    panels = [marker_panel(scene, own) for scene, own in staged if isinstance(own, PanelWish)]
+    panels += filter(None, [panel_exports.of_work(context)])
+    return "".join(dict.fromkeys(map(written, panels)))
+
+
 def _comparison(context: Context, whose: str) -> str:
     contrast = study_settings.contrast(context)
     title = ". ".join(filter(None, [contrast.heading, whose]))
@@ -199,6 +219,25 @@ def _comparison(context: Context, whose: str) -> str:
     if context.state.pathways:
         parts.append(_titled("Pathways") + _or_reason(lambda: _pathways(context)))
     return "".join(parts)
+
+
+def _responses(context: Context) -> str:
+    def written() -> str:
+        found = all_responses(context)
+        rows = [
+            {
+                "class": name,
+                "score": f"{own.separation.score:.2f}",
+                "adjusted p": p_text(own.p_adjusted),
+                "verdict": f"{verdict(own, found.noun)}.",
+                f"{found.noun}s of the axis": ", ".join(own.features.index),
+            }
+            for name, own in found.tested.items()
+        ]
+        about = _paragraph([response.paragraph(context)])
+        return _paragraph([summary(context)]) + _table(pd.DataFrame(rows)) + about
+
+    return _or_reason(written)
 
 
 def _shares(context: Context, asked: studies.Question, first: str, second: str) -> str:

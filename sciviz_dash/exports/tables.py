@@ -13,7 +13,7 @@ from sciviz_dash.dataset import gates
 from sciviz_dash.dataset.dataset import annotated
 from sciviz_dash.dataset.labels import unused_name
 from sciviz_dash.errors import UserError
-from sciviz_dash.exports import cell_types, comparisons, pathways
+from sciviz_dash.exports import cell_types, comparisons, marker_panel, pathways, response
 from sciviz_dash.methods.extras import Loadings
 from sciviz_dash.queries import findings
 from sciviz_dash.queries.data import dataset, features, projected, selected
@@ -40,6 +40,8 @@ Table = Literal[
     "changes",
     "pathways",
     "gates",
+    "panel",
+    "response",
 ]
 
 
@@ -122,6 +124,8 @@ TABLES: dict[Table, tuple[str, Callable[[Context], pd.DataFrame]]] = {
     "changes": ("Changes by condition", comparisons.changes),
     "pathways": ("Pathways", pathways.table),
     "gates": ("Gates by sample", comparisons.gates),
+    "panel": ("Panel of markers", marker_panel.table),
+    "response": ("Response by class", response.table),
 }
 
 

@@ -111,7 +111,7 @@ def pair_alone(solver: Solving, data: Input, conditions: tuple[str, str], plan: 
 @query("scores", after=features)
 def abundance(solver: Solving, data: Input, question: Question) -> Abundance:
     tested = solver.need(contrast(data, question.conditions, question.plan))
-    return shares.abundance(tested, _populations(solver, data, question))
+    return shares.abundance(tested, populations(solver, data, question))
 
 
 @query("slow", after=features)
@@ -123,16 +123,16 @@ def summed_counts(solver: Solving, data: Input, within: Question) -> Pseudobulk 
     if counts is None:
         return None
     rows = solver.need(features(data)).rows
-    return pseudobulk(counts, whole.study, rows, _populations(solver, data, within), solver.run)
+    return pseudobulk(counts, whole.study, rows, populations(solver, data, within), solver.run)
 
 
 @query("slow", after=features)
 def changes(solver: Solving, data: Input, question: Question) -> Changes:
     """Test every gene or marker in every class."""
     tested = solver.need(contrast(data, question.conditions, question.plan))
-    populations = _populations(solver, data, question)
+    within = populations(solver, data, question)
     if counts := solver.need(summed_counts(data, question.but(conditions=None, plan=Plan()))):
-        return comparison.of_genes(tested, populations, counts, solver.run)
+        return comparison.of_genes(tested, within, counts, solver.run)
     # Medians suit markers. Those of genes are mostly zero.
     if data.recipe.kind in ("counts", "peaks", "logged", "scaled"):
         raise UserError(
@@ -142,10 +142,11 @@ def changes(solver: Solving, data: Input, question: Question) -> Changes:
         )
     expression = solver.need(features(data)).expression
     panel = expression.columns(~expression.names.isin(data.recipe.unticked))
-    return comparison.of_markers(tested, populations, panel, solver.run)
+    return comparison.of_markers(tested, within, panel, solver.run)
 
 
-def _populations(solver: Solving, data: Input, question: Question) -> Populations:
+def populations(solver: Solving, data: Input, question: Question) -> Populations:
+    """Give the classes or gates that a question is asked within."""
     if question.gates:
         return Populations(*members(question.gates, solver.need(features(data)).rows))
     y = solver.need(class_codes(data, question.labels))

@@ -8,6 +8,7 @@ from sciviz_dash.dataset.gates import Gate, are_gates, as_labels, gate_of, popul
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.errors import UserError
 from sciviz_dash.exhibits.changes import OfClass
+from sciviz_dash.exhibits.marker_panel import OfMarkerPanel
 from sciviz_dash.exhibits.pictures import CardPicture
 from sciviz_dash.queries.data import column, dataset
 from sciviz_dash.queries.query import Results
@@ -99,6 +100,8 @@ def _with_edit(panel: Subfigure, old: Labels, new: Labels) -> Subfigure:
     elif isinstance(subject, OfClass):
         # A class that was never recorded may be any of them.
         follows = set(own.ids) <= set(new.ids)
+    elif isinstance(subject, OfMarkerPanel):
+        follows = set(subject.types) <= set(new.ids)
     if follows:
         return _moved(panel.but(subject=subject), _with_labels(panel.basis, new))
     # By this name it can tell later that it is out of date.

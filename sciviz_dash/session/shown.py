@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 
 from sciviz_dash.basis.cards import UNLISTED, Card, new_card
+from sciviz_dash.basis.marker_panel import PanelWish
 from sciviz_dash.dataset.matrices import stored_pictures
 from sciviz_dash.exhibits.changes import ChangesInClass, OfClass, all_changes, compared_classes
 from sciviz_dash.exhibits.pathways import OfPathway, all_pathways
 from sciviz_dash.exhibits.pictures import CardPicture, ClassPicture
+from sciviz_dash.exhibits.response import OfResponse
 from sciviz_dash.exhibits.subject import OfCard, Subject
 from sciviz_dash.queries.data import dataset
 from sciviz_dash.queries.views import Link
@@ -50,12 +52,29 @@ def as_shown(
         values["card"] = next(filter(kind.suits, [context.focus, *state.cards]), context.focus)
     if issubclass(kind, CardPicture):
         values["zoom"] = _zoom(context, given.get("card", values["card"]))
-    if issubclass(kind, OfClass):
+    if issubclass(kind, PanelWish):
+        values |= dict(panel_wish(context))
+    if issubclass(kind, OfResponse):
+        ids = {name: key for key, name in compared_classes(context).items()}
+        values |= {"class_id": ids.get(screen.compared_class or ""), "feature": None}
+    elif issubclass(kind, OfClass):
         values |= {"feature": None} if "class_id" in given else _compared(context)
     if issubclass(kind, OfPathway):
         is_there = screen.compared_pathway in all_pathways(context).sets.names
         values |= {"feature": None, "pathway": screen.compared_pathway if is_there else None}
     return {name: value for name, value in values.items() if name in kind.model_fields}
+
+
+def panel_wish(context: Context) -> PanelWish:
+    """Give the panel that the user asked for, less any class that is gone.
+
+    Until they choose a type, it is for the class that they clicked.
+    """
+    wish = context.state.marker_panel or PanelWish()
+    known = context.state.labels.ids if context.state.labels else ()
+    chosen = [class_id for class_id in wish.types if class_id in known]
+    marked = [class_id for class_id in known if class_id == context.screen.marked_class]
+    return wish.but(types=chosen or marked)
 
 
 def class_pictures(context: Context) -> dict[int | str, Card]:

@@ -9,6 +9,7 @@ from pydantic import Field
 from sciviz_dash.basis.basis import Basis
 from sciviz_dash.basis.cards import MAX_CARDS, Card, new_card
 from sciviz_dash.basis.looks import BY_LABELS, Colouring, Style
+from sciviz_dash.basis.marker_panel import PanelWish
 from sciviz_dash.charts.sheet import Sheet
 from sciviz_dash.dataset.examples import EXAMPLES
 from sciviz_dash.dataset.gates import Outline
@@ -57,6 +58,7 @@ class State(Basis):
     colouring: Colouring = BY_LABELS
     style: Style = Style()
     plotted_genes: tuple[str, ...] = ()
+    marker_panel: PanelWish | None = None
     marker_lists: MarkerFile | None = None
     reference: Source | None = None
     starter_list: bool = False

@@ -113,6 +113,11 @@ def _class_names(context: Context) -> dict[str, str]:
     return dict(zip(labels.ids, labels.classes, strict=True)) if labels else {}
 
 
+def _types(context: Context, given: Any) -> list[str]:
+    names = given if isinstance(given, list) else [given]
+    return [_id_among(_class_names(context), name) for name in names]
+
+
 def _id_among(names: dict[str, str], given: object) -> str:
     for class_id, name in names.items():
         if name == str(given):
@@ -129,6 +134,8 @@ _READERS: dict[str, Callable[[Context, Any], object]] = {
     "feature": _feature,
     "genes": _genes,
     "class_id": lambda context, name: _id_among(compared_classes(context), name),
+    "types": _types,
+    "among": lambda context, given: _genes(context, given) if isinstance(given, list) else given,
     "versus": lambda context, name: _id_among(_class_names(context), name),
     "marked": lambda context, name: _id_among(_class_names(context), name),
 }
@@ -139,7 +146,7 @@ def _plain(context: Context, field: str, value: object) -> Any:
     match value:
         case str() if field == "class_id":
             return compared_classes(context).get(value, value)
-        case str() if field in ("versus", "marked"):
+        case str() if field in ("versus", "marked", "types"):
             return _class_names(context).get(value)
         case Card() if value == _card(context, value.method):
             return value.method

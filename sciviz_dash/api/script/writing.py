@@ -12,13 +12,14 @@ from sciviz_dash.basis import study_settings
 from sciviz_dash.basis.basis import Basis
 from sciviz_dash.exhibits.shares import OfComparison
 from sciviz_dash.exhibits.subject import Subject
-from sciviz_dash.exports import comparisons, pathways
+from sciviz_dash.exports import comparisons, marker_panel, pathways, response
 from sciviz_dash.exports.outdated import rests_on_work
 from sciviz_dash.queries import studies
 from sciviz_dash.queries.data import dataset
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.results import Ready
 from sciviz_dash.session.context import Context
+from sciviz_dash.session.shown import panel_wish
 from sciviz_dash.session.state import State
 from sciviz_dash.session.subfigure import Subfigure
 
@@ -81,6 +82,7 @@ def script_of(context: Context, table_name: str, folders: Mapping[str, str]) -> 
     wanted = [panel.id for panel in state.subfigures if panel.id in added]
     panels.arrange(script, added, wanted, state.sheet)
     cards.set_looks(script, state.colouring, state.style)
+    _design_panel(script, context)
     _write_results(script, context)
 
     # These sentences go into comments, so they must hold none of the user's text.
@@ -108,6 +110,14 @@ def _added(script: Rehearsal, panel: Subfigure, basis: Basis, subject: Subject) 
 
 def _letter(state: State, panel: Subfigure) -> str:
     return state.sheet.letter(state.subfigures.index(panel))
+
+
+def _design_panel(script: Rehearsal, context: Context) -> None:
+    if panel := marker_panel.of_work(context):
+        wish = panel_wish(context)
+        among = list(wish.among) if isinstance(wish.among, tuple) else wish.among
+        script.section("The panel of markers")
+        script.write("work.design_panel", *panel.types, n_markers=wish.n_markers, among=among)
 
 
 def _write_results(script: Rehearsal, context: Context) -> None:
@@ -145,6 +155,8 @@ def _tables(context: Context) -> list[str]:
         "abundance": compared,
         "changes": isinstance(changes, Ready),
         "pathways": compared and pathways.are_tested(context),
+        "response": compared and response.is_wanted(context),
+        "panel": marker_panel.of_work(context),
         "cells": True,
     }
     return [name for name, present in has.items() if present]

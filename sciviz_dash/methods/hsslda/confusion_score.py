@@ -30,17 +30,29 @@ def steadied(moments: Moments) -> Moments:
 
 
 class ConfusionScorer:
+    """Scores the confusion of all the classes, or with `stakes` that of some with all others.
+
+    `stakes` is classes × classes. A row has what each other class's odds count for against that
+    class, and is zero if that class does not matter.
+    """
+
     patience = 1500
 
-    def __init__(self, moments: Moments, seed: int) -> None:
+    def __init__(self, moments: Moments, seed: int, stakes: np.ndarray | None = None) -> None:
         self.n_features = len(moments.features)
         self._updates = RankOneUpdates(moments.within, moments.means.T)
-        self._first, self._second = np.triu_indices(len(moments.priors), 1)
-        n_pairs = len(self._first)
+        n_classes = len(moments.priors)
+        stakes = np.ones((n_classes, n_classes)) if stakes is None else stakes
+        first, second = np.triu_indices(n_classes, 1)
+        self._pairs = np.flatnonzero(stakes[first, second] + stakes[second, first])
+        self._first, self._second = first[self._pairs], second[self._pairs]
+        n_pairs = len(self._pairs)
         # Which two classes each pair is of: a product with this adds up each class's odds.
-        classes = np.column_stack([self._first, self._second]).ravel()
+        classes = np.column_stack([self._first, self._second])
         starts = np.arange(0, 2 * n_pairs + 1, 2)
-        self._members = sparse.csr_array((np.ones(2 * n_pairs), classes, starts))
+        entries = (stakes[classes, classes[:, ::-1]].ravel(), classes.ravel(), starts)
+        members = sparse.csr_array(entries, shape=(n_pairs, n_classes))
+        self._members = members[:, np.flatnonzero(stakes.any(axis=1))]
         self._tie_order = np.random.default_rng(seed).permutation(n_pairs)
 
     def best_pair(self) -> tuple[Subset, float]:
@@ -64,7 +76,7 @@ class ConfusionScorer:
 
         With many classes, the most confused pairs pick the winner, and only it gets a score.
         """
-        squared_gaps = pdist(whitened.T, "sqeuclidean")
+        squared_gaps = pdist(whitened.T, "sqeuclidean")[self._pairs]
         every_pair = np.arange(len(squared_gaps))
         if len(every_pair) <= MOST_PAIRS:
             return self._moving(every_pair, squared_gaps, changes, sign)

@@ -1,6 +1,7 @@
 """The Cell types view: splitting and naming classes, plotting genes, and what suggests names."""
 
 import re
+from collections.abc import Sequence
 
 from sciviz_dash.analysis.verdict import first_few
 from sciviz_dash.basis.looks import BY_LABELS, Colouring
@@ -104,24 +105,36 @@ def plot_genes(turn: Turn, text: str) -> None:
 
     No text brings the top markers back. A score that is on show follows the list.
     """
+    genes = features_named(turn, text)
+    colouring = turn.state.colouring
+    if colouring.kind == "score":
+        colouring = score_of(genes) if genes else BY_LABELS
+    turn.commit(turn.state.but(plotted_genes=genes, colouring=colouring))
+
+
+def features_named(turn: Turn, text: str) -> tuple[str, ...]:
+    """Find the features in a pasted list."""
     names = turn.need(features(turn.data)).expression.names
     # A panel's names may hold spaces, so commas are tried alone first.
     pieces = [piece.strip() for piece in text.split(",")]
     words = [
         word for piece in pieces for word in ([piece] if piece in names else split_genes(piece))
     ]
+    return features_among(turn, words)
+
+
+def features_among(turn: Turn, words: Sequence[str]) -> tuple[str, ...]:
+    """Find the features that these words name, and tell the user of any that name none."""
+    used = turn.need(features(turn.data))
     columns = turn.need(queries.feature_columns(turn.data, tuple(words)))
-    genes = tuple(dict.fromkeys(names[columns[columns >= 0]]))
+    genes = tuple(dict.fromkeys(used.expression.names[columns[columns >= 0]]))
     absent = [word for word, at in zip(words, columns, strict=True) if at < 0]
     if absent and not genes:
-        turn.need(features(turn.data)).find(absent[0])  # which offers near spellings
+        used.find(absent[0])  # which offers near spellings
         raise UserError(f"There is no feature “{absent[0]}”.")
-    colouring = turn.state.colouring
-    if colouring.kind == "score":
-        colouring = score_of(genes) if genes else BY_LABELS
-    turn.commit(turn.state.but(plotted_genes=genes, colouring=colouring))
     if absent:
         turn.tab.notify(Notice(f"Not in this data, so left out: {first_few(absent)}.", "question"))
+    return genes
 
 
 def score_of(genes: tuple[str, ...]) -> Colouring:

@@ -1,7 +1,7 @@
 """The view's tiles. Each name is a class in the style sheet, which places it."""
 
 from sciviz_dash.session.context import Context
-from sciviz_dash.web.cell_types import classes, genes, picture, quality
+from sciviz_dash.web.cell_types import classes, genes, marker_panel, picture, quality
 from sciviz_dash.web.tiles import Tabs, Tile
 
 
@@ -16,6 +16,7 @@ PICTURES = {
 EVIDENCE = {
     "markers": Tile("Markers", genes.by_class, genes.tools, _labelled),
     "class_quality": Tile("Quality", quality.by_class, quality.tools, quality.measurable),
+    "panel": Tile("Design a panel", marker_panel.designed, marker_panel.tools, _labelled),
 }
 TILES: dict[str, Tile | Tabs] = {
     "classes": Tile("Classes", classes.overview, classes.tools),

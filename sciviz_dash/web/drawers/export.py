@@ -28,6 +28,8 @@ def _data(context: Context) -> Markup:
         "abundance": comparable,
         "changes": comparable,
         "pathways": comparable and state.pathways,
+        "panel": state.marker_panel and state.labels,
+        "response": comparable,
         "selection": state.selection,
         "markers": state.selection,
         "classes": state.labels,

@@ -3,14 +3,16 @@
 from sciviz_dash.basis import study_settings
 from sciviz_dash.errors import UserError
 from sciviz_dash.exhibits.pathways import all_pathways
+from sciviz_dash.exhibits.response import tested_classes
 from sciviz_dash.queries.results import Ready, outcome
 from sciviz_dash.session.context import Context
-from sciviz_dash.web.study import changes, conditions, pathways, question
+from sciviz_dash.web.study import changes, conditions, pathways, question, response
 from sciviz_dash.web.tiles import Content, Tabs, Tile
 
 CHANGES = Tabs(
     {
         "genes": Tile("What changes", changes.overview, needs=study_settings.contrast),
+        "response": Tile("Response", response.ranking, response.download, study_settings.contrast),
         "pathways": Tile("Pathways", pathways.surest, needs=pathways.of_genes),
     }
 )
@@ -19,6 +21,11 @@ CHANGES = Tabs(
 def _with_genes(context: Context) -> None:
     CHANGES.require_open(context, "genes")
     changes.chosen(context)
+
+
+def _with_response(context: Context) -> None:
+    CHANGES.require_open(context, "response")
+    tested_classes(context)
 
 
 def _with_pathways(context: Context) -> None:
@@ -36,6 +43,8 @@ def _with_shares(context: Context) -> None:
 
 
 def _overview(context: Context) -> Content:
+    if isinstance(outcome(lambda: _with_response(context)), Ready):
+        return conditions.overview(context, response.chosen(context).class_name(context))
     with_pathways = isinstance(outcome(lambda: _with_pathways(context)), Ready)
     chosen = pathways.chosen_pair(context) if with_pathways else None
     return conditions.overview(context, chosen[0] if chosen else None)
@@ -51,6 +60,8 @@ TILES: dict[str, Tile | Tabs] = {
     "changes": CHANGES,
     "surest": Tile("Surest changes", changes.surest, changes.table_tools, _with_genes),
     "levels": Tile("In each donor", changes.by_donor, changes.colour_tools, _with_genes),
+    "along": Tile("Along the axis", response.by_donor, response.explore_tools, _with_response),
+    "weights": Tile("What makes it", response.features, needs=_with_response),
     "lit": Tile("Its genes", pathways.in_volcano, needs=_with_pathways),
     "scored": Tile("In each donor", pathways.by_donor, needs=_with_pathways),
 }

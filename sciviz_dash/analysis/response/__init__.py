@@ -1,0 +1,1 @@
+"""Which cell types respond to a condition, judged on donors that HSS-LDA has not seen."""
