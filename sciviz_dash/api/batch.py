@@ -26,7 +26,8 @@ def embed(options: Namespace, progress: Progress) -> list[str]:
     if not out.parent.is_dir():
         raise UserError(f"There is no folder {out.parent}.")
     # A mistake in these should not wait for the files to be read.
-    entry = new_card(options.method).with_values(dict(options.set)).entry
+    parameters = {name: value for name, value in options.set if name != "turned"}
+    entry = new_card(options.method).with_values(parameters).entry
     work = _opened(options, progress)
     if work.labels.name is None and entry.uses_labels:
         raise UserError(f"{entry.name} needs labels. Name their column with --label.")

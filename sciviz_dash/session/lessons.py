@@ -93,7 +93,9 @@ class Lesson(Record):
     def _as_new_cards(cls, fields: dict[str, Any]) -> dict[str, Any]:
         for step in fields.get("steps", ()):
             for card in step.get("cards", ()):
-                entry = catalogue.lookup(card.get("method", ""))
+                # An unknown method is left for the card to refuse, which says where it is.
+                if (entry := catalogue.METHODS.get(card.get("method", ""))) is None:
+                    continue
                 card.setdefault("turned", entry.faces_any_way)
                 start = entry.sharper if fields.get("sharper") else {}
                 card["settings"] = {**start, **card.get("settings", {})}

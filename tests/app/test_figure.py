@@ -194,7 +194,7 @@ def test_the_report_stands_alone_and_users_text_stays_text(study):
     assert not report.tags & {"script", "i", "u", "iframe"} and "img" in report.tags
     assert all(address.startswith("data:") for address in report.addresses)
     headings = {"Figure", "Samples", "Classes", "Comparison", "Verdicts", "Methods"}
-    assert headings | {name, "d0<i>ctrl</i>", "240", "CPM (panel a)"} <= set(report.texts)
+    assert headings | {name, "d0<i>ctrl</i>", "240", "Quick UMAP (panel a)"} <= set(report.texts)
     prose = " ".join(report.texts)
     assert all(part in prose for part in ("<u>Mine", "Held-out", "propeller", "720 cells were"))
 
