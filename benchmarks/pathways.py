@@ -127,6 +127,7 @@ def _planted(seeds):
     for seed in seeds:
         adata = blood.make("six_files", seed)
         adata = adata[~adata.obs["label"].isin(["dying", "doublet"])].copy()
+        adata.obs_names_make_unique()
         table = sv.compare(adata, batch="batch").pathways(_HALLMARK)
         first = table[table["class"] == "CD14+ Mono"].iloc[0]
         leads.append("INTERFERON" in first["pathway"])

@@ -134,6 +134,12 @@ def test_a_class_from_one_batch_or_a_few_samples_is_flagged(homes, origin):
     assert replicates.confined_classes(study_of(obs), y).get(1) == origin
 
 
+def test_a_class_with_fewer_cells_than_there_are_samples_is_not_flagged_for_that():
+    study = study_of(cells_of(20, sample=[f"s{number}" for number in range(200)]))
+    y = np.random.default_rng(0).integers(60, size=4000)
+    assert replicates.confined_classes(study, y) == {}
+
+
 def test_classes_whose_shares_merely_vary_are_not_flagged():
     study = study_of(cells_of(300, sample="abcdef", batch="AAABBB"))
     rng = np.random.default_rng(0)

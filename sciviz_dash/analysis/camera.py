@@ -29,16 +29,17 @@ class Inflation:
     degrees_of_freedom: np.ndarray
 
 
-def gene_scores(tested: Differences) -> np.ndarray:
+def gene_scores(tested: Differences, *, cautious: bool = False) -> np.ndarray:
     """Turn the genes' own tests into normal scores, as genes × tested terms.
 
     A test of several terms gives one distance from no change, which their effects share out.
+    `cautious` scores take any second opinion of the genes' p-values.
     """
     effects = np.nan_to_num(tested.effects.to_numpy())
     weights = tested.model.weights
     covariance = weights @ weights.T
-    p_values = np.maximum(tested.tests["p_value"].to_numpy(), 1e-300)
-    distances = np.sqrt(stats.chi2.isf(p_values, len(covariance)))
+    p_values = tested.cautious_p if cautious else tested.tests["p_value"]
+    distances = np.sqrt(stats.chi2.isf(np.maximum(p_values.to_numpy(), 1e-300), len(covariance)))
     lengths = np.sqrt(np.sum(effects @ np.linalg.inv(covariance) * effects, axis=1))
     shares = effects / np.sqrt(np.diag(covariance)) / np.maximum(lengths, 1e-12)[:, None]
     return np.asarray(distances[:, None] * shares)

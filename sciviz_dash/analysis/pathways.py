@@ -82,7 +82,10 @@ def caution(test: pd.Series) -> str:
 
 
 def _of_class(tested: Differences, sets: MatchedSets) -> pd.DataFrame | None:
-    """Test the sets that a class has genes for. `p_sound` also holds without any stray RNA."""
+    """Test the sets that a class has genes for.
+
+    `p_sound` also holds without any stray RNA, and if a second factor's groups are unequally noisy.
+    """
     members = sets.among(tested.tests.index)
     sizes = members.sum(axis=1)
     # A set is judged against the other genes, so those must be most of them.
@@ -98,10 +101,14 @@ def _of_class(tested: Differences, sets: MatchedSets) -> pd.DataFrame | None:
     sources = _main_sources(members, tested.strays, np.abs(scores).max(axis=1))
     is_own = (tested.strays == "").to_numpy()
     _, p_without_strays = _surest_term(members, scores * is_own[:, None], inflation)
+    p_sound = np.where(sources == "", p_values, np.maximum(p_values, p_without_strays))
+    # A few stray genes, in a set that only just passes, are not its cause.
+    sources[p_sound < _STRAYS_MATTER * p_values] = ""
+    _, p_cautious = _surest_term(members, camera.gene_scores(tested, cautious=True), inflation)
     columns = {
         "direction": np.where(t > 0, "up", "down"),
         "p_value": p_values,
-        "p_sound": np.where(sources == "", p_values, np.maximum(p_values, p_without_strays)),
+        "p_sound": np.maximum(p_sound, p_cautious),
         "n_genes": sizes.astype(int),
         "correlation": (np.maximum(inflation.factors, 1) - 1) / (sizes - 1),
         "contamination": sources,
@@ -133,7 +140,6 @@ def _mark(tests: pd.DataFrame) -> None:
     shows_change = classes_that_change([own for _, own in by_class["p_sound"]])
     is_sound = false_discovery_control(tests["p_sound"]) < SIGNIFICANT
     tests["changed"] = is_sound & shows_change[by_class.ngroup()]
-    # A few stray genes, in a set that only just passes, are not its cause.
-    is_stray = passes & ~is_sound & (tests["p_sound"] > _STRAYS_MATTER * tests["p_value"])
+    is_stray = passes & ~is_sound & (tests["contamination"] != "")
     tests["contamination"] = tests["contamination"].where(is_stray, "")
     tests["by_chance"] = passes & ~tests["changed"] & ~is_stray

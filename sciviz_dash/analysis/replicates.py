@@ -5,7 +5,7 @@ from enum import Enum
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtr
+from scipy.special import bdtr, comb
 
 from sciviz_dash.dataset.study import Study
 from sciviz_dash.dataset.traits import following
@@ -148,8 +148,9 @@ def _homes(cells: pd.Series, sizes: pd.Series) -> pd.Index | None:
     room_outside = 1 - sizes[order].cumsum().to_numpy() / sizes.sum()
     rarer = _RARER * outside * (1 - room_outside) < inside * room_outside
     nearly_all = _RARER * outside < cells.sum()
-    # Any of the groups might have been the home, so the level is shared among them.
-    sure = bdtr(outside, int(cells.sum()), room_outside) < _LEVEL / max(len(sizes), 1)
+    # Any so many groups might have been the homes, so the level is shared among those choices.
+    n_choices = comb(len(sizes), np.arange(1, len(order) + 1))
+    sure = bdtr(outside, int(cells.sum()), room_outside) < _LEVEL / n_choices
     fits = np.flatnonzero(rarer & nearly_all & sure)
     return order[: fits[0] + 1] if len(fits) else None
 

@@ -10,6 +10,7 @@ from sciviz_dash.exports import exporting
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session.commands import figure, navigation, pathways, works
 from sciviz_dash.session.subjects import ask_for, subject_for
+from sciviz_dash.web import tasks
 from tests import data
 
 HOSTILE = "=1+<b>signalling</b>"
@@ -34,7 +35,7 @@ def drawn(user, exhibit):
 
 def test_from_a_drop_to_the_figure_the_report_and_the_script(study, gmt, tmp_path):
     study.do(navigation.go_to("compare"), navigation.open_tab("pathways"))
-    assert "MSigDB" in study.settle().text("tile-3")
+    assert any("MSigDB" in study.settle().text(at) for at in tasks.tile_regions())
     study.do(navigation.go_to("explore")).upload(gmt)
     n_genes = len({gene for genes in data.gene_sets().values() for gene in genes})
     assert (
@@ -89,8 +90,10 @@ def test_a_gmt_has_two_uses_and_neither_displaces_the_other(study, gmt, tmp_path
     assert uses() == ("sets.gmt", []) and study.tab.screen.task == "types"
     study.upload(markers)
     assert uses() == ("types.gmt", [])
-    study.answer("Test it as pathways instead")
-    assert uses() == ("sets.gmt", ["types.gmt"]) and study.tab.screen.task == "compare"
+    study.do(navigation.go_to("compare"), navigation.open_tab("pathways")).settle()
+    assert any("Test the sets of types.gmt" in study.text(at) for at in tasks.tile_regions())
+    study.upload(gmt)
+    assert uses() == ("types.gmt", ["sets.gmt"])
 
 
 def test_sets_dropped_with_their_data_wait_for_it_and_useless_ones_replace_nothing(user, gmt):

@@ -8,7 +8,6 @@ from sciviz_dash.io.marker_columns import split_genes
 from sciviz_dash.queries import pathways as queries
 from sciviz_dash.queries.data import dataset
 from sciviz_dash.queries.pathways import GeneSets
-from sciviz_dash.queries.results import Ready
 from sciviz_dash.queries.views import File, MarkerFile
 from sciviz_dash.session import restoring
 from sciviz_dash.session.command import Command
@@ -19,7 +18,7 @@ from sciviz_dash.session.turn import Turn, command
 
 
 def take_gene_sets(turn: Turn, files: tuple[File, ...]) -> None:
-    """Use dropped GMT files as pathways, or one as the markers of cell types, and offer the other.
+    """Use dropped GMT files as pathways, or one as the markers of cell types.
 
     Sets that are named as pathways are taken for such in any view, and so is any set in Compare.
     """
@@ -31,13 +30,8 @@ def take_gene_sets(turn: Turn, files: tuple[File, ...]) -> None:
     if others or task == "compare" or turn.need(queries.are_pathways(source, first, by_size_too)):
         naming = (("Suggest names from it instead", _name_instead(first, turn.state.pathways)),)
         _use_files(turn, files, () if others else naming)
-        return
-    testing = _test_instead(first, turn.state.marker_lists)
-    _suggest_names(turn, first, turn.state.pathways)
-    can_be_tested = turn.get(queries.matched_sets(source, GeneSets(files=files)))
-    if _has_conditions(turn) and isinstance(can_be_tested, Ready):
-        answers = (("Test it as pathways instead", testing),)
-        turn.tab.notify(Notice(f"Names are suggested from {first.name}.", "info", answers))
+    else:
+        _suggest_names(turn, first, turn.state.pathways)
 
 
 @command("work", "Reading")
@@ -97,13 +91,6 @@ def show_gene(turn: Turn, name: str) -> None:
 def _name_instead(turn: Turn, file: File, earlier: GeneSets) -> None:
     """Suggest names from a file that was taken for pathways, and put the `earlier` ones back."""
     _suggest_names(turn, file, earlier)
-
-
-@command("work", "Reading")
-def _test_instead(turn: Turn, file: File, earlier: MarkerFile | None) -> Command:
-    """Test a file that was taken for markers, and put the `earlier` list of those back."""
-    turn.commit(turn.state.but(marker_lists=earlier))
-    return use_pathway_files((file,))
 
 
 def _use_files(

@@ -11,7 +11,9 @@ from sciviz_dash.charts.study import p_text
 from sciviz_dash.errors import UserError
 from sciviz_dash.exhibits.pathways import OfPathway, all_pathways
 from sciviz_dash.exports.exporting import export_table
+from sciviz_dash.io.gene_sets import is_gmt
 from sciviz_dash.queries.results import Ready, outcome
+from sciviz_dash.queries.views import File
 from sciviz_dash.session.command import with_blank
 from sciviz_dash.session.commands import pathways as commands
 from sciviz_dash.session.context import Context
@@ -60,7 +62,8 @@ def surest(context: Context) -> Content:
             "Choose a GMT file", commands.use_pathway_files, help, "primary", several=True
         )
         invitation = html.P("Drop a GMT file of gene sets to see which pathways change.")
-        return Content(body=block("obstacle", invitation, hint(_WHERE_FROM), row(choose, paste)))
+        ways_on = row(choose, paste, _offer_of_markers(context))
+        return Content(body=block("obstacle", invitation, hint(_WHERE_FROM), ways_on))
     names = ", ".join(file.name for file in given.files)
     another = "Choose other gene sets" if names else help
     choose = upload(
@@ -109,6 +112,15 @@ def chosen_pair(context: Context) -> tuple[str, str] | None:
     assert isinstance(subject, OfPathway)
     test = outcome(lambda: subject.test(context))
     return (test.value["class"], test.value["pathway"]) if isinstance(test, Ready) else None
+
+
+def _offer_of_markers(context: Context) -> Markup:
+    """Offer to test a GMT file that was taken for the markers of cell types."""
+    markers = context.state.marker_lists
+    if not (markers and is_gmt(markers.name)):
+        return None
+    file = File(name=markers.name, folder=markers.folder, digest=markers.digest)
+    return link(f"Test the sets of {file.name}", commands.use_pathway_files((file,)))
 
 
 def _table(context: Context) -> Markup:
