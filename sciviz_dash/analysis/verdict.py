@@ -21,7 +21,7 @@ _FEWEST_GROUPS = 3
 _LEVEL = 0.02
 _KEEPS_ALL = 0.85
 _KEEPS_MOST = 0.5
-_OVERDRAWN_BY = 0.08
+_OVERDRAWN_BY = 0.05
 
 
 class Outcome(Enum):
