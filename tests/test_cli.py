@@ -26,15 +26,17 @@ def embed(*arguments):
     return main(["embed", *map(str, arguments)])
 
 
-@pytest.mark.parametrize(("flags", "term"), [([], "confusion"), (["--as-published"], "published")])
-def test_embed_equals_the_estimator(table, tmp_path, capsys, flags, term):
+@pytest.mark.parametrize(
+    ("flags", "settings"),
+    [([], {"label_term": "confusion", "placing": "blind"}), (["--as-published"], {})],
+)
+def test_embed_equals_the_estimator(table, tmp_path, capsys, flags, settings):
     out = tmp_path / "out.csv"
-    assert embed(table, "--label", "LABEL", "--set", "lam=0.1", *flags, "--out", out) == 0
+    changed = ["--set", "lam=0.1", "--set", "turned=false"]
+    assert embed(table, "--label", "LABEL", *changed, *flags, "--out", out) == 0
     assert ("extends the paper" in capsys.readouterr().err) == (not flags)
     frame = data.table()
-    expected = sv.SSPCA(lam=0.1, label_term=term).fit_transform(
-        frame.filter(like="CD"), frame.label
-    )
+    expected = sv.SSPCA(lam=0.1, **settings).fit_transform(frame.filter(like="CD"), frame.label)
     found = pd.read_csv(out)
     assert out.read_bytes().isascii()
     assert list(found) == ["cell", "label", "sspca_1", "sspca_2"]

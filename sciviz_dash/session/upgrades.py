@@ -24,13 +24,6 @@ def changed_results(results: Results, state: State, saved_format: int) -> str | 
             "Compare marks fewer false changes, counts donors more strictly, and puts a reference "
             "condition first"
         )
-    if labels:
-        changes.append(
-            "the score of all features now counts a discriminant, and a picture that draws more "
-            "than holds up says so"
-        )
-    if saved_format == 2 and len(study.values("condition")) > 2:
-        changes.append("two conditions are compared in a model of all of them")
     if labels and labels.derived:
         changes.append("clusters along a path, or that differ only in depth, no longer pass")
     if labels and labels.of_samples and Pairing.of(labels.codes, study.codes("donor")):
@@ -42,6 +35,13 @@ def changed_results(results: Results, state: State, saved_format: int) -> str | 
         changes.append("tPCA's sparse picture no longer depends on rounding")
     if any(card.values.get("metric") == "pce" for card in state.cards):
         changes.append("pixel entropy no longer piles the cells on one dot")
+    if labels:
+        changes.append(
+            "the score of all features now counts a discriminant, and a picture that draws more "
+            "than holds up says so"
+        )
+    if saved_format == 2 and len(study.values("condition")) > 2:
+        changes.append("two conditions are compared in a model of all of them")
     if not changes:
         return None
     return (

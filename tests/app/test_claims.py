@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from sciviz_dash.basis.judgement import judgement
 from sciviz_dash.basis.looks import Colouring
 from sciviz_dash.dataset.simulations import pure_noise
 from sciviz_dash.exports import exporting
@@ -174,3 +175,18 @@ def test_a_bug_is_logged_and_its_text_is_not_shown(counts, monkeypatch, caplog):
     counts.attempt(labels.find_clusters(0.123))
     assert counts.notice.startswith("Sorry") and "/srv/private" in caplog.text
     caplog.get_records("call").clear()
+
+
+@pytest.mark.slow
+def test_overlapping_classes_drawn_apart_get_no_tick(user, tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(900, 8)), columns=[f"CD{at}" for at in range(1, 9)])
+    frame["label"] = np.tile(["rested", "active"], 450)
+    frame["CD1"] += 2.2 * (frame["label"] == "active")
+    user.upload(data.saved(frame, tmp_path / "overlap.csv"))
+    blind = judgement(user.context, user.state.cards[1])
+    assert (blind.tone, blind.grade) == ("good", "The separation holds up")
+    user.do(cards.use_published_methods(True))
+    published = judgement(user.context, user.state.cards[1])
+    assert (published.tone, published.grade) == ("mixed", "Draws more than holds up")
+    assert published.supported and "when their labels are hidden" in published.words

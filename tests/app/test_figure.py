@@ -150,7 +150,8 @@ def test_every_tiles_chart_is_printed_without_advice_for_the_screen(study):
 def test_rings_are_explained_even_without_captions_or_else_left_out(user, tmp_path):
     noise = data.table(240)
     noise["label"] = np.random.default_rng(0).permutation(noise["label"])
-    add(user.upload(data.saved(noise, tmp_path / "noise.csv")), ask_for("picture", card=1))
+    user.upload(data.saved(noise, tmp_path / "noise.csv")).do(cards.use_published_methods(True))
+    add(user, ask_for("picture", card=1))
     svg = user.export(export_figure("svg"))
     assert "Ringed classes" in words(svg) and "stroke-dasharray" in svg.read_text("utf-8")
     user.do(figure.set_sheet("rings", False), figure.set_sheet("captions", True))

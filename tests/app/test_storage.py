@@ -28,6 +28,7 @@ from tests import data
 from tests.server import APP, server
 from tests.user import User
 
+ONLY_THE_VERDICT = "may differ: the score of all features"
 FORMAT_1 = Path(__file__).parents[1] / "format-1"
 
 
@@ -264,7 +265,8 @@ def test_a_storage_folder_of_format_1_opens_whole_with_the_same_pictures(registr
     shutil.copytree(FORMAT_1 / "storage", registry.options.folder / ("a" * 32))
     for user in (first := User(registry), restarted(first)):
         state, screen = user.state, user.tab.screen
-        assert user.problems == [] and user.names == ["B", "Mine", "T"] * 10
+        assert all(ONLY_THE_VERDICT in problem for problem in user.problems)
+        assert user.names == ["B", "Mine", "T"] * 10
         assert state.colouring == Colouring(kind="feature", name="CD2")
         assert state.cards[1].colouring == Colouring(kind="column", name="label")
         assert [card.rs_components for card in state.cards] == [0, 0, 0, 3]
@@ -284,7 +286,8 @@ def test_a_document_cannot_bring_a_search_or_an_open_drawer(user):
 
 
 def test_a_link_and_a_script_of_format_1_still_work(user, tmp_path, monkeypatch):
-    user.do(works.open_link((FORMAT_1 / "link.txt").read_text().strip()))
+    [notice] = user.attempt(works.open_link((FORMAT_1 / "link.txt").read_text().strip())).problems
+    assert ONLY_THE_VERDICT in notice
     assert np.array_equal(np.array(user.names) == "Mine", user.adata.obs["cell type"] == "NK")
     assert len(user.state.labels.classes) == 10 and user.tab.screen.detail == "map"
     assert user.state.cards[1].values["w"] == 0.4

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from anndata import AnnData
+from scipy.linalg import orthogonal_procrustes
 from scipy.spatial import procrustes
 from selenium.webdriver import ActionChains, Keys
 
@@ -37,12 +38,13 @@ def test_the_opening_screen_has_four_pictures_and_fits_without_scrolling(page):
     assert fetched and all(name.startswith("http://127.0.0.1:") for name in fetched)
 
     adata = examples.blood_cells()
-    model = sv.SSPCA(lam=0.9, label_term="confusion")
-    expected = model.fit_transform(
-        sv.preprocess(adata).spaces.reduced, adata.obs["lineage"].cat.codes
-    )
+    spaces = sv.preprocess(adata).spaces
+    n_leading = spaces.reduced.shape[1]
+    model = sv.SSPCA(lam=0.9, label_term="confusion", placing="blind", n_leading=n_leading)
+    expected = model.fit_transform(spaces.wide, adata.obs["lineage"].cat.codes)
     names = [name for trace in page.traces("plot-0") for name in trace["text"]]
     expected = expected[adata.obs_names.get_indexer(names)]
+    expected = expected @ orthogonal_procrustes(expected, page.points(0))[0]
     np.testing.assert_allclose(
         page.points(0), expected / np.sqrt(expected.var(axis=0).sum()), atol=1e-3
     )

@@ -27,7 +27,7 @@ def test_the_opening_holds_up_and_one_click_shows_types_that_do_not(page):
 
 
 def test_one_switch_gives_the_published_methods(page):
-    assert len(page.all(".badge")) == 2
+    assert len(page.all(".badge")) == 3
     paragraph = page.press("Export").download("Methods paragraph").read_text("utf-8")
     assert "This extends the paper" in paragraph
     assert "Extends the published method" in page.download("SVG").read_text("utf-8")
@@ -37,7 +37,18 @@ def test_one_switch_gives_the_published_methods(page):
     assert set(markers(page)) == set(adata.var_names[expected.get_support()])
     page.choose("Method of card 4", "ssPCA")
     assert not page.all(".badge")
-    assert len(page.press("As published").all(".badge")) == 3
+    assert len(page.press("As published").all(".badge")) == 4
+
+
+def test_one_switch_turns_the_clusters_of_noise_into_a_cloud(page):
+    page.press("Lessons").press("Beautiful clusters from pure noise")
+    assert "Not supported, though drawn apart" in page.text("#verdict-1")
+    apart = [np.std(trace["x"]) + np.std(trace["y"]) for trace in page.traces("plot-1")]
+    page.press("Data").press("As published")
+    mixed = [np.std(trace["x"]) + np.std(trace["y"]) for trace in page.traces("plot-1")]
+    assert min(mixed) > 2 * max(apart)
+    assert "Not supported" in page.text("#verdict-1")
+    assert "drawn apart" not in page.text("#verdict-1")
 
 
 def test_markers_can_be_pinned_banned_and_read_in_full(page):
