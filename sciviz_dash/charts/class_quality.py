@@ -10,7 +10,7 @@ from sciviz_dash.charts.colours import INK
 from sciviz_dash.charts.spec import Axis, Chart, Discs, Line, Mark, Text, categories, short
 
 # Each band is one unit wide. The medians are written in the gap after it.
-_BAND_PITCH = 1.5
+_BAND_PITCH = 1.8
 _TITLE_ROW = -1.1
 
 
@@ -55,9 +55,9 @@ def class_quality(bands: Sequence[Band], classes: Sequence[str], colours: Sequen
         ]
         marks.append(Line(np.array([(usual, -0.5), (usual, last)]), INK, 0.7, dotted=True))
         marks.append(replace(scatter.edges(low, high), width=1.5))
-        marks.append(Discs(middle, np.full(len(rows), 10.0), colours, hovers))
+        marks.append(Discs(middle, np.full(len(rows), 9.0), colours, hovers))
         notes.append(Text(left + 0.6, _TITLE_ROW, band.title, INK, 11))
-        notes += [Text(left + 1.06, row, words, across="left") for row, words in enumerate(medians)]
+        notes += [Text(left + 1.1, row, words, across="left") for row, words in enumerate(medians)]
     x = Axis(ticks=(), span=(-0.08, len(bands) * _BAND_PITCH - 0.08))
     y = replace(categories([short(name, 26) for name in classes]), span=(last, _TITLE_ROW - 0.7))
     return Chart(marks, x, y, notes=notes)
