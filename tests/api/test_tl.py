@@ -30,7 +30,7 @@ def test_scanpy_draws_them_after_its_own_steps():
     sc.pp.normalize_total(adata)
     sc.pp.log1p(adata)
     sc.pp.pca(adata, 10)
-    sv.tl.sspca(adata, "cell_type", use_rep="X_pca", as_published=True, lam=0.5)
+    sv.tl.sspca(adata, "cell_type", use_rep="X_pca", as_published=True, lam=0.5, turned=False)
     expected = sv.SSPCA(lam=0.5).fit_transform(adata.obsm["X_pca"], adata.obs["cell_type"])
     axes = sc.pl.embedding(adata, "sspca", color="cell_type", show=False)
     np.testing.assert_allclose(axes.collections[0].get_offsets(), expected, atol=1e-3)
