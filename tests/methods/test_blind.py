@@ -120,6 +120,13 @@ def test_what_only_tells_donors_apart_is_not_drawn_as_a_condition(method):
     assert np.mean(by_donors) < 0.6
 
 
+def test_thousands_of_genes_are_learnt_from_by_their_pcs():
+    rng = np.random.default_rng(5)
+    y = np.arange(240) % 3
+    X = 0.4 * rng.standard_normal((3, 5000))[y] + rng.standard_normal((240, 5000))
+    assert sv.held_out_accuracy(blind("supcpm"), X, y, n_folds=2) > 0.95
+
+
 def test_groups_stay_whole_unless_a_class_has_only_one():
     donors = np.repeat(np.arange(6), 50)
     y = np.arange(300) % 2

@@ -8,9 +8,13 @@ from ..algebra import column_means
 from ..checks import EncodedLabels
 from ..kernels import Kernel, fit_kernel
 from ..landmarks import stratified_subset
+from ..linear import PrincipalComponents, principal_components
 from ..run import Run
 from .recognition import Description, Recognition, chances, recognise
 
+# With more columns than this, their covariance is slow and unsure, and their PCs stand in.
+_MOST_COLUMNS = 400
+_N_PCS = 100
 _ANCHORS = 64
 _ANCHOR_WIDTH = 0.5
 # Likenesses are much alike, and all that they know is in their small differences.
@@ -18,22 +22,39 @@ _LIKENESS_SHRINKAGE = 0.01
 
 
 @dataclass(frozen=True)
+class _Describer:
+    """Describes cells by their features, or else those features' `pcs`, and by their likeness."""
+
+    likeness: Kernel
+    pcs: PrincipalComponents | None
+
+    def __call__(self, X: np.ndarray) -> list[Description]:
+        features = X if self.pcs is None else self.pcs.transform(X)
+        leading = X[:, : self.likeness.anchors.shape[1]]
+        return [
+            Description(lambda rows: features[rows]),
+            Description(lambda rows: self.likeness(leading[rows]), _LIKENESS_SHRINKAGE),
+        ]
+
+
+@dataclass(frozen=True)
 class Classifier:
     """Tells classes apart by all the features, and by likeness to a few cells, which can curve."""
 
-    likeness: Kernel
+    describer: _Describer
     recognition: Recognition
 
     @classmethod
     def of(cls, X: np.ndarray, n_leading: int, labels: EncodedLabels, seed: int) -> "Classifier":
         """Learn the classes. Likeness is measured in the first `n_leading` columns of X."""
         anchors = X[stratified_subset(labels.codes, _ANCHORS, seed), :n_leading]
-        likeness = fit_kernel("rbf", anchors, _ANCHOR_WIDTH)
-        return cls(likeness, recognise(_described(X, likeness), labels, seed))
+        pcs = principal_components(X, _N_PCS) if X.shape[1] > _MOST_COLUMNS else None
+        describer = _Describer(fit_kernel("rbf", anchors, _ANCHOR_WIDTH), pcs)
+        return cls(describer, recognise(describer(X), labels, seed))
 
     def log_odds(self, X: np.ndarray) -> np.ndarray:
         """Give the log odds of each class, for cells that took no part in the fit."""
-        return self.recognition.recogniser.of_new_cells(_described(X, self.likeness), len(X))
+        return self.recognition.recogniser.of_new_cells(self.describer(X), len(X))
 
 
 @dataclass(frozen=True)
@@ -55,19 +76,10 @@ def learn(X: np.ndarray, n_leading: int, labels: EncodedLabels, seed: int, run: 
     def compute() -> Learnt:
         run.progress(0, "Learning the classes")
         classifier = Classifier.of(X, n_leading, labels, seed)
-        descriptions = _described(X, classifier.likeness)
-        blind = classifier.recognition.of_fitted_cells(descriptions, _sharpened)
+        blind = classifier.recognition.of_fitted_cells(classifier.describer(X), _sharpened)
         return Learnt(classifier, blind, column_means(blind))
 
     return run.stage(("learnt classes", n_leading, seed, labels.groups is None), compute)
-
-
-def _described(X: np.ndarray, likeness: Kernel) -> list[Description]:
-    n_leading = likeness.anchors.shape[1]
-    return [
-        Description(lambda rows: X[rows]),
-        Description(lambda rows: likeness(X[rows, :n_leading]), _LIKENESS_SHRINKAGE),
-    ]
 
 
 def _sharpened(log_odds: np.ndarray) -> np.ndarray:

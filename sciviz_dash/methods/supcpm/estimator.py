@@ -156,6 +156,8 @@ class SupCPM(CPM):
         self._fitted = stages.on(Run(), blended=published.blended)
         if n_unlabelled < len(X):
             self.notes_.append(_placed_by(n_unlabelled))
+        if run.draft and unlabelled.needs_draft and self._weights.d != _DEFAULTS.d:
+            self.notes_.append(f"A draft, from {n_unlabelled:,} landmark cells.")
         self.notes_ += learnt.classifier.recognition.notes
         return Z
 
