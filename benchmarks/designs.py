@@ -182,18 +182,21 @@ def planted_designs(final):
 def power_of_designs(final):
     blood = _blood()
     rng = np.random.default_rng(1000 * final)
-    for pattern in ("in both sexes", "in one sex"):
+    for fold, in_males in ((4, True), (4, False), (16, False)):
+        pattern = f"A {fold}-fold rise in {'both sexes' if in_males else 'one sex'}"
         found = defaultdict(list)
         for _ in range(10):
-            cells, raised = _planted(blood, rng, 2, in_males=pattern == "in both sexes")
+            cells, raised = _planted(blood, rng, np.log2(fold), in_males=in_males)
             for test, plan in _plans("sex").items():
+                if in_males == bool(plan.between):
+                    continue  # This test asks about something else.
                 shares, genes = cells.changed(cells.study, plan)
                 is_true = (genes["class"] == "1") & genes["feature"].isin(raised)
                 found[test].append(["0" in shares, is_true.sum(), (~is_true).sum()])
         for test, outcomes in found.items():
             share, n_true, n_false = np.mean(outcomes, axis=0)
             quality = f"share {share:.0%}; {n_true:.1f} of {_N_RAISED} genes, {n_false:.1f} false"
-            yield Row(f"A fourfold rise {pattern}, {test}", quality=quality)
+            yield Row(f"{pattern}, {test}", quality=quality)
 
 
 ROWS = {

@@ -168,7 +168,7 @@ def _write_sets(path, genes):
 def large_pathways(final):
     with TemporaryDirectory() as folder:
         path, gmt = Path(folder, "study.h5ad"), Path(folder, "sets.gmt")
-        write_large_study(path, 200_000, final)
+        write_large_study(path, 200_000, final, n_types=13)
         work = sv.open(path)
         _write_sets(gmt, np.arange(32_000).astype(str))
         # As when a study is opened: a worker gets ready while the user looks at the pictures.

@@ -55,9 +55,14 @@ def study_rates(final):
     yield rate("A class that all donors have is flagged", flagged, most=0.05)
 
 
-def write_large_study(path, n_cells, final):
-    """24 samples in two conditions and four batches, each of which amplifies its own genes."""
+def write_large_study(path, n_cells, final, n_types=None):
+    """24 samples in two conditions and four batches, each of which amplifies its own genes.
+
+    To reach `n_types`, the largest types are halved.
+    """
     X, y = inputs.transcriptome(n_cells, final=final)
+    while y.max() + 1 < (n_types or 0):
+        y[np.flatnonzero(y == np.bincount(y).argmax())[::2]] = y.max() + 1
     samples = np.arange(n_cells) * 24 // n_cells
     factors = np.random.default_rng(0).choice([1, 1, 5], (4, X.shape[1])).astype(np.float32)
     for sample in range(24):
