@@ -28,6 +28,13 @@ def test_the_graph_is_umap_learns_and_the_picture_is_as_good():
     assert trustworthiness(X, ours) > trustworthiness(X, theirs.embedding_) - 0.015
 
 
+def test_a_type_that_dominates_the_first_component_does_not_squeeze_the_others():
+    X = np.random.default_rng(0).normal(size=(2000, 10))
+    X[:24] += 100
+    Z = QuickUMAP().fit_transform(X)
+    assert (np.ptp(Z[24:], axis=0) > 0.38 * np.ptp(Z, axis=0)).all()
+
+
 def test_a_path_is_not_torn_into_islands():
     random = np.random.default_rng(0)
     time = np.sort(random.uniform(0, 30, 1500))

@@ -26,7 +26,7 @@ _SOFTENING = np.float32(0.02)
 _ROOM = np.float32(0.15**2)
 _MOMENTUM = np.float32(0.85)
 _ROUNDS = 300
-_START_SPREAD = 2.5
+_START_SPREAD = 3.0
 _SMOOTHINGS = 20
 _ROWS = 2048
 
@@ -44,7 +44,8 @@ def smoothed_start(graph: sparse.csr_array, places: np.ndarray) -> np.ndarray:
     for _ in range(_SMOOTHINGS):
         start = (start + walk @ start) / 2
     start -= start.mean(axis=0)
-    return _START_SPREAD * start / (start[:, 0].std() or 1)
+    # A type with no link to the others is never drawn back, so none may start far off.
+    return _START_SPREAD * np.arcsinh(start / (start[:, 0].std() or 1))
 
 
 def descend(
