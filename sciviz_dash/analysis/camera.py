@@ -54,8 +54,10 @@ def scaled_residuals(levels: np.ndarray, design: np.ndarray) -> np.ndarray:
 
     residuals = levels @ linalg.null_space(design.T)
     variances = np.maximum(np.mean(residuals**2, axis=1), 1e-8)
-    fit = pylimma.squeeze_var(variances, residuals.shape[1], levels.mean(axis=1))
-    scaled = residuals / np.sqrt(fit["var_post"])[:, None]
+    # pylimma's own trend takes memory for every pair of genes.
+    trend = _trend(variances, levels.mean(axis=1), degree=3)
+    fit = pylimma.squeeze_var(variances / trend, residuals.shape[1])
+    scaled = residuals / np.sqrt(fit["var_post"] * trend)[:, None]
     return np.asarray(scaled / np.sqrt(np.mean(scaled**2)))
 
 
@@ -80,8 +82,7 @@ def moderated(own: Inflation, members: sparse.csr_array) -> Inflation:
     degrees = own.degrees_of_freedom
     factors = np.maximum(own.factors, 1e-6)
     # limma's own trend, a local one, fails where many sets are of one size.
-    line = np.vander(np.log(sizes), 2)
-    trend = np.exp(line @ linalg.lstsq(line, np.log(factors), cond=1e-9)[0])
+    trend = _trend(factors, np.log(sizes), degree=1)
     prior = pylimma.squeeze_var(factors / trend, degrees, robust=True)
     borrowed = _TRUST / (1 / prior["df_prior"] + 1 / (degrees * n_others))
     total = degrees * factors + borrowed * prior["var_prior"] * trend
@@ -101,3 +102,9 @@ def camera(
     t = difference / np.sqrt(pooled * (np.maximum(inflation.factors, 1) / inside + 1 / outside))
     degrees = np.minimum(inflation.degrees_of_freedom, n_genes - 2)
     return t, 2 * stats.t.sf(np.abs(t), degrees)
+
+
+def _trend(variances: np.ndarray, along: np.ndarray, degree: int) -> np.ndarray:
+    """Give each variance's value on a polynomial that is fitted to their logs."""
+    powers = np.vander(along - along.mean(), degree + 1)
+    return np.asarray(np.exp(powers @ linalg.lstsq(powers, np.log(variances), cond=1e-9)[0]))
