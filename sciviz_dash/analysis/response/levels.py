@@ -18,6 +18,8 @@ _FEWEST_LUMPS = 4
 # However few its counts, the log of a padded Poisson count varies by no more than this.
 _LARGEST_ERROR = 0.5
 _FEWEST_FOR_A_TREND = 50
+_MOST_AT_ONCE = 4000
+_GENES_IN_A_PART = 800
 # The amount of ambient RNA is known only roughly, so it need not account for all of a change.
 _ACCOUNTED_FOR = 0.3
 
@@ -86,19 +88,11 @@ class Levels:
 
         Also give the columns that would pass, but whose change follows the ambient RNA.
         """
-        import pylimma
-
         fit = _Fit.of(self.values, self.errors, design)
-        has_trend = len(self.columns) >= _FEWEST_FOR_A_TREND
-        squeezed = pylimma.squeeze_var(
-            fit.variances,
-            fit.freedom,
-            covariate=np.log(self.errors.mean(axis=0)) if has_trend else None,
-            robust=has_trend,
-        )
+        variances, borrowed = fit.moderated()
         # A gene that two samples of a side have far more of is no steadier for all the others.
-        t = fit.t_values(np.maximum(squeezed["var_post"], fit.variances / 2))
-        freedom = np.minimum(fit.freedom + squeezed["df_prior"], fit.freedom * len(self.columns))
+        t = fit.t_values(np.maximum(variances, fit.variances / 2))
+        freedom = np.minimum(fit.freedom + borrowed, fit.freedom * len(self.columns))
         p_values = np.nan_to_num(2 * stats.t.sf(np.abs(t), freedom), nan=1)
         follows = self._follow_ambient(fit.weights, np.ones(len(design), dtype=bool))
         passes = stats.false_discovery_control(p_values) < SIGNIFICANT
@@ -143,6 +137,24 @@ class _Fit:
         freedom = max(len(design) - int(np.linalg.matrix_rank(design)), 1)
         variances = np.square(values - design @ coefficients).sum(axis=0) / freedom
         return cls(coefficients[-1], inverse[-1], np.maximum(variances, 1e-20), freedom, errors)
+
+    def moderated(self) -> tuple[np.ndarray, np.ndarray]:
+        """Give limma's moderated variances, and the degrees of freedom that each has borrowed."""
+        import pylimma
+
+        n_features = len(self.variances)
+        has_trend = n_features >= _FEWEST_FOR_A_TREND
+        levels = np.log(self.errors.mean(axis=0))
+        # pylimma's trend takes time and memory as the square of the genes, so many go in parts.
+        n_parts = 1 if n_features <= _MOST_AT_ONCE else n_features // _GENES_IN_A_PART
+        variances, borrowed = np.empty((2, n_features))
+        for part in (slice(first, None, n_parts) for first in range(n_parts)):
+            covariate = levels[part] if has_trend else None
+            squeezed = pylimma.squeeze_var(
+                self.variances[part], self.freedom, covariate=covariate, robust=has_trend
+            )
+            variances[part], borrowed[part] = squeezed["var_post"], squeezed["df_prior"]
+        return variances, borrowed
 
     def t_values(self, variances: np.ndarray) -> np.ndarray:
         """Divide each effect by its error. Samples agree better than their cells only by luck."""
