@@ -11,6 +11,7 @@ from sciviz_dash.analysis import differences, pseudobulk
 from sciviz_dash.analysis.contrast import contrast
 from sciviz_dash.analysis.plan import Plan
 from sciviz_dash.dataset.scales import scale_of
+from sciviz_dash.errors import UserError
 from sciviz_dash.steps.recipe import Recipe
 from tests import data, misleading
 from tests.test_study import cells_of, shifted, study_of
@@ -142,6 +143,16 @@ def test_a_model_that_cannot_be_estimated_says_why(columns, asked, message):
     sheet = {"sample": "abcdef", "condition": np.repeat(DAYS, 2), "sex": "FMFMFM"} | columns
     with pytest.raises(sv.UserError, match=message):
         sv.compare(shifted(cells_of(**sheet)), None, **{"test": "any"} | asked)
+
+
+def test_a_condition_may_not_rest_on_the_one_donor_that_a_covariate_leaves():
+    conditions = ["ctrl"] * 4 + ["treated"] * 2
+    donors = [f"mouse {7 * at}" for at in range(6)]
+    columns = {"donor": donors, "condition": conditions}
+    plan = Plan(test="pair", covariates=("sex",))
+    assert contrast(study_of(cells_of(**columns, sex="MMMFMF")), plan=plan).test == "pair"
+    with pytest.raises(UserError, match="leaves a condition with one donor"):
+        contrast(study_of(cells_of(**columns, sex="MMMMMF")), plan=plan)
 
 
 def test_a_noisier_group_seldom_passes_for_an_interaction():

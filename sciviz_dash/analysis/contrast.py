@@ -121,9 +121,21 @@ class Contrast:
             model = model_of(effect, self.covariates[used], conditions, donors)
         except Clash as clash:
             raise UserError(self._clash_in_words(clash.covariates, replicates)) from None
+        if not self.paired and self.covariates.shape[1] and self.between is None:
+            self._require_spare_donors(used, model)
         return (
             replace(model, groups=pd.factorize(replicates["group"])[0]) if self.between else model
         )
+
+    def _require_spare_donors(self, used: np.ndarray, model: Model) -> None:
+        """Refuse a model whose covariates use up donors, so that a condition rests on one."""
+        telling = used.copy()
+        telling[used] = ~model.is_absorbed
+        if not self.is_replicated(telling):
+            raise UserError(
+                f"Allowing for {' and '.join(self.covariates)} leaves a condition with one donor "
+                "to compare, so a change could be that donor's own. Allow for less."
+            )
 
     @property
     def title(self) -> str:

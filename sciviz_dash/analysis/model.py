@@ -39,6 +39,12 @@ class Model:
         return np.linalg.pinv(self.with_donors())[-self.n_tested :]
 
     @property
+    def is_absorbed(self) -> np.ndarray:
+        """Mark the unpaired replicates that the model would fit exactly, whatever their values."""
+        leverage = np.einsum("ij,ji->i", self.terms, np.linalg.pinv(self.terms))
+        return np.asarray(leverage > 1 - 1e-8)
+
+    @property
     def spans(self) -> np.ndarray:
         """How far apart each tested term's two sides lie, in units of its effect."""
         tested = self.terms[:, -self.n_tested :]
