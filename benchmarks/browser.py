@@ -56,8 +56,10 @@ def log_of(page):
 def drag(page, name):
     """From the handle to the far end of the track, at a pixel for each move, and let go."""
     track = page.input(name)
-    length = max(track.size.values()) - 14
-    upright = track.size["height"] > track.size["width"]
+    # The driver's own size of an upright slider is the one that it had before it was turned.
+    box = page.js("return arguments[0].getBoundingClientRect().toJSON()", track)
+    length = max(box["width"], box["height"]) - 14
+    upright = box["height"] > box["width"]
     along = float(track.get_attribute("value")) / float(track.get_attribute("max"))
     way = 1 if along < 0.5 else -1
 

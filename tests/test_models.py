@@ -1,5 +1,7 @@
 """Models of several conditions: their scales, their terms, and the columns that clash in them."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from scipy import stats
 import sciviz_dash as sv
 from sciviz_dash.analysis import differences, pseudobulk
 from sciviz_dash.analysis.contrast import contrast
+from sciviz_dash.analysis.model import Model
 from sciviz_dash.analysis.plan import Plan
 from sciviz_dash.dataset.scales import scale_of
 from sciviz_dash.errors import UserError
@@ -153,6 +156,30 @@ def test_a_condition_may_not_rest_on_the_one_donor_that_a_covariate_leaves():
     assert contrast(study_of(cells_of(**columns, sex="MMMFMF")), plan=plan).test == "pair"
     with pytest.raises(UserError, match="leaves a condition with one donor"):
         contrast(study_of(cells_of(**columns, sex="MMMMMF")), plan=plan)
+
+
+def test_the_trend_of_variances_gives_limma_trends_answer_in_little_memory():
+    import pylimma
+
+    rng = np.random.default_rng(0)
+    condition = np.arange(8) % 2
+    model = Model(np.column_stack([np.ones(8), condition]), 2 * condition[:, None] - 1, condition)
+
+    def genes(n):
+        means = rng.uniform(0, 8, (n, 1))
+        spreads = np.exp(-means / 4) * np.sqrt(10 / rng.chisquare(10, (n, 1)))
+        return pd.DataFrame(means + spreads * rng.standard_normal((n, 8)))
+
+    levels = genes(1500)
+    ours = differences.by_limma(levels, model, robust=False, trend=True).tests["p_value"]
+    theirs = pylimma.e_bayes(pylimma.lm_fit(levels.to_numpy(), model.terms), trend=True)
+    assert np.corrcoef(np.log(ours), np.log(np.asarray(theirs["p_value"])[:, 1]))[0, 1] > 0.999
+
+    tracemalloc.start()
+    differences.by_limma(genes(8000), model, robust=False, trend=True)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100e6
 
 
 def test_a_noisier_group_seldom_passes_for_an_interaction():

@@ -11,6 +11,7 @@ from scipy.stats import false_discovery_control
 
 from sciviz_dash.analysis import uneven
 from sciviz_dash.analysis.model import Model
+from sciviz_dash.analysis.variance_trend import variance_trend
 
 COLUMNS = ["effect", "p_value", "p_adjusted"]
 SIGNIFICANT = 0.05
@@ -146,7 +147,12 @@ def by_limma(
     fit = pylimma.lm_fit(values, model.without_donors(model.terms))
     n_terms = model.terms.shape[1]
     fit = pylimma.contrasts_fit(fit, coefficients=list(range(n_terms - model.n_tested, n_terms)))
-    fit = pylimma.e_bayes(fit, robust=robust, trend=trend and levels.mean(axis=1).to_numpy())
+    if trend:
+        means = levels.mean(axis=1).to_numpy()
+        usual = np.sqrt(variance_trend(fit["sigma"] ** 2, fit["df_residual"][0], means))
+        fit["sigma"] = fit["sigma"] / usual
+        fit["stdev_unscaled"] = fit["stdev_unscaled"] * usual[:, None]
+    fit = pylimma.e_bayes(fit, robust=robust)
     p_values = np.ravel(fit["p_value" if model.n_tested == 1 else "F_p_value"])
     tested = Differences.of(np.asarray(fit["coefficients"]), p_values, levels, model)
     if model.groups is None:

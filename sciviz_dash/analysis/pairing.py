@@ -16,6 +16,7 @@ from sciviz_dash.analysis.markers import Sums
 from sciviz_dash.analysis.replicates import FEWEST_DONORS
 from sciviz_dash.analysis.uncertainty import guessing_p_value
 from sciviz_dash.analysis.validation import Fold, HeldOut, Placement
+from sciviz_dash.analysis.variance_trend import variance_trend
 from sciviz_dash.analysis.verdict import Outcome, Pair, Verdict, judge
 from sciviz_dash.dataset.matrices import Matrix, dense, unlogged
 
@@ -105,12 +106,15 @@ class Shifts:
         # An abundant gene is measured so well that its samples differ by far more than their cells.
         levels = np.mean([own.mean[columns] for own in self.sums.values()], axis=0)
         has_trend = self.of_genes and len(columns) >= _FEWEST_FOR_A_TREND
-        fit = pylimma.lm_fit(shifts.T, np.ones((len(shifts), 1)))
-        fit = pylimma.e_bayes(fit, trend=has_trend and np.sqrt(levels))
+        freedom = len(shifts) - 1
+        own = np.maximum(shifts.var(axis=0, ddof=1), 1e-20)
+        usual = variance_trend(own, freedom, np.sqrt(levels)) if has_trend else 1
+        fit = pylimma.squeeze_var(own / usual, freedom)
         # Samples cannot agree better than their cells allow, except by luck.
-        variances = np.maximum(np.asarray(fit["s2_post"]), 1)
+        variances = np.maximum(fit["var_post"] * usual, 1)
         t = shifts.mean(axis=0) / np.sqrt(variances / len(shifts))
-        p_values = 2 * stats.t.sf(np.abs(t), np.asarray(fit["df_total"]))
+        total = np.minimum(freedom + fit["df_prior"], freedom * len(own))
+        p_values = 2 * stats.t.sf(np.abs(t), total)
         return float(stats.false_discovery_control(p_values).min())
 
     def score(self, a: int, b: int, seen: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from scipy import stats
 from sciviz_dash.analysis.differences import SIGNIFICANT
 from sciviz_dash.analysis.markers import Sums
 from sciviz_dash.analysis.response.ambient import ambient_counts
+from sciviz_dash.analysis.variance_trend import variance_trend
 
 _FEWEST_SHORTLISTED = 3
 _MOST_SHORTLISTED = 30
@@ -18,8 +19,6 @@ _FEWEST_LUMPS = 4
 # However few its counts, the log of a padded Poisson count varies by no more than this.
 _LARGEST_ERROR = 0.5
 _FEWEST_FOR_A_TREND = 50
-_MOST_AT_ONCE = 4000
-_GENES_IN_A_PART = 800
 # The amount of ambient RNA is known only roughly, so it need not account for all of a change.
 _ACCOUNTED_FOR = 0.3
 
@@ -145,16 +144,9 @@ class _Fit:
         n_features = len(self.variances)
         has_trend = n_features >= _FEWEST_FOR_A_TREND
         levels = np.log(self.errors.mean(axis=0))
-        # pylimma's trend takes time and memory as the square of the genes, so many go in parts.
-        n_parts = 1 if n_features <= _MOST_AT_ONCE else n_features // _GENES_IN_A_PART
-        variances, borrowed = np.empty((2, n_features))
-        for part in (slice(first, None, n_parts) for first in range(n_parts)):
-            covariate = levels[part] if has_trend else None
-            squeezed = pylimma.squeeze_var(
-                self.variances[part], self.freedom, covariate=covariate, robust=has_trend
-            )
-            variances[part], borrowed[part] = squeezed["var_post"], squeezed["df_prior"]
-        return variances, borrowed
+        usual = variance_trend(self.variances, self.freedom, levels) if has_trend else 1
+        squeezed = pylimma.squeeze_var(self.variances / usual, self.freedom, robust=has_trend)
+        return squeezed["var_post"] * usual, np.broadcast_to(squeezed["df_prior"], n_features)
 
     def t_values(self, variances: np.ndarray) -> np.ndarray:
         """Divide each effect by its error. Samples agree better than their cells only by luck."""
