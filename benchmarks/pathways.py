@@ -4,6 +4,7 @@ The studies of real cells need the reference data. Without it, only the simulate
 """
 
 import importlib
+from contextlib import suppress
 from itertools import islice, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,6 +21,7 @@ from benchmarks.timing import Row, measure
 from sciviz_dash.analysis import camera, differences
 from sciviz_dash.analysis.model import Model
 from sciviz_dash.analysis.workers import in_background
+from sciviz_dash.errors import UserError
 from sciviz_dash.io import read_gene_sets
 from tests.conftest import REFERENCE_DATA
 
@@ -82,10 +84,15 @@ def _liver(seeds):
         "a pair": {"conditions": ("3m", "18m")},
         "any difference": {"test": "any"},
         "a trend, allowing for sex": {"test": "trend", "covariates": ["sex"]},
+        "a trend that differs by sex": {"test": "trend", "between": "sex"},
     }
     for words, question in questions.items():
-        dealt = (_dealt(liver, ages, np.random.default_rng(seed)) for seed in seeds)
-        outcomes = [len(_changed(own, **question)) > 0 for own in dealt]
+        outcomes = []
+        for seed in seeds:
+            # Some deals leave a sex with one age, and so allow no test.
+            with suppress(UserError):
+                dealt = _dealt(liver, ages, np.random.default_rng(seed))
+                outcomes.append(len(_changed(dealt, **question)) > 0)
         yield _false_rate(f"liver with ages permuted, {words}", outcomes)
 
     name = "HALLMARK_INTERFERON_GAMMA_RESPONSE"
