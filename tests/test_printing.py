@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
 
+from sciviz_dash.analysis.contrast import contrast
 from sciviz_dash.charts import colours, placing, plotly_json, scatter, study
 from sciviz_dash.charts.exhibit import Exhibit
 from sciviz_dash.charts.printing import lettering, marks
@@ -21,6 +22,7 @@ from sciviz_dash.charts.printing.sheet import Part, print_sheet
 from sciviz_dash.charts.sheet import Sheet
 from sciviz_dash.charts.spec import Axis, Bars, Cells, Chart, Heatmap, categories, short
 from sciviz_dash.dataset.labels import palette
+from tests.test_study import cells_of, study_of
 
 LONG = [f"Tissue-resident memory CD8 T cell, state {number}" for number in range(32)]
 
@@ -227,7 +229,8 @@ def close_genes(seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_no_genes_name_lies_on_a_point_of_a_narrow_volcano(drawn, seed):
     tests = close_genes(seed)
-    printed(Part(lambda _: Exhibit("", "", study.volcano(tests, "")), 2), cloud())
+    pair = contrast(study_of(cells_of(sample="abcd", condition="xxyy")))
+    printed(Part(lambda _: Exhibit("", "", study.volcano(tests, "", pair)), 2), cloud())
     _, to_points = drawn["plots"][0]
     points = to_points.transform(np.c_[tests["effect"], -np.log10(tests["p_value"])])
     names = [box for words, box in drawn["texts"] if words.startswith("IFIT")]

@@ -15,12 +15,12 @@ from sciviz_dash.analysis.uncertainty import (
     guessing_p_value,
     margin_between_groups,
 )
-from sciviz_dash.methods.base import Embedder
 from sciviz_dash.methods.blind.learnt import Classifier
 from sciviz_dash.methods.checks import EncodedLabels, as_array
 from sciviz_dash.methods.folds import MAX_CELLS as MAX_CELLS
 from sciviz_dash.methods.folds import Fold, make_folds
 from sciviz_dash.methods.parallel import row_ranges
+from sciviz_dash.methods.parameters import BLIND
 from sciviz_dash.methods.votes import neighbour_votes
 
 
@@ -44,8 +44,8 @@ class Placement:
         )
 
 
-class Scored(Placement):
-    """A fold whose hidden cells have a score for each class in place of coordinates."""
+class _ByLogOdds(Placement):
+    """A fold whose hidden cells have log odds of each class in place of coordinates."""
 
     def predict(self, n_classes: int) -> np.ndarray:
         known = np.unique(self.seen_y)
@@ -154,7 +154,7 @@ def hold_out_discriminant(
         if len(codes) > 1:
             classifier = Classifier.of(X[fold.seen], n_leading, labels, seed=0)
             scores[:, classes] = classifier.log_odds(X[fold.hidden])
-        placements.append(Scored(codes, y[fold.seen], scores, y[fold.hidden]))
+        placements.append(_ByLogOdds(codes, y[fold.seen], scores, y[fold.hidden]))
     rows = np.concatenate([fold.hidden for fold in folds])
     return HeldOut(rows, placements, n_classes, folds[0].groups)
 
@@ -186,7 +186,7 @@ def fit_and_place(
         seen = seen[:, fold.seen]
         hidden = hidden[:, fold.seen]
     model = clone(estimator)
-    if fold.groups is not None and isinstance(model, Embedder):
+    if fold.groups is not None and getattr(model, "placing", None) == BLIND:
         fit_options["groups"] = fold.groups[fold.seen]
     return model.fit_transform(seen, y[fold.seen], **fit_options), model.transform(hidden)
 

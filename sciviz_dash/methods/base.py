@@ -131,7 +131,9 @@ class Embedder(TransformerMixin, BaseEstimator):
         -------
         An array of cells × `n_components`, which is also kept as `embedding_`.
         """
-        return self.fit(X, y, groups=groups, run=run).embedding_
+        # A subclass's own `fit` need not take groups.
+        given = {} if groups is None else {"groups": groups}
+        return self.fit(X, y, run=run, **given).embedding_
 
     def prepare_drags(self, run: Run) -> None:
         """Work ahead after a fit, so that a slider need not wait.
