@@ -68,6 +68,30 @@ def test_a_few_stray_cells_claim_no_marker():
     assert set(panel.markers) <= set(INFORMATIVE_MARKERS)
 
 
+def test_a_marker_is_signed_against_the_cells_that_it_rules_out():
+    types = np.repeat(["T", "NK", "B"], [300, 60, 900])
+    # T cells have more GNLY than the average other cell, but it is there to rule out NK cells.
+    levels = pd.DataFrame({"CD7": [6, 6, 0], "GNLY": [1, 7, 0]}, ["T", "NK", "B"])
+    X = np.random.default_rng(0).normal(levels.loc[types], 1)
+    obs = pd.DataFrame({"label": types}).rename(index=str)
+    work = sv.open(AnnData(X, obs, pd.DataFrame(index=levels.columns)), quiet=True)
+    panel = work.design_panel("T", n_markers=2)
+    assert panel.markers == ["CD7", "GNLY"]
+    assert panel.table["markers"][0] == "CD7+, GNLY-" and "CD7+, GNLY−" in panel.methods
+    assert work.design_panel("T", n_markers=1).table["markers"][0] == "CD7+"
+    assert "+" not in work.design_panel("T", "B", n_markers=2).table["markers"][0]
+
+
+def test_types_with_too_few_cells_are_left_out_by_name():
+    adata = cytometry_panel(600)
+    adata.obs["label"] = adata.obs["label"].astype(str).mask(np.arange(600) < 9, "Rare")
+    work = sv.open(adata, quiet=True)
+    panel = work.design_panel("B", "Rare", "NK")
+    assert list(panel.table["class"]) == ["B", "NK"] and "“Rare”" in panel.notes[0]
+    with pytest.raises(UserError, match="Too few cells for a panel: “Rare”"):
+        work.design_panel("Rare")
+
+
 def test_the_box_is_as_good_as_the_best_of_a_grid():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(600, 4))
@@ -135,7 +159,7 @@ def test_it_is_saved_and_reaches_the_figure_the_report_and_the_script(tmp_path):
     work = sv.open(tmp_path / "saved.sciviz", quiet=True)
     work.report(tmp_path / "report.html")
     report = (tmp_path / "report.html").read_text("utf-8")
-    assert "Markers for B, NK" in report and table["markers"][0] in report
+    assert "Markers for B, NK" in report and table["markers"][0].replace("-", "−") in report
 
     work.script(tmp_path / "again.py")
     with chdir(tmp_path):

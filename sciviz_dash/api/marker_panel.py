@@ -26,7 +26,8 @@ class DesignedPanel:
     Attributes
     ----------
     table
-        class; by: "panel", or "gate" in one more row for a single type; markers;
+        class; by: "panel", or "gate" in one more row for a single type;
+        markers, which for a single type end in + if it is high in them and in - if it is low;
         purity: the share of the sorted cells that are of the class;
         yield: the share of the class that is sorted; unsorted: its share of all the cells;
         held_out: "donors" or "cells".
@@ -58,6 +59,7 @@ class MarkerPanels(Part):
         ----------
         *types
             One class, or several. The work keeps the choice, for its figure and its exports.
+            Those with fewer than 10 cells are left out, and named in the `notes`.
         n_markers
             How many markers the panel has.
         among

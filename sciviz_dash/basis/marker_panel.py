@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import pandas as pd
 from pydantic import Field
 
-from sciviz_dash.analysis.marker_panel.design import Design, Tally, TwoMarkerGate
+from sciviz_dash.analysis.marker_panel.design import FEWEST_CELLS, Design, Tally, TwoMarkerGate
 from sciviz_dash.basis.scene import Scene
 from sciviz_dash.basis.wording import sentences
 from sciviz_dash.dataset.matrices import JOINED
 from sciviz_dash.errors import UserError
-from sciviz_dash.io.errors import counted
+from sciviz_dash.io.errors import counted, listed
 from sciviz_dash.queries import marker_panels
 from sciviz_dash.queries.data import class_codes
 from sciviz_dash.queries.marker_panels import Among
@@ -51,6 +51,11 @@ class MarkerPanel:
         return self.design.panels[self.size - 1]
 
     @property
+    def signed(self) -> tuple[str, ...]:
+        """The markers as they are shown. A single type's say whether it is high or low in each."""
+        return self.design.signed[self.size - 1]
+
+    @property
     def tally(self) -> Tally:
         """How the panel of this size sorted each type."""
         every = self.design.held_out
@@ -67,7 +72,8 @@ class MarkerPanel:
             {
                 "class": self.types,
                 "by": "panel",
-                "markers": ", ".join(self.markers),
+                # Spreadsheets may garble a true minus sign.
+                "markers": ", ".join(self.signed).replace("−", "-"),
                 "purity": self.tally.purity,
                 "yield": self.tally.yields,
                 "unsorted": self.design.shares,
@@ -123,7 +129,7 @@ def marker_panel(scene: Scene, wish: PanelWish) -> MarkerPanel:
     """Design the panel that is wished for."""
     basis = scene.basis
     labels = basis.required_labels()
-    codes = tuple(map(labels.ids.index, wanted_types(scene, wish)))
+    codes, too_small = _large_enough(scene, wish)
     largest = _USUALLY_SEARCHED if wish.n_markers <= _USUALLY_SEARCHED else MOST_MARKERS
     check = basis.holding_out.but(n_folds=None)
     design = scene.need(
@@ -139,13 +145,30 @@ def marker_panel(scene: Scene, wish: PanelWish) -> MarkerPanel:
         size=min(wish.n_markers, len(design.panels)),
         design=design,
         held_out=held_out,
-        notes=_notes(scene, wish, design),
+        notes=_notes(scene, wish, design, too_small),
     )
 
 
-def _notes(scene: Scene, wish: PanelWish, design: Design) -> list[str]:
+def _large_enough(scene: Scene, wish: PanelWish) -> tuple[tuple[int, ...], list[str]]:
+    """Give the codes of the wished types that have enough cells, and the names of the others."""
+    labels = scene.basis.required_labels()
+    cells = scene.need(class_codes(scene.data, labels.packed))
+    wished = [labels.ids.index(class_id) for class_id in wanted_types(scene, wish)]
+    codes = tuple(code for code in wished if (cells == code).sum() >= FEWEST_CELLS)
+    too_small = [labels.classes[code] for code in wished if code not in codes]
+    if not codes:
+        raise UserError(
+            f"Too few cells for a panel: {listed(too_small)}. "
+            f"Choose a type with at least {FEWEST_CELLS}."
+        )
+    return codes, too_small
+
+
+def _notes(scene: Scene, wish: PanelWish, design: Design, too_small: list[str]) -> list[str]:
     labels = scene.basis.required_labels()
     notes = []
+    if too_small:
+        notes.append(f"Left out, with fewer than {FEWEST_CELLS} cells: {listed(too_small)}")
     if len(design.panels) < wish.n_markers:
         notes.append(f"There is room for only {counted(len(design.panels), 'marker')}")
     if design.n_fitted < design.n_cells:

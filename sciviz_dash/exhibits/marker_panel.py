@@ -36,7 +36,7 @@ class PanelBySize(OfMarkerPanel):
     def draw(self, scene: Scene, pixels: Pixels) -> Exhibit:
         panel = marker_panel(scene, self)
         tally = panel.design.held_out
-        chart = charts.by_size(tally, panel.design.panels, panel.size)
+        chart = charts.by_size(tally, panel.design.signed, panel.size)
         return _naming_markers(f"Panels for {listed(panel.types, 3)}", panel, chart)
 
 
@@ -69,7 +69,7 @@ class PanelGate(OfMarkerPanel):
 
 def _naming_markers(title: str, panel: MarkerPanel, chart: Chart) -> Exhibit:
     """Make an exhibit that lists the markers on paper too, where captions are optional."""
-    markers = ", ".join(panel.markers)
+    markers = ", ".join(panel.signed)
     caption = sentences(markers, panel.outcome(panel.tally), *panel.notes)
     x = replace(chart.x, title=f"{chart.x.title}\n{wrapped(markers, 36, 8)}".strip())
     return Exhibit(title, caption, replace(chart, x=x), on_screen=chart)

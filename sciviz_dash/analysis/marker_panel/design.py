@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sciviz_dash.analysis.marker_panel.fitting import Fitted
+from sciviz_dash.analysis.marker_panel.sorting import Sorter
 from sciviz_dash.dataset.gates import Outline
 from sciviz_dash.dataset.matrices import Block, dense
 from sciviz_dash.errors import UserError
@@ -61,6 +62,7 @@ class TwoMarkerGate:
 class Design:
     """The `panels` of one marker, of two, and so on. They and the `gate` were chosen on all donors.
 
+    `signed` are the panels as they are shown: for a single type, as in CD3+ and CD8−.
     `held_out` is sizes × types, from panels that were chosen without the cells that they sorted.
     `shares` are the types' shares of the cells, and so the purity of no sort at all.
     `n_groups` counts the donors that were held out whole; it is 0 if random cells were.
@@ -68,6 +70,7 @@ class Design:
     """
 
     panels: list[tuple[str, ...]]
+    signed: list[tuple[str, ...]]
     held_out: Tally
     shares: np.ndarray
     gate: TwoMarkerGate | None
@@ -128,8 +131,10 @@ def design(
             positions=dense(expression.values[:, columns]),
             wanted=y == targets[0],
         )
+    panels = [tuple(names[sorter.moments.features]) for sorter in final.sorters]
     return Design(
-        panels=[tuple(names[sorter.moments.features]) for sorter in final.sorters],
+        panels=panels,
+        signed=[*map(_with_signs, panels, final.sorters)] if len(targets) == 1 else panels,
         held_out=Tally(n_sorted[:-1], n_right[:-1], n_wanted),
         shares=n_wanted / len(y),
         gate=gate,
@@ -137,6 +142,11 @@ def design(
         n_fitted=final.n_cells,
         n_cells=len(y),
     )
+
+
+def _with_signs(markers: tuple[str, ...], sorter: Sorter) -> tuple[str, ...]:
+    signs = ("+" if is_high else "−" for is_high in sorter.wanted_high())
+    return tuple(name + sign for name, sign in zip(markers, signs, strict=True))
 
 
 def _deal(y: np.ndarray, targets: np.ndarray, groups: np.ndarray | None) -> tuple[np.ndarray, int]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 
 from sciviz_dash.methods.hsslda.moments import Moments
 
@@ -41,6 +41,24 @@ class Sorter:
     def takes(self, X: np.ndarray) -> np.ndarray:
         """Mark the cells that a sort for each target takes, as cells × targets."""
         return self._log_odds(X) > self.cuts
+
+    def wanted_high(self) -> tuple[bool, ...]:
+        """Say of each marker whether the first target has more of it than the cells it rules out.
+
+        Those are the classes that the other markers would let through. Against all other cells, a
+        marker that is low in the target and high in one rare neighbour could pass for a high one.
+        """
+        target = self.targets[0]
+        gaps = self.moments.means[target] - np.delete(self.moments.means, target, axis=0)
+        high = []
+        for marker in range(gaps.shape[1]):
+            others = np.arange(gaps.shape[1]) != marker
+            within = self.moments.within[np.ix_(others, others)]
+            squared = np.vecdot(gaps[:, others], np.linalg.solve(within, gaps[:, others].T).T)
+            # Two normal classes overlap by about exp(−distance² / 8).
+            let_through = softmax(np.log(np.delete(self.sizes, target)) - squared / 8)
+            high.append(bool(let_through @ gaps[:, marker] > 0))
+        return tuple(high)
 
     def _log_odds(self, X: np.ndarray) -> np.ndarray:
         moments = self.moments

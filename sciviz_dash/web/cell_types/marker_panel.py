@@ -24,6 +24,8 @@ from sciviz_dash.web.controls import (
 )
 from sciviz_dash.web.tiles import Content, Plot, plot_of
 
+_MENU_LETTERS = 20
+
 
 def tools(context: Context) -> list[Markup]:
     wish = panel_wish(context)
@@ -64,7 +66,7 @@ def _types_menu(context: Context, chosen: tuple[str, ...]) -> Markup:
     choose = commands.choose_panel_types
     entries: dict[Command | None, str] = {choose((key,)): name for key, name in names.items()}
     entries[choose(tuple(names))] = "All types"
-    entries.setdefault(choose(chosen), " + ".join(names[key] for key in chosen))
+    entries.setdefault(choose(chosen), _together([names[key] for key in chosen]))
     added: dict[Command | None, str] = {
         choose((*chosen, key)): f"+ {name}" for key, name in names.items() if key not in chosen
     }
@@ -77,12 +79,18 @@ def _types_menu(context: Context, chosen: tuple[str, ...]) -> Markup:
     return command_menu("Types", entries, choose(chosen), groups)
 
 
+def _together(names: list[str]) -> str:
+    """Name several types in one line of the menu, or else count them."""
+    joined = " + ".join(names)
+    return joined if len(joined) <= _MENU_LETTERS else f"{len(names)} types"
+
+
 def designed(context: Context) -> Content:
     panel = marker_panel(context, panel_wish(context))
     sizes = plot_of(context, ask_for("panel_sizes"), on_click=with_blank(commands.set_panel_size))
     words = block(
         "words",
-        block("chosen", *map(html.Strong, panel.markers)),
+        block("chosen", *map(html.Strong, panel.signed)),
         html.P(f"{panel.outcome(panel.tally)}."),
         *map(hint, panel.notes),
         block(
