@@ -14,6 +14,8 @@ from sciviz_dash.analysis.markers import Sums
 from sciviz_dash.analysis.response.axis import Samples, held_out_axis
 from sciviz_dash.analysis.response.levels import Levels
 from sciviz_dash.basis.response import all_responses
+from sciviz_dash.charts.printing.lettering import whole
+from sciviz_dash.charts.response import ranking
 from tests import misleading
 
 MONOCYTES = {"CD14+ Mono", "FCGR3A+ Mono"}
@@ -90,6 +92,12 @@ def test_a_donor_that_responds_the_other_way_is_counted():
     study.X[contrary.to_numpy(), 0] -= 5
     own = responses(study).tested["T"]
     assert own.supported and (own.separation.n_agreeing, own.separation.n_donors) == (7, 8)
+
+
+def test_a_starred_name_is_whole_on_paper():
+    name = "Non-classical monocyte of the lung"
+    chart = ranking({name: responses(markers()).tested["T"]}, None)
+    assert whole(chart.y.named[0]) == f"*** {name}"
 
 
 def test_two_donors_a_side_cannot_tell():

@@ -20,6 +20,11 @@ export function inputOf(control) {
   return /** @type {HTMLInputElement} */ (control.querySelector("input"));
 }
 
+/** Let a name wrap after its underscores, rather than within a word. @param {string} text */
+function breakable(text) {
+  return String(text).replaceAll("_", "_\u200b");
+}
+
 /** The value at a slider's handle. @param {HTMLElement} track @returns {number} */
 export function stopOf(track) {
   return JSON.parse(track.dataset.stops ?? "[]")[inputOf(track).valueAsNumber];
@@ -34,7 +39,7 @@ export function stopOf(track) {
 export function sendValue(control, value, shows, about = {}) {
   // Each entry of a menu is a whole command.
   const command = control.dataset.command ?? shows;
-  control.dataset.shown = shows;
+  control.dataset.shown = breakable(shows);
   send(command, value, { ...about, from: control, control: nameOf(control), shows });
 }
 
@@ -57,7 +62,7 @@ function show(control, value) {
     control.ariaChecked = value;
     return;
   }
-  control.dataset.shown = value;
+  control.dataset.shown = breakable(value);
   const input = inputOf(control);
   if (!input || (regions.held && around(control, ".slider, .track")?.contains(regions.held))) return;
   if (input.type === "range") {

@@ -17,6 +17,7 @@ _QUANTILES = np.linspace(0.005, 0.995, 200)
 _NO_RESPONSE = 0.5
 # Fewer bars than this keep the thickness that so many would have.
 _FEWEST_ROWS = 5
+_NAME_LETTERS = 26
 
 
 def ranking(responses: Mapping[str, Response], marked: str | None) -> Chart:
@@ -55,7 +56,7 @@ def ranking(responses: Mapping[str, Response], marked: str | None) -> Chart:
         Line(dots, INK, 0, dots=4, hovers=hovers[rows].tolist(), values=names[rows].tolist())
     )
     starred = [
-        f"{stars(own.p_adjusted) * own.supported} {short(name)}".strip()
+        short(f"{stars(own.p_adjusted) * own.supported} {name}".strip(), _NAME_LETTERS)
         for name, own in responses.items()
     ]
     x = Axis("Held-out score (0.5 is chance)", span=(min(dots[:, 0].min(), 0.45) - 0.02, 1.02))

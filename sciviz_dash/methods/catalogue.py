@@ -222,7 +222,7 @@ METHODS = {
         extended_with=("metric", CONFUSION),
         extension="This extends the paper: the markers, and then the plane of their discriminants, "
             "were chosen to minimise the expected confusion between all pairs of classes.",
-        extended_equation="plane of least confusion, on the {size} markers that confuse least",
+        extended_equation="The axes mix the {size} markers to leave the least confusion of classes",
         equation="max between / within variance, on the {size} markers of best {metric} score",
         paper=_HSS_PAPER),
     "tpca": Method("tPCA", "Keeps neighbours together, without labels.", "tpca:TopologicalPCA",

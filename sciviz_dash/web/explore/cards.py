@@ -181,5 +181,5 @@ def elbow(context: Context, card: Card) -> Markup:
 def equation(context: Context, card: Card) -> Markup:
     values = {name: value_text(value) for name, value in card.settings}
     if card.entry.offers(Elbow) and not card.values["size"]:
-        values["size"] = "elbow's"
+        values["size"] = "chosen"
     return card.entry.equation_for(card.values).format(**values)
