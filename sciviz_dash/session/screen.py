@@ -37,6 +37,19 @@ class Zoom(Record):
     seen: tuple[float, float, float, float] | tuple[float, float, float]
 
 
+class OpenedResponse(Record):
+    """The class that was taken from Response to Explore, and the `finding` that it had there.
+
+    It holds while the cells and labels are those of the digest `shown`. If they were `narrowed` to
+    that class, they no longer make the comparison that it came from.
+    """
+
+    name: str
+    finding: str
+    shown: int
+    narrowed: bool
+
+
 class Screen(Record):
     """What one tab shows of the work: its view, the card in focus, and its other choices.
 
@@ -69,6 +82,7 @@ class Screen(Record):
     compared_class: str | None = None
     compared_feature: str | None = None
     compared_pathway: str | None = None
+    opened_response: OpenedResponse | None = None
     doublets_wanted: bool = False
     # In Cell types: a class's id, and a method or the id of a card.
     marked_class: str | None = None

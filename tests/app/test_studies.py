@@ -10,7 +10,7 @@ from sciviz_dash.dataset.simulations import treated_and_control
 from sciviz_dash.exports import exporting, tables
 from sciviz_dash.queries.data import dataset
 from sciviz_dash.queries.views import Source
-from sciviz_dash.session.commands import cards, figure, labels, navigation, study, works
+from sciviz_dash.session.commands import cards, figure, labels, navigation, response, study, works
 from sciviz_dash.session.commands import data as data_commands
 from sciviz_dash.session.subjects import ask_for
 from tests import data
@@ -121,6 +121,19 @@ def test_a_class_that_is_a_type_and_a_condition_at_once_gets_no_p_value(user, tm
 def test_a_re_embedded_type_is_compared_under_its_own_name(donors):
     donors.select("Monocyte").do(data_commands.re_embed())
     assert "genes change in Monocyte" in view(donors, "compare")
+
+
+def test_a_response_in_explore_keeps_its_finding_and_compare_leads_back(donors):
+    before = view(donors, "compare")
+    donors.do(response.explore_response("Monocyte")).reload()
+    card = donors.state.cards.index(donors.context.focus)
+    assert "Response in “Monocyte”: Responds" in donors.settle().text(f"verdict-{card}")
+    narrowed = view(donors, "compare")
+    assert "only the cells of “Monocyte”" in narrowed and "Back to all cells" in narrowed
+    assert "Adjusted p" in before and "Adjusted p" not in narrowed
+    assert view(donors.do(data_commands.use_all_cells()), "compare") == before
+    donors.do(navigation.go_to("explore"))
+    assert "Response" not in donors.settle().text(f"verdict-{card}")
 
 
 def test_an_export_reopens_with_what_was_typed(donors):

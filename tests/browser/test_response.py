@@ -10,7 +10,7 @@ def test_a_response_is_opened_and_a_panel_becomes_a_gate(page, tmp_path):
     page.type("Markers to choose from", "MS4A1, CD79A, LYZ").choose(
         "Number of markers", "2 markers"
     )
-    assert set(page.text(".chosen strong").split()) == {"MS4A1", "CD79A"}
+    assert set(page.text(".chosen strong").split()) == {"MS4A1+", "CD79A+"}
     assert "in held-out donors" in page.text(".dots .words")
     assert "B cell gate" in page.press("Make it a gate").text(".toast")
 
@@ -19,3 +19,6 @@ def test_a_response_is_opened_and_a_panel_becomes_a_gate(page, tmp_path):
     assert "NK. Not supported" in page.press("NK", ".conditions").text(".along")
     page.press("Monocyte", ".conditions").press("Open in Explore")
     assert "treated" in page.text(".task-explore") and "Monocyte" in page.text(".toast")
+    assert "Responds, in 8 of 8" in page.text(".verdict .finding")
+    assert "only the cells of “Monocyte”" in page.press("Compare", "#views").text(".conditions")
+    assert "Monocyte. Responds" in page.press("Back to all cells", ".conditions").text(".along")

@@ -9,6 +9,7 @@ from sciviz_dash.charts.colours import CARD_COLOURS
 from sciviz_dash.exhibits.scores import about_scores
 from sciviz_dash.queries.results import Failed, Pending, Ready, outcome
 from sciviz_dash.session.commands.navigation import enlarge
+from sciviz_dash.session.commands.response import opened_response
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.subjects import ask_for
 from sciviz_dash.web.controls import Markup, block, button, folded, link, swatch
@@ -29,6 +30,23 @@ def best_picture(context: Context) -> Markup:
 
 
 def verdict_line(context: Context, card: Card) -> Markup:
+    """Give a card's verdict. If its cells came from Response, say first what was found there."""
+    line = _own_verdict(context, card)
+    opened = opened_response(context)
+    if line is None or opened is None or card.id != context.focus.id:
+        return line
+    found = html.Strong(f"Response in “{opened.name}”: {opened.finding}. ")
+    why = (
+        "Go by that. The test below can differ: it asks this flat picture to place single cells, "
+        "and does not allow for batch or depth."
+    )
+    return [
+        html.P([found, why], className="finding"),
+        *(line if isinstance(line, list) else [line]),
+    ]
+
+
+def _own_verdict(context: Context, card: Card) -> Markup:
     if context.state.labels is None or not isinstance(ready_plot(context, card), Ready):
         return None
     judged = outcome(lambda: judgement(context, card))

@@ -10,11 +10,12 @@ from sciviz_dash.charts.study import SIDES
 from sciviz_dash.exhibits.response import OfResponse
 from sciviz_dash.exports.exporting import export_table
 from sciviz_dash.session.command import with_blank
-from sciviz_dash.session.commands.response import explore_response, show_feature
+from sciviz_dash.session.commands.data import use_all_cells
+from sciviz_dash.session.commands.response import explore_response, opened_response, show_feature
 from sciviz_dash.session.commands.study import choose_class
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.subjects import ask_for, subject_for
-from sciviz_dash.web.controls import Markup, block, link, swatch
+from sciviz_dash.web.controls import Markup, block, button, link, row, swatch
 from sciviz_dash.web.tiles import Content, captioned, plot_of
 
 
@@ -38,6 +39,19 @@ def ranking(context: Context) -> Content:
 def explore_tools(context: Context) -> list[Markup]:
     command = explore_response(chosen(context).class_name(context))
     return [link("Open in Explore", command, "Show these cells alone, by condition, with HSS-LDA")]
+
+
+def way_back(context: Context) -> Content | None:
+    """Give what stands in for Compare, while Open in Explore has left only one class on screen."""
+    opened = opened_response(context)
+    if opened is None or not opened.narrowed:
+        return None
+    words = html.P(
+        f"Open in Explore left only the cells of “{opened.name}” on screen. "
+        "Go back to all cells to see the comparison again."
+    )
+    back = button("Back to all cells", use_all_cells(), kind="primary")
+    return Content(body=block("obstacle", words, row(back)))
 
 
 def by_donor(context: Context) -> Content:

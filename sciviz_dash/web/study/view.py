@@ -6,14 +6,27 @@ from sciviz_dash.exhibits.pathways import all_pathways
 from sciviz_dash.exhibits.response import tested_classes
 from sciviz_dash.queries.results import Ready, outcome
 from sciviz_dash.session.context import Context
+from sciviz_dash.web.controls import Markup
 from sciviz_dash.web.study import changes, conditions, pathways, question, response
 from sciviz_dash.web.tiles import Content, Tabs, Tile
 
+
+def _with_comparison(context: Context) -> None:
+    if response.way_back(context):
+        raise UserError("Only the cells of one response are on screen.")
+    study_settings.contrast(context)
+
+
+def _with_gene_sets(context: Context) -> None:
+    _with_comparison(context)
+    pathways.of_genes(context)
+
+
 CHANGES = Tabs(
     {
-        "genes": Tile("What changes", changes.overview, needs=study_settings.contrast),
-        "response": Tile("Response", response.ranking, response.download, study_settings.contrast),
-        "pathways": Tile("Pathways", pathways.surest, needs=pathways.of_genes),
+        "genes": Tile("What changes", changes.overview, needs=_with_comparison),
+        "response": Tile("Response", response.ranking, response.download, _with_comparison),
+        "pathways": Tile("Pathways", pathways.surest, needs=_with_gene_sets),
     }
 )
 
@@ -37,12 +50,19 @@ def _with_pathways(context: Context) -> None:
 
 def _with_shares(context: Context) -> None:
     """Stop where there is one class, or where the chart of pathways has the shares' room."""
+    _with_comparison(context)
     conditions.several_classes(context)
     if TILES["pathways"].is_shown(context):
         raise UserError("Pathways are shown instead.")
 
 
+def _tools(context: Context) -> list[Markup]:
+    return [] if response.way_back(context) else question.tools(context)
+
+
 def _overview(context: Context) -> Content:
+    if way_back := response.way_back(context):
+        return way_back
     if isinstance(outcome(lambda: _with_response(context)), Ready):
         return conditions.overview(context, response.chosen(context).class_name(context))
     with_pathways = isinstance(outcome(lambda: _with_pathways(context)), Ready)
@@ -51,7 +71,7 @@ def _overview(context: Context) -> Content:
 
 
 TILES: dict[str, Tile | Tabs] = {
-    "conditions": Tile("Compare", _overview, question.tools),
+    "conditions": Tile("Compare", _overview, _tools),
     "stacked": Tile("Classes in each sample", conditions.stacked, needs=_with_shares),
     "shares": Tile("Share of each class", conditions.by_donor, conditions.download, _with_shares),
     "pathways": Tile(
