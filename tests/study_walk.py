@@ -130,7 +130,11 @@ class StudyWalk:
 
     def do(self, command):
         before = self.user.state
-        if problems := self.user.attempt(command).problems:
+        problems = self.user.attempt(command).problems
+        if problems and "came back with no class" in problems[0]:
+            # This only offers to fill them in.
+            self.user.do(navigation.dismiss())
+        elif problems:
             assert any(words in problems[0] for words in REFUSALS), problems
             assert self.user.state == before
             raise Refused
