@@ -131,8 +131,12 @@ def test_a_zoom_moves_the_cells_with_the_axes_and_is_exported(page):
     page.lasso("plot-1", around(cells, 0.1)[::2])
     assert np.abs(np.subtract(page.pixel("plot-1", *cells.mean(axis=0)), before)).max() > 20
     assert page.colours_at("plot-1", cells)[:, 3].min() > 150
+    ranges = page.js("return sciviz.allRasters(document.getElementById('plot-1'))[0].ranges")
+    points = page.points(1)
+    n_outside = np.count_nonzero(((points < ranges[:2]) | (points > ranges[2:])).any(axis=1))
+    assert n_outside > 100
     exported = page.press("Export").download("SVG of supCPM")
-    assert "605 cells lie outside" in exported.read_text("utf-8")
+    assert f"{n_outside} cells lie outside" in exported.read_text("utf-8")
 
 
 def test_classes_can_be_recoloured_and_a_gene_keeps_their_names(page):
