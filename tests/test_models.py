@@ -13,6 +13,7 @@ from sciviz_dash.analysis import differences, pseudobulk
 from sciviz_dash.analysis.contrast import contrast
 from sciviz_dash.analysis.model import Model
 from sciviz_dash.analysis.plan import Plan
+from sciviz_dash.charts.conditions import share_points
 from sciviz_dash.dataset.scales import scale_of
 from sciviz_dash.errors import UserError
 from sciviz_dash.steps.recipe import Recipe
@@ -227,6 +228,26 @@ def test_a_second_factor_within_donors_is_no_source_of_replicates():
     assert within.paired and within.model(np.ones(12, bool)).with_donors().shape == (12, 8)
 
 
+def test_a_column_that_renames_the_conditions_is_neither_offered_nor_advised():
+    obs = cells_of(sample="abcdef", condition=np.repeat(DAYS, 2), stage="xxyyzz", sex="FMFMFM")
+    study = study_of(obs)
+    assert study.model_columns == study.covariates == ["sex"]
+    for plan in (Plan(test="any", between="stage"), Plan(test="any", covariates=("stage",))):
+        with pytest.raises(UserError, match="“stage”") as refusal:
+            contrast(study, None, plan)
+        assert "instead" not in str(refusal.value) and "two conditions" not in str(refusal.value)
+    ages = cells_of(sample="abcd", condition=[23, 31, 38, 44], weight=[70, 55, 81, 62])
+    assert study_of(ages).covariates == ["weight"]
+
+
+def test_the_line_of_shares_joins_their_plain_means():
+    study = study_of(cells_of(sample="abcdef", condition=np.repeat(DAYS, 2)))
+    asked = contrast(study, None, Plan(test="any"))
+    shares = pd.DataFrame([[0, 0.4, 0.1, 0.1, 0.2, 0.1]], ["B"], asked.replicates.index)
+    line = share_points(shares, pd.DataFrame({"changed": [False]}), asked, "cells").marks[0]
+    np.testing.assert_allclose(line.positions[:3, 1] ** 2, [0.2, 0.1, 0.15])
+
+
 def test_ages_that_no_two_donors_share_open_on_a_trend():
     obs = cells_of(sample="abcdefgh", condition=[23, 31, 38, 44, 52, 60, 67, 79])
     adata = shifted(obs)
@@ -254,7 +275,7 @@ def test_a_dose_response_and_its_inhibitor_are_found_in_markers_and_gates(tmp_pa
     for name in ("abundance", "changes"):
         work.export(name, tmp_path / "table.csv")
         row = pd.read_csv(tmp_path / "table.csv").iloc[0]
-        assert row["effect_is"] == "(10 minus 0) in none, minus the same in inhibitor"
+        assert row["effect_is"] == "the change from 0 to 10 in none, minus that in inhibitor"
         assert row["model"].endswith("~ dose * drug")
 
 

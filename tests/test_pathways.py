@@ -110,6 +110,7 @@ def test_pathways_follow_the_question(study):
     doses = study.copy()
     doses.obs["condition"] = np.array(["0 nM", "1 nM", "8 nM", "9 nM"])[donors // 3]
     assert changed(tested(doses, test="trend")) == changed(tested(doses, test="any")) == up
+    assert tested(doses, test="any")["comparing"][0] in ("8 nM against 0 nM", "9 nM against 0 nM")
     assert not changed(tested(doses, conditions=("8 nM", "9 nM")))
 
     paired = study.copy()

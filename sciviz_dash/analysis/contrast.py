@@ -1,6 +1,7 @@
 """A question about a study's conditions, set up on its replicates: as a model, and in words."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -123,9 +124,23 @@ class Contrast:
             raise UserError(self._clash_in_words(clash.covariates, replicates)) from None
         if not self.paired and self.covariates.shape[1] and self.between is None:
             self._require_spare_donors(used, model)
+        if self.is_joint:
+            model = replace(model, comparing=self._terms_in_words(replicates))
         return (
             replace(model, groups=pd.factorize(replicates["group"])[0]) if self.between else model
         )
+
+    def _terms_in_words(self, replicates: pd.DataFrame) -> tuple[str, ...]:
+        """Say what each tested term compares, in the model of these replicates."""
+
+        def against_first(column: str, names: tuple[str, ...]) -> list[str]:
+            first, *others = [name for name in names if name in set(replicates[column])]
+            return [f"{name} against {first}" for name in others]
+
+        factors = [against_first("condition", self.compared)] if self.test == "any" else []
+        if self.between:
+            factors.append(against_first("group", self.groups))
+        return tuple(", in ".join(parts) for parts in product(*factors))
 
     def _require_spare_donors(self, used: np.ndarray, model: Model) -> None:
         """Refuse a model whose covariates use up donors, so that a condition rests on one."""
@@ -204,15 +219,40 @@ class Contrast:
     def direction(self) -> str:
         """What an effect is, and so what its sign means."""
         first, last = self.conditions
-        words = {
-            "pair": f"{last} minus {first}",
-            "any": f"a condition minus {first}",
-            "trend": f"the change{self.per} from {first} towards {last}",
-        }[self.test]
-        if self.between:
-            group = self.groups[1] if len(self.groups) == 2 else f"a group of {self.between}"
-            words = f"({words}) in {group}, minus the same in {self.groups[0]}"
-        return f"the largest of {words}" if self.is_joint else words
+        if not self.between:
+            return {
+                "pair": f"{last} minus {first}",
+                "any": f"the difference from {first} of the condition that differs most",
+                "trend": f"the change{self.per} from {first} towards {last}",
+            }[self.test]
+        words = f"the change{self.per} {self._stretch} in {self._other_group}"
+        return f"{words}, minus that in {self.groups[0]}{self._where_most}"
+
+    @property
+    def rising(self) -> str:
+        """What a positive effect says of genes, to follow "they are"."""
+        first, last = self.conditions
+        if not self.between:
+            return {
+                "pair": f"higher in {last} than in {first}",
+                "any": f"higher than in {first}, in the condition that differs most",
+                "trend": f"rising from {first} to {last}",
+            }[self.test]
+        groups = f"in {self._other_group} than in {self.groups[0]}"
+        return f"rising more, or falling less, {self._stretch} {groups}{self._where_most}"
+
+    @property
+    def _stretch(self) -> str:
+        first, last = self.conditions
+        return f"from {first} to {'another condition' if self.test == 'any' else last}"
+
+    @property
+    def _other_group(self) -> str:
+        return self.groups[1] if len(self.groups) == 2 else f"another group of {self.between}"
+
+    @property
+    def _where_most(self) -> str:
+        return ", where they differ most" if self.is_joint else ""
 
     def _clash_in_words(self, covariates: list[str], replicates: pd.DataFrame) -> str:
         if covariates == [_BATCH] and self.test == "pair" and not self.between:
@@ -220,12 +260,18 @@ class Contrast:
                 "Condition and batch cannot be told apart, because no batch holds both "
                 "“{}” and “{}”. Any difference could be the batches', so there is no test."
             ).format(*self.conditions)
+        conditions = self.replicates["condition"]
         if covariates:
-            return (
+            sentences = [
                 f"“{self.column}” cannot be told apart from {' and '.join(covariates)}: whatever "
-                "differs between the conditions could be due to either. Allow for less, or "
-                "compare two conditions that do not clash."
-            )
+                "differs between the conditions could be due to either."
+            ]
+            if covariates != [_BATCH]:
+                sentences.append("Allow for less.")
+            is_shared = not any(determines(self.covariates[at], conditions) for at in covariates)
+            if is_shared and conditions.nunique() > 2:
+                sentences.append("You could compare two conditions that do not clash.")
+            return " ".join(sentences)
         if self.between is None:
             return f"“{self.column}” cannot be told apart from the donors: too few link them."
         present = set(zip(replicates["condition"], replicates["group"], strict=True))
@@ -238,10 +284,12 @@ class Contrast:
         reason = (
             f"no sample with enough cells is {missing[0]}" if missing else "donors link too few"
         )
+        groups = self.replicates["group"]
+        is_nested = determines(conditions, groups) or determines(groups, conditions)
+        instead = "" if is_nested else f", or allow for “{self.between}” instead"
         return (
             f"“{self.column}” and “{self.between}” clash: {reason}, so the effect cannot be "
-            f"compared between the groups. Choose other conditions, or allow for “{self.between}” "
-            "instead."
+            f"compared between the groups. Choose no second factor{instead}."
         )
 
 

@@ -16,7 +16,8 @@ class Model:
     `terms` is replicates × terms, with those that are tested last. `sides` is replicates × tested
     terms: a term is positive if a feature is higher where this is 1 than where it is −1.
     `conditions` has each replicate's code. In a paired design `donors` has too, and the terms have
-    no intercept. `groups` has the codes of a second factor.
+    no intercept. `groups` has the codes of a second factor. Where the question has several terms,
+    `comparing` says what each compares.
     """
 
     terms: np.ndarray
@@ -24,6 +25,7 @@ class Model:
     conditions: np.ndarray
     donors: np.ndarray | None = None
     groups: np.ndarray | None = None
+    comparing: tuple[str, ...] = ()
 
     @property
     def n_tested(self) -> int:

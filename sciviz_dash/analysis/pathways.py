@@ -17,7 +17,7 @@ from sciviz_dash.methods.run import Run
 _STRAYS_MATTER = 2
 _COLUMNS = [
     *("class", "pathway", "direction", "p_value", "p_adjusted", "changed"),
-    *("n_genes", "correlation", "contamination", "by_chance"),
+    *("n_genes", "correlation", "contamination", "by_chance", "comparing"),
 ]
 
 
@@ -28,6 +28,7 @@ class Pathways:
     P-values are adjusted over all classes and sets together. A set that passes has one of three
     marks: `contamination` names the class without whose stray RNA it would not; `by_chance` says
     that a study of so many classes could show it anyway; or else it has `changed`.
+    With several conditions or groups, `comparing` names the two that `direction` is about.
     """
 
     sets: MatchedSets
@@ -96,15 +97,15 @@ def _of_class(tested: Differences, sets: MatchedSets) -> pd.DataFrame | None:
     residuals = camera.scaled_residuals(tested.levels.to_numpy(), tested.model.with_donors())
     inflation = camera.moderated(camera.estimated_inflation(members, residuals), members)
     scores = camera.gene_scores(tested)
-    t, p_values = _surest_term(members, scores, inflation)
+    t, p_values, terms = _surest_term(members, scores, inflation)
     assert tested.strays is not None
     sources = _main_sources(members, tested.strays, np.abs(scores).max(axis=1))
     is_own = (tested.strays == "").to_numpy()
-    _, p_without_strays = _surest_term(members, scores * is_own[:, None], inflation)
+    _, p_without_strays, _ = _surest_term(members, scores * is_own[:, None], inflation)
     p_sound = np.where(sources == "", p_values, np.maximum(p_values, p_without_strays))
     # A few stray genes, in a set that only just passes, are not its cause.
     sources[p_sound < _STRAYS_MATTER * p_values] = ""
-    _, p_cautious = _surest_term(members, camera.gene_scores(tested, cautious=True), inflation)
+    _, p_cautious, _ = _surest_term(members, camera.gene_scores(tested, cautious=True), inflation)
     columns = {
         "direction": np.where(t > 0, "up", "down"),
         "p_value": p_values,
@@ -112,17 +113,19 @@ def _of_class(tested: Differences, sets: MatchedSets) -> pd.DataFrame | None:
         "n_genes": sizes.astype(int),
         "correlation": (np.maximum(inflation.factors, 1) - 1) / (sizes - 1),
         "contamination": sources,
+        "comparing": np.array(tested.model.comparing)[terms] if tested.model.comparing else "",
     }
     return pd.DataFrame(columns, sets.names[usable])
 
 
 def _surest_term(
     members: sparse.csr_array, scores: np.ndarray, inflation: camera.Inflation
-) -> tuple[np.ndarray, np.ndarray]:
-    """Give each set's t in its surest term, and a p-value that allows for trying them all."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Give each set's t in its surest term, a p-value that allows for trying all, and that term."""
     t, p_values = np.stack([camera.camera(members, own, inflation) for own in scores.T], axis=1)
     surest = p_values.argmin(axis=0)
-    return t[surest, np.arange(len(surest))], np.minimum(len(t) * p_values.min(axis=0), 1)
+    adjusted = np.minimum(len(t) * p_values.min(axis=0), 1)
+    return t[surest, np.arange(len(surest))], adjusted, surest
 
 
 def _main_sources(members: sparse.csr_array, strays: pd.Series, weights: np.ndarray) -> np.ndarray:

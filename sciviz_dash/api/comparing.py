@@ -130,7 +130,8 @@ class Comparison:
         -------
         A row for each class and set, the surest first: class, pathway, direction ("up" or "down"),
         p_value, p_adjusted; changed: whether the page emboldens it; n_genes, that were tested;
-        correlation, between them; contamination and by_chance, as for `features`.
+        correlation, between them; contamination and by_chance, as for `features`; comparing: the
+        two conditions or groups that the direction is about, if the question has more.
         Its `attrs` have a `summary`, the `unmatched` genes and a paragraph of `methods`.
         """
         context = self._context

@@ -15,6 +15,10 @@ MUTED = "#5a6474"
 FAINT = "#e3e7ee"
 ACCENT = "#2457c5"
 PALE_ACCENT = "#9db7ea"
+# These must be weaker than the strong colours beside them, on either paper.
+FADED_UP = "#f0c3a0"
+FADED_DOWN = "#a3bbeb"
+_FADED_ON_DARK = {FADED_UP: "#70492b", FADED_DOWN: "#3a4d78"}
 ALARM = "#b3261e"
 UNKNOWN = "#c4c9d2"
 UNSELECTED = "#bfc5d0"
@@ -37,6 +41,8 @@ _DARK_RAMP = ramp(
 @lru_cache(maxsize=2048)
 def on_dark(colour: str, *, as_text: bool = False) -> str:
     """What stands for a colour on dark paper: greys are mirrored, and deep colours lightened."""
+    if colour in _FADED_ON_DARK:
+        return _FADED_ON_DARK[colour]
     if colour in RAMP:
         return _DARK_RAMP[RAMP.index(colour)]
     rgb = np.array(list(bytes.fromhex(colour[1:]))) / 255

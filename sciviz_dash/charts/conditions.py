@@ -41,7 +41,7 @@ def share_points(
     shares: pd.DataFrame, tests: pd.DataFrame, contrast: Contrast, whole: str
 ) -> Chart:
     """Draw each class's share in each donor as a point. A root scale shows the rare classes."""
-    marks = _donor_points(np.sqrt(shares), contrast, lambda root: f"{root**2:.1%}")
+    marks = _donor_points(shares, contrast, "{:.1%}".format, height=_root)
     notes = [
         Text(
             at,
@@ -66,8 +66,15 @@ def share_points(
     if len(names) > 3:
         # Slanted, a long first name would run off the left edge, and so be left out.
         names[0] = short(shares.index[0], 12)
-    x = categories(names)
+    # A second factor takes the colours, so the key no longer names the conditions.
+    order = "Within a class: {} to {}".format(*(short(name, 12) for name in contrast.conditions))
+    x = categories(names, order if contrast.between else "")
     return Chart(marks, x, y, notes=notes, boxes=bands)
+
+
+def _root(shares: np.ndarray) -> np.ndarray:
+    """Place shares on the root scale. A fitted line may dip below zero."""
+    return np.asarray(np.sqrt(np.maximum(shares, 0)))
 
 
 def level_points(levels: pd.Series, title: str, contrast: Contrast) -> Chart:
@@ -144,11 +151,15 @@ def _places(conditions: pd.Series, contrast: Contrast) -> pd.Series:
 
 
 def _donor_points(
-    levels: pd.DataFrame, contrast: Contrast, as_text: Callable[[float], str], size: float = 6
+    levels: pd.DataFrame,
+    contrast: Contrast,
+    as_text: Callable[[float], str],
+    size: float = 6,
+    height: Callable[[np.ndarray], np.ndarray] = np.asarray,
 ) -> list[Mark]:
     """Draw a point for each donor, with each row's conditions side by side.
 
-    Each point's value is its row's name.
+    Each point's value is its row's name. `height` places a level on the axis, after any averaging.
     """
     replicates = contrast.replicates.loc[levels.columns]
     conditions = replicates["condition"]
@@ -160,7 +171,7 @@ def _donor_points(
             spread = min(0.02 * len(own), 0.12) * 2 / len(places)
             offsets[own] += np.linspace(-1, 1, len(own)) * spread * (len(own) > 1)
     x = np.arange(len(levels))[:, None] + offsets
-    points = np.stack([x, levels.to_numpy()], axis=-1)
+    points = np.stack([x, height(levels.to_numpy())], axis=-1)
     marks: list[Mark] = []
     if contrast.paired:
         tracks = replicates.groupby(["donor", "group"]).ngroup().to_numpy()
@@ -172,7 +183,9 @@ def _donor_points(
     if contrast.between or (contrast.scale and len(places) > 2):
         for group, own in replicates.groupby("group").indices.items():
             colour = colours.get(group, UNKNOWN) if contrast.between else INK
-            marks.append(Line(_course(levels.iloc[:, own], centres.iloc[own]), colour, 1.5))
+            course = _course(levels.iloc[:, own], centres.iloc[own])
+            course[:, 1] = height(course[:, 1])
+            marks.append(Line(course, colour, 1.5))
     if len(replicates) > 16 and len(places) > 2:
         size *= 0.75
     series = _series(contrast)[levels.columns]

@@ -10,7 +10,7 @@ import pandas as pd
 from sciviz_dash.analysis.contrast import Contrast
 from sciviz_dash.analysis.pathways import caution
 from sciviz_dash.charts import study
-from sciviz_dash.charts.colours import ACCENT, INK, PALE_ACCENT, Groups
+from sciviz_dash.charts.colours import ACCENT, FADED_DOWN, FADED_UP, INK, Groups
 from sciviz_dash.charts.exhibit import SizeKey
 from sciviz_dash.charts.spec import Box, Chart, Discs, Line, categories, short
 
@@ -18,8 +18,8 @@ from sciviz_dash.charts.spec import Box, Chart, Discs, Line, categories, short
 _KINDS = {
     ("up", True): ("Up", study.SIDES[1]),
     ("down", True): ("Down", ACCENT),
-    ("up", False): ("Up, not clearly", "#f0c3a0"),
-    ("down", False): ("Down, not clearly", PALE_ACCENT),
+    ("up", False): ("Up, not clearly", FADED_UP),
+    ("down", False): ("Down, not clearly", FADED_DOWN),
 }
 _NAMES, _COLOURS = zip(*_KINDS.values(), strict=True)
 LEGEND = Groups("Pathway", np.arange(len(_KINDS)), _NAMES, _COLOURS)
@@ -74,8 +74,18 @@ def with_ring(chart: Chart, chosen: tuple[str, str]) -> Chart:
 
 def in_words(test: pd.Series) -> str:
     """Give one test's result, such as "Up, adjusted p 0.004"."""
-    words = f"{test['direction'].capitalize()}, adjusted p {study.p_text(test['p_adjusted'])}"
-    return ", but ".join(filter(None, [words, caution(test)]))
+    finding = test["direction"].capitalize() + _comparing(test)
+    return study.result_text(test["p_adjusted"], caution(test), finding)
+
+
+def where(test: pd.Series) -> str:
+    """Say which way a pathway goes and where, such as "down in B cell (18m against 3m)"."""
+    doubt = "" if test["changed"] else "not clearly "
+    return f"{doubt}{test['direction']} in {test['class']}{_comparing(test)}"
+
+
+def _comparing(test: pd.Series) -> str:
+    return f" ({test['comparing']})" if test["comparing"] else ""
 
 
 def lit_volcano(tests: pd.DataFrame, genes: pd.Index, contrast: Contrast) -> Chart:

@@ -38,6 +38,16 @@ def p_text(p: float) -> str:
     return f"{p:.1e}" if p < 0.001 else f"{p:.3f}"
 
 
+def result_text(p_adjusted: float, caution: str, finding: str = "") -> str:
+    """Give a test's result, with its verdict first. The `finding` is told only if it counts."""
+    p = f"adjusted p {p_text(p_adjusted)}"
+    if p_adjusted >= SIGNIFICANT:
+        return f"Not significant: {p}"
+    if caution:
+        return f"Not counted ({caution}), despite {p}"
+    return f"{finding}, {p}" if finding else p.capitalize()
+
+
 def effect_text(effect: float, contrast: Contrast) -> str:
     """Write an effect with its sign. A slope can be tiny, since its unit may be."""
     return format(effect, "+z.3g" if contrast.per else "+z.2f").replace("-", "−")

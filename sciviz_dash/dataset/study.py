@@ -9,7 +9,7 @@ import pandas as pd
 from sciviz_dash.dataset.design import Design, Role, determines
 from sciviz_dash.dataset.donors import Assumption, read_donors, without_placeholders
 from sciviz_dash.dataset.scales import Scale, is_control, scale_of
-from sciviz_dash.dataset.traits import as_covariate, columns_by_sample, traits_among
+from sciviz_dash.dataset.traits import as_covariate, columns_by_sample, renames, traits_among
 from sciviz_dash.errors import UserError
 from sciviz_dash.io.errors import listed
 from sciviz_dash.ordering import by_name, unless_arranged
@@ -88,11 +88,17 @@ class Study:
         ]
 
     @property
+    def model_columns(self) -> list[str]:
+        """The `other_columns` that could stand beside the condition in a model."""
+        conditions = self.table["condition"]
+        return [name for name in self.other_columns if not renames(self.sheet[name], conditions)]
+
+    @property
     def covariates(self) -> list[str]:
         """The columns that a model could allow for: not the batch, nor a name for each sample."""
         return [
             name
-            for name in self.other_columns
+            for name in self.model_columns
             if name != self.design.batch
             and (self.sheet[name].duplicated().any() or as_covariate(self.sheet[name]) is not None)
         ]

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from sciviz_dash.dataset.design import TRAITS, Design
+from sciviz_dash.dataset.design import TRAITS, Design, determines
 from sciviz_dash.dataset.donors import without_placeholders
 from sciviz_dash.io.annotations import plain
 
@@ -58,6 +58,16 @@ def as_covariate(column: pd.Series) -> pd.Series | None:
     if numbers.isna().any():
         numbers = _as_numbers(texts).get(0)
     return None if numbers is None else numbers.astype(float).reindex(column.index)
+
+
+def renames(column: pd.Series, conditions: pd.Series) -> bool:
+    """Tell whether a column is the conditions under other names."""
+    known = column.notna() & conditions.notna()
+    column, conditions = column[known], conditions[known]
+    if not (determines(column, conditions) and determines(conditions, column)):
+        return False
+    # Where no two samples share a condition, as with ages, any measurement matches one to one.
+    return bool(conditions.duplicated().any()) or _restates(column, conditions)
 
 
 def _restates(trait: pd.Series, conditions: pd.Series) -> bool:

@@ -99,7 +99,7 @@ class ChangesInClass(OfClass):
             # On the page, the ring goes with the tile beside it, which always shows some gene.
             shown = charts.volcano(tests, self.feature or tested.surest_first.index[0], contrast)
             olive = "Those are olive" if comparison.set_aside(tests).any() else ""
-            across = f"Across is {contrast.direction}" if settings else ""
+            across = f"Genes on the right are {contrast.rising}" if settings else ""
             caption = wording.sentences(summary, olive, across, too_few)
             return Exhibit(title, caption, printed, settings=settings, on_screen=shown)
         chart = by_condition.median_heatmap(tested.differences, contrast)
@@ -109,7 +109,8 @@ class ChangesInClass(OfClass):
         shading = f"{rows} has each donor's median: darker above the row's mean, paler below"
         first, last = contrast.conditions
         order = f"Within each group, they run from {first} to {last}" if contrast.between else ""
-        caption = wording.sentences(summary, "Stars mark them", shading, order, too_few)
+        stars = "The markers that count have stars" if tests["changed"].any() else ""
+        caption = wording.sentences(summary, stars, shading, order, too_few)
         scale = by_condition.heat_scale("Median less the row's mean", chart)
         return Exhibit(title, caption, chart, scale, settings=settings)
 
@@ -140,8 +141,7 @@ class LevelsByDonor(OfClass):
         unit = "log₂ counts per million" if tested.of_counts else "Median"
         contrast = study_settings.contrast(scene)
         chart = by_condition.level_points(levels, unit, contrast)
-        remarks = [f"Adjusted p {charts.p_text(test['p_adjusted'])}", comparison.caution(test)]
-        caption = f"{', but '.join(filter(None, remarks))}."
+        caption = f"{charts.result_text(test['p_adjusted'], comparison.caution(test))}."
         # The axis names the conditions, but not a second factor's groups.
         legend = by_condition.legend(contrast) if contrast.between else None
         title = f"{feature} in {tested.title}"

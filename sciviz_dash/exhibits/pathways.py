@@ -46,7 +46,7 @@ class PathwaysByClass(Paged, OfComparison):
         caption = wording.sentences(
             "A larger disc is a smaller p, and a strong colour a change",
             which,
-            f"Up and down are {contrast.direction}",
+            f"Up means {contrast.rising}",
         )
         return Exhibit(
             page.titled(f"Pathways: {contrast.title}"),

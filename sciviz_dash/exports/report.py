@@ -27,6 +27,7 @@ from sciviz_dash.exports import marker_panel as panel_exports
 from sciviz_dash.exports.figure import all_exhibits, print_figure
 from sciviz_dash.queries import studies
 from sciviz_dash.queries.data import class_codes
+from sciviz_dash.queries.pathways import GeneSets
 from sciviz_dash.queries.results import Failed, Ready, outcome
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.screen import Screen
@@ -52,17 +53,18 @@ Pictures = dict[str, tuple[Context, Card]]
 def write_report(context: Context, path: Path) -> None:
     """Write the report of a piece of work. The context must wait for its results."""
     pictures = _pictures(context)
-    compared = _comparisons(context)
+    tested = _comparisons(context)
+    compared = [alike[0] for alike in tested]
     sections = {
         "Figure": _figure(context),
         "Samples": _for_each_panel(context, _samples),
         "Classes": _for_each_panel(context, _classes),
         "Gates": _for_each_panel(context, _gates),
         "Panels of markers": _marker_panels(context),
-        "Comparison": "".join(map(_comparison, compared, _panels_of(context, compared))),
+        "Comparison": "".join(map(_comparison, tested, _panels_of(context, compared))),
         "Response": "".join(map(_responses, compared)) if response.is_wanted(context) else "",
         "Verdicts": "".join(_verdict(name, *at) for name, at in pictures.items()),
-        "Methods": _methods(pictures, compared),
+        "Methods": _methods(pictures, [then for alike in tested for then in alike]),
     }
     title = escape(context.state.title)
     parts = [
@@ -97,8 +99,11 @@ def _pictures(context: Context) -> Pictures:
     }
 
 
-def _comparisons(context: Context) -> list[Context]:
-    """Give a context for each comparison that the figure shows; or else for one of its cells."""
+def _comparisons(context: Context) -> list[list[Context]]:
+    """List the comparisons that the figure shows; or else one of its cells.
+
+    Each has a context for every choice of gene sets that was tested in it.
+    """
     panels = list(_panel_contexts(context).values())
     own_will_do = not panels or any(then.data == context.data for then in panels)
     shown = [
@@ -109,11 +114,12 @@ def _comparisons(context: Context) -> list[Context]:
         for then, subfigure in zip(panels, context.state.subfigures, strict=True)
         if isinstance(subfigure.subject, OfComparison)
     ]
-    distinct = {}
+    distinct: dict[object, dict[GeneSets, Context]] = {}
     for then in shown or [context if own_will_do else _with_sets(panels[0], context)]:
         if isinstance(outcome(partial(study_settings.contrast, then)), Ready):
-            distinct[then.data, study_settings.question(then), then.state.pathways] = then
-    return list(distinct.values())
+            alike = distinct.setdefault((then.data, study_settings.question(then)), {})
+            alike[then.state.pathways] = then
+    return [list(alike.values()) for alike in distinct.values()]
 
 
 def _with_sets(then: Context, now: Context) -> Context:
@@ -208,7 +214,9 @@ def _marker_panels(context: Context) -> str:
     return "".join(dict.fromkeys(map(written, panels)))
 
 
-def _comparison(context: Context, whose: str) -> str:
+def _comparison(alike: list[Context], whose: str) -> str:
+    """Write a comparison once, and then each test of pathways in it."""
+    context = alike[0]
     contrast = study_settings.contrast(context)
     title = ". ".join(filter(None, [contrast.heading, whose]))
     direction = f"Each effect is {contrast.direction}."
@@ -216,8 +224,13 @@ def _comparison(context: Context, whose: str) -> str:
     asked = study_settings.question(context)
     parts.append(_or_reason(lambda: _shares(context, asked, *contrast.conditions)))
     parts.append(_or_reason(lambda: _changes(context, asked)))
-    if context.state.pathways:
-        parts.append(_titled("Pathways") + _or_reason(lambda: _pathways(context)))
+    with_sets = [then for then in alike if then.state.pathways]
+    for number, then in enumerate(with_sets, 1):
+        given = then.state.pathways
+        heading = f"Pathways, test {number}" if len(with_sets) > 1 else "Pathways"
+        pasted = [f"The pasted list is {', '.join(given.genes)}."] if given.genes else []
+        parts.append(_titled(f"{heading}: {given.title}", *pasted))
+        parts.append(_or_reason(partial(_pathways, then)))
     return "".join(parts)
 
 
@@ -285,7 +298,7 @@ def _pathways(context: Context) -> str:
     found = all_pathways(context)
     # Those that change come first, and the rest show how near any came.
     listed = found.tests[: max(_CHANGES_LISTED, found.tests["changed"].sum())][:_PATHWAYS_LISTED]
-    table = listed[["class", "pathway", "direction"]].assign(genes=listed["n_genes"])
+    table = listed[["class", "pathway", "direction", "comparing"]].assign(genes=listed["n_genes"])
     table["adjusted p"] = listed["p_adjusted"].map(p_text)
     table["changed"] = [
         "yes" if test["changed"] else pathway_caution(test) or "no" for _, test in listed.iterrows()

@@ -31,7 +31,10 @@ def with_figure_following(before: State, after: State) -> State:
 
 
 def up_to_date(scene: Scene, panel: Subfigure) -> Subfigure:
-    """Give a panel the limits, steps, classes, gates and files of the work. It keeps its look."""
+    """Give a panel the limits, steps, classes, gates and files of the work.
+
+    It keeps its look and its question, of which the pathways that it tests are a part.
+    """
     now = scene.basis
     then, subject = panel.staged(scene)
     if isinstance(subject, OfClass) and not (subject.class_id or subject.feature):
@@ -44,7 +47,6 @@ def up_to_date(scene: Scene, panel: Subfigure) -> Subfigure:
         gates=now.gates,
         similarity=now.similarity or then.basis.similarity,
         gene_sets=now.gene_sets or then.basis.gene_sets,
-        pathways=now.pathways or then.basis.pathways,
         own_labels=(),
     )
     if own := updated.labels:

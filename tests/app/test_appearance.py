@@ -12,6 +12,14 @@ from sciviz_dash.web import buffers
 from tests.user import User
 
 
+@pytest.mark.parametrize(
+    ("faded", "strong"), [(colours.FADED_UP, "#d55e00"), (colours.FADED_DOWN, colours.ACCENT)]
+)
+def test_a_faded_colour_is_the_dimmer_on_dark_paper(faded, strong):
+    dim, bright = (sum(bytes.fromhex(colours.on_dark(own)[1:])) for own in (faded, strong))
+    assert dim < bright
+
+
 def test_comparing_never_evicts_the_latest_comparison(counts):
     def after(method):
         return [card.method for card in counts.do(cards.compare_with(method)).state.cards]

@@ -222,6 +222,15 @@ def test_a_panel_of_one_class_never_turns_into_anothers(study, chosen):
     assert outdated(study.do(navigation.dismiss(), works.undo())) == ""
 
 
+def test_an_update_that_would_lose_a_test_leaves_the_panel_as_it_was(study):
+    add(study.do(navigation.go_to("compare")), ask_for("changes", class_name="NK"))
+    depths = np.asarray(data.counts(720).X.sum(axis=1))
+    study.do(study_commands.set_limit("min_counts", f"{np.quantile(depths, 0.93):.0f}"))
+    before = study.state.subfigures
+    assert "NK was not tested" in study.attempt(figure.update_subfigure(1)).notice
+    assert study.state.subfigures == before
+
+
 def test_a_panel_keeps_its_gene_when_another_becomes_the_surest(study):
     study.do(navigation.go_to("compare"), study_commands.choose_class("NK"))
     [before] = panels(add(study, ask_for("levels")))

@@ -76,6 +76,20 @@ def test_from_a_drop_to_the_figure_the_report_and_the_script(study, gmt, tmp_pat
     assert (folder / "results" / "figure.pdf").exists()
 
 
+def test_a_panel_keeps_its_list_and_the_report_compares_once(study, tmp_path):
+    for genes in (RESPONSE_GENES, ("CD3D", "CD3E", "IL7R", "LTB", "CCR7", "NKG7")):
+        study.do(pathways.paste_gene_list(", ".join(genes)))
+        study.do(figure.add_to_figure((ask_for("pathway_genes"),)))
+    assert drawn(study, "pathway_scores").caption.startswith("Not significant: adjusted p")
+    first = study.do(figure.update_subfigure(1)).state.subfigures[0]
+    assert first.basis.pathways.genes == tuple(RESPONSE_GENES)
+
+    sv.open(study.export(exporting.export_workspace())).report(tmp_path / "report.html")
+    report = (tmp_path / "report.html").read_text("utf-8")
+    assert report.count("<h3>treated against control") == 1
+    assert "Pathways, test 1" in report and "Pathways, test 2" in report
+
+
 def test_a_gmt_has_two_uses_and_neither_displaces_the_other(study, gmt, tmp_path):
     markers = tmp_path / "types.gmt"
     markers.write_text(data.as_gmt({"Stimulated": RESPONSE_GENES}))

@@ -3,7 +3,9 @@
 from typing import Literal
 
 from sciviz_dash.errors import UserError
+from sciviz_dash.exhibits.shares import OfComparison
 from sciviz_dash.exhibits.subject import Subject
+from sciviz_dash.queries.results import Failed, outcome, value_of
 from sciviz_dash.session.commands.navigation import go_to
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.following import up_to_date
@@ -67,10 +69,16 @@ def set_subfigure(
 
 @command("work")
 def update_subfigure(turn: Turn, subfigure_id: int) -> State:
-    """Give a panel the data as it is now."""
+    """Give a panel the data as it is now, unless its test would then have no result to draw."""
     subfigures = list(turn.state.subfigures)
     position = _position(turn.state, subfigure_id)
     subfigures[position] = up_to_date(turn, subfigures[position])
+    scene, subject = subfigures[position].staged(turn)
+    if isinstance(subject, OfComparison):
+        drawn = outcome(lambda: subject.draw(scene, (420, 420)))
+        if isinstance(drawn, Failed):
+            raise UserError(f"The panel stays as it was. After an update: {drawn.message}")
+        value_of(drawn)  # This waits for a test that is still running.
     return turn.state.but(subfigures=subfigures)
 
 

@@ -7,6 +7,7 @@ from sciviz_dash.analysis.contrast import Contrast
 from sciviz_dash.analysis.shares import Abundance, caution
 from sciviz_dash.basis import study_settings
 from sciviz_dash.charts import study as charts
+from sciviz_dash.charts.spec import short
 from sciviz_dash.dataset.gates import are_gates
 from sciviz_dash.errors import UserError
 from sciviz_dash.exhibits.changes import OfClass
@@ -79,6 +80,8 @@ def overview(context: Context, shown_class: str | None = None) -> Content:
     ]
     changed = "Markers changed" if ready and not ready.of_counts else "Genes changed"
     share = "Share of parent" if asked.gates else "Mean share"
+    if testing.test == "any":
+        share += ", highest and lowest"
     body = table(
         ["Class", share, "Adjusted p", changed],
         rows,
@@ -176,10 +179,13 @@ def _share_cells(shares: Abundance, name: str, contrast: Contrast) -> list[Marku
     if name not in shares.tests.index:
         return ["", ""]
     test = shares.tests.loc[name]
-    change = f"{test['share_first']:.1%} → {test['share_second']:.1%}"
+    change: str | list[html.Div] = f"{test['share_first']:.1%} → {test['share_second']:.1%}"
     if contrast.test == "any":
         means = shares.shares.loc[name].groupby(contrast.replicates["condition"]).mean()
-        change = f"{means.min():.1%} to {means.max():.1%}"
+        change = [
+            html.Div([f"{means[end]:.1%} ", html.Small(f"in {short(end, 12)}", title=end)])
+            for end in (means.idxmax(), means.idxmin())
+        ]
     p = charts.p_text(test["p_adjusted"])
     if test["changed"]:
         return [html.Strong(change), html.Strong(p)]

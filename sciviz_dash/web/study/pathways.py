@@ -132,7 +132,7 @@ def _table(context: Context) -> Markup:
         pair = (test["class"], test["pathway"])
         clicks.append(commands.choose_pathway(pair))
         name = toggle(charts.readable(pair[1]), clicks[-1], pair == chosen, pair[1], "entry")
-        where = html.Small(f"{test['direction']} in {test['class']}", className="reason")
+        where = html.Small(charts.where(test), className="reason")
         p = p_text(test["p_adjusted"])
         rows.append(
             [[name, where], html.Strong(p) if test["changed"] else with_caution(p, caution(test))]

@@ -96,7 +96,7 @@ def _covariates(study: Study, plan: Plan) -> list[Markup]:
 def _second_factor(study: Study, plan: Plan) -> list[Markup]:
     factors = {
         name: groups
-        for name in study.other_columns
+        for name in study.model_columns
         if 1 < len(groups := study.group_names(name)) <= min(_MOST_GROUPS, len(study.table) / 2)
     }
     if plan.between:
