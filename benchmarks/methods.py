@@ -293,7 +293,7 @@ def exact_and_approximate(name, X, y):
 def _starting_from(memory):
     """Give ssPCA's next fit the arrangement of the classes in the fit that this memory holds."""
     [layout] = [kept.solutions.layout for key, kept in memory.items() if "ssPCA subspace" in key]
-    return mock.patch.object(sspca, "blend", lambda *given: blend(*given[:-1], layout))
+    return mock.patch.object(sspca, "blend", lambda *given: blend(*given[:-2], layout))
 
 
 def rare_class_offset(estimator, X, y, *, arranged_alike=False):

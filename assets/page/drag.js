@@ -130,6 +130,8 @@ export class Drag {
 
   /** @param {number} stop @returns {Promise<Solved | null>} */
   async fetch(stop) {
+    // While this waited its turn, a redraw may have given its track to another slider.
+    if (!this.current) return null;
     // The pictures follow from the state, so earlier orders must have reached it.
     if (exchange.outbox.length || (regions.held && !this.held)) return null;
     const order = orderFor(this.command, this.stops[stop], { seen: this.seen });

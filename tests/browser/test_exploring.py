@@ -11,7 +11,11 @@ def names(page, card=0):
 
 def test_noise_is_called_noise_whether_labelled_or_clustered(page):
     page.choose("Examples", "Pure noise")
-    assert all("Not supportedHeld-out" in page.text(f"#verdict-{card}") for card in range(4))
+    verdicts = [page.text(f"#verdict-{card}") for card in range(4)]
+    assert all("Not supportedHeld-out" in verdicts[card] for card in (0, 1, 3))
+    # HSS-LDA picks the markers that happen to part the labels.
+    assert "Not supported, though drawn apartHeld-out" in verdicts[2]
+    page.press("As published")
     page.press("Shuffled", "#verdict-1")
     twin = [np.column_stack([trace["x"], trace["y"]]) for trace in page.traces("details-plot")]
     spread = np.vstack(twin).std(axis=0).sum()

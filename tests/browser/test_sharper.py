@@ -69,6 +69,8 @@ def test_markers_can_be_pinned_banned_and_read_in_full(page):
 def test_islands_drawn_from_noise_are_ringed_but_not_during_a_drag(page):
     assert [rings(page, card) for card in range(4)] == [0] * 4
     page.choose("Examples", "Pure noise")
+    assert rings(page, 1) == 0
+    page.press("As published")
     assert rings(page, 1) == 4 and rings(page, 3) == 0 and "Ringed" in page.text("#notes-1")
     page.hold_slider("Label weight w", 0.9).until(lambda: rings(page, 1) == 0, 20)
     assert rings(page.let_go(), 1) == 4

@@ -36,7 +36,7 @@ def test_the_sharper_sspca_gives_a_rare_class_a_component():
     X[:, :2] += np.array([[6, 0], [0, 6], [0, 0], [0, 0]], np.float32)[y]
     X[:, -1] = 0.1 * X[:, -1] + 6 * (y == 3)
     X[y == 3, 2:-1] *= 0.73  # so that it is no farther out than other cells
-    model = METHODS["ssPCA sharper"](n_landmarks=500)
+    model = METHODS["ssPCA sharper"](n_landmarks=1000)  # of which blind placing takes half
     Z = model.fit_transform(X, y)
     means = np.array([Z[y == c].mean(axis=0) for c in range(4)])
     assert (cdist(Z[y == 3], means).argmin(axis=1) == 3).all()

@@ -14,7 +14,7 @@ from sciviz_dash.web.tiles import Content, plot_of
 def tools(context: Context) -> list[Markup]:
     genes = context.state.plotted_genes
     noun = "genes" if is_dotted(context.state) else "markers"
-    box = text_box("Genes to plot", ", ".join(genes), plot_genes, f"Paste {noun} to plot them")
+    box = text_box("Genes to plot", ", ".join(genes), plot_genes, f"Paste {noun}")
     table = link("CSV", export_table("class markers"), "Download every marker of every class")
     if not genes:
         return [box, table]
