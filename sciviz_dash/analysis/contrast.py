@@ -69,17 +69,6 @@ class Contrast:
         in_groups = self.replicates["group"].isin(self.groups) | (self.between is None)
         return self.replicates["condition"].isin(self.compared) & in_groups
 
-    @property
-    def sides_of_cells(self) -> np.ndarray:
-        """Each cell's place in `conditions`, or −1."""
-        sides = pd.Index(self.conditions).get_indexer(self.replicates["condition"])
-        return np.append(sides, -1)[self.cells]
-
-    @property
-    def donors_of_cells(self) -> np.ndarray:
-        """A code for each cell's donor, or −1 if the cell is not in the model."""
-        return np.append(pd.factorize(self.replicates["donor"])[0], -1)[self.cells]
-
     def usable(self, enough: np.ndarray) -> np.ndarray:
         """A mask of the replicates that have `enough`, and a partner that has too."""
         if not self.paired:

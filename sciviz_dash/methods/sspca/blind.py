@@ -57,11 +57,11 @@ def blind_end(
     plane = by_rows(place_rows, len(components), _ROWS)
     islands = uncrowd(Discs.of(plane[rows], codes), learnt.shares)
     # The blend of λ needs both of its ends to be centred, and equally wide.
-    drawn = islands.place(plane[rows], learnt.chances[rows])
-    stretch = np.sqrt(seen.var(axis=0).sum() / max(drawn.var(axis=0).sum(), 1e-30))
-    centre = islands.place(plane, learnt.chances).mean(axis=0, dtype=float)
+    drawn = islands.place(plane, learnt.chances)
+    stretch = float(np.sqrt(seen.var(axis=0).sum() / max(drawn[rows].var(axis=0).sum(), 1e-30)))
+    centre = drawn.mean(axis=0, dtype=float)
     islands = Islands(stretch * islands.scales, stretch * (islands.shifts - centre))
-    return BlindEnd(islands.place(plane, learnt.chances), of_all, islands)
+    return BlindEnd(stretch * (drawn - centre.astype(drawn.dtype)), of_all, islands)
 
 
 def _refitted(

@@ -139,7 +139,7 @@ class SupCPM(CPM):
         self._fitted: Stages | BlindStages = stages.on(Run(), blended=blended)  # so that it pickles
         if run.draft and stages.needs_draft:
             self._layout = stages.layout(self._weights)
-            self.notes_.append(f"A draft, from {len(self._layout.Y):,} landmark cells.")
+            self.notes_.append(_drafted_from(len(self._layout.Y)))
             return stages.draft(self._weights)
         return self._solve(stages, self._weights)
 
@@ -157,7 +157,7 @@ class SupCPM(CPM):
         if n_unlabelled < len(X):
             self.notes_.append(_placed_by(n_unlabelled))
         if run.draft and unlabelled.needs_draft and self._weights.d != _DEFAULTS.d:
-            self.notes_.append(f"A draft, from {n_unlabelled:,} landmark cells.")
+            self.notes_.append(_drafted_from(n_unlabelled))
         self.notes_ += learnt.classifier.recognition.notes
         return Z
 
@@ -175,3 +175,7 @@ class SupCPM(CPM):
 
 def _placed_by(n_landmarks: int) -> str:
     return f"{n_landmarks:,} landmark cells were laid out, and the rest placed by them."
+
+
+def _drafted_from(n_landmarks: int) -> str:
+    return f"A draft, from {n_landmarks:,} landmark cells."
