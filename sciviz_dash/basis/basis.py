@@ -12,6 +12,7 @@ from sciviz_dash.analysis.verdict import Verdict
 from sciviz_dash.basis.cards import Card
 from sciviz_dash.dataset.gates import Gates, are_gates
 from sciviz_dash.dataset.labels import Labels
+from sciviz_dash.dataset.nouns import GROUP, Noun
 from sciviz_dash.errors import UserError
 from sciviz_dash.queries.pathways import GeneSets
 from sciviz_dash.queries.query import Query
@@ -62,6 +63,11 @@ class Basis(Record):
     @property
     def packed_labels(self) -> bytes | None:
         return self.labels.packed if self.labels else None
+
+    @property
+    def noun(self) -> Noun:
+        """What the screen calls one class of the labels, even while there are none."""
+        return self.labels.noun if self.labels else GROUP
 
     def required_labels(self) -> Labels:
         if self.labels is None:

@@ -76,6 +76,14 @@ def recognise(obs: pd.DataFrame, *, series: bool = True) -> Design:
     return design
 
 
+def role_of_name(name: str) -> Role | None:
+    """Say which role a column of this name would have, going by the name alone."""
+    for role, words in _WORDS.items():
+        if any(re.fullmatch(_COLUMN.format(word), plain(name)) for word in words):
+            return role
+    return None
+
+
 def edited_name(role: Role) -> str:
     return f"{role} (edited)"
 

@@ -12,6 +12,7 @@ from anndata import AnnData
 from pydantic import Field
 
 from sciviz_dash.dataset.design import recognise
+from sciviz_dash.dataset.nouns import Noun, noun_of_labels
 from sciviz_dash.dataset.study import as_text
 from sciviz_dash.errors import UserError
 from sciviz_dash.io.annotations import MAX_CLASSES, count_classes
@@ -67,6 +68,11 @@ class Labels(Record):
     def codes(self) -> np.ndarray:
         """Each cell's position in `classes`, or UNLABELLED."""
         return unpack(self.packed)
+
+    @property
+    def noun(self) -> Noun:
+        """What the screen calls one class, such as "cluster" or "cell type"."""
+        return noun_of_labels(self.name, self.classes, of_samples=self.of_samples)
 
     @property
     def coloured_in_order(self) -> bool:

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, SerializationInfo, model_serializer
 
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import JOINED
+from sciviz_dash.dataset.nouns import Noun
 from sciviz_dash.errors import UserError
 from sciviz_dash.records import Record
 from sciviz_dash.steps import catalogue
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from sciviz_dash.steps.ticked import TickedFeatures
 
 __all__ = ["JOINED", "KINDS", "Recipe", "suggest"]
+
+_NOUNS = {"mass": "marker", "flow": "marker", "protein": "marker", "peaks": "peak"}
 
 
 class Recipe(Record):
@@ -108,6 +111,11 @@ class Recipe(Record):
     @property
     def of_genes(self) -> bool:
         return self.kind in GENES
+
+    @property
+    def noun(self) -> Noun:
+        """What the screen calls one feature: a gene, a marker, a peak or just a feature."""
+        return Noun("gene" if self.of_genes else _NOUNS.get(self.kind, "feature"))
 
     @property
     def sees_labels(self) -> bool:
