@@ -1,5 +1,6 @@
 // The page's script. It knows no command by name: controls carry theirs, and #app has the rest.
 import { listenToControls } from "./controls.js";
+import { byId } from "./dom.js";
 import { exchange, send, start } from "./exchange.js";
 import { listenToOutlines } from "./outlines.js";
 import { listenToPlots } from "./plots.js";
@@ -16,7 +17,13 @@ function whenDrawn() {
   listenToPlots();
   listenToOutlines();
   listenForUploads();
+  exchange.afterPaint.push(nameTab);
   start();
+}
+
+function nameTab() {
+  const { study } = byId("page").dataset;
+  if (study) document.title = `${study} · SciViz Dash`;
 }
 
 const observer = new MutationObserver(whenDrawn);

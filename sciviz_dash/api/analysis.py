@@ -19,6 +19,17 @@ class Analysis(Samples, Classes, Naming, MarkerPanels, Gates, Cards, Comparing, 
     """All that changes a work or asks something of it. `Work` adds the ways to take it away."""
 
     @property
+    def name(self) -> str:
+        """The study's name, which titles its report. Assign to it to rename the study."""
+        return self._driver.state.title
+
+    @name.setter
+    def name(self, name: str) -> None:
+        if not isinstance(name, str):
+            raise UserError("Give the study's name as text.")
+        self._driver.do(works.name_study(name))
+
+    @property
     def figure(self) -> Figure:
         """The figure for a paper, to which `work.figure.add` adds panels."""
         return Figure(self._driver)

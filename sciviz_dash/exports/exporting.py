@@ -24,6 +24,7 @@ from sciviz_dash.queries.query import Solving, query
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session import archive
 from sciviz_dash.session.context import Context
+from sciviz_dash.session.disk import plain_name
 from sciviz_dash.session.document import Document
 from sciviz_dash.session.downloads import Download
 from sciviz_dash.session.restoring import intact
@@ -154,7 +155,8 @@ def offer(turn: Turn, ending: str, content: Path | Callable[[], Iterable[bytes]]
 
 
 def stem_of(state: State) -> str:
-    return "sciviz" if len(state.source.files) > 1 else state.title.split(".")[0][:80]
+    """Give the study's name in a form that can start a file's."""
+    return plain_name(state.title[:80])
 
 
 def _ticket(turn: Turn) -> str:

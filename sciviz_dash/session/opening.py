@@ -12,6 +12,7 @@ from sciviz_dash.queries.query import Results
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session import cleaning, edits
 from sciviz_dash.session.state import State
+from sciviz_dash.session.study_name import first_name
 from sciviz_dash.steps.recipe import Recipe
 
 OPENING_EXAMPLE = Source(sample="blood")
@@ -30,6 +31,7 @@ def first_state(
         source, label = _with_column(results, source, label)
     loaded = results.need(dataset(source))
     state = State(
+        name=first_name(source, loaded),
         source=source,
         cell_ids=loaded.cell_ids,
         recipe=_first_recipe(results, source, steps or {}),

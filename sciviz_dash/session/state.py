@@ -11,7 +11,6 @@ from sciviz_dash.basis.cards import MAX_CARDS, Card, new_card
 from sciviz_dash.basis.looks import BY_LABELS, Colouring, Style
 from sciviz_dash.basis.marker_panel import PanelWish
 from sciviz_dash.charts.sheet import Sheet
-from sciviz_dash.dataset.examples import EXAMPLES
 from sciviz_dash.dataset.gates import Outline
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.errors import UserError
@@ -22,6 +21,7 @@ from sciviz_dash.queries.views import (
     MarkerFile,
     Source,
 )
+from sciviz_dash.session.study_name import LONGEST_NAME, name_from_files
 from sciviz_dash.session.subfigure import Subfigure
 from sciviz_dash.steps.choices import Choices
 
@@ -39,6 +39,7 @@ def numbered(cards: Collection[Card]) -> tuple[Card, ...]:
 class State(Basis):
     """All of a piece of work: its basis, with its cards, its looks and its figure.
 
+    Without a `name`, the study is called after its files.
     A `scratch` state holds nothing of the user's, and is not kept once they move on.
     `correction_undecided` lasts until the design or the user says whether to correct batches.
     Names are suggested from one of `marker_lists`, a `reference` and the `starter_list`.
@@ -47,6 +48,7 @@ class State(Basis):
     """
 
     id: str = Field(default_factory=new_work_id, pattern="^[0-9a-f]{16}$")
+    name: str | None = Field(default=None, max_length=LONGEST_NAME)
     scratch: bool = False
     choices: tuple[Choices, ...] = ()
     cards: tuple[Card, ...] = Field(
@@ -68,15 +70,8 @@ class State(Basis):
 
     @property
     def title(self) -> str:
-        if not self.source.files:
-            example = EXAMPLES.get(self.source.sample or "")
-            return example.title if example else "Unknown example"
-        first, *others = self.source.files
-        if len(others) == 2 and any("matrix.mtx" in file.name for file in self.source.files):
-            return "10x matrix"
-        if first.folder and all(file.folder[:1] == first.folder[:1] for file in others):
-            return first.folder[0]
-        return first.name + (f" and {len(others)} more" if others else "")
+        """What the study is called, on the page and in all that is exported."""
+        return self.name or name_from_files(self.source)
 
     @property
     def files(self) -> list[File]:

@@ -74,6 +74,7 @@ def page(context: TabContext, holdup: Holdup | None, updates: Updates, preview: 
     updates.put("page", lambda: " ".join(classes), "className")
     updates.put("page", lambda: screen.combine, "data-combine")
     updates.put("page", lambda: preview or "", "data-preview")
+    updates.put("page", lambda: context.state.title, "data-study")
     for name, draw in _IN_EVERY_VIEW.items():
         updates.put(name, partial(draw, context))
     updates.put("summary", partial(header.summary, context, preview))
@@ -133,7 +134,7 @@ def _preview(
     """Draw a subset while a card's first picture is on its way, and give the note on it."""
     worthwhile = isinstance(own, Pending) and not card.entry.slow
     excerpt = context.tab.excerpt
-    if excerpt and excerpt.file.name != context.state.title:
+    if excerpt and [excerpt.file.name] != [file.name for file in context.state.source.files]:
         excerpt = None  # Its file did not open.
     preview = preview_of(context.results, context.state, excerpt) if worthwhile else None
     if preview and card in preview.state.cards:

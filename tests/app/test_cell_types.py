@@ -95,7 +95,7 @@ def test_other_drops_in_this_view_keep_their_meaning(clustered, tmp_path):
     clustered.upload(data.saved(table, tmp_path / "labels.csv"))
     assert clustered.state.labels.name == "mine" and clustered.state.marker_lists is None
     clustered.upload(data.saved(data.table().drop(columns="cell_id"), tmp_path / "panel.csv"))
-    assert clustered.state.title == "panel.csv"
+    assert clustered.state.title == "panel"
 
 
 def test_a_list_for_another_species_is_refused_with_an_example(clustered, tmp_path):
@@ -110,7 +110,7 @@ def test_a_reference_names_its_own_types_only_and_can_be_opened_instead(clustere
     clustered.attempt(works.open_files(clustered.stored(data.saved(other, tmp_path / "r.h5ad"))))
     truth = clustered.adata.obs["cell_type"]
     assert suggested(clustered) == [None if name == "NK" else name for name in truth]
-    assert clustered.answer("Open it as data instead").state.title == "r.h5ad"
+    assert clustered.answer("Open it as data instead").state.title == "r"
 
 
 def test_a_panel_is_named_by_what_it_has_and_lacks(user, tmp_path):
@@ -226,7 +226,7 @@ def test_the_columns_are_shown_and_can_be_changed(clustered, tmp_path):
 def test_more_cells_of_the_same_panel_are_not_markers(user, tmp_path, task, without):
     user.upload(data.saved(data.table(seed=1), tmp_path / "first.csv")).do(navigation.go_to(task))
     user.upload(data.saved(data.table().drop(columns=without), tmp_path / "values.csv"))
-    assert user.state.title == "values.csv" and user.state.marker_lists is None
+    assert user.state.title == "values" and user.state.marker_lists is None
 
 
 @pytest.mark.parametrize("heading", ["barcode", "", "cell_id"])

@@ -35,14 +35,14 @@ def table(earlier, tmp_path):
 
 def test_a_table_dropped_while_its_data_opens_joins_it_before_later_orders(earlier, values, table):
     earlier.do(works.open_files(values), works.open_files(table), works.undo())
-    assert earlier.state.title == "values.csv" and earlier.state.labels is None
+    assert earlier.state.title == "values" and earlier.state.labels is None
     assert earlier.do(works.redo()).names == KINDS
 
 
 def test_so_does_a_table_chosen_with_a_button(earlier, values, table):
     earlier.give(works.open_files(values))
     earlier.do(data_commands.attach("label_table", (), table), for_latest=True)
-    assert (earlier.state.title, earlier.names) == ("values.csv", KINDS)
+    assert (earlier.state.title, earlier.names) == ("values", KINDS)
 
 
 def test_a_table_does_not_join_data_that_another_tab_opened(earlier, values, table):
@@ -58,7 +58,7 @@ def test_a_table_whose_data_did_not_open_is_asked_about(earlier, table, tmp_path
         works.open_files(earlier.stored(tmp_path / "broken.h5ad")), works.open_files(table)
     )
     assert earlier.state == before and "was not added" in earlier.notice
-    assert earlier.answer("Add it to earlier.csv").names == KINDS
+    assert earlier.answer("Add it to earlier").names == KINDS
 
 
 def test_a_table_waits_for_the_answer_to_a_question_about_its_data(earlier, table, tmp_path):
@@ -68,7 +68,7 @@ def test_a_table_waits_for_the_answer_to_a_question_about_its_data(earlier, tabl
     earlier.attempt(works.open_files(unclear), works.open_files(table))
     assert "kinds.csv waits" in earlier.notice
     earlier.answer("Decimal: ,")
-    assert (earlier.state.title, earlier.names) == ("unclear.csv", KINDS)
+    assert (earlier.state.title, earlier.names) == ("unclear", KINDS)
 
 
 def test_a_table_does_not_wait_past_the_question(earlier, table, tmp_path):

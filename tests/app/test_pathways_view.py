@@ -114,7 +114,7 @@ def test_sets_dropped_with_their_data_wait_for_it_and_useless_ones_replace_nothi
     adata = treated_and_control(600)
     user.attempt(works.open_files(user.stored(gmt, data.saved(adata, gmt.with_name("a.h5ad")))))
     kept = user.state.pathways
-    assert user.state.title == "a.h5ad" and kept.files[0].name == "sets.gmt"
+    assert user.state.title == "a" and kept.files[0].name == "sets.gmt"
     gmt.write_text(data.as_gmt({"KEGG_A": [str(number) for number in range(100, 120)]}))
     assert "Entrez numbers" in user.attempt(works.open_files(user.stored(gmt))).notice
     assert user.state.pathways == kept

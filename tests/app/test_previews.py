@@ -71,10 +71,10 @@ def test_the_page_previews_a_file_until_it_has_opened(user, few_are_many, monkey
         while "Preview on 30 of 299 cells" not in user.text("messages"):
             assert user.ask()["waiting"]
             time.sleep(0.01)
-        assert "large.h5ad" in user.text("summary")
+        assert '"large"' in user.text("summary")
         assert user.state == before
     finally:
         released.set()
     user.finish()
-    assert user.state.title == "large.h5ad" and user.state.subset is None
+    assert user.state.title == "large" and user.state.subset is None
     assert "Preview" not in user.text("messages")

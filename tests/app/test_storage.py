@@ -101,7 +101,7 @@ def test_a_second_launch_hands_its_file_to_the_running_server(registry, tmp_path
         printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     address, ticket = printed.splitlines()[0].split()[-1].split("#open=")
     user = User(registry).do(works.open_launched(ticket))
-    assert address == url and user.state.title == "later.csv"
+    assert address == url and user.state.title == "later"
     assert "has been used" in user.attempt(works.open_launched(ticket)).notice
 
 
@@ -252,7 +252,7 @@ def test_a_workspace_of_format_1_opens_whole(user):
     state = user.attempt(works.open_files(user.stored(FORMAT_1 / "cytometry.sciviz"))).state
     [warning] = user.problems
     assert "may differ: clusters along a path" in warning
-    assert (state.title, state.labels.name) == ("cytometry.csv", "cell_type (edited)")
+    assert (state.title, state.labels.name) == ("cytometry", "cell_type (edited)")
     assert state.labels.classes[-1] == "Drawn" and state.labels.derived
     assert np.bincount(state.labels.codes)[-1] == 40 and "25 cells" in user.text("selection")
     assert state.cards[1].values["w"] == 0.4 and state.cards[2].fitted_name == "a balanced sample"

@@ -210,7 +210,7 @@ class HastyWalk:
         if not self.was_told("was not done", "was not entered"):
             earlier[name] = text
         self.begin_work()
-        assert self.title == arriving.name
+        assert self.title == arriving.stem
         self.mine |= conditions | {f"Batch of {donor}": "" for donor in DONORS}
         self.check()
 

@@ -73,4 +73,4 @@ def test_a_sheet_does_not_join_earlier_data_when_its_own_upload_is_cancelled(pag
         page.button("Cancel", ".uploading").click()
     assert "was not added" in page.settle().text(".toasts")
     assert "90 cells" in page.text("#summary") and "Matched" not in page.text(".toasts")
-    assert "Matched 4 of 4 samples" in page.press("Add it to earlier.h5ad").text(".toasts")
+    assert "Matched 4 of 4 samples" in page.press("Add it to earlier").text(".toasts")

@@ -135,7 +135,7 @@ def test_users_text_stays_text(page, tmp_path):
     for tab in ("Loadings", "Held-out cells", "Class map", "RS plot"):
         page.press(tab)
         assert not page.all("svg a, img, #page b, #page i, #legend a")
-    assert "<b>name.csv" in page.text("#summary") and "<img src" in page.one(
+    assert "<b>name" in page.text("#summary") and "<img src" in page.one(
         "#panel-2 button"
     ).get_attribute("title")
     exported = page.press("Export").download("HTML")

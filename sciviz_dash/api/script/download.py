@@ -8,7 +8,6 @@ from sciviz_dash.exports import exporting
 from sciviz_dash.queries.query import Solving, query
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.disk import plain_name
 from sciviz_dash.session.screen import Screen
 from sciviz_dash.session.state import State
 from sciviz_dash.session.tab import Notice
@@ -18,7 +17,7 @@ from sciviz_dash.session.turn import Turn, command
 @command("work", "Writing the script")
 def export_script(turn: Turn) -> None:
     """Offer the script, or a zip of it and its table of cells."""
-    stem = plain_name(exporting.stem_of(turn.state))
+    stem = exporting.stem_of(turn.state)
     table_name = f"{stem} drawn cells.csv"
     script = turn.need(_written(turn.state.source, turn.state, turn.screen, table_name))
     if script.table:

@@ -51,6 +51,9 @@ def script_of(context: Context, table_name: str, folders: Mapping[str, str]) -> 
     state = context.state
     script = Rehearsal(context.results, folders)
     cleaning.open_files(script, state)
+    if script.state.title != state.title:
+        script.section("The study's name")
+        script.add(f"work.name = {source(state.title)}")
     # A panel that the work has since moved on from is added where the analysis then stood.
     by_age = sorted(state.subfigures, key=lambda panel: panel.id)
     earlier = [panel for panel in by_age if not rests_on_work(context, panel)]

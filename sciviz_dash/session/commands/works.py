@@ -21,6 +21,7 @@ from sciviz_dash.session.launches import Launches
 from sciviz_dash.session.restoring import restored
 from sciviz_dash.session.screen import Drawer
 from sciviz_dash.session.state import State
+from sciviz_dash.session.study_name import LONGEST_NAME, first_name, one_line
 from sciviz_dash.session.tab import Notice
 from sciviz_dash.session.turn import Turn, command
 from sciviz_dash.session.uploads import Uploads
@@ -196,6 +197,16 @@ def _resume(turn: Turn, work: SavedWork) -> None:
     turn.need_sound(work.document)
     document = turn.workspace.autosave.take_up(work)
     turn.open(document.but(screen=document.screen.but(lesson=None)))
+
+
+@command("work")
+def name_study(turn: Turn, typed: str) -> State:
+    """Give the study a name. An empty one brings back the name that it opened with."""
+    name = one_line(typed)
+    if len(name) > LONGEST_NAME:
+        raise UserError(f"That name is too long. Shorten it to {LONGEST_NAME} characters.")
+    source = turn.state.source
+    return turn.state.but(name=name or first_name(source, turn.need(dataset(source))))
 
 
 @command("nothing", "Deleting")

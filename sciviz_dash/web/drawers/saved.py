@@ -6,10 +6,20 @@ from dash import html
 
 from sciviz_dash.exports.exporting import export_workspace
 from sciviz_dash.session.autosave import SavedWork
-from sciviz_dash.session.commands.works import delete_work, open_files, resume
+from sciviz_dash.session.commands.works import delete_work, name_study, open_files, resume
 from sciviz_dash.session.disk import in_bytes
 from sciviz_dash.session.turn import TabContext
-from sciviz_dash.web.controls import Markup, block, button, hint, link, row, section, upload
+from sciviz_dash.web.controls import (
+    Markup,
+    block,
+    button,
+    hint,
+    link,
+    row,
+    section,
+    text_box,
+    upload,
+)
 
 
 def saved_work(context: TabContext) -> Markup:
@@ -18,6 +28,11 @@ def saved_work(context: TabContext) -> Markup:
     caution = f"Your latest changes are not saved yet, and SciViz keeps trying. {autosave.problem}"
     return [
         hint(f"{caution} “Save as a file” still works.", "caution") if autosave.problem else None,
+        section(
+            "Name of the study",
+            text_box("Name of the study", context.state.title, name_study),
+            hint("It titles the report, and names the files that you export."),
+        ),
         section(
             "Workspace file",
             hint("Your data, labels and cards in one file, which opens on any machine."),

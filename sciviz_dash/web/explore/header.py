@@ -46,8 +46,9 @@ def summary(context: Context, preview: str | None) -> Markup:
     return [_title(state.title), html.Span(facts), back, warning]
 
 
-def _title(title: str) -> html.Strong:
-    return html.Strong(short(title, _TITLE_LETTERS), title=title)
+def _title(title: str) -> html.Button:
+    help = f"{title}. Click to rename the study."
+    return button(short(title, _TITLE_LETTERS), toggle_drawer("save"), help, "study-name")
 
 
 def sidebar_switch(context: Context) -> Markup:
