@@ -1,4 +1,5 @@
 // A layer of cells: its arrays, fetched as binary, and the ink and rank of each cell.
+import { host } from "./host.js";
 
 /** A class with a smaller share of the cells is drawn over the others. */
 const RARE = 0.005;
@@ -9,26 +10,11 @@ const fetched = new Map();
 const fetching = new Map();
 const forgetting = new FinalizationRegistry((/** @type {string} */ key) => fetched.get(key)?.deref() ?? fetched.delete(key));
 
-const fetcher = new Worker(new URL("fetcher.js", import.meta.url));
-
-/** @param {string} key @returns {Promise<ArrayBuffer>} */
-function download(key) {
-  const { port1, port2 } = new MessageChannel();
-  fetcher.postMessage(new URL(`buffer/${key}`, location.href).href, [port2]);
-  return new Promise((resolve, reject) => {
-    port1.onmessage = ({ data }) => {
-      port1.close();
-      if (data) resolve(data);
-      else reject(new Error(`No buffer ${key}`));
-    };
-  });
-}
-
-/** Fails if the server has replaced it since. @param {string} key */
+/** Fails if the host no longer has it. @param {string} key */
 export async function buffer(key) {
   const known = fetched.get(key)?.deref() ?? fetching.get(key);
   if (known) return known;
-  const arriving = download(key);
+  const arriving = host.array(key);
   fetching.set(key, arriving);
   const bytes = await arriving.finally(() => fetching.delete(key));
   fetched.set(key, new WeakRef(bytes));

@@ -6,6 +6,7 @@ import { listenToOutlines } from "./outlines.js";
 import { listenToPlots } from "./plots.js";
 import { allRasters } from "./raster.js";
 import { regions } from "./regions.js";
+import { drawFromServer } from "./served.js";
 import { sliders } from "./sliders.js";
 import { listenForUploads } from "./uploads.js";
 
@@ -14,6 +15,7 @@ function whenDrawn() {
   if (!document.getElementById("app")) return;
   observer.disconnect();
   listenToControls();
+  drawFromServer();
   listenToPlots();
   listenToOutlines();
   listenForUploads();

@@ -1,6 +1,6 @@
 // Lassos, clicks and zooms. Each figure has its commands in layout.meta.
 import { all, around, byId, combineFor, listen } from "./dom.js";
-import { send } from "./exchange.js";
+import { host } from "./host.js";
 import { listenToPointing, showLasso } from "./pointing.js";
 import { rasterOf, SCENE } from "./raster.js";
 import { keepZoom, reportZoom } from "./zooms.js";
@@ -34,14 +34,14 @@ function connectChoosing(plot, on) {
     const outline = outlineOf(drawn?.lassoPoints, drawn?.range);
     if (!command || !outline) return;
     showLasso(rasterOf(plot), outline, combine);
-    send(command, outline, { combine });
+    host.send(command, outline, { combine });
     // An outline left in place would select again when the plot changes. The cells come first.
     requestAnimationFrame(() => setTimeout(() => window.Plotly.relayout(plot, { selections: [] })));
   });
   on("plotly_click", (/** @type {{ points: { customdata?: unknown }[] }} */ clicked) => {
     const command = plot.layout.meta?.click;
     const value = clicked.points[0].customdata;
-    if (command && value !== undefined) send(command, value, { combine });
+    if (command && value !== undefined) host.send(command, value, { combine });
   });
 }
 

@@ -1,7 +1,7 @@
 // Hovering over a raster's cells, and lighting those of a lasso before the server has answered.
 import { around, byId, listen } from "./dom.js";
-import { exchange } from "./exchange.js";
 import { filling } from "./gliding.js";
+import { host } from "./host.js";
 import { allRasters, rasterOf, SCENE } from "./raster.js";
 
 /** @typedef {import("./raster.js").Raster} Raster */
@@ -32,8 +32,7 @@ async function hover(raster, event) {
   hovered = wanted;
   // The pointer may lie still while the cells beneath it are replaced.
   raster.onReplaced = unhover;
-  // The page is not sent a million names.
-  const name = spec.names && await fetch(`buffer/${spec.names}/${cell}`).then((reply) => reply.text(), () => "");
+  const name = spec.names && await host.cellName(spec.names, cell);
   if (wanted !== hovered) return;
   const group = spec.groups.find(({ code }) => code === codes[cell]);
   const style = getComputedStyle(raster.plot);
@@ -69,7 +68,7 @@ function within({ area: { width, height }, ranges, layers: [{ places }] }, outli
   return inside;
 }
 
-/** To the nearest pixel, in every plot of the same cells. The server's exact answer replaces it.
+/** To the nearest pixel, in every plot of the same cells. A server's exact answer replaces it.
  * @param {Raster} raster @param {number[][]} outline @param {Combine} held */
 export function showLasso(raster, outline, held) {
   if (!raster.layers.length) return;
@@ -87,15 +86,8 @@ export function showLasso(raster, outline, held) {
 export function listenToPointing() {
   listen("pointermove", (event, target) => {
     const plot = /** @type {Plot | null} */ (target.matches(`.xy > .nsewdrag, ${SCENE}`) ? around(target, ".js-plotly-plot") : null);
-    if (plot && !event.buttons && !rasterOf(plot).gliding) void hover(rasterOf(plot), event);
+    if (plot && !event.buttons && !rasterOf(plot).moving) void hover(rasterOf(plot), event);
     else unhover();
   });
   for (const type of /** @type {const} */ (["pointerout", "pointerdown", "wheel"])) listen(type, unhover);
-  exchange.afterPaint.push(() => {
-    if (exchange.outbox.length) return;
-    for (const raster of allRasters()) {
-      const { lassoed } = raster;
-      if (lassoed) raster.whenUpToDate(() => raster.lassoed === lassoed && raster.showLassoed(null));
-    }
-  });
 }

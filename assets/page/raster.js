@@ -1,5 +1,5 @@
 // A canvas of cells, kept in step with the axes of a Plotly graph. Plotly has everything else.
-// The figure's layout.meta.cells says what to draw: see sciviz_dash/web/raster.py.
+// The figure's layout.meta.cells says what to draw: see sciviz_dash/charts/raster.py.
 import { all, around, make } from "./dom.js";
 import { filling, fittingScale, likewise, step, stepNotes, weighted } from "./gliding.js";
 import { inked, loadLayer, loadPicture } from "./layers.js";
@@ -71,6 +71,11 @@ export class Raster {
   /** Whether more is still to be drawn. */
   get busy() {
     return this.plot.checkVisibility() && (this.scheduled || this.wanted !== this.cells);
+  }
+
+  /** Whether cells are on their way. Those that have reached a blend stand still, though `gliding`. */
+  get moving() {
+    return this.gliding && this.scheduled;
   }
 
   /** Catch up with Plotly, or with cells that were sent past it. */

@@ -2,7 +2,7 @@
 
 /** Plotly's, in radians from the top of the scene to its bottom. */
 const FIELD_OF_VIEW = Math.PI / 4;
-/** Of the box that a picture is fitted into, as in sciviz_dash/web/raster.py. */
+/** Of the box that a picture is fitted into, as in sciviz_dash/charts/framing.py. */
 const DIAGONAL = 1.6;
 const DEPTHS = 256;
 /** So that a name does not hide a small class. */

@@ -47,7 +47,14 @@ interface Reply {
   deliveries: ["download" | "link", string][];
 }
 
-/** `frame` has the lowest corner, then the highest. Arrays go by their keys: see web/raster.py. */
+/** See host.js. `send` takes a command of a figure's meta, and the value for its blank. */
+interface Host {
+  array(key: string): Promise<ArrayBuffer>;
+  cellName(key: string, cell: number): Promise<string>;
+  send(command: string, value: unknown, about: { combine?: Combine; control?: string; latestOnly?: boolean }): void;
+}
+
+/** `frame` has the lowest corner, then the highest. Arrays go by their keys: see charts/raster.py. */
 interface CellsSpec {
   layers: LayerSpec[];
   frame: number[];
@@ -175,6 +182,8 @@ interface Plot extends HTMLElement {
 interface Window {
   dash_clientside: { set_props(id: string, props: Record<string, unknown>): void };
   Plotly: {
+    react(plot: HTMLElement, figure: object): Promise<Plot>;
+    Plots: { resize(plot: HTMLElement): Promise<void> };
     relayout(plot: Plot, changes: object): Promise<void>;
     Fx: { loneHover(label: object, where: object): void };
   };

@@ -1,5 +1,5 @@
 // Zooms and turns: the server is told of each, and a zoom outlasts a change of the plot's size.
-import { send } from "./exchange.js";
+import { host } from "./host.js";
 import { rasterOf } from "./raster.js";
 
 /** Each zoomed plot's ranges as the user set them, and its size when it was last drawn.
@@ -20,7 +20,7 @@ export function reportZoom(plot, change) {
   keepZoom(plot);
   if (!meta?.zoom) return;
   const seen = camera ? Object.values(camera.eye) : xaxis?.autorange === false && [...xaxis.range, ...yaxis.range];
-  send(meta.zoom, seen || null, { control: meta.zoom, latestOnly: true });
+  host.send(meta.zoom, seen || null, { control: meta.zoom, latestOnly: true });
 }
 
 /** To keep two scales equal in a new shape, Plotly only ever widens a range. So each change of size

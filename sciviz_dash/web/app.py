@@ -8,6 +8,7 @@ from flask import Flask, Response, abort, g, request, send_file
 from plotly.io.json import to_json_plotly
 from pydantic import ValidationError
 
+from sciviz_dash.assets import ASSETS
 from sciviz_dash.queries.results import Failed, outcome, value_of
 from sciviz_dash.session.disk import plain_name
 from sciviz_dash.session.registry import Registry
@@ -28,13 +29,10 @@ _PAGE = """<!DOCTYPE html>
 def create_app(registry: Registry, token: str | None = None) -> Dash:
     server = Flask(__name__, static_folder=None)
     access.guard(server, token)
-    # A wheel carries the assets inside the package; a checkout has them at the top.
-    installed = Path(__file__).parent / "assets"
-    checkout = Path(__file__).parents[2] / "assets"
     app = Dash(
         __name__,
         server=server,  # type: ignore[arg-type]
-        assets_folder=str(installed if installed.is_dir() else checkout),
+        assets_folder=str(ASSETS),
         assets_path_ignore=["^page$"],
         title="SciViz Dash",
         update_title=None,

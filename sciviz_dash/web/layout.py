@@ -4,21 +4,14 @@ from functools import partial
 
 from dash import html
 
+from sciviz_dash.charts.raster import SCATTER_CONFIG
 from sciviz_dash.session.command import with_blank
 from sciviz_dash.session.commands import navigation, works
 from sciviz_dash.session.commands.labels import name_selection
 from sciviz_dash.session.state import MAX_CARDS
 from sciviz_dash.web.controls import attributes, block, link, section, text_box
-from sciviz_dash.web.figures import CONFIG, empty_graph
+from sciviz_dash.web.figures import empty_graph
 from sciviz_dash.web.tasks import tile_regions
-
-_SCATTER_CONFIG = CONFIG | {
-    "displayModeBar": "hover",
-    "modeBarButtons": [["lasso2d", "select2d", "pan2d", "zoom2d", "autoScale2d"]],
-    "scrollZoom": True,
-    "doubleClick": "autosize",
-    "showTips": False,
-}
 
 
 def layout() -> html.Div:
@@ -97,7 +90,7 @@ def _card(position: int) -> html.Section:
     def region(name: str) -> html.Div:
         return html.Div(id=f"{name}-{position}", className=name)
 
-    plot = empty_graph(config=_SCATTER_CONFIG, id=f"plot-{position}", className="plot measured")
+    plot = empty_graph(config=SCATTER_CONFIG, id=f"plot-{position}", className="plot measured")
     plots = block("plots", plot, region("status"))
     side = block("side", *map(region, ("about", "controls", "elbow", "panel")))
     top = block("top", region("head"), region("notes"))
