@@ -131,7 +131,7 @@ class StudyWalk:
     def do(self, command):
         before = self.user.state
         problems = self.user.attempt(command).problems
-        if problems and "came back with no class" in problems[0]:
+        if problems and "came back with no label" in problems[0]:
             # This only offers to fill them in.
             self.user.do(navigation.dismiss())
         elif problems:

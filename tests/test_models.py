@@ -40,6 +40,20 @@ def test_amounts_are_read_from_names_and_put_in_order(names, places, unit):
 
 
 @pytest.mark.parametrize(
+    ("names", "column", "words"),
+    [
+        (["3m", "18m", "24m"], "age", "month"),
+        (["5m", "15m", "30m"], "time", "unit of time"),
+        (["D1", "D3", "D7"], "time", "day"),
+        (["2 hrs", "4 hrs", "8 hrs"], "time", "hour"),
+        (["1 mM", "2 mM", "4 mM"], "dose", "mM"),
+    ],
+)
+def test_a_slopes_unit_is_spelt_out_where_it_is_known(names, column, words):
+    assert scale_of(names).unit_in_words(column) == words
+
+
+@pytest.mark.parametrize(
     "names",
     [
         ["ctrl", "IL2", "CD3"],
@@ -135,7 +149,7 @@ def test_each_question_is_that_of_least_squares(paired, question):
         ({"age": [0, 0, 2, 2, 10, 10]}, {"covariates": ["age"]}, "apart from “age”"),
         ({"batch": "AAAABB"}, {"batch": "batch"}, "apart from batch"),
         ({"diet": "ABABAA"}, {"between": "diet"}, "“diet” clash.*“day 10” and “B”"),
-        ({}, {"between": "sex"}, "as many terms as there are samples"),
+        ({}, {"between": "sex"}, "asks too much of 6 samples"),
         ({}, {"covariates": ["height"]}, "No column “height”"),
         ({}, {"between": "condition"}, "holds the conditions"),
         ({}, {"between": "sex", "groups": ["F", "X"]}, "no group “X”"),
@@ -205,7 +219,7 @@ def test_numbers_are_allowed_for_as_numbers_but_codes_are_not():
     obs["plate_no"] = obs["weight"] % 3
     obs["age"] = (obs["weight"] % 17).map("{} years".format).mask(obs["sample"] == "a", "unknown")
     tested = contrast(study_of(obs.drop(columns="plate_no")), None, Plan(covariates=("age",)))
-    assert "“age” as a number" in tested.in_words and "want of “age”: “a”" in tested.notes[0]
+    assert "“age” as a number" in tested.in_words and "they lack “age”: “a”" in tested.notes[0]
     assert study_of(obs).covariate("plate_no").dtype == object
 
 

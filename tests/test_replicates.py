@@ -57,7 +57,7 @@ def test_patients_who_are_numbered_alike_before_and_after_are_pairs():
 @pytest.mark.parametrize("nobody", ["doublet", "unassigned", "NA", "Negative"])
 def test_a_placeholder_is_no_donor(nobody):
     tested = contrast_of(donor=["P", "Q", nobody] * 2, condition="cccttt")
-    assert sizes(tested) == [2, 2] and "want of a donor" in " ".join(tested.notes)
+    assert sizes(tested) == [2, 2] and "they lack a donor" in " ".join(tested.notes)
 
 
 def test_batches_are_no_donors():

@@ -103,7 +103,7 @@ def test_a_starred_name_is_whole_on_paper():
 def test_two_donors_a_side_cannot_tell():
     table = responses(markers(2)).table()
     assert not table["supported"].any() and table["p_adjusted"].isna().all()
-    assert table["not_tested"].str.contains("3 donors a side").all()
+    assert table["not_tested"].str.contains("3 donors in each condition").all()
 
 
 def test_a_hidden_donors_conditions_have_no_say_in_where_its_cells_lie():
@@ -140,7 +140,9 @@ def test_it_follows_the_pair_and_reaches_the_figure_the_report_and_the_script(tm
     work.figure.add("response_donors", class_name="T")
     work.figure.add("response_features")
     work.report(tmp_path / "report.html")
-    assert "Responds, in 4 of 4 held-out donors" in (tmp_path / "report.html").read_text("utf-8")
+    assert ("Responds: a signature learnt from other donors fits 4 of 4 donors") in (
+        tmp_path / "report.html"
+    ).read_text("utf-8")
     work.script(tmp_path / "again.py")
     with chdir(tmp_path):
         assert len(runpy.run_path("again.py")["work"].figure.panels) == 3

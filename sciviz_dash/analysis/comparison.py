@@ -65,7 +65,9 @@ def of_genes(contrast: Contrast, populations: Populations, counts: Pseudobulk, r
     ]
 
     def report(finished: int) -> None:
-        run.progress(0.1 + 0.8 * finished / len(tasks), f"Testing class {finished + 1}")
+        run.progress(
+            0.1 + 0.8 * finished / len(tasks), f"Testing genes, part {finished + 1} of {len(tasks)}"
+        )
 
     results = dict(zip(problems, in_background(tasks, report) if tasks else [], strict=True))
     tested, untested = _adjusted_together(results, "No gene has enough counts to test.")
@@ -106,7 +108,7 @@ def caution(test: pd.Series) -> str:
     if test["contamination"]:
         return f"likely from {test['contamination']}"
     if test["few_cells"]:
-        return "few cells"
+        return "due to a few cells"
     return "may be chance" if test["by_chance"] else ""
 
 

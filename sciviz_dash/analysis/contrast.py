@@ -138,7 +138,7 @@ class Contrast:
         if not self.is_replicated(telling):
             raise UserError(
                 f"Allowing for {' and '.join(self.covariates)} leaves a condition with one donor "
-                "to compare, so a change could be that donor's own. Allow for less."
+                "to compare, so a change could be that donor's own. Allow for fewer columns."
             )
 
     @property
@@ -202,7 +202,7 @@ class Contrast:
         """The unit of a slope, such as " per step". Other effects have none."""
         if self.test != "trend" or self.scale is None:
             return ""
-        return f" per {self.scale.unit or f'unit of {self.column}'}"
+        return f" per {self.scale.unit_in_words(self.column)}"
 
     @property
     def direction(self) -> str:
@@ -256,13 +256,18 @@ class Contrast:
                 "differs between the conditions could be due to either."
             ]
             if covariates != [_BATCH]:
-                sentences.append("Allow for less.")
+                sentences.append("Allow for fewer columns.")
             is_shared = not any(determines(self.covariates[at], conditions) for at in covariates)
             if is_shared and conditions.nunique() > 2:
-                sentences.append("You could compare two conditions that do not clash.")
+                sentences.append(
+                    "You could instead compare two conditions that do not have this problem."
+                )
             return " ".join(sentences)
         if self.between is None:
-            return f"“{self.column}” cannot be told apart from the donors: too few link them."
+            return (
+                f"“{self.column}” cannot be told apart from the donors: too few are in several "
+                "conditions."
+            )
         present = set(zip(replicates["condition"], replicates["group"], strict=True))
         missing = [
             f"“{condition}” and “{group}”"
@@ -271,7 +276,9 @@ class Contrast:
             if (condition, group) not in present
         ]
         reason = (
-            f"no sample with enough cells is {missing[0]}" if missing else "donors link too few"
+            f"no sample with enough cells is {missing[0]}"
+            if missing
+            else "too few donors are in several"
         )
         groups = self.replicates["group"]
         is_nested = determines(conditions, groups) or determines(groups, conditions)
@@ -316,7 +323,7 @@ def contrast(
     needs |= {f"“{name}”": values.notna() for name, values in allowed.items()}
     for need, has in needs.items():
         if len(lacking := table.index[~has[table.index]]):
-            notes.append(f"Left out for want of {need}: {listed(lacking)}.")
+            notes.append(f"Left out, as they lack {need}: {listed(lacking)}.")
             table = table.drop(lacking)
 
     groups = _groups(study, plan, table["group"][table["condition"].isin(compared)])
@@ -399,13 +406,15 @@ def _require_replicates(whole: Contrast, study: Study) -> None:
     sizes = by_condition.nunique().reindex(whole.compared, fill_value=0)
     if whole.is_replicated(np.ones(len(whole.replicates), dtype=bool)):
         if whole.test == "pair" and sizes.min() == 2:
-            whole.notes.append("With two donors on a side, only very large effects can be found.")
+            whole.notes.append(
+                "With only two donors in a condition, all but very large changes are missed."
+            )
         return
     if whole.test == "trend":
         raise UserError("A trend needs at least four samples, in three conditions or more.")
     raise UserError(
         f"“{sizes.idxmin()}” has {counted(sizes.min(), 'donor')}, so the effect of the "
         "condition cannot be told from the differences between donors. A test needs at "
-        "least two a side, and more cells do not help."
+        "least two donors in each condition, and more cells do not help."
         + (f" {study.assumption.words}" if study.assumption else "")
     )

@@ -92,7 +92,7 @@ def class_profiles(values: Matrix, y: np.ndarray) -> Profiles:
     everything = np.sum([group.totals for group in groups.values()], axis=0)
     classes = {code: group for code, group in groups.items() if code >= 0}
     if not classes:
-        raise UserError("None of the cells in use has a class.")
+        raise UserError("None of the cells in use has a label.")
     effects = []
     ranked = []
     of_others = []

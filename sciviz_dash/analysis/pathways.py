@@ -50,7 +50,7 @@ def pathways(changes: Changes, sets: MatchedSets, run: Run) -> Pathways:
     if not changes.of_counts:
         raise UserError("Pathways are tested on counts of genes, and these are markers.")
     if not changes.tested:
-        raise UserError(f"No class's genes could be tested. {next(iter(changes.skipped.values()))}")
+        raise UserError(f"No genes could be tested. {next(iter(changes.skipped.values()))}")
     tables = {}
     for number, (name, own) in enumerate(changes.tested.items()):
         run.progress(number / len(changes.tested), f"Testing pathways in {name}")
@@ -58,8 +58,8 @@ def pathways(changes: Changes, sets: MatchedSets, run: Run) -> Pathways:
             tables[name] = table
     if not tables:
         raise UserError(
-            f"No gene set can be tested. One needs {FEWEST_GENES} genes that are expressed in a "
-            "class, and at most half of all those."
+            f"No gene set can be tested. One needs {FEWEST_GENES} genes that these cells express, "
+            "and at most half of all that they express."
         )
     tests = pd.concat(tables, names=["class", "pathway"]).reset_index()
     _mark(tests)

@@ -49,7 +49,7 @@ def abundance(contrast: Contrast, populations: Populations) -> Abundance:
     counts = counts[counts.any(axis=1)]
     if not counts.loc[:, contrast.is_compared].any(axis=None):
         raise UserError(
-            "None of the cells in these conditions has a class, so there is nothing to "
+            "None of the cells in these conditions has a label, so there is nothing to "
             "compare. Find clusters, or choose other labels."
         )
     totals = 0 * counts + counts.sum()
@@ -93,10 +93,10 @@ def abundance(contrast: Contrast, populations: Populations) -> Abundance:
 def caution(test: pd.Series) -> str:
     """Why a row of `Abundance.tests` is not marked as changed despite its p-value, or ""."""
     if test["follows"]:
-        return f"follows from {test['follows']}"
+        return f"side effect of {test['follows']}"
     if test["weak_group"]:
         return "a small or noisy group"
-    return "few cells" if test["p_adjusted"] < SIGNIFICANT and test["few_cells"] else ""
+    return "too few cells" if test["p_adjusted"] < SIGNIFICANT and test["few_cells"] else ""
 
 
 @dataclass(frozen=True)

@@ -81,10 +81,10 @@ def model_of(
             names = fewer if allowing_for(fewer) is None else names
         raise Clash(names)
     if np.subtract(*model.with_donors().shape) < 1:
-        advice = f" Allow for less than {' and '.join(names)}." if names else ""
+        advice = f" Stop allowing for {' or '.join(names)}." if names else ""
         raise UserError(
-            f"This model has as many terms as there are samples ({len(conditions)}), so nothing "
-            f"is left to measure the differences between donors.{advice}"
+            f"This asks too much of {len(conditions)} samples: none is left over to measure how "
+            f"much donors differ.{advice}"
         )
     return model
 

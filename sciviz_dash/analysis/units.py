@@ -52,7 +52,7 @@ def units(
     notes = []
     if paired:
         left_out = table.index[arms.groupby(donors).transform("nunique") == 1]
-        reason = "Left out for want of a partner:"
+        reason = "Left out, as they have no sample from the same donor to pair with:"
     else:
         left_out = _repeated_samples(arms, donors, asked)
         reason = "So that each donor counts once, this leaves out"
@@ -72,7 +72,8 @@ def units(
     replicates = table.groupby([*_ARM, "donor"], sort=False)
     if n_pooled := int((replicates.size() > 1).sum()):
         notes.append(
-            f"Samples of one donor and condition were pooled, {counted(n_pooled, 'time')}."
+            "Samples of the same donor and condition were pooled, as they are not independent. "
+            f"That applies to {counted(n_pooled, 'replicate')}."
         )
     return Units(replicates.ngroup(), paired, notes)
 

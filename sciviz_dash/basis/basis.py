@@ -10,7 +10,7 @@ from sciviz_dash.analysis.plan import Plan
 from sciviz_dash.analysis.significance import Split
 from sciviz_dash.analysis.verdict import Verdict
 from sciviz_dash.basis.cards import Card
-from sciviz_dash.dataset.gates import Gates, are_gates
+from sciviz_dash.dataset.gates import Gates, are_gates, gate_of
 from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.dataset.nouns import GROUP, Noun
 from sciviz_dash.errors import UserError
@@ -102,11 +102,20 @@ class Basis(Record):
         """Say within what the conditions are compared: as the user chose, or the next best."""
         if self.compare_within == "all":
             return "all"
-        labels = self.labels
-        has_classes = labels and not (labels.of_samples or are_gates(labels))
-        if self.gates and (self.compare_within == "gates" or not has_classes):
+        has_classes = _divides_samples(self.labels)
+        is_one_class = _divides_samples(self.labels_aside) and not gate_of(self.gates, self.subset)
+        if self.gates and (self.compare_within == "gates" or not (has_classes or is_one_class)):
             return "gates"
         return "classes" if has_classes else "all"
+
+    @property
+    def compared_noun(self) -> Noun:
+        """What Compare calls one of the parts that it divides the cells into."""
+        if self.compares_gates:
+            return Noun("gate")
+        # Beside conditions, a plain "group" would be read as a group of donors.
+        is_known = self.compared == "classes" and self.noun != GROUP
+        return self.noun if is_known else Noun("cell group")
 
     @property
     def compares_gates(self) -> bool:
@@ -159,6 +168,11 @@ class Basis(Record):
             check=self.check.but(groups=known(self.check.groups)),
             divisions=known(self.divisions),
         )
+
+
+def _divides_samples(labels: Labels | None) -> bool:
+    """Tell whether these are labels within which conditions can be compared."""
+    return labels is not None and not (labels.of_samples or are_gates(labels))
 
 
 @lru_cache(maxsize=16)

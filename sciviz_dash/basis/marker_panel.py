@@ -94,7 +94,7 @@ class MarkerPanel:
         words = f"{mean} {purity:.0%} and yield {tally.yields.mean():.0%}"
         if briefly:
             return words
-        words += f" in held-out {self.held_out}"
+        words += f", in {self.held_out} that were not used to choose the markers"
         if purity - unsorted < _LEAST_GAIN * (1 - unsorted):
             return f"{words}: hardly purer than without sorting ({unsorted:.0%})"
         return words
@@ -116,12 +116,12 @@ def wanted_types(scene: Scene, wish: PanelWish) -> tuple[str, ...]:
     """Give the ids of a wish's classes. No other ever stands in for one that is gone."""
     labels = scene.basis.required_labels()
     if not set(wish.types) <= set(labels.ids):
-        raise UserError("A type that this panel was designed for is no longer a class.")
+        raise UserError("A type that this panel was designed for is no longer among the labels.")
     if wish.types:
         return wish.types
     codes = pd.Series(scene.need(class_codes(scene.data, labels.packed)))
     if codes.max() < 0:
-        raise UserError("None of these cells has a class to design a panel for.")
+        raise UserError("None of these cells has a label to design a panel for.")
     return (labels.ids[codes[codes >= 0].mode()[0]],)
 
 
@@ -178,9 +178,11 @@ def _notes(scene: Scene, wish: PanelWish, design: Design, too_small: list[str]) 
     if n_unlabelled := int((scene.need(class_codes(scene.data, labels.packed)) < 0).sum()):
         notes.append(f"{counted(n_unlabelled, 'unlabelled cell')} count against purity")
     if labels.derived:
-        notes.append("These classes were drawn from the same features, which flatters any panel")
+        notes.append(
+            f"These {labels.noun.plural} were found in this same data, so a real sort may do worse"
+        )
     recipe = marker_panels.measured(scene, scene.data, wish.among).recipe
     if wish.among == "surface" and recipe.modality not in (JOINED, "protein"):
         rna = ", and RNA is only a hint of a protein" if recipe.of_genes else ""
-        notes.append(f"The list of surface proteins is model-labelled{rna}")
+        notes.append(f"The list of surface proteins is model-labelled (written by an AI){rna}")
     return [sentences(note) for note in notes]

@@ -36,12 +36,14 @@ def summary(scene: Scene) -> str:
     found = all_responses(scene)
     compared = pair(scene)
     n_supported = sum(own.supported for own in found.tested.values())
-    words = [f"{compared.title}: supported in {n_supported} of the {len(found.tested)} tested"]
+    tested = scene.basis.compared_noun.counted(len(found.tested))
+    words = [f"A clear response in {n_supported} of {tested} ({compared.title})"]
     if between := study_settings.contrast(scene).between:
         words.append(f"The groups of {between} are taken together")
     if compared.replicates["condition"].value_counts().min() == FEWEST_DONORS:
         words.append(
-            "With three donors a side, weak ones are missed and chance is hard to rule out"
+            "With three donors a condition, weak responses are missed and chance is hard to rule "
+            "out"
         )
     if found.skipped:
         words.append(f"Too few cells or donors to tell: {listed(found.skipped, 3)}")
@@ -51,25 +53,29 @@ def summary(scene: Scene) -> str:
 def verdict(own: Response, noun: str) -> str:
     """Say whether a class responds, in how many donors, and in what share of its cells."""
     apart = own.separation
-    donors = f"{apart.n_agreeing} of {apart.n_donors} held-out donors"
+    donors = f"{apart.n_agreeing} of {apart.n_donors} donors"
     if own.supported:
         share = f"At least {apart.responding:.0%} of"
         share = "Nearly all" if apart.responding > _NEARLY_ALL else share
-        return f"Responds, in {donors}. {share} its cells move"
+        return (
+            f"Responds: a signature learnt from other donors fits {donors}. {share} its cells shift"
+        )
     if own.p_adjusted < SIGNIFICANT:
-        return f"Not supported: some {noun}s change, but the axis fits only {donors}"
+        return f"No clear response: some {noun}s change, but the signature fits only {donors}"
     if apart.p_value < SIGNIFICANT:
-        return f"Not supported: the axis fits {donors}, but that could be chance"
-    return "Not supported: held-out donors show no steady response"
+        return f"No clear response: the signature fits {donors}, but that could be chance"
+    return "No clear response: what is learnt from some donors does not hold in the others"
 
 
 def approximations(own: Response) -> list[str]:
     """Say what was left out of a class's axis."""
     notes = []
     if own.cells["sample"].value_counts().max() > MOST_CELLS_FITTED:
-        notes.append(f"Fitted on up to {MOST_CELLS_FITTED} cells a sample; all are placed")
+        notes.append(f"Learnt from up to {MOST_CELLS_FITTED} cells a sample; all cells are scored")
     if own.least_kept < 1:
-        notes.append(f"To match depths, counts were thinned to {own.least_kept:.0%} or more")
+        notes.append(
+            f"To even out sequencing depth, counts were downsampled to {own.least_kept:.0%} or more"
+        )
     if own.ambient:
         notes.append(f"Left out as likely ambient RNA: {listed(own.ambient, 4)}")
     return notes

@@ -48,7 +48,7 @@ def class_support(scene: Scene, card: Card, codes: list[int]) -> list[Support]:
         return [Support("Not tested", "", tested.message) for _ in codes]
     evidence = value_of(tested)
     if len(codes) < 2:
-        return [Support("Not tested", "", "There is only one class.") for _ in codes]
+        return [Support("Not tested", "", f"There is only one {labels.noun}.") for _ in codes]
     standing = _held_out(evidence) if isinstance(evidence, Verdict) else _clustered(evidence)
     confined = design.confined if design else {}
     return [_support(labels, code, standing, code in confined) for code in codes]
@@ -62,7 +62,7 @@ def _clustered(splits: list[Split]) -> _Standing:
     failing = [split for split in failing if split.shallow is None]
     pairs = [(split.a, split.b) for split in sorted(failing, key=lambda split: split.gap)]
     too_small = {split.a for split in splits if split.too_small}
-    return _Standing(_first_partners(pairs), too_small, "The cells thin out between", shallow)
+    return _Standing(_first_partners(pairs), too_small, "There is a clear gap between", shallow)
 
 
 def _held_out(verdict: Verdict) -> _Standing:
@@ -72,7 +72,11 @@ def _held_out(verdict: Verdict) -> _Standing:
     unsure = [pair for pair in verdict.pairs if pair.outcome is Outcome.TOO_FEW]
     too_small = {*verdict.too_small, *(code for pair in unsure for code in (pair.a, pair.b))}
     pairs = [(pair.a, pair.b) for pair in failing]
-    return _Standing(_first_partners(pairs), too_small, "Held-out cells tell apart")
+    return _Standing(
+        _first_partners(pairs),
+        too_small,
+        "With their labels hidden, cells are still sorted rightly between",
+    )
 
 
 def _first_partners(pairs: list[tuple[int, int]]) -> dict[int, int]:
@@ -82,16 +86,22 @@ def _first_partners(pairs: list[tuple[int, int]]) -> dict[int, int]:
 def _support(labels: Labels, code: int, standing: _Standing, confined: bool) -> Support:
     if code in standing.shallow:
         name = labels.classes[standing.shallow[code]]
-        why = f"Its cells have far fewer genes than those of {name}, and none of their own."
-        return Support(f"Shallow {name}", "mixed", why)
+        why = (
+            f"Its cells have far fewer genes than those of {name}, and no markers of their own. "
+            "They may be poor cells of that type."
+        )
+        return Support(f"Low-count {name}", "mixed", why)
     if code in standing.alike:
         name = labels.classes[standing.alike[code]]
-        why = f"The test does not set it apart from {name}. They may be two ends of a gradient."
-        return Support(f"Runs into {name}", "mixed", why)
+        why = (
+            f"The test does not set it apart from {name}. They may be one type, or two ends of a "
+            "gradient. Merge them if their markers agree."
+        )
+        return Support(f"Blends into {name}", "mixed", why)
     if code in standing.too_small:
         return Support("Too few to tell", "", "")
     if confined:
         return Support(
             "May be batch", "mixed", "It is distinct, but from one batch or a few samples."
         )
-    return Support("✓ Distinct", "good", f"{standing.test} this class and its neighbours")
+    return Support("✓ Distinct", "good", f"{standing.test} it and its neighbours.")

@@ -29,7 +29,7 @@ def legend(contrast: Contrast) -> Groups:
 
 def in_words(contrast: Contrast) -> str:
     """Say what the points and lines of `share_points` are."""
-    words = "A point for each donor"
+    words = "Each point is a donor"
     if contrast.paired:
         words += ", joined across the conditions"
     if contrast.between:
@@ -56,7 +56,7 @@ def share_points(
     ]
     percents = np.array([0, 1, 5, 10, 20, 40, 60, 100])
     y = Axis(
-        f"% of {whole} (root scale)",
+        f"% of {whole} (√ scale)",
         np.sqrt(percents / 100).tolist(),
         [str(percent) for percent in percents],
         (-0.02, 1.12 * np.sqrt(shares.max(axis=None))),
@@ -67,7 +67,9 @@ def share_points(
         # Slanted, a long first name would run off the left edge, and so be left out.
         names[0] = short(shares.index[0], 12)
     # A second factor takes the colours, so the key no longer names the conditions.
-    order = "Within a class: {} to {}".format(*(short(name, 12) for name in contrast.conditions))
+    order = "Left to right in each: {} to {}".format(
+        *(short(name, 12) for name in contrast.conditions)
+    )
     x = categories(names, order if contrast.between else "")
     return Chart(marks, x, y, notes=notes, boxes=bands)
 

@@ -18,8 +18,8 @@ from sciviz_dash.charts.spec import Box, Chart, Discs, Line, categories, short
 _KINDS = {
     ("up", True): ("Up", study.SIDES[1]),
     ("down", True): ("Down", ACCENT),
-    ("up", False): ("Up, not clearly", FADED_UP),
-    ("down", False): ("Down, not clearly", FADED_DOWN),
+    ("up", False): ("Up, but unclear", FADED_UP),
+    ("down", False): ("Down, but unclear", FADED_DOWN),
 }
 _NAMES, _COLOURS = zip(*_KINDS.values(), strict=True)
 LEGEND = Groups("Pathway", np.arange(len(_KINDS)), _NAMES, _COLOURS)

@@ -50,7 +50,7 @@ def dot_plot(
     places = _along(x, np.array([0.14, 0.27, 0.4]))
     sizes = Discs(_in_key_row(places), widest * np.sqrt(_KEY_SHARES), [MUTED] * 3, ())
     aside = (round(widest / 2) + 3, 0)
-    notes = [Text(places[0], _KEY_ROW, "Cells", across="right", shift=(-aside[0], 0))]
+    notes = [Text(places[0], _KEY_ROW, "Expressing", across="right", shift=(-aside[0], 0))]
     for place, share in zip(places, _KEY_SHARES, strict=True):
         notes.append(Text(place, _KEY_ROW, f"{share:.0%}", across="left", shift=aside))
     shades = [RAMP[shade] for shade in np.linspace(0, len(RAMP) - 1, _KEY_LEVELS).astype(int)]

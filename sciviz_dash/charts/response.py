@@ -45,7 +45,7 @@ def ranking(responses: Mapping[str, Response], marked: str | None) -> Chart:
         )
         for title, colour, rows in (
             ("Responds", PALE_ACCENT, supported),
-            ("Not supported", UNKNOWN, ~supported),
+            ("No clear response", UNKNOWN, ~supported),
         )
         if rows.any()
     ]
@@ -59,7 +59,7 @@ def ranking(responses: Mapping[str, Response], marked: str | None) -> Chart:
         short(f"{stars(own.p_adjusted) * own.supported} {name}".strip(), _NAME_LETTERS)
         for name, own in responses.items()
     ]
-    x = Axis("Held-out score (0.5 is chance)", span=(min(dots[:, 0].min(), 0.45) - 0.02, 1.02))
+    x = Axis("Response score (0.5 is chance)", span=(min(dots[:, 0].min(), 0.45) - 0.02, 1.02))
     bands = [Box(-1, at - 0.5, 2, at + 0.5) for at in np.flatnonzero(names == marked).tolist()]
     return Chart(marks, x, categories(starred, downwards=True), boxes=bands)
 
@@ -89,7 +89,7 @@ def along_axis(response: Response, conditions: tuple[str, str], *, paired: bool)
     across = Axis(
         ticks=ticks.tolist(), named=[short(name, 12) for name in names], span=(-0.7, x.max() + 0.7)
     )
-    return Chart(marks, across, Axis("Place on the axis"), small=True)
+    return Chart(marks, across, Axis("Response signature"), small=True)
 
 
 def weights(features: pd.DataFrame) -> Chart:
@@ -97,7 +97,7 @@ def weights(features: pd.DataFrame) -> Chart:
     marks = []
     for side, own in features.reset_index(names="name").groupby(features["weight"].to_numpy() > 0):
         hovers = [
-            f"{row.name}: {row.weight:+.2f}, chosen in {row.steadiness:.0%} of folds"
+            f"{row.name}: {row.weight:+.2f}, chosen in {row.steadiness:.0%} of the repeats"
             for row in own.itertuples()
         ]
         marks.append(
@@ -115,5 +115,7 @@ def weights(features: pd.DataFrame) -> Chart:
     names = categories([short(name) for name in features.index], downwards=True)
     spare = max(_FEWEST_ROWS - len(features), 0) / 2
     return Chart(
-        marks, Axis("Weight"), replace(names, span=(len(features) - 0.45 + spare, -0.55 - spare))
+        marks,
+        Axis("Weight in the signature"),
+        replace(names, span=(len(features) - 0.45 + spare, -0.55 - spare)),
     )

@@ -172,7 +172,7 @@ def shares_side_by_side(
     top = max(100 * np.nan_to_num(shares.max(axis=None)), 0.1)
     notes = _headings(conditions, places, 1.02 * top)
     samples = _sample_axis(places, shares.columns)
-    return Chart(marks, samples, Axis("% of parent", span=(0, 1.12 * top)), notes=notes)
+    return Chart(marks, samples, Axis("% of parent gate", span=(0, 1.12 * top)), notes=notes)
 
 
 def _places(conditions: pd.Series) -> np.ndarray:

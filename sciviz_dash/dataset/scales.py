@@ -20,6 +20,14 @@ _MIXED_UNITS = (
     {"pm": 1, "nm": 1e3, "[uµμ]m": 1e6, "mm": 1e9},
     {"pg(/ml)?": 1, "ng(/ml)?": 1e3, "[uµμ]g(/ml)?": 1e6, "mg(/ml)?": 1e9},
 )
+_SPELT_OUT = {
+    "min(ute)?s?": "minute",
+    "h(ou)?r?s?": "hour",
+    "d(ays?)?": "day",
+    "w(ee)?k?s?": "week",
+    "mo(nth)?s?": "month",
+    "y(ea)?r?s?": "year",
+}
 # Over such a range, as in a dilution series, the top value alone would decide a slope.
 _WIDE = 50
 
@@ -33,6 +41,17 @@ class Scale:
 
     places: dict[str, float]
     unit: str
+
+    def unit_in_words(self, column: str) -> str:
+        """Spell the unit out, to follow "per". The conditions' `column` may say what it is."""
+        unit = self.unit.lower()
+        # An "m" may be minutes, but not in an age.
+        if unit == "m" and re.search(r"(^|_)age", plain(column)):
+            return "month"
+        for pattern, word in _SPELT_OUT.items():
+            if re.fullmatch(pattern, unit):
+                return word
+        return self.unit if len(unit) > 1 else f"unit of {column}"
 
 
 def is_control(name: str) -> bool:

@@ -51,7 +51,7 @@ class OfClass(OfComparison):
             return max(counts, key=counts.__getitem__, default=next(iter(changes.skipped), ""))
         name = compared_classes(scene).get(self.class_id)
         if name is None:
-            raise UserError("Its class is no longer among those that are compared.")
+            raise UserError("Its cell type or gate is no longer among those that are compared.")
         return name
 
     def tested(self, scene: Scene) -> TestedClass:
@@ -98,20 +98,20 @@ class ChangesInClass(OfClass):
             printed = charts.volcano(tests, self.feature or "", contrast, printed=True)
             # On the page, the ring goes with the tile beside it, which always shows some gene.
             shown = charts.volcano(tests, self.feature or tested.surest_first.index[0], contrast)
-            olive = "Those are olive" if comparison.set_aside(tests).any() else ""
-            across = f"Genes on the right are {contrast.rising}" if settings else ""
+            olive = "Those are drawn in olive" if comparison.set_aside(tests).any() else ""
+            across = f"Genes on the right are {contrast.rising}"
             caption = wording.sentences(summary, olive, across, too_few)
             return Exhibit(title, caption, printed, settings=settings, on_screen=shown)
         chart = by_condition.median_heatmap(tested.differences, contrast)
         rows = "Each row"
         if len(tests) > by_condition.MOST_MARKERS:
-            rows = f"Each of the surest {by_condition.MOST_MARKERS}"
+            rows = f"Each of the top {by_condition.MOST_MARKERS} rows"
         shading = f"{rows} has each donor's median: darker above the row's mean, paler below"
         first, last = contrast.conditions
         order = f"Within each group, they run from {first} to {last}" if contrast.between else ""
-        stars = "The markers that count have stars" if tests["changed"].any() else ""
+        stars = "Stars mark those that change" if tests["changed"].any() else ""
         caption = wording.sentences(summary, stars, shading, order, too_few)
-        scale = by_condition.heat_scale("Median less the row's mean", chart)
+        scale = by_condition.heat_scale("Median minus the row's mean", chart)
         return Exhibit(title, caption, chart, scale, settings=settings)
 
 

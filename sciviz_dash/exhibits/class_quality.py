@@ -25,7 +25,7 @@ class ClassQuality(Paged):
         labels = scene.basis.required_labels()
         measures = measures_by_class(scene).dropna()
         if measures.empty:
-            raise UserError("Quality is measured on raw counts of genes, which these classes lack.")
+            raise UserError("Quality is measured on raw counts of genes, which these cells lack.")
         quantiles = measures.groupby(level=0).quantile(np.array(_QUANTILES))
         codes = quantiles.index.unique(0)
         page = self.page_of(len(codes), _CLASSES_ON_A_PAGE)
@@ -38,9 +38,9 @@ class ClassQuality(Paged):
         names = [labels.classes[code] for code in codes[page.rows]]
         colours = [labels.colours[code] for code in codes[page.rows]]
         caption = wording.sentences(
-            "Each class's median, on a line over the middle 80% of its cells",
+            f"Each {labels.noun}'s median, on a line over the middle 80% of its cells",
             "The dotted line is the median of all",
             "Counts and genes are on log scales",
         )
         chart = class_quality(bands, names, colours)
-        return Exhibit(page.titled("Quality by class"), caption, chart, pages=page.titles)
+        return Exhibit(page.titled(f"Quality by {labels.noun}"), caption, chart, pages=page.titles)

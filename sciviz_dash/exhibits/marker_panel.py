@@ -61,7 +61,7 @@ class PanelGate(OfMarkerPanel):
         gate = panel.required_gate()
         [name] = panel.types
         groups = Groups(
-            "Class", gate.wanted.astype(int), ("Other cells", name), (UNKNOWN, *panel.colours)
+            "Cells", gate.wanted.astype(int), ("Other cells", name), (UNKNOWN, *panel.colours)
         )
         caption = sentences(in_words(gate), panel.outcome(gate.held_out), *panel.notes)
         return Exhibit(f"A gate for {name}", caption, charts.gate_plot(gate, groups), groups)

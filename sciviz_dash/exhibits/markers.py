@@ -67,9 +67,10 @@ class ClassMarkers(Paged):
         listed = scene.need(cell_types.feature_columns(scene.data, self.genes))
         listed = listed[listed >= 0]
         page = self.page_of(len(profiles.codes), _CLASSES_ON_A_PAGE)
-        title, columns = _plotted(listed, profiles, page.rows)
+        title, columns = _plotted(listed, profiles, page.rows, labels.noun)
         if not len(columns):
-            raise UserError("No feature sets a class apart. Paste a list to plot it.")
+            noun = scene.basis.recipe.noun
+            raise UserError(f"No {noun} sets any {labels.noun} apart. Paste a list to plot it.")
         names = list(scene.need(features(scene.data)).expression.names[columns])
         classes = [labels.classes[code] for code in profiles.codes]
         # What a small laptop has room for.
@@ -79,8 +80,8 @@ class ClassMarkers(Paged):
             detected = profiles.detected[:, columns]
             chart = charts.dot_plot(classes, names, mean, detected, pitch, page.rows)
             caption = (
-                "Area is the share of a class's cells with the gene. "
-                "Colour is its mean, against the class that has most."
+                "A larger dot means that more of the cells express the gene. "
+                f"Colour is its mean level, relative to the {labels.noun} that has most."
             )
         else:
             wanted = tuple(columns.tolist())
@@ -88,7 +89,9 @@ class ClassMarkers(Paged):
             shown = [classes[row] for row in page.rows]
             levels = between_extremes(medians)[page.rows]
             chart = charts.median_heatmap(shown, names, medians[page.rows], levels, pitch)
-            caption = "Each column runs from its lowest class's median to its highest."
+            caption = (
+                f"Colour is the marker's median, from its lowest {labels.noun} to its highest."
+            )
         cut = ""
         if len(listed) > MOST_PLOTTED:
             cut = f"The first {MOST_PLOTTED} of {len(listed):,} are plotted."
@@ -101,14 +104,16 @@ def is_dotted(basis: Basis) -> bool:
     return basis.recipe.of_genes or basis.recipe.kind == "peaks"
 
 
-def _plotted(listed: np.ndarray, profiles: Profiles, rows: np.ndarray) -> tuple[str, np.ndarray]:
+def _plotted(
+    listed: np.ndarray, profiles: Profiles, rows: np.ndarray, noun: str
+) -> tuple[str, np.ndarray]:
     """Give a title, and the columns to plot: those `listed`, or else the best for these `rows`."""
     if len(listed):
-        return "Markers by class", listed[:MOST_PLOTTED]
+        return f"Markers by {noun}", listed[:MOST_PLOTTED]
     if profiles.mean.shape[1] <= MOST_PLOTTED:
         # A whole panel, in the order of the classes that have most of each marker.
         order = np.lexsort((-profiles.effect.max(axis=0), profiles.mean.argmax(axis=0)))
-        return "Markers by class", order
+        return f"Markers by {noun}", order
     each = int(np.clip(_USUALLY_PLOTTED // len(rows), 1, _MOST_FOR_A_CLASS))
     chosen: list[int] = []
     for row in rows:
@@ -116,4 +121,4 @@ def _plotted(listed: np.ndarray, profiles: Profiles, rows: np.ndarray) -> tuple[
         # A marker that several classes share goes with the one that has most of it.
         own = ranked[profiles.mean[:, ranked].argmax(axis=0) == row]
         chosen += own[:each].tolist()
-    return "Top markers of each class", np.array(chosen, dtype=int)
+    return f"Top markers of each {noun}", np.array(chosen, dtype=int)

@@ -18,7 +18,7 @@ class Page:
 
     def titled(self, title: str) -> str:
         """Add to a chart's title that it has only some of the classes, if so."""
-        return f"{title} (classes {self.title})" if self.title else title
+        return f"{title} ({self.title})" if self.title else title
 
 
 class Paged(Subject):

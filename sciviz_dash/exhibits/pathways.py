@@ -42,9 +42,9 @@ class PathwaysByClass(Paged, OfComparison):
         surest = sorted(tested, key=lambda name: name != queries.LISTED)[:_ROWS]
         rows = self.pathways or surest
         chart = charts.by_class(found.tests, classes, rows)
-        which = f"The surest {_ROWS} are drawn" if len(tested) > _ROWS and not self.pathways else ""
+        which = f"The top {_ROWS} are drawn" if len(tested) > _ROWS and not self.pathways else ""
         caption = wording.sentences(
-            "A larger disc is a smaller p, and a strong colour a change",
+            "A larger dot means a smaller p-value, and a strong colour a significant change",
             which,
             f"Up means {contrast.rising}",
         )
@@ -90,7 +90,7 @@ class OfPathway(OfClass):
             reason = all_changes(scene).skipped.get(name or "", "Too few genes are expressed.")
             if self.pathway and self.pathway not in all_pathways(scene).sets.names:
                 reason = "No gene set has that name."
-            raise UserError(f"{what} tested in {name or 'any class'}. {reason}")
+            raise UserError(f"{what} tested in {name or 'any of these cells'}. {reason}")
         return tests.iloc[0]
 
     def class_name(self, scene: Scene) -> str:
@@ -129,7 +129,7 @@ class PathwayScores(OfPathway):
         scores = scores_by_replicate(pathway.within.differences, all_pathways(scene).sets)
         own = scores.loc[pathway.test["pathway"]].rename("Score")
         chart = by_condition.level_points(own, "Pathway score", contrast)
-        score = "The score is its genes' mean log₂ level, less that of the average donor"
+        score = "The score is its genes' mean log₂ level, minus that of the average donor"
         return Exhibit(
             pathway.title,
             wording.sentences(charts.in_words(pathway.test), score),

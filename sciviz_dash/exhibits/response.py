@@ -28,7 +28,10 @@ class ResponseRanking(OfResponses):
 
     def draw(self, scene: Scene, pixels: Pixels) -> Exhibit:
         chart = charts.ranking(tested_classes(scene), None)
-        key = "Dots are held-out donors. Adjusted p: * < 0.05, ** < 0.01, *** < 0.001"
+        key = (
+            "Each dot is a donor, scored by a signature that was learnt from other donors. "
+            "Adjusted p: * < 0.05, ** < 0.01, *** < 0.001"
+        )
         return Exhibit("Response", sentences(words.summary(scene), key), chart)
 
 
@@ -84,12 +87,13 @@ class ResponseFeatures(OfResponse):
             raise UserError(f"No {noun} differs between the conditions in these cells.")
         unsteady = (own.features["steadiness"] < charts.STEADY).any()
         caption = sentences(
-            f"Positive ones point to {pair(scene).conditions[1]}",
-            "" if own.supported else "Without a supported response, they may be chance",
-            "Hatched ones were seldom chosen with donors held out" if unsteady else "",
+            f"{noun.capitalize()}s with a positive weight mark a cell as "
+            f"{pair(scene).conditions[1]}",
+            "" if own.supported else "With no clear response, they may be chance",
+            "Hatched ones depend on which donors are used" if unsteady else "",
             *words.approximations(own),
         )
-        title = f"{self.title(scene)}: the axis's {noun}s"
+        title = f"{self.title(scene)}: signature {noun}s"
         return Exhibit(title, caption, charts.weights(own.features))
 
 

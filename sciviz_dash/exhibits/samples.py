@@ -86,7 +86,7 @@ class BatchCorrection(Subject):
         size = scatter.point_size(len(points), 0.8)
         chart = scatter.plane([Cells(points, groups, size, 0.6, bulk=bulk)])
         title = f"{stage_title(scene.basis, self.stage)}: batch correction"
-        caption = wording.sentences(f"{view.title}, without labels", *fitted.notes)
+        caption = wording.sentences(f"{view.title}, drawn without the labels", *fitted.notes)
         return Exhibit(title, caption, chart, groups, advice=" ".join(fitted.notes))
 
 
@@ -105,7 +105,7 @@ def batches_of(scene: Scene) -> Labels:
     design = scene.need(dataset(basis.source)).design
     name = design.batch or basis.recipe.integrate or design.sample or design.donor
     if not name:
-        raise UserError("With one sample, there are no batches to correct.")
+        raise UserError("There is only one sample, so there are no batches to correct.")
     return scene.need(column(basis.source, name))
 
 

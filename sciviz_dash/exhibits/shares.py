@@ -38,10 +38,9 @@ class Composition(OfComparison):
         else:
             chart = charts.stacked_shares(shares.fillna(0), shades, conditions)
         names = tuple(shares.index)
-        legend = Groups(
-            "Class", np.arange(len(names)), names, tuple(map(shades.__getitem__, names))
-        )
-        return Exhibit("Classes in each sample", "", chart, legend)
+        noun = scene.basis.compared_noun.capitalize()
+        legend = Groups(noun, np.arange(len(names)), names, tuple(map(shades.__getitem__, names)))
+        return Exhibit(composition_title(scene), "", chart, legend)
 
 
 class SharesByDonor(Paged, OfComparison):
@@ -52,23 +51,33 @@ class SharesByDonor(Paged, OfComparison):
     def draw(self, scene: Scene, pixels: Pixels) -> Exhibit:
         tested = abundance(scene)
         contrast = study_settings.contrast(scene)
-        whole = "parent" if scene.basis.compares_gates else "cells"
+        whole = "parent gate" if scene.basis.compares_gates else "cells"
         shares = compared_shares(scene)
         page = self.page_of(len(shares), _CLASSES_ON_A_PAGE)
         chart = by_condition.share_points(shares.iloc[page.rows], tested.tests, contrast, whole)
         caption = (
             f"{by_condition.in_words(contrast)}. Adjusted p: * < 0.05, ** < 0.01, *** < 0.001."
         )
+        if not (tested.tests.empty or tested.tests["changed"].any()):
+            caption = f"No proportion clearly changes. {by_condition.in_words(contrast)}."
         if not tested.tests.empty and (tested.tests["follows"] != "").any():
-            caption += " A share that only follows from another's change has no star."
+            caption += " A change that is only a side effect of another has no star."
         return Exhibit(
-            page.titled("Share of each class"),
+            page.titled(proportions_title(scene)),
             caption,
             chart,
             by_condition.legend(contrast),
             settings=tested_in_words(contrast),
             pages=page.titles,
         )
+
+
+def composition_title(scene: Scene) -> str:
+    return f"{scene.basis.compared_noun.capitalize().plural} in each sample"
+
+
+def proportions_title(scene: Scene) -> str:
+    return f"{scene.basis.compared_noun.capitalize()} proportions"
 
 
 def tested_in_words(contrast: Contrast) -> str:

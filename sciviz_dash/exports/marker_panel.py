@@ -28,7 +28,7 @@ def paragraph(panel: MarkerPanel) -> str:
     """Describe how a panel was designed and tested."""
     sentences = [
         f"Markers for {', '.join(panel.types)} were chosen by HSS-LDA's search (Amouzgar et al. "
-        "2022), extended to minimise the expected confusion with every other class: "
+        "2022), extended to minimise the expected confusion with every other cell type: "
         f"{', '.join(panel.signed)}. A cell was taken for a type if its discriminants gave odds "
         "over a cut, which was set for the best harmonic mean of purity and yield.",
     ]

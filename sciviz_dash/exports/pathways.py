@@ -40,8 +40,8 @@ def paragraph(context: Context) -> str | None:
         return None
     sets = all_pathways(context).sets
     sentences = [
-        f"The gene sets of {context.state.pathways.title} were tested in each class that expressed "
-        f"at least {FEWEST_GENES} of their genes. {sets.in_words}",
+        f"The gene sets of {context.state.pathways.title} were tested in each cell population "
+        f"that expressed at least {FEWEST_GENES} of their genes. {sets.in_words}",
         "The test was camera's competitive one (Wu and Smyth 2012), on the normal scores of the "
         "genes' own tests. Each set's correlation between genes was estimated from the model's "
         f"residuals and, given {FEWEST_TO_MODERATE} sets or more, moderated across the sets by "
@@ -51,8 +51,9 @@ def paragraph(context: Context) -> str | None:
     if study_settings.contrast(context).is_joint:
         sentences.append("Each term of the model was tested so, with Bonferroni's correction.")
     sentences.append(
-        "P-values were adjusted by Benjamini and Hochberg's method over all classes and sets. A "
-        "set counted as changed only if it also passed without the genes that another class's RNA "
-        "accounted for, and its class passed Simes's test with Holm's correction."
+        "P-values were adjusted by Benjamini and Hochberg's method over all populations and sets. "
+        "A set counted as changed only if it also passed without the genes that another "
+        "population's RNA accounted for, and its population passed Simes's test with Holm's "
+        "correction."
     )
     return " ".join(sentences)

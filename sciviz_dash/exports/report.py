@@ -12,6 +12,7 @@ import pandas as pd
 
 from sciviz_dash import __version__
 from sciviz_dash.analysis import comparison, shares
+from sciviz_dash.analysis.differences import SIGNIFICANT
 from sciviz_dash.analysis.pathways import caution as pathway_caution
 from sciviz_dash.basis import study_settings
 from sciviz_dash.basis.cards import Card
@@ -58,12 +59,14 @@ def write_report(context: Context, path: Path) -> None:
     sections = {
         "Figure": _figure(context),
         "Samples": _for_each_panel(context, _samples),
-        "Classes": _for_each_panel(context, _classes),
+        context.state.noun.capitalize().plural: _for_each_panel(context, _classes),
         "Gates": _for_each_panel(context, _gates),
-        "Panels of markers": _marker_panels(context),
+        "Marker panels": _marker_panels(context),
         "Comparison": "".join(map(_comparison, tested, _panels_of(context, compared))),
         "Response": "".join(map(_responses, compared)) if response.is_wanted(context) else "",
-        "Verdicts": "".join(_verdict(name, *at) for name, at in pictures.items()),
+        "Can the pictures be trusted?": "".join(
+            _verdict(name, *at) for name, at in pictures.items()
+        ),
         "Methods": _methods(pictures, [then for alike in tested for then in alike]),
     }
     title = escape(context.state.title)
@@ -188,7 +191,9 @@ def _classes(context: Context) -> str:
     names = [labels.classes[code] if code >= 0 else "Unlabelled" for code in counts.index]
     shares = [f"{count / len(codes):.1%}" for count in counts]
     return _table(
-        pd.DataFrame({"class": names, "cells in use": [f"{n:,}" for n in counts], "share": shares})
+        pd.DataFrame(
+            {labels.noun: names, "cells in use": [f"{n:,}" for n in counts], "proportion": shares}
+        )
     )
 
 
@@ -196,7 +201,8 @@ def _gates(context: Context) -> str:
     if not context.state.gates:
         return ""
     _, make = tables.TABLES["gates"]
-    return _table(make(context).round(4).reset_index())
+    table = make(context).rename(columns={"share of parent": "proportion of parent"})
+    return _table(table.round(4).reset_index())
 
 
 def _marker_panels(context: Context) -> str:
@@ -206,6 +212,7 @@ def _marker_panels(context: Context) -> str:
         table = panel.table().drop(columns="held_out")
         for name in ("purity", "yield", "unsorted"):
             table[name] = table[name].map("{:.0%}".format, na_action="ignore")
+        table = table.rename(columns={"class": "cell type", "unsorted": "purity before sorting"})
         return _titled(", ".join(panel.types), panel_exports.paragraph(panel)) + _table(table)
 
     staged = (subfigure.staged(context) for subfigure in context.state.subfigures)
@@ -219,7 +226,10 @@ def _comparison(alike: list[Context], whose: str) -> str:
     context = alike[0]
     contrast = study_settings.contrast(context)
     title = ". ".join(filter(None, [contrast.heading, whose]))
-    direction = f"Each effect is {contrast.direction}."
+    direction = (
+        f"Each effect is {contrast.direction}. Donors, not cells, are the replicates, and a change "
+        f"needs an adjusted p under {SIGNIFICANT}."
+    )
     parts = [_titled(title, f"Testing {contrast.in_words}.", direction, *contrast.notes)]
     asked = study_settings.question(context)
     parts.append(_or_reason(lambda: _shares(context, asked, *contrast.conditions)))
@@ -239,11 +249,11 @@ def _responses(context: Context) -> str:
         found = all_responses(context)
         rows = [
             {
-                "class": name,
+                context.state.compared_noun: name,
                 "score": f"{own.separation.score:.2f}",
                 "adjusted p": p_text(own.p_adjusted),
                 "verdict": f"{verdict(own, found.noun)}.",
-                f"{found.noun}s of the axis": ", ".join(own.features.index),
+                f"{found.noun}s of the signature": ", ".join(own.features.index),
             }
             for name, own in found.tested.items()
         ]
@@ -257,9 +267,9 @@ def _shares(context: Context, asked: studies.Question, first: str, second: str) 
     tests = context.need(studies.abundance(context.data, asked)).tests
     if tests.empty:
         return ""
-    share = "mean share of parent" if asked.gates else "mean share"
+    share = "mean % of parent gate" if asked.gates else "mean % of cells"
     table = {
-        "class": tests.index,
+        context.state.compared_noun: tests.index,
         f"{share} in {first}": tests["share_first"].map("{:.1%}".format),
         f"{share} in {second}": tests["share_second"].map("{:.1%}".format),
         "p": tests["p_value"].map(p_text),
@@ -282,7 +292,7 @@ def _changes(context: Context, asked: studies.Question) -> str:
         changed = own.tests[own.tests["changed"]].sort_values("p_value")
         words = comparison.summary(own.tests, f"{kind}s", name, contrast)
         if len(changed) > _CHANGES_LISTED:
-            words += f" These are the surest {_CHANGES_LISTED}."
+            words += f" These are the top {_CHANGES_LISTED}."
         listed = changed[:_CHANGES_LISTED]
         table = {
             kind: listed.index,
@@ -303,7 +313,8 @@ def _pathways(context: Context) -> str:
     table["changed"] = [
         "yes" if test["changed"] else pathway_caution(test) or "no" for _, test in listed.iterrows()
     ]
-    surest = f"These are the surest {len(listed)} tests." if len(listed) < len(found.tests) else ""
+    table = table.rename(columns={"class": context.state.compared_noun})
+    surest = f"These are the top {len(listed)} tests." if len(listed) < len(found.tests) else ""
     return _paragraph(filter(None, [found.summary, surest])) + _table(table)
 
 

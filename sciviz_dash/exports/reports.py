@@ -71,7 +71,7 @@ def methods_paragraph(results: Results, state: State, view: View) -> str:
 def comparison_paragraph(
     contrast: Contrast, changes: Changes | None, *, of_gates: bool = False
 ) -> str:
-    shares = "The gates' shares of their parents" if of_gates else "The classes' shares"
+    shares = "The gates' proportions of their parents" if of_gates else "Cell proportions"
     statistic = "F-test" if contrast.is_joint else "t-test"
     sentences = [
         f"Conditions were compared with donors as the replicates: {contrast.in_words}.",
@@ -79,13 +79,13 @@ def comparison_paragraph(
         *contrast.notes,
         f"{shares} in each sample were compared by the propeller method (Phipson et al. "
         f"2022), with limma's robust moderated {statistic} on the logit scale "
-        f"(pylimma {version('pylimma')}). A share counted as changed only if it still did once the "
-        "cells of surer changes were left out of the total.",
+        f"(pylimma {version('pylimma')}). A proportion counted as changed only if it still did "
+        "once the cells of clearer changes were left out of the total.",
     ]
     enough = f"in samples with at least {FEWEST_CELLS} of its cells"
     if changes and changes.of_counts:
         sentences.append(
-            f"Each class's counts were summed by sample, {enough}. Genes were filtered by "
+            f"Each population's counts were summed by sample, {enough}. Genes were filtered by "
             "filterByExpr, normalised by TMM, and tested by edgeR's robust quasi-likelihood "
             f"F-test (Chen et al. 2025; edgepython {version('edgepython')})."
         )
@@ -95,28 +95,31 @@ def comparison_paragraph(
                 "the test was limma-trend (Law et al. 2014) on the differences within donors."
             )
         sentences.append(
-            "A gene was set aside as likely contamination if another class had far more of it, and "
-            "the amount of that class's markers accounted for the change. So was a gene whose "
-            "change was under three standard errors of its cells' mean. In any class where over 1% "
-            "of the genes were swamped by outlying cells, the other genes' variances were "
+            "A gene was set aside as likely contamination if another population had far more of "
+            "it, and the amount of its markers accounted for the change. So was a gene whose "
+            "change was under three standard errors of its cells' mean. In any population where "
+            "over 1% of the genes were swamped by outlying cells, the other genes' variances were "
             "estimated without those, if that gave them a tenth more prior degrees of freedom."
         )
     elif changes:
         sentences.append(
-            f"Each class's median of each marker, {enough}, was tested by limma's moderated "
+            f"Each population's median of each marker, {enough}, was tested by limma's moderated "
             f"{statistic} (Smyth 2004)."
         )
     sentences.append(
-        "P-values were adjusted by Benjamini and Hochberg's method: over the classes for shares, "
-        "and over all classes and features together for features. Features counted as changed "
-        "only in classes that passed Simes's test, with Holm's correction over the classes."
+        "P-values were adjusted by Benjamini and Hochberg's method: over the populations for "
+        "proportions, and over all populations together for genes or markers. Those counted as "
+        "changed only in populations that passed Simes's test, with Holm's correction over the "
+        "populations."
     )
     tested = changes.tested.values() if changes else ()
     if any(own.counts is not None and own.second_opinion is not None for own in tested):
-        sentences.append("A class had to pass that by limma-trend on log counts per million too.")
+        sentences.append(
+            "A population had to pass that by limma-trend on log counts per million too."
+        )
     if contrast.between:
         sentences.append(
-            "Shares, and a class's markers, also had to pass with a variance for each group of "
+            "Proportions and markers also had to pass with a variance for each group of "
             f"{contrast.between} (Brunner, Dette and Munk 1997)."
         )
     return " ".join(sentences)

@@ -32,9 +32,9 @@ def paragraph(context: Context) -> str:
     found = all_responses(context)
     sentences = [
         f"Responses were sought for {pair(context).in_words}, in samples with at least "
-        f"{FEWEST_CELLS} of a class's cells. Whole donors were held out, in up to {MOST_FOLDS} "
-        f"folds. In each, HSS-LDA (Amouzgar et al. 2022) chose up to {MOST_FEATURES} of the "
-        f"{found.noun}s that changed most steadily in the other donors, on up to "
+        f"{FEWEST_CELLS} cells of the population. Whole donors were held out, in up to "
+        f"{MOST_FOLDS} folds. In each, HSS-LDA (Amouzgar et al. 2022) chose up to {MOST_FEATURES} "
+        f"of the {found.noun}s that changed most steadily in the other donors, on up to "
         f"{MOST_CELLS_FITTED} cells a sample. The score is the area under the ROC curve of the "
         "held-out cells, with every donor counting alike."
     ]
@@ -45,6 +45,6 @@ def paragraph(context: Context) -> str:
     sentences.append(
         "A response counted as supported if it showed in the held-out donors, and if the samples' "
         "mean levels differed (limma's moderated t-test and Simes's test) or, with many donors, "
-        "the held-out scores did; with Holm's correction over the classes, at 0.05."
+        "the held-out scores did; with Holm's correction over the populations, at 0.05."
     )
     return " ".join(sentences)

@@ -84,7 +84,7 @@ def class_parts(
     rows = np.flatnonzero(solver.need(class_codes(data, labels)) == code)
     X = solver.need(features(data)).spaces.reduced[rows]
     if len(rows) < 2 * FEWEST_CELLS or not np.ptp(X, axis=0).any():
-        raise UserError(f"A class needs {2 * FEWEST_CELLS} different cells to be split.")
+        raise UserError(f"Splitting needs at least {2 * FEWEST_CELLS} different cells.")
     return rows, subdivide(X, solver.run)
 
 
@@ -214,7 +214,7 @@ def _from_starter_list(solver: Solving, data: Input) -> Guide:
             "The starter list has human and mouse gene symbols, such as CD3E, and this data has "
             f"features like {expression.names[0]}. Drop a list of your own markers instead."
         )
-    note = f"Its {species} markers are model-labelled, so check each name."
+    note = f"Its {species} markers are model-labelled (written by an AI), so check each name."
     if len(lists) < len(genes) / 2:
         note += f" This data lacks the markers of its {len(genes) - len(lists)} other types."
     return Guide(lists, note)
@@ -233,6 +233,6 @@ def _from_reference(solver: Solving, data: Input, reference: Source) -> Guide:
     of_panel = _is_panel(data, len(ours.names))
     lists = naming.lists_of_reference(their_profiles, labels.classes, columns, of_panel=of_panel)
     if not lists:
-        raise UserError("No class of the reference has a marker that this data has too.")
+        raise UserError("No cell type of the reference has a marker that this data has too.")
     unmarked = len(labels.classes) - len(lists)
     return Guide(lists, f"{unmarked} more had no marker in this data." if unmarked else "")

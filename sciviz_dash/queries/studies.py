@@ -138,7 +138,7 @@ def changes(solver: Solving, data: Input, question: Question) -> Changes:
         raise UserError(
             "These values are not counts, and the file holds no counts in another layer. "
             "Genes are tested on counts summed by sample, so open the raw counts to compare them. "
-            "The classes' shares can still be compared."
+            "Proportions of cells can still be compared."
         )
     expression = solver.need(features(data)).expression
     panel = expression.columns(~expression.names.isin(data.recipe.unticked))

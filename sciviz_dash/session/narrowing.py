@@ -16,15 +16,16 @@ def narrowed(turn: Turn, state: State, cells: bytes | None, *, by_condition: boo
     state = state.but(selection=None) if cells else state.but(gate_id=None)
     if cells is None or state.labels is None or _n_classes(turn, state) > 1:
         return state
+    noun = state.noun
     if by_condition and (name := turn.need(dataset(state.source)).design.condition):
         conditions = turn.need(column(state.source, name))
         compared = state.but(labels=conditions, labels_aside=state.labels, colouring=BY_LABELS)
         if _n_classes(turn, compared) > 1:
             turn.tell_once_done(
-                f"These cells are of one class, so they are now labelled by “{name}”."
+                f"These cells are all of one {noun}, so they are now labelled by “{name}”."
             )
             return compared
-    turn.tell_once_done("These cells are of one class, so they were clustered afresh.")
+    turn.tell_once_done(f"These cells are all of one {noun}, so they were clustered afresh.")
     return edits.with_clusters(turn, state, Clustering(), None).but(labels_aside=state.labels)
 
 

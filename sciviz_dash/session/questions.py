@@ -43,7 +43,10 @@ def about_batches(column: str) -> Notice:
         (f"Yes: correct by {column}", correct_batches(column)),
         ("No: leave them", correct_batches(None)),
     )
-    words = "The samples lie apart. Should they all hold the same cell types?"
+    words = (
+        "The samples lie apart, which may be a batch effect. Should they all hold the same cell "
+        "types?"
+    )
     return Notice(words, "question", answers)
 
 
@@ -75,5 +78,5 @@ def uncounted(context: Context) -> list[str]:
         said.append("Only the cells on screen count: some are hidden, or not re-embedded.")
     labels = study_settings.question(context).labels
     if labels and (count := np.count_nonzero(context.need(class_codes(context.data, labels)) < 0)):
-        said.append(f"Left out {counted(int(count), 'cell')} with no class.")
+        said.append(f"Left out {counted(int(count), 'cell')} with no label.")
     return said

@@ -58,7 +58,7 @@ def summary(context: Context) -> str:
     """Say what the classes were matched with, and how it was read."""
     origin = required_origin(context.state)
     guide = context.need(queries.guide(context.data, origin))
-    types = counted(len(guide.lists), "type")
+    types = counted(len(guide.lists), "cell type")
     if isinstance(origin, StarterList):
         return f"Matched with {types} in the starter list. {guide.note}"
     if isinstance(origin, Source):

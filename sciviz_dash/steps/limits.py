@@ -121,7 +121,7 @@ def spared_in_words(measures: Sequence[Quality]) -> str | None:
     genes = "; ".join(", ".join(own[:3]) for own in largest)
     more = "…" if len(sizes) > len(largest) else ""
     cells = counted(int(spared.sum()), "cell")
-    return f"Spared {cells} of populations with genes of their own ({genes}{more})"
+    return f"The limits spare {cells} whose own markers suggest a real type ({genes}{more})"
 
 
 def not_applied(setting: str, *, has_counts: bool) -> str:

@@ -54,6 +54,7 @@ class Tile:
     """A titled part of the page, whose `tools` stay while its `content` is not ready.
 
     A tile that `needs` something which has failed is left out.
+    `exact_title` replaces the title with one in the words of the open data, such as "Clusters".
     One that is `of_picture` is hidden while a slider moves the picture of the card in focus.
     """
 
@@ -62,6 +63,10 @@ class Tile:
     tools: Callable[[Context], list[Markup]] = lambda context: []
     needs: Callable[[Context], object] = lambda context: None
     of_picture: bool = False
+    exact_title: Callable[[Context], str] | None = None
+
+    def title_in(self, context: Context) -> str:
+        return self.exact_title(context) if self.exact_title else self.title
 
     def is_shown(self, context: Context) -> bool:
         return not isinstance(outcome(lambda: self.needs(context)), Failed)
@@ -78,7 +83,7 @@ class Tile:
     def draw(self, context: Context, name: str, heading: Markup = None) -> Markup:
         """Lay out a view's tile. Its `name` gives its graphs their ids."""
         tools, content = self.parts(context)
-        top = [heading or html.H2(self.title), *tools]
+        top = [heading or html.H2(self.title_in(context)), *tools]
         plots = []
         for number, plot in enumerate(content.plots):
             add = add_button(plot.request, plot.exhibit.title)
@@ -114,7 +119,7 @@ class Tabs:
     def draw(self, context: Context, name: str) -> Markup:
         chosen = self._open(context)
         tabs: list[Markup] = [
-            toggle(self.tiles[key].title, open_tab(key), key == chosen, kind="tab")
+            toggle(self.tiles[key].title_in(context), open_tab(key), key == chosen, kind="tab")
             for key in self._offered(context)
         ]
         heading = block(f"tabs open-{chosen}", *tabs) if len(tabs) > 1 else None
@@ -146,9 +151,9 @@ def _pager(context: Context, plot: Plot) -> Markup:
 
     return block(
         "pager",
-        step("‹", "Previous classes", page - 1),
-        menu("Classes shown", titles, page, turn_to),
-        step("›", "Next classes", page + 1),
+        step("‹", "Previous page", page - 1),
+        menu("Page shown", titles, page, turn_to),
+        step("›", "Next page", page + 1),
     )
 
 

@@ -30,7 +30,7 @@ def test_shares_name_their_conditions_and_stars_are_spoken_of_only_if_drawn(user
     def drawn(exhibit, **options):
         return subject_for(user.context, ask_for(exhibit, **options)).draw(user.context, (400, 400))
 
-    assert drawn("shares").chart.x.title == "Within a class: 0 to 10"
+    assert drawn("shares").chart.x.title == "Left to right in each: 0 to 10"
     heatmaps = [drawn("changes", class_name=name) for name in user.state.labels.classes]
     starred = [any("*" in row for row in own.chart.y.named) for own in heatmaps]
-    assert ["stars" in own.caption for own in heatmaps] == starred and len(set(starred)) == 2
+    assert ["Stars" in own.caption for own in heatmaps] == starred and len(set(starred)) == 2

@@ -73,7 +73,7 @@ def test_cells_that_a_looser_limit_lets_back_are_offered_their_neighbours_class(
     donors.do(labels.rename_class(donors.state.labels.ids[0], "Mine"))
     named = pd.Series(donors.names)
     donors.attempt(study.set_limit("min_genes", ""))
-    assert f"{np.sum(genes < limit)} cells came back with no class" in donors.notice
+    assert f"{np.sum(genes < limit)} cells came back with no label" in donors.notice
     filled = pd.Series(donors.answer(labels.NEIGHBOURS_CLASS).names)
     assert filled.notna().all() and filled[named.notna()].equals(named.dropna())
     type_of_class = pd.Series(types).groupby(named).agg(lambda own: own.mode()[0])

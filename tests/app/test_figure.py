@@ -194,7 +194,14 @@ def test_the_report_stands_alone_and_users_text_stays_text(study):
     report = Read(study.export(export_report()))
     assert not report.tags & {"script", "i", "u", "iframe"} and "img" in report.tags
     assert all(address.startswith("data:") for address in report.addresses)
-    headings = {"Figure", "Samples", "Classes", "Comparison", "Verdicts", "Methods"}
+    headings = {
+        "Figure",
+        "Samples",
+        "Cell types",
+        "Comparison",
+        ("Can the pictures be trusted?"),
+        "Methods",
+    }
     assert headings | {name, "d0<i>ctrl</i>", "240", "Quick UMAP (panel a)"} <= set(report.texts)
     prose = " ".join(report.texts)
     assert all(part in prose for part in ("<u>Mine", "Held-out", "propeller", "720 cells were"))
@@ -301,6 +308,6 @@ def test_the_reports_tables_count_the_cells_of_the_figure(counts):
     texts = Read(counts.do(labels.show_all_classes()).export(export_report())).texts
     assert "50.0%" in texts and "33.3%" not in texts and "B" not in texts
     texts = Read(add(counts, TPCA).export(export_report())).texts
-    classes = texts[texts.index("Classes") :]
+    classes = texts[texts.index("Cell types") :]
     order = ["The cells of panel a", "50.0%", "The cells of panel b", "33.3%"]
     assert sorted(order, key=classes.index) == order

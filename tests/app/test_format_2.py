@@ -66,13 +66,24 @@ def test_a_link_keeps_its_labels_and_its_panel(user):
     assert user.state.cards[1].values["w"] == 0.4 and len(all_exhibits(user.context)) == 1
 
 
+# What release 0.2 wrote on these charts, and today's words for the same.
+REWORDED = {
+    "Top markers of each class": "Top markers of each group",
+    "Markers by class": "Markers by group",
+    "Classes in each sample": "Cell groups in each sample",
+    "Class": "Cell group",
+    "Share of each class": "Cell group proportions",
+    "% of cells (root scale)": "% of cells (√ scale)",
+}
+
+
 @pytest.mark.slow
 def test_every_kind_of_panel_shows_the_chart_that_it_did(user):
     """Each link has the title, legend and axes that release 0.2 gave each of its panels."""
     explore, tiles = json.loads((FORMAT_2 / "panels.json").read_text("utf-8"))
     for saved in (tiles, explore):
         panels = all_exhibits(user.attempt(works.open_link(saved["link"])).context)
-        assert saved["panels"] == [
+        assert [[REWORDED.get(words, words) for words in own] for own in saved["panels"]] == [
             [own.title, own.legend and own.legend.title, own.chart.x.title, own.chart.y.title]
             for own in panels
         ]

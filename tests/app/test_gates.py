@@ -111,7 +111,7 @@ def test_gates_are_compared_as_shares_of_their_parents_and_can_be_the_labels(tub
         tests[["share_first", "share_second"]], [[0.5, 0.5], [0.2, 0.7]], atol=0.06
     )
     assert tests["p_adjusted"]["Y"] < 0.01 < tests["p_adjusted"]["X"]
-    assert "Share of parent" in tubes.settle().text("tile-0")
+    assert "% of parent gate" in tubes.settle().text("tile-0")
     tubes.do(gating.use_gates_as_labels(), gating.rename_gate(2, "Both"))
     assert tubes.names.count("Both") == len(tubes.table.query("x > 2 and y > 2"))
     gate(tubes, "Z", 0, 0)
@@ -259,6 +259,15 @@ def test_one_re_embedded_class_carries_on_by_condition_and_then_gets_its_labels_
     assert user.do(data_commands.use_all_cells()).names == types
     user.select("NK").do(data_commands.re_embed(), labels.find_clusters(None))
     assert {"T cell", "Sub-cluster 1"} <= set(user.do(data_commands.use_all_cells()).names)
+
+
+def test_one_re_embedded_class_is_still_what_compare_tests_beside_gates(user):
+    user.do(works.open_source(Source(sample="study"))).select("B cell")
+    user.do(labels.use_column("condition"), labels.name_selection("Mine"))
+    user.do(labels.use_column("label")).select("NK").do(data_commands.re_embed())
+    assert user.state.gates and user.state.labels.name == "condition"
+    assert study_settings.question(user.context).classes == ("NK",)
+    assert user.do(labels.compare_within("gates")).state.compares_gates
 
 
 def test_with_no_condition_it_carries_on_by_new_clusters(counts):

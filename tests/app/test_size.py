@@ -59,7 +59,7 @@ def test_pages_cover_every_class_and_each_sample_has_its_quality(user, tmp_path)
     user.give(navigation.turn_page("class_markers", 2))
     user.do(figure.add_to_figure((ask_for("class_markers"),)))
     assert user.state.subfigures[0].subject.page == 2
-    assert "(classes 25 to 47 of 70)" in drawn("class_markers").title
+    assert "(25 to 47 of 70)" in drawn("class_markers").title
 
     marks = [mark for mark in drawn("quality").chart.marks if isinstance(mark, Line) and mark.dots]
     medians = {

@@ -76,7 +76,7 @@ def test_typing_leaves_the_files_column_and_the_samples_names_as_they_were(donor
     found = donors.context.need(dataset(donors.state.source))
     assert list(found.study.table.index) == [f"D{number}" for number in range(1, 9)]
     assert found.study.table.loc["D1", "donor"] == "D5" and found.adata.obs["donor"].nunique() == 8
-    assert "want of a donor or condition: “D2”" in view(
+    assert "they lack a donor or condition: “D2”" in view(
         donors.do(study.set_role("batch", None)), "compare"
     )
     assert "allowing for batch" not in donors.text("tile-0")
@@ -85,7 +85,7 @@ def test_typing_leaves_the_files_column_and_the_samples_names_as_they_were(donor
 def test_the_table_says_when_condition_and_batch_coincide(donors):
     donors.do(study.set_role("batch", "condition"))
     assert "cannot be told apart" in view(donors, "compare")
-    assert "Surest changes" not in view(donors, "compare")
+    assert "Top genes" not in view(donors, "compare")
 
 
 def test_a_condition_is_judged_on_uncorrected_features_and_each_card_says_which_it_uses(donors):
@@ -154,10 +154,10 @@ def test_a_panel_from_before_the_limits_says_so_and_can_be_updated(files):
     files.do(labels.rename_class(files.class_id("Cluster 1"), "T"))
     assert "Update" not in view(files, "figure")
     files.do(works.undo(), study.set_limit("max_mito", "10"))
-    assert "From earlier limits" in view(files, "figure")
+    assert "before you changed the limits" in view(files, "figure")
     [updated] = files.do(figure.update_subfigure(1)).state.subfigures
     assert (updated.basis.data, updated.basis.labels) == (files.state.data, files.state.labels)
-    assert "From earlier limits" not in view(files, "figure")
+    assert "before you changed the limits" not in view(files, "figure")
 
 
 @pytest.mark.slow

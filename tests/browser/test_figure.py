@@ -18,7 +18,9 @@ def test_charts_are_added_arranged_and_exported(page):
     assert 'width="252.28' in svg and ">Blood<" in svg
 
     page.driver.get(page.download("Report", ".preview").as_uri())
-    assert page.one("img").get_property("naturalWidth") > 1000 and "Verdicts" in page.text("h2")
+    assert page.one("img").get_property("naturalWidth") > 1000 and (
+        "Can the pictures be trusted?"
+    ) in page.text("h2")
     assert page.js("return performance.getEntriesByType('resource').length") == 0
 
 

@@ -15,8 +15,8 @@ def names(page):
 def test_classes_are_split_named_without_waiting_and_named_from_a_list(page, tmp_path):
     page.drop(data.saved(data.counts(), tmp_path / "counts.h5ad")).press("Cell types", "#views")
     assert "MS4A1" in page.text(".classes tbody tr:first-child")
-    page.choose("Class to split or merge", "B").press("Split", ".classes")
-    assert names(page)[-2:] == ["NK", "T"] and "Runs into B" in page.text(".classes")
+    page.choose("Group to split or merge", "B").press("Split", ".classes")
+    assert names(page)[-2:] == ["NK", "T"] and "Blends into B" in page.text(".classes")
 
     # The parts of B are given one name, so rows go from under the keyboard as it moves on.
     typed = ["One"] * (len(names(page)) - 2) + ["Two", "Three"]
@@ -48,7 +48,7 @@ def test_the_starter_list_the_class_map_and_quality_lead_to_a_re_embedded_class(
     assert "model-labelled" in page.text(".guide") and "NK cell" in page.text(".classes tbody")
     page.until(lambda: "Mitochondrial %" in page.text(".tile.dots .annotation"))
 
-    page.press("Class map", ".tile.picture")
+    page.press("Distances", ".tile.picture")
 
     def discs():
         traces = page.traces(".tile.picture")

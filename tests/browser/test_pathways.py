@@ -23,7 +23,7 @@ def test_a_dropped_gmt_shows_pathways_and_a_click_lights_one(page, tmp_path):
 
 def test_many_types_and_samples_are_legible_a_page_at_a_time(page, tmp_path):
     page.upload(data.saved(data.many_types(36, 50, 720), tmp_path / "atlas.h5ad"))
-    page.press("Cell types", "#views").press("Next classes", ".tile.dots")
+    page.press("Cell types", "#views").press("Next page", ".tile.dots")
     page.until(lambda: "Type 36" in page.text(".tile.dots .ytick"))
     found = faults(page, "Cell types", [(1024, 768)])
     for view in ("Samples", "Compare"):

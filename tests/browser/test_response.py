@@ -11,14 +11,18 @@ def test_a_response_is_opened_and_a_panel_becomes_a_gate(page, tmp_path):
         "Number of markers", "2 markers"
     )
     assert set(page.text(".chosen strong").split()) == {"MS4A1+", "CD79A+"}
-    assert "in held-out donors" in page.text(".dots .words")
+    assert "in donors that were not used to choose" in page.text(".dots .words")
     assert "B cell gate" in page.press("Make it a gate").text(".toast")
 
     page.press("Compare", "#views").press("Response", ".changes")
-    assert "Monocyte. Responds, in 8 of 8" in page.text(".along")
-    assert "NK. Not supported" in page.press("NK", ".conditions").text(".along")
+    assert ("Monocyte. Responds: a signature learnt from other donors fits 8 of 8") in page.text(
+        ".along"
+    )
+    assert "NK. No clear response" in page.press("NK", ".conditions").text(".along")
     page.press("Monocyte", ".conditions").press("Open in Explore")
     assert "treated" in page.text(".task-explore") and "Monocyte" in page.text(".toast")
-    assert "Responds, in 8 of 8" in page.text(".verdict .finding")
+    assert ("Responds: a signature learnt from other donors fits 8 of 8") in page.text(
+        ".verdict .finding"
+    )
     assert "only the cells of “Monocyte”" in page.press("Compare", "#views").text(".conditions")
     assert "Monocyte. Responds" in page.press("Back to all cells", ".conditions").text(".along")

@@ -89,7 +89,7 @@ def test_six_files_and_a_sheet_lead_to_named_types_their_changes_and_a_figure(
     shares = pd.read_csv(page.download("CSV", ".shares"), index_col="class")
     changes = pd.read_csv(page.download("CSV", ".surest"))
     leading = page.text(".surest td .entry").split()[0]
-    page.press("Colour the pictures by it")
+    page.press("Colour cells by it")
     assert leading in study.raised and leading in page.text("#legend")
     page.press("Export")
     paragraph = page.download("Methods paragraph").read_text("utf-8")
@@ -152,8 +152,10 @@ def test_tubes_lead_to_gates_the_smallest_panel_and_a_figure(page, tmp_path):
     page.settle().press("Add to figure", "#tabs")
     page.press("Gates", "#tabs").press("Add to figure", "#tabs").press("Compare conditions")
     assert "CD8 T" in page.text(".conditions tr:has(strong)")
-    assert "follows from CD8 T" in page.text(".conditions")
-    assert {*"abcd", *panel, "CD8 T", "ctrl", "stim", "Tube_5", "% of parent"} <= figure_of(page)
+    assert "side effect of CD8 T" in page.text(".conditions")
+    assert {*"abcd", *panel, "CD8 T", "ctrl", "stim", "Tube_5", "% of parent gate"} <= figure_of(
+        page
+    )
 
 
 @pytest.mark.every_engine

@@ -110,7 +110,9 @@ def responses(contrast: Contrast, populations: Populations, values: Values, run:
     for number, (name, sizes) in enumerate(counts.iterrows()):
         if not sizes.any():
             continue
-        run.progress(number / len(counts), f"Holding out donors in class {number + 1}")
+        run.progress(
+            number / len(counts), f"Testing the response, part {number + 1} of {len(counts)}"
+        )
         used = contrast.usable((sizes >= FEWEST_CELLS).to_numpy())
         try:
             tested[name] = _response(contrast, used, populations.members[name], values, everything)
@@ -131,8 +133,8 @@ def _response(
     sides = (replicates["condition"] == contrast.conditions[1]).to_numpy(int)
     if np.bincount(sides, minlength=2).min() < FEWEST_DONORS:
         raise UserError(
-            f"It takes {FEWEST_DONORS} donors a side, each with {FEWEST_CELLS} of these cells, "
-            "to learn a response from some and to see it in another."
+            f"It takes {FEWEST_DONORS} donors in each condition, each with {FEWEST_CELLS} of these "
+            "cells, to learn a response from some donors and check it in another."
         )
     rows = np.flatnonzero(used)
     cells = members[np.isin(contrast.cells[members], rows)]

@@ -96,7 +96,7 @@ def _name_classes(turn: Turn, names: dict[str, str]) -> None:
     after = len(state.required_labels().classes)
     turn.commit(state)
     if after < before:
-        turn.tell(f"Classes with the same name were merged: {before} became {after}.")
+        turn.tell(f"Clusters with the same name were merged: {before} became {after}.")
 
 
 @command("work")
@@ -131,7 +131,7 @@ def features_among(turn: Turn, words: Sequence[str]) -> tuple[str, ...]:
     absent = [word for word, at in zip(words, columns, strict=True) if at < 0]
     if absent and not genes:
         used.find(absent[0])  # which offers near spellings
-        raise UserError(f"There is no feature “{absent[0]}”.")
+        raise UserError(f"There is no {turn.state.recipe.noun} “{absent[0]}”.")
     if absent:
         turn.tab.notify(Notice(f"Not in this data, so left out: {first_few(absent)}.", "question"))
     return genes

@@ -190,5 +190,5 @@ def _offer_classes(turn: Turn, state: State) -> None:
     if n_back := int(unlabelled[np.setdiff1d(after, before)].sum()):
         n_in_all = int(unlabelled[after].sum())
         others = f" ({n_in_all:,} now have none)" if n_in_all > n_back else ""
-        words = f"{counted(n_back, 'cell')} came back with no class{others}, so Compare omits them."
+        words = f"{counted(n_back, 'cell')} came back with no label{others}, so Compare omits them."
         turn.tab.notify(Notice(words, "question", ((NEIGHBOURS_CLASS, predict_labels()),)))

@@ -48,6 +48,11 @@ from sciviz_dash.web.tiles import Content
 _MARKERS = 8
 
 
+def title(context: Context) -> str:
+    labels = context.state.labels
+    return labels.noun.capitalize().plural if labels else "Clusters"
+
+
 def tools(context: Context) -> list[Markup]:
     return [
         label_menu(context, "Labels to name"),
@@ -61,7 +66,7 @@ def overview(context: Context) -> Content:
     start = button("Find clusters", find_clusters(None), kind="primary")
     if labels is None:
         words = html.P(
-            "These cells have no classes yet. Cluster them, then name the clusters here."
+            "These cells have no labels yet. Cluster them, then name each cluster by its markers."
         )
         return Content(body=block("obstacle", words, row(start)))
     sizes = np.bincount(context.need(class_codes(context.data, labels.packed)) + 1)
@@ -73,8 +78,8 @@ def overview(context: Context) -> Content:
     columns: list[tuple[str, Any, list[Any] | None]] = [
         ("named", "Name", [_name(labels, code) for code in codes]),
         ("size", "Cells", [f"{sizes[code + 1]:,}" for code in codes]),
-        ("samples", "Samples", support.spread(context, labels, codes)),
-        ("support", "Support", support.support(context, labels, codes)),
+        ("samples", "In samples", support.spread(context, labels, codes)),
+        ("support", "Distinct?", support.support(context, labels, codes)),
         ("", _side_by_side(*clues), [*map(_side_by_side, *clues.values())]),
     ]
     shown = [(kind, title, cells) for kind, title, cells in columns if cells]
@@ -87,7 +92,8 @@ def overview(context: Context) -> Content:
     headings = html.Tr([html.Th(title, className=kind) for kind, title, _ in shown])
     above = [_editing(context, labels, codes, int(sizes[0])), suggesting.summary(context)]
     if labels.of_samples:
-        above[0] = block("editing", hint("These classes are samples, not cell types."), start)
+        caution = hint("These labels describe whole samples. To name cell types, cluster first.")
+        above[0] = block("editing", caution, start)
     return Content(
         block("words", *above), body=html.Table([html.Thead(headings), html.Tbody(rows)])
     )
@@ -127,20 +133,27 @@ def _editing(context: Context, labels: Labels, codes: list[int], n_unlabelled: i
     marked = context.screen.marked_class if context.screen.marked_class in names else None
     parts: list[Markup] = [
         menu(
-            "Class to split or merge", or_none("Choose a class", names), marked, commands.mark_class
+            "Group to split or merge",
+            or_none(f"Choose a {labels.noun}", names),
+            marked,
+            commands.mark_class,
         )
     ]
     if marked is None:
-        parts.append(hint("to split, merge or re-embed it. Type over a name, and Tab to the next."))
+        parts.append(
+            hint("to split or merge it. To name one, read its top markers and type over its name.")
+        )
     else:
         others = {other: name for other, name in names.items() if other != marked}
         merges = options(others, partial(commands.merge_class, marked))
-        parts.append(button("Split", commands.split_class(marked), "Cluster only its cells"))
+        parts.append(
+            button("Split", commands.split_class(marked), "Divide it into smaller clusters")
+        )
         parts.append(command_menu("Merge into", {None: "Merge into…", **merges}, None))
-        help = "Look at only its cells, with variable genes and clusters of their own"
+        help = "Zoom in: redraw only its cells, with variable genes and clusters of their own"
         parts.append(button("Re-embed", commands.re_embed_class(marked), help))
     if n_unlabelled:
-        parts.append(hint(f"No class: {counted(n_unlabelled, 'cell')}."))
+        parts.append(hint(f"No label: {counted(n_unlabelled, 'cell')}."))
         parts.append(link(NEIGHBOURS_CLASS, predict_labels(), "By a vote of the nearest cells"))
     if context.state.subset:
         parts.append(hint("Names also go to cells that are not re-embedded.", "caution"))

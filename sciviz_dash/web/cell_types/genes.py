@@ -15,10 +15,10 @@ def tools(context: Context) -> list[Markup]:
     genes = context.state.plotted_genes
     noun = "genes" if is_dotted(context.state) else "markers"
     box = text_box("Genes to plot", ", ".join(genes), plot_genes, f"Paste {noun}")
-    table = link("CSV", export_table("class markers"), "Download every marker of every class")
+    table = link("CSV", export_table("class markers"), "Download all the markers")
     if not genes:
         return [box, table]
-    help = "Each cell's mean of these, each in standard deviations from its own mean"
+    help = "Colour each cell by its average of these, each scaled to a z-score"
     score = link("Colour by their score", colour_by(score_of(genes)), help)
     return [score, link("Top markers", plot_genes("")), box, table]
 

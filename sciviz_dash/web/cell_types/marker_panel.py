@@ -33,7 +33,7 @@ def tools(context: Context) -> list[Markup]:
     listed = wish.among if isinstance(wish.among, tuple) else ()
     surface = "antibodies" if n_antibodies(context, context.data) else "surface proteins"
     entries: dict[Command | None, str] = {
-        commands.choose_panel_among("all"): "from all features",
+        commands.choose_panel_among("all"): f"from all {context.state.recipe.noun.plural}",
         commands.choose_panel_among("surface"): f"from {surface}",
     }
     if isinstance(wish.among, tuple):
@@ -92,14 +92,18 @@ def designed(context: Context) -> Content:
         "words",
         block("chosen", *map(html.Strong, panel.signed)),
         html.P(f"{panel.outcome(panel.tally)}."),
+        hint(
+            "Purity is how much of a sort is the right type; yield, how much of the type it "
+            "catches."
+        ),
         *map(hint, panel.notes),
         block(
             "row",
-            link("Plot by class", commands.plot_panel(), "Show these markers in every class"),
+            link("Plot these markers", commands.plot_panel(), "Show their levels in all the cells"),
             link("CSV", export_table("panel"), "Download the markers, purity and yield"),
         ),
     )
-    heading = html.Small("Click a point to take that many.")
+    heading = html.Small("Click a point to use that many markers.")
     return Content(words, [replace(sizes, heading=heading), *_second_plot(context, panel)])
 
 
@@ -111,7 +115,7 @@ def _second_plot(context: Context, panel: MarkerPanel) -> list[Plot]:
     if gate is None:
         return []
     heading = [
-        html.Small(f"Best gate on two. {panel.outcome(gate.held_out, briefly=True)}."),
+        html.Small(f"Best two-marker gate. {panel.outcome(gate.held_out, briefly=True)}."),
         button("Make it a gate", commands.gate_panel(None), "Add it to the gates"),
     ]
     return [replace(plot_of(context, ask_for("panel_gate")), heading=heading)]

@@ -34,7 +34,8 @@ def class_map(context: Context) -> Content:
     request = ask_for("class_map", card=card if card.id == UNLISTED else card.id)
     plot = plot_of(context, request, graph=_GRAPH, on_click=with_blank(mark_class))
     words = (
-        "Near classes are alike, and large ones varied. Point for a name, or click to choose it."
+        f"Each circle is a {context.state.noun}: close ones are alike, and large ones vary more. "
+        "Point at one for its name."
     )
     return Content(words, [plot])
 
@@ -48,4 +49,4 @@ def _key(context: Context, groups: Groups | None) -> Markup:
         gradient = as_gradient(groups.colours)
         low, high = (html.Small(f"{end:.2g}") for end in groups.span)
         parts.append(block("scale", low, block("ramp", style={"background": gradient}), high))
-    return block("key-row", *parts, link("Colour by class", colour_by(BY_LABELS)))
+    return block("key-row", *parts, link(f"Colour by {context.state.noun}", colour_by(BY_LABELS)))

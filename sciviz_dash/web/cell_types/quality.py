@@ -16,12 +16,13 @@ def measurable(context: Context) -> None:
 
 
 def tools(context: Context) -> list[Markup]:
-    return [link("CSV", export_table("classes"), "Download each class's size, medians and markers")]
+    return [link("CSV", export_table("classes"), "Download their sizes, medians and markers")]
 
 
 def by_class(context: Context) -> Content:
     words = (
-        "Medians, and the middle 80% of cells. A class with few genes and a high mitochondrial "
-        "share may be dying cells; one with twice the counts and two types' markers, doublets."
+        f"A {context.state.noun} with few genes and a high mitochondrial % may be dying cells. One "
+        "with twice the counts and the markers of two types may be doublets. Dots are medians, and "
+        "lines cover the middle 80% of cells."
     )
     return Content(words, [plot_of(context, ask_for("class_quality"))])

@@ -40,7 +40,7 @@ def start(context: Context) -> Markup:
     if context.state.recipe.of_genes and not is_suggesting:
         help = "From a starter list of textbook markers. To use your own list, drop it here"
         return button("Suggest names", commands.suggest_from_starter_list(), help)
-    words = "Use a file…" if is_suggesting else "Suggest names…"
+    words = "Use my markers…" if is_suggesting else "Suggest names…"
     help = "Choose or drop a list of each type's markers (a table or GMT), or a labelled data set"
     return upload(words, commands.suggest_from_files, help, several=True)
 
@@ -113,20 +113,20 @@ def _accept_all(context: Context) -> Markup:
     offers = suggesting.sure_offers(context)
     if not offers:
         return None
-    help = "Name the numbered classes that clearly fit a type. Those of one type are merged"
+    help = "Name the numbered clusters that clearly fit a cell type. Those of one type are merged"
     return button(f"Accept all {len(offers)}", commands.accept_all(offers), help, "primary")
 
 
 def _cell(labels: Labels, code: int, suggestion: Suggestion | None) -> Markup:
     if suggestion is None:
-        return html.Small("No list fits")
+        return html.Small("No listed type fits")
     name = suggestion.name
     if suggestion.rivals:
         alike = [name, *suggestion.rivals]
         words = " or ".join(alike) if len(alike) == 2 else first_few(alike)
         return html.Small(f"Unclear: {words}", className="wraps", title="These fit about as well")
     accept = commands.accept_names(((labels.ids[code], labels.classes[code], name),))
-    help = f"Merge this class into {name}" if name in labels.classes else "Accept this name"
+    help = f"Merge this {labels.noun} into {name}" if name in labels.classes else "Accept this name"
     offer: Markup = button(name, accept, help, tabIndex=-1)
     if suggestion.closest:
         offer = name if name == labels.classes[code] else offer
@@ -138,7 +138,7 @@ def _cell(labels: Labels, code: int, suggestion: Suggestion | None) -> Markup:
     evidence = block(
         "one-line",
         *map(html.Small, [count, *agreeing[:_SHOWN]]),
-        title=f"This class shows {count} markers of {name}: {', '.join(agreeing[:40])}",
+        title=f"This {labels.noun} shows {count} markers of {name}: {', '.join(agreeing[:40])}",
     )
     return block("suggested", offer, evidence)
 

@@ -40,7 +40,7 @@ def spread(context: Context, labels: Labels, codes: list[int]) -> list[Markup] |
         if code in confined:
             words = _word(f"Mostly in {confined[code].words}", "mixed", "")
         bars = _bars(own, labels.colours[code]) if len(own) <= _MOST_BARS else None
-        cells.append(block("spread", bars, words, title=f"Share of each sample: {told}"))
+        cells.append(block("spread", bars, words, title=f"Its proportion in each sample: {told}"))
     return cells
 
 

@@ -11,7 +11,7 @@ def _labelled(context: Context) -> None:
 
 PICTURES = {
     "cells": Tile("Cells", picture.cells, picture.tools),
-    "class_map": Tile("Class map", picture.class_map, needs=_labelled),
+    "class_map": Tile("Distances", picture.class_map, needs=_labelled),
 }
 EVIDENCE = {
     "markers": Tile("Markers", genes.by_class, genes.tools, _labelled),
@@ -19,7 +19,7 @@ EVIDENCE = {
     "panel": Tile("Design a panel", marker_panel.designed, marker_panel.tools, _labelled),
 }
 TILES: dict[str, Tile | Tabs] = {
-    "classes": Tile("Classes", classes.overview, classes.tools),
+    "classes": Tile("Groups", classes.overview, classes.tools, exact_title=classes.title),
     "picture": Tabs(PICTURES),
     "dots": Tabs(EVIDENCE),
 }

@@ -84,7 +84,10 @@ def _sheet(context: Context) -> Content:
         # Never so large that its type would look like a poster's.
         style={"maxWidth": f"{1.6 * made.width:.0f}mm"},
     )
-    size = hint(f"{made.width:g} × {made.height:.0f} mm, exactly as it is exported.")
+    size = hint(
+        f"{made.width:g} × {made.height:.0f} mm, exactly as it is exported. "
+        "To add a panel, press the button at the corner of any chart in another view."
+    )
     notes = [hint(note, "caution") for note in made.notes]
     if _outdated(context):
         notes.append(hint("Some panels show the data as it was earlier: see Panels.", "caution"))
@@ -99,11 +102,11 @@ def _start(context: Context) -> Markup:
         html.H3("Make a figure for a paper"),
         html.P(["Press ", sign, " beside any chart, in any view, to add it here as a panel."]),
         hint(
-            "A panel keeps the look that it had, while new names and colours of classes reach it. "
+            "A panel keeps its look, but follows any cell type that you rename or recolour. "
             "The sheet has a journal's width, and is saved with your work."
         ),
         row(
-            button("Start with the cards", commands.add_to_figure(cards), kind="primary"),
+            button("Start with Explore's pictures", commands.add_to_figure(cards), kind="primary"),
             button("Go to Explore", go_to("explore")),
             button("Report without a figure", export_report()),
         ),
@@ -124,7 +127,7 @@ def _settings(context: Context) -> Content:
         tick("Titles", sheet.titles, partial(commands.set_sheet, "titles")),
         tick("Captions", sheet.captions, partial(commands.set_sheet, "captions")),
         tick("Shared legends", sheet.shared_legends, partial(commands.set_sheet, "shared_legends")),
-        tick("Rings", sheet.rings, partial(commands.set_sheet, "rings"), RINGS),
+        tick("Warning rings", sheet.rings, partial(commands.set_sheet, "rings"), RINGS),
     )
     return Content(body=[fields, ticks])
 
@@ -132,7 +135,9 @@ def _settings(context: Context) -> Content:
 def _panels(context: Context) -> Content:
     subfigures = context.state.subfigures
     if not subfigures:
-        return Content(body=hint("None yet."))
+        return Content(
+            body=hint("The charts that you add are listed here, to title, resize and reorder.")
+        )
     printing = context.get(preview(context.state.source, context.state))
     titles = printing.value.titles if isinstance(printing, Ready) else [""] * len(subfigures)
     return Content(body=[_panel(context, at, title) for at, title in enumerate(titles)])
@@ -150,7 +155,9 @@ def _panel(context: Context, position: int, title: str) -> Markup:
     if own.id in _outdated(context):
         update = controls.link(f"Update {letter}", commands.update_subfigure(own.id))
         outdated = block(
-            "outdated", hint("From earlier limits, steps, classes or gates.", "caution"), update
+            "outdated",
+            hint("It was made before you changed the limits, steps, labels or gates.", "caution"),
+            update,
         )
     return block(
         "subfigure",

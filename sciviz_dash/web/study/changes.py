@@ -31,10 +31,16 @@ def overview(context: Context) -> Content:
     return captioned(plot_of(context, ask_for("changes"), on_click=with_blank(choose_feature)))
 
 
+def table_title(context: Context) -> str:
+    noun = context.state.recipe.noun
+    # Compare treats any other measurements as a panel's markers.
+    return "Top markers" if noun == "feature" else f"Top {noun.plural}"
+
+
 def table_tools(context: Context) -> list[Markup]:
     return [
-        text_box("Find a feature's test", None, find_feature, "Find…"),
-        link("CSV", export_table("changes"), "Download every test of every class"),
+        text_box("Find a gene or marker's test", None, find_feature, "Find…"),
+        link("CSV", export_table("changes"), "Download all the tests"),
     ]
 
 
@@ -59,7 +65,8 @@ def surest(context: Context) -> Content:
         html.Span(effect, title=f"This is {contrast.direction}."),
     ]
     body = table([*headings, "Adjusted p"], rows, [*map(choose_feature, listed.index)])
-    caption = f"The first {_LISTED} of {len(tests):,}." if len(tests) > _LISTED else None
+    caption = f"The top {_LISTED} of {len(tests):,} in" if len(tests) > _LISTED else "In"
+    caption += f" {tested.title}. Click one to plot it."
     return Content(caption, body=body)
 
 
@@ -67,7 +74,7 @@ def colour_tools(context: Context) -> list[Markup]:
     _, name = chosen(context)
     if name not in context.need(features(context.data)).expression.names:
         return []
-    return [link("Colour the pictures by it", show_colouring(Colouring(kind="feature", name=name)))]
+    return [link("Colour cells by it", show_colouring(Colouring(kind="feature", name=name)))]
 
 
 def by_donor(context: Context) -> Content:

@@ -56,7 +56,8 @@ def overview(context: Context, shown_class: str | None = None) -> Content:
             button("Open a simulated study", open_source(Source(sample="study"))),
         )
         about = hint(
-            "Compare tests each class's share and its genes, with donors as the replicates."
+            "Compare finds which cell types grow or shrink between conditions, and which of their "
+            "genes change. Donors, not cells, are the replicates."
         )
         if question.has_ways_out(context):
             return Content(
@@ -79,16 +80,18 @@ def overview(context: Context, shown_class: str | None = None) -> Content:
         for name in shares.shares.index
     ]
     changed = "Markers changed" if ready and not ready.of_counts else "Genes changed"
-    share = "Share of parent" if asked.gates else "Mean share"
+    share = "% of parent gate" if asked.gates else "Mean % of cells"
     if testing.test == "any":
         share += ", highest and lowest"
     body = table(
-        ["Class", share, "Adjusted p", changed],
+        [context.state.compared_noun.capitalize(), share, "Adjusted p", changed],
         rows,
         [*map(choose_class, shares.shares.index)],
     )
     notes = [*testing.notes, *questions.uncounted(context)]
-    summary = hint(f"Testing {testing.in_words}.")
+    summary = hint(
+        f"Testing {testing.in_words}. Bold marks a clear change. Click a row for details."
+    )
     cautions = [hint(note, "caution") for note in notes]
     caption = block(
         "words",
@@ -111,11 +114,11 @@ def chosen_subject(context: Context) -> OfClass:
 def several_classes(context: Context) -> None:
     study_settings.contrast(context)
     if abundance(context).tests.empty:
-        raise UserError("One class has all the cells.")
+        raise UserError("The cells are not divided, so they have no proportions.")
 
 
 def download(context: Context) -> list[Markup]:
-    return [link("CSV", export_table("abundance"), "Download the shares and their tests")]
+    return [link("CSV", export_table("abundance"), "Download the proportions and their tests")]
 
 
 def stacked(context: Context) -> Content:
@@ -149,8 +152,8 @@ def _state_markers(context: Context) -> Markup:
     if not in_clusters:
         return None
     words = (
-        f"The clusters use {listed(in_clusters, 3)}, which may tell a cell's state: a response "
-        "can then pass for a new population. "
+        f"The clusters were made with {listed(in_clusters, 3)}, which may change on activation, "
+        "so responding cells can look like a new population. To cluster without them, see "
     )
     return html.P([words, link("Marker roles", toggle_drawer("review"))], className="hint caution")
 
@@ -172,7 +175,7 @@ def _classes(context: Context) -> Markup:
     current = (
         labels_in_use(context) if state.compared == "classes" else compare_within(state.compared)
     )
-    return field("Within each class of", command_menu("Classes", entries, current))
+    return field("Divide cells by", command_menu("Divide cells by", entries, current))
 
 
 def _share_cells(shares: Abundance, name: str, contrast: Contrast) -> list[Markup]:

@@ -6,7 +6,9 @@ from dash import html
 
 from sciviz_dash.analysis.batches import Advice
 from sciviz_dash.analysis.mixing import MAX_CELLS, Mixing
+from sciviz_dash.dataset.design import ROLES
 from sciviz_dash.dataset.labels import Labels
+from sciviz_dash.dataset.nouns import Noun
 from sciviz_dash.exhibits.samples import batches_of, stage_title, stage_views
 from sciviz_dash.queries import studies
 from sciviz_dash.queries.data import column, dataset, features
@@ -45,7 +47,7 @@ def tools(context: Context) -> list[Markup]:
         [*data_set.design.columns, *data_set.label_columns, *filter(None, [current])]
     )
     names = column_names(list(columns), "Not corrected")
-    return [choice("Harmony by", names, current, correct_batches)] if columns else []
+    return [choice("Correct by", names, current, correct_batches)] if columns else []
 
 
 def before_and_after(context: Context) -> Content:
@@ -73,21 +75,22 @@ def before_and_after(context: Context) -> Content:
     # Both pictures are of the same cells, so they have the same notes.
     notes = plots[0].exhibit.advice
     key = [_key(batches), hint(notes) if notes else None]
-    scores = _mixing_scores(mixed, batches.name)
+    scores = _mixing_scores(mixed, _one_of(batches), state.noun)
     caution = None
     if context.need(dataset(state.source)).study.confounded:
-        words = "A correction also removes the condition's effect from the pictures."
+        words = (
+            "Batch and condition go together here, so correcting also hides the condition's effect."
+        )
         caution = hint(words, "caution")
     if not by:
         question = _question(context, context.need(cleaning.advice(state)))
-        return Content(block("figures-row", *scores, question), plots, [*key, caution])
+        return Content(block("words", *scores, question), plots, [*key, caution])
     after = views["after"].data
-    groups = context.need(column(state.source, by)).packed
-    kept = context.need(studies.structure_kept(after, groups))
-    scores.append(_score(f"{kept:.0%}", "structure kept", f"of the neighbours within each {by}"))
-    return Content(
-        block("figures-row", *scores), plots, [*key, caution, _who_uses_it(context, after)]
-    )
+    groups = context.need(column(state.source, by))
+    kept = context.need(studies.structure_kept(after, groups.packed))
+    about = f"of a cell's neighbours within its own {_one_of(groups)} are unchanged."
+    scores.append(_score("Is the structure kept?", [kept], about))
+    return Content(block("words", *scores), plots, [*key, caution, _who_uses_it(context, after)])
 
 
 def _question(context: Context, advice: Advice | None) -> Markup:
@@ -102,17 +105,28 @@ def _question(context: Context, advice: Advice | None) -> Markup:
     return block("question", hint(question.text, "caution" if undecided else ""), row(*answers))
 
 
-def _mixing_scores(stages: list[Mixing], batch: str) -> list[Markup]:
-    other = " → ".join(f"{stage.other_batch:.0%}" for stage in stages)
-    about = f"of neighbours from another {batch}; {stages[0].fully_mixed:.0%} is full"
-    scores = [_score(other, "mixing", about)]
-    if shares := [f"{stage.same_class:.0%}" for stage in stages if stage.same_class is not None]:
-        scores.append(_score(" → ".join(shares), "purity", "of neighbours with the same label"))
+def _one_of(batches: Labels) -> Noun:
+    """Give the word for one of these batches, whatever their column is called."""
+    return batches.noun if batches.noun in ROLES else Noun("batch")
+
+
+def _mixing_scores(stages: list[Mixing], batch: Noun, label: Noun) -> list[Markup]:
+    about = (
+        f"of a cell's neighbours are from another {batch}. "
+        f"Perfect mixing would give {stages[0].fully_mixed:.0%}."
+    )
+    scores = [_score(f"Do the {batch.plural} mix?", [own.other_batch for own in stages], about)]
+    if alike := [stage.same_class for stage in stages if stage.same_class is not None]:
+        about = f"of them are from its own {label}."
+        about += " A large drop would mean overcorrection." if len(alike) > 1 else ""
+        scores.append(_score(f"Do {label.plural} stay apart?", alike, about))
     return scores
 
 
-def _score(figure: str, name: str, about: str) -> Markup:
-    return block("score", html.Span([html.Strong(figure), f" {name}"]), html.Small(about))
+def _score(question: str, stages: list[float], about: str) -> Markup:
+    """Answer a question with a percentage, before the correction and after it."""
+    figure = html.Strong(" → ".join(f"{proportion:.0%}" for proportion in stages))
+    return html.P([f"{question} ", figure, " ", html.Small(about)], className="score")
 
 
 def _key(batches: Labels) -> Markup:
@@ -125,15 +139,19 @@ def _key(batches: Labels) -> Markup:
 
 def _who_uses_it(context: Context, corrected: Input) -> Markup:
     used = context.need(features(corrected))
-    words = "Used by every method, clustering and the scores."
+    words = "Pictures, clusters and scores now use this correction (Harmony)."
     if not corrected.recipe.correct_features:
         words = (
-            "Used by clustering, the scores and methods without loadings; not by tPCA or HSS-LDA."
+            "Clusters and scores use this correction (Harmony). Pictures with loadings, such as "
+            "tPCA and HSS-LDA, do not."
         )
     if context.data != corrected:
-        words = "No card uses it now, because it would remove what tells these labels apart."
-    words += " Compare allows for batch in its model instead."
+        words = (
+            "No picture uses this correction now, because it would remove what tells these labels "
+            "apart."
+        )
+    words += " Compare tests the uncorrected values, and allows for batch itself."
     if len(used.rows) > MAX_CELLS:
-        words += f" Scores are from {MAX_CELLS:,} cells."
+        words += f" The percentages are from {MAX_CELLS:,} of the cells."
     notes = [f"{note}." for note in used.correction_notes]
     return hint(" ".join([*notes, words]))

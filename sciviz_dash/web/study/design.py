@@ -76,7 +76,10 @@ def samples(context: Context) -> Content:
         rows.append([html.Strong(sample), *boxes, [f"{in_use[at]:,}", lost]])
     cautions = []
     if study.confounded:
-        cautions.append(f"Condition and batch cannot be told apart: {study.confounded}.")
+        cautions.append(
+            f"Condition and batch cannot be told apart: {study.confounded}. "
+            "Any difference between the conditions may be technical."
+        )
     if not editable:
         listed = f"The first {_MOST_LISTED} are listed. " if len(sizes) > _MOST_LISTED else ""
         cautions.append(
@@ -100,18 +103,21 @@ def _question(study: Study) -> Markup:
 
 def _summary(study: Study) -> str:
     if not study.design.columns:
-        return "No column names a sample, so these cells count as one. Choose a column if one does."
+        return "These cells count as one sample. If a column names their samples, choose it below."
     if study.table["donor"].isna().all():
-        return "No column names a sample or a donor, so nothing here is replicated."
+        return (
+            "There are no replicates to test. If a column names the samples or donors, choose it "
+            "below."
+        )
     words = counted(len(study.table), "sample")
     if study.design.donor or study.assumption:
         words += f" from {counted(study.table['donor'].nunique(), 'donor')}."
     else:
-        words += ". With no column of donors, each counts as one."
+        words += ". No column names the donors, so each sample counts as its own donor."
     sizes = study.table.groupby("condition")["donor"].nunique()
     if 1 < len(sizes) <= 4:
         sides = [f"{sizes[name]} in {name}" for name in study.values("condition")]
         words += f" Donors: {', '.join(sides)}."
     if n_unknown := int(study.table["donor"].isna().sum()):
         words += f" No donor is known for {counted(n_unknown, 'sample')}."
-    return f"{words} Type in a box to change it."
+    return f"{words} Every test relies on this table: check it, and type over any mistake."

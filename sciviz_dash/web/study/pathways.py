@@ -76,10 +76,14 @@ def surest(context: Context) -> Content:
     )
 
 
+def chart_title(context: Context) -> str:
+    return f"Pathways in each {context.state.compared_noun}"
+
+
 def chart_tools(context: Context) -> list[Markup]:
     return [
         text_box("Find a pathway", None, commands.find_pathway, "Find…"),
-        link("CSV", export_table("pathways"), "Download every pathway's test in every class"),
+        link("CSV", export_table("pathways"), "Download all the pathways' tests"),
     ]
 
 
@@ -91,7 +95,7 @@ def by_class(context: Context) -> Content:
         html.Span([swatch(colour), name])
         for name, colour in zip(charts.LEGEND.names, charts.LEGEND.colours, strict=True)
     ]
-    about = folded("?", "About this chart", [plot.exhibit.caption, "Click a disc for its genes."])
+    about = folded("?", "About this chart", [plot.exhibit.caption, "Click a dot for its genes."])
     summary = hint(all_pathways(context).summary)
     return Content(block("words", summary, block("key-row", *keys, about)), [plot])
 
@@ -137,5 +141,5 @@ def _table(context: Context) -> Markup:
         rows.append(
             [[name, where], html.Strong(p) if test["changed"] else with_caution(p, caution(test))]
         )
-    heading = f"The surest {_LISTED} of {len(tests):,} tests" if len(tests) > _LISTED else "Pathway"
+    heading = f"The top {_LISTED} of {len(tests):,} tests" if len(tests) > _LISTED else "Pathway"
     return table([heading, "Adjusted p"], rows, clicks)

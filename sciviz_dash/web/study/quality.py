@@ -68,30 +68,36 @@ def by_sample(context: Context) -> Content:
     measures = study_settings.measures(context, waiting=False)
     if not measures:
         raise UserError(
-            "Counts, genes, mitochondrial share and doublets are measured on raw counts of genes. "
-            f"These values were read as “{KINDS[context.state.recipe.kind]}”."
+            "There is nothing to check here, because quality is measured on raw counts of genes. "
+            f"These values were read as “{KINDS[context.state.recipe.kind]}”. Go on to Explore."
         )
     study = context.need(dataset(context.state.source)).study
     samples = study.samples
-    lines = "Dotted lines are suggestions; solid ones are in force."
-    caption = wording.sentences(lines, how_drawn(len(study.table)))
     n_cells = np.isfinite(measures[0].values).sum()
     quick = study_settings.quick_measures(context)
-    caption += f" Of {n_cells:,} cells, {poor_by_any(quick).sum():,} look poor for their sample"
+    caption = f"Of {n_cells:,} cells, {poor_by_any(quick).sum():,} look poor for their sample"
     if len(measures) > len(quick):
-        caption += f", and {measures[-1].poor.sum():,} like doublets"
-    caption += "."
+        caption += f", and {measures[-1].poor.sum():,} look like doublets"
+    in_force = [study_settings.is_in_force(context, measure.setting) for measure in measures]
+    caption = wording.sentences(
+        caption,
+        "Cells beyond a solid line are left out" if any(in_force) else "",
+        ""
+        if all(in_force)
+        else "Dotted lines are only suggested limits: apply them, or type your own",
+        how_drawn(len(study.table)),
+    )
     if spared := spared_in_words(measures):
         caption += f" {spared}."
     if "max_mito" not in [measure.setting for measure in measures]:
-        caption += " No gene is mitochondrial by its name or id."
+        caption += " No mitochondrial genes were found, so their percentage is not shown."
     if n_cells < len(samples):
         caption += f" Not drawn: {counted(len(samples) - n_cells, 'empty droplet')}."
     if np.isfinite(measures[-1].values).sum() < n_cells:
         caption += f" Samples of under {FEWEST_CELLS} cells get no doublet score."
     plots = [_plot(context, measure, is_last=measure is measures[-1]) for measure in measures]
     words: Markup = caption
-    if any(study_settings.is_in_force(context, measure.setting) for measure in measures):
+    if any(in_force):
         undo = link("Remove limits", commands.remove_limits())
         words = html.P([f"{caption} ", undo], className="hint")
     return Content(words, plots, _doublets_to_come(context))

@@ -89,7 +89,7 @@ def _covariates(study: Study, plan: Plan) -> list[Markup]:
         "Allow for": {allow_for(name, True): name for name in others},
         "No longer allow for": {allow_for(name, False): name for name in chosen},
     }
-    help = "Keep a difference in sex, age or the like from passing for the condition's effect"
+    help = "Adjust for sex, age or the like, so that it is not mistaken for the condition's effect"
     return [command_menu("Allow for", {None: title}, None, groups, help)]
 
 

@@ -26,14 +26,15 @@ def chosen(context: Context) -> OfResponse:
 
 
 def download(context: Context) -> list[Markup]:
-    return [link("CSV", export_table("response"), "Download every class's response")]
+    return [link("CSV", export_table("response"), "Download all the responses")]
 
 
 def ranking(context: Context) -> Content:
     plot = plot_of(context, ask_for("response"))
     marked = charts.ranking(all_responses(context).tested, chosen(context).class_name(context))
     chart = replace(marked, on_click=with_blank(choose_class))
-    return Content(summary(context), [replace(plot, chart=chart)])
+    about = "The longer its bar, the better single cells reveal the condition. Dots are donors."
+    return Content(f"{summary(context)} {about}", [replace(plot, chart=chart)])
 
 
 def explore_tools(context: Context) -> list[Markup]:

@@ -4,6 +4,7 @@ from sciviz_dash.basis import study_settings
 from sciviz_dash.errors import UserError
 from sciviz_dash.exhibits.pathways import all_pathways
 from sciviz_dash.exhibits.response import tested_classes
+from sciviz_dash.exhibits.shares import composition_title, proportions_title
 from sciviz_dash.queries.results import Ready, outcome
 from sciviz_dash.session.context import Context
 from sciviz_dash.web.controls import Markup
@@ -72,16 +73,34 @@ def _overview(context: Context) -> Content:
 
 TILES: dict[str, Tile | Tabs] = {
     "conditions": Tile("Compare", _overview, _tools),
-    "stacked": Tile("Classes in each sample", conditions.stacked, needs=_with_shares),
-    "shares": Tile("Share of each class", conditions.by_donor, conditions.download, _with_shares),
+    "stacked": Tile(
+        "Composition", conditions.stacked, needs=_with_shares, exact_title=composition_title
+    ),
+    "shares": Tile(
+        "Proportions",
+        conditions.by_donor,
+        conditions.download,
+        _with_shares,
+        exact_title=proportions_title,
+    ),
     "pathways": Tile(
-        "Pathways in each class", pathways.by_class, pathways.chart_tools, _with_pathways
+        "Pathways",
+        pathways.by_class,
+        pathways.chart_tools,
+        _with_pathways,
+        exact_title=pathways.chart_title,
     ),
     "changes": CHANGES,
-    "surest": Tile("Surest changes", changes.surest, changes.table_tools, _with_genes),
+    "surest": Tile(
+        "Top genes",
+        changes.surest,
+        changes.table_tools,
+        _with_genes,
+        exact_title=changes.table_title,
+    ),
     "levels": Tile("In each donor", changes.by_donor, changes.colour_tools, _with_genes),
-    "along": Tile("Along the axis", response.by_donor, response.explore_tools, _with_response),
-    "weights": Tile("What makes it", response.features, needs=_with_response),
-    "lit": Tile("Its genes", pathways.in_volcano, needs=_with_pathways),
+    "along": Tile("In each donor", response.by_donor, response.explore_tools, _with_response),
+    "weights": Tile("The signature", response.features, needs=_with_response),
+    "lit": Tile("The pathway's genes", pathways.in_volcano, needs=_with_pathways),
     "scored": Tile("In each donor", pathways.by_donor, needs=_with_pathways),
 }
