@@ -54,6 +54,7 @@ def _serve_parser() -> argparse.ArgumentParser:
         metavar="FOLDER",
         help="where work is saved (default: $SCIVIZ_STORAGE, or your user data folder)",
     )
+    add("--library", type=Path, metavar="FOLDER", help="data that every browser may open in place")
     add("--quota", type=float, default=50, metavar="GB", help="disk for each browser (default 50)")
     add("--lessons", type=Path, action="append", default=[], metavar="FOLDER", help="more lessons")
     add("--scheduler", metavar="ADDRESS", help="run auto-tune on this Dask cluster")
@@ -164,6 +165,7 @@ def _serve(options: argparse.Namespace) -> None:
     registry = Registry(
         options.storage,
         paths=options.files,
+        library=options.library,
         quota=int(options.quota * 10**9),
         dask_address=options.scheduler,
         lesson_folders=options.lessons,

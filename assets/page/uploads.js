@@ -7,6 +7,8 @@ const PIECE = 16 * 2 ** 20;
 const PIECES_AT_ONCE = 3;
 // An excerpt may be 20 MB, which would hold up a small file for little gain.
 const SMALLEST_PREVIEWED = 50e6;
+// From here on, an upload takes long enough to be worth sparing.
+const SMALLEST_WITH_ADVICE = 1e9;
 const BAR_STEPS = 24;
 const TRIES = 5;
 const RETRY_MS = 700;
@@ -106,8 +108,8 @@ async function sendExcerpt(named, batch, signal) {
 
 /** Store the files of one drop on the server.
  * @param {Named[]} files @param {boolean} previewed @param {AbortSignal} signal
- * @param {{ words: HTMLElement, bar: HTMLProgressElement }} progress */
-async function sendAll(files, previewed, signal, { words, bar }) {
+ * @param {{ toast: HTMLElement, words: HTMLElement, bar: HTMLProgressElement }} progress */
+async function sendAll(files, previewed, signal, { toast, words, bar }) {
   const total = files.reduce((sum, { file }) => sum + file.size, 0) || 1;
   const batch = randomId();
   let sent = 0;
@@ -117,6 +119,10 @@ async function sendAll(files, previewed, signal, { words, bar }) {
     const value = Math.floor((BAR_STEPS * sent) / total) / BAR_STEPS;
     if (value !== bar.value) bar.value = value;
   };
+  if (total > SMALLEST_WITH_ADVICE) {
+    const advice = "A file that is already on the machine that runs SciViz needs no upload. Name it at launch, or open it from a --library folder.";
+    toast.append(make("small", { textContent: advice }));
+  }
   const stored = [];
   for (const named of files) {
     words.textContent = `Uploading ${named.file.name}…`;

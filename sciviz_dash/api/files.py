@@ -2,8 +2,9 @@
 
 import json
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
-from concurrent.futures import ThreadPoolExecutor
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from secrets import token_hex
@@ -13,14 +14,18 @@ import pandas as pd
 from anndata import AnnData
 
 from sciviz_dash.errors import UserError
-from sciviz_dash.exports.scripts import require_original
+from sciviz_dash.exports.scripts import not_the_original, require_original
 from sciviz_dash.exports.writers import write_snapshot
-from sciviz_dash.io import ReadError, folders_apart, limits
+from sciviz_dash.io import ReadError, folders_apart
 from sciviz_dash.queries.views import File
+from sciviz_dash.session import identity
 from sciviz_dash.session.disk import digest_of, private_folder
+from sciviz_dash.session.launches import storage_folder
+from sciviz_dash.session.places import Place, Places, absolute, files_at, is_one_file
 from sciviz_dash.session.uploads import Uploads
 
 SHORTEST_DIGEST = 16
+_LIKENESS = re.compile(r"\d+-[0-9a-f]{16}")
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,8 @@ def original(name: str, sha256: str, folder: str | os.PathLike[str] = ".") -> Or
     name
         Its path within `folder`. Any folders in it may name conditions, as when they are dropped.
     sha256
-        Its SHA-256 in hexadecimal, or at least the first 16 digits.
+        Its SHA-256 in hexadecimal, or at least the first 16 digits. For a file that is too large
+        to hash, a script gives its size and the hash of a sample of it, with a hyphen between.
     folder
         Where to look for it.
 
@@ -56,30 +62,49 @@ def original(name: str, sha256: str, folder: str | os.PathLike[str] = ".") -> Or
     if len(sha256) < SHORTEST_DIGEST:
         raise UserError(f"Give at least {SHORTEST_DIGEST} digits of the SHA-256 of {name}.")
     path = Path(folder, name)
-    require_original(path, sha256.lower())
     *folders, last = name.split("/")
-    return Original(_absolute(path), File(name=last, folder=tuple(folders), digest=digest_of(path)))
+    if _LIKENESS.fullmatch(sha256) and is_one_file(path):
+        digest = identity.identify(path, stamped=True)
+        if not digest.startswith(sha256):
+            raise not_the_original(path)
+    else:
+        require_original(path, sha256.lower())
+        digest = digest_of(path)
+    return Original(absolute(path), File(name=last, folder=tuple(folders), digest=digest))
+
+
+def as_written(file: File) -> str:
+    """Give what a script says of a file's content, for `original` to check."""
+    return file.likeness if file.is_stamped else file.digest[:SHORTEST_DIGEST]
 
 
 class LocalFiles(Uploads):
-    """Uploads, and also files on this machine, which are read where they lie."""
-
-    def __init__(self, folder: Path, quota: int, in_use: Callable[[], Collection[str]]) -> None:
-        super().__init__(folder, quota, in_use)
-        self._lent: dict[File, Path] = {}
-
-    def locate(self, file: File) -> Path:
-        path = self._lent.get(_plain(file))
-        if path is None:
-            return super().locate(file)
-        if not (path.is_file() and digest_of(path) == file.digest):
-            raise UserError(f"{path} has been changed, moved or deleted since it was opened.")
-        return path
+    """The files of a work in Python, where any path may be named."""
 
     def users_path(self, file: File) -> Path | None:
         """Give the file's place among the user's own files, or None if only the work has it."""
-        path = self._lent.get(_plain(file))
-        return None if path is None or path.is_relative_to(self.folder.resolve()) else path
+        paths = (place.path for place in self.places.known(file))
+        return next((own for own in paths if not own.is_relative_to(self.folder.resolve())), None)
+
+    def remember(self, files: Iterable[File]) -> None:
+        """Note in the usual storage folder where files lie, for work that is saved without them."""
+        lasting = Places(storage_folder(None) / self.folder.name)
+        with suppress(OSError):
+            for file in files:
+                if place := self.places.holding(file):
+                    lasting.record(file, place)
+
+    def _about_lost(self, file: File) -> str:
+        if self.places.known(file):
+            return (
+                f"{self.users_path(file) or file.name} has been changed, moved or deleted since it "
+                "was opened. To carry your work over, call work.save(saved, with_data=False), and "
+                "then sv.open([saved, data])."
+            )
+        return (
+            f"This work was saved without {file.name}, which is not beside it or where it used to "
+            "be. Give both files, as in sv.open([saved, data])."
+        )
 
     def take(self, given: OneOrMore, tell: Callable[[str], None]) -> tuple[File, ...]:
         """Name each file as the page would if it were dropped there."""
@@ -92,30 +117,26 @@ class LocalFiles(Uploads):
         if not items:
             raise ReadError("No file was given.")
         paths = [Path(item).expanduser() for item in items if isinstance(item, str | os.PathLike)]
-        above = dict(zip(paths, folders_apart(paths), strict=True))
+        for path in paths:
+            if not path.exists():
+                raise ReadError(f"There is no file or folder {path}.")
+        # All at once, since it is their size together that decides whether they are hashed.
+        above = zip(paths, folders_apart(paths), strict=True)
+        within = {path: files_at(path, folders) for path, folders in above}
+        located = {path: folders for own in within.values() for path, folders in own.items()}
+        borrowed = dict(zip(located, self.places.borrow(located), strict=True))
         files: list[File] = []
         for item in items:
             if isinstance(item, File):
                 files.append(item)
             elif isinstance(item, Original):
-                self._lent[item.file] = item.path
+                self.places.record(item.file, Place(item.path, identity.size_of(item.path), False))
                 files.append(item.file)
             elif isinstance(item, str | os.PathLike):
-                path = Path(item).expanduser()
-                files += self._lend(_files_at(path, above[path]))
+                files += [borrowed[path] for path in within[Path(item).expanduser()]]
             else:
-                files += self._lend({self._written(item, tell): ()})
+                files += self.places.borrow({self._written(item, tell): ()}, whole=True)
         return tuple(files)
-
-    def _lend(self, folders: Mapping[Path, tuple[str, ...]]) -> list[File]:
-        with ThreadPoolExecutor(os.cpu_count()) as threads:
-            digests = list(threads.map(digest_of, folders))
-        lent = {
-            File(name=path.name, folder=folder, digest=digest): _absolute(path)
-            for (path, folder), digest in zip(folders.items(), digests, strict=True)
-        }
-        self._lent |= lent
-        return list(lent)
 
     def _written(self, data: object, tell: Callable[[str], None]) -> Path:
         """Write data as it is now, so that later changes to it cannot reach the work."""
@@ -133,28 +154,3 @@ class LocalFiles(Uploads):
         raise UserError(
             f"Give a path, a list of paths, an AnnData or a DataFrame, not {type(data).__name__}."
         )
-
-
-def _files_at(path: Path, above: tuple[str, ...]) -> dict[Path, tuple[str, ...]]:
-    """List a file, or all those in a folder, each with the folders that it lies in."""
-    if path.is_file():
-        return {path: above}
-    if not path.is_dir():
-        raise ReadError(f"There is no file or folder {path}.")
-    inside = sorted((item for item in path.rglob("*") if item.is_file()), key=lambda p: p.parts)
-    if not inside:
-        raise ReadError(f"The folder {path} is empty.")
-    limits.check_files(path.name, len(inside))
-    limits.check_bytes(path.name, sum(item.stat().st_size for item in inside))
-    top = (*above, path.resolve().name)
-    return {item: (*top, *item.relative_to(path).parts[:-1]) for item in inside}
-
-
-def _absolute(path: Path) -> Path:
-    """Resolve a file's folder. A link keeps its own name, which may be that of its sample."""
-    return path.parent.resolve() / path.name
-
-
-def _plain(file: File) -> File:
-    """Drop what the user chose about a file, such as how to join it."""
-    return File(name=file.name, folder=file.folder, digest=file.digest)

@@ -10,7 +10,7 @@ from sciviz_dash.api.analysis import Analysis
 from sciviz_dash.api.arguments import Destination, WhichCard
 from sciviz_dash.api.script.saving import save_script
 from sciviz_dash.dataset.gates import titles
-from sciviz_dash.exports import annotated, exporting, tables, writers
+from sciviz_dash.exports import annotated, exporting, saving, tables, writers
 from sciviz_dash.exports.report import write_report
 from sciviz_dash.io.errors import counted, listed
 from sciviz_dash.queries.data import dataset
@@ -95,18 +95,30 @@ class Work(Analysis):
         chosen = context.focus if card is None else arguments.card(context.state, card)
         return exporting.methods_text(context, chosen.id)
 
-    def save(self, path: Destination) -> None:
-        """Write the work with its data, for `sv.open` or the page on any machine.
+    def save(self, path: Destination, *, with_data: bool | None = None) -> None:
+        """Write the work, for `sv.open` or the page.
 
         Parameters
         ----------
         path
             A file that ends in .sciviz.
+        with_data
+            Whether to copy in data files that are large, or else to leave out those and any that
+            have moved or changed. By default they are copied in up to 2 GB. Work that is saved
+            without its data opens wherever that can be found: where it is now, beside the saved
+            file, or as in `sv.open([saved, data])`.
         """
         target = self._destination(path, archive.SUFFIX)
-        content = exporting.saved_work(self._seen_anywhere(), self._driver.workspace.uploads)
+        context = self._seen_anywhere()
+        files = self._driver.workspace.uploads
+        left_out = saving.left_out(context.state, files, with_data=with_data)
+        content = saving.saved_work(context, files, left_out)
         with atomically(target) as temporary, temporary.open("wb") as file:
             file.writelines(content())
+        if left_out:
+            files.remember(left_out)
+            words = "To open it on another machine, put the data beside it."
+            self._driver.tell(f"{saving.about_left_out(left_out)} {words}")
 
     def report(self, path: Destination) -> None:
         """Write the figure, tables, verdicts and methods as one page, for a colleague.

@@ -10,7 +10,7 @@ from anndata import AnnData
 from sciviz_dash.dataset.design import Design, Role, edited_name, recognise
 from sciviz_dash.dataset.labels import unused_name
 from sciviz_dash.dataset.study import FACTS, DesignEdits, Study
-from sciviz_dash.io.annotations import label_columns, oversized_columns
+from sciviz_dash.io.annotations import guess_label, label_columns, oversized_columns
 from sciviz_dash.io.reading import was_read_with
 from sciviz_dash.lazy import lazy
 
@@ -32,13 +32,18 @@ class Dataset:
     donors_declared: bool = False
 
     @lazy
+    def likeliest_label(self) -> str | None:
+        """The column that most likely holds the classes, if any looks like it."""
+        return guess_label(self.adata.obs)
+
+    @lazy
     def study(self) -> Study:
         return Study.of(self.adata.obs, self.design, donors_declared=self.donors_declared)
 
 
 def ids_as_text(cell_ids: pd.Index) -> bytes:
     """Write the cells' ids in order, one to a line."""
-    return "\n".join(cell_ids).encode(errors="replace")
+    return "\n".join(cell_ids.tolist()).encode(errors="replace")
 
 
 def digest_of_ids(text: bytes) -> str:

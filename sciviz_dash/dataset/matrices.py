@@ -24,6 +24,7 @@ _FIRST_AXIS = re.compile(
     rf"(?P<name>pca?|(\w+_)?({conventions.PICTURES})\w*?)(?P<gap>_?)(?P<axis>[1x])(?P<end>(_\w+)?)"
 )
 _NEXT_AXIS = {"1": "2", "x": "y"}
+_KINDS = {"umap": "UMAP", "tsne": "t-SNE", "t-sne": "t-SNE"}
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,15 @@ def stored_pictures(adata: AnnData) -> dict[str, list[str]]:
         if first and second in numeric:
             pictures.setdefault(str(column)[: len(first["name"])], [column, numeric[second]])
     return pictures
+
+
+def own_picture(adata: AnnData) -> tuple[str, str] | None:
+    """Find the file's UMAP, or else its t-SNE. Gives its name in the file, and that of its kind."""
+    names = stored_pictures(adata)
+    matches = (
+        (name, kind) for key, kind in _KINDS.items() for name in names if key in name.lower()
+    )
+    return next(matches, None)
 
 
 def stored_picture(adata: AnnData, name: str) -> np.ndarray:

@@ -9,7 +9,13 @@ import pandas as pd
 from sciviz_dash.dataset.design import Design, Role, determines
 from sciviz_dash.dataset.donors import Assumption, read_donors, without_placeholders
 from sciviz_dash.dataset.scales import Scale, is_control, scale_of
-from sciviz_dash.dataset.traits import as_covariate, columns_by_sample, renames, traits_among
+from sciviz_dash.dataset.traits import (
+    CELLS_AT_A_GLANCE,
+    as_covariate,
+    columns_by_sample,
+    renames,
+    traits_among,
+)
 from sciviz_dash.errors import UserError
 from sciviz_dash.io.errors import listed
 from sciviz_dash.ordering import by_name, unless_arranged
@@ -144,10 +150,15 @@ class Study:
 
     def is_of_samples(self, codes: np.ndarray) -> bool:
         """Whether classes describe whole samples, as a condition does. −1 marks cells to ignore."""
-        known = codes >= 0
-        pairs = np.unique(self.samples[known] * np.int64(codes.max() + 1) + codes[known])
-        samples, classes = np.divmod(pairs, max(codes.max() + 1, 1))
-        return len(np.unique(classes)) > 1 and len(np.unique(samples)) == len(samples)
+        # A few cells are enough to rule out most labels.
+        for step in len(codes) // CELLS_AT_A_GLANCE + 1, 1:
+            known = codes[::step] >= 0
+            samples, classes = self.samples[::step][known], codes[::step][known]
+            of_sample = np.full(len(self.table), -1)
+            of_sample[samples] = classes
+            if not np.array_equal(of_sample[samples], classes):
+                return False
+        return len(np.unique(of_sample[of_sample >= 0])) > 1
 
     @property
     def confounded(self) -> str | None:

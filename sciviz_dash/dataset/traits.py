@@ -13,7 +13,7 @@ from sciviz_dash.io.annotations import plain
 _QUANTITY = re.compile(r"^\s*(\d+(?:\.\d+)?)\s*([^\d]*)$")
 # Of all pairs of samples from two groups, the share that a trait must put in the same order.
 _FOLLOWS = 0.9
-_CELLS_AT_A_GLANCE = 2000
+CELLS_AT_A_GLANCE = 2000
 # Plate 3 is not three times plate 1.
 _CODES = re.compile(
     r"(^|_)(batch|plate|run|lane|pool|site|cent(er|re)|cage|litter|id|group|rep(licate)?|cohort|"
@@ -32,7 +32,7 @@ def columns_by_sample(
 
     everyone = np.arange(len(obs))
     # A few cells rule out most columns.
-    some = everyone[:: max(1, len(obs) // _CELLS_AT_A_GLANCE)]
+    some = everyone[:: max(1, len(obs) // CELLS_AT_A_GLANCE)]
     constant = [is_constant(own, some) and is_constant(own, everyone) for _, own in obs.items()]
     return obs.iloc[first_cells, np.flatnonzero(constant)]
 

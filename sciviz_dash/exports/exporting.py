@@ -1,11 +1,11 @@
 """The commands that write a file, which the page then downloads."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import TypeVarTuple
 
-from sciviz_dash.dataset.dataset import ids_as_text
+import pandas as pd
+
 from sciviz_dash.exhibits.subject import Subject
 from sciviz_dash.exports import (
     annotated,
@@ -14,12 +14,12 @@ from sciviz_dash.exports import (
     pathways,
     reports,
     response,
+    saving,
     tables,
     writers,
 )
 from sciviz_dash.exports.figure import Format, save_exhibits, save_figure
 from sciviz_dash.exports.report import write_report
-from sciviz_dash.queries.data import dataset
 from sciviz_dash.queries.query import Solving, query
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session import archive
@@ -27,13 +27,11 @@ from sciviz_dash.session.context import Context
 from sciviz_dash.session.disk import plain_name
 from sciviz_dash.session.document import Document
 from sciviz_dash.session.downloads import Download
-from sciviz_dash.session.restoring import intact
 from sciviz_dash.session.screen import Screen
 from sciviz_dash.session.state import State
 from sciviz_dash.session.subjects import ExhibitRequest, subject_for
-from sciviz_dash.session.tab import Delivery
+from sciviz_dash.session.tab import Delivery, Notice
 from sciviz_dash.session.turn import Turn, command
-from sciviz_dash.session.uploads import Uploads
 
 Options = TypeVarTuple("Options")
 
@@ -89,16 +87,34 @@ def export_report(turn: Turn) -> None:
 
 @command("work", "Saving")
 def export_workspace(turn: Turn) -> None:
-    offer(turn, archive.SUFFIX, saved_work(turn, turn.workspace.uploads))
+    """Save the work, with all of its data but for what is large or lost."""
+    _offer_workspace(turn, with_data=False)
 
 
-def saved_work(context: Context, uploads: Uploads) -> Callable[[], Iterable[bytes]]:
-    """Check the work's files, and give a function that streams it as one."""
-    state = context.state
-    context.need(intact(state.source, tuple(state.files)))
-    paths = {file.digest: uploads.locate(file) for file in state.files}
-    cell_ids = ids_as_text(context.need(dataset(state.source)).adata.obs_names)
-    return partial(archive.pieces, Document(state=state, screen=context.screen), cell_ids, paths)
+@command("work", "Saving")
+def export_workspace_with_data(turn: Turn) -> None:
+    _offer_workspace(turn, with_data=True)
+
+
+def _offer_workspace(turn: Turn, *, with_data: bool) -> None:
+    uploads = turn.workspace.uploads
+    left_out = saving.left_out(turn.state, uploads, with_data=with_data)
+    offer(turn, archive.SUFFIX, saving.saved_work(turn, uploads, left_out))
+    if left_out:
+        words = "To open it elsewhere, launch with both files, or put the data in the library."
+        turn.tab.notify(Notice(f"{saving.about_left_out(left_out)} {words}", "question"))
+
+
+@command("work", "Exporting")
+def export_own_labels(turn: Turn) -> None:
+    """Export the labels and gates by cell id, which needs none of the data."""
+    text = saving.cell_ids(turn, turn.workspace.uploads).decode(errors="replace")
+    table = tables.own_labels(turn.state, pd.Index(text.split("\n"), name="cell"))
+    if (labels := turn.state.labels) and labels.name not in table:
+        table.insert(0, labels.name, labels.as_categorical())
+    path = turn.workspace.downloads.path_for(_ticket(turn))
+    writers.write_csv(table, path)
+    offer(turn, " labels.csv", path)
 
 
 @command("work")

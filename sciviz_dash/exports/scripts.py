@@ -22,10 +22,14 @@ def require_original(path: Path, digest: str | None) -> None:
     if not path.is_file():
         raise UserError(f"There is no file {path}.")
     if digest and not digest_of(path, afresh=True).startswith(digest):
-        raise UserError(
-            f"{path} is not the original file: its content has changed, so labels could land "
-            "on the wrong cells. Use the original, or open this one and export a new script."
-        )
+        raise not_the_original(path)
+
+
+def not_the_original(path: Path) -> UserError:
+    return UserError(
+        f"{path} is not the original file: its content has changed, so labels could land "
+        "on the wrong cells. Use the original, or open this one and export a new script."
+    )
 
 
 def reproduce(view: Mapping[str, object], folder: str | Path = ".") -> pd.DataFrame:

@@ -2,9 +2,11 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 MAX_CLASSES = 500
+_AT_A_GLANCE = 2000
 # In `obs.attrs`, the column that the file or the user says holds the classes.
 STATED_LABEL = "sciviz_label"
 
@@ -143,16 +145,40 @@ def _ranked(obs: pd.DataFrame) -> list[tuple[str, bool]]:
 
 def count_classes(column: pd.Series, *, named: bool) -> int:
     """The number of classes in a column, or 0 if it holds ids or continuous values."""
-    values = column.dropna()
-    distinct = pd.Series(values.unique())
+    is_number = pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
+    # The first few cells are enough to show that a column is continuous.
+    if is_number and (_is_measure(column.name) or _is_continuous(column.iloc[:_AT_A_GLANCE])):
+        return 0
+    n_values, distinct = _tally(column)
     if distinct.empty:
         return 0
-    repeats = len(values) / len(distinct)
-    if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
-        whole = bool((distinct == distinct.round()).all())
-        continuous = not whole and len(distinct) > MAX_CLASSES
-        if continuous or _is_measure(column.name) or (repeats < 5 and not (named and whole)):
-            return 0
-    tiny = len(values) <= 10
-    enough = (repeats > 1 or tiny) if named else repeats >= 2
+    repeats = n_values / len(distinct)
+    if is_number and (
+        _is_continuous(distinct) or (repeats < 5 and not (named and _are_whole(distinct)))
+    ):
+        return 0
+    enough = (repeats > 1 or n_values <= 10) if named else repeats >= 2
     return len(distinct) if enough else 0
+
+
+def _tally(column: pd.Series) -> tuple[int, pd.Series]:
+    """Count the values that are not missing, and list the distinct ones."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes = column.cat.codes.to_numpy()
+        # A missing value's code is -1, which is the spare place at the end.
+        occurs = np.zeros(len(column.cat.categories) + 1, dtype=bool)
+        occurs[codes] = True
+        return int(np.count_nonzero(codes >= 0)), pd.Series(column.cat.categories[occurs[:-1]])
+    return column.count(), pd.Series(column.unique()).dropna()
+
+
+def _are_whole(numbers: pd.Series) -> bool:
+    return bool((numbers == numbers.round()).all())
+
+
+def _is_continuous(numbers: pd.Series) -> bool:
+    return (
+        len(numbers) > MAX_CLASSES
+        and not _are_whole(numbers.dropna())
+        and numbers.nunique() > MAX_CLASSES
+    )

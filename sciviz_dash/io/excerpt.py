@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import h5py
@@ -21,7 +22,9 @@ from sciviz_dash.io.tidy import assemble
 Chooser = Callable[[np.ndarray], list[slice]]
 
 
-def read_excerpt(name: str, content: PatchyFile, choose: Chooser) -> tuple[AnnData, int] | None:
+def read_excerpt(
+    name: str, content: PatchyFile | Path, choose: Chooser
+) -> tuple[AnnData, int] | None:
     """The cells that are chosen, with their label alone, and how many cells the file has.
 
     None if the file does not lend itself to that. OSError while parts are wanted.

@@ -15,6 +15,7 @@ from sciviz_dash.steps.recipe import Recipe
 MAX_COMPONENTS = 100
 # The digest of a file that is read once, where it lies.
 UNCHECKED = "0" * 64
+DIGEST = "[0-9a-f]{64}|[0-9]{1,15}-[0-9a-f]{16}-[0-9a-f]{32}"
 Components = Annotated[
     tuple[Annotated[int, Field(ge=0, lt=MAX_COMPONENTS)], ...],
     Field(min_length=1, max_length=MAX_COMPONENTS),
@@ -24,12 +25,32 @@ Components = Annotated[
 class File(Record):
     """A file by its name and the SHA-256 of its content; never by a path.
 
-    `folder` is where it lay within a folder that was dropped.
+    `folder` is where it lay within a folder that was dropped. A file that is too large to hash is
+    stamped instead, as `session/identity.py` describes.
     """
 
     name: str
     folder: tuple[str, ...] = ()
-    digest: str = Field(default=UNCHECKED, pattern="^[0-9a-f]{64}$")
+    digest: str = Field(default=UNCHECKED, pattern=f"^({DIGEST})$")
+
+    @property
+    def is_stamped(self) -> bool:
+        return "-" in self.digest
+
+    @property
+    def likeness(self) -> str:
+        """The part of the digest that a moved or copied file keeps."""
+        return self.digest.rsplit("-", 1)[0]
+
+    @property
+    def size(self) -> int | None:
+        """The bytes of a stamped file."""
+        return int(self.digest.split("-")[0]) if self.is_stamped else None
+
+    @property
+    def plain(self) -> "File":
+        """The file without what the user chose about it, such as how to join it."""
+        return File(name=self.name, folder=self.folder, digest=self.digest)
 
 
 class Companion(File):

@@ -13,6 +13,7 @@ from time import time
 
 from sciviz_dash.errors import UserError
 from sciviz_dash.queries.results import Failed, outcome
+from sciviz_dash.queries.views import DIGEST
 from sciviz_dash.session.disk import atomically, plain_name, private_folder
 from sciviz_dash.session.document import Document
 
@@ -74,17 +75,18 @@ class Autosave:
             works[work_id] = _described(work_id, document.model_dump_json().encode(), time())
         return sorted(works.values(), key=lambda work: -work.saved_at)
 
-    def take_up(self, work: SavedWork) -> Document:
-        """Carry on with saved work, so that the next save replaces its file."""
+    def to_go_on_with(self, work: SavedWork) -> Document:
+        """Give the work's document, or a copy if it is another writer's version of work here."""
         document = work.document
         assert document
-        if work.key == document.state.id:
-            return document
-        if document.state.id in self._paths:
-            document = document.as_copy()  # Another writer's version of work that is open here.
-        self._paths[document.state.id] = self._path(work.key)
-        self._written[document.state.id] = hash(document.model_dump_json())
-        return document
+        is_rival = work.key != document.state.id and document.state.id in self._paths
+        return document.as_copy() if is_rival else document
+
+    def take_up(self, work: SavedWork, document: Document) -> None:
+        """Have the next save of that document replace the file of the saved work."""
+        if work.key != document.state.id:
+            self._paths[document.state.id] = self._path(work.key)
+            self._written[document.state.id] = hash(document.model_dump_json())
 
     def forget(self, key: str) -> None:
         self._path(key).unlink(missing_ok=True)
@@ -133,4 +135,4 @@ def _described(key: str, text: bytes, saved_at: float) -> SavedWork:
 
 
 def _digests(text: bytes) -> set[str]:
-    return {digest.decode() for digest in re.findall(rb'"digest": ?"([0-9a-f]{64})"', text)}
+    return {digest.decode() for digest in re.findall(f'"digest": ?"({DIGEST})"'.encode(), text)}

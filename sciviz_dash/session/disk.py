@@ -38,7 +38,7 @@ def atomically(path: Path) -> Iterator[Path]:
 
 def digest_of(path: Path, *, afresh: bool = False) -> str:
     """The SHA-256 of a file. Unless `afresh`, one that has not changed is read only once."""
-    stamp = _stamp(path)
+    stamp = stamp_of(path)
     with _digests_lock:
         digest = _digests.get(stamp)
     if afresh or digest is None:
@@ -52,12 +52,13 @@ def digest_of(path: Path, *, afresh: bool = False) -> str:
 def remember_digest(path: Path, digest: str) -> None:
     """Record the digest of a file that was hashed as it was written."""
     with _digests_lock:
-        _digests[_stamp(path)] = digest
+        _digests[stamp_of(path)] = digest
 
 
-def _stamp(path: Path) -> tuple[int, ...]:
+def stamp_of(path: Path) -> tuple[int, ...]:
+    """What the system knows of a file. A program can put its mtime back, but not its ctime."""
     about = path.stat()
-    return about.st_dev, about.st_ino, about.st_size, about.st_mtime_ns
+    return about.st_dev, about.st_ino, about.st_size, about.st_mtime_ns, about.st_ctime_ns
 
 
 def private_folder(root: Path, name: str) -> Path:

@@ -13,7 +13,7 @@ from sciviz_dash.session import migrations
 from sciviz_dash.session.screen import Screen
 from sciviz_dash.session.state import State, new_work_id
 
-FORMAT = 3
+FORMAT = 4
 LARGEST = 2**27
 
 

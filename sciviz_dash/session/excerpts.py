@@ -1,4 +1,4 @@
-"""A large file's excerpt, fetched ahead of its upload, so that there is something to preview."""
+"""A large file's excerpt, which gives something to preview before all of the file is read."""
 
 import logging
 import threading
@@ -11,7 +11,8 @@ from sciviz_dash.io.errors import is_a_parsers
 from sciviz_dash.io.excerpt import read_excerpt
 from sciviz_dash.io.patchy import PatchyFile
 from sciviz_dash.queries.previews import runs_to_preview
-from sciviz_dash.queries.views import File
+from sciviz_dash.queries.query import Solving, query
+from sciviz_dash.queries.views import File, Source
 from sciviz_dash.records import Record
 from sciviz_dash.session.uploads import Uploads
 
@@ -60,7 +61,16 @@ class Excerpts:
                 self._fetching = {batch: content}
                 return wanted
 
-    def _stored(self, name: str, content: PatchyFile) -> Excerpt | None:
+    def of_whole(self, name: str, path: Path) -> Excerpt | None:
+        """Give the excerpt of a file that is all here, if it lends itself to one."""
+        try:
+            return self._stored(name, path) if name.lower().endswith(".h5ad") else None
+        except Exception as error:
+            if is_a_parsers(error):
+                return None  # Its layout is an older one.
+            raise
+
+    def _stored(self, name: str, content: PatchyFile | Path) -> Excerpt | None:
         excerpted = read_excerpt(name, content, runs_to_preview)
         if excerpted is None:
             return None
@@ -71,3 +81,11 @@ class Excerpts:
             with path.open("rb") as written:
                 file = self._uploads.add(name, path.stat().st_size, written)
         return Excerpt(file=file, n_cells=n_cells)
+
+
+@query("data", shelf=None)
+def excerpt_of(solver: Solving, source: Source, excerpts: Excerpts) -> Excerpt | None:
+    """Read a few runs of cells from data that is one file, which takes no pass over its counts."""
+    [first, *others] = source.all_files
+    path = solver.locate(first)
+    return None if others or path.is_dir() else excerpts.of_whole(first.name, path)

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from sciviz_dash.errors import UserError
 from sciviz_dash.queries.results import Failed, Pending, Ready, Result, outcome
+from sciviz_dash.queries.views import Source
 from sciviz_dash.runtime.jobs import Round
 from sciviz_dash.runtime.scheduler import CANCELLED
 from sciviz_dash.session.command import Command, Order
@@ -31,11 +32,12 @@ class _Queued:
 
 @dataclass(frozen=True)
 class Holdup:
-    """The command that waits for a job, how many wait behind it, and any work that it opens."""
+    """The command that waits for a job, how many wait behind it, and what it opens, if any."""
 
     title: str
     job: str
     behind: int
+    opening: Source | None = None
     arriving: State | None = None
 
 
@@ -92,7 +94,8 @@ class Inbox:
             result = self._carry_out(queued, turn)
             if isinstance(result, Pending):
                 title = handler_of(queued.order.command).title
-                self.holdup = Holdup(title, result.job, len(self._queue) - 1, turn.arriving)
+                behind = len(self._queue) - 1
+                self.holdup = Holdup(title, result.job, behind, turn.opening, turn.arriving)
                 jobs.keep_only(asked.answers)
                 return
             self._queue.popleft()

@@ -60,9 +60,17 @@ def view_from_2(view: Json) -> None:
     _correct_as_before(view)
 
 
+def unchanged(stored: Json) -> None:
+    """Format 4 only adds to format 3: stamped files, and fields whose defaults mean "as before"."""
+
+
 # The function at each format takes it to the next.
-DOCUMENTS: dict[int, Callable[[Json], None]] = {1: document_from_1, 2: document_from_2}
-VIEWS: dict[int, Callable[[Json], None]] = {1: view_from_1, 2: view_from_2}
+DOCUMENTS: dict[int, Callable[[Json], None]] = {
+    1: document_from_1,
+    2: document_from_2,
+    3: unchanged,
+}
+VIEWS: dict[int, Callable[[Json], None]] = {1: view_from_1, 2: view_from_2, 3: unchanged}
 
 
 def _allow_joins_by_position(sources: list[Json | None], similarity: Json | None) -> None:

@@ -6,7 +6,6 @@ from typing import Literal, get_args
 from sciviz_dash.analysis.comparison import compile_ahead
 from sciviz_dash.dataset.dataset import Dataset
 from sciviz_dash.dataset.labels import Clustering, Labels
-from sciviz_dash.io.annotations import guess_label
 from sciviz_dash.queries.data import column, dataset, suggested_recipe
 from sciviz_dash.queries.query import Results
 from sciviz_dash.queries.views import Source
@@ -100,7 +99,7 @@ def _is_unlabelled_merge(state: State, loaded: Dataset) -> bool:
 
 
 def guessed_labels(results: Results, source: Source) -> Labels | None:
-    name = guess_label(results.need(dataset(source)).adata.obs)
+    name = results.need(dataset(source)).likeliest_label
     return results.need(column(source, name)) if name else None
 
 

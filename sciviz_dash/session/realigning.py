@@ -33,9 +33,7 @@ def realigned(state: State, earlier_ids: pd.Index, data_set: Dataset) -> tuple[S
     n_kept = len(np.unique(earlier_rows[earlier_rows >= 0]))
     if 2 * n_kept < min(len(ids), len(earlier_ids)):
         return None
-    words = (
-        "This release reads your files differently, so your work was matched to them by cell id."
-    )
+    words = "Your labels, gates and figure were matched to its cells by id."
     if n_gone := len(earlier_ids) - n_kept:
         words += f" No longer read: {counted(n_gone, 'cell')}."
     if n_new := int(np.count_nonzero(earlier_rows < 0)):

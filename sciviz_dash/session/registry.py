@@ -14,9 +14,10 @@ from sciviz_dash.runtime.jobs import Runtime
 from sciviz_dash.runtime.scheduler import Job
 from sciviz_dash.runtime.solver import Solver
 from sciviz_dash.session import lessons, opening
-from sciviz_dash.session.commands import works
+from sciviz_dash.session.commands import in_place, works
 from sciviz_dash.session.inbox import Inbox
 from sciviz_dash.session.launches import storage_folder
+from sciviz_dash.session.library import Library
 from sciviz_dash.session.state import MAX_CARDS
 from sciviz_dash.session.workspace import ServerOptions, Workspace
 
@@ -31,13 +32,16 @@ class Registry:
         folder: Path | None = None,
         *,
         paths: Sequence[Path] = (),
+        library: Path | None = None,
         quota: int = DEFAULT_QUOTA,
         dask_address: str | None = None,
         lesson_folders: Sequence[Path] = (),
         runtime: Runtime | None = None,
     ) -> None:
         known_lessons = lessons.load(*lesson_folders)
-        self.options = ServerOptions(storage_folder(folder), quota, paths, known_lessons)
+        storage = storage_folder(folder)
+        shared = Library(library, storage) if library else None
+        self.options = ServerOptions(storage, quota, paths, known_lessons, shared)
         self.runtime = runtime or Runtime(dask_address=dask_address)
         self._inboxes: dict[str, Inbox] = {}
         self._visited: set[str] = set()
@@ -48,7 +52,7 @@ class Registry:
             if user not in self._inboxes:
                 greetings = [works.welcome_back()]
                 if self.options.paths and user not in self._visited:
-                    greetings.append(works.open_launched(None))
+                    greetings.append(in_place.open_launched(None))
                 self._visited.add(user)
                 self._inboxes[user] = Inbox(Workspace(user, self.options, self.runtime), greetings)
             self._inboxes[user].workspace.last_used = time.monotonic()

@@ -1,14 +1,15 @@
 """Checking stored work against its data, before it is opened."""
 
+import numpy as np
 import pandas as pd
 
 from sciviz_dash.dataset.dataset import ids_as_text
-from sciviz_dash.dataset.labels import Labels
+from sciviz_dash.dataset.labels import UNLABELLED, Labels
 from sciviz_dash.errors import UserError
 from sciviz_dash.queries.data import column, dataset
 from sciviz_dash.queries.query import Results, Solving, query
 from sciviz_dash.queries.views import File, Source
-from sciviz_dash.records import unpack
+from sciviz_dash.records import pack, unpack
 from sciviz_dash.session.document import Document
 from sciviz_dash.session.opening import in_study
 from sciviz_dash.session.realigning import realigned
@@ -35,7 +36,8 @@ def restored(results: Results, document: Document, uploads: Uploads) -> tuple[St
     moved = None
     # Work of format 1 may have no digest, and gains one.
     if state.cell_ids not in (None, data_set.cell_ids):
-        state, moved = _on_the_cells_now_read(results, state, uploads)
+        state, about_cells = on_the_cells_now_read(results, state, uploads, _MISMATCH)
+        moved = f"This release reads your data differently. {about_cells}"
     if not _is_whole(state, data_set.adata.n_obs):
         raise UserError(_MISMATCH)
     results.need(_keep_cell_ids(state.source, uploads))
@@ -52,21 +54,35 @@ def _keep_cell_ids(solver: Solving, source: Source, uploads: Uploads) -> None:
         uploads.keep_cell_ids(source.files[0], text)
 
 
-def _on_the_cells_now_read(results: Results, state: State, uploads: Uploads) -> tuple[State, str]:
-    """Move the work by cell id. Labels that are a column of the file are read from it again."""
+def on_the_cells_now_read(
+    results: Results, state: State, uploads: Uploads, refusal: str
+) -> tuple[State, str]:
+    """Move the work by cell id, and say how the cells differ."""
     files = state.source.files
     text = uploads.cell_ids(files[0], str(state.cell_ids)) if files else None
     data_set = results.need(dataset(state.source))
     earlier_ids = pd.Index((text or b"").decode(errors="replace").split("\n"))
     moved = realigned(state, earlier_ids, data_set) if text else None
     if moved is None:
-        raise UserError(_MISMATCH)
+        raise UserError(refusal)
     state, words = moved
+    return with_labels_read_again(results, state), words
+
+
+def with_labels_read_again(results: Results, state: State) -> State:
+    """Read labels that are a column of the file afresh. If it is gone, they become the user's."""
     labels = state.labels
-    if labels and labels.column in data_set.label_columns:
-        fresh = results.need(column(state.source, str(labels.column)))
-        labels = labels.but(packed=fresh.packed) if fresh.classes == labels.classes else fresh
-    return state.but(labels=labels), words
+    if labels is None or labels.column is None:
+        return state
+    if labels.column not in results.need(dataset(state.source)).label_columns:
+        return state.with_labels(labels.but(column=None))
+    fresh = results.need(column(state.source, labels.column))
+    has_same_classes = set(fresh.classes) == set(labels.classes)
+    if not has_same_classes:
+        return state.but(labels=fresh)
+    # The user may have put the classes in another order.
+    own_codes = np.array([*map(labels.classes.index, fresh.classes), UNLABELLED])
+    return state.but(labels=labels.but(packed=pack(own_codes[fresh.codes])))
 
 
 def _is_whole(state: State, n_cells: int) -> bool:

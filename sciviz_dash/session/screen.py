@@ -15,6 +15,7 @@ MarkerOrder = Literal["effect", "difference", "detected", "adjusted_p", "feature
 Drawer = Literal[
     "review",
     "files",
+    "library",
     "clusters",
     "classes",
     "appearance",
@@ -48,6 +49,14 @@ class OpenedResponse(Record):
     finding: str
     shown: int
     narrowed: bool
+
+
+class Browsing(Record):
+    """Where a tab is in the library: its `folder`, or else a `search`, and what is `ticked`."""
+
+    folder: str = ""
+    search: str = ""
+    ticked: tuple[str, ...] = ()
 
 
 class Screen(Record):
@@ -97,6 +106,9 @@ class Screen(Record):
     # The page that each exhibit of many classes is turned to, by its id.
     pages: tuple[tuple[str, int], ...] = Field(default=(), exclude=True)
     search: str = Field(default="", exclude=True)
+    library: Browsing = Field(default=Browsing(), exclude=True)
+    # The column that colours the first look at a file that is being opened.
+    first_look_column: str | None = Field(default=None, exclude=True)
     sweep: Sweep | None = Field(default=None, exclude=True)
     # The page is told only how its plots start, or a late reply would undo the user's next move.
     first_zooms: tuple[Zoom, ...] = Field(default=(), exclude=True)

@@ -17,6 +17,7 @@ from sciviz_dash.lazy import lazy
 from sciviz_dash.queries.data import features, projected
 from sciviz_dash.queries.query import Query
 from sciviz_dash.queries.results import Failed
+from sciviz_dash.queries.views import Source
 from sciviz_dash.session.command import Command, Order, Reliance
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.document import Document
@@ -47,11 +48,13 @@ class Turn(TabContext):
 
     `screen` is as it was when the order arrived. `answers` go with the message of a failure.
 
-    `arriving` is the work that the command will open, which the page can preview meanwhile.
+    `opening` is the data that the command will open, and `arriving` the work on it once that is
+    known. The page can show them meanwhile.
     """
 
     order: Order
     answers: list[tuple[str, Command]] = field(default_factory=list)
+    opening: Source | None = None
     arriving: State | None = None
     _consequences: list[str] = field(default_factory=list, init=False)
 
@@ -73,9 +76,12 @@ class Turn(TabContext):
         for text in (*self._consequences, *about_gates):
             self.tell(text)
 
-    def open(self, document: Document) -> None:
-        """Turn to another piece of work, or to a step of a lesson."""
-        state, changes = self.need_sound(document)
+    def open(self, document: Document, *, checked: bool = True) -> None:
+        """Turn to another piece of work, or to a step of a lesson.
+
+        Work that has lost a file cannot be `checked`. It opens so that it can be given another.
+        """
+        state, changes = self.need_sound(document) if checked else (document.state, [])
         self.leave_lesson()
         if document.screen.lesson:
             self.tab.lesson = History(state)
@@ -94,6 +100,7 @@ class Turn(TabContext):
 
     def need_sound(self, document: Document) -> tuple[State, list[str]]:
         """Give its state, once that fits its data and has features to draw, and what changed."""
+        self.opening = document.state.source
         state, changes = restored(self, document, self.workspace.uploads)
         # New work gets another id each time that its command is run, but must stay equal to itself.
         self.arriving = state.but(id=self.state.id)

@@ -1,9 +1,9 @@
-"""One user's uploaded files, stored by their content and within a quota."""
+"""One user's files: uploads, stored by their content within a quota, and those used in place."""
 
 import os
 import shutil
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 from secrets import token_hex
@@ -26,6 +26,7 @@ from sciviz_dash.session.disk import (
     stored_path,
 )
 from sciviz_dash.session.incoming import Incoming
+from sciviz_dash.session.places import Places
 
 _SPARE_BYTES = 2**28
 _ABANDONED_SECONDS = 3600
@@ -37,6 +38,7 @@ class Uploads:
     def __init__(self, folder: Path, quota: int, in_use: Callable[[], Collection[str]]) -> None:
         self.folder = folder
         self.quota = quota
+        self.places = Places(folder)
         self._in_use = in_use
         # Files dropped together are a batch. No work needs the first until the last has arrived.
         self._batch = ""
@@ -46,7 +48,9 @@ class Uploads:
     def locate(self, file: File) -> Path:
         path = self._path(file)
         if not path.is_file():
-            raise UserError(f"{file.name} is no longer stored here. Please add it again.")
+            if place := self.places.holding(file):
+                return place.path
+            raise UserError(self._about_lost(file))
         if digest_of(path) != file.digest:
             raise UserError(
                 f"The stored copy of {file.name} is damaged. Drop the original on the page to "
@@ -54,10 +58,19 @@ class Uploads:
             )
         return path
 
+    def lost(self, files: Iterable[File]) -> list[File]:
+        """List the files that are neither stored here, nor unchanged where they lay."""
+        return [own for own in files if not (self._path(own).is_file() or self.places.holding(own))]
+
+    def _about_lost(self, file: File) -> str:
+        if self.places.known(file):
+            return f"{file.name} has been changed, moved or deleted since it was opened."
+        return f"{file.name} is no longer stored here. Please add it again."
+
     def keep_cell_ids(self, file: File, text: bytes) -> None:
         """Store the ids of the cells that were read from a file, for as long as the file itself.
 
-        They are needed only if a later release reads other cells, so a full disk stops nothing.
+        They are needed only if the file is later lost or read anew, so a full disk stops nothing.
         """
         path = self._cell_ids_path(file, digest_of_ids(text))
         with suppress(OSError):
@@ -72,6 +85,15 @@ class Uploads:
             text = self._cell_ids_path(file, digest).read_bytes()
             return text if digest_of_ids(text) == digest else None
         return None
+
+    def pass_on_cell_ids(self, file: File, heir: File) -> None:
+        """Keep the ids that were read from a file beside the one that takes its place, too."""
+        for path in (self.folder / "files" / file.digest).glob("cells~*.txt"):
+            with suppress(OSError):
+                kept = private_folder(self.folder, f"files/{heir.digest}") / path.name
+                if not kept.exists():
+                    with atomically(kept) as temporary:
+                        shutil.copyfile(path, temporary)
 
     def _cell_ids_path(self, file: File, digest: str) -> Path:
         return self.folder / "files" / file.digest / plain_name(f"cells~{digest}.txt")
@@ -132,7 +154,8 @@ class Uploads:
         """Delete unfinished uploads, and files that no work needs. Returns the digests of these."""
         needed = {*self._in_use(), *sparing}
         deleted = set()
-        for path in [*self.folder.glob("incoming/*"), *self.folder.glob("files/*")]:
+        kinds = ("incoming", "files", "places")
+        for path in [path for kind in kinds for path in self.folder.glob(f"{kind}/*")]:
             if path.name not in needed and time.time() - path.stat().st_mtime > older_than:
                 remove(path)
                 deleted.add(path.name)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sciviz_dash.queries.views import Source
+from sciviz_dash.queries.views import File, Source
 from sciviz_dash.records import records_in
 from sciviz_dash.runtime.jobs import Jobs, Runtime
 from sciviz_dash.runtime.solver import Solver
@@ -17,12 +17,15 @@ from sciviz_dash.session.downloads import Downloads
 from sciviz_dash.session.excerpts import Excerpts
 from sciviz_dash.session.history import History
 from sciviz_dash.session.lessons import Lesson
+from sciviz_dash.session.library import Library
 from sciviz_dash.session.tab import Notice, Tab
 from sciviz_dash.session.uploads import Uploads
 
 _MOST_TABS = 50
 # A browser lets a hidden tab speak once a minute.
 _SILENT_SECONDS = 300
+# A store may have 100,000 files, so checking them is held to this part of the time.
+_CHECKING_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class ServerOptions:
     quota: int
     paths: Sequence[Path]
     lessons: Mapping[str, Lesson]
+    library: Library | None = None
 
 
 class Workspace:
@@ -60,6 +64,7 @@ class Workspace:
         # Under a name of their own, so that commands need not wait behind the user's pictures.
         self.command_jobs = Jobs(runtime, f"{user}'s commands", self.uploads.locate)
 
+        self._checked: tuple[list[File], float, list[File]] = ([], 0, [])
         self.receipts: dict[str, Receipt] = {}
         document = self.first_document()
         self.history = History(document.state)
@@ -75,7 +80,9 @@ class Workspace:
             self.receipts |= work.document.receipts if work.document else {}
         own = [work for work in works if work.document and not work.document.screen.lesson]
         if own:
-            return self.autosave.take_up(own[0])
+            document = self.autosave.to_go_on_with(own[0])
+            self.autosave.take_up(own[0], document)
+            return document
         solver = Solver(self.uploads.locate, self.runtime.caches)
         return Document(state=opening.first_state(solver, opening.OPENING_EXAMPLE))
 
@@ -95,6 +102,16 @@ class Workspace:
 
     def history_of(self, tab: Tab) -> History:
         return tab.lesson or self.history
+
+    def lost_files(self, tab: Tab) -> list[File]:
+        """List the files of the tab's work that have moved or changed, as of a moment ago."""
+        files = self.history_of(tab).state.files
+        started = time.monotonic()
+        checked, good_until, lost = self._checked
+        if files != checked or started >= good_until:
+            lost = self.uploads.lost(files)
+            self._checked = (files, started + (time.monotonic() - started) / _CHECKING_SHARE, lost)
+        return lost
 
     def save(self, tab: Tab) -> None:
         """Save what this tab's last command changed, and tell it of any trouble."""

@@ -12,14 +12,15 @@ from typing import TypedDict
 from pydantic import BaseModel, Field
 
 from sciviz_dash.queries.pictures import draft, drags_prepared, picture
-from sciviz_dash.queries.results import Ready, outcome, value_of
+from sciviz_dash.queries.results import Pending, Ready, outcome, value_of
 from sciviz_dash.runtime.jobs import Round
 from sciviz_dash.runtime.scheduler import Job
 from sciviz_dash.session.command import Order
 from sciviz_dash.session.context import Context
-from sciviz_dash.session.excerpts import Excerpt
-from sciviz_dash.session.inbox import Inbox
-from sciviz_dash.session.preview import preview_of
+from sciviz_dash.session.excerpts import Excerpt, excerpt_of
+from sciviz_dash.session.first_look import FirstLook, look_at
+from sciviz_dash.session.inbox import Holdup, Inbox
+from sciviz_dash.session.preview import Preview, preview_of
 from sciviz_dash.session.screen import Screen
 from sciviz_dash.session.tab import Tab
 from sciviz_dash.session.turn import TabContext, Turn, handler_of
@@ -137,8 +138,16 @@ def _refresh(inbox: Inbox, tab: Tab, updates: Updates) -> None:
     state = inbox.workspace.history_of(tab).state
     screen = tab.screen
     holdup = inbox.holdup
-    arriving = holdup.arriving if holdup else None
-    preview = preview_of(asked, arriving, tab.excerpt) if holdup or tab.uploading else None
+    context = TabContext(state, screen, asked, inbox.workspace, tab)
+    opening = holdup.opening if holdup else None
+    look = look_at(asked, opening, screen.first_look_column) if opening else None
+    preview = _preview(context, holdup, look)
+    with drawing_for(context, "page"):
+        is_covered = not preview and refresh.cover(context, holdup, look, updates)
+    if is_covered:
+        tab.awaited = asked.awaited
+        tab.jobs.keep_only(asked.answers)
+        return
     if preview:
         # Until the work has opened, the whole page shows a subset of its cells.
         asked.previewing = holdup.job if holdup else _UPLOAD
@@ -160,6 +169,20 @@ def _refresh(inbox: Inbox, tab: Tab, updates: Updates) -> None:
         for view in views:
             asked.get(drags_prepared(view))
     tab.jobs.keep_only(asked.answers)
+
+
+def _preview(context: TabContext, holdup: Holdup | None, look: FirstLook | None) -> Preview | None:
+    """Give a preview of the data that is on its way, unless that has a picture of its own."""
+    tab = context.tab
+    if not (holdup or tab.uploading) or (look and look.picture):
+        return None
+    excerpt = tab.excerpt
+    if look and holdup and holdup.opening and holdup.opening.files and not excerpt:
+        own = context.get(excerpt_of(holdup.opening, context.workspace.excerpts))
+        if isinstance(own, Pending):
+            return None
+        excerpt = own.value if isinstance(own, Ready) else None
+    return preview_of(context.results, holdup.arriving if holdup else None, excerpt)
 
 
 def _draw_frame(inbox: Inbox, tab: Tab, frame: Frame, updates: Updates) -> bool:
@@ -199,4 +222,4 @@ def _revision(inbox: Inbox, tab: Tab, awaited: set[str]) -> str:
     history = workspace.history_of(tab)
     shared = (history.state, len(history.past), workspace.autosave.problem, inbox.holdup)
     own = (tab.screen, tab.received, inbox.waiting(tab), *tab.notices, frozenset(awaited))
-    return str(hash((shared, own, tab.excerpt, tab.uploading)))
+    return str(hash((shared, own, tab.excerpt, tab.uploading, *workspace.lost_files(tab))))

@@ -6,7 +6,7 @@ from dash import html
 
 from sciviz_dash.charts.raster import SCATTER_CONFIG
 from sciviz_dash.session.command import with_blank
-from sciviz_dash.session.commands import navigation, works
+from sciviz_dash.session.commands import in_place, navigation, works
 from sciviz_dash.session.commands.labels import name_selection
 from sciviz_dash.session.state import MAX_CARDS
 from sciviz_dash.web.controls import attributes, block, link, section, text_box
@@ -30,7 +30,7 @@ def layout() -> html.Div:
         data_redo=works.redo().json,
         data_drop=with_blank(works.open_files).json,
         data_view=with_blank(works.open_link).json,
-        data_open=with_blank(works.open_launched).json,
+        data_open=with_blank(in_place.open_launched).json,
         data_tell=with_blank(partial(navigation.announce, "info")).json,
         data_warn=with_blank(partial(navigation.announce, "error")).json,
         data_lost=with_blank(works.lose_upload).json,

@@ -3,19 +3,23 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import zip_longest
 
 from sciviz_dash.basis.cards import Card
 from sciviz_dash.charts.spec import BLANK
+from sciviz_dash.queries.data import features
 from sciviz_dash.queries.pictures import Picture, picture
 from sciviz_dash.queries.results import Failed, Pending, Ready, outcome
 from sciviz_dash.session.commands.tuning import current_sweep
 from sciviz_dash.session.context import Context
+from sciviz_dash.session.first_look import FirstLook, is_large
 from sciviz_dash.session.inbox import Holdup
 from sciviz_dash.session.preview import preview_of
 from sciviz_dash.session.state import MAX_CARDS
+from sciviz_dash.session.study_name import name_from_files
 from sciviz_dash.session.subjects import ask_for
 from sciviz_dash.session.turn import TabContext
-from sciviz_dash.web import tasks
+from sciviz_dash.web import first_look, lost, tasks
 from sciviz_dash.web.controls import Markup
 from sciviz_dash.web.details import tabs
 from sciviz_dash.web.drawers.drawer import drawer
@@ -59,6 +63,41 @@ _CARD_REGIONS: dict[str, Callable[[TabContext, Card], Markup]] = {
 }
 
 
+def cover(
+    context: TabContext, holdup: Holdup | None, look: FirstLook | None, updates: Updates
+) -> bool:
+    """Fill the page with a large file that is opening, or with work that has lost its data.
+
+    Returns False, having done nothing, if it is neither.
+    """
+    opening = holdup.opening if holdup else None
+    lost_files = context.workspace.lost_files(context.tab)
+    if holdup and opening and (look or is_large(opening)):
+        kind, title, tiles = "opening", name_from_files(opening), first_look.tiles(look, holdup)
+        holdup = None
+    elif lost_files and not isinstance(context.get(features(context.data)), Ready):
+        kind, title, tiles = "lost", context.state.title, lost.tiles(context, lost_files)
+    else:
+        return False
+    updates.put("page", lambda: f"page task-cover {kind}", "className")
+    updates.put("page", lambda: "", "data-preview")
+    updates.put("page", lambda: title, "data-study")
+    updates.put("summary", partial(first_look.summary, title, look))
+    for name, draw in _IN_EVERY_VIEW.items():
+        updates.put(name, partial(draw, context))
+    updates.put("messages", partial(header.messages, context, holdup))
+    for region, name in zip_longest(tasks.tile_regions(), tiles):
+        updates.put(region, partial(str, f"tile {name}" if name else "absent"), "className")
+        updates.put(region, partial(tiles.get, name))
+    return True
+
+
+def _messages(context: TabContext, holdup: Holdup | None) -> Markup:
+    lost_files = [] if holdup else context.workspace.lost_files(context.tab)
+    banner = [lost.banner(context, lost_files)] if lost_files else []
+    return [*banner, *header.messages(context, holdup)]
+
+
 def page(context: TabContext, holdup: Holdup | None, updates: Updates, preview: str | None) -> None:
     """Fill the page. `preview` is a note to show, if the state is a preview of opening work."""
     if sweep := current_sweep(context):
@@ -78,7 +117,7 @@ def page(context: TabContext, holdup: Holdup | None, updates: Updates, preview: 
     for name, draw in _IN_EVERY_VIEW.items():
         updates.put(name, partial(draw, context))
     updates.put("summary", partial(header.summary, context, preview))
-    updates.put("messages", partial(header.messages, context, holdup))
+    updates.put("messages", partial(_messages, context, holdup))
     tasks.fill_tiles(context, updates)
     if screen.task == "explore":
         _explore(context, updates, preview)

@@ -65,7 +65,7 @@ def test_work_in_a_storage_folder_follows_its_cells_and_its_ids_go_with_it(count
     reading_only(monkeypatch, slice(None, 9, -1))
     folder = counts.registry.options.folder
     again = User(Registry(folder))
-    assert again.names == counts.names[:9:-1] and "matched to them by cell id" in again.notice
+    assert again.names == counts.names[:9:-1] and "matched to its cells by id" in again.notice
     again.attempt(works.delete_work(again.state.id))
     assert not list(folder.rglob("cells~*"))
     again.registry.close()

@@ -21,7 +21,7 @@ from sciviz_dash.exports import exporting
 from sciviz_dash.queries.views import Source
 from sciviz_dash.runtime.cache import Cache
 from sciviz_dash.runtime.jobs import Runtime
-from sciviz_dash.session.commands import cards, labels, navigation, tuning, works
+from sciviz_dash.session.commands import cards, in_place, labels, navigation, tuning, works
 from sciviz_dash.session.document import Document
 from sciviz_dash.session.registry import Registry
 from tests import data
@@ -100,9 +100,9 @@ def test_a_second_launch_hands_its_file_to_the_running_server(registry, tmp_path
         command = [sys.executable, APP, path, "--no-browser", "--storage", storage]
         printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     address, ticket = printed.splitlines()[0].split()[-1].split("#open=")
-    user = User(registry).do(works.open_launched(ticket))
+    user = User(registry).do(in_place.open_launched(ticket))
     assert address == url and user.state.title == "later"
-    assert "has been used" in user.attempt(works.open_launched(ticket)).notice
+    assert "has been used" in user.attempt(in_place.open_launched(ticket)).notice
 
 
 def test_a_failed_save_is_marked_tried_again_and_can_be_rescued(counts, monkeypatch):

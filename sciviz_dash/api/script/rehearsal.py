@@ -9,7 +9,7 @@ import numpy as np
 
 from sciviz_dash.api.analysis import Analysis
 from sciviz_dash.api.driver import Driver
-from sciviz_dash.api.files import SHORTEST_DIGEST
+from sciviz_dash.api.files import as_written
 from sciviz_dash.api.script.text import Call, Drawn, source
 from sciviz_dash.api.starting import start
 from sciviz_dash.dataset.labels import unused_name
@@ -87,6 +87,6 @@ class Rehearsal(Driver):
             return [self._with_originals(item) for item in value]
         if not isinstance(value, File):
             return value
-        named = ("/".join((*value.folder, value.name)), value.digest[:SHORTEST_DIGEST])
+        named = ("/".join((*value.folder, value.name)), as_written(value))
         folder = self._folders.get(value.digest, ".")
         return Call("sv.original", named, {} if folder == "." else {"folder": folder})

@@ -11,6 +11,7 @@ from sciviz_dash.errors import UserError
 from sciviz_dash.queries.views import File
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.disk import atomically, digest_of, plain_name
+from sciviz_dash.session.places import is_named_as
 
 
 def save_script(
@@ -38,8 +39,7 @@ def save_script(
 
 def _folder_of(file: File, path: Path | None) -> Path | None:
     """Give the folder within which a file of the user's has the folders and name of its record."""
-    parts = (*file.folder, file.name)
-    return path.parents[len(file.folder)] if path and path.parts[-len(parts) :] == parts else None
+    return path.parents[len(file.folder)] if path and is_named_as(path, file) else None
 
 
 def _copied(file: File, files: LocalFiles, copies: Path) -> Path:

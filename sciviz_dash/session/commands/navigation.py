@@ -101,6 +101,11 @@ def search_features(turn: Turn, text: str) -> None:
 
 
 @command("screen")
+def colour_first_look(turn: Turn, column: str) -> None:
+    turn.show(first_look_column=column)
+
+
+@command("screen")
 def sort_markers(turn: Turn, order: MarkerOrder, reverse: bool) -> None:
     turn.show(marker_order=order, marker_reversed=reverse)
 

@@ -1,10 +1,9 @@
 """Opening, resuming and deleting pieces of work, and lessons."""
 
+from collections.abc import Sequence
 from datetime import datetime
-from pathlib import Path
 
 from sciviz_dash.errors import UserError
-from sciviz_dash.io import folders_apart
 from sciviz_dash.io.gene_sets import is_gmt
 from sciviz_dash.queries.data import dataset, doubted_kind, table_role
 from sciviz_dash.queries.query import Solving, query
@@ -12,12 +11,12 @@ from sciviz_dash.queries.results import Failed
 from sciviz_dash.queries.views import File, Source
 from sciviz_dash.session import archive, opening
 from sciviz_dash.session.autosave import SavedWork
+from sciviz_dash.session.carrying import carry_over, open_saved
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands.cell_types import taken_as_guide
 from sciviz_dash.session.commands.data import attach, override_guess
 from sciviz_dash.session.commands.pathways import take_gene_sets
 from sciviz_dash.session.document import FORMAT, Document
-from sciviz_dash.session.launches import Launches
 from sciviz_dash.session.restoring import restored
 from sciviz_dash.session.screen import Drawer
 from sciviz_dash.session.state import State
@@ -29,28 +28,31 @@ from sciviz_dash.steps.kinds import Kind
 
 
 @query("data", shelf=None)
-def _work_inside(solver: Solving, source: Source, uploads: Uploads) -> Document | None:
-    """Read the document from a source that is a saved workspace, or give None for data."""
-    paths = [solver.locate(file) for file in source.files]
-    if len(paths) == 1 and archive.is_workspace(paths[0]):
-        return archive.read(paths[0], uploads)
+def _work_inside(solver: Solving, source: Source, uploads: Uploads) -> tuple[File, Document] | None:
+    """Read the saved workspace that a source is, or that it has beside data. None for only data."""
+    files = source.files
+    # One that lies in a folder of samples is skipped, like any other file that is not data.
+    outermost = min((len(file.folder) for file in files), default=0)
+    named = [file for file in files if file.name.endswith(archive.SUFFIX)]
+    is_one_folder = outermost > 0 and len({file.folder[0] for file in files}) == 1
+    candidates = files if len(files) == 1 else () if is_one_folder else named
+    if len(candidates) == 1 and archive.is_workspace(path := solver.locate(candidates[0])):
+        return candidates[0], archive.read(path, uploads)
     return None
-
-
-@query("data", shelf=None)
-def _copied_in(solver: Solving, _: Source, uploads: Uploads, paths: tuple[Path, ...]) -> Source:
-    return Source(files=tuple(map(uploads.add_path, paths, folders_apart(paths))))
 
 
 def open_data(
     turn: Turn, source: Source, label: str | None = None, steps: opening.Steps | None = None
 ) -> None:
     """Turn to a saved workspace, or start work on data. A label or step not given is guessed."""
-    if document := turn.need(_work_inside(source, turn.workspace.uploads)):
+    if inside := turn.need(_work_inside(source, turn.workspace.uploads)):
         if label or steps or source != Source(files=source.files):
             raise UserError("A saved workspace opens as it was saved, so it takes no options.")
-        turn.open(document.as_copy())
+        saved_in, document = inside
+        beside = [file for file in source.files if file != saved_in]
+        open_saved(turn, document.as_copy(), saved_in, beside)
         return
+    turn.opening = source
     reading = turn.get(dataset(source))
     if isinstance(reading, Failed) and reading.choices:
         turn.tab.unclear_drop = turn.order.number
@@ -89,6 +91,10 @@ def open_source(turn: Turn, source: Source) -> Command | None:
 
 @command("nothing", "Opening")
 def open_files(turn: Turn, files: tuple[File, ...]) -> Command | None:
+    return take_files(turn, files)
+
+
+def take_files(turn: Turn, files: tuple[File, ...]) -> Command | None:
     """Open dropped files. A label table or a sample sheet joins the data that is open already."""
     if _is_behind_a_question(turn):
         turn.tab.held_files += files
@@ -99,9 +105,10 @@ def open_files(turn: Turn, files: tuple[File, ...]) -> Command | None:
         return _open_with_gene_sets(turn, files)
     dropped = Source(files=files)
     is_work = turn.need(_work_inside(dropped, turn.workspace.uploads))
-    if not is_work and taken_as_guide(turn, files, open_source(dropped)):
+    can_join = not (is_work or turn.workspace.uploads.lost(turn.state.source.all_files))
+    if can_join and taken_as_guide(turn, files, open_source(dropped)):
         return None
-    if _describe_open_data(turn, files):
+    if can_join and _describe_open_data(turn, files):
         return attach("label_table", (), files)
     open_data(turn, dropped)
     return None
@@ -144,27 +151,6 @@ def open_link(turn: Turn, text: str) -> None:
 
 
 @command("nothing", "Opening")
-def open_launched(turn: Turn, ticket: str | None) -> None:
-    """Open the files named at this launch, or at a later one. Earlier work on them is resumed."""
-    workspace = turn.workspace
-    launches = Launches(workspace.options.folder)
-    paths = launches.paths_of(ticket) if ticket else workspace.options.paths
-    source = turn.need(_copied_in(Source(), workspace.uploads, tuple(paths)))
-    earlier = [
-        work
-        for work in workspace.autosave.works()
-        if work.document and work.document.state.source.files == source.files
-    ]
-    if earlier:
-        _resume(turn, earlier[0])
-    else:
-        open_data(turn, source)
-        turn.tab.notices = [notice for notice in turn.tab.notices if notice.tone != "info"]
-    if ticket:
-        launches.spend(ticket)
-
-
-@command("nothing", "Opening")
 def welcome_back(turn: Turn) -> None:
     """Check the work that was found on disk, and say what was found."""
     workspace = turn.workspace
@@ -173,7 +159,10 @@ def welcome_back(turn: Turn) -> None:
         saved = f"{datetime.fromtimestamp(work.saved_at):%d %b %Y, %H:%M}"
         words = f"Your work on {work.title}, saved {saved}, is damaged or from a newer SciViz Dash."
         turn.tab.notify(Notice(f"{words} It is listed under Save."))
+    if workspace.uploads.lost(turn.state.files):
+        return  # The page says so for as long as it lasts.
     if turn.state.files or not turn.state.scratch:
+        turn.opening = turn.state.source
         document = Document(state=turn.state, saved_format=workspace.first_format)
         workspace.history.state, changes = restored(turn, document, workspace.uploads)
         workspace.first_format = FORMAT
@@ -184,19 +173,27 @@ def welcome_back(turn: Turn) -> None:
 
 @command("nothing", "Opening")
 def resume(turn: Turn, key: str) -> None:
-    matches = [
-        work for work in turn.workspace.autosave.works() if work.key == key and work.document
-    ]
-    if not matches:
-        raise UserError("That work is no longer stored.")
-    _resume(turn, matches[0])
+    take_up(turn, stored_work(turn, key))
 
 
-def _resume(turn: Turn, work: SavedWork) -> None:
+def stored_work(turn: Turn, key: str) -> SavedWork:
+    for work in turn.workspace.autosave.works():
+        if work.key == key and work.document:
+            return work
+    raise UserError("That work is no longer stored.")
+
+
+def take_up(
+    turn: Turn, work: SavedWork, offered: Sequence[File] = (), *, changed_too: bool = False
+) -> None:
+    """Go on with stored work, on any of the `offered` files that take the place of its own."""
     assert work.document
-    turn.need_sound(work.document)
-    document = turn.workspace.autosave.take_up(work)
-    turn.open(document.but(screen=document.screen.but(lesson=None)))
+    autosave = turn.workspace.autosave
+    document = autosave.to_go_on_with(work)
+    out_of_lesson = document.but(screen=document.screen.but(lesson=None))
+    carry_over(turn, out_of_lesson, offered, changed_too=changed_too)
+    if turn.workspace.history.state.id == document.state.id:
+        autosave.take_up(work, document)
 
 
 @command("work")

@@ -15,6 +15,7 @@ from sciviz_dash.web.drawers import (
     files,
     labels,
     lessons,
+    library,
     marker_columns,
     review,
     saved,
@@ -24,6 +25,7 @@ from sciviz_dash.web.obstacles import or_obstacle
 _DRAWERS: dict[Drawer, tuple[str, str, Callable[[TabContext], Markup]]] = {
     "review": ("Review the data", "left", review.review),
     "files": ("More files", "left", files.more_files),
+    "library": ("Library", "left", library.library),
     "clusters": ("Find clusters", "left", labels.clusters),
     "classes": ("Edit classes", "left", labels.classes),
     "markers": ("Columns of the marker list", "right", marker_columns.marker_columns),

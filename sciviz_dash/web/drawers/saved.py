@@ -4,7 +4,8 @@ from datetime import datetime
 
 from dash import html
 
-from sciviz_dash.exports.exporting import export_workspace
+from sciviz_dash.exports import saving
+from sciviz_dash.exports.exporting import export_workspace, export_workspace_with_data
 from sciviz_dash.session.autosave import SavedWork
 from sciviz_dash.session.commands.works import delete_work, name_study, open_files, resume
 from sciviz_dash.session.disk import in_bytes
@@ -33,14 +34,7 @@ def saved_work(context: TabContext) -> Markup:
             text_box("Name of the study", context.state.title, name_study),
             hint("It titles the report, and names the files that you export."),
         ),
-        section(
-            "Workspace file",
-            hint("Your data, labels and cards in one file, which opens on any machine."),
-            row(
-                button("Save as a file", export_workspace(), kind="primary"),
-                upload("Open one", open_files),
-            ),
-        ),
+        _workspace_file(context),
         section(
             "Stored for this browser",
             hint("Work is saved as it changes, on the computer that runs SciViz."),
@@ -50,10 +44,34 @@ def saved_work(context: TabContext) -> Markup:
     ]
 
 
+def _workspace_file(context: TabContext) -> Markup:
+    uploads = context.workspace.uploads
+    left_out = saving.left_out(context.state, uploads, with_data=False)
+    words = "Your data, labels and cards in one file, which opens on any machine."
+    whole = None
+    if left_out:
+        words = "Your labels, gates and figure in one small file, without "
+        words += f"{saving.names_and_size(left_out)}. It opens wherever that data is."
+    lost = context.workspace.lost_files(context.tab)
+    if (
+        left_out
+        and not lost
+        and saving.left_out(context.state, uploads, with_data=True) != left_out
+    ):
+        help = "One large file, which opens on any machine"
+        whole = link("Save with a copy of the data", export_workspace_with_data(), help)
+    save = button("Save as a file", export_workspace(), kind="primary")
+    return section("Workspace file", hint(words), row(save, upload("Open one", open_files)), whole)
+
+
 def _entry(context: TabContext, work: SavedWork) -> Markup:
     about = [f"{datetime.fromtimestamp(work.saved_at):%d %b %Y, %H:%M}"]
-    if work.digests:
-        about.append(in_bytes(sum(map(context.workspace.uploads.size, work.digests))))
+    uploads = context.workspace.uploads
+    files = work.document.state.files if work.document else []
+    if any(map(uploads.places.known, files)):
+        about.append("data read where it lies")
+    elif work.digests:
+        about.append(in_bytes(sum(map(uploads.size, work.digests))))
     if work.document and (own := work.document.state.own_labels):
         about.append(f"your labels “{own[-1].name}”")
     open_now = work.key == context.state.id

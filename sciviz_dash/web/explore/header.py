@@ -101,8 +101,8 @@ def lesson(context: TabContext) -> Markup:
     return [html.Div(words), row(back, onwards, count, leave)]
 
 
-def messages(context: TabContext, holdup: Holdup | None) -> Markup:
-    toasts = []
+def messages(context: TabContext, holdup: Holdup | None) -> list[Markup]:
+    toasts: list[Markup] = []
     if holdup:
         behind = html.Small(f"{holdup.behind} more to follow") if holdup.behind else None
         toasts.append(block("toast busy", progress(holdup.job, holdup.title), behind))

@@ -18,6 +18,7 @@ from sciviz_dash.session.commands.navigation import toggle_drawer
 from sciviz_dash.session.commands.selecting import colour_by, colour_by_feature
 from sciviz_dash.session.commands.works import open_files, open_source
 from sciviz_dash.session.context import Context
+from sciviz_dash.session.turn import TabContext
 from sciviz_dash.steps.recipe import KINDS
 from sciviz_dash.web.controls import (
     Markup,
@@ -34,19 +35,21 @@ from sciviz_dash.web.controls import (
     tick,
     upload,
 )
+from sciviz_dash.web.drawers.library import library_button
 from sciviz_dash.web.explore.colourings import colouring_names
 from sciviz_dash.web.label_menu import label_menu
 
 _NOTES_SHOWN = 3
 
 
-def data(context: Context) -> Markup:
+def data(context: TabContext) -> Markup:
     example = context.state.source.sample
     names = or_none("" if example else "Examples…", {k: s.title for k, s in EXAMPLES.items()})
     words = [html.Strong("Drop or choose files"), html.Small("h5ad, 10x, FCS, CSV…")]
     return section(
         "Data",
         upload(words, open_files, "Open your own data, or a saved workspace", "drop", several=True),
+        library_button(context),
         menu(
             "Examples", names, example, lambda key: open_source(Source(sample=key)) if key else None
         ),

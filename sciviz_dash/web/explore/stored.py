@@ -13,8 +13,6 @@ from sciviz_dash.session.commands.cards import compare_with_stored
 from sciviz_dash.session.context import Context
 from sciviz_dash.web.controls import Markup, link
 
-_KINDS = {"umap": "UMAP", "tsne": "t-SNE", "t-sne": "t-SNE"}
-
 
 def title(context: Context) -> Markup:
     stored = _card_and_kind(context)
@@ -38,13 +36,10 @@ def thumbnail(context: Context) -> Chart:
 
 def _card_and_kind(context: Context) -> tuple[Card, str] | None:
     """Find the file's UMAP or t-SNE of these cells, unless a card already shows it."""
-    names = matrices.stored_pictures(context.need(dataset(context.state.source)).adata)
-    matches = [
-        (name, kind) for key, kind in _KINDS.items() for name in names if key in name.lower()
-    ]
-    if not matches:
+    own = matrices.own_picture(context.need(dataset(context.state.source)).adata)
+    if own is None:
         return None
-    name, kind = matches[0]
+    name, kind = own
     card = Card(method="stored", id=UNLISTED).with_values({"name": name})
     shown = any(other.settings == card.settings for other in context.state.cards)
     if shown or isinstance(context.get(picture(context.state.view(card))), Failed):
