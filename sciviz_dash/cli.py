@@ -12,6 +12,8 @@ from pathlib import Path
 from sciviz_dash import __version__
 from sciviz_dash.errors import UserError
 
+_ON_A_CLUSTER = "pass over a large file on this Dask cluster"
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
@@ -57,7 +59,7 @@ def _serve_parser() -> argparse.ArgumentParser:
     add("--library", type=Path, metavar="FOLDER", help="data that every browser may open in place")
     add("--quota", type=float, default=50, metavar="GB", help="disk for each browser (default 50)")
     add("--lessons", type=Path, action="append", default=[], metavar="FOLDER", help="more lessons")
-    add("--scheduler", metavar="ADDRESS", help="run auto-tune on this Dask cluster")
+    add("--scheduler", metavar="ADDRESS", help=f"{_ON_A_CLUSTER}, and auto-tune there")
     add("--version", action="version", version=__version__)
     return parser
 
@@ -115,6 +117,7 @@ def _add_input_options(parser: argparse.ArgumentParser) -> None:
     add("--sheet", type=Path, metavar="FILE", help="a table with a row for each sample")
     add("--label", metavar="COLUMN", help="the column of classes (default: guessed)")
     add("--label-table", type=Path, metavar="FILE", help="annotations to join by cell id")
+    add("--scheduler", metavar="ADDRESS", help=_ON_A_CLUSTER)
     _add_settings(parser, "--step", "a preprocessing step, such as n_pcs=30 or kind=logged")
     _add_settings(parser, "--read", "a reading option, such as features_in=rows")
 

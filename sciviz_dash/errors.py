@@ -7,3 +7,7 @@ class UserError(ValueError):
 
 class Interrupted(UserError):
     """Work that stopped through no fault of its input, so that running it again may succeed."""
+
+
+class FileGone(Interrupted):
+    """A file that was being read a block at a time has moved or changed."""

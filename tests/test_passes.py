@@ -5,11 +5,11 @@ import pytest
 from scipy import sparse
 
 from sciviz_dash.dataset import passes
+from sciviz_dash.steps.normalise import _scaled_rows
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32, np.uint8])
 def test_passes_in_many_chunks_equal_dense_arithmetic(monkeypatch, dtype):
-    monkeypatch.setattr(passes, "_VALUES_AT_ONCE", 100)
     monkeypatch.setattr(passes, "chunk_rows", lambda X: 7)
     rng = np.random.default_rng(0)
     full = rng.poisson(0.4, (90, 12)).astype(dtype)
@@ -17,8 +17,8 @@ def test_passes_in_many_chunks_equal_dense_arithmetic(monkeypatch, dtype):
     X = sparse.csr_matrix(full)
     factors = rng.random(90)
 
-    np.testing.assert_array_equal(passes.row_sums(X), full.sum(axis=1))
-    scaled = sparse.csr_matrix((passes.scaled_rows(X, factors), X.indices, X.indptr), X.shape)
+    np.testing.assert_array_equal(passes.survey(X).totals, full.sum(axis=1))
+    scaled = passes.mapped(X, _scaled_rows, factors)
     np.testing.assert_allclose(scaled.toarray(), full * factors[:, None], rtol=1e-6)
     np.testing.assert_array_equal(passes.some_columns(X, [2, 9]).toarray(), full[:, [2, 9]])
     mean, variance, positives = passes.column_statistics(X, np.square)

@@ -10,6 +10,8 @@ from sciviz_dash.analysis.pseudotime import smooth
 from sciviz_dash.dataset.gene_sets import cell_cycle_genes
 from sciviz_dash.dataset.matrices import Block
 from sciviz_dash.errors import UserError
+from sciviz_dash.methods.algebra import product
+from sciviz_dash.methods.checks import loaded
 from sciviz_dash.metrics.classes import uniform_subset
 
 _FEWEST_GENES = 3
@@ -67,7 +69,8 @@ def cell_cycle(
             f"Too few genes of phase {list(gene_sets)[n_genes.argmin()]} are in this file "
             f"({n_genes.min()}). Add your own gene sets, with the names that the file uses."
         )
-    levels = np.asarray(expression.values @ (members / n_genes).astype(np.float32))
+    in_cycle = members.sum(axis=1) > 0
+    levels = product(expression.columns(in_cycle).values, (members / n_genes)[in_cycle])
     scores = (levels - levels.mean(axis=0)) / np.maximum(levels.std(axis=0), 1e-12)
     # A deeply sequenced or highly cycling cell is high in every set; the phase is in the contrast.
     scores -= scores.mean(axis=1, keepdims=True)
@@ -109,7 +112,8 @@ def gene_heatmap(expression: Block, cycle: CellCycle, most_genes: int = 40) -> p
     placed = np.flatnonzero(np.isfinite(cycle.angle))
     rows = placed[uniform_subset(len(placed), _HEATMAP_CELLS)]
     in_cycle = cycle.members.sum(axis=1) > 0
-    genes = replace(expression, values=expression.values[rows]).columns(in_cycle)
+    genes = expression.columns(in_cycle)
+    genes = replace(genes, values=loaded(genes.values[rows]))
     curves = smooth(cycle.angle[rows], genes.values)
 
     variances = genes.moments[1]

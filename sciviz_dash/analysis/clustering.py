@@ -6,6 +6,7 @@ import threading
 
 import numpy as np
 
+from sciviz_dash.methods.rare_cells import with_rare_cells
 from sciviz_dash.analysis import rare_types
 from sciviz_dash.analysis.workers import in_process
 from sciviz_dash.dataset.labels import Clustering
@@ -19,6 +20,10 @@ _NEIGHBOURS = 15
 _CELLS_PER_RESOLUTION = 400
 # Among more cells, a type of one in a hundred is large enough to be its own neighbours.
 _MOST_CELLS_IN_POCKETS = 30_000
+# With more, igraph would take minutes and gigabytes.
+_MOST_CELLS_IN_LEIDEN = 250_000
+CELLS_OF_A_SUBSET = 100_000
+_VOTERS = 5
 _SPLITTING = (0.1, 0.2, 0.3, 0.45, 0.7)
 # igraph stops every other thread while it works: up to 0.1 s at this size, 3 s at 100,000.
 _MOST_CELLS_IN_THREAD = 3000
@@ -52,11 +57,17 @@ def cluster(
     Numbers from 0, for the largest cluster.
     """
     settings = settings or Clustering()
-    if settings.algorithm == "leiden":
+    if is_on_a_subset(settings, len(X)):
+        codes = _leiden_on_a_subset(X, settings.resolution, run or Run())
+    elif settings.algorithm == "leiden":
         codes = _leiden(X, settings.resolution, genes, run or Run())
     else:
         codes = kmeans(X, settings.n_clusters, starts=3)
     return np.argsort(np.argsort(-np.bincount(codes), kind="stable"))[codes]
+
+
+def is_on_a_subset(settings: Clustering, n_cells: int) -> bool:
+    return settings.algorithm == "leiden" and n_cells > _MOST_CELLS_IN_LEIDEN
 
 
 def subdivide(X: np.ndarray, run: Run | None = None) -> np.ndarray:
@@ -66,6 +77,21 @@ def subdivide(X: np.ndarray, run: Run | None = None) -> np.ndarray:
         if codes.max() > 0:
             return codes
     return cluster(X, Clustering(algorithm="kmeans", n_clusters=2))
+
+
+def _leiden_on_a_subset(X: np.ndarray, resolution: float, run: Run) -> np.ndarray:
+    """Cluster some cells, the most unusual included. Each other cell joins its neighbours'."""
+    run.progress(0, "Looking for rare cells")
+    rows = with_rare_cells(X, CELLS_OF_A_SUBSET, 0)
+    own = _leiden(X[rows], resolution, None, run)
+    neighbours, _ = nearest(
+        X[rows], _VOTERS, X, progress=lambda done: run.progress(done, "Placing the other cells")
+    )
+    votes = own[neighbours]
+    n_agreeing = (votes[:, :, None] == votes[:, None, :]).sum(axis=2, dtype=np.int8)
+    codes = np.take_along_axis(votes, n_agreeing.argmax(axis=1)[:, None], axis=1)[:, 0]
+    codes[rows] = own
+    return codes
 
 
 def _leiden(X: np.ndarray, resolution: float, genes: Matrix, run: Run) -> np.ndarray:

@@ -1,18 +1,20 @@
 """The features that tell one group of cells from another."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+from scipy import stats
 
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Block, Matrix
-from sciviz_dash.dataset.passes import column_totals
+from sciviz_dash.dataset.passes import group_totals
 from sciviz_dash.errors import UserError
-from sciviz_dash.methods.parallel import summed
+from sciviz_dash.methods.algebra import product, transposed_product
+from sciviz_dash.methods.checks import loaded
 
-_VALUES_AT_ONCE = 2**22
 # A marker is raised by this many standard deviations, and by this many standard errors.
 _LEAST_EFFECT = 0.5
 _LEAST_T = 3
@@ -66,7 +68,7 @@ def find_markers(
     """
     if min(group.sum(), others.sum()) < 2:
         raise UserError("Markers need at least two cells on each side of the comparison.")
-    first, second = (Sums.of(expression.values, np.flatnonzero(side)) for side in (group, others))
+    first, second = Sums.of_each(expression.values, [*map(np.flatnonzero, (group, others))])
     effect, variance = _effect(first, second)
     table = pd.DataFrame(
         {
@@ -88,7 +90,7 @@ def find_markers(
 
 def class_profiles(values: Matrix, y: np.ndarray) -> Profiles:
     """Compare every class with the rest, in one pass over the values."""
-    groups = {code: Sums.of(values, np.flatnonzero(y == code)) for code in np.unique(y)}
+    groups = Sums.by(values, np.arange(len(y)), y)
     everything = np.sum([group.totals for group in groups.values()], axis=0)
     classes = {code: group for code, group in groups.items() if code >= 0}
     if not classes:
@@ -121,7 +123,8 @@ def class_profiles(values: Matrix, y: np.ndarray) -> Profiles:
 
 def class_medians(values: Matrix, y: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Give the median of each of these columns, with a row for each class that has cells."""
-    classes = (values[np.flatnonzero(y == code)][:, columns] for code in np.unique(y[y >= 0]))
+    chosen = loaded(values[:, columns])
+    classes = (chosen[np.flatnonzero(y == code)] for code in np.unique(y[y >= 0]))
     return np.array([np.median(matrices.dense(own), axis=0) for own in classes])
 
 
@@ -130,7 +133,7 @@ def gene_score(values: Matrix, columns: np.ndarray) -> np.ndarray:
     chosen = values[:, columns]
     mean, variance = matrices.column_moments(chosen)
     weights = np.where(variance > 0, 1 / np.sqrt(np.maximum(variance, 1e-24)), 0) / len(columns)
-    return np.asarray(chosen @ weights - mean @ weights)
+    return np.asarray(product(chosen, weights) - mean @ weights)
 
 
 @dataclass(frozen=True)
@@ -145,17 +148,20 @@ class Sums:
 
     @classmethod
     def of(cls, values: Matrix, rows: np.ndarray) -> "Sums":
-        def tally(part: slice) -> np.ndarray:
-            if sparse.issparse(values):
-                starts = values.indptr[rows[part]]
-                stops = values.indptr[rows[part] + 1]
-                return column_totals(values.indices, values.data, starts, stops, p)
-            block = values[rows[part]].astype(float)
-            return np.column_stack([term.sum(axis=0) for term in (block, block**2, block > 0)])
+        return cls.of_each(values, [rows])[0]
 
-        n, p = values.shape
-        step = max(1, _VALUES_AT_ONCE * n // max(matrices.stored_values(values).size, 1))
-        return cls(len(rows), summed(tally, len(rows), step))
+    @classmethod
+    def of_each(cls, values: Matrix, groups: Sequence[np.ndarray]) -> list["Sums"]:
+        """Sum several groups of rows in one pass."""
+        totals = group_totals(values, groups)
+        return [cls(len(rows), own) for rows, own in zip(groups, totals, strict=True)]
+
+    @classmethod
+    def by(cls, values: Matrix, rows: np.ndarray, keys: Any) -> dict[Any, "Sums"]:
+        """Sum some rows for each of their keys, in order. Several arrays of keys give tuples."""
+        places = dict(sorted(pd.Series(rows).groupby(keys).indices.items()))
+        sums = cls.of_each(values, [rows[own] for own in places.values()])
+        return dict(zip(places, sums, strict=True))
 
     @property
     def mean(self) -> np.ndarray:
@@ -199,7 +205,7 @@ def correlated_features(
     mean, variance = matrices.column_moments(X)
     sd = np.sqrt(np.maximum(variance, 1e-24))
     centred = matrices.dense(X[:, chosen]) - mean[chosen]
-    r = (X.T @ centred) / (X.shape[0] - 1) / np.outer(sd, sd[chosen])
+    r = transposed_product(X, centred) / (X.shape[0] - 1) / np.outer(sd, sd[chosen])
     r[chosen, np.arange(len(chosen))] = 0
     best = np.argsort(-np.abs(r), axis=0)[: min(top, X.shape[1] - 1)]
     return [[(int(row), float(r[row, at])) for row in rows] for at, rows in enumerate(best.T)]

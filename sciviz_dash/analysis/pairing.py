@@ -88,13 +88,9 @@ class Shifts:
         self.X = X
         self.of_genes = of_genes
         rows = np.flatnonzero(pairing.donors >= 0)
-        samples = pd.Series(rows).groupby([pairing.donors[rows], pairing.y[rows]]).indices
         values = unlogged(X) if of_genes else X
-        self.sums = {
-            sample: Sums.of(values, rows[own])
-            for sample, own in samples.items()
-            if len(own) >= _FEWEST_CELLS
-        }
+        samples = Sums.by(values, rows, [pairing.donors[rows], pairing.y[rows]])
+        self.sums = {sample: own for sample, own in samples.items() if own.n >= _FEWEST_CELLS}
 
     def p_value(self, a: int, b: int) -> float:
         """Whether any feature differs between two classes: limma's paired test, then Simes's."""

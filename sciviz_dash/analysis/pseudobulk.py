@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from sciviz_dash.analysis.markers import Sums
 from sciviz_dash.analysis.populations import Populations
 from sciviz_dash.dataset.matrices import Block
+from sciviz_dash.dataset.passes import group_totals
 from sciviz_dash.dataset.study import Study
 from sciviz_dash.methods.run import Run
 
@@ -50,19 +50,16 @@ def pseudobulk(
     for cells in groups.values():
         unclaimed[cells] = False
     groups.setdefault(OTHER_CELLS, np.flatnonzero(unclaimed))
-    n_cells = sum(map(len, groups.values()))
-    n_done = 0
+    by_sample = {
+        name: pd.Series(own).groupby(study.samples[own]).indices for name, own in groups.items()
+    }
+    parts = [groups[name][own] for name, places in by_sample.items() for own in places.values()]
+    run.progress(0, "Summing by sample")
+    totals = np.nan_to_num(group_totals(counts.values, parts, np.float32), copy=False)
+    ends = np.cumsum([len(places) for places in by_sample.values()])
     tallies = {}
-    for name, cells in groups.items():
-        by_sample = pd.Series(cells).groupby(study.samples[cells]).indices
-        sums, squares = np.zeros((2, len(by_sample), len(counts.names)), np.float32)
-        detected = np.zeros(len(counts.names))
-        for at, own in enumerate(by_sample.values()):
-            run.progress(n_done / n_cells, "Summing by sample")
-            totals = np.nan_to_num(Sums.of(counts.values, cells[own]).totals, copy=False)
-            sums[at] = totals[:, 0]
-            squares[at] = totals[:, 1]
-            detected += totals[:, 2]
-            n_done += len(own)
-        tallies[name] = Tally(study.table.index[list(by_sample)], sums, squares, detected)
+    for (name, places), own in zip(by_sample.items(), np.split(totals, ends[:-1]), strict=True):
+        sums, squares, detected = np.moveaxis(own, 2, 0)
+        samples = study.table.index[list(places)]
+        tallies[name] = Tally(samples, sums, squares, detected.sum(axis=0, dtype=float))
     return Pseudobulk(counts.names, tallies)

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import bdtrc
 
 from sciviz_dash.dataset.matrices import Matrix
+from sciviz_dash.methods.checks import loaded
 
 _FEWEST_CELLS = 6
 _OUTNUMBERED = 3
@@ -34,6 +35,7 @@ def with_islands(codes: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
 
 def with_own_genes(codes: np.ndarray, pockets: np.ndarray, genes: Matrix) -> np.ndarray:
     """Set apart each of the `pockets`, which are far finer clusters, that has genes of its own."""
+    genes = loaded(genes)
     n_clusters = codes.max() + 1
     parts, part_of_cell = np.unique(pockets * n_clusters + codes, return_inverse=True)
     clusters = parts % n_clusters

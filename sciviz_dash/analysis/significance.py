@@ -19,6 +19,7 @@ from sciviz_dash.analysis.verdict import FEWEST_CELLS, Tone, first_few, name_pai
 from sciviz_dash.dataset.labels import UNLABELLED
 from sciviz_dash.dataset.matrices import Matrix, dense, genes_detected
 from sciviz_dash.errors import UserError
+from sciviz_dash.methods.checks import loaded
 from sciviz_dash.methods.run import Run
 from sciviz_dash.metrics.classes import class_means, uniform_subset
 
@@ -70,7 +71,7 @@ def check_splits(
     rows = np.union1d(rows, np.unique(y, return_index=True)[1])
     X = X[rows]
     y = y[rows]
-    genes = None if genes is None else genes[rows]
+    genes = None if genes is None else loaded(genes[rows])
     labelled = y >= 0
     splits = _too_small_to_judge(X[labelled], y[labelled])
     gaps = {

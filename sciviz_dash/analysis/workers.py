@@ -4,6 +4,7 @@ Each worker serves one caller at a time, so killing it touches nobody else.
 """
 
 import ctypes
+import operator
 import os
 import signal
 import sys
@@ -11,7 +12,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cache, partial
 from typing import Any, TypeVar
@@ -21,7 +22,8 @@ from joblib import cpu_count
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
-from sciviz_dash.errors import Interrupted, UserError
+from sciviz_dash.errors import Interrupted
+from sciviz_dash.methods.cluster import STOPPED, in_order_on_cluster
 from sciviz_dash.methods.run import Cancelled, Run
 
 T = TypeVar("T")
@@ -34,7 +36,6 @@ _GRACE_SECONDS = 3
 _IDLE_SECONDS = 1800
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 _PR_SET_PDEATHSIG = 1
-_STOPPED = "The work was stopped before it finished, perhaps for lack of memory."
 
 
 def in_process(work: Callable[..., T], *arguments: Any, run: Run, message: str) -> T:
@@ -49,7 +50,7 @@ def in_background(
 ) -> list[T]:
     """Each task's result, from every core at a low priority, or from a Dask scheduler."""
     if scheduler is not None:
-        return _on_dask(tasks, report, scheduler)
+        return [*in_order_on_cluster(operator.call, tasks, scheduler, 1, report)]
     return _pool_of(os.getpid(), background=True).run(tasks, report)
 
 
@@ -79,7 +80,7 @@ class _Pool:
             wait(busy, _GRACE_SECONDS)
             raise
         except TerminatedWorkerError as error:
-            raise Interrupted(_STOPPED) from error
+            raise Interrupted(STOPPED) from error
         finally:
             for future, worker in busy.items():
                 self._take_back(worker, future)
@@ -134,25 +135,3 @@ def _exit_after(server_id: int) -> None:
         while server.status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.5)
     os._exit(1)
-
-
-def _on_dask(tasks: Sequence[Callable[[], T]], report: Report, scheduler: str) -> list[T]:
-    try:
-        from distributed import Client, KilledWorker
-    except ImportError as error:
-        raise UserError("Tuning on a cluster needs Dask: install sciviz-dash[dask].") from error
-    try:
-        # A default client would be shared with other people's sweeps.
-        client = Client(scheduler, timeout=10, set_as_default=False)
-    except OSError as error:
-        raise UserError(f"The Dask scheduler at {scheduler} does not answer.") from error
-    try:
-        futures = [client.submit(task, pure=False) for task in tasks]
-        while (finished := sum(future.done() for future in futures)) < len(tasks):
-            report(finished)
-            time.sleep(_POLL_SECONDS)
-        return client.gather(futures)
-    except (KilledWorker, CancelledError) as error:
-        raise Interrupted(_STOPPED) from error
-    finally:
-        client.close()

@@ -13,6 +13,7 @@ from tempfile import mkdtemp
 
 from sciviz_dash.api.files import LocalFiles, OneOrMore
 from sciviz_dash.errors import UserError
+from sciviz_dash.methods.on_disk.folder import forget_lost_files
 from sciviz_dash.methods.run import Run
 from sciviz_dash.queries.data import dataset, features
 from sciviz_dash.queries.query import Results
@@ -25,6 +26,7 @@ from sciviz_dash.session.command import Command, Order
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.document import Document, Receipt
 from sciviz_dash.session.history import History
+from sciviz_dash.session.launches import computed_folder
 from sciviz_dash.session.state import State
 from sciviz_dash.session.tab import Notice, Tab
 from sciviz_dash.session.turn import Effect, Turn, handler_of
@@ -45,13 +47,21 @@ class _PrivateWorkspace(Workspace):
     # A program would wait for that work before it could end, so only a notebook gains by it.
     prepares_ahead = "ipykernel" in sys.modules
 
-    def __init__(self) -> None:
+    def __init__(self, scheduler: str | None) -> None:
         folder = Path(mkdtemp(prefix="sciviz-"))
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        super().__init__(_NAME, ServerOptions(folder, sys.maxsize, (), {}), Runtime())
+        computed = computed_folder(None)
+        weakref.finalize(self, _clean_up, folder, computed)
+        runtime = Runtime(dask_address=scheduler, computed=computed)
+        super().__init__(_NAME, ServerOptions(folder, sys.maxsize, (), {}), runtime)
 
     def first_document(self) -> Document:
         return Document(state=State(source=Source(), recipe=Recipe(), scratch=True))
+
+
+def _clean_up(folder: Path, computed: Path) -> None:
+    """Delete a workspace's folder, and what was computed from the copies of data in it."""
+    shutil.rmtree(folder, ignore_errors=True)
+    forget_lost_files(computed)
 
 
 class Driver:
@@ -60,8 +70,10 @@ class Driver:
     `messages` has all that it was told, and `asked` the questions that it has not answered.
     """
 
-    def __init__(self, *, quiet: bool = False, progress: Progress | None = None) -> None:
-        self.workspace = _PrivateWorkspace()
+    def __init__(
+        self, *, quiet: bool = False, progress: Progress | None = None, scheduler: str | None = None
+    ) -> None:
+        self.workspace = _PrivateWorkspace(scheduler)
         self.tab = self.workspace.tab(_NAME)
         self.quiet = quiet
         self.messages: list[str] = []
@@ -85,8 +97,8 @@ class Driver:
 
     def solver(self, kind: Callable[..., Solver]) -> Solver:
         """Make a new one for each call, since a solver holds on to all that it has solved."""
-        caches = self.workspace.runtime.caches
-        return kind(self.workspace.uploads.locate, caches, self._run, owned=self._owned)
+        solver = self.workspace.runtime.solver(self.workspace.uploads.locate, kind)
+        return replace(solver, run=self._run, owned=self._owned)
 
     def files(self, given: OneOrMore) -> tuple[File, ...]:
         return self.workspace.uploads.take(given, self.tell)

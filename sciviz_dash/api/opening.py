@@ -20,6 +20,7 @@ def open(
     example: str | None = None,
     quiet: bool = False,
     progress: Progress | None = None,
+    scheduler: str | None = None,
     **options: Any,
 ) -> Work:
     """Open data exactly as the page does when it is dropped there.
@@ -42,6 +43,9 @@ def open(
         Whether to keep the messages in `work.messages` without printing them.
     progress
         Called with a fraction and a few words during long work.
+    scheduler
+        The address of a Dask cluster, for auto-tune and for the passes over a large file. Its
+        workers must see that file and the storage folder under the same paths.
     **options
         Reading options, as for `sv.read`.
 
@@ -54,7 +58,7 @@ def open(
     UserError
         If the files cannot be opened. A `ReadError` has the `choices` that would settle it.
     """
-    driver = Driver(quiet=quiet, progress=progress)
+    driver = Driver(quiet=quiet, progress=progress, scheduler=scheduler)
     tables = {"sample_sheet": sample_sheet, "label_table": label_table}
     start(driver, data, **tables, label=label, steps=steps, example=example, **options)
     return Work(driver)

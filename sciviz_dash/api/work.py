@@ -66,7 +66,7 @@ class Work(Analysis):
         the PCs, the corrected space and the pictures; `uns` their colours and parameters, and under
         "sciviz_analysis" the steps and the tables of results.
         """
-        return writers.as_given(annotated.everything(self._seen_anywhere())).copy()
+        return writers.as_given(writers.in_memory(annotated.everything(self._seen_anywhere())))
 
     def write_h5ad(self, path: Destination) -> None:
         """Write what `to_anndata` gives, without a copy in memory.

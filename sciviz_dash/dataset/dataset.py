@@ -1,6 +1,7 @@
 """A file's cells, with what was understood of them."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -101,13 +102,23 @@ def edited(original: Dataset, edits: DesignEdits) -> Dataset:
     )
 
 
-def annotated(adata: AnnData, obs: pd.DataFrame, uns: dict[str, Any]) -> AnnData:
-    """A copy with other annotations, which shares every matrix."""
-    parts = ("layers", "obsm", "varm", "obsp", "varp")
-    shared = {name: dict(getattr(adata, name)) for name in parts}
+def annotated(
+    adata: AnnData,
+    obs: pd.DataFrame,
+    uns: dict[str, Any],
+    stand_in: Callable[[str, Any], Any] = lambda name, matrix: matrix,
+) -> AnnData:
+    """Make a copy with other annotations, which shares every matrix.
+
+    `stand_in` may put another in a matrix's place, given its name in an h5ad file.
+    """
+    shared = {
+        slot: {key: stand_in(f"{slot}/{key}", own) for key, own in getattr(adata, slot).items()}
+        for slot in ("layers", "obsm", "varm", "obsp", "varp")
+    }
     raw = adata.raw and {
-        "X": adata.raw.X,
+        "X": stand_in("raw/X", adata.raw.X),
         "var": adata.raw.var.copy(),
         "varm": dict(adata.raw.varm),
     }
-    return AnnData(adata.X, obs, adata.var.copy(), uns, raw=raw, **shared)
+    return AnnData(stand_in("X", adata.X), obs, adata.var.copy(), uns, raw=raw, **shared)

@@ -10,12 +10,14 @@ from anndata import AnnData
 from scipy import sparse
 
 from sciviz_dash.dataset import passes
+from sciviz_dash.dataset.passes import is_sparse
 from sciviz_dash.errors import UserError
 from sciviz_dash.io import conventions, cytometry, modalities
 from sciviz_dash.io.annotations import plain
 from sciviz_dash.lazy import lazy
+from sciviz_dash.methods.on_disk.matrix import OnDisk
 
-Matrix = Any  # a dense array or CSR
+Matrix = Any  # a dense array, CSR, or a sparse matrix `OnDisk`
 JOINED = "rna+protein"
 
 _MODALITY_OF_TYPE = {"Gene Expression": "rna", "Antibody Capture": "protein", "Peaks": "peaks"}
@@ -39,7 +41,7 @@ class Block:
         if keep.all():
             return self
         columns = np.flatnonzero(keep)
-        if sparse.issparse(self.values):
+        if is_sparse(self.values):
             return Block(
                 passes.some_columns(self.values, columns), self.names[keep], self.ids[keep]
             )
@@ -122,7 +124,7 @@ def block(adata: AnnData, matrix: str, modality: str) -> Block:
     group, _, name = matrix.partition("/")
     holder = adata.raw if group == "raw" else adata
     values = getattr(adata, group)[name] if name else holder.X
-    values = sparse.csr_matrix(values) if sparse.issparse(values) else np.asarray(values)
+    values = as_sparse(values) if is_sparse(values) else np.asarray(values)
     ids = pd.Index(var["gene_ids"].astype(str)) if "gene_ids" in var else var.index
     return Block(values, var.index, ids).columns(wanted)
 
@@ -133,38 +135,44 @@ def detectors(adata: AnnData, matrix: str, features: Block) -> list[str]:
 
 
 def dense(values: Matrix) -> np.ndarray:
-    return np.asarray(values.toarray() if sparse.issparse(values) else values, dtype=np.float32)
+    return np.asarray(values.toarray() if is_sparse(values) else values, dtype=np.float32)
+
+
+def as_sparse(values: Matrix) -> Matrix:
+    return values if isinstance(values, OnDisk) else sparse.csr_matrix(values)
 
 
 def stored_values(values: Matrix) -> np.ndarray:
-    """The numbers that a matrix really holds, without copying them."""
+    """Give the numbers that a matrix in memory really holds, without copying them."""
     return values.data if sparse.issparse(values) else values
-
-
-def with_values(like: sparse.csr_matrix, data: np.ndarray) -> sparse.csr_matrix:
-    """New numbers in the same places, sharing the index arrays."""
-    return sparse.csr_matrix((data, like.indices, like.indptr), shape=like.shape)
 
 
 def unlogged(values: Matrix) -> Matrix:
     """Values on a scale of log(1 + x), back on that of x. A sparse matrix stays sparse."""
-    linear = np.expm1(np.minimum(stored_values(values), 30))
-    return with_values(values, linear) if sparse.issparse(values) else linear
+    if is_sparse(values):
+        return passes.mapped(values, passes.each_value, unlogged)
+    return np.expm1(np.minimum(values, 30))
 
 
 def total_counts(values: Matrix) -> np.ndarray:
-    if sparse.issparse(values):
-        return passes.row_sums(values)
+    if is_sparse(values):
+        return passes.survey(values).totals
     return values @ np.ones(values.shape[1], dtype=np.float32)
 
 
 def genes_detected(values: Matrix) -> np.ndarray:
-    return values.count_nonzero(axis=1) if sparse.issparse(values) else (values != 0).sum(axis=1)
+    return passes.survey(values).n_nonzero if is_sparse(values) else (values != 0).sum(axis=1)
+
+
+def has_negative(values: Matrix) -> bool:
+    if is_sparse(values):
+        return bool(passes.survey(values).n_negative.any())
+    return bool(np.min(values, initial=0) < 0)
 
 
 def column_moments(values: Matrix) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean and sample variance."""
-    if sparse.issparse(values):
+    if is_sparse(values):
         return passes.column_statistics(values)[:2]
     n = len(values)
     return values.mean(axis=0, dtype=float), values.var(axis=0, dtype=float) * n / max(n - 1, 1)
@@ -172,7 +180,7 @@ def column_moments(values: Matrix) -> tuple[np.ndarray, np.ndarray]:
 
 def column_detections(values: Matrix) -> np.ndarray:
     """In how many cells each feature is above zero."""
-    if sparse.issparse(values):
+    if is_sparse(values):
         return passes.column_statistics(values)[2]
     return (values > 0).sum(axis=0)
 

@@ -1,9 +1,11 @@
 """Writing tables and AnnData to files that are whole or absent."""
 
+import copy
 import warnings
 from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import anndata
 import h5py
@@ -11,9 +13,11 @@ import pandas as pd
 from anndata import AnnData
 
 from sciviz_dash.dataset.dataset import annotated
+from sciviz_dash.exports.in_blocks import write_in_blocks
 from sciviz_dash.io import modalities
 from sciviz_dash.io.errors import listed
 from sciviz_dash.io.tidy import as_classes, with_own_index
+from sciviz_dash.methods.on_disk.matrix import OnDisk
 from sciviz_dash.session.disk import atomically
 
 _FORMULA = r"^(?=\s*[=+\-@]|[\t\r])(?![+-]?\d+\.?\d*$)"
@@ -38,7 +42,7 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 def write_h5ad(adata: AnnData, path: Path) -> None:
     """Write the features as their file had them. `adata` is changed so, and must be a copy."""
     with atomically(path) as temporary:
-        _write(as_given(adata), temporary)
+        write_in_blocks(as_given(adata), temporary)
 
 
 def write_snapshot(adata: AnnData, path: Path, tell: Callable[[str], None]) -> None:
@@ -47,11 +51,20 @@ def write_snapshot(adata: AnnData, path: Path, tell: Callable[[str], None]) -> N
     uns = {key: value for key, value in whole.uns.items() if _can_be_written(value)}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*names are not unique")
-        copy = annotated(whole, _plainly_typed(whole.obs), uns)
-        copy.var = _plainly_typed(copy.var)
-        _write(as_given(copy), path)
+        plain = annotated(whole, _plainly_typed(whole.obs), uns)
+        plain.var = _plainly_typed(plain.var)
+        write_in_blocks(as_given(plain), path)
     if left_out := [key for key in whole.uns if key not in uns]:
         tell(f"Left out of uns, since an h5ad file cannot hold them: {listed(left_out)}.")
+
+
+def in_memory(adata: AnnData) -> AnnData:
+    """Copy the data, loading any matrix that is on disk."""
+    return annotated(adata, adata.obs.copy(), copy.deepcopy(dict(adata.uns)), _own_copy)
+
+
+def _own_copy(name: str, matrix: Any) -> Any:
+    return matrix.to_memory() if isinstance(matrix, OnDisk) else copy.deepcopy(matrix)
 
 
 def as_given(adata: AnnData) -> AnnData:
@@ -60,11 +73,6 @@ def as_given(adata: AnnData) -> AnnData:
     if raw := adata.raw:
         adata.raw = AnnData(raw.X, var=_as_given(raw.var), varm=dict(raw.varm))
     return adata
-
-
-def _write(adata: AnnData, path: Path) -> None:
-    with anndata.settings.override(allow_write_nullable_strings=True):
-        adata.write_h5ad(path, convert_strings_to_categoricals=False)
 
 
 def _can_be_written(value: object) -> bool:

@@ -11,19 +11,22 @@ from sciviz_dash.io.limits import (
     MAX_FEATURES,
     MAX_SIMILARITY_CELLS,
 )
+from sciviz_dash.io.reading import Computed
 from sciviz_dash.io.similarity import read_similarity
-from sciviz_dash.io.sources import Copy, folders_apart
+from sciviz_dash.io.sources import Copy, folders_apart, is_zarr_store
 
 __all__ = [
     "MAX_BYTES",
     "MAX_CELLS",
     "MAX_FEATURES",
     "MAX_SIMILARITY_CELLS",
+    "Computed",
     "Copy",
     "ReadError",
     "TableRole",
     "add_sample_sheet",
     "folders_apart",
+    "is_zarr_store",
     "read",
     "read_gene_sets",
     "read_label_table",

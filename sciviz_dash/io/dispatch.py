@@ -16,11 +16,12 @@ from sciviz_dash.io.formats import FORMATS, UNREAD, read_contents, refusal
 from sciviz_dash.io.label_table import add_label_table
 from sciviz_dash.io.merge import merge
 from sciviz_dash.io.modalities import mark_modalities
-from sciviz_dash.io.reading import Reading
+from sciviz_dash.io.reading import Computed, Reading
 from sciviz_dash.io.releases import RELEASES
 from sciviz_dash.io.roles import PANEL
 from sciviz_dash.io.sample_files import TABLES, SampleFiles
 from sciviz_dash.io.samples import find_samples, sample_names
+from sciviz_dash.io.sizing import are_large
 from sciviz_dash.io.sources import PathLike, opened
 from sciviz_dash.io.tidy import tidy
 
@@ -38,6 +39,7 @@ def read(
     conventions: str | None = None,
     object: str | None = None,
     label: str | None = None,
+    computed: Computed | None = None,
 ) -> AnnData:
     """Read a file, a folder or several of them: cells in rows, values as stored.
 
@@ -62,6 +64,8 @@ def read(
     conventions
         "0.2" reads files as that release did. "basic" takes every matrix for a sample and every
         channel for a feature, as they are named.
+    computed
+        The dashboard gives this, to leave large matrices on disk. Without it all are loaded.
 
     Returns
     -------
@@ -81,7 +85,9 @@ def read(
         reading.choose("conventions", RELEASES[::-1], None)
     with opened(list(paths), reading) as sources:
         files = find_samples(sources, reading)
-        readings = {sample: Reading(asked, annotations, features) for sample in files.samples}
+        if computed and not are_large(files.samples):
+            computed = None
+        readings = {own: Reading(asked, annotations, features, computed) for own in files.samples}
         parts = _read_data(readings, files.skipped)
         with_data = {sample.file for sample in parts}
         certain = [file for file in files.samples if file not in with_data]

@@ -9,7 +9,17 @@ from sciviz_dash.errors import UserError
 
 # Modules that take a file's bytes apart. When one of them gives up, the file is at fault.
 _PARSERS = (
-    *("anndata._io", "h5py", "pyarrow", "python_calamine", "flowio", "rdata", "scipy.io"),
+    *(
+        "anndata._io",
+        "h5py",
+        "zarr",
+        "numcodecs",
+        "pyarrow",
+        "python_calamine",
+        "flowio",
+        "rdata",
+        "scipy.io",
+    ),
     *("zipfile", "tarfile", "gzip", "bz2", "lzma", "zlib", "_lzma", "_compression", "compression"),
     *("struct", "csv", "_csv", "numpy.lib", "scipy.sparse"),
 )

@@ -16,7 +16,7 @@ from sciviz_dash.io import conventions
 from sciviz_dash.io.errors import ReadError, explained, listed
 from sciviz_dash.io.fcs import read_fcs
 from sciviz_dash.io.grid import Grid
-from sciviz_dash.io.h5ad import read_h5ad
+from sciviz_dash.io.h5ad import read_h5ad, read_zarr
 from sciviz_dash.io.h5mu import read_h5mu
 from sciviz_dash.io.hdf5 import open_hdf5
 from sciviz_dash.io.layers import add_layer
@@ -130,6 +130,7 @@ FORMATS = {
     "h5ad": Format(
         "an h5ad file", _in_hdf5(read_h5ad), "h5ad", lambda glance: glance.has("obs", "var")
     ),
+    "zarr": Format("a zarr store", _whole_file(read_zarr)),
     "rds": Format("an R file", _whole_file(read_r), "rds|rda|rdata", None, "pipeline folders"),
     "tenx_h5": Format(
         "a 10x HDF5 file", _in_hdf5(read_tenx_h5), "", lambda glance: glance.has_10x_matrix
@@ -148,9 +149,10 @@ FORMATS = {
 }
 
 UNREAD = {
-    "zarr": Unread(
-        "a zarr store",
-        'In Python, run anndata.read_zarr(folder).write_h5ad("data.h5ad")',
+    "zarr in pieces": Unread(
+        "a zarr store that was uploaded or zipped",
+        "Launch with the store's folder, or put that in the library. Or else in Python, run "
+        'anndata.read_zarr(folder).write_h5ad("data.h5ad")',
         _is_in_zarr_store,
     ),
     "qs": Unread(
@@ -171,6 +173,8 @@ DATA_EXTENSIONS = "|".join(filter(None, (entry.extensions for entry in FORMATS.v
 
 def kind_of(source: PlainFile) -> str:
     """Give the key of a file's format, or else what its first bytes say."""
+    if source.kind == "zarr":
+        return source.kind
     glance = Glance(source)
     entries: dict[str, Format | Unread] = {**FORMATS, **UNREAD}
     for key, entry in entries.items():

@@ -1,11 +1,7 @@
 """How much can be read. Readers check what a file claims before they allocate for it."""
 
-from contextlib import suppress
-from pathlib import Path
-
-import psutil
-
 from sciviz_dash.io.errors import ReadError
+from sciviz_dash.memory import free_memory
 
 MAX_BYTES = 50 * 10**9
 MAX_CELLS = 20_000_000
@@ -54,15 +50,6 @@ def check_memory(name: str, size: float) -> None:
             f"{name} is too large for this computer: it needs {_gigabytes(size)} of memory, and "
             f"{_gigabytes(free)} is free. Export a subset of the cells, or close other programs."
         )
-
-
-def free_memory() -> int:
-    free = psutil.virtual_memory().available
-    # In a container psutil sees the host's memory, but the container's limit is what kills.
-    with suppress(OSError, ValueError):
-        limit = int(Path("/sys/fs/cgroup/memory.max").read_text())
-        free = min(free, limit - psutil.Process().memory_info().rss)
-    return free
 
 
 def _gigabytes(size: float) -> str:

@@ -1,6 +1,7 @@
 """Several samples as one data set, with a "sample" column."""
 
 import warnings
+from typing import Any
 
 import anndata
 import numpy as np
@@ -14,6 +15,8 @@ from sciviz_dash.io.errors import ReadError, counted, listed
 from sciviz_dash.io.levels import joint_levels
 from sciviz_dash.io.reading import Reading
 from sciviz_dash.io.tidy import set_aside
+from sciviz_dash.methods.on_disk.joining import Stacked, as_on_disk
+from sciviz_dash.methods.on_disk.matrix import Narrowed, OnDisk
 
 _NAME = "The merged data"
 
@@ -27,7 +30,8 @@ def merge(samples: dict[str, AnnData], reading: Reading) -> AnnData:
     if len({SETTINGS in part.uns for part in parts}) > 1:
         raise ReadError("FCS files cannot be merged with other kinds of file. Load them apart.")
     limits.check_shape(_NAME, sum(part.n_obs for part in parts), 0)
-    limits.check_memory(_NAME, sum(part.__sizeof__() for part in parts))
+    in_memory = [part for part in parts if not isinstance(part.X, OnDisk)]
+    limits.check_memory(_NAME, sum(part.__sizeof__() for part in in_memory))
     _align_names(parts, "channel" if SETTINGS in parts[0].uns else "gene_ids", reading)
     of_fcs = SETTINGS in parts[0].uns and reading.follows("cytometry channels")
     if of_fcs:
@@ -49,14 +53,11 @@ def merge(samples: dict[str, AnnData], reading: Reading) -> AnnData:
 
     obs = _obs(samples, reading)
     palettes = _colours(parts, obs)
-    any_sparse = any(sparse.issparse(part.X) for part in parts)
     for part in parts:
         part.obs = part.obs[[]]
-        if any_sparse and not sparse.issparse(part.X):
-            part.X = sparse.csr_matrix(part.X)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # repeated ids and lone .raw have notes
-        merged = anndata.concat(parts, join="inner", merge="first", uns_merge="same")
+        merged = _joined(parts) if len(in_memory) == len(parts) else _joined_on_disk(parts)
     merged.obs = obs
     merged.uns = {key: value for key, value in merged.uns.items() if not key.endswith("_colors")}
     merged.uns |= palettes
@@ -64,6 +65,37 @@ def merge(samples: dict[str, AnnData], reading: Reading) -> AnnData:
         merged.uns[SETTINGS] = _cytometer_settings(samples)
     reading.note(f"Merged {len(parts)} samples, named in the column “sample”: {listed(samples)}.")
     return merged
+
+
+def _joined(parts: list[AnnData]) -> AnnData:
+    if any(sparse.issparse(part.X) for part in parts):
+        for part in parts:
+            if not sparse.issparse(part.X):
+                part.X = sparse.csr_matrix(part.X)
+    return anndata.concat(parts, join="inner", merge="first", uns_merge="same")
+
+
+def _joined_on_disk(parts: list[AnnData]) -> AnnData:
+    """Join the annotations as usual, and leave each sample's matrices where they are."""
+    bare = _joined([AnnData(obs=p.obs, var=p.var, uns=p.uns, obsm=dict(p.obsm)) for p in parts])
+    own_names = [part.var_names for part in parts]
+    X = _stacked([part.X for part in parts], own_names, bare.var_names)
+    layers = {
+        key: _stacked([part.layers[key] for part in parts], own_names, bare.var_names)
+        for key in parts[0].layers
+        if all(key in part.layers for part in parts)
+    }
+    raw = None
+    if all(part.raw for part in parts):
+        var = _joined([AnnData(obs=part.obs, var=part.raw.var) for part in parts]).var
+        raw_names = [part.raw.var_names for part in parts]
+        raw = {"X": _stacked([part.raw.X for part in parts], raw_names, var.index), "var": var}
+    return AnnData(X, bare.obs, bare.var, bare.uns, obsm=dict(bare.obsm), layers=layers, raw=raw)
+
+
+def _stacked(matrices: list[Any], own_names: list[pd.Index], shared: pd.Index) -> OnDisk:
+    parts = zip(as_on_disk(matrices), own_names, strict=True)
+    return Stacked([Narrowed(part, None, names.get_indexer(shared)) for part, names in parts])
 
 
 def _align_names(parts: list[AnnData], key: str, reading: Reading) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from anndata import AnnData
@@ -16,11 +17,20 @@ def was_read_with(adata: AnnData, convention: Convention) -> bool:
     return includes(release, convention)
 
 
+@dataclass(frozen=True)
+class Computed:
+    """The `folder` for what is computed from large files, and a name for the files' `content`."""
+
+    folder: Path
+    content: str = ""
+
+
 @dataclass
 class Reading:
     asked: dict[str, str | None] = field(default_factory=dict)
     annotations: Sequence[str] = ()
     features: Sequence[str] = ()
+    computed: Computed | None = None  # given if large matrices are to stay on disk
     format: str = ""
     notes: list[str] = field(default_factory=list)
     options: dict[str, Any] = field(default_factory=dict)

@@ -147,7 +147,27 @@ def opened_one(path: PathLike, reading: Reading) -> Iterator[PlainFile]:
             yield sources[0]
 
 
+def is_zarr_store(path: Path) -> bool:
+    """Tell whether a folder is a zarr store, which is read as one file is."""
+    return (path / "zarr.json").is_file() or (path / ".zgroup").is_file()
+
+
+def files_within(folder: Path) -> Iterator[Path]:
+    """Yield the files and zarr stores in a folder, and in those within it."""
+    for item in folder.iterdir():
+        if item.is_file() or is_zarr_store(item):
+            yield item
+        elif item.is_dir() and not item.is_symlink():
+            yield from files_within(item)
+
+
+def _has_blocks(path: Path) -> bool:
+    return path.is_dir() or h5py.is_hdf5(path)
+
+
 def _kind(path: Path) -> str:
+    if path.is_dir():
+        return "zarr"
     with path.open("rb") as file:
         head = file.read(8192)
     for kind, signatures in _SIGNATURES.items():
@@ -195,19 +215,20 @@ class _Unpacker:
         in_folder = isinstance(given, Copy) and given.folder
         self.named = () if in_folder else (*above, name)
         with explained(name, "a file"):
-            if path.is_dir():
+            if path.is_dir() and not is_zarr_store(path):
                 # By their parts, since Windows would sort paths without regard to case.
-                items = sorted(path.rglob("*"), key=lambda item: item.parts)
+                items = sorted(files_within(path), key=lambda item: item.parts)
                 members = [item.relative_to(path) for item in items]
-                inside = [m for m in members if (path / m).is_file() and not _is_clutter(m.parts)]
+                inside = [member for member in members if not _is_clutter(member.parts)]
                 files = [(path / m, (*above, path.resolve().name, *m.parts)) for m in inside]
-            elif path.is_file():
+            elif path.is_file() or path.is_dir():
                 clutter = in_folder and _is_clutter((*above[1:], name))
                 files = [] if clutter else [(path, (*above, name))]
             else:
                 raise ReadError(f"{name} was not found.")
             limits.check_files(name, len(files))
-            self.packed += sum(file.stat().st_size for file, _ in files)
+            # A file that is read in blocks may be of any size.
+            self.packed += sum(file.stat().st_size for file, _ in files if not _has_blocks(file))
             limits.check_bytes(name, self.packed)
             for self.origin, parts in files:
                 yield from self._expand(self.origin, parts, depth=0)

@@ -42,7 +42,7 @@ def tidy(adata: AnnData, name: str, reading: Reading) -> AnnData:
     for key, layer in adata.layers.items():
         if sparse.issparse(layer):
             adata.layers[key] = _usable(layer, name)
-    _name_features(adata.var, reading, exportable=reading.format == "h5ad")
+    _name_features(adata.var, reading, exportable=reading.format in ("h5ad", "zarr"))
     if (cells := unique(adata.obs_names, "cell id", reading)) is not adata.obs_names:
         adata.obs_names = cells
     adata.var_names = adata.var.index

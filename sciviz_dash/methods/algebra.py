@@ -1,13 +1,17 @@
 """Linear algebra that the methods share. Nothing here densifies a sparse matrix whole."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from contextlib import closing
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import linalg, sparse
 
 from .checks import Matrix
-from .parallel import by_rows, for_rows, summed
+from .on_disk.matrix import OnDisk
+from .parallel import for_rows, in_chunks, summed
 
+T = TypeVar("T")
 _ROWS = 8192
 _CHUNK_VALUES = 1 << 20
 _BLOCK_VALUES = 1 << 22
@@ -15,25 +19,56 @@ _BLOCK_VALUES = 1 << 22
 
 def chunk_rows(X: Matrix) -> int:
     """How many rows of X are worth handing to a thread."""
-    return int(np.clip(_CHUNK_VALUES * X.shape[0] // max(X.size, 1), 128, _ROWS))
+    n_values = X.values_per_row * len(X) if isinstance(X, OnDisk) else X.size
+    return int(np.clip(_CHUNK_VALUES * X.shape[0] // max(n_values, 1), 128, _ROWS))
+
+
+def in_blocks(
+    X: Matrix, work: Callable[[Any, slice], T], size: int, doing: str = "Reading the counts"
+) -> Generator[T, None, None]:
+    """Yield `work(block, rows)` for each block of X's rows, in order. This is every pass over X.
+
+    In memory a block has `size` rows. A matrix on disk has its own, and tells what it is `doing`.
+    """
+    if isinstance(X, OnDisk):
+        return X.blocks(work, doing)
+    return in_chunks(lambda rows: work(row_view(X, rows), rows), X.shape[0], size)
+
+
+def stacked_blocks(
+    X: Matrix,
+    work: Callable[[Any, slice], np.ndarray],
+    size: int,
+    doing: str = "Reading the counts",
+) -> np.ndarray:
+    """Stack the arrays that `work` makes of each block, with a row for each of its rows."""
+    stacked = np.empty(0)
+    n_done = 0
+    with closing(in_blocks(X, work, size, doing)) as results:
+        for result in results:
+            if n_done == 0:
+                stacked = np.empty((X.shape[0], *result.shape[1:]), result.dtype)
+            stacked[n_done : n_done + len(result)] = result
+            n_done += len(result)
+    return stacked
 
 
 def product(X: Matrix, V: np.ndarray) -> np.ndarray:
     """X·V in the precision of X. BLAS and SciPy each use one thread, so share out the rows."""
-    V = np.ascontiguousarray(V, X.dtype)
-    if X.shape[0] <= (size := chunk_rows(X)):
+    V = np.ascontiguousarray(V, np.result_type(X.dtype, np.float32))
+    if X.shape[0] <= (size := chunk_rows(X)) and not isinstance(X, OnDisk):
         return X @ V
-    return by_rows(lambda rows: row_view(X, rows) @ V, X.shape[0], size)
+    return stacked_blocks(X, lambda block, rows: block @ V, size)
 
 
 def transposed_product(X: Matrix, V: np.ndarray) -> np.ndarray:
     """Xᵀ·V, summed over blocks of rows in double precision."""
-    V = V.astype(X.dtype, copy=False)
+    V = V.astype(np.result_type(X.dtype, np.float32), copy=False)
     # Each block's result is as tall as X is wide, so blocks are few.
-    return summed(lambda rows: row_view(X, rows).T @ V[rows], X.shape[0], _ROWS)
+    return sum(in_blocks(X, lambda block, rows: block.T @ V[rows], _ROWS), np.zeros(1))
 
 
-def row_view(X: Matrix, rows: slice) -> Matrix:
+def row_view(X: np.ndarray | sparse.csr_array, rows: slice) -> Any:
     """X[rows] for reading, without the scan and the copy that SciPy's slicing makes."""
     if isinstance(X, np.ndarray):
         return X[rows]
@@ -57,13 +92,13 @@ def project(X: Matrix, mean: np.ndarray, axes: np.ndarray) -> np.ndarray:
 def class_sums(X: Matrix, codes: np.ndarray, k: int) -> np.ndarray:
     """The (k, p) sums of each class's rows, in double precision."""
 
-    def block(rows: slice) -> np.ndarray:
+    def of_block(block: Any, rows: slice) -> np.ndarray:
         m = rows.stop - rows.start
         members = sparse.csr_array((np.ones(m), (codes[rows], np.arange(m))), shape=(k, m))
-        sums = members @ row_view(X, rows)
+        sums = members @ block
         return sums if isinstance(sums, np.ndarray) else sums.toarray()
 
-    return summed(block, X.shape[0], 2 * _ROWS)
+    return sum(in_blocks(X, of_block, 2 * _ROWS), np.zeros(1))
 
 
 def column_means(X: Matrix) -> np.ndarray:
@@ -75,15 +110,14 @@ def column_means(X: Matrix) -> np.ndarray:
 def squared_norms(X: Matrix, mean: np.ndarray) -> np.ndarray:
     """‖x − mean‖² of each row."""
 
-    def block(rows: slice) -> np.ndarray:
-        part = row_view(X, rows)
+    def of_block(part: Any, rows: slice) -> np.ndarray:
         if isinstance(part, np.ndarray):
             return ((part - mean) ** 2).sum(axis=1)
         # `power` would sort the indices in place, under other threads' feet.
         squares = sparse.csr_array((part.data**2, part.indices, part.indptr), shape=part.shape)
         return squares @ np.ones(len(mean)) - 2 * (part @ mean) + mean @ mean
 
-    return by_rows(block, X.shape[0], _ROWS)
+    return stacked_blocks(X, of_block, _ROWS)
 
 
 def gram(block_of: Callable[[slice], np.ndarray], n: int, p: int) -> np.ndarray:

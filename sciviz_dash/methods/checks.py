@@ -8,8 +8,9 @@ import pandas as pd
 from scipy import sparse
 
 from sciviz_dash.errors import UserError
+from sciviz_dash.methods.on_disk.matrix import OnDisk
 
-Matrix: TypeAlias = np.ndarray | sparse.csr_array
+Matrix: TypeAlias = np.ndarray | sparse.csr_array | OnDisk
 
 ALL_ALIKE = "All cells have the same values: choose features that vary."
 _EXTREME = 1e15  # beyond this, or its inverse, sums of squares do not fit in single precision
@@ -40,13 +41,17 @@ def as_array(X: Any) -> Matrix:
             "Give a matrix, not the whole AnnData: for example adata.obsm['X_pca'], "
             "or sv.preprocess(adata).spaces.reduced for the features that the dashboard uses."
         )
+    if isinstance(X, OnDisk):
+        return X
     return sparse.csr_array(X) if sparse.issparse(X) else np.asarray(X)
 
 
 def as_matrix(X: Any, *, keep_sparse: bool) -> Matrix:
     """Return X as finite floats with cells in rows, copying only when it must."""
+    if isinstance(X, OnDisk):  # Only the steps make these, and they have checked the values.
+        return X if keep_sparse else dense(X)
     try:
-        matrix = as_array(X)
+        matrix: Any = as_array(X)
         if matrix.dtype not in (np.float32, np.float64) and matrix.dtype.kind != "c":
             matrix = matrix.astype(np.float32 if sparse.issparse(X) else np.float64)
     except NotNumbers:
@@ -70,6 +75,11 @@ def as_matrix(X: Any, *, keep_sparse: bool) -> Matrix:
 
 def dense(X: Matrix) -> np.ndarray:
     return X if isinstance(X, np.ndarray) else X.toarray()
+
+
+def loaded(X: Any) -> Any:
+    """Give X in memory, and as an array if it is sparse."""
+    return as_array(X.to_memory() if isinstance(X, OnDisk) else X)
 
 
 def as_labels(y: Any, n_cells: int, groups: Any = None) -> EncodedLabels:
@@ -105,6 +115,8 @@ def _as_groups(groups: Any, n_cells: int) -> np.ndarray | None:
 
 def require_varied(X: Matrix) -> Matrix:
     """Refuse data in which no cell differs from the first."""
+    if isinstance(X, OnDisk):  # The steps leave out the features that do not vary.
+        return X
     if X.shape[0] == 1:
         raise UserError("One cell makes no picture (n_samples=1): use more cells.")
     first = dense(X[:1])

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 from scipy import sparse
 
 from .algebra import gram
-from .checks import Matrix, dense
+from .checks import dense
 from .parallel import by_rows
 
 # A stored value costs about as much as this share of a dense row saves.
@@ -18,7 +18,7 @@ _ROUNDING = 1e-11
 
 
 def scatter(
-    X: Matrix,
+    X: np.ndarray | sparse.csr_array,
     centres: np.ndarray,
     codes: np.ndarray,
     weights: np.ndarray,

@@ -1,21 +1,36 @@
 """Principal components of dense or sparse data."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ..errors import UserError
-from .algebra import column_means, gram, project, signed, top_eigenpairs, transposed_product
+from .algebra import (
+    chunk_rows,
+    column_means,
+    gram,
+    project,
+    signed,
+    squared_norms,
+    stacked_blocks,
+    top_eigenpairs,
+    transposed_product,
+)
 from .base import LinearEmbedder
-from .checks import ALL_ALIKE, Matrix, as_matrix, dense
+from .checks import ALL_ALIKE, Matrix, as_matrix, dense, loaded
 from .covariance import scatter
 from .landmarks import uniform_subset
+from .on_disk.folder import remembered
 from .run import Run
 
 _WIDEST_GRAM = 4000
 _GRAM_PRODUCTS = 1.2e11  # n·p² beyond which the covariance comes from a subset of cells
 _SPARE_AXES = 14
 _REFINEMENTS = 2
+_MOST_CELLS_REFINED = 250_000
+_UNUSUAL_CELLS = 1000
+_UNUSUAL_WEIGHT = 3
 _AXES_OF_GENES = 100
 _LARGEST_PANEL = 200
 
@@ -36,14 +51,13 @@ class PrincipalComponents:
     notes: tuple[str, ...] = ()
 
     def transform(self, X: Matrix) -> np.ndarray:
-        scores = project(as_matrix(X, keep_sparse=True), self.mean, self.components.T)
-        return scores.astype(np.float32, copy=False)
+        return _scores(as_matrix(X, keep_sparse=True), self.mean, self.components.T)
 
     def further_scores(self, X: Matrix) -> np.ndarray:
         """Give the cells' scores on the `further` components."""
         if not len(self.further):
             return np.zeros((X.shape[0], 0), np.float32)
-        return replace(self, components=self.further).transform(X)
+        return _scores(as_matrix(X, keep_sparse=True), self.mean, self.further.T)
 
 
 def principal_components(
@@ -53,22 +67,39 @@ def principal_components(
     run = run or Run()
     return run.stage(
         ("principal components" if centred else "singular vectors", k),
-        lambda: _decompose(as_matrix(X, keep_sparse=True), k, run, centred),
+        lambda: _decompose(as_matrix(X, keep_sparse=True), k, centred, run=run),
     )
 
 
-def _decompose(X: Matrix, k: int, run: Run, centred: bool) -> PrincipalComponents:
+def is_fitted_on_a_sample(n_cells: int, n_features: int) -> bool:
+    return n_cells > max(_affordable_cells(n_features), _MOST_CELLS_REFINED)
+
+
+def _affordable_cells(n_features: int) -> int:
+    """Give the most cells whose exact covariance is quick to find."""
+    return int(_GRAM_PRODUCTS / n_features**2) if n_features <= _WIDEST_GRAM else _WIDEST_GRAM
+
+
+@remembered
+def _scores(X: Matrix, mean: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    return project(X, mean, axes).astype(np.float32, copy=False)
+
+
+@remembered
+def _decompose(X: Matrix, k: int, centred: bool, *, run: Run) -> PrincipalComponents:
     n, p = X.shape
     mean = column_means(X) if centred else np.zeros(p)
-    affordable = int(_GRAM_PRODUCTS / p**2) if p <= _WIDEST_GRAM else _WIDEST_GRAM
+    affordable = _affordable_cells(p)
     run.progress(0, "Finding principal components")
     notes: tuple[str, ...] = ()
     n_wanted = max(k, p if p <= _LARGEST_PANEL else _AXES_OF_GENES)
+    if is_fitted_on_a_sample(n, p):
+        return _from_a_sample(X, mean, k, n_wanted, affordable, run)
     if n <= affordable:
-        first = _leading_axes(X, mean, n_wanted)
+        first = _leading_axes(loaded(X), mean, n_wanted)
         axes = first[:, :k]
     else:
-        subset = X[uniform_subset(n, affordable)]
+        subset = loaded(X[uniform_subset(n, affordable)])
         first = _leading_axes(subset, mean, max(n_wanted, k + _SPARE_AXES))
         axes = first[:, : k + _SPARE_AXES]
         for step in range(_REFINEMENTS):
@@ -87,11 +118,47 @@ def _decompose(X: Matrix, k: int, run: Run, centred: bool) -> PrincipalComponent
     return PrincipalComponents(scores, axes.T, mean, variances, further.T, notes)
 
 
+def _from_a_sample(
+    X: Matrix, mean: np.ndarray, k: int, n_wanted: int, size: int, run: Run
+) -> PrincipalComponents:
+    """Fit on `size` random cells, and again with the cells that those explain worst.
+
+    Among so many cells, a type of a hundred has less variance than noise, so even an exact fit
+    gives it no component. Among the few that are fitted, its cells have enough.
+    """
+    n = X.shape[0]
+    usual = uniform_subset(n, size)
+    sample = loaded(X[usual])
+    axes = _leading_axes(sample, mean, k)
+    run.progress(0.3, "Looking for unusual cells")
+    unusual = _worst_explained(X, mean, axes, min(_UNUSUAL_CELLS, size // 10))
+    run.progress(0.6, "Finding principal components")
+    sample = loaded(X[np.r_[usual, np.repeat(unusual, _UNUSUAL_WEIGHT)]])
+    axes = signed(_leading_axes(sample, mean, n_wanted))
+    variances = np.square(project(sample, mean, axes[:, :k]), dtype=float).mean(axis=0)
+    note = (
+        f"Principal components are fitted on {len(np.union1d(usual, unusual)):,} cells, the most "
+        f"unusual included, and all {n:,} are placed by them."
+    )
+    scores = project(X, mean, axes[:, :k]).astype(np.float32, copy=False)
+    return PrincipalComponents(scores, axes[:, :k].T, mean, variances, axes[:, k:].T, (note,))
+
+
+def _worst_explained(X: Matrix, mean: np.ndarray, axes: np.ndarray, count: int) -> np.ndarray:
+    """Find the rows that lie farthest from the space of some orthonormal axes."""
+
+    def left_out(block: Matrix, rows: slice) -> np.ndarray:
+        return squared_norms(block, mean) - np.square(project(block, mean, axes)).sum(axis=1)
+
+    squares = stacked_blocks(X, left_out, chunk_rows(X), "Looking for unusual cells")
+    return np.sort(np.argsort(-squares, kind="stable")[:count])
+
+
 def _centred_transpose_times(X: Matrix, mean: np.ndarray, V: np.ndarray) -> np.ndarray:
     return transposed_product(X, V) - np.outer(mean, V.sum(axis=0, dtype=np.float64))
 
 
-def _leading_axes(X: Matrix, mean: np.ndarray, k: int) -> np.ndarray:
+def _leading_axes(X: Any, mean: np.ndarray, k: int) -> np.ndarray:
     """Exact axes (p, ≤ k), from the Gram matrix of the shorter side of X."""
     n, p = X.shape
     # Single precision halves the time on genes; a few markers may differ hugely in scale.

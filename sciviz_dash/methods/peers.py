@@ -13,11 +13,12 @@ from ..errors import UserError
 from . import settings
 from .algebra import class_sums, project, signed
 from .base import Embedder, LinearEmbedder, setting, with_settings
-from .checks import EncodedLabels, Matrix, as_start
+from .checks import EncodedLabels, Matrix, as_start, loaded
 from .extras import Extra, Loadings
 from .kernels import fit_kernel
 from .landmarks import uniform_subset
 from .linear import principal_components
+from .on_disk.matrix import OnDisk
 from .parallel import N_THREADS, by_rows
 from .parameters import SIMILARITY
 from .run import Run
@@ -106,11 +107,13 @@ class NMF(Embedder):
         s = min(self.n_components, X.shape[1])
         self._model = decomposition.NMF(s, init="nndsvda", random_state=self._seed)
         with _library_call():
-            self._model.fit(self._non_negative(X[rows]))
+            self._model.fit(self._non_negative(loaded(X[rows])))
         self.loadings_ = self._padded(self._model.components_.T)
         return self._transform(X)
 
     def _transform(self, X: Matrix) -> np.ndarray:
+        if isinstance(X, OnDisk):
+            return np.vstack([*map(self._transform, X.blocks(lambda block, rows: block))])
         with _library_call():
             return self._model.transform(
                 self._non_negative(X).astype(self._model.components_.dtype)
@@ -119,7 +122,7 @@ class NMF(Embedder):
     def _extra(self, kind: type[Extra]) -> Extra:
         return Loadings(self.loadings_)
 
-    def _non_negative(self, X: Matrix) -> Matrix:
+    def _non_negative(self, X: Any) -> Any:
         if isinstance(X, np.ndarray) or self._floor.any():
             return np.maximum(X - self._floor, 0)
         if X.data.min(initial=0) < 0:

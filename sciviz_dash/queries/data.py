@@ -32,7 +32,10 @@ def dataset(solver: Solving, source: Source) -> Dataset:
     solver.run.progress(0, "Reading")
     if source.files:
         paths = [as_given(solver, file) for file in source.files]
-        adata = io.read(paths, **source.options.model_dump(exclude_defaults=True))
+        content = " ".join(file.digest for file in source.files)
+        computed = io.Computed(solver.computed, content) if solver.computed else None
+        options = source.options.model_dump(exclude_defaults=True)
+        adata = io.read(paths, **options, computed=computed)
     elif source.sample in EXAMPLES:
         adata = EXAMPLES[source.sample].make()
     else:

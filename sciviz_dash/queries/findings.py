@@ -1,8 +1,11 @@
 """What else can be found in features and pictures: scores, markers, clusters, the cell cycle."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
+from sciviz_dash.queries.large import lasting
 from sciviz_dash import io
 from sciviz_dash.analysis import cell_cycle as cycle
 from sciviz_dash.analysis import class_map as mapping
@@ -91,7 +94,8 @@ def clusters(solver: Solving, data: Input, within: View | None, settings: Cluste
     space = solver.need(picture(within)).coordinates if within else used.spaces.reduced
     genes = used.measured if data.recipe.of_genes and not within else None
     solver.run.progress(0, "Clustering")
-    return cluster(space, settings, solver.run, genes=genes)
+    find = partial(cluster, space, settings, solver.run, genes=genes)
+    return lasting(solver, data.source, ("clusters", data, within, settings), find)
 
 
 @query("data", after=features)

@@ -1,10 +1,12 @@
 """Making a view's picture. Cards, held-out fits, shuffled twins and chains all come this way."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
+from sciviz_dash.queries.large import lasting
 from sciviz_dash.analysis.facing import common_turn
 from sciviz_dash.analysis.replicates import donors_to_hold_out
 from sciviz_dash.analysis.workers import in_process
@@ -70,7 +72,9 @@ def its_features(view: View) -> Query[Features]:
 @query("pictures", after=its_features, fits=True, urgent=True)
 def picture(solver: Solving, view: View) -> Picture:
     if not view.turned:
-        return _picture(solver, view, rough=False)
+        fit = partial(_picture, solver, view, rough=False)
+        # A picture of some cells only serves a verdict, which lasts in its place.
+        return fit() if view.placed else lasting(solver, view.data.source, view, fit)
     return _turned(solver, view, solver.need(picture(view.but(turned=False))))
 
 

@@ -14,7 +14,7 @@ T_co = TypeVar("T_co", covariant=True)
 Subject = TypeVar("Subject", bound=Source | Input | View)
 Others = TypeVarTuple("Others")
 # An "instant" query is answered on the spot. Each other lane has threads of its own.
-Lane = Literal["instant", "frames", "data", "pictures", "scores", "slow", "sweeps"]
+Lane = Literal["instant", "frames", "data", "pictures", "scores", "slow", "sweeps", "chores"]
 Shelf = Literal["data", "stages", "results"]
 
 
@@ -31,6 +31,7 @@ class Solving(Results, Protocol):
 
     run: Run
     dask_address: str | None
+    computed: Path | None
 
     def locate(self, file: File) -> Path: ...
 

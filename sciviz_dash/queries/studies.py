@@ -1,7 +1,10 @@
 """A study's samples: their quality, their batches, and the comparison of their conditions."""
 
+from functools import partial
+
 import numpy as np
 
+from sciviz_dash.queries.large import lasting
 from sciviz_dash.analysis import batches, comparison, mixing, replicates, shares
 from sciviz_dash.analysis.comparison import Changes
 from sciviz_dash.analysis.contrast import Contrast
@@ -132,7 +135,8 @@ def changes(solver: Solving, data: Input, question: Question) -> Changes:
     tested = solver.need(contrast(data, question.conditions, question.plan))
     within = populations(solver, data, question)
     if counts := solver.need(summed_counts(data, question.but(conditions=None, plan=Plan()))):
-        return comparison.of_genes(tested, within, counts, solver.run)
+        test = partial(comparison.of_genes, tested, within, counts, solver.run)
+        return lasting(solver, data.source, ("changes", data, question), test)
     # Medians suit markers. Those of genes are mostly zero.
     if data.recipe.kind in ("counts", "peaks", "logged", "scaled"):
         raise UserError(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from sciviz_dash.queries.large import lasting
 from sciviz_dash.analysis import pairing, replicates, significance, validation
 from sciviz_dash.analysis.ranking import Ranking, rank
 from sciviz_dash.analysis.tuning import Tuning, tune
@@ -58,6 +59,13 @@ def verdict(
 
     `searched` marks the cells that auto-tune saw, which can no longer judge this picture.
     """
+    about = (view, labels, check, searched)
+    return lasting(solver, view.data.source, ("verdict", about), lambda: _verdict(solver, *about))
+
+
+def _verdict(
+    solver: Solving, view: View, labels: bytes, check: Check, searched: bytes | None
+) -> Verdict:
     if not view.entry.refittable:
         raise UserError("No held-out score: a stored picture may have seen every cell's label.")
     _require_blind_features(solver, view.data)

@@ -11,9 +11,9 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 import pandas as pd
-import psutil
 from cachetools import LRUCache
 
+from sciviz_dash.memory import total_memory
 from sciviz_dash.queries.query import Shelf
 from sciviz_dash.queries.results import Ready
 from sciviz_dash.queries.views import Source
@@ -62,10 +62,12 @@ class Cache:
         with self._lock:
             return {source for source, _ in self._kept}
 
-    def forget(self, unwanted: Callable[[Source], bool]) -> None:
+    def forget(self, unwanted: Callable[[Source], bool], *, even_if_held: bool = False) -> None:
         with self._lock:
             for key in [key for key in self._kept if unwanted(key[0])]:
                 del self._kept[key]
+            for key in [key for key in self._alive if even_if_held and unwanted(key[0])]:
+                self._alive.pop(key, None)
 
     def _put(self, key: CacheKey, result: Ready[T]) -> Ready[T]:
         size = size_of((key, result))
@@ -81,7 +83,7 @@ Caches = dict[Shelf, Cache]
 
 def new_caches() -> Caches:
     """Make a cache for each shelf, so that small results cannot push out their own data."""
-    memory = psutil.virtual_memory().total
+    memory = total_memory()
     return {
         "data": Cache(int(0.35 * memory)),
         "stages": Cache(int(min(0.15 * memory, 2**31))),

@@ -21,11 +21,21 @@ _PREVIEW_LANES = ("instant", "data", "pictures")
 
 @dataclass
 class Runtime:
-    """The caches and threads that all users share. Sweeps go to a Dask cluster, if there is one."""
+    """The caches and threads that all users share.
+
+    Sweeps and passes over the disk go to a Dask cluster, if there is one. `computed` is the folder
+    for what is computed from large files.
+    """
 
     caches: Caches = field(default_factory=new_caches)
     scheduler: Scheduler = field(default_factory=Scheduler)
     dask_address: str | None = None
+    computed: Path | None = None
+
+    def solver(
+        self, locate: Callable[[File], Path], kind: Callable[..., Solver] = Solver
+    ) -> Solver:
+        return kind(locate, self.caches, dask_address=self.dask_address, computed=self.computed)
 
 
 class Jobs:
@@ -35,7 +45,7 @@ class Jobs:
         self._runtime = runtime
         self._user = user
         # Each job solves with a copy, which shares what is known of the asker's files.
-        self._solver = Solver(locate, runtime.caches, dask_address=runtime.dask_address)
+        self._solver = runtime.solver(locate)
         self._jobs: dict[Query[object], Job[Any]] = {}
 
     def job(self, query: Query[T]) -> Job[T]:

@@ -21,7 +21,9 @@ _LANES: dict[Lane, tuple[int, int]] = {
     "scores": (2, 1),
     "slow": (2, 1),
     "sweeps": (4, 1),
+    "chores": (1, 1),
 }
+_YIELDING_LANES = ("scores", "chores")
 CANCELLED = Failed("Cancelled.", worth_retrying=True)
 # A drag is over once it has sent no frame for this long.
 _DRAG_SECONDS = 0.4
@@ -70,9 +72,9 @@ class Job(Generic[T_co]):
 class Scheduler:
     """Runs jobs on threads. Users take turns in each lane, so a long queue starves nobody else.
 
-    While a user drags a slider their own scores give way. These return to the queue rather than
+    While a user drags a slider their scores and chores give way. These return to the queue rather than
     pause, since a paused job would keep a thread, and perhaps a result that others wait for.
-    Nor does a score start while one of that user's pictures is being fitted, which it would slow.
+    Nor does either start while one of that user's pictures is being fitted, which it would slow.
     """
 
     def __init__(self) -> None:
@@ -96,12 +98,12 @@ class Scheduler:
 
     def _must_give_way(self, lane: Lane, user: str) -> bool:
         since_frame = time.monotonic() - self._last_frame.get(user, -_DRAG_SECONDS)
-        return lane == "scores" and since_frame < _DRAG_SECONDS
+        return lane in _YIELDING_LANES and since_frame < _DRAG_SECONDS
 
     def _next_user(self, lane: Lane) -> str | None:
         _, share = _LANES[lane]
         for user in self._queues[lane]:
-            if lane == "scores" and self._running["pictures", user]:
+            if lane in _YIELDING_LANES and self._running["pictures", user]:
                 continue
             if self._running[lane, user] < share and not self._must_give_way(lane, user):
                 return user

@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from sciviz_dash.errors import FileGone
+from sciviz_dash.methods.on_disk.surroundings import Surroundings, within
 from sciviz_dash.methods.run import Run
 from sciviz_dash.metrics.blas import one_blas_thread
 from sciviz_dash.queries.query import Query
@@ -23,6 +25,8 @@ class Solver:
 
     Users may share the caches, since keys name content. But anyone can name a file, so a result is
     given only to an asker whose `locate` has found every file in its query. Those are `owned`.
+
+    Given a folder for what is `computed` from them, large matrices stay on disk.
     """
 
     locate: Callable[[File], Path]
@@ -30,13 +34,19 @@ class Solver:
     run: Run = field(default_factory=Run)
     dask_address: str | None = None
     owned: set[File] = field(default_factory=set)
+    computed: Path | None = None
     # A result too large for the cache must still last from one step of a query to the next.
     _held: set[Ready[object]] = field(default_factory=set, init=False)
 
     def solve(self, query: Query[T]) -> Ready[T]:
         @one_blas_thread()
         def compute() -> T:
-            return query.function(self, *query.arguments)
+            try:
+                with within(Surroundings(self.run.progress, self.dask_address)):
+                    return query.function(self, *query.arguments)
+            except FileGone:
+                self._forget(query.source)
+                raise
 
         for file in self._unproven_files(query):
             self.locate(file)
@@ -65,6 +75,12 @@ class Solver:
 
         of_file = partial(stage, source.as_read, "file")
         return replace(self.run, stage=partial(stage, source, scope), file_stage=of_file)
+
+    def _forget(self, gone: Source) -> None:
+        """Have a data set found and read afresh. It may have been read from another user's copy."""
+        self.owned -= set(gone.files)
+        for cache in self.caches.values():
+            cache.forget(lambda source: source.files == gone.files, even_if_held=True)
 
     def _unproven_files(self, query: Query[T]) -> list[File]:
         return [file for file in records_in(query.arguments, File) if file not in self.owned]

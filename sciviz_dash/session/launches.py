@@ -21,6 +21,11 @@ def storage_folder(chosen: Path | None) -> Path:
     return Path(chosen or default)
 
 
+def computed_folder(storage: Path | None) -> Path:
+    """Give the folder for what is computed from large files, which the page and Python share."""
+    return storage_folder(storage).resolve() / "computed"
+
+
 class Launches:
     def __init__(self, storage: Path) -> None:
         self._folder = storage / "launches"

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from sciviz_dash.io import ReadError, folders_apart, limits
+from sciviz_dash.io import ReadError, folders_apart, is_zarr_store, limits
 from sciviz_dash.queries.views import File
 from sciviz_dash.session import identity
 from sciviz_dash.session.disk import atomically, private_folder
@@ -109,10 +109,6 @@ def contents(folder: Path) -> list[Path]:
     """List what is not hidden in a folder, in an order that is the same on every system."""
     shown = (item for item in folder.iterdir() if not item.name.startswith("."))
     return sorted(shown, key=lambda item: item.name)
-
-
-def is_zarr_store(path: Path) -> bool:
-    return (path / "zarr.json").is_file() or (path / ".zgroup").is_file()
 
 
 def is_one_file(path: Path) -> bool:

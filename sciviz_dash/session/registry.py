@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from sciviz_dash.methods.on_disk.folder import forget_lost_files
 from sciviz_dash.methods.run import Run
 from sciviz_dash.queries.pictures import Picture, picture
 from sciviz_dash.queries.results import Ready, outcome
@@ -16,7 +17,7 @@ from sciviz_dash.runtime.solver import Solver
 from sciviz_dash.session import lessons, opening
 from sciviz_dash.session.commands import in_place, works
 from sciviz_dash.session.inbox import Inbox
-from sciviz_dash.session.launches import storage_folder
+from sciviz_dash.session.launches import computed_folder, storage_folder
 from sciviz_dash.session.library import Library
 from sciviz_dash.session.state import MAX_CARDS
 from sciviz_dash.session.workspace import ServerOptions, Workspace
@@ -42,7 +43,8 @@ class Registry:
         storage = storage_folder(folder)
         shared = Library(library, storage) if library else None
         self.options = ServerOptions(storage, quota, paths, known_lessons, shared)
-        self.runtime = runtime or Runtime(dask_address=dask_address)
+        computed = computed_folder(storage)
+        self.runtime = runtime or Runtime(dask_address=dask_address, computed=computed)
         self._inboxes: dict[str, Inbox] = {}
         self._visited: set[str] = set()
         self._lock = threading.Lock()
@@ -79,6 +81,8 @@ class Registry:
                 outcome(inbox.workspace.tidy)
                 self._evict_if_idle(inbox)
         self._free_closed_data()
+        if self.runtime.computed:
+            forget_lost_files(self.runtime.computed)
 
     def close(self) -> None:
         """Stop every job, and forget all that is not on disk."""

@@ -1,5 +1,7 @@
 """Which results of work that an earlier release saved are now different, as a default was wrong."""
 
+from sciviz_dash.dataset.dataset import Dataset
+from sciviz_dash.methods.linear import is_fitted_on_a_sample
 from sciviz_dash.analysis.pairing import Pairing
 from sciviz_dash.queries.data import dataset
 from sciviz_dash.queries.query import Results
@@ -7,13 +9,27 @@ from sciviz_dash.session.state import State
 from sciviz_dash.steps.kinds import COUNTED
 
 _FIRST_CORRECTED_FORMAT = 3
+_FIRST_FORMAT_OF_ATLASES = 4
 
 
 def changed_results(results: Results, state: State, saved_format: int) -> str | None:
     """Say which corrections bear on this work, or give None if none does."""
-    if saved_format >= _FIRST_CORRECTED_FORMAT:
+    if saved_format >= _FIRST_FORMAT_OF_ATLASES:
         return None
     data_set = results.need(dataset(state.source))
+    is_corrected = saved_format >= _FIRST_CORRECTED_FORMAT
+    changes = [] if is_corrected else _corrections(data_set, state, saved_format)
+    if state.recipe.n_pcs and is_fitted_on_a_sample(*data_set.adata.shape):
+        changes.append("among so many cells, the principal components now look for rare types")
+    if not changes:
+        return None
+    return (
+        "An earlier release saved this work. Your labels, gates and panels are as you left them, "
+        f"but some results may differ: {'; '.join(changes)}."
+    )
+
+
+def _corrections(data_set: Dataset, state: State, saved_format: int) -> list[str]:
     study = data_set.study
     labels = state.labels
     recipe = state.recipe
@@ -42,9 +58,4 @@ def changed_results(results: Results, state: State, saved_format: int) -> str | 
         )
     if saved_format == 2 and len(study.values("condition")) > 2:
         changes.append("two conditions are compared in a model of all of them")
-    if not changes:
-        return None
-    return (
-        "An earlier release saved this work. Your labels, gates and panels are as you left them, "
-        f"but some results may differ: {'; '.join(changes)}."
-    )
+    return changes

@@ -9,7 +9,6 @@ from pathlib import Path
 from sciviz_dash.queries.views import File, Source
 from sciviz_dash.records import records_in
 from sciviz_dash.runtime.jobs import Jobs, Runtime
-from sciviz_dash.runtime.solver import Solver
 from sciviz_dash.session import opening
 from sciviz_dash.session.autosave import Autosave
 from sciviz_dash.session.document import Document, Receipt
@@ -83,7 +82,7 @@ class Workspace:
             document = self.autosave.to_go_on_with(own[0])
             self.autosave.take_up(own[0], document)
             return document
-        solver = Solver(self.uploads.locate, self.runtime.caches)
+        solver = self.runtime.solver(self.uploads.locate)
         return Document(state=opening.first_state(solver, opening.OPENING_EXAMPLE))
 
     def tab(self, tab_id: str) -> Tab:

@@ -5,6 +5,7 @@ from anndata import AnnData
 
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Block
+from sciviz_dash.dataset.passes import glance
 from sciviz_dash.steps.kinds import CYTOMETRY, Kind, guess_kind
 
 # The mean cosine of 2π × value, which is 1 for whole numbers and 0 for arbitrary ones.
@@ -41,7 +42,8 @@ def _are_counts(block: Block) -> bool:
 
     Estimated counts may be fractions, but most are whole or nearly so, and cells differ in total.
     """
-    some = block.values[:: max(1, block.values.shape[0] // 200)]
+    values = glance(block.values)
+    some = values[:: max(1, values.shape[0] // 200)]
     held = np.ravel(matrices.stored_values(some))
     held = held[held > 0]
     if np.all(held % 1 == 0):

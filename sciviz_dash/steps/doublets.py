@@ -9,6 +9,7 @@ from scipy import sparse
 
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Block
+from sciviz_dash.methods.checks import loaded
 from sciviz_dash.methods.run import Run
 from sciviz_dash.steps.base import Control, Setting, Stage, Step, StepData
 from sciviz_dash.steps.counts import gene_counts
@@ -77,7 +78,7 @@ def _scores(block: Block, captures: np.ndarray, run: Run) -> np.ndarray:
         # A random part of a sample has the same kinds of doublet, and its search is far quicker.
         for part in np.array_split(cells, -(-len(cells) // _MOST_AT_ONCE)):
             run.progress(float(np.isfinite(scores).sum() / is_cell.sum()), "Scoring doublets")
-            scores[part] = _scrublet(sparse.csr_matrix(block.values[part]), rng)
+            scores[part] = _scrublet(sparse.csr_matrix(loaded(block.values[part])), rng)
     return scores
 
 

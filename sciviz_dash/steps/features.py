@@ -10,6 +10,8 @@ from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Block, Matrix
 from sciviz_dash.errors import UserError
 from sciviz_dash.lazy import lazy
+from sciviz_dash.methods.on_disk.joining import SideBySide
+from sciviz_dash.methods.on_disk.matrix import OnDisk
 from sciviz_dash.steps.base import Step, StepData
 from sciviz_dash.steps.recipe import Recipe
 
@@ -139,6 +141,8 @@ def _widened(reduced: np.ndarray, faint: list[np.ndarray]) -> np.ndarray:
 def side_by_side(blocks: list[Matrix]) -> Matrix:
     if len(blocks) == 1:
         return blocks[0]
+    if any(isinstance(block, OnDisk) for block in blocks):
+        return SideBySide(blocks)
     if any(map(sparse.issparse, blocks)):
         return sparse.hstack([sparse.csr_matrix(block) for block in blocks], format="csr")
     return np.hstack(blocks)

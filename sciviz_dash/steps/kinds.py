@@ -6,6 +6,7 @@ import numpy as np
 from anndata import AnnData
 
 from sciviz_dash.dataset import matrices
+from sciviz_dash.dataset.passes import glance
 from sciviz_dash.errors import UserError
 from sciviz_dash.io import channels, cytometry, intensities
 from sciviz_dash.io.annotations import plain
@@ -40,6 +41,7 @@ def guess_kind(adata: AnnData, matrix: str, modality: str) -> Kind:
         rows = block.columns(measured).values
     else:
         rows = block.values
+    rows = glance(rows)
     held = matrices.stored_values(rows)
     # Evenly spread, so that neither the first sample nor a run of empty cells decides.
     values = np.ravel(held[:: max(1, held.size // 500_000)]).astype(float)

@@ -12,12 +12,10 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
-from sciviz_dash.dataset import matrices
+from sciviz_dash.dataset import passes
 from sciviz_dash.dataset.matrices import Matrix
-from sciviz_dash.methods.algebra import class_sums
-from sciviz_dash.methods.parallel import by_rows, in_chunks
+from sciviz_dash.methods.algebra import class_sums, in_blocks, stacked_blocks
 
 _ROUNDS = 10
 _ROWS = 4096
@@ -56,8 +54,9 @@ class Levels:
         """Fit regions and batches in turn, since neither need be spread evenly over the other."""
         totals = class_sums(X, regions, n_regions)
         seen = _Batches.of(X, batches, regions, n_regions)
-        scaled = np.ravel((X < 0).sum(axis=0)) == 0
-        typical = totals.sum(axis=0) / np.maximum(np.ravel((X > 0).sum(axis=0)), 1)
+        n_negative, n_positive = sum(in_blocks(X, _signs, _ROWS), np.zeros(1))
+        scaled = n_negative == 0
+        typical = totals.sum(axis=0) / np.maximum(n_positive, 1)
         prior = np.maximum(_PRIOR_CELLS * typical, 1e-12)
         ratios = np.ones_like(seen.sums)
         shifts = np.zeros_like(seen.sums)
@@ -74,20 +73,13 @@ class Levels:
         """Take each batch's effect out of its cells, which may be those of a second file."""
         seen = _Batches.of(X, batches, regions, len(self.means))
         ratios, shifts = (effect.astype(np.float32) for effect in self._effects(seen))
+        if passes.is_sparse(X):
+            return passes.mapped(X, _levelled_values, batches, ratios, shifts)
 
-        def without_effects(values: np.ndarray, at: Any) -> np.ndarray:
-            return np.where(values == 0, values, values / ratios[at] - shifts[at])
+        def of_block(block: np.ndarray, rows: slice) -> np.ndarray:
+            return _without_effects(block, ratios[batches[rows]], shifts[batches[rows]])
 
-        if not sparse.issparse(X):
-            return by_rows(lambda rows: without_effects(X[rows], batches[rows]), len(X), _ROWS)
-
-        def stored(rows: slice) -> np.ndarray:
-            starts = X.indptr[rows.start : rows.stop + 1]
-            entries = slice(starts[0], starts[-1])
-            at = (np.repeat(batches[rows], np.diff(starts)), X.indices[entries])
-            return without_effects(X.data[entries], at)
-
-        return matrices.with_values(X, np.concatenate([*in_chunks(stored, X.shape[0], _ROWS)]))
+        return stacked_blocks(X, of_block, _ROWS)
 
     def _effects(self, seen: _Batches) -> tuple[np.ndarray, np.ndarray]:
         """What each batch multiplies each feature by, and what it adds."""
@@ -96,3 +88,19 @@ class Levels:
         np.divide(seen.sums + self.prior, expected + self.prior, out=ratios, where=self.scaled)
         sizes = seen.counts.sum(axis=1, keepdims=True) + _PRIOR_CELLS
         return ratios, np.where(self.scaled, 0, (seen.sums - expected) / sizes)
+
+
+def _signs(block: Matrix, rows: slice) -> np.ndarray:
+    """Count each column's negative values, and its positive ones."""
+    return np.array([np.ravel(marked.sum(axis=0)) for marked in (block < 0, block > 0)])
+
+
+def _levelled_values(
+    block: Matrix, rows: Any, columns: Any, batches: np.ndarray, ratios: Any, shifts: Any
+) -> np.ndarray:
+    at = (np.repeat(batches[rows], np.diff(block.indptr)), block.indices)
+    return _without_effects(block.data, ratios[:, columns][at], shifts[:, columns][at])
+
+
+def _without_effects(values: np.ndarray, ratios: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    return np.where(values == 0, values, values / ratios - shifts)

@@ -134,7 +134,10 @@ def not_applied(setting: str, *, has_counts: bool) -> str:
 
 def mito_percent(counts: Block) -> np.ndarray | None:
     """Each cell's percentage of mitochondrial counts, or None if no such gene has any."""
-    mito = counts.values @ mitochondrial(counts).astype(np.float32)
+    columns = mitochondrial(counts)
+    if not columns.any():
+        return None
+    mito = total_counts(counts.columns(columns).values)
     if not np.nansum(mito):
         return None
     return np.asarray(100 * mito / np.maximum(total_counts(counts.values), 1e-9))

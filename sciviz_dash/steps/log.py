@@ -4,12 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from sciviz_dash.dataset import matrices
-from sciviz_dash.methods.parallel import for_rows
+from sciviz_dash.dataset import passes
 from sciviz_dash.steps.base import Setting, Stage, Step, StepData
 from sciviz_dash.steps.kinds import COUNTED
-
-_AT_ONCE = 1 << 20
 
 
 class Log(Step):
@@ -22,9 +19,10 @@ class Log(Step):
 
     def apply(self, data: StepData) -> StepData:
         # In place, which saves the largest array of all: NormaliseDepth has made a copy.
-        held = matrices.stored_values(data.block.values)
-        for_rows(lambda part: np.log1p(held[part], out=held[part]), len(held), _AT_ONCE)
-        return data.with_values(data.block.values)
+        values = data.block.values
+        if not passes.is_sparse(values):
+            return data.with_values(np.log1p(values, out=values))
+        return data.with_values(passes.mapped(values, passes.each_value, np.log1p, in_place=True))
 
     def describe(self) -> list[str]:
         return ["Log(1 + x)"]

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from sciviz_dash.dataset.matrices import Matrix, stored_values
+from sciviz_dash.dataset.matrices import Matrix, total_counts
+from sciviz_dash.methods.algebra import chunk_rows, in_blocks
 from sciviz_dash.steps.base import Stage, Step, StepData
 
 
@@ -25,15 +26,9 @@ class DropMissing(Step):
 def _missing_values(values: Matrix) -> tuple[np.ndarray, np.ndarray]:
     """The features that lack most of their values, and the cells that lack any of the rest."""
     n, p = values.shape
-    held = stored_values(values)
-    if np.isfinite(held.sum(dtype=float)):
+    if np.isfinite(total_counts(values)).all():
         return np.zeros(p, dtype=bool), np.zeros(n, dtype=bool)
-    if sparse.issparse(values):
-        places = np.flatnonzero(~np.isfinite(held))
-        rows = np.searchsorted(values.indptr, places, "right") - 1
-        columns = values.indices[places]
-    else:
-        rows, columns = np.nonzero(~np.isfinite(held))
+    rows, columns = np.hstack([*in_blocks(values, _gaps, chunk_rows(values))])
     features = np.bincount(columns, minlength=p) > n / 2
     cells = np.bincount(rows[~features[columns]], minlength=n) > 0
     if cells.mean() > 0.5:
@@ -42,3 +37,10 @@ def _missing_values(values: Matrix) -> tuple[np.ndarray, np.ndarray]:
         if gappy.mean() < cells.mean():
             return gappy, np.zeros(n, dtype=bool)
     return features, cells
+
+
+def _gaps(block: Matrix, rows: slice) -> np.ndarray:
+    """Give the row and the column of each value that is not finite."""
+    held = sparse.coo_matrix(block)
+    missing = ~np.isfinite(held.data)
+    return np.array([rows.start + held.row[missing], held.col[missing]])

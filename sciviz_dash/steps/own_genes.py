@@ -4,15 +4,18 @@ A dying cell or a doublet has only the genes of the healthy cells that it came f
 neutrophils and dendritic cells fail the same limits, but have genes that the other cells lack.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numba import njit
 from scipy import sparse
 from scipy.special import bdtrc
 
-from sciviz_dash.dataset import matrices
+from sciviz_dash.dataset import matrices, passes
 from sciviz_dash.dataset.matrices import Block, Matrix
 from sciviz_dash.dataset.mitochondria import mitochondrial
+from sciviz_dash.methods.algebra import chunk_rows, in_blocks, stacked_blocks, transposed_product
+from sciviz_dash.methods.checks import loaded
 from sciviz_dash.methods.landmarks import uniform_subset
 
 FEWEST_CELLS = 5
@@ -50,12 +53,12 @@ def populations_among(
     if failing.sum() < FEWEST_CELLS - 1 or not passing.any():
         return []
     is_cell = failing | passing
-    usual = np.nan_to_num(passing.astype(np.float32) @ block.values + 1) / totals[passing].sum()
+    usual = np.nan_to_num(transposed_product(block.values, passing) + 1) / totals[passing].sum()
     # Mitochondrial genes are what dying cells have most of, so no cell counts as rich in them.
     usual[mitochondrial(block)] = 1
     counts = _Counts(block.values, np.where(is_cell, totals, np.nan), usual)
     some = np.flatnonzero(passing)[uniform_subset(int(passing.sum()), _CELLS_FOR_BACKGROUND)]
-    background = np.ravel(counts.of_cells(some).rich().mean(axis=0))
+    background = counts.of_cells(some).n_rich() / len(some)
     least_failing = np.clip(2 * failing.sum() / is_cell.sum(), _LEAST_FAILING, 0.8)
 
     populations: list[Population] = []
@@ -87,36 +90,69 @@ class _Counts:
     def of_genes(self, columns: np.ndarray) -> "_Counts":
         return _Counts(self.values[:, columns], self.totals, self.usual[columns])
 
-    def rich(self, fewest: int = 1) -> sparse.csc_matrix:
-        """1 where a cell is rich in a gene, and has at least the `fewest` counts of it."""
-        held = sparse.coo_matrix(self.values)
-        expected = self.totals[held.row] * self.usual[held.col]
-        rich = held.data >= np.maximum(_RICHER * expected, fewest)
-        ones = np.ones(rich.sum(), np.float32)
-        return sparse.csc_matrix((ones, (held.row[rich], held.col[rich])), shape=held.shape)
+    def n_rich(self, fewest: int = 1) -> np.ndarray:
+        """Count the cells that are rich in each gene, and have at least the `fewest` counts of it."""
+
+        def count(block: Matrix, rows: slice) -> np.ndarray:
+            held = sparse.csr_matrix(block)
+            expected = (self.totals[rows], self.usual)
+            return _count_rich(held.data, held.indices, held.indptr, *expected, fewest)
+
+        return sum(in_blocks(self.values, count, chunk_rows(self.values)), np.zeros(1, int))
+
+    def rich_in(self, gene: int, fewest: int) -> np.ndarray:
+        """Give the rows that `n_rich` counts for one gene."""
+        values = matrices.dense(self.values[:, [gene]]).ravel()
+        return np.flatnonzero(values >= np.maximum(_RICHER * self.totals * self.usual[gene], fewest))
 
     def resembling(self, rates: np.ndarray) -> np.ndarray:
         """A mask of the cells that show about as many genes as cells with these rates would."""
-        halfway = np.outer(self.totals, np.sqrt(rates * self.usual))
-        shown = matrices.dense(self.values) >= np.maximum(halfway, 1)
-        expected = -np.expm1(-np.outer(self.totals, rates))
         # A gene that is barely rich enough is one that a commoner type shares, so it counts little.
         weights = np.log(rates / (_RICHER * self.usual))
-        return np.asarray((shown @ weights >= 0.4 * expected @ weights) & (shown.sum(axis=1) >= 2))
+
+        def resembles(block: Matrix, rows: slice) -> np.ndarray:
+            halfway = np.outer(self.totals[rows], np.sqrt(rates * self.usual))
+            shown = matrices.dense(block) >= np.maximum(halfway, 1)
+            expected = -np.expm1(-np.outer(self.totals[rows], rates))
+            return (shown @ weights >= 0.4 * expected @ weights) & (shown.sum(axis=1) >= 2)
+
+        return stacked_blocks(loaded(self.values), resembles, chunk_rows(self.values))
+
+
+@njit(nogil=True, cache=True)
+def _count_rich(
+    values: np.ndarray,
+    genes: np.ndarray,
+    starts: np.ndarray,
+    totals: np.ndarray,
+    usual: np.ndarray,
+    fewest: int,
+) -> np.ndarray:
+    n_rich = np.zeros(len(usual), np.int32)
+    for cell in range(len(totals)):
+        for entry in range(starts[cell], starts[cell + 1]):
+            expected = totals[cell] * usual[genes[entry]]
+            is_rich = (values[entry] >= _RICHER * expected) & (values[entry] >= fewest)
+            n_rich[genes[entry]] += is_rich
+    return n_rich
 
 
 def _leads(
     counts: _Counts, failing: np.ndarray, is_cell: np.ndarray, least_failing: float
 ) -> list[np.ndarray]:
     """For each gene that failing cells are often rich in, the rows of cells that are rich in it."""
-    n_failing = np.ravel(counts.of_cells(np.flatnonzero(failing)).rich(fewest=2).sum(axis=0))
-    # Most genes go here, so that only a few are looked up in all the cells.
+    n_failing = counts.of_cells(np.flatnonzero(failing)).n_rich(fewest=2)
     candidates = np.flatnonzero(n_failing >= FEWEST_CELLS - 1)
-    rich = counts.of_genes(candidates).rich(fewest=2)
-    shares = n_failing[candidates] / np.ravel(rich.sum(axis=0))
+    shares = n_failing[candidates] / counts.n_rich(fewest=2)[candidates]
     surprise = n_failing[candidates] * np.log(shares * is_cell.sum() / failing.sum())
     order = [gene for gene in np.argsort(-surprise, kind="stable") if shares[gene] >= least_failing]
-    leads = [rich[:, gene].indices for gene in order[:_MOST_LEADS]]
+    if not order:
+        return []
+    # The leads' genes are looked up again and again, so on disk they must be quick to reach.
+    passes.build_index(counts.values)
+    best = counts.of_genes(candidates[order[:_MOST_LEADS]])
+    best = replace(best, values=sparse.csc_matrix(loaded(best.values)))
+    leads = [best.rich_in(gene, fewest=2) for gene in range(len(best.usual))]
     return [rows[uniform_subset(len(rows), _MOST_CELLS_OF_A_LEAD)] for rows in leads]
 
 
@@ -141,7 +177,7 @@ def _own_genes(cells: _Counts, background: np.ndarray) -> tuple[np.ndarray, np.n
     `background` has the share of the other cells that are rich in each gene.
     """
     n_cells = len(cells.totals)
-    n_rich = np.ravel(cells.rich().sum(axis=0)).astype(int)
+    n_rich = cells.n_rich()
     genes = np.flatnonzero(n_rich >= max(_LEAST_RICH * n_cells, FEWEST_CELLS - 1))
     rates = np.ravel(cells.values[:, genes].sum(axis=0)) / cells.totals.sum()
     # Deep cells have more of the scarce genes by chance.

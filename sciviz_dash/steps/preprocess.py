@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from scipy import sparse
 
-from sciviz_dash.dataset import matrices
+from sciviz_dash.dataset import matrices, passes
 from sciviz_dash.dataset.design import recognise
 from sciviz_dash.dataset.matrices import JOINED, Block
 from sciviz_dash.dataset.study import Study
@@ -137,6 +136,7 @@ def _only_chosen(data: StepData) -> StepData:
     if not data.chosen.any():
         raise UserError("No feature is left to use. Tick at least one.")
     chosen = data.block.columns(data.chosen)
+    chosen = replace(chosen, values=passes.at_hand(chosen.values))
     mean, variance = chosen.moments
     varies = variance > 1e-12 * np.maximum(mean**2, 1e-12)
     if not varies.any():
@@ -149,7 +149,7 @@ def _only_chosen(data: StepData) -> StepData:
 def _gathered(parts: list[FittedSteps], results: list[StepData], left_out: list[str]) -> Features:
     for data in results:
         size = np.prod(data.block.values.shape, dtype=float)
-        if data.reduced is None and sparse.issparse(data.block.values) and size > _LARGEST_DENSE:
+        if data.reduced is None and passes.is_sparse(data.block.values) and size > _LARGEST_DENSE:
             raise UserError("This many cells and features need principal components. Set some.")
     spaces = [Spaces.of(data) for data in results]
     spreads = [float(np.sqrt(space.reduced.var(axis=0).sum())) for space in spaces]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from sciviz_dash.dataset import matrices
+from sciviz_dash.dataset import matrices, passes
 from sciviz_dash.dataset.matrices import Block
 from sciviz_dash.errors import UserError
 from sciviz_dash.io.channels import marker_key
@@ -87,7 +87,8 @@ def _same_features(chosen: Block, offered: Block) -> tuple[Block, list[str]]:
     n_cells, n_features = offered.values.shape
     means = np.tile(chosen.values[absent].astype(np.float32), (n_cells, 1))
     columns[absent] = n_features + np.arange(absent.sum())
-    values = side_by_side([offered.values, means])[:, columns]
+    values = side_by_side([offered.values, means] if absent.any() else [offered.values])
+    values = passes.at_hand(values[:, columns])
     return replace(chosen, values=values), list(chosen.names[absent])
 
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sciviz_dash.dataset import matrices
+from sciviz_dash.dataset import matrices, passes
+from sciviz_dash.methods.algebra import transposed_product
 from sciviz_dash.steps.base import Setting, StepData
 from sciviz_dash.steps.log import Log
 from sciviz_dash.steps.normalise import COUNTS_PER_CELL, NormaliseDepth
@@ -43,7 +44,7 @@ class TfIdf(Weighting):
         assert data.depth is not None
         undo = data.depth / COUNTS_PER_CELL if self.value_of(NormaliseDepth.normalise) else 1
         factors = np.full(len(data.depth), undo, dtype=np.float32)
-        return factors @ self._unlogged(data).block.values
+        return transposed_product(self._unlogged(data).block.values, factors)
 
     def _unlogged(self, data: StepData) -> StepData:
         return _mapped(np.expm1, data) if self.value_of(Log.log) else data
@@ -51,5 +52,4 @@ class TfIdf(Weighting):
 
 def _mapped(function: np.ufunc, data: StepData) -> StepData:
     """Apply a function that keeps a zero at zero to the peaks, which are sparse by now."""
-    values = data.block.values
-    return data.with_values(matrices.with_values(values, function(values.data)))
+    return data.with_values(passes.mapped(data.block.values, passes.each_value, function))

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Matrix
-from sciviz_dash.dataset.passes import column_statistics
+from sciviz_dash.dataset.passes import column_statistics, is_sparse
 from sciviz_dash.steps.base import Setting, Stage, Step, StepData
 from sciviz_dash.steps.kinds import GENES, Kind
 
@@ -61,7 +60,7 @@ def _statistics(
     values: Matrix, through: Callable[[np.ndarray], np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each feature's mean, its variance, and the number of cells that have it."""
-    if sparse.issparse(values):
+    if is_sparse(values):
         return column_statistics(values, through)
     values = through(values)
     return *matrices.column_moments(values), (values > 0).sum(axis=0)

@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from numba import njit
 
-from sciviz_dash.dataset import matrices
+from sciviz_dash.dataset import passes
 from sciviz_dash.steps.base import Stage, Step, StepData
 
 
@@ -21,8 +21,21 @@ class Weighting(Step):
 
     def apply(self, data: StepData) -> StepData:
         values = data.block.values
-        if not sparse.issparse(values):
+        if not passes.is_sparse(values):
             return data.with_values(np.minimum(values, self.ceiling) * self.factor)
-        weighted = np.minimum(values.data, self.ceiling[values.indices])
-        weighted *= self.factor[values.indices]
-        return data.with_values(matrices.with_values(values, weighted))
+        return data.with_values(passes.mapped(values, _weighted, self.ceiling, self.factor))
+
+
+def _weighted(block: Any, rows: Any, columns: Any, ceiling: Any, factor: Any) -> np.ndarray:
+    return _clipped_and_scaled(block.data, block.indices, ceiling[columns], factor[columns])
+
+
+@njit(nogil=True, cache=True)
+def _clipped_and_scaled(
+    values: np.ndarray, columns: np.ndarray, ceiling: np.ndarray, factor: np.ndarray
+) -> np.ndarray:
+    weighted = np.empty(len(values), np.float32)
+    for entry in range(len(values)):
+        column = np.uint64(columns[entry])
+        weighted[entry] = min(values[entry], ceiling[column]) * factor[column]
+    return weighted

@@ -9,7 +9,7 @@ from sciviz_dash.analysis.marker_panel.gate import Box, best_box
 from sciviz_dash.analysis.marker_panel.sorting import Sorter
 from sciviz_dash.analysis.markers import Sums
 from sciviz_dash.dataset.matrices import Matrix, dense
-from sciviz_dash.methods.checks import EncodedLabels
+from sciviz_dash.methods.checks import EncodedLabels, loaded
 from sciviz_dash.methods.hsslda.targeted import targeted_panels
 from sciviz_dash.methods.landmarks import stratified_subset, uniform_subset
 
@@ -47,8 +47,9 @@ class Fitted:
         rows = rows[_some_cells(y[rows], targets)]
         codes = np.searchsorted(classes, y[rows])
         targets = np.searchsorted(classes, targets)
-        columns = allowed[_shortlist(values, allowed, rows, codes, sizes, targets)]
-        X = dense(values[rows][:, columns])
+        cells = loaded(values[rows])
+        columns = allowed[_shortlist(cells, allowed, codes, sizes, targets)]
+        X = dense(cells[:, columns])
         labels = EncodedLabels(codes=codes, classes=classes, counts=np.bincount(codes))
         panels = targeted_panels(X, labels, sizes, targets, largest)
         sorters = [Sorter.of(panel, X, codes, sizes, targets) for panel in panels]
@@ -75,7 +76,6 @@ def _some_cells(y: np.ndarray, targets: np.ndarray) -> np.ndarray:
 def _shortlist(
     values: Matrix,
     allowed: np.ndarray,
-    rows: np.ndarray,
     codes: np.ndarray,
     sizes: np.ndarray,
     targets: np.ndarray,
@@ -84,7 +84,7 @@ def _shortlist(
 
     Each other class has its turn, so that a near neighbour's one marker is not crowded out.
     """
-    sums = [Sums.of(values, rows[codes == code]) for code in range(len(sizes))]
+    sums = Sums.of_each(values, [np.flatnonzero(codes == code) for code in range(len(sizes))])
     means = np.array([own.mean[allowed] for own in sums])
     variances = np.array([own.variance[allowed] for own in sums])
     counts = np.array([own.n for own in sums])[:, None]

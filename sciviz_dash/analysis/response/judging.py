@@ -170,12 +170,8 @@ def _response(
 
 def _sums_by_sample(values: Values, cells: np.ndarray, samples: np.ndarray) -> dict[int, Sums]:
     """Sum the features of some cells, for each of their samples but −1."""
-    places = pd.Series(cells).groupby(samples).indices
-    return {
-        sample: Sums.of(values.block.values, values.rows[cells[own]])
-        for sample, own in sorted(places.items())
-        if sample >= 0
-    }
+    known = samples >= 0
+    return Sums.by(values.block.values, values.rows[cells[known]], samples[known])
 
 
 def _either(p_of_levels: float, apart: Separation, scale: Scale) -> float:

@@ -12,7 +12,7 @@ from ...errors import UserError
 from .. import settings
 from ..algebra import rotation
 from ..base import setting, with_settings
-from ..checks import EncodedLabels, Matrix
+from ..checks import EncodedLabels, Matrix, loaded
 from ..extras import Elbow, Extra, Loadings, PanelAccuracy
 from ..parameters import CONFUSION, FeatureNames, Range
 from ..run import Run
@@ -136,7 +136,7 @@ class HSSLDA(DiscriminantEmbedder):
         if len(features) == X.shape[1]:
             return self._adopt(axes, X)
         key = ("columns", features.tobytes())
-        return self._adopt(axes, run.stage(key, lambda: X[:, features]), features)
+        return self._adopt(axes, run.stage(key, lambda: loaded(X[:, features])), features)
 
     def _extra(self, kind: type[Extra]) -> Extra:
         if kind is PanelAccuracy:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...errors import UserError
 from ..algebra import class_sums
-from ..checks import ALL_ALIKE, EncodedLabels, Matrix
+from ..checks import ALL_ALIKE, EncodedLabels, Matrix, loaded
 from ..covariance import scatter
 from ..landmarks import choose_landmarks
 from ..run import Run
@@ -104,7 +104,7 @@ def _measure(
 
     size = max(_FEWEST_CELLS, int(_GRAM_PRODUCTS / min(p, _MAX_FEATURES) ** 2))
     landmarks = choose_landmarks(labels.codes, size, seed)
-    cells = X if size >= n else X[landmarks.rows]
+    cells = loaded(X if size >= n else X[landmarks.rows])
     codes = labels.codes[landmarks.rows]
     if size < n:
         notes.append(f"Variation within classes is estimated from {size:,} cells.")

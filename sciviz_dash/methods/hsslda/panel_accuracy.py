@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ...errors import UserError
 from ..base import LinearEmbedder
-from ..checks import EncodedLabels, Matrix
+from ..checks import EncodedLabels, Matrix, loaded
 from ..extras import PanelAccuracy
 from ..folds import make_folds
 from ..landmarks import stratified_subset
@@ -34,7 +34,7 @@ class KeptCells:
     @classmethod
     def of(cls, X: Matrix, labels: EncodedLabels, seed: int) -> Self:
         rows = stratified_subset(labels.codes, _MOST_CELLS, seed)
-        return cls(X[rows], labels.codes[rows], labels.classes, rows, X.shape[0])
+        return cls(loaded(X[rows]), labels.codes[rows], labels.classes, rows, X.shape[0])
 
 
 def sizes_to_try(smallest: int, largest: int, default: int) -> list[int]:

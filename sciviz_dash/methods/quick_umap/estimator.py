@@ -10,12 +10,11 @@ from ..linear import principal_components
 from ..neighbours import APPROXIMATE_NOTE, is_approximate, nearest
 from ..parallel import by_rows
 from ..parameters import Range
+from ..rare_cells import with_rare_cells
 from ..run import Run
 from .graph import fuzzy_graph, link_strengths
 from .layout import descend, likeness, smoothed_start
 
-_SCOUTS = 2000
-_UNUSUAL_SHARE = 0.1
 _SHIFTS = 3
 
 
@@ -60,7 +59,7 @@ class QuickUMAP(Embedder):
             self._lay_out(X, start, run)
             return self._places
         run.progress(0, "Looking for rare cells")
-        rows = _with_rare_cells(X, self.n_landmarks, self._seed)
+        rows = with_rare_cells(X, self.n_landmarks, self._seed)
         self._lay_out(X[rows], start[rows], run)
         self.notes_.append(
             f"{len(rows):,} cells were laid out, the most unusual included, "
@@ -95,17 +94,6 @@ class QuickUMAP(Embedder):
         return by_rows(
             lambda rows: _amid(self._places[neighbours[rows]], strengths[rows]), len(X), 4096
         )
-
-
-def _with_rare_cells(X: np.ndarray, size: int, seed: int) -> np.ndarray:
-    """Choose `size` rows: those least like a few random scouts, and the rest at random.
-
-    A type that is too rare to have a scout is far from them all, so all of its cells are chosen.
-    """
-    scouts = X[uniform_subset(len(X), min(_SCOUTS, size // 10), seed)]
-    by_strangeness = np.argsort(-nearest(scouts, 1, X)[1][:, 0], kind="stable")
-    unusual, usual = np.split(by_strangeness, [int(_UNUSUAL_SHARE * size)])
-    return np.sort(np.r_[unusual, usual[uniform_subset(len(usual), size - len(unusual), seed)]])
 
 
 def _amid(neighbours: np.ndarray, strengths: np.ndarray) -> np.ndarray:

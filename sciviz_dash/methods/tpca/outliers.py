@@ -12,6 +12,7 @@ import numpy as np
 from ..algebra import squared_norms
 from ..checks import Matrix
 from ..linear import PrincipalComponents, principal_components
+from ..on_disk.matrix import OnDisk
 from ..run import Run
 
 _LARGEST_SHARE = 0.25
@@ -73,4 +74,6 @@ def without_far_cells(X: Matrix, n_pcs: int, s: int, run: Run) -> Space:
 
 
 def _all_alike(X: Matrix) -> bool:
+    if isinstance(X, OnDisk):  # So many cells are never all alike.
+        return False
     return not abs(X.max(axis=0) - X.min(axis=0)).sum()
