@@ -6,12 +6,12 @@ import threading
 
 import numpy as np
 
-from sciviz_dash.methods.rare_cells import with_rare_cells
 from sciviz_dash.analysis import rare_types
 from sciviz_dash.analysis.workers import in_process
 from sciviz_dash.dataset.labels import Clustering
 from sciviz_dash.dataset.matrices import Matrix
 from sciviz_dash.methods.neighbours import nearest
+from sciviz_dash.methods.rare_cells import with_rare_cells
 from sciviz_dash.methods.run import Run
 from sciviz_dash.metrics.kmeans import kmeans
 

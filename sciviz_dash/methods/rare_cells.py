@@ -18,5 +18,3 @@ def with_rare_cells(X: np.ndarray, size: int, seed: int) -> np.ndarray:
     by_strangeness = np.argsort(-nearest(scouts, 1, X)[1][:, 0], kind="stable")
     unusual, usual = np.split(by_strangeness, [int(_UNUSUAL_SHARE * size)])
     return np.sort(np.r_[unusual, usual[uniform_subset(len(usual), size - len(unusual), seed)]])
-
-

@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from sciviz_dash.queries.large import lasting
 from sciviz_dash import io
 from sciviz_dash.analysis import cell_cycle as cycle
 from sciviz_dash.analysis import class_map as mapping
@@ -17,6 +16,7 @@ from sciviz_dash.analysis.validation import predict_unlabelled
 from sciviz_dash.dataset.labels import Clustering
 from sciviz_dash.errors import UserError
 from sciviz_dash.queries.data import as_given, class_codes, dataset, features
+from sciviz_dash.queries.large import lasting
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.query import Solving, query
 from sciviz_dash.queries.views import File, Input, View

@@ -6,7 +6,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from sciviz_dash.queries.large import lasting
 from sciviz_dash.analysis.facing import common_turn
 from sciviz_dash.analysis.replicates import donors_to_hold_out
 from sciviz_dash.analysis.workers import in_process
@@ -24,6 +23,7 @@ from sciviz_dash.queries.data import (
     projected,
     similarity,
 )
+from sciviz_dash.queries.large import lasting
 from sciviz_dash.queries.query import Query, Solving, query
 from sciviz_dash.queries.studies import study
 from sciviz_dash.queries.views import Input, Link, View

@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 
-from sciviz_dash.queries.large import lasting
 from sciviz_dash.analysis import batches, comparison, mixing, replicates, shares
 from sciviz_dash.analysis.comparison import Changes
 from sciviz_dash.analysis.contrast import Contrast
@@ -18,6 +17,7 @@ from sciviz_dash.dataset.study import Study
 from sciviz_dash.errors import UserError
 from sciviz_dash.queries.data import class_codes, dataset, features
 from sciviz_dash.queries.gating import members
+from sciviz_dash.queries.large import lasting
 from sciviz_dash.queries.query import Solving, query
 from sciviz_dash.queries.views import Input, Source
 from sciviz_dash.records import Record, unpack

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from sciviz_dash.queries.large import lasting
 from sciviz_dash.analysis import pairing, replicates, significance, validation
 from sciviz_dash.analysis.ranking import Ranking, rank
 from sciviz_dash.analysis.tuning import Tuning, tune
@@ -17,6 +16,7 @@ from sciviz_dash.errors import UserError
 from sciviz_dash.methods import catalogue
 from sciviz_dash.methods.extras import PanelAccuracy
 from sciviz_dash.queries.data import cells_per_class, class_codes, column, dataset, features
+from sciviz_dash.queries.large import lasting
 from sciviz_dash.queries.pictures import Picture, fitted_model, its_features, picture, problem
 from sciviz_dash.queries.query import Query, Solving, query
 from sciviz_dash.queries.studies import study

@@ -1,8 +1,8 @@
 """Which results of work that an earlier release saved are now different, as a default was wrong."""
 
+from sciviz_dash.analysis.pairing import Pairing
 from sciviz_dash.dataset.dataset import Dataset
 from sciviz_dash.methods.linear import is_fitted_on_a_sample
-from sciviz_dash.analysis.pairing import Pairing
 from sciviz_dash.queries.data import dataset
 from sciviz_dash.queries.query import Results
 from sciviz_dash.session.state import State

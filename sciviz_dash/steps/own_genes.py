@@ -103,7 +103,9 @@ class _Counts:
     def rich_in(self, gene: int, fewest: int) -> np.ndarray:
         """Give the rows that `n_rich` counts for one gene."""
         values = matrices.dense(self.values[:, [gene]]).ravel()
-        return np.flatnonzero(values >= np.maximum(_RICHER * self.totals * self.usual[gene], fewest))
+        return np.flatnonzero(
+            values >= np.maximum(_RICHER * self.totals * self.usual[gene], fewest)
+        )
 
     def resembling(self, rates: np.ndarray) -> np.ndarray:
         """A mask of the cells that show about as many genes as cells with these rates would."""

@@ -5,7 +5,6 @@ import numpy as np
 from .. import settings
 from ..base import Embedder, setting, with_settings
 from ..checks import as_start
-from ..landmarks import uniform_subset
 from ..linear import principal_components
 from ..neighbours import APPROXIMATE_NOTE, is_approximate, nearest
 from ..parallel import by_rows
