@@ -13,6 +13,14 @@ def shared():
     return REFERENCE_DATA
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_storage(tmp_path_factory):
+    """No test may touch what the user has stored."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SCIVIZ_STORAGE", str(tmp_path_factory.mktemp("default storage")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def no_unexpected_failure(caplog):
     """The app survives a bug by logging it; a test must not."""
@@ -22,11 +30,11 @@ def no_unexpected_failure(caplog):
 
 
 @pytest.fixture(scope="session")
-def runtime():
+def runtime(tmp_path_factory):
     """Shared by all tests, as by all users of a server, so that samples are fitted once."""
     from sciviz_dash.runtime.jobs import Runtime
 
-    return Runtime()
+    return Runtime(computed=tmp_path_factory.mktemp("computed"))
 
 
 @pytest.fixture
@@ -51,3 +59,14 @@ def counts(user, tmp_path):
     from tests import data
 
     return user.upload(data.saved(data.counts(), tmp_path / "counts.h5ad"))
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """Make a file of a few hundred cells behave as an atlas does: in many blocks, on disk."""
+    from sciviz_dash.io import sizing
+    from sciviz_dash.methods.on_disk import matrix
+
+    monkeypatch.setattr(sizing, "MOST_VALUES_IN_MEMORY", 0)
+    monkeypatch.setattr(matrix, "VALUES_IN_A_BLOCK", 20_000)
+    monkeypatch.setattr(matrix, "MOST_VALUES_LOADED", 30_000)

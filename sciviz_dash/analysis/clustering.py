@@ -22,7 +22,7 @@ _CELLS_PER_RESOLUTION = 400
 _MOST_CELLS_IN_POCKETS = 30_000
 # With more, igraph would take minutes and gigabytes.
 _MOST_CELLS_IN_LEIDEN = 250_000
-CELLS_OF_A_SUBSET = 100_000
+_CELLS_OF_A_SUBSET = 100_000
 _VOTERS = 5
 _SPLITTING = (0.1, 0.2, 0.3, 0.45, 0.7)
 # igraph stops every other thread while it works: up to 0.1 s at this size, 3 s at 100,000.
@@ -57,7 +57,7 @@ def cluster(
     Numbers from 0, for the largest cluster.
     """
     settings = settings or Clustering()
-    if is_on_a_subset(settings, len(X)):
+    if _is_on_a_subset(settings, len(X)):
         codes = _leiden_on_a_subset(X, settings.resolution, run or Run())
     elif settings.algorithm == "leiden":
         codes = _leiden(X, settings.resolution, genes, run or Run())
@@ -66,7 +66,17 @@ def cluster(
     return np.argsort(np.argsort(-np.bincount(codes), kind="stable"))[codes]
 
 
-def is_on_a_subset(settings: Clustering, n_cells: int) -> bool:
+def subset_note(settings: Clustering, n_cells: int) -> str:
+    """Say that only some of so many cells are clustered, or give nothing if all are."""
+    if not _is_on_a_subset(settings, n_cells):
+        return ""
+    return (
+        f"Clusters were found among {_CELLS_OF_A_SUBSET:,} of {n_cells:,} cells, the most unusual "
+        "included. Each other cell joined the cluster of its neighbours."
+    )
+
+
+def _is_on_a_subset(settings: Clustering, n_cells: int) -> bool:
     return settings.algorithm == "leiden" and n_cells > _MOST_CELLS_IN_LEIDEN
 
 
@@ -82,7 +92,7 @@ def subdivide(X: np.ndarray, run: Run | None = None) -> np.ndarray:
 def _leiden_on_a_subset(X: np.ndarray, resolution: float, run: Run) -> np.ndarray:
     """Cluster some cells, the most unusual included. Each other cell joins its neighbours'."""
     run.progress(0, "Looking for rare cells")
-    rows = with_rare_cells(X, CELLS_OF_A_SUBSET, 0)
+    rows = with_rare_cells(X, _CELLS_OF_A_SUBSET, 0)
     own = _leiden(X[rows], resolution, None, run)
     neighbours, _ = nearest(
         X[rows], _VOTERS, X, progress=lambda done: run.progress(done, "Placing the other cells")

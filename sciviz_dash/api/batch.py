@@ -139,6 +139,7 @@ def _opened(options: Namespace, progress: Progress) -> Work:
         steps=_parsed(options.step, Recipe()),
         quiet=True,
         progress=progress,
+        scheduler=options.scheduler,
         **reading,
     )
 

@@ -10,10 +10,12 @@ from sciviz_dash.api import arguments
 from sciviz_dash.api.arguments import Cells
 from sciviz_dash.api.part import Part
 from sciviz_dash.dataset.gates import Outline
+from sciviz_dash.dataset.matrices import dense
 from sciviz_dash.errors import UserError
 from sciviz_dash.exports import comparisons
 from sciviz_dash.queries.data import features, selected
 from sciviz_dash.queries.gating import all_cells, inside
+from sciviz_dash.queries.large import gene_index
 from sciviz_dash.records import pack, unpack_mask
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands import data, gating, selecting
@@ -144,10 +146,18 @@ class Gates(Part):
         """
         context = self._driver.context
         prepared = context.need(features(context.data))
-        columns = {
-            prepared.find(name): prepared.values_of(name) for name in arguments.several(names)
-        }
-        return pd.DataFrame(columns, arguments.cell_ids(context), copy=True)
+        wanted = [*dict.fromkeys(map(prepared.find, arguments.several(names)))]
+        expression = prepared.expression
+        values = dense(expression.values[:, expression.names.get_indexer(wanted)])
+        return pd.DataFrame(values, arguments.cell_ids(context), wanted, copy=True)
+
+    def index_genes(self) -> None:
+        """Make single genes of a large file quick to read, as the page does in the background.
+
+        The index lasts until the file changes. Data that is in memory needs none.
+        """
+        context = self._driver.context
+        context.need(gene_index(context.data))
 
     def enter_gate(self, name: str) -> None:
         """Carry on with the cells of a gate, until `use_all_cells`.

@@ -47,7 +47,7 @@ class Labels(Record):
     one class.
 
     `clustering` made all of the classes, so they can be found again. `sub_clustering` made only
-    some, and the others may bear the user's names.
+    some, and the others may bear the user's names. A `note` says if that was done on a subset.
     """
 
     name: str
@@ -63,6 +63,7 @@ class Labels(Record):
     edited: bool = False
     hidden: tuple[int, ...] = ()
     confidence: bytes | None = None
+    note: str = ""
 
     @property
     def codes(self) -> np.ndarray:

@@ -132,7 +132,8 @@ def _origin(labels: Labels) -> str:
         return f"{words}, which were derived from the same features" if labels.derived else words
     words += ", in part from" if labels.sub_clustering else ", from"
     if made.algorithm == "leiden":
-        return f"{words} Leiden clustering at resolution {made.resolution:g}"
+        how = f" ({labels.note.rstrip('.')})" if labels.note else ""
+        return f"{words} Leiden clustering at resolution {made.resolution:g}{how}"
     return f"{words} k-means with {made.n_clusters} clusters"
 
 

@@ -5,6 +5,7 @@ from contextlib import closing
 from typing import Any, TypeVar
 
 import numpy as np
+from numba import njit
 from scipy import linalg, sparse
 
 from .checks import Matrix
@@ -13,6 +14,7 @@ from .parallel import for_rows, in_chunks, summed
 
 T = TypeVar("T")
 _ROWS = 8192
+_WIDE = 32
 _CHUNK_VALUES = 1 << 20
 _BLOCK_VALUES = 1 << 22
 
@@ -57,8 +59,36 @@ def product(X: Matrix, V: np.ndarray) -> np.ndarray:
     """X·V in the precision of X. BLAS and SciPy each use one thread, so share out the rows."""
     V = np.ascontiguousarray(V, np.result_type(X.dtype, np.float32))
     if X.shape[0] <= (size := chunk_rows(X)) and not isinstance(X, OnDisk):
-        return X @ V
-    return stacked_blocks(X, lambda block, rows: block @ V, size)
+        return _times(X, V)
+    return stacked_blocks(X, lambda block, rows: _times(block, V), size)
+
+
+def _times(block: Any, V: np.ndarray) -> np.ndarray:
+    is_wide = V.ndim == 2 and V.shape[1] >= _WIDE and V.dtype == np.float32
+    if isinstance(block, np.ndarray) or not is_wide:
+        return block @ V
+    return _sparse_times(block.data, block.indices, block.indptr, V)
+
+
+@njit(nogil=True, cache=True, fastmath={"contract"})
+def _sparse_times(
+    values: np.ndarray, columns: np.ndarray, starts: np.ndarray, V: np.ndarray
+) -> np.ndarray:
+    """Multiply as SciPy does, but with wide instructions and four stored values at a time."""
+    result = np.zeros((len(starts) - 1, V.shape[1]), V.dtype)
+    for row in range(len(result)):
+        sums = result[row]
+        at = starts[row]
+        while at + 4 <= starts[row + 1]:
+            a, b, c, d = values[at], values[at + 1], values[at + 2], values[at + 3]
+            A, B, C, D = V[columns[at]], V[columns[at + 1]], V[columns[at + 2]], V[columns[at + 3]]
+            for j in range(len(sums)):
+                sums[j] += a * A[j] + b * B[j] + c * C[j] + d * D[j]
+            at += 4
+        for entry in range(at, starts[row + 1]):
+            for j in range(len(sums)):
+                sums[j] += values[entry] * V[columns[entry], j]
+    return result
 
 
 def transposed_product(X: Matrix, V: np.ndarray) -> np.ndarray:

@@ -10,13 +10,18 @@ from sciviz_dash.methods.on_disk.folder import remembered
 from sciviz_dash.methods.on_disk.matrix import OnDisk
 from sciviz_dash.queries.data import dataset, features
 from sciviz_dash.queries.query import Results, Solving, query
+from sciviz_dash.queries.results import Ready, Result
 from sciviz_dash.queries.views import Input, Source
 
 T = TypeVar("T")
 
 
-def is_on_disk(results: Results, data: Input) -> bool:
-    return isinstance(results.need(features(data)).expression.values, OnDisk)
+def index_of_genes(results: Results, data: Input) -> Result[None] | None:
+    """Have the genes indexed, and tell how that goes. Give None if there is no call for it yet."""
+    used = results.get(features(data))
+    if not (isinstance(used, Ready) and isinstance(used.value.expression.values, OnDisk)):
+        return None
+    return results.get(gene_index(data))
 
 
 @query("chores", after=features)

@@ -72,8 +72,8 @@ class Job(Generic[T_co]):
 class Scheduler:
     """Runs jobs on threads. Users take turns in each lane, so a long queue starves nobody else.
 
-    While a user drags a slider their scores and chores give way. These return to the queue rather than
-    pause, since a paused job would keep a thread, and perhaps a result that others wait for.
+    While a user drags a slider their scores and chores give way. These return to the queue rather
+    than pause, since a paused job would keep a thread, and perhaps a result that others wait for.
     Nor does either start while one of that user's pictures is being fitted, which it would slow.
     """
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from sciviz_dash.analysis.clustering import subset_note
 from sciviz_dash.basis.looks import BY_LABELS
 from sciviz_dash.dataset.labels import (
     UNLABELLED,
@@ -86,6 +87,7 @@ def with_clusters(
     name = unused_name(f"{prefix}s", list(obs.columns))
     colours = (*others.colours, *spare_colours(others.colours, cluster_codes.max() + 1))
     labels = from_codes(name, classes, codes, colours).but(derived=True, hidden=others.hidden)
+    labels = labels.but(note=subset_note(settings, len(rows)))
     of_some_cells = state.data.cells is not None
     labels = (
         labels.but(sub_clustering=settings) if of_some_cells else labels.but(clustering=settings)
@@ -109,6 +111,7 @@ def with_class_split(results: Results, state: State, class_id: str) -> State:
         labels = labels.with_class(part_name, cells)
         made = labels.classes.index(part_name)
         labels = labels.with_class_moved(labels.ids[made], code + part - made)
+    labels = labels.but(note=subset_note(Clustering(), len(rows)) or labels.note)
     return with_edited_labels(results, state, labels)
 
 

@@ -64,7 +64,9 @@ def poor_share(context: Context) -> float | None:
 
 def notes(context: Context) -> list[str]:
     """List what was guessed in reading the files, and what the steps have left out."""
-    return [*context.need(dataset(context.state.source)).notes, *left_out(context)]
+    labels = context.state.labels
+    of_labels = [labels.note] if labels and labels.note else []
+    return [*context.need(dataset(context.state.source)).notes, *left_out(context), *of_labels]
 
 
 def left_out(context: Context) -> list[str]:

@@ -91,7 +91,7 @@ class _Counts:
         return _Counts(self.values[:, columns], self.totals, self.usual[columns])
 
     def n_rich(self, fewest: int = 1) -> np.ndarray:
-        """Count the cells that are rich in each gene, and have at least the `fewest` counts of it."""
+        """Count the cells that are rich in each gene, with at least the `fewest` counts of it."""
 
         def count(block: Matrix, rows: slice) -> np.ndarray:
             held = sparse.csr_matrix(block)
@@ -109,7 +109,7 @@ class _Counts:
 
     def resembling(self, rates: np.ndarray) -> np.ndarray:
         """A mask of the cells that show about as many genes as cells with these rates would."""
-        # A gene that is barely rich enough is one that a commoner type shares, so it counts little.
+        # A gene that is barely rich enough is one that a commoner type shares: it counts little.
         weights = np.log(rates / (_RICHER * self.usual))
 
         def resembles(block: Matrix, rows: slice) -> np.ndarray:

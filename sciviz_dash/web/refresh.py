@@ -8,6 +8,7 @@ from itertools import zip_longest
 from sciviz_dash.basis.cards import Card
 from sciviz_dash.charts.spec import BLANK
 from sciviz_dash.queries.data import features
+from sciviz_dash.queries.large import index_of_genes
 from sciviz_dash.queries.pictures import Picture, picture
 from sciviz_dash.queries.results import Failed, Pending, Ready, outcome
 from sciviz_dash.session.commands.tuning import current_sweep
@@ -121,6 +122,8 @@ def page(context: TabContext, holdup: Holdup | None, updates: Updates, preview: 
     tasks.fill_tiles(context, updates)
     if screen.task == "explore":
         _explore(context, updates, preview)
+    # In every view, and last, so that the pictures are asked for first.
+    index_of_genes(context, context.data)
 
 
 def _explore(context: TabContext, updates: Updates, preview: str | None) -> None:

@@ -24,7 +24,9 @@ def tools(context: Context) -> list[Markup]:
 
 def cells(context: Context) -> Content:
     plot = plot_of(context, ask_for("class_picture"))
-    notes = html.Small(plot.exhibit.advice) if plot.exhibit.advice else None
+    labels = context.state.labels
+    said = " ".join(filter(None, [plot.exhibit.advice, labels.note if labels else ""]))
+    notes = html.Small(said) if said else None
     return Content(plots=[plot], body=[_key(context, plot.exhibit.legend), notes])
 
 

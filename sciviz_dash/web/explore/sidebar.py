@@ -10,11 +10,13 @@ from sciviz_dash.dataset.examples import EXAMPLES
 from sciviz_dash.io.annotations import MAX_CLASSES
 from sciviz_dash.methods import catalogue
 from sciviz_dash.queries.data import dataset, features
+from sciviz_dash.queries.large import index_of_genes
+from sciviz_dash.queries.results import Failed, Pending
 from sciviz_dash.queries.views import Source
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.commands.cards import compare_with, tick_method, use_published_methods
 from sciviz_dash.session.commands.labels import use_column
-from sciviz_dash.session.commands.navigation import toggle_drawer
+from sciviz_dash.session.commands.navigation import run_again, toggle_drawer
 from sciviz_dash.session.commands.selecting import colour_by, colour_by_feature
 from sciviz_dash.session.commands.works import open_files, open_source
 from sciviz_dash.session.context import Context
@@ -38,6 +40,7 @@ from sciviz_dash.web.controls import (
 from sciviz_dash.web.drawers.library import library_button
 from sciviz_dash.web.explore.colourings import colouring_names
 from sciviz_dash.web.label_menu import label_menu
+from sciviz_dash.web.obstacles import progress
 
 _NOTES_SHOWN = 3
 
@@ -70,6 +73,7 @@ def labels(context: Context) -> Markup:
         "Labels",
         label_menu(context, "Labels", help),
         finer,
+        hint(current.note, "caution") if current and current.note else None,
         hint("Made from these features, so they separate by construction.")
         if current and current.derived
         else None,
@@ -143,7 +147,20 @@ def colour(context: Context) -> Markup:
 
 def search_results(context: Context) -> Markup:
     if not context.screen.search.strip():
-        return []
+        return _indexing(context)
     matches = context.need(features(context.data)).search(context.screen.search)
     choices = [button(name, colour_by_feature(name)) for name in matches]
     return choices or [hint("No feature has that in its name or id.")]
+
+
+def _indexing(context: Context) -> Markup:
+    """Say why colouring by a gene is slow, while a large file's genes have no index."""
+    index = index_of_genes(context, context.data)
+    if isinstance(index, Pending):
+        return [progress(index.job, "Making genes quick to find")]
+    if isinstance(index, Failed):
+        return [
+            hint(f"Each gene will take a few seconds. {index.message}"),
+            button("Try again", run_again()),
+        ]
+    return []
