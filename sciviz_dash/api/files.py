@@ -94,7 +94,7 @@ class LocalFiles(Uploads):
                 if place := self.places.holding(file):
                     lasting.record(file, place)
 
-    def _about_lost(self, file: File) -> str:
+    def about_lost(self, file: File) -> str:
         if self.places.known(file):
             return (
                 f"{self.users_path(file) or file.name} has been changed, moved or deleted since it "

@@ -96,24 +96,21 @@ def lookalikes(
         for file in files:
             for path in _near(file, workspace_file.path, uploads):
                 consider(file, path, shared=False)
-    by_size = _by_size_or_name(file for file in files if file not in recovered)
-    for path in library.everything() if library and by_size else ():
+    # Only a file that has the right size, or else the right name, is worth reading.
+    wanted: dict[object, list[File]] = {}
+    for file in (file for file in files if file not in recovered):
+        sizes = {place.size for place in uploads.places.known(file)}
+        for key in {file.size} if file.is_stamped else sizes or {file.name}:
+            wanted.setdefault(key, []).append(file)
+    for path in library.everything() if library and wanted else ():
         solver.run.progress(0, "Looking in the library")
         with suppress(OSError):
             size = identity.size_of(path) if is_one_file(path) else None
-            small = by_size.get(path.name, []) if size and size <= identity.MOST_HASHED else []
-            for file in (*by_size.get(size, ()), *small):
+            small = wanted.get(path.name, []) if size and size <= identity.MOST_HASHED else []
+            for file in (*wanted.get(size, ()), *small):
                 if library and library.offers(path):
                     consider(file, path, shared=True)
     return tuple(recovered.values())
-
-
-def _by_size_or_name(files: Iterable[File]) -> dict[object, list[File]]:
-    """Index files by what can be checked without reading: their size if known, or their name."""
-    index: dict[object, list[File]] = {}
-    for file in files:
-        index.setdefault(file.size or file.name, []).append(file)
-    return index
 
 
 def _near(file: File, workspace_file: Path, uploads: Uploads) -> Iterator[Path]:

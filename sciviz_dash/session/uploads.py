@@ -50,7 +50,7 @@ class Uploads:
         if not path.is_file():
             if place := self.places.holding(file):
                 return place.path
-            raise UserError(self._about_lost(file))
+            raise UserError(self.about_lost(file))
         if digest_of(path) != file.digest:
             raise UserError(
                 f"The stored copy of {file.name} is damaged. Drop the original on the page to "
@@ -62,7 +62,7 @@ class Uploads:
         """List the files that are neither stored here, nor unchanged where they lay."""
         return [own for own in files if not (self._path(own).is_file() or self.places.holding(own))]
 
-    def _about_lost(self, file: File) -> str:
+    def about_lost(self, file: File) -> str:
         if self.places.known(file):
             return f"{file.name} has been changed, moved or deleted since it was opened."
         return f"{file.name} is no longer stored here. Please add it again."

@@ -80,7 +80,7 @@ def cover(
         kind, title, tiles = "lost", context.state.title, lost.tiles(context, lost_files)
     else:
         return False
-    updates.put("page", lambda: f"page task-cover {kind}", "className")
+    updates.put("page", lambda: f"page task-cover cards-4 details-docked {kind}", "className")
     updates.put("page", lambda: "", "data-preview")
     updates.put("page", lambda: title, "data-study")
     updates.put("summary", partial(first_look.summary, title, look))
