@@ -120,7 +120,7 @@ async function sendAll(files, previewed, signal, { toast, words, bar }) {
     if (value !== bar.value) bar.value = value;
   };
   if (total > SMALLEST_WITH_ADVICE) {
-    const advice = "A file that is already on the machine that runs SciViz needs no upload. Name it at launch, or open it from a --library folder.";
+    const advice = "A file that is already on the machine that runs SciViz needs no upload. Name it at launch, or put it in the library folder.";
     toast.append(make("small", { textContent: advice }));
   }
   const stored = [];

@@ -47,6 +47,10 @@ def ids_as_text(cell_ids: pd.Index) -> bytes:
     return "\n".join(cell_ids.tolist()).encode(errors="replace")
 
 
+def ids_from_text(text: bytes) -> pd.Index:
+    return pd.Index(text.decode(errors="replace").split("\n"))
+
+
 def digest_of_ids(text: bytes) -> str:
     return hashlib.sha256(text).hexdigest()[:16]
 

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TypeVarTuple
 
-import pandas as pd
-
+from sciviz_dash.dataset.dataset import ids_from_text
 from sciviz_dash.exhibits.subject import Subject
 from sciviz_dash.exports import (
     annotated,
@@ -108,13 +107,22 @@ def _offer_workspace(turn: Turn, *, with_data: bool) -> None:
 @command("work", "Exporting")
 def export_own_labels(turn: Turn) -> None:
     """Export the labels and gates by cell id, which needs none of the data."""
-    text = saving.cell_ids(turn, turn.workspace.uploads).decode(errors="replace")
-    table = tables.own_labels(turn.state, pd.Index(text.split("\n"), name="cell"))
-    if (labels := turn.state.labels) and labels.name not in table:
-        table.insert(0, labels.name, labels.as_categorical())
+    state = turn.state
+    # A query that named the work's files would have to locate them.
+    made = {name: getattr(state, name) for name in ("recipe", "labels", "own_labels", "gates")}
+    cell_ids = saving.cell_ids(turn, turn.workspace.uploads)
     path = turn.workspace.downloads.path_for(_ticket(turn))
-    writers.write_csv(table, path)
+    turn.need(_own_labels(Source(), State(id=state.id, source=Source(), **made), cell_ids, path))
     offer(turn, " labels.csv", path)
+
+
+@query("data", shelf=None)
+def _own_labels(solver: Solving, _: Source, state: State, cell_ids: bytes, path: Path) -> None:
+    solver.run.progress(0, "Writing")
+    table = tables.own_labels(state, ids_from_text(cell_ids).rename("cell"))
+    if state.labels and state.labels.name not in table:
+        table.insert(0, state.labels.name, state.labels.as_categorical())
+    writers.write_csv(table, path)
 
 
 @command("work")

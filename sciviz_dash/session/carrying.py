@@ -58,7 +58,7 @@ def carry_over(
     if is_alike:
         words[0] += ", which looks the same as before but was moved, copied or written to."
     else:
-        words[0] += ", which differs from the data that it was made on."
+        words[0] += ", which may differ from the data that it was made on."
     if about_cells:
         words.append(about_cells)
     elif counts_rows(ids) and not is_alike:

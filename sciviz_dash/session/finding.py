@@ -24,11 +24,13 @@ def sought(files: Iterable[File]) -> Sought:
 
 
 @query("data", shelf=None)
-def launched(solver: Solving, _: Source, uploads: Uploads, paths: tuple[Path, ...]) -> Source:
+def launched(
+    solver: Solving, _: Source, uploads: Uploads, paths: tuple[Path, ...], are_temporary: bool
+) -> Source:
     """Take the files named at a launch. Small data is copied, so that work on it outlasts it."""
     located = files_among(paths)
     stays = any(path.is_dir() or path.suffix == archive.SUFFIX for path in located)
-    if stays or sum(map(identity.size_of, located)) > identity.MOST_HASHED:
+    if not are_temporary and (stays or identity.are_large(located)):
         return Source(files=uploads.places.borrow(located))
     return Source(files=tuple(map(uploads.add_path, paths, folders_apart(paths))))
 
@@ -52,7 +54,7 @@ def as_they_are_now(
         if place and place.shared and not (library and library.offers(place.path)):
             raise UserError(f"{file.name} is no longer in the library.")
         if place:
-            stamped = file.is_stamped or identity.size_of(place.path) > identity.MOST_HASHED
+            stamped = file.is_stamped or identity.are_large([place.path])
             now = _named(file, place.path, stamped=stamped)
             files.append(_recorded(uploads, now, place.path, shared=place.shared))
     return tuple(files)

@@ -34,6 +34,10 @@ def size_of(path: Path) -> int:
     return sum(part.stat().st_size for part in parts_of(path))
 
 
+def are_large(paths: Iterable[Path]) -> bool:
+    return sum(map(size_of, paths)) > MOST_HASHED
+
+
 def identify(path: Path, *, stamped: bool) -> str:
     """Give the digest of a file or a store."""
     if not stamped:

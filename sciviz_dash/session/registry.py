@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from sciviz_dash.runtime.cache import give_back_memory
 from sciviz_dash.runtime.jobs import Runtime
 from sciviz_dash.runtime.scheduler import Job
 from sciviz_dash.runtime.solver import Solver
-from sciviz_dash.session import lessons, opening
+from sciviz_dash.session import identity, lessons, opening
 from sciviz_dash.session.commands import in_place, works
 from sciviz_dash.session.inbox import Inbox
 from sciviz_dash.session.launches import computed_folder, storage_folder
@@ -33,6 +34,7 @@ class Registry:
         folder: Path | None = None,
         *,
         paths: Sequence[Path] = (),
+        paths_are_temporary: bool = False,
         library: Path | None = None,
         quota: int = DEFAULT_QUOTA,
         dask_address: str | None = None,
@@ -42,7 +44,9 @@ class Registry:
         known_lessons = lessons.load(*lesson_folders)
         storage = storage_folder(folder)
         shared = Library(library, storage) if library else None
-        self.options = ServerOptions(storage, quota, paths, known_lessons, shared)
+        self.options = ServerOptions(
+            storage, quota, paths, known_lessons, shared, paths_are_temporary
+        )
         computed = computed_folder(storage)
         self.runtime = runtime or Runtime(dask_address=dask_address, computed=computed)
         self._inboxes: dict[str, Inbox] = {}
@@ -62,6 +66,9 @@ class Registry:
 
     def warm_up(self) -> None:
         """Fit the opening screen while the browser is still loading the page."""
+        with suppress(OSError):
+            if identity.are_large(self.options.paths):
+                return  # That data's own first look needs the cores.
 
         def fit(position: int, run: Run) -> Ready[Picture]:
             solver = Solver(lambda file: Path(file.name), self.runtime.caches, run)

@@ -1,9 +1,8 @@
 """Checking stored work against its data, before it is opened."""
 
 import numpy as np
-import pandas as pd
 
-from sciviz_dash.dataset.dataset import ids_as_text
+from sciviz_dash.dataset.dataset import ids_as_text, ids_from_text
 from sciviz_dash.dataset.labels import UNLABELLED, Labels
 from sciviz_dash.errors import UserError
 from sciviz_dash.queries.data import column, dataset
@@ -61,8 +60,7 @@ def on_the_cells_now_read(
     files = state.source.files
     text = uploads.cell_ids(files[0], str(state.cell_ids)) if files else None
     data_set = results.need(dataset(state.source))
-    earlier_ids = pd.Index((text or b"").decode(errors="replace").split("\n"))
-    moved = realigned(state, earlier_ids, data_set) if text else None
+    moved = realigned(state, ids_from_text(text), data_set) if text else None
     if moved is None:
         raise UserError(refusal)
     state, words = moved

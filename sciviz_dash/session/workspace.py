@@ -36,6 +36,7 @@ class ServerOptions:
     paths: Sequence[Path]
     lessons: Mapping[str, Lesson]
     library: Library | None = None
+    paths_are_temporary: bool = False
 
 
 class Workspace:

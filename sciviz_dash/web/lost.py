@@ -45,7 +45,7 @@ def _what_happened(context: TabContext, lost: list[File]) -> str:
     names = listed(dict.fromkeys(file.name for file in lost), 2)
     has = "has" if len(lost) == 1 else "have"
     if _has_changed(context, lost):
-        return f"{names} {has} been changed or written to since your work was made."
+        return f"{names} {has} been changed on disk since your work was made."
     if any(context.workspace.uploads.places.known(file) for file in lost):
         return f"{names} {has} been moved, renamed or deleted."
     return f"This work needs {names}, which could not be found."
@@ -69,4 +69,4 @@ def _ways_on(context: TabContext, lost: list[File]) -> Markup:
             else button("Find it in the library", find, kind="primary")
         )
     kind = "link" if ways else "primary"
-    return row(*ways, upload("Upload it", in_place.carry_over_to, help, kind, several=True))
+    return row(*ways, upload("Upload the file", in_place.carry_over_to, help, kind, several=True))

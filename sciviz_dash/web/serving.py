@@ -132,7 +132,7 @@ def show(
         scratch = TemporaryDirectory(prefix="sciviz-", ignore_cleanup_errors=True)
         path = Path(scratch.name, "notebook.h5ad")
         write_snapshot(adata, path, partial(print, file=sys.stderr))
-        dashboard = Dashboard(Registry(storage, paths=[path]), port=port)
+        dashboard = Dashboard(Registry(storage, paths=[path], paths_are_temporary=True), port=port)
         dashboard.scratch = scratch
     else:
         raise UserError("Give an AnnData or a work. For files, try sv.show(sv.open(files)).")

@@ -40,7 +40,9 @@ def test_a_launch_with_the_same_file_goes_on_with_the_stored_work(storage, runti
     assert_whole(User(Registry(storage, paths=[STORED], runtime=runtime)))
 
 
-def test_work_on_a_copy_is_offered_to_a_file_that_is_now_used_in_place(storage, runtime, monkeypatch):
+def test_work_on_a_copy_is_offered_to_a_file_that_is_now_used_in_place(
+    storage, runtime, monkeypatch
+):
     monkeypatch.setattr(identity, "MOST_HASHED", 1000)
     monkeypatch.setattr(identity, "SAMPLE_BYTES", 1000)
     user = User(Registry(storage, paths=[STORED], runtime=runtime))

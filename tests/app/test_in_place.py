@@ -103,6 +103,16 @@ def test_work_on_a_small_file_named_at_launch_outlasts_it(visit, atlas, monkeypa
     assert "Mine" in again.names and len(again.coordinates()) == 150
 
 
+def test_work_on_an_anndata_that_was_shown_outlasts_its_snapshot(visit, tmp_path):
+    dashboard = sv.show(data.counts(), port=0, browser=False, storage=tmp_path / "storage")
+    try:
+        User(dashboard._registry).select("NK").do(labels.name_selection("Mine"))
+    finally:
+        dashboard.stop()
+    again = visit()
+    assert "Mine" in again.names and len(again.coordinates()) == 300
+
+
 def test_users_share_the_results_of_a_file_but_only_once_they_have_chosen_it(worker):
     stranger = User(worker.registry, "b" * 32)
     assert (

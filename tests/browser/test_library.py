@@ -53,7 +53,9 @@ def test_ticked_samples_open_together_and_keep_their_labels_when_moved(page, she
 def test_the_files_own_umap_shows_while_its_counts_are_read(page, shelf, monkeypatch):
     released = threading.Event()
     suggest = data_queries.suggest
-    monkeypatch.setattr(data_queries, "suggest", lambda *a, **k: released.wait(60) and suggest(*a, **k))
+    monkeypatch.setattr(
+        data_queries, "suggest", lambda *a, **k: released.wait(60) and suggest(*a, **k)
+    )
     monkeypatch.setattr(first_look, "FEWEST_TO_LOOK_AT", 200)
     adata = data.counts(297)
     adata.obsm["X_umap"] = np.random.default_rng(0).normal(size=(297, 2))

@@ -23,7 +23,8 @@ def open_launched(turn: Turn, ticket: str | None) -> None:
     workspace = turn.workspace
     launches = Launches(workspace.options.folder)
     paths = launches.paths_of(ticket) if ticket else workspace.options.paths
-    source = turn.need(finding.launched(Source(), workspace.uploads, tuple(paths)))
+    are_temporary = workspace.options.paths_are_temporary and not ticket
+    source = turn.need(finding.launched(Source(), workspace.uploads, tuple(paths), are_temporary))
     if earlier := _work_on(turn, source.files):
         works.take_up(turn, earlier, source.files)
     else:

@@ -68,7 +68,8 @@ def _entry(context: TabContext, work: SavedWork) -> Markup:
     about = [f"{datetime.fromtimestamp(work.saved_at):%d %b %Y, %H:%M}"]
     uploads = context.workspace.uploads
     files = work.document.state.files if work.document else []
-    if any(map(uploads.places.known, files)):
+    is_in_place = any(map(uploads.places.known, files))
+    if is_in_place:
         about.append("data read where it lies")
     elif work.digests:
         about.append(in_bytes(sum(map(uploads.size, work.digests))))
@@ -80,6 +81,8 @@ def _entry(context: TabContext, work: SavedWork) -> Markup:
     if work.document is None:
         about.append("damaged, or from a newer version")
     question = f"Delete the stored work on {work.title}, and its uploaded files?"
+    if is_in_place:
+        question += " Data that is read where it lies is not deleted."
     return block(
         "stored",
         html.Div([html.Strong(work.title), html.Small(" · ".join(about))]),
