@@ -101,7 +101,7 @@ def lookalikes(
     # Only a file that has the right size, or else the right name, is worth reading.
     wanted: dict[object, list[File]] = {}
     for file in (file for file in files if file not in recovered):
-        sizes = {place.size for place in uploads.places.known(file)}
+        sizes: set[object] = {place.size for place in uploads.places.known(file)}
         for key in {file.size} if file.is_stamped else sizes or {file.name}:
             wanted.setdefault(key, []).append(file)
     for path in library.everything() if library and wanted else ():
