@@ -1,8 +1,23 @@
+import gc
 from pathlib import Path
 
 import pytest
 
 REFERENCE_DATA = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Keep the libraries and the tests themselves, which stay to the end, from the collector.
+
+    Going through them takes a third of a second, and the app collects whenever it closes a file.
+    """
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.fixture(scope="session")

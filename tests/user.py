@@ -20,6 +20,17 @@ from sciviz_dash.session.commands import data, selecting, works
 from sciviz_dash.session.context import Context
 from sciviz_dash.web.exchange import Request, exchange
 
+# The page's own pause between two requests, while the server is busy.
+_BUSY_SECONDS = 0.12
+
+
+def _pause_for(jobs):
+    """Wait as the page does, but no longer than the jobs take."""
+    deadline = time.monotonic() + _BUSY_SECONDS
+    time.sleep(0.002)
+    for job in jobs:
+        job.wait(max(deadline - time.monotonic(), 0))
+
 
 class User:
     def __init__(self, registry, name="a" * 32):
@@ -94,13 +105,13 @@ class User:
     def finish(self):
         """Until every order is answered."""
         while self.ask()["waiting"]:
-            time.sleep(0.01)
+            _pause_for(self.workspace.command_jobs.running)
         return self
 
     def settle(self):
         """Until the whole page is drawn."""
         while self.ask()["busy"]:
-            time.sleep(0.02)
+            _pause_for([*self.tab.jobs.running, *self.workspace.command_jobs.running])
         return self
 
     def attempt(self, *commands, **others):

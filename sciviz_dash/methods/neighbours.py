@@ -9,6 +9,8 @@ from .inverted_file import Lists, Nearest, Progress, list_centres, search_all
 from .parallel import N_THREADS
 
 _TREE_FEATURES = 5
+# SciPy starts new threads for each search, which takes longer than finding a few cells' neighbours.
+_WORTH_THREADS = 2000
 _EXACT_CELLS = 12_000
 _CELLS_PER_LIST = 200
 _PROBED_LISTS = 7
@@ -49,7 +51,8 @@ def _search(
     if X.shape[1] <= _TREE_FEATURES:
         from scipy.spatial import KDTree
 
-        distances, indices = KDTree(X).query(queries, range(1, k + 1), workers=N_THREADS)
+        workers = N_THREADS if len(queries) >= _WORTH_THREADS else 1
+        distances, indices = KDTree(X).query(queries, range(1, k + 1), workers=workers)
         return indices.astype(np.int32), distances.astype(np.float32)
 
     # The search expands ‖a − b‖² in single precision, which an offset would swamp.

@@ -78,7 +78,9 @@ class Scheduler:
     """
 
     def __init__(self) -> None:
-        self._changed = threading.Condition()
+        self._lock = threading.RLock()
+        # One for each lane, so that a job wakes only the threads that could take it.
+        self._changed = {lane: threading.Condition(self._lock) for lane in _LANES}
         self._queues: dict[Lane, dict[str, deque[Job[object]]]] = {lane: {} for lane in _LANES}
         self._running: Counter[tuple[Lane, str]] = Counter()
         self._last_frame: dict[str, float] = {}
@@ -86,7 +88,7 @@ class Scheduler:
         self._unstarted = {lane: threads for lane, (threads, _) in _LANES.items()}
 
     def submit(self, job: Job[object], lane: Lane, user: str, *, urgent: bool = False) -> None:
-        with self._changed:
+        with self._lock:
             for _ in range(self._unstarted.pop(lane, 0)):
                 threading.Thread(target=self._serve, args=(lane,), daemon=True).start()
             if lane == "frames":
@@ -94,7 +96,7 @@ class Scheduler:
             queue = deque(queued for queued in self._queues[lane].get(user, ()) if not queued.done)
             queue.insert(0 if urgent else len(queue), job)
             self._queues[lane][user] = queue
-            self._changed.notify_all()
+            self._changed[lane].notify_all()
 
     def _must_give_way(self, lane: Lane, user: str) -> bool:
         since_frame = time.monotonic() - self._last_frame.get(user, -_DRAG_SECONDS)
@@ -116,18 +118,20 @@ class Scheduler:
 
     def _serve_one(self, lane: Lane) -> None:
         queues = self._queues[lane]
-        with self._changed:
+        with self._lock:
             while (user := self._next_user(lane)) is None:
                 # Nothing announces the end of a drag, so a queue that waits is looked at again.
-                self._changed.wait(0.1 if queues else None)
+                self._changed[lane].wait(0.1 if queues and lane == "scores" else None)
             queue = queues.pop(user)
             job = queue.popleft()
             if queue:
                 queues[user] = queue
             self._running[lane, user] += 1
         job.execute(lambda: self._must_give_way(lane, user))
-        with self._changed:
+        with self._lock:
             self._running -= Counter([(lane, user)])
             if not job.done:
                 self.submit(job, lane, user, urgent=True)
-            self._changed.notify_all()
+            # This thread itself takes the place that it has left in its own lane.
+            if lane == "pictures":
+                self._changed["scores"].notify_all()

@@ -11,7 +11,7 @@ import pytest
 from sciviz_dash.session.registry import Registry
 from sciviz_dash.web.serving import Dashboard
 from tests.browser import engines
-from tests.browser.page import Page
+from tests.browser.page import ECONOMIES, Page
 
 
 def pytest_generate_tests(metafunc):
@@ -23,6 +23,13 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "browser" in item.fixturenames:
             item.add_marker(pytest.mark.slow)
+    # With an engine's tests in one stretch, few of the test processes have to start it.
+    items.sort(key=_other_engine_of)
+
+
+def _other_engine_of(item):
+    engine = item.callspec.params.get("engine") if hasattr(item, "callspec") else None
+    return engine if engine in engines.PROGRAMS else ""
 
 
 @pytest.fixture(scope="session")
@@ -40,8 +47,7 @@ def dashboard(served):
 
 @pytest.fixture(scope="session")
 def chromium(tmp_path_factory):
-    # Compositing through a simulated GPU would take a third of the time.
-    page = Page(tmp_path_factory.mktemp("downloads"), "disable-gpu-compositing")
+    page = Page(tmp_path_factory.mktemp("downloads"), *ECONOMIES)
     yield page
     page.driver.quit()
 

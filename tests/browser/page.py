@@ -16,32 +16,45 @@ from selenium.webdriver.support.wait import WebDriverWait
 # Seconds. The slowest steps take a minute or two on a busy machine.
 PATIENCE = 240
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+# One process for every page keeps Plotly compiled from one test to the next.
+_ONE_RENDERER = (
+    "BackForwardCache,RenderDocument,ProactivelySwapBrowsingInstance,SpareRendererForSitePerProcess"
+)
+# Chromium's own toolbar is a web page too, which nobody sees here.
+_TOOLBAR = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton"
+ECONOMIES = (
+    f"disable-features={_ONE_RENDERER},{_TOOLBAR}",
+    "disable-site-isolation-trials",
+    "process-per-site",
+    # Compositing through a simulated GPU would take a third of the time.
+    "disable-gpu-compositing",
+)
 _PLOT = "document.querySelector(`#${arguments[0]} .js-plotly-plot`)"
 
 _UNTIL_QUIET = """const [done] = arguments;
 let calm = 0;
 (function look() {
   const { busy, inFlight, outbox } = window.sciviz.exchange;
-  const drawing = window.sciviz.allRasters().some((raster) => raster.busy);
+  const drawing = () => window.sciviz.allRasters().some((raster) => raster.busy);
   // Plotly follows a change of size only after a pause.
-  const resizing = [...document.querySelectorAll(".dash-graph .svg-container > svg:first-of-type")]
+  const surfaces = ".dash-graph .svg-container > svg:first-of-type";
+  const resizing = () => [...document.querySelectorAll(surfaces)]
     .some((svg) => {
       const { clientWidth, clientHeight } = svg.closest(".dash-graph");
       const [width, height] = [svg.width.baseVal.value, svg.height.baseVal.value];
       return clientHeight > 9 && Math.hypot(width - clientWidth, height - clientHeight) > 3;
     });
   // Dash loads Plotly only when it is needed, and draws each figure some time after it is sent.
-  const unplotted = [...document.querySelectorAll(".dash-graph")]
+  const unplotted = () => [...document.querySelectorAll(".dash-graph")]
     .some((graph) => graph.checkVisibility() && !graph.querySelector(".svg-container"));
-  const behind = Object.entries(window.sciviz.regions.shown).some(([region, key]) => {
+  const behind = () => Object.entries(window.sciviz.regions.shown).some(([region, key]) => {
     if (!key?.figure) return false;
     const graph = document.getElementById(region.replace(/[.]figure$/, ""));
     const drawn = graph?.querySelector(".js-plotly-plot")?.layout?.meta?.figure;
     return !graph || (graph.checkVisibility() && drawn !== key.figure);
   });
-  const uploading = document.querySelector(".uploading");
-  const waiting = busy || inFlight || outbox.length || uploading;
-  calm = waiting || drawing || resizing || unplotted || behind ? 0 : calm + 1;
+  const waiting = busy || inFlight || outbox.length || document.querySelector(".uploading");
+  calm = waiting || drawing() || behind() || unplotted() || resizing() ? 0 : calm + 1;
   calm > 4 ? done() : setTimeout(look, 10);
 })()"""
 

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from tests import data
-from tests.browser.page import Page
+from tests.browser.page import ECONOMIES, Page
 from tests.server import server
 
 
 @pytest.fixture
 def other_browser(tmp_path):
-    page = Page(tmp_path)
+    page = Page(tmp_path, *ECONOMIES)
     yield page
     page.driver.quit()
 
