@@ -109,7 +109,11 @@ class Workspace:
         started = time.monotonic()
         checked, good_until, lost = self._checked
         if files != checked or started >= good_until:
-            lost = self.uploads.lost(files)
+            was_lost, lost = lost, self.uploads.lost(files)
+            if files == checked and len(lost) < len(was_lost):
+                # A drive has been connected again, so what failed without it can now succeed.
+                for own in self.tabs.values():
+                    own.jobs.retry()
             self._checked = (files, started + (time.monotonic() - started) / _CHECKING_SHARE, lost)
         return lost
 

@@ -12,11 +12,13 @@ import pytest
 
 import sciviz_dash as sv
 from sciviz_dash.exports import exporting
+from sciviz_dash.methods.on_disk.matrix import OnDisk
 from sciviz_dash.session import identity, workspace
 from sciviz_dash.session.commands import figure, in_place, labels, navigation, works
 from sciviz_dash.session.registry import Registry
 from sciviz_dash.session.subjects import ask_for
 from tests import data
+from tests.on_disk.layouts import LAYOUTS
 from tests.user import User
 
 pytestmark = pytest.mark.slow
@@ -263,6 +265,33 @@ def test_a_folder_of_samples_keeps_its_work_when_it_is_renamed(visit, shelf):
     assert user.adata.obs["condition"].value_counts().to_dict() == {"ctrl": 120, "stim": 120}
     before = named(user)
     assert named(visit((shelf / "study").rename(shelf / "older"))) == before
+
+
+def test_work_comes_back_by_itself_with_the_folder_of_its_file(worker, visit, atlas, tmp_path):
+    away = atlas.parent.rename(tmp_path / "unplugged")
+    again = visit().settle()
+    assert "moved, renamed or deleted" in again.text("tile-0")
+    away.rename(atlas.parent)
+    assert "Mine" in again.settle().text("legend") and again.regions["tile-0"] is None
+
+
+@pytest.mark.parametrize("layout", ["by cell", "zarr by cell"])
+def test_counts_on_disk_are_read_from_their_new_place(shelf, tmp_path, small_blocks, layout):
+    path = LAYOUTS[layout](data.counts(), shelf / "blood")
+    user = User(Registry(tmp_path / "storage", library=shelf))
+    user.do(in_place.open_from_library((f"blood/{path.name}",)))
+    user.select("NK").do(labels.name_selection("Mine"))
+    before, picture = named(user), user.coordinates()
+    assert len(user.state.files) == 1 and isinstance(user.adata.X, OnDisk)
+
+    path.rename(shelf / path.name)
+    assert "moved, renamed or deleted" in user.finish().text("messages")
+    assert named(user.attempt(in_place.find_in_library())) == before
+    np.testing.assert_allclose(user.coordinates(), picture, atol=1e-4)
+    saved = download(user, exporting.export_workspace_with_data())
+    assert ("without the data" in user.notice) == (layout == "zarr by cell")
+    assert named(User(user.registry, "b" * 32).upload(saved)) == before
+    user.registry.close()
 
 
 def test_the_library_lists_and_searches_without_showing_a_path(visit, atlas, shelf, tmp_path):
