@@ -19,7 +19,8 @@ def open_saved(turn: Turn, document: Document, saved_in: File, beside: Sequence[
     """Open the work in a workspace file, on the data given `beside` it or wherever its own is."""
     workspace = turn.workspace
     lost = workspace.uploads.lost(document.state.files)
-    offered = beside
+    # A lone file's folder only says that it lay apart from the workspace file.
+    offered = [beside[0].but(folder=())] if len(beside) == 1 else beside
     if lost and not beside:
         library = workspace.options.library
         seeking = (workspace.uploads, library, finding.sought(lost), saved_in)

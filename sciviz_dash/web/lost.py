@@ -14,9 +14,7 @@ from sciviz_dash.web.drawers.library import library_button
 
 def banner(context: TabContext, lost: list[File]) -> Markup:
     """Say so above work that can still be seen, since its results are in memory."""
-    words = (
-        f"{_what_happened(context, lost)} Your work is safe, but needs that data to go on."
-    )
+    words = f"{_what_happened(context, lost)} Your work is safe, but needs that data to go on."
     body = block("", html.P(words), _ways_on(context, lost))
     return block("toast notice question", body, id="lost")
 

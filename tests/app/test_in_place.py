@@ -267,6 +267,30 @@ def test_a_folder_of_samples_keeps_its_work_when_it_is_renamed(visit, shelf):
     assert named(visit((shelf / "study").rename(shelf / "older"))) == before
 
 
+def test_a_launch_with_a_workspace_and_its_data_opens_the_one_on_the_other(worker, visit, atlas):
+    saved = download(worker, exporting.export_workspace())
+    before = named(worker)
+    data.saved(data.table(seed=1).iloc[::-1], atlas)
+    launched = visit(saved, atlas, name="b" * 32, library=None)
+    assert named(launched) == before and launched.state.title == "atlas"
+
+
+def test_a_table_from_the_library_joins_the_open_data(worker, shelf):
+    table = data.table()[["cell_id"]].assign(lineage=["one", "other"] * 75)
+    data.saved(table, shelf / "lineages.csv")
+    work_id = worker.state.id
+    worker.attempt(in_place.open_from_library(("lineages.csv",)))
+    assert worker.state.id == work_id and list(worker.adata.obs["lineage"]) == list(
+        table["lineage"]
+    )
+
+
+def test_choosing_a_file_again_points_to_the_earlier_work_on_it(worker):
+    before = worker.state
+    worker.attempt(in_place.open_from_library(("blood/atlas.csv",)))
+    assert "Mine" not in worker.names and worker.answer("Go on with that work").state == before
+
+
 def test_work_comes_back_by_itself_with_the_folder_of_its_file(worker, visit, atlas, tmp_path):
     away = atlas.parent.rename(tmp_path / "unplugged")
     again = visit().settle()
