@@ -22,7 +22,7 @@ _PLOTS_DRAWN = """return [...document.querySelectorAll("[id^=plot-] .js-plotly-p
     .filter((plot) => plot.querySelector(window.sciviz ? "canvas.cells[width]" : ".point"))
     .length"""
 _SLIDERS = [
-    *((0, "Label weight λ"), (1, "Label weight w"), (1, "Near focus d"), (1, "Class gap C")),
+    *((0, "Label weight λ"), (1, "Label weight w"), (1, "Near focus d"), (1, "Group gap C")),
     *((3, "ζ 2"), (3, "Graph weight γ"), (3, "Sparsity β")),
 ]
 _CARDS = [f"plot-{card}" for card in range(4)]

@@ -68,7 +68,7 @@ def test_cytometry_gives_limmas_answers(shared):
 def test_interferon_in_monocytes_is_supported(shared):
     adata = read_h5ad(shared / "studies" / "kang_3donors.h5ad")
     found = sv.verdict(adata[adata.obs["label"] == "CD14+ Monocytes"], "condition", "supcpm")
-    assert found.supported and "Held-out donors" in found.text
+    assert found.supported and "on unseen donors" in found.text
 
 
 def test_the_planted_effects_are_found_and_next_to_nothing_else(simulated):

@@ -88,7 +88,7 @@ def test_shuffling_labels_clearly_worsens_pce(n):
 
 def test_a_score_with_no_meaning_says_why():
     X, Z, y = blobs(0)
-    with pytest.raises(metrics.Undefined, match="at least 3 classes"):
+    with pytest.raises(metrics.Undefined, match="at least 3 groups"):
         metrics.corv(X, Z, y % 2)
     with pytest.raises(metrics.Undefined, match="all equal"):
         metrics.cpd(X, np.zeros_like(Z))

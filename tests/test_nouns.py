@@ -17,6 +17,7 @@ from sciviz_dash.steps.recipe import Recipe
         ("orig.ident", ["a", "b"], "samples"),
         ("batch", ["A", "B"], "batches"),
         ("label", ["1", "2"], "groups"),
+        ("label", ["Monocyte", "NK"], "cell types"),
     ],
 )
 def test_classes_are_called_what_their_labels_say_they_are(name, classes, plural):

@@ -106,7 +106,7 @@ def test_donors_that_differ_are_no_effect_but_one_that_they_share_is(columns):
     by_cells = sv.held_out_accuracy(sv.estimator("pca"), shifted(obs).X, obs["condition"])
     assert by_cells > 0.85
     found = sv.verdict(shifted(obs, effect=40), "condition", "pca")
-    assert found.supported and found.tone == "good" and "Held-out donors" in found.text
+    assert found.supported and found.tone == "good" and "on unseen donors" in found.text
 
 
 def test_a_column_can_be_named_as_the_donor():

@@ -80,7 +80,7 @@ def test_a_tiny_cluster_does_not_hide_the_split_that_it_lies_in():
 
 def test_clusters_that_are_all_tiny_are_not_supported():
     X, y = far_apart([1, 1, 3])
-    words = "The splits are not supported. Too few cells to judge: A; B; C."
+    words = "These are not supported as separate populations. Too few cells to judge: A; B; C."
     assert significance.in_words(significance.check_splits(X, y), "ABC") == ("bad", words)
 
 
@@ -120,5 +120,5 @@ def test_a_similarity_is_known_by_the_estimators_tag():
     ],
 )
 def test_labels_that_cannot_be_analysed_get_a_message_for_people(analyse):
-    with pytest.raises(UserError, match="class"):
+    with pytest.raises(UserError, match="two groups|only one (cell|sample)"):
         analyse(*far_apart([20]))

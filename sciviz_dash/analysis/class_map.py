@@ -50,7 +50,7 @@ def class_map(X: np.ndarray, y: ArrayLike, picture: np.ndarray) -> ClassMap:
     known = y >= 0
     classes, codes = np.unique(y[known], return_inverse=True)
     if len(classes) < 2:
-        raise UserError("The class map needs at least two classes.")
+        raise UserError("The distance map needs at least two groups of cells.")
     means = class_means(X[known], codes)
     variances = class_variances(X[known], codes)
     distances = pdist(means)

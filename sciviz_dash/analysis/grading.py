@@ -1,4 +1,4 @@
-"""A verdict in so few words that any card has room for them."""
+"""A verdict's grade: a few words that stay the same, so that programs can rely on them."""
 
 from collections.abc import Sequence
 

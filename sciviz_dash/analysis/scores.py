@@ -38,7 +38,7 @@ class Scored:
     @lazy
     def macro(self) -> tuple[float, float, float]:
         if len(np.unique(self.y)) < 2:
-            raise metrics.Undefined("needs at least 2 classes")
+            raise metrics.Undefined("needs at least 2 groups")
         predicted = self._predicted
         if predicted is None:
             predicted = _neighbours_class(self.known_Z, self.y)
@@ -66,64 +66,64 @@ class Score:
 SCORES = {
     "knc": Score(
         "KNC",
-        "Share of each class's nearest classes that stay nearest",
+        "How many of each group's nearest groups are still nearest in the picture",
         lambda s: metrics.knc(s.known_X, s.known_Z, s.y),
     ),
     "knn": Score(
         "KNN",
-        "Share of each cell's 10 nearest neighbours that stay nearest",
+        "How many of each cell's 10 nearest neighbours are still nearest in the picture",
         lambda s: metrics.knn(s.X, s.Z, max_cells=1000),
     ),
     "cpd": Score(
         "CPD",
-        "Rank correlation of distances between cells, before and after",
+        "Whether cells far apart in the data are far apart in the picture (rank correlation)",
         lambda s: metrics.cpd(s.X, s.Z, max_pairs=50_000),
     ),
     "corv": Score(
         "CorV",
-        "Rank correlation of the classes' spreads, before and after",
+        "Whether varied groups are drawn wide and uniform ones tight (rank correlation)",
         lambda s: metrics.corv(s.known_X, s.known_Z, s.y),
     ),
     "csm": Score(
         "CSM",
-        "Class overlap; lower is better, so the bar is 1 / (1 + CSM)",
+        "How much the groups overlap; lower is better, so the bar is 1 / (1 + CSM)",
         lambda s: metrics.csm(s.known_Z, s.y),
         inflated=True,
         lower_is_better=True,
     ),
     "silhouette": Score(
         "Silhouette",
-        "How much nearer cells are to their own class than to the next",
+        "How much nearer cells are to their own group than to the next",
         lambda s: metrics.silhouette(s.known_Z, s.y, max_cells=1000),
         inflated=True,
     ),
     "pce": Score(
         "PCE",
-        "How purely each pixel of the plot holds one class",
+        "How purely each pixel of the plot holds one group",
         lambda s: metrics.pce(s.known_Z, s.y),
         inflated=True,
     ),
     "ari": Score(
         "ARI",
-        "Agreement of k-means on the picture with the labels, 0 by chance",
+        "How well clusters found in the picture match the labels; 0 is chance",
         lambda s: s.agreement[0],
         inflated=True,
     ),
     "nmi": Score(
         "NMI",
-        "Information that k-means on the picture shares with the labels",
+        "How much clusters found in the picture tell about the labels",
         lambda s: s.agreement[1],
         inflated=True,
     ),
     "precision": Score(
         "Precision",
-        "Of the cells that neighbours assign to a class, the share that belong",
+        "Of the cells that neighbours assign to a group, the proportion that belong",
         lambda s: s.macro[0],
         inflated=True,
     ),
     "recall": Score(
         "Recall",
-        "Of each class's cells, the share that neighbours assign to it",
+        "Of each group's cells, the proportion that neighbours assign to it",
         lambda s: s.macro[1],
         inflated=True,
     ),
@@ -166,7 +166,7 @@ def residue_similarity(Z: np.ndarray, y: np.ndarray) -> ResidueSimilarity:
     Z = Z[rows]
     y = y[rows]
     if len(np.unique(y)) < 2:
-        raise UserError("The RS plot needs at least two classes.")
+        raise UserError("This plot needs at least two groups of cells.")
     measured_against = int(np.clip(5 * RS_CELLS**2 // len(y), 300, RS_CELLS))
     residue, similarity = metrics.rs_scores(Z, y, max_cells=measured_against)
     voters = stratified_subset(y, RS_CELLS)

@@ -65,7 +65,7 @@ def check_splits(
     """Judge each pair of neighbouring classes, the weakest first. `genes` are what X reduces."""
     run = run or Run()
     if len(np.unique(y[y >= 0])) < 2:
-        raise UserError("Checking a separation needs at least two classes.")
+        raise UserError("Checking a separation needs at least two groups.")
     # A subset that favoured small classes would change the very densities that are tested.
     rows = uniform_subset(len(y), MAX_CELLS)
     rows = np.union1d(rows, np.unique(y, return_index=True)[1])
@@ -82,7 +82,7 @@ def check_splits(
     # A population that was cut too finely shows its valley best when it is put together again.
     rejoined = y.copy()
     for done, (a, b) in enumerate(pairs):
-        run.progress(done / len(pairs), "Testing the splits")
+        run.progress(done / len(pairs), "Looking for gaps")
         first, second = (rejoined[np.argmax(y == code)] for code in (a, b))
         p_value = _p_of_valley(X, y, a, b)
         if np.isin(rejoined, (first, second)).sum() > np.isin(y, (a, b)).sum():
@@ -107,18 +107,15 @@ def in_words(splits: list[Split], classes: Sequence[str]) -> tuple[Tone, str]:
     tone: Tone = "mixed"
     if len(failing) == len(judged):
         tone = "bad"
-        reason = (
-            ": a single population or an unbroken path, cut up, would look the same."
-            if judged
-            else "."
-        )
-        line = f"The splits are not supported{reason}"
+        line = "These are not supported as separate populations."
+        if judged:
+            line += " A single population or a gradient, cut up, would look the same."
     elif failing:
-        line = f"Some splits are not supported: {name_pairs(failing, classes)}."
+        line = f"No clear gap: {name_pairs(failing, classes)}."
     elif unjudged:
-        line = "The larger classes are distinct."
+        line = "The larger ones are distinct."
     else:
-        return "good", "Supported: the cells thin out at every split."
+        return "good", "The cells thin out between each pair."
     shallow = {classes[split.shallow]: None for split in judged if split.shallow is not None}
     if shallow:
         line += f" Only more shallowly sequenced than a neighbour: {first_few(list(shallow))}."

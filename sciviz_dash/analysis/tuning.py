@@ -25,7 +25,7 @@ from sciviz_dash.metrics.classes import Undefined, as_codes
 MAX_CELLS = 6000
 _MOST_BATCHES = 8
 # Recall over held-out cells is held-out accuracy.
-TARGETS = {"recall": "Held-out accuracy"} | {
+TARGETS = {"recall": "Test accuracy"} | {
     key: score.name for key, score in SCORES.items() if key != "recall"
 }
 Results = dict[str, float | str]

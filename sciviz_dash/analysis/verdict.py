@@ -127,9 +127,11 @@ def judge(picture: HeldOut, full: Sequence[HeldOut], X: np.ndarray, y: np.ndarra
     )
 
 
-def in_words(verdict: Verdict, classes: Sequence[str]) -> tuple[Tone, str]:
-    """Sum up a verdict in a tone and one line."""
-    tone, line = _in_words(verdict, classes)
+def in_words(
+    verdict: Verdict, classes: Sequence[str], features: str = "features"
+) -> tuple[Tone, str]:
+    """Sum up a verdict in a tone and one line. `features` is what to call them, such as "genes"."""
+    tone, line = _in_words(verdict, classes, features)
     if not verdict.overdraws:
         return tone, line
     if tone == "good":
@@ -145,30 +147,30 @@ def overdrawing(verdict: Verdict) -> str:
     )
 
 
-def _in_words(verdict: Verdict, classes: Sequence[str]) -> tuple[Tone, str]:
+def _in_words(verdict: Verdict, classes: Sequence[str], features: str) -> tuple[Tone, str]:
     unjudged = name_too_small(verdict.too_small, classes, verdict.unit)
     if verdict.is_real and not verdict.supported:
-        line = "The classes differ within donors, but this picture does not show it."
+        line = "They differ within donors, but this picture does not show it."
         return "mixed", " ".join([line, *unjudged])
     if not verdict.supported:
         if verdict.full_supported:
-            reason = " in this picture, though the features predict the labels."
+            reason = f" in this picture, though the {features} predict the labels."
         elif verdict.pairs and verdict.picture.n_groups > 2:
-            reason = ": the held-out groups differ too much to rule out chance."
+            reason = ": the results vary too much to rule out chance."
         elif verdict.pairs:
-            reason = ": held-out cells do no better than chance."
+            reason = ": with their labels hidden, cells are placed no better than by chance."
         else:
             reason = "."
         return "bad", " ".join([f"The separation is not supported{reason}", *unjudged])
     lines = []
     if verdict.loses:
-        lines.append(f"The picture loses {verdict.loses} of the separation that the features have.")
+        lines.append(f"The {features} separate them better than this picture shows.")
     for outcome in (Outcome.NOT_SEPARABLE, Outcome.NOT_HERE, Outcome.TOO_FEW):
         if failing := [(pair.a, pair.b) for pair in verdict.pairs if pair.outcome is outcome]:
             lines.append(f"{outcome.value.capitalize()}: {name_pairs(failing, classes)}.")
     if lines or unjudged:
         return "mixed", " ".join(lines + unjudged)
-    return "good", "The features predict these labels, and each pair checked holds up."
+    return "good", f"The {features} predict these labels, and each pair checked holds up."
 
 
 def name_pairs(pairs: Sequence[tuple[int, int]], classes: Sequence[str]) -> str:

@@ -21,7 +21,7 @@ def selection_markers(scene: Scene, versus: str | None) -> pd.DataFrame:
     basis = scene.basis
     chosen = scene.need(selected(scene.data, basis.selection))
     if chosen is None or basis.selection is None:
-        raise UserError("Select cells first: draw a lasso, or click a class in the legend.")
+        raise UserError("Select cells first: draw around some, or click a name in the legend.")
     others = None
     test = False
     if labels := basis.labels:

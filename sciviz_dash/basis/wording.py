@@ -37,7 +37,7 @@ def about_batches(results: Results, basis: Basis, view: View) -> str | None:
     if basis.recipe == basis.recipe.uncorrected or not view.entry.estimator:
         return None
     if view.data.recipe != basis.recipe:
-        return "Not batch-corrected, since that would remove the differences between these classes."
+        return f"Not batch-corrected, since that would erase how these {basis.noun.plural} differ."
     if not results.need(features(view.data)).corrections:
         return None
     first = view.links[0] if view.links and view.links_as == "input" else view

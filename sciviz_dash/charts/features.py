@@ -60,8 +60,8 @@ def elbow_curve(elbow: Elbow, scores: Mapping[int, float], title: str) -> Chart:
     height = np.interp(elbow.size, sizes, curve.positions[:, 1])
     current = Line(np.array([(elbow.size, height)]), ACCENT, 0, dots=10)
     landmarks = {
-        "elbow": elbow.elbow,
-        "peak": max(sizes, key=scores.__getitem__),
+        "levels off": elbow.elbow,
+        "best": max(sizes, key=scores.__getitem__),
         "limit": elbow.cap,
     }
     named = {

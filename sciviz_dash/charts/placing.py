@@ -30,6 +30,8 @@ _COVERED = 3
 _BESIDE = 9
 # A dot or a disc has no crowd to speak for it, so its name needs more clear room.
 _BESIDE_ONE = 20
+# Across and up. Names that touch would read as one.
+_BETWEEN_NAMES = np.array([5, 1])
 _SHORTEST_LEADER = 8
 _ALONG_LEADER = np.linspace(0.04, 0.8, 16)
 # So many cells of other classes may lie under a class's name.
@@ -160,7 +162,7 @@ class _Plot:
             return None
         best = shortlist[cost.argmin()]
 
-        self.take(boxes[best])
+        self.take(around(middles[best], half + _BETWEEN_NAMES))
         if leaders[best]:
             anchor = _nearest(core, (middles[best] + 2 * anchor) / 3)
             self.take(around(np.linspace(anchor, middles[best], 24)[4:], 1))
@@ -178,7 +180,10 @@ class _Plot:
         # A leader may have to cross other classes, but one that grazes a dot seems to end there.
         if 0 < radius <= _COVERED:
             return np.where(grazes.any(axis=0), np.inf, 0.5 * crosses_words)
-        return 0.5 * crosses_words + (0.2 if radius else 0.01) * grazes.sum(axis=0)
+        if radius:
+            return 0.5 * crosses_words + 0.2 * grazes.sum(axis=0)
+        # The legend has every class, so no name is worth striking out another.
+        return np.where(crosses_words, np.inf, 0.01 * grazes.sum(axis=0))
 
     def _core(self, body: np.ndarray, own: Tally) -> np.ndarray:
         """Those of a class's points that lie most among their own kind; none, if it is anywhere."""

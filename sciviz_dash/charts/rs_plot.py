@@ -94,16 +94,24 @@ def rs_plot(
         else:
             ends = np.array([(x - 0.03, bottom + 1.07), (x + 1.03, bottom + 1.07)])
             lids.append(Line(ends, labels.colours[code], 2.5, name, hovers=[name, name]))
-    low = _floor(rs)
     left, lowest = corners.min(axis=0) - 0.06
     right, top = corners.max(axis=0) + np.array([_ACROSS - 0.06, grid.step - 0.04])
     return Chart(
         [cells, *lids],
-        Axis(f"Far from others (R, {low[0]:g} to 1)", (), span=(left, right)),
-        Axis(f"Near its own (S, {low[1]:g} to 1)", (), span=(lowest, max(top, 1.12))),
+        Axis("Farther from other groups →", (), span=(left, right)),
+        Axis("Closer to its own →", (), span=(lowest, max(top, 1.12))),
         notes=titles,
         boxes=[Box(x - 0.03, bottom - 0.04, x + 1.03, bottom + 1.04) for x, bottom in corners],
         small=True,
+    )
+
+
+def about_axes(rs: ResidueSimilarity) -> str:
+    """Name the scores, and say where their axes start."""
+    residue, similarity = _floor(rs)
+    return (
+        f"This is an RS plot: residue runs across from {residue:g} to 1, "
+        f"and similarity up from {similarity:g} to 1."
     )
 
 

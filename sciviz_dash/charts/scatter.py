@@ -23,7 +23,7 @@ from sciviz_dash.charts.spec import (
 )
 
 Pixels = tuple[int, int]
-RINGS = "Ringed classes look separate, but fail the test."
+RINGS = "Ringed groups look separate here, but the test does not bear that out."
 _MOST_NAMED = 30
 # How far beyond the bulk of the cells, as a share of its size, a cell is still in the frame.
 _REACH = 0.2
@@ -159,7 +159,7 @@ def rings(points: np.ndarray, codes: np.ndarray, classes: Collection[int]) -> li
 def centre_path(points: np.ndarray, codes: np.ndarray) -> Line:
     """The class means joined in the classes' order."""
     means = [points[codes == code].mean(axis=0) for code in np.unique(codes[codes >= 0])]
-    return Line(np.array(means), INK, 2, "Class centres", dots=8)
+    return Line(np.array(means), INK, 2, "Group centres", dots=8)
 
 
 def loading_arrows(

@@ -22,15 +22,17 @@ from sciviz_dash.charts.spec import (
 )
 from sciviz_dash.methods.parameters import value_text
 
-_HELD_OUT_HELP = "Balanced accuracy of cells placed without their labels"
+_HELD_OUT_HELP = (
+    "How often a cell lands with its own kind when its label is hidden, averaged over groups"
+)
 HELD_OUT = "held_out"
 _PLAIN_WORDS = {
-    HELD_OUT: "Held-out\naccuracy",
+    HELD_OUT: "Test\naccuracy",
     "knn": "Neighbours\nkept",
     "cpd": "Distances\nkept",
-    "silhouette": "Classes\napart",
-    "knc": "Nearest classes\nkept",
-    "corv": "Class sizes\nkept",
+    "silhouette": "Groups\napart",
+    "knc": "Nearest groups\nkept",
+    "corv": "Group spreads\nkept",
     "csm": "Little\noverlap",
     "pce": "Pure\npixels",
     "ari": "Clusters\nagree",
@@ -83,14 +85,14 @@ def score_bars(cards: Sequence[CardScores], keys: Sequence[str], *, symbols: boo
     ]
     if verdicts and keys[0] == HELD_OUT:
         levels = [
-            ("Chance", verdicts[0].chance, True),
-            ("All features", verdicts[0].full_accuracy.value, False),
+            ("Guessing", verdicts[0].chance, True),
+            ("All the data", verdicts[0].full_accuracy.value, False),
         ]
         for name, level, dotted in levels:
             ends = np.array([(level, -0.5), (level, 0.5)])
             marks.append(Line(ends, INK, 1.2, name, dotted=dotted))
         notes.append(
-            Text(1.04, -0.5, "┊ chance  │ all features", size=9, across="right", above=True)
+            Text(1.04, -0.5, "┊ guessing  │ all the data", size=9, across="right", above=True)
         )
     names = [_row_name(key, symbols) for key in keys]
     top = -0.5 - 0.035 * len(keys) - 0.25
@@ -122,7 +124,7 @@ def _height(score: Score | None, value: float | str | None) -> float:
 
 
 def _hover(score: Score | None, value: float | str | None, inflated: bool) -> str:
-    title = score.name if score else "Held-out"
+    title = score.name if score else "Test accuracy"
     if isinstance(value, str):
         return f"{title} is not defined. {value[:1].upper()}{value[1:]}"
     reading = "…" if value is None else f"{value:.2f}"
@@ -159,7 +161,7 @@ def confusion_matrix(counts: np.ndarray, classes: Sequence[str]) -> Chart:
         across = [str(number + 1) for number in range(len(names))]
         lines = 2 if len(names) <= 8 else 1
         down = [f"{wrapped(name, 24, lines)} · {n}" for name, n in zip(names, across, strict=True)]
-    y = categories(down, "True class", downwards=True)
+    y = categories(down, "Labelled as", downwards=True)
     return Chart([squares], categories(across, "Taken for"), y, small=True)
 
 
@@ -223,5 +225,5 @@ def sweep(tuning: Tuning, titles: Sequence[str], target: str) -> Chart:
         for key, colour in zip([target, *others], _SWEEP_COLOURS, strict=False)
     ]
     best = Text(tuning.best, column(target)[tuning.best], "best", size=11, shift=(0, 12))
-    y = Axis("Score on held-out cells" if others else TARGETS[target])
+    y = Axis("Score on test cells" if others else TARGETS[target])
     return Chart(lines, axes[0], y, notes=[best] if has_winner else [], legend=bool(others))

@@ -83,7 +83,7 @@ class Labels(Record):
         if class_id is None:
             return UNLABELLED
         if class_id not in self.ids:
-            raise UserError("That class was merged or replaced meanwhile, so nothing was changed.")
+            raise UserError("That group was merged or replaced meanwhile, so nothing was changed.")
         return self.ids.index(class_id)
 
     def as_categorical(self) -> pd.Categorical:
@@ -136,7 +136,7 @@ class Labels(Record):
         """New codes for the same classes; a class left with no cell goes."""
         kept = np.flatnonzero(np.bincount(codes[codes >= 0], minlength=len(self.classes)))
         if len(kept) > MAX_CLASSES:
-            raise UserError(f"There can be at most {MAX_CLASSES} classes.")
+            raise UserError(f"There can be at most {MAX_CLASSES} {self.noun.plural}.")
         return self._in_order(kept, codes)
 
     def _in_order(self, kept: np.ndarray, codes: np.ndarray) -> "Labels":
@@ -303,5 +303,5 @@ def _stored_colours(adata: AnnData, column: str) -> tuple[str, ...]:
 
 def checked_name(name: str) -> str:
     if not name.strip():
-        raise UserError("Type a name for the class first.")
+        raise UserError("Type a name first.")
     return name.strip()

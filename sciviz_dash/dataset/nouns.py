@@ -31,6 +31,7 @@ CELL_TYPE = Noun("cell type")
 
 _CLUSTERS = re.compile(r"cluster|leiden|louvain|k_?means|snn_res|phenograph|flowsom")
 _TYPES = re.compile(r"cell_?type|annot|lineage|ontology|(^|_)(type|populations?)s?($|_)")
+_NAME_OF_A_TYPE = re.compile(r"\bcells?\b|cyte|blast|phage|neuron|\bCD\d", re.IGNORECASE)
 _UNNAMED = re.compile(r"((sub-|meta)?cluster|mc|c)?[ _]?\d[\d.,]*", re.IGNORECASE)
 
 
@@ -46,4 +47,7 @@ def noun_of_labels(name: str, classes: Sequence[str], *, of_samples: bool) -> No
         return CLUSTER if any(map(_UNNAMED.fullmatch, classes)) else CELL_TYPE
     if key == "gates":
         return Noun("gate")
-    return Noun(role_of_name(key) or GROUP)
+    if role := role_of_name(key):
+        return Noun(role)
+    n_types = sum(bool(_NAME_OF_A_TYPE.search(own)) for own in classes)
+    return CELL_TYPE if 3 * n_types > len(classes) and not of_samples else GROUP

@@ -109,7 +109,7 @@ class CardPlot:
         """Say what a viewer should know of the picture, but for its rings."""
         notes: list[str] = []
         if self.picture.second_file is not None:
-            hidden = "The second file is hidden while the plot is split."
+            hidden = "The second file is hidden while there are several plots."
             notes.append(hidden if self._facets else "◆ marks the cells of the second file.")
         notes += filter(None, [wording.about_batches(self.scene, self.scene.basis, self._view)])
         return [*notes, *self.picture.notes]

@@ -34,7 +34,7 @@ class ShuffledTwin(OfCard):
         if view.sees_labels:
             view = view.but(shuffled=True, second_file=None)
             caption = (
-                "The same method and settings on labels dealt at random. "
+                "The same method and settings with the labels shuffled at random. "
                 "Whatever separation you see here, the method can make from nothing."
             )
         twin = scene.need(picture(view))
@@ -56,10 +56,11 @@ class HeldOutCells(OfCard):
         tested = scene.need(scene.basis.verdict_on(self.card)).picture
         fold = tested.placements[0]
         caption = (
-            "Pale cells were fitted; solid ones were placed without their labels (first fold)."
+            "The picture was learnt from the pale cells. The solid ones, from the test's first "
+            "round, were then placed with their labels hidden: each should land on its own colour."
         )
         if labels.derived:
-            caption += " These labels came from the features, so this proves nothing."
+            caption += " These labels were made from the same data, so passing proves nothing."
         # A refit may come out mirrored or turned; only the drawing is turned back to face the card.
         on_card = scene.need(picture(scene.view(self.card))).coordinates
         hidden = fold.hidden[:, :2]
@@ -75,7 +76,9 @@ class HeldOutCells(OfCard):
         ]
         confusion = confusion_matrix(tested.confusion, labels.classes)
         if np.count_nonzero(tested.confusion.sum(axis=1)) > MOST_CONFUSED:
-            caption += f" The table has the {MOST_CONFUSED} classes that are most confused."
+            caption += (
+                f" The table has the {MOST_CONFUSED} {labels.noun.plural} that are most confused."
+            )
         chart = replace(scatter.plane(marks), below=confusion)
-        exhibit = self.detail("Held-out cells", scene, caption, chart, groups)
+        exhibit = self.detail("Test cells", scene, caption, chart, groups)
         return replace(exhibit, advice="Click a square to select its cells.")

@@ -27,7 +27,7 @@ Drags = Callable[[int, bool], tuple[Action, Action]]
 
 
 class GateShares(Subject):
-    """Each gate's share of its parent, in each sample."""
+    """Each gate as a proportion of its parent, in each sample."""
 
     exhibit: str = "gates"
 
@@ -45,7 +45,9 @@ class GateShares(Subject):
         shares = (own / parents.where(parents > 0))[order]
         chart = charts.shares_side_by_side(shares, shades, study.table["condition"][order])
         legend = Groups("Gate", np.arange(len(gates)), tuple(shades), tuple(shades.values()))
-        return Exhibit("Gates", "Each gate's share of its parent, in each sample.", chart, legend)
+        return Exhibit(
+            "Gates", "Each gate as a proportion of its parent, in each sample.", chart, legend
+        )
 
 
 def shares_of_parents(scene: Scene) -> dict[int, float]:

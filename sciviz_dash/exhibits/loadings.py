@@ -36,9 +36,11 @@ class LoadingBars(OfCard):
         names = scene.need(features(scene.data)).names
         chart = charts.loading_bars(weights, names, axis_titles(view, fitted), self.most)
         n_used = np.count_nonzero(weights.any(axis=1))
+        noun = scene.basis.recipe.noun
         if n_used <= self.most:
-            return self.detail("Loadings", scene, "Every feature that the axes use.", chart)
-        caption = f"The {self.most} of {n_used:,} features that weigh most."
+            caption = f"How much each {noun} weighs on each axis. No others are used."
+            return self.detail("Loadings", scene, caption, chart)
+        caption = f"The {self.most} of {noun.counted(int(n_used))} that weigh most on the axes."
         return replace(self.detail("Loadings", scene, caption, chart), advice="Export has all.")
 
 
@@ -52,7 +54,7 @@ class ElbowCurve(OfCard):
         elbow = scene.need(picture(scene.view(self.card))).extra(Elbow)
         if self.card.held_out_curve:
             accuracy = scene.need(accuracy_by_size(scene.basis, self.card)).accuracy
-            chart = charts.elbow_curve(elbow, accuracy, "Held-out accuracy")
+            chart = charts.elbow_curve(elbow, accuracy, "Test accuracy")
         else:
             chart = charts.elbow_curve(elbow, elbow.scores, elbow.score_name)
         caption = f"Chosen: {', '.join(chosen_markers(scene, self.card))}."

@@ -47,7 +47,7 @@ class CardPicture(OfCard):
         if any(step.extends_paper for step in (self.card, *self.card.links)):
             lines.append("Extends the published method")
         if isinstance(judged := outcome(lambda: judgement(scene, self.card)), Ready):
-            lines += [judged.value.grade, judged.value.figures]
+            lines.append(judged.value.summary)
         caption = wording.sentences(*lines, *plot.notes())
         return Exhibit(view.title, caption, self._zoomed(plot.chart()), plot.groups)
 

@@ -59,9 +59,9 @@ class TuningScores(OfCard):
         titles = parameter_titles(self.card)
         tried = scene.need(sweep.search)
         chart = charts.sweep(tried, [titles[name] for name in sweep.names], sweep.target)
-        caption = "Scored on held-out cells."
+        caption = "Scored on cells whose labels were hidden."
         if sweep.check.groups:
-            caption += f" Each {sweep.check.groups} is held out whole."
+            caption += f" Each {sweep.check.groups} was hidden whole."
         if len(scene.need(features(scene.data)).rows) > tuning.MAX_CELLS:
             caption += f" Searched on {tuning.MAX_CELLS:,} of the cells."
         exhibit = self.detail("Tuning", scene, caption, chart)
@@ -80,8 +80,10 @@ def about_scores(scene: Scene) -> str:
     if len(used.rows) > MAX_CELLS:
         estimated += f" from {MAX_CELLS:,} cells"
     return (
-        f"Each picture against {used.space_name}{estimated}; longer is better. Hatched bars are "
-        "inflated: a method that sees the labels raises them, even for random labels."
+        "Longer is better. Test accuracy is how often a cell lands with its own kind when its "
+        "label is hidden. The “kept” scores say how true each picture is to the data "
+        f"({used.space_name}{estimated}). Distrust hatched bars: a method that sees the labels "
+        "raises them, even for random labels."
     )
 
 
@@ -100,7 +102,7 @@ def _card_scores(scene: Scene, card: Card) -> CardScores:
     if not isinstance(scores, Ready):
         return CardScores(view.title, inflated, {}, None)
     if labels is None or derived:
-        reason = "These labels came from the features." if derived else "There are no labels."
+        reason = "These labels were made from the same data." if derived else "There are no labels."
         return CardScores(view.title, inflated, scores.value, reason)
     judged = scene.get(scene.basis.verdict_on(card))
     if isinstance(judged, Pending):

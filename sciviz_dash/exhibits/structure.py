@@ -37,8 +37,9 @@ class RsPlot(OfCard):
         y = scene.need(class_codes(scene.data, labels.packed))
         chosen = scene.need(selected(scene.data, scene.basis.selection))
         caption = (
-            "A box for each class. Right is far from other classes; up is close to its own. "
-            "Colour is the class that a cell's neighbours predict."
+            f"A box for each {labels.noun}, and a dot for each cell. Cells at the top right fit "
+            "their label best. A dot has its neighbours' colour, so a stray colour is a likely "
+            f"mix-up. {rs_plot.about_axes(rs)}"
         )
         if len(rs.rows) > RS_CELLS:
             caption += " Each cell is measured against a subset of the others."
@@ -46,7 +47,7 @@ class RsPlot(OfCard):
             caption = f"On {self.card.rs_components} components, not the picture. {caption}"
         grid = rs_grid(scene, pixels)
         if not grid.letters:
-            caption += " The line over a box has its class's colour."
+            caption += f" The line over a box has its {labels.noun}'s colour."
         chart = rs_plot.rs_plot(
             rs,
             y,
@@ -55,7 +56,7 @@ class RsPlot(OfCard):
             names=scene.need(cell_names(scene.data))[rs.rows],
             selected=None if chosen is None else chosen[rs.rows],
         )
-        return self.detail("RS plot", scene, caption, chart, class_groups(scene))
+        return self.detail("Cell fit", scene, caption, chart, class_groups(scene))
 
 
 class ClassMap(OfCard):
@@ -72,14 +73,15 @@ class ClassMap(OfCard):
         mapped = scene.need(findings.class_map(scene.view(self.card), labels.packed))
         chart = class_map.class_map(mapped, labels, pixels, self.marked)
         caption = (
-            f"Distances between class means are typically drawn to within {mapped.error:.0%}, "
-            f"and at worst {mapped.worst:.0%}. Area shows each class's variance."
+            f"A disc for each {labels.noun}: close discs are alike, and a larger disc has more "
+            f"varied cells. Distances are typically true to within {mapped.error:.0%}, "
+            f"and at worst {mapped.worst:.0%}."
         )
         if self.marked in labels.ids:
             caption += f" The ring marks {labels.classes[labels.code_of(self.marked)]}."
         unnamed = len(mapped.classes) - len(chart.notes)
         advice = f"{unnamed} names do not fit: point at a disc." if unnamed else ""
-        exhibit = self.detail("Class map", scene, caption, chart, class_groups(scene))
+        exhibit = self.detail("Distance map", scene, caption, chart, class_groups(scene))
         return replace(exhibit, advice=advice)
 
 
@@ -95,9 +97,12 @@ class FirstPhase(OfCard):
         is_fitted = scene.need(picture(view)).fitted
         points = np.full((len(is_fitted), 2), np.nan, dtype=np.float32)
         points[is_fitted] = scene.need(phase_one(view)).coordinates[:, :2]
-        caption = "Phase 1 keeps the geometry. The card shows phase 2, which adds the weight w."
+        caption = (
+            "supCPM first lays the cells out by their distances, as here. The card shows its "
+            "second stage, in which the label weight draws each group together."
+        )
         chart, legend = second_picture(scene, points, groups_for(scene, self.colouring, view))
-        return self.detail("Phase 1", scene, caption, chart, legend)
+        return self.detail("First stage", scene, caption, chart, legend)
 
 
 class ScaleGraph(OfCard):
@@ -118,8 +123,9 @@ class ScaleGraph(OfCard):
         part = f"{len(edges):,} of " if len(edges) < len(graph.edges) else ""
         weight = np.asarray(view.values["zeta"])[position]
         caption = (
-            f"ζ{position + 1} = {weight:.2g} weighs the graph of {graph.name}: "
-            f"{pieces(graph)}, {part}{len(graph.edges):,} edges drawn."
+            f"Lines join the cells that this graph pulls together ({graph.name}), with the weight "
+            f"ζ{position + 1} = {weight:.2g}. It has {pieces(graph)}, and "
+            f"{part}{len(graph.edges):,} edges drawn."
         )
         groups = groups_for(scene, self.colouring, view)
         lines = scatter.edges(*fitted.coordinates[fitted.fitted, :2][edges.T])

@@ -159,7 +159,7 @@ class Method:
 
 
 _BLIND = (
-    "No cell is moved by its own label: it goes to the classes that its features point to, by "
+    "No cell is moved by its own label: it goes to the groups that its features point to, by "
     "shrunken discriminants that were fitted without it, and without its donor if it has one."
 )
 _SSPCA_PAPER = (
@@ -197,22 +197,22 @@ _PHATE_PAPER = (
 
 # fmt: off
 METHODS = {
-    "sspca": Method("ssPCA", "Kernel PCA, steered towards the labels.", "sspca:SSPCA",
+    "sspca": Method("ssPCA", "Main trends, steered towards the labels.", "sspca:SSPCA",
         (settings.LAM, settings.KERNEL_OR_SIMILARITY, replace(settings.WIDTH, folded=True),
          settings.DEGREE, settings.LABEL_TERM,
          replace(settings.PLACING, only_with=("label_term", CONFUSION))),
         sharper={"label_term": CONFUSION, "lam": 0.9, "placing": BLIND},
         extended_with=("label_term", CONFUSION),
         extension="This extends the paper: λ blends the kernel's plane of greatest variance with "
-            "the plane, among its leading components, in which the classes are least confused.",
+            "the plane, among its leading components, in which the groups are least confused.",
         extended_equation="(1 − {lam})·top eigenvectors of KHK + {lam}·plane of least confusion",
         equation="top eigenvectors of (1 − {lam})·KHK + {lam}·KHYYᵀHK", paper=_SSPCA_PAPER),
-    "supcpm": Method("supCPM", "Separates classes; keeps their sizes and gaps.", "supcpm:SupCPM",
+    "supcpm": Method("supCPM", "Parts the groups; keeps sizes and gaps.", "supcpm:SupCPM",
         (settings.LABEL_WEIGHT, settings.NEAR_FOCUS, settings.CLASS_GAP,
          replace(settings.DISTANCE, folded=True), settings.SOLVING, settings.PLACING),
         sharper={"solving": "blended", "placing": BLIND}, extended_with=("placing", BLIND),
-        extension="This extends the paper: supCPM lays out the classes, which are then given room.",
-        extended_equation="Σ P(class | features) × place in it,  w = {w},  d = {d},  C = {C}",
+        extension="This extends the paper: supCPM lays out the groups, which are then given room.",
+        extended_equation="Σ P(group | features) × place in it,  w = {w},  d = {d},  C = {C}",
         equation="min (1 − {w})·KL(P‖Q) + {w}·T/2,  P ∝ 1/D¹⁺ᵈ,  d = {d},  C = {C}",
         paper=_SUPCPM_PAPER),
     "hsslda": Method("HSS-LDA", "Finds the few markers that separate best.", "hsslda:HSSLDA",
@@ -221,8 +221,8 @@ METHODS = {
         sharper={"metric": CONFUSION, "size_rule": "peak_at_most"},
         extended_with=("metric", CONFUSION),
         extension="This extends the paper: the markers, and then the plane of their discriminants, "
-            "were chosen to minimise the expected confusion between all pairs of classes.",
-        extended_equation="The axes mix the {size} markers to leave the least confusion of classes",
+            "were chosen to minimise the expected confusion between all pairs of groups.",
+        extended_equation="The axes mix the {size} markers to leave the least confusion of groups",
         equation="max between / within variance, on the {size} markers of best {metric} score",
         paper=_HSS_PAPER),
     "tpca": Method("tPCA", "Keeps neighbours together, without labels.", "tpca:TopologicalPCA",
@@ -252,7 +252,7 @@ METHODS = {
         takes_start=True, slow=True, paper=_UMAP_PAPER),
     "quick_umap": Method("Quick UMAP", "UMAP at its usual settings, with no wait for its library.",
         "quick_umap:QuickUMAP", takes_start=True, paper=_UMAP_PAPER),
-    "supervised_umap": Method("Supervised UMAP", "UMAP that cuts links between classes.",
+    "supervised_umap": Method("Supervised UMAP", "UMAP that cuts links between groups.",
         "peers:SupervisedUMAP",
         (settings.NEIGHBOURS, settings.MIN_DIST, settings.TARGET_WEIGHT, settings.UMAP_DISTANCE),
         takes_start=True, slow=True, paper=_UMAP_PAPER),

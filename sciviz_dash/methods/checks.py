@@ -96,7 +96,7 @@ def as_labels(y: Any, n_cells: int, groups: Any = None) -> EncodedLabels:
     if not complete:
         raise UserError("Some labels are missing or mix text with numbers: label every cell.")
     if len(classes) < 2:
-        raise UserError("All cells have the same label: this method needs at least two classes.")
+        raise UserError("All cells have the same label: this method needs at least two groups.")
     return EncodedLabels(codes, classes, counts, _as_groups(groups, n_cells))
 
 

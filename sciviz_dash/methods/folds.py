@@ -47,9 +47,9 @@ def make_folds(
             break
     if not folds:
         raise UserError(
-            "Every class has only one cell, so none can be held out."
+            "Every group has only one cell, so none can be set aside for a test."
             if groups is None
-            else "Each class lies in one group, so condition and batch cannot be told apart."
+            else "Each label has only one sample, so condition and batch cannot be told apart."
         )
     return folds
 
@@ -63,9 +63,9 @@ def nested_folds(y: np.ndarray, groups: np.ndarray | None) -> tuple[Fold, Fold]:
     except UserError as error:
         unit = "cells" if groups is None else "groups"
         raise UserError(
-            f"Tuning needs two classes with three or more {unit} each: "
+            f"Tuning needs two labels with three or more {unit} each: "
             "one to fit on, one to search on, and one to score the winner."
-            + ("" if groups is None else " With fewer, hold out random cells instead.")
+            + ("" if groups is None else " With fewer, test on random cells instead.")
         ) from error
 
 
@@ -73,7 +73,7 @@ def labelled_rows(y: np.ndarray, groups: np.ndarray | None, limit: int) -> np.nd
     """A stratified subset of the cells that have a class and, if there are groups, a group."""
     rows = np.flatnonzero((y >= 0) if groups is None else (y >= 0) & (groups >= 0))
     if len(np.unique(y[rows])) < 2:
-        raise UserError("Checking a separation needs at least two classes.")
+        raise UserError("Checking a separation needs at least two groups.")
     return rows[stratified_subset(y[rows], limit)]
 
 
@@ -119,7 +119,7 @@ def _fullest_fold(y: np.ndarray, groups: np.ndarray | None) -> Fold:
     folds = [fold for n_folds in (4, 3, 2) for fold in make_folds(y, groups, n_folds)]
     fold = max(folds, key=lambda fold: len(np.unique(y[fold.hidden])))
     if len(np.unique(y[fold.hidden])) < 2:
-        raise UserError("Only one class can be held out.")
+        raise UserError("Only one group has cells to spare for a test.")
     if groups is None:
         return fold
     # A class found only in the hidden groups would otherwise stay among the seen cells.

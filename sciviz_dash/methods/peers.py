@@ -183,7 +183,7 @@ class UMAP(_NeighbourEmbedder):
             )
             Z = self._model.fit_transform(X, None if labels is None else labels.codes)
         if labels and np.isnan(Z).any():
-            raise UserError("Some cells have no neighbour in their class: lower the label weight.")
+            raise UserError("Some cells have no neighbour in their group: lower the label weight.")
         return Z
 
     def _transform(self, X: np.ndarray) -> np.ndarray:

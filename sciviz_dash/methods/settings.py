@@ -19,31 +19,35 @@ from .parameters import (
 # fmt: off
 
 # ssPCA and kernel PCA
-LAM = Slider("lam", "Label weight λ", "From variance alone (0) to labels alone (1).",
+LAM = Slider("lam", "Label weight λ",
+    "How much the labels steer the picture: 0 ignores them, and 1 follows only them.",
     0.75, 0, 1, even_label_weight)
 LABEL_TERM = Choice("label_term", "Label term",
-    "What λ steers towards: class means far apart, as published, or classes seldom confused.",
+    "What the label weight aims for: groups far apart, as published, or groups seldom confused.",
     "published", {"published": "As published", CONFUSION: "Least confusion"}, folded=True)
 PLACING = Choice("placing", "Cells are placed",
-    "A cell's own label pulls it to its class even if its features give no reason. Placed blind, "
-    "it goes where its features point, so the picture shows only what holds up.",
+    "A cell's own label pulls it to its group even if its measurements give no reason. Placed "
+    "blind, it goes where its measurements point, so the picture shows only what holds up.",
     "published", {"published": "By their labels, as published", BLIND: "Blind to their labels"},
     folded=True)
-_KERNELS = {"rbf": "RBF", "linear": "Linear", "poly": "Polynomial"}
+_KERNELS = {"rbf": "Curved (RBF)", "linear": "Linear", "poly": "Polynomial"}
 _UPLOADED = {SIMILARITY: "Uploaded similarity"}
-KERNEL = Choice("kernel", "Kernel", "How the likeness of two cells is measured.", "rbf", _KERNELS)
+KERNEL = Choice("kernel", "Kernel",
+    "How the likeness of two cells is measured. RBF follows curved structure; linear is as in PCA.",
+    "rbf", _KERNELS)
 KERNEL_OR_SIMILARITY = replace(KERNEL, options=_KERNELS | _UPLOADED)
-WIDTH = Slider("width", "RBF width", "Times the median squared distance.",
+WIDTH = Slider("width", "RBF width",
+    "Lower heeds only close cells. It is a multiple of the median squared distance.",
     1.0, 0.05, 20, logarithmic, legal=Range(1e-4), only_with=("kernel", "rbf"))
-DEGREE = Slider("degree", "Degree", "Of the polynomial kernel.",
+DEGREE = Slider("degree", "Degree", "Higher lets the polynomial kernel bend more.",
     2, 1, 5, whole=True, legal=Range(1, 10, whole=True), folded=True, only_with=("kernel", "poly"))
 
 # supCPM and CPM
-LABEL_WEIGHT = Slider("w", "Label weight w", "Draws each class together.",
+LABEL_WEIGHT = Slider("w", "Label weight w", "Higher draws each group more tightly together.",
     0.7, 0, 0.95, legal=Range(0, 1))
-NEAR_FOCUS = Slider("d", "Near focus d", "Higher trusts long distances less.",
+NEAR_FOCUS = Slider("d", "Near focus d", "Higher favours near neighbours over long distances.",
     2.0, 1, 5, legal=Range(0.1, 20))
-CLASS_GAP = Slider("C", "Class gap C", "Stretches distances between classes.",
+CLASS_GAP = Slider("C", "Group gap C", "Higher pushes the groups further apart.",
     1.3, 1, 3, legal=Range(1, 100))
 DISTANCE = Choice("metric", "Distance",
     "Straight lines suit noisy data; paths through neighbours suit clean data.", "euclidean",
@@ -55,11 +59,11 @@ _SCORES = {
     "silhouette": "Silhouette",
     "pce": "Pixel entropy",
     "pixel_density": "Pixel density",
-    CONFUSION: "Confusion",
+    CONFUSION: "Least confusion",
 }
 SEPARATION = Choice("metric", "Separation score", "What the search for markers tries to improve.",
     "euclidean", _SCORES)
-MARKERS = Slider("size", "Markers", "How many to keep; 0 takes the elbow.",
+MARKERS = Slider("size", "Markers", "How many to keep; 0 stops where the curve levels off.",
     0, 0, 500, logarithmic, whole=True, legal=Range(0, whole=True), folded=True)
 SOLVING = Choice("solving", "Between settings",
     "Solved each for itself, two close settings can give different pictures. Blends cannot jump.",
@@ -77,17 +81,18 @@ FEATURES_PER_AXIS = Slider("n_features", "Features", "How many each axis may use
 # Topological PCA and its baselines
 PENALTY_RANGE = Range(0, 1e6)
 _PRESETS = {
-    "1/t": tuple(1 / t for t in range(1, 9)),
+    "Tapering": tuple(1 / t for t in range(1, 9)),
     "Finest": (1.0,) + (0.0,) * 7,
     "Coarsest": (0.0,) * 6 + (1.0, 1.0),
     "Equal": (1.0,) * 8,
 }
 ZETA = Weights("zeta", "Scale weights ζ",
-    "The pull of each neighbour graph, from finest to coarsest.", _PRESETS["1/t"], _PRESETS,
+    "How hard neighbours pull, from only the closest (left) to a wide circle (right).",
+    _PRESETS["Tapering"], _PRESETS,
     symbol="ζ")
-GAMMA = Slider("gamma", "Graph weight γ", "How hard neighbours pull together.",
+GAMMA = Slider("gamma", "Graph weight γ", "Higher pulls similar cells closer together.",
     3.0, 0, 100, logarithmic, legal=PENALTY_RANGE)
-BETA = Slider("beta", "Sparsity β", "Pulls poorly fitted cells to the centre.",
+BETA = Slider("beta", "Sparsity β", "Higher pulls poorly fitted cells to the centre.",
     0.0, 0, 0.8, legal=PENALTY_RANGE)
 SPCA_BETA = replace(BETA, default=0.3)
 FILTRATION = Choice("filtration", "Filtration",
@@ -107,10 +112,10 @@ UMAP_DISTANCE_OR_SIMILARITY = replace(UMAP_DISTANCE, options=_METRICS | _UPLOADE
 NEIGHBOURS = Slider("n_neighbors", "Neighbours", "More gives a wider view.",
     15, 2, 200, logarithmic, whole=True, legal=Range(2, whole=True))
 MIN_DIST = Slider("min_dist", "Least distance", "How tightly points may pack.", 0.1, 0, 1)
-TARGET_WEIGHT = Slider("target_weight", "Label weight", "Trust in the labels.", 0.5, 0, 1)
-PERPLEXITY = Slider("perplexity", "Perplexity", "Neighbours heeded.",
+TARGET_WEIGHT = Slider("target_weight", "Label weight", "Higher trusts the labels more.", 0.5, 0, 1)
+PERPLEXITY = Slider("perplexity", "Perplexity", "Roughly how many neighbours each cell heeds.",
     30.0, 2, 200, logarithmic, legal=Range(1))
-REACH = Slider("knn", "Neighbours", "The reach of one step.",
+REACH = Slider("knn", "Neighbours", "More gives a smoother, wider view.",
     5, 2, 50, whole=True, legal=Range(1, whole=True))
-DECAY = Slider("decay", "Decay", "How sharply that reach ends.",
+DECAY = Slider("decay", "Decay", "Higher makes cells beyond those neighbours count less.",
     40, 2, 100, whole=True, legal=Range(1))

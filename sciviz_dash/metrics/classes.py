@@ -16,7 +16,7 @@ def encode(y: ArrayLike, at_least: int = 1) -> tuple[np.ndarray, int]:
     """Labels as codes 0 … k−1, and k."""
     classes, codes = np.unique(np.asarray(y), return_inverse=True)
     if len(classes) < at_least:
-        raise Undefined(f"needs at least {at_least} classes")
+        raise Undefined(f"needs at least {at_least} groups")
     return codes, len(classes)
 
 

@@ -105,7 +105,7 @@ def corv(X: ArrayLike, Z: ArrayLike, y: ArrayLike) -> float:
     """
     codes, _ = encode(y, at_least=3)
     before, after = (class_variances(np.asarray(space), codes) for space in (X, Z))
-    return _spearman(before, after, "class variances")
+    return _spearman(before, after, "group variances")
 
 
 def _neighbours(space: np.ndarray, rows: np.ndarray, k: int) -> np.ndarray:

@@ -31,7 +31,7 @@ def csm(Z: ArrayLike, y: ArrayLike) -> float:
     gaps = cdist(centres, centres)
     np.fill_diagonal(gaps, np.inf)
     if not gaps.all():
-        raise Undefined("two classes have the same centre")
+        raise Undefined("two groups have the same centre")
     return float(((spread[:, None] + spread) / gaps).max(axis=1).mean())
 
 
@@ -56,7 +56,7 @@ def silhouette(Z: ArrayLike, y: ArrayLike, *, max_cells: int = 3000) -> float:
     rows = uniform_subset(len(np.asarray(y)), max_cells)
     codes, n_classes = encode(np.asarray(y)[rows], at_least=2)
     if n_classes == len(rows):
-        raise Undefined("every class has one cell")
+        raise Undefined("every group has one cell")
     return float(silhouette_score(np.asarray(Z)[rows], codes))
 
 

@@ -67,7 +67,7 @@ def _verdict(
     solver: Solving, view: View, labels: bytes, check: Check, searched: bytes | None
 ) -> Verdict:
     if not view.entry.refittable:
-        raise UserError("No held-out score: a stored picture may have seen every cell's label.")
+        raise UserError("Not tested: a picture from the file may have seen every cell's label.")
     _require_blind_features(solver, view.data)
     used = solver.need(features(view.data))
     y = solver.need(class_codes(view.data, labels))

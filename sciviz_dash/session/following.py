@@ -56,7 +56,9 @@ def up_to_date(scene: Scene, panel: Subfigure) -> Subfigure:
             heir, share = _heir(own, labels, subject.class_id)
             if share <= 0.5:
                 name = own.classes[own.code_of(subject.class_id)]
-                raise UserError(f"{name} is no longer a class, so its panel stays as it was.")
+                raise UserError(
+                    f"{name} is no longer among the labels, so its panel stays as it was."
+                )
             subject = subject.but(class_id=heir)
     return _moved(panel.but(subject=subject, basis=then.basis), updated)
 

@@ -37,7 +37,7 @@ def realigned(state: State, earlier_ids: pd.Index, data_set: Dataset) -> tuple[S
     if n_gone := len(earlier_ids) - n_kept:
         words += f" No longer read: {counted(n_gone, 'cell')}."
     if n_new := int(np.count_nonzero(earlier_rows < 0)):
-        words += f" New, and in none of your classes or gates: {counted(n_new, 'cell')}."
+        words += f" New, and without a label or gate of yours: {counted(n_new, 'cell')}."
     return _Move(earlier_rows, len(earlier_ids), data_set.cell_ids).of(state), words
 
 

@@ -79,7 +79,7 @@ def regated(results: Results, before: State, state: State) -> tuple[State, list[
     now = results.need(left_out_of_shares(all_cells(state.data), gates))
     if blind := [titles[key] for key, count in now.items() if count > earlier.get(key, count)]:
         messages.append(
-            f"These gates have no outline to sort the new cells by, so their shares leave those "
+            f"These gates have no outline to sort the new cells by, so their counts leave those "
             f"cells out until you draw them again: {listed(blind)}."
         )
     return (state if gates == state.gates else with_gates(state, gates)), messages

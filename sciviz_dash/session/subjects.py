@@ -123,7 +123,7 @@ def _id_among(names: dict[str, str], given: object) -> str:
         if name == str(given):
             return class_id
     offered = f" There are: {', '.join(names.values())}." if names else ""
-    raise UserError(f"There is no class “{given}” here.{offered}")
+    raise UserError(f"There is no group “{given}” here.{offered}")
 
 
 # By the field that each reads a plain value for. The subject itself checks any other.

@@ -46,7 +46,7 @@ class LeadingComponents(Step):
 
     def describe(self) -> list[str]:
         trimmed = "" if self.kept.all() else f", of {len(self.kept)} found"
-        return [f"{self.kept.sum()} principal components{trimmed}"]
+        return [f"Reduce to {self.kept.sum()} principal components{trimmed}"]
 
     def _worth_keeping(self, data: StepData) -> np.ndarray:
         """The PCs that stand clear of the last one, and at least ten.

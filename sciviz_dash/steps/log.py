@@ -12,7 +12,7 @@ from sciviz_dash.steps.kinds import COUNTED
 class Log(Step):
     stage = Stage.LOG
     kinds = COUNTED
-    log = Setting("Log(1 + x)", False)
+    log = Setting("Log-transform: log(1 + x)", False)
 
     def suggest(self, data: StepData) -> dict[str, Any]:
         return {"log": True}
@@ -25,4 +25,4 @@ class Log(Step):
         return data.with_values(passes.mapped(values, passes.each_value, np.log1p, in_place=True))
 
     def describe(self) -> list[str]:
-        return ["Log(1 + x)"]
+        return ["Log-transform: log(1 + x)"]

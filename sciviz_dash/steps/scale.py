@@ -26,4 +26,4 @@ class UnitVariance(Weighting):
         return self.weigh(data, 1 / sd, ceiling=mean + _CLIP_AT_SDS * sd)
 
     def describe(self) -> list[str]:
-        return [f"Scale, clipping at {_CLIP_AT_SDS} SD"]
+        return [f"Scale to equal variance, capped at {_CLIP_AT_SDS} SD"]

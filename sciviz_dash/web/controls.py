@@ -4,6 +4,7 @@ A control for a value takes a function from that value to its command.
 """
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any, TypeAlias, TypeVar
@@ -16,6 +17,9 @@ from sciviz_dash.charts.colours import on_dark
 from sciviz_dash.methods.parameters import value_text
 from sciviz_dash.queries.views import File
 from sciviz_dash.session.command import Command, with_blank
+
+# A note's first statement ends at a full stop, or where a list of quoted names begins.
+_LEAD = re.compile(r"(.{15,}?(?:(?<!\bal)\.(?= [A-Z])|:(?= “)))(.{30,})", re.DOTALL)
 
 V = TypeVar("V")
 # Whatever Dash takes as children.
@@ -230,6 +234,14 @@ def row(*children: Markup) -> html.Div:
 
 def hint(words: str, kind: str = "") -> html.P:
     return html.P(words, className=f"hint {kind}")
+
+
+def note(words: str, kind: str = "") -> Markup:
+    """Make a hint that shows its first statement, and unfolds the rest on a click."""
+    parts = _LEAD.fullmatch(words)
+    if parts is None:
+        return hint(words, kind)
+    return html.Details([html.Summary(parts[1]), html.Span(parts[2])], className=f"hint {kind}")
 
 
 def table(

@@ -35,7 +35,7 @@ def layout() -> html.Div:
         data_warn=with_blank(partial(navigation.announce, "error")).json,
         data_lost=with_blank(works.lose_upload).json,
     )
-    return html.Div([page, html.Div(id="drawer"), toasts], id="app", **commands)
+    return html.Div([block("desk", page, html.Div(id="drawer")), toasts], id="app", **commands)
 
 
 def _sidebar() -> html.Aside:
@@ -51,7 +51,7 @@ def _sidebar() -> html.Aside:
         link(
             "Appearance",
             navigation.toggle_drawer("appearance"),
-            "Point size, opacity and splitting",
+            "Point size, opacity, and a plot for each sample or condition",
         ),
     )
     regions = [html.Div(id=name) for name in ("data", "labels", "features", "methods")]
@@ -79,6 +79,7 @@ def _main() -> html.Main:
     ]
     return html.Main(
         [
+            html.Section(id="labels-verdict", **attributes(aria_label="Verdict on the labels")),
             block("cards", *map(_card, range(MAX_CARDS))),
             html.Section(scores, className="scores", **attributes(aria_label="Scores")),
             html.Section(details, id="details", **attributes(aria_label="Details")),

@@ -45,6 +45,7 @@ _REGIONS: dict[str, Callable[[TabContext], Markup]] = {
     "methods": sidebar.methods,
     "colour": sidebar.colour,
     "search-results": sidebar.search_results,
+    "labels-verdict": scores.labels_verdict,
     "legend": legend.legend,
     "selection": legend.selection,
     "scores-caption": scores.caption,

@@ -113,7 +113,7 @@ def test_a_question_can_be_answered(tmp_path, capsys):
         (lambda work: work.rename({"B": "b", "Mono": "m"}), "no class “Mono”.*“B”, “NK”, “T”"),
         (lambda work: work.rename({"B": " "}), "Type a name"),
         (lambda work: work.rename(["B"]), "Give a dict"),
-        (lambda work: work.unlabel("B", "NK", "T"), "the only class"),
+        (lambda work: work.unlabel("B", "NK", "T"), "the only group"),
         (lambda work: work.recolour({"B": "bleu"}), "not a colour"),
         (lambda work: work.use_labels("type"), "no column “type”.*“cell_type”"),
         (lambda work: work.name_cells(["c1", "x"], "A"), "lacks 1 cell.*“x”"),
@@ -248,7 +248,7 @@ def test_a_card_takes_all_that_its_menu_has(work):
     work.embed("sspca", fit_on=work.labels.index[:150])
     assert "Fitted on 150 cells; 150 more were placed." in work.messages
     work.hold_out("cells")
-    assert work.verdict("sspca", fit_on="all").text.count("Held-out cells")
+    assert work.verdict("sspca", fit_on="all").text.count("on random cells")
     assert work.scores().loc["Held-out accuracy"].min() > 0.9
     assert "best" in work.best_picture()
 

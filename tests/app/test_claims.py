@@ -30,18 +30,18 @@ def test_a_picture_that_saw_the_labels_gets_no_held_out_score_when_reopened(nois
         noise.export(exporting.export_table("cells")),
     )
     noise.upload(h5ad).do(cards.set_method(0, "stored"), cards.set_parameter(0, "name", "X_supcpm"))
-    assert "No held-out score" in noise.settle().text("verdict-0")
-    assert "Held-out" in noise.text("verdict-1") and "Held-out 100%" not in noise.text("verdict-0")
+    assert "Not tested" in noise.settle().text("verdict-0")
+    assert "accuracy" in noise.text("verdict-1") and "accuracy" not in noise.text("verdict-0")
     scores = pd.read_csv(noise.export(exporting.export_table("scores")), index_col="score")
     assert scores.loc["Held-out accuracy"].isna().tolist() == [True, False, False, False]
 
     noise.do(data_commands.override_guess("matrix", "obsm/X_supcpm"))
-    assert "made with labels" in noise.settle().text("verdict-3")
+    assert "made with labels" in noise.settle().text("labels-verdict")
     noise.do(data_commands.override_guess("matrix", "obsm/X_tpca"))
-    assert "not supported" in noise.settle().text("verdict-3")
+    assert "No evidence" in noise.settle().text("labels-verdict")
     # On its own cells, the table would be joined as labels.
     noise.do(works.open_source(Source(sample="blood")))
-    assert "made with labels" in noise.upload(table).settle().text("verdict-3")
+    assert "made with labels" in noise.upload(table).settle().text("labels-verdict")
 
 
 @pytest.mark.slow
@@ -101,7 +101,7 @@ def test_the_rs_plots_components_belong_to_one_card_and_are_stated(counts):
 @pytest.mark.parametrize(("name", "warned"), [("ident", False), ("orig.ident", True)])
 def test_only_a_column_of_samples_brings_a_batch_warning(user, tmp_path, name, warned):
     user.upload(data.saved(data.table().rename(columns={"label": name}), tmp_path / "t.csv"))
-    assert ("cannot be told apart" in user.settle().text("verdict-0")) == warned
+    assert ("cannot be told apart" in user.settle().text("labels-verdict")) == warned
 
 
 def test_exports_name_the_chosen_axes_and_the_hidden_classes(counts):
@@ -115,10 +115,10 @@ def test_exports_name_the_chosen_axes_and_the_hidden_classes(counts):
 
 def test_labelling_by_the_groups_that_are_held_out_leaves_a_way_on(counts):
     counts.do(labels.hold_out_whole("donor"), labels.use_column("donor"))
-    assert "Held-out" in counts.settle().text("verdict-0")
+    assert "Test accuracy" in counts.settle().text("verdict-0")
     counts.do(labels.rename_class(counts.class_id("d0"), "first"))
-    assert "cannot be told apart" in counts.settle().text("verdict-0")
-    assert "enlarge" in counts.text("verdict-0")
+    assert "cannot be told apart" in counts.settle().text("labels-verdict")
+    assert "enlarge" in counts.text("labels-verdict")
     assert "Random cells" in counts.do(navigation.enlarge(0, "verdict")).settle().text(
         "details-tools"
     )
@@ -135,7 +135,7 @@ def test_removing_a_label_table_takes_its_columns_and_leaves_the_users_labels(us
     named = user.names
     user.do(data_commands.detach("label_table")).settle()
     assert user.names == named and "donor" not in user.state.model_dump_json()
-    assert "Held-out" in user.text("verdict-0")
+    assert "Test accuracy" in user.text("verdict-0")
 
 
 def test_cells_that_join_a_hidden_class_stay_in_view(counts):
@@ -148,7 +148,7 @@ def test_cells_that_join_a_hidden_class_stay_in_view(counts):
 
 def test_a_column_with_too_many_classes_is_explained(user, tmp_path):
     frame = data.table(1503).assign(cell_type=lambda t: [f"k{at % 501}" for at in t.index])
-    assert "“cell_type” has 501 classes" in user.upload(data.saved(frame, tmp_path / "t.csv")).text(
+    assert "“cell_type” has 501 values" in user.upload(data.saved(frame, tmp_path / "t.csv")).text(
         "labels"
     )
 

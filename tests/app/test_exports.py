@@ -56,7 +56,7 @@ def test_figures_are_vectors_with_their_legend_and_parameters(awkward):
     svg = figure(awkward, "svg")
     assert "<image" not in svg.read_text() and svg.read_text().count("<use") >= 3 * 300
     assert all(part in words(svg) for part in (AWKWARD[2], AWKWARD[0], "Label weight λ = 0.9"))
-    assert "Held-out" in words(svg) and "GENE" in words(svg)
+    assert "Test accuracy" in words(svg) and "GENE" in words(svg)
     awkward.do(selecting.colour_by_feature("GENE1"))
     pdf = figure(awkward, "pdf", "picture", 1).read_bytes()
     assert pdf.startswith(b"%PDF") and b"/Subtype /Image" not in pdf

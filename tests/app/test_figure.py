@@ -153,7 +153,7 @@ def test_rings_are_explained_even_without_captions_or_else_left_out(user, tmp_pa
     user.upload(data.saved(noise, tmp_path / "noise.csv")).do(cards.use_published_methods(True))
     add(user, ask_for("picture", card=1))
     svg = user.export(export_figure("svg"))
-    assert "Ringed classes" in words(svg) and "stroke-dasharray" in svg.read_text("utf-8")
+    assert "Ringed groups" in words(svg) and "stroke-dasharray" in svg.read_text("utf-8")
     user.do(figure.set_sheet("rings", False), figure.set_sheet("captions", True))
     svg = user.export(export_figure("svg"))
     assert "Ringed" not in words(svg) and "stroke-dasharray" not in svg.read_text("utf-8")
@@ -204,7 +204,9 @@ def test_the_report_stands_alone_and_users_text_stays_text(study):
     }
     assert headings | {name, "d0<i>ctrl</i>", "240", "Quick UMAP (panel a)"} <= set(report.texts)
     prose = " ".join(report.texts)
-    assert all(part in prose for part in ("<u>Mine", "Held-out", "propeller", "720 cells were"))
+    assert all(
+        part in prose for part in ("<u>Mine", "Test accuracy", "propeller", "720 cells were")
+    )
 
 
 def outdated(user):
@@ -225,7 +227,9 @@ def test_a_panel_of_one_class_never_turns_into_anothers(study, chosen):
     assert [panel.title for panel in panels(study)] == [before.title, gene.title]
     assert_same_volcano(panels(study)[0], before)
     assert outdated(study) == "ab"
-    assert f"{name} is no longer a class" in study.attempt(figure.update_subfigure(1)).notice
+    assert (
+        f"{name} is no longer among the labels" in study.attempt(figure.update_subfigure(1)).notice
+    )
     assert outdated(study.do(navigation.dismiss(), works.undo())) == ""
 
 
@@ -262,7 +266,7 @@ def test_a_panel_saved_by_the_name_of_its_class_keeps_that_class(study, chosen):
     study.do(labels.rename_class(class_id, "Mine"), labels.unlabel_class(class_id))
     assert panels(study)[0].title.startswith("Mine:")
     assert_same_volcano(panels(study)[0], before)
-    assert "no longer a class" in study.attempt(figure.update_subfigure(1)).notice
+    assert "no longer among the labels" in study.attempt(figure.update_subfigure(1)).notice
 
 
 def test_a_rename_reaches_what_is_coloured_or_split_by_the_column(counts):

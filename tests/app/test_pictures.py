@@ -129,7 +129,7 @@ def test_untidy_tables_reach_four_pictures_and_every_tab(user, tmp_path, case):
 
 def test_a_single_class_and_too_few_cells_are_explained(user, tmp_path):
     user.upload(data.saved(data.table(classes=["B"]), tmp_path / "one.csv"))
-    with pytest.raises(UserError, match=r"labels|class"):
+    with pytest.raises(UserError, match=r"labels|two groups"):
         user.coordinates(2)
     assert user.coordinates(3).shape == (150, 2)
     before = user.state

@@ -46,7 +46,7 @@ def test_labels_gates_and_panels_stay_with_their_cells(tmp_path, monkeypatch, se
     pd.testing.assert_frame_equal(after.loc[both, columns], before.loc[both, columns])
     assert len(new) and after.loc[new, "label (edited)"].isna().all()
     assert f"No longer read: {len(before) - len(both)} cells" in " ".join(later.messages)
-    assert f"classes or gates: {len(new)} cells" in " ".join(later.messages)
+    assert f"label or gate of yours: {len(new)} cells" in " ".join(later.messages)
     later.figure.save(tmp_path / "figure.svg")
     assert "Mine" in (tmp_path / "figure.svg").read_text("utf-8")
 

@@ -27,7 +27,8 @@ def test_the_opening_screen_has_four_pictures_and_fits_without_scrolling(page):
     assert [bar["name"] for bar in bars] == ["ssPCA", "supCPM", "HSS-LDA", "tPCA"]
     assert all(len(bar["x"]) == 3 and None not in bar["x"] for bar in bars)
     for card, bar in enumerate(bars):
-        assert f"Held-out {bar['x'][0]:.0%} · chance 20%" in page.text(f"#verdict-{card}")
+        assert f"test accuracy {bar['x'][0]:.0%}" in page.text(f"#verdict-{card}")
+    assert "guessing gives 20%" in page.text("#labels-verdict")
     assert sum(len(trace["x"]) for trace in page.traces("details-plot")) == 700
     assert len(page.annotations("details-plot")) == 5
     assert sum(len(trace["x"]) for trace in page.traces("stored-plot")) == 700
@@ -63,7 +64,7 @@ def test_the_opening_screen_has_four_pictures_and_fits_without_scrolling(page):
 
 def test_every_slider_moves_its_picture_while_it_is_held(page):
     sliders = [(0, "Label weight λ", 0.2), (1, "Label weight w", 0.2), (1, "Near focus d", 0.8)]
-    sliders += [(1, "Class gap C", 0.8), (3, "Graph weight γ", 0.75), (3, "Sparsity β", 0.8)]
+    sliders += [(1, "Group gap C", 0.8), (3, "Graph weight γ", 0.75), (3, "Sparsity β", 0.8)]
     sliders += [(3, f"ζ {scale}", 0.1 if scale == 1 else 0.95) for scale in range(1, 9)]
     for card, name, fraction in sliders:
         before, other = page.points(card), page.points(2)
@@ -140,7 +141,7 @@ def test_a_zoom_moves_the_cells_with_the_axes_and_is_exported(page):
 
 
 def test_classes_can_be_recoloured_and_a_gene_keeps_their_names(page):
-    page.press("Edit classes").press("Colour of NK")
+    page.press("Edit labels").press("Colour of NK")
     choose = """const picker = document.getElementById("colour-picker");
         picker.value = "#123456"; picker.dispatchEvent(new Event("change"))"""
     page.js(choose)
@@ -177,7 +178,7 @@ def test_typed_values_arrow_keys_undo_and_refusals(page):
 
 def test_a_lasso_lights_the_same_cells_everywhere_and_survives_a_slider(page, tmp_path):
     page.upload(data.saved(data.table(1800), tmp_path / "panel.csv"))
-    assert "1,800 cells × 6 features · 3 classes" in page.text("#summary")
+    assert "1,800 cells × 6 features · 3 groups" in page.text("#summary")
     traces = {trace["name"]: trace for trace in page.traces("plot-1")}
     place = {name: np.column_stack([trace["x"], trace["y"]]) for name, trace in traces.items()}
     page.lasso("plot-1", around(place["B"]))
@@ -208,7 +209,7 @@ def test_hover_names_the_cell(page):
 def test_a_click_on_the_elbow_curve_shows_that_size(page):
     page.choose("Examples", "Cytometry panel")
     before, [curve, _] = page.points(2), page.traces("elbow-2")
-    assert {"elbow"} <= {word for note in page.annotations("elbow-2") for word in note.split(", ")}
+    assert any("levels off" in note.split(", ") for note in page.annotations("elbow-2"))
     page.click_at("elbow-2", curve["x"][7], curve["y"][7])
     assert page.traces("elbow-2")[1]["x"] == [9]
     assert page.text("#panel-2").startswith("9 markers: ")
@@ -272,7 +273,7 @@ def test_cards_come_and_go_and_show_3d_gates_and_stored_embeddings(page):
     assert len(page.traces("plot-1")) == 5 and "Coloured by phase" in page.text("#about-0")
     assert len(page.press("B cell", "#legend").lit(0)) == 95
     size, width = page.traces("plot-1")[0]["size"], np.ptp(page.points(1)[:, 0])
-    page.press("Appearance").type("Point size, typed", 2).choose("Split each plot by", "phase")
+    page.press("Appearance").type("Point size, typed", 2).choose("A plot for each", "phase")
     assert page.traces("plot-1")[0]["size"] == pytest.approx(2 * size, abs=0.11)
     assert set(page.annotations("plot-1")) == {"G1", "S", "G2M"}
     assert np.ptp(page.points(1)[:, 0]) > 1.5 * width

@@ -12,31 +12,33 @@ def names(page, card=0):
 def test_noise_is_called_noise_whether_labelled_or_clustered(page):
     page.choose("Examples", "Pure noise")
     verdicts = [page.text(f"#verdict-{card}") for card in range(4)]
-    assert all("Not supportedHeld-out" in verdicts[card] for card in (0, 1, 3))
+    assert "No evidence that these groups differ" in page.text("#labels-verdict .bad")
+    assert all(verdicts[card].startswith("Test accuracy") for card in (0, 1, 3))
     # HSS-LDA picks the markers that happen to part the labels.
-    assert "Not supported, though drawn apartHeld-out" in verdicts[2]
+    assert "Draws gaps that fail the test" in verdicts[2]
     page.press("As published")
-    page.press("Shuffled", "#verdict-1")
+    page.press("Enlarge", "#card-1").press("Shuffled labels")
     twin = [np.column_stack([trace["x"], trace["y"]]) for trace in page.traces("details-plot")]
     spread = np.vstack(twin).std(axis=0).sum()
     assert len(twin) == 4 and all(cloud.std(axis=0).sum() < spread / 4 for cloud in twin)
     page.press("All cards").press("Find clusters", "#labels").press("Find clusters", ".drawer")
-    assert all("Not supported0 of" in page.text(f"#verdict-{card}") for card in range(4))
-    assert "Made from these features" in page.text("#labels")
+    assert "No clear gap lies between any" in page.text("#labels-verdict .bad")
+    assert not page.text(".verdict").strip()
+    assert "Made from these same features" in page.text("#labels")
 
 
 def test_held_out_cells_confusion_matrix_and_donor_split(page):
-    page.choose("Examples", "Cytometry panel").press("Held-out", "#verdict-0")
+    page.choose("Examples", "Cytometry panel").press("Evidence").press("Test cells")
     *landed, matrix = page.traces("details-plot")
     assert matrix["type"] == "heatmap" and sum(t["symbol"] == "diamond" for t in landed) == 5
     page.click_at("details-plot", 1, 1, axes="2")
     assert page.text("#selection .total") == f"{matrix['text'][1][1]} cells"
-    page.choose("Hold out", "Whole donor")
+    page.choose("Test on", "Whole donor")
     counts = page.traces("details-plot")[-1]["text"]
     assert sum(int(count or 0) for row in counts for count in row) == 3000
-    page.choose("Hold out", "Random cells").choose("Folds", "10-fold").press("Is it real?")
+    page.choose("Test on", "Random cells").choose("Hide", "A tenth at a time").press("Is it real?")
     assert "holds up" in page.text("#details-body table")
-    page.press("RS plot")
+    page.press("Cell fit")
     page.lasso("details-plot", [(-0.04, -0.04), (1.04, -0.04), (1.04, 1.04), (-0.04, 1.04)])
     assert page.text("#selection .makeup").endswith("100%") and len(page.lit(0)) > 200
 
@@ -61,13 +63,13 @@ def test_markers_search_and_editing_classes(page, tmp_path):
     assert page.text("#selection .total") == "200 cells"
     page.press("Re-embed")
     assert len(page.points(0)) == 200 and "200 of 300 cells" in page.text("#summary")
-    page.press("Back to all cells").press("Edit classes").type("Rename NK", "Killer")
+    page.press("Back to all cells").press("Edit labels").type("Rename NK", "Killer")
     assert names(page) == {"B": 100, "Killer": 100, "T": 100}
     page.type("Rename Killer", "T")
-    assert names(page) == {"B": 100, "T": 200} and "chance 50%" in page.text("#verdict-0")
+    assert names(page) == {"B": 100, "T": 200} and "gives 50%" in page.text("#labels-verdict")
     page.press("Close").press("All scores")
     assert "not defined" in page.annotations("details-plot")
-    page.press("All cards").press("Edit classes")
+    page.press("All cards").press("Edit labels")
     page.press("Undo").press("Show B")
     assert names(page, 1) == {"Killer": 100, "T": 100}
     page.press("Close").choose("Labels", "cell_type")
@@ -82,7 +84,7 @@ def test_markers_search_and_editing_classes(page, tmp_path):
         "#details"
     )
     page.type("Name the selection", "Mine")
-    assert names(page)["Mine"] == drawn and "have a valley" in page.text("#verdict-0")
+    assert names(page)["Mine"] == drawn and "clear gap" in page.text("#labels-verdict")
 
 
 def test_partly_labelled_cells_a_label_table_and_a_second_file(page, tmp_path):
@@ -116,13 +118,13 @@ def test_partly_labelled_cells_a_label_table_and_a_second_file(page, tmp_path):
 
 def test_clustering_a_picture_and_marking_labels_as_clustered(page, tmp_path):
     page.upload(data.saved(data.table(300), tmp_path / "panel.csv"))
-    page.press("Edit classes").press("These labels were clustered")
-    assert "Every split is supported" in page.text("#verdict-0")
+    page.press("Edit labels").press("These labels were clustered")
+    assert "are distinct" in page.text("#labels-verdict .good")
     page.press("Close").press("Find clusters", "#labels").choose("Algorithm", "k-means")
     page.choose("Cluster on", "The supCPM picture").type("Clusters, typed", 3)
     assert list(names(page).values()) == [100, 100, 100]
     page.choose("Algorithm", "Leiden").hold_slider("Resolution", 0.95).let_go()
-    assert len(names(page)) > 3 and "not supported" in page.text("#verdict-0").lower()
+    assert len(names(page)) > 3 and "no clear gap" in page.text("#labels-verdict").lower()
 
 
 def test_users_text_stays_text(page, tmp_path):
@@ -132,7 +134,7 @@ def test_users_text_stays_text(page, tmp_path):
     page.upload(data.saved(frame, tmp_path / "<b>name.csv"))
     assert {name.text for name in page.all("#legend .name")} == set(classes)
     page.press("Enlarge", "#card-2")
-    for tab in ("Loadings", "Held-out cells", "Class map", "RS plot"):
+    for tab in ("Loadings", "Test cells", "Distance map", "Cell fit"):
         page.press(tab)
         assert not page.all("svg a, img, #page b, #page i, #legend a")
     assert "<b>name" in page.text("#summary") and "<img src" in page.one(

@@ -16,7 +16,9 @@ def test_a_method_added_as_the_docs_say_needs_no_ui_code(page, tmp_path, monkeyp
     before = page.press("Appearance").press("Close").choose("Method of card 1", "Isomap").points(0)
     page.hold_slider("Neighbours", 0.9).let_go()
     assert before.shape == (700, 2) and np.abs(page.points(0) - before).max() > 0.01
-    assert "Held-out" in page.text("#verdict-0") and page.traces("scores")[0]["name"] == "Isomap"
+    assert (
+        "test accuracy" in page.text("#verdict-0") and page.traces("scores")[0]["name"] == "Isomap"
+    )
     [curve] = page.choose("More details", "Spectrum").traces("details-plot")
     assert curve["name"] == "Spectrum" and curve["y"] == sorted(curve["y"], reverse=True)
     assert '"isomap"' in page.press("Export").download("Python script").read_text()

@@ -29,7 +29,7 @@ def undo_key(page):
 
 
 def test_renaming_straight_after_a_merge_names_the_class_that_was_clicked(page, tmp_path):
-    page.upload(data.saved(data.table(classes=FIVE), tmp_path / "five.csv")).press("Edit classes")
+    page.upload(data.saved(data.table(classes=FIVE), tmp_path / "five.csv")).press("Edit labels")
     before = classes(page)
     retype(page, page.input("Rename Cluster 2"), "Cluster 1")
     retype(page, page.input("Rename Cluster 4"), "B ")
@@ -159,13 +159,13 @@ def test_a_shuffled_label_table_is_joined_by_its_numbers(page, tmp_path):
 
 def test_the_class_map_names_every_class_and_keeps_them_apart(page):
     page.choose("Examples", "Nine Gaussians").press("tPCA", "#methods")
-    page.choose("More details", "Class map")
+    page.choose("More details", "Distance map")
     script = """return [...document.querySelectorAll(arguments[0])].map((part) => {
         const { x, y, width, height } = part.getBoundingClientRect();
         return [x + width / 2, y + height / 2, width / 2, height / 2] })"""
     for button in ("All cards", "Enlarge"):
         assert len(page.annotations("details-plot")) == 9
-        assert "drawn to within" in page.text("#details-tools")
+        assert "true to within" in page.text("#details-tools")
         discs = page.js(script, "#details-plot .point")
         for at, (x, y, radius, _) in enumerate(discs):
             assert all(
@@ -183,7 +183,7 @@ def test_boxes_show_what_was_accepted_while_the_user_moves_from_one_to_the_next(
     assert page.settle() and shown("Label weight w, typed") == "0.2"
     assert shown("Near focus d, typed") == "3" and shown("Label weight w") == "20"
 
-    before = classes(page.press("Edit classes"))
+    before = classes(page.press("Edit labels"))
     retype(page, page.input("Rename B cell"), "Wrong")
     page.input("Rename NK").click()
     assert page.settle() and shown("Rename Wrong") == "Wrong"
@@ -198,7 +198,7 @@ def test_boxes_show_what_was_accepted_while_the_user_moves_from_one_to_the_next(
 
 
 def test_every_key_of_a_name_arrives_while_rows_are_redrawn(page, tmp_path):
-    page.upload(data.saved(data.table(classes=FIVE), tmp_path / "five.csv")).press("Edit classes")
+    page.upload(data.saved(data.table(classes=FIVE), tmp_path / "five.csv")).press("Edit labels")
     name = "a long name typed at speed through a redraw"
     retype(page, page.input("Rename Cluster 2"), "Cluster 1")
     retype(page, page.input("Rename Cluster 5"), name[0])

@@ -43,7 +43,7 @@ def test_work_survives_a_reload_and_a_killed_server(browser, tmp_path):
 def test_browsers_are_apart_until_one_opens_the_others_workspace(
     page, other_browser, dashboard, tmp_path
 ):
-    page.upload(data.saved(data.table(), tmp_path / "private.csv")).type("Class gap C, typed", 2)
+    page.upload(data.saved(data.table(), tmp_path / "private.csv")).type("Group gap C, typed", 2)
     other = other_browser.visit(dashboard.url).press("Save")
     assert "Blood cells" in other.text("#summary") and "private" not in other.text("body")
     other.upload(page.press("Save").download("Save as a file"))
@@ -130,7 +130,7 @@ def test_axe_finds_nothing_serious(page):
         "Review and change",
         "More files",
         "Find clusters",
-        "Edit classes",
+        "Edit labels",
         "Appearance",
     ):
         page.press(drawer)

@@ -45,14 +45,14 @@ def give(page, command):
 
 def test_the_check_sees_clipped_and_overprinted_text(page):
     assert page.js(_FAULTS, "#page") == []
-    spoil = """document.querySelector("#verdict-0 .lines").style = "width: 9rem; overflow: hidden;"
+    spoil = """document.querySelector("#verdict-0 .lines").style = "width: 5rem; overflow: hidden;"
         + "white-space: nowrap";
     document.querySelector("#best").style.marginTop = "-1.7rem";
-    document.querySelector("#controls-0 select").style = "width: 2rem; white-space: nowrap" """
+    document.querySelector("#controls-0 select").style = "flex: 0 0 2rem; white-space: nowrap" """
     page.js(spoil)
     found = " ".join(page.js(_FAULTS, "#page"))
     assert "#verdict-0 is cut off" in found and "#best overprints" in found
-    assert "“RBF” in #controls-0 does not fit" in found
+    assert "“Curved (RBF)” in #controls-0 does not fit" in found
 
 
 def faults_in_every_view(page):

@@ -18,12 +18,12 @@ def test_a_similarity_matrix_replaces_the_kernel(page, tmp_path):
     similarity.iloc[::-1, ::-1].to_csv(tmp_path / "similarity.csv")
     page.press("More files").upload(tmp_path / "similarity.csv", into="Similarity matrix")
     page.press("Close")
-    assert page.chosen("Kernel") == "Uploaded similarity" and "Held-out" in page.text("#verdict-0")
+    assert page.chosen("Kernel") == "Uploaded similarity" and "accuracy" in page.text("#verdict-0")
     assert np.abs(page.points(0) - before).max() > 0.05
     page.choose("Method of card 2", "t-SNE").press("More settings", "#card-1")
     plain = page.points(1)
     page.choose("Distances from", "Uploaded similarity")
-    assert np.abs(page.points(1) - plain).max() > 0.05 and "Held-out 100%" in page.text(
+    assert np.abs(page.points(1) - plain).max() > 0.05 and "accuracy 100%" in page.text(
         "#verdict-1"
     )
 
@@ -36,16 +36,16 @@ def test_playing_a_slider_animates_it_and_plots_the_scores(page):
         page.until(lambda: seen.add(page.points(card).tobytes()) or len(seen) > 5, 60)  # noqa: B023
         page.until(lambda: not page.all("[data-moving]"))
         curves = {trace["name"]: trace for trace in page.settle().traces("details-plot")}
-        assert len(curves["Held-out accuracy"]["y"]) >= 9 and "CPD" in curves
+        assert len(curves["Test accuracy"]["y"]) >= 9 and "CPD" in curves
         np.testing.assert_array_equal(page.points(card), before)
         page.press("All cards")
 
 
 def test_class_map_phases_loadings_and_graphs(page):
-    page.choose("Labels", "cell type").press("Enlarge", "#card-1").press("Class map")
+    page.choose("Labels", "cell type").press("Enlarge", "#card-1").press("Distance map")
     [circles] = page.traces("details-plot")
     assert len(circles["x"]) == len(set(circles["size"])) == 10
-    page.press("Phase 1")
+    page.press("First stage")
     early = page.traces("details-plot")
     page.type("Label weight w, typed", 0)
     assert np.corrcoef(early[0]["x"], page.traces("plot-1")[0]["x"])[0, 1] > 0.999
@@ -59,7 +59,7 @@ def test_class_map_phases_loadings_and_graphs(page):
     page.press("More settings", "#card-2").choose("X axis", "Component 3")
     np.testing.assert_allclose(np.corrcoef(before[:, 1], page.points(2)[:, 1])[0, 1], 1, atol=1e-5)
     assert page.text("#plot-2 .xtitle").startswith("LD3")
-    page.choose("Fit on", "As many of each class").press("Join the class centres")
+    page.choose("Fit on", "Equal numbers from each cell type").press("Join the groups")
     assert "Fitted on 180 cells; 520 more were placed" in page.text("#notes-2")
     assert len(page.traces("plot-2")[-1]["x"]) == 10
     page.choose("Fit on", "G1")
@@ -70,7 +70,7 @@ def test_class_map_phases_loadings_and_graphs(page):
     assert len(pieces) == 8 and pieces == sorted(pieces, reverse=True) and pieces[0] > pieces[-1]
     fine = len(page.traces("details-plot")[0]["x"])
     assert len(page.press("Graph 3").traces("details-plot")[0]["x"]) > 3 * fine
-    flat = page.press("RS plot").traces("details-plot")
+    flat = page.press("Cell fit").traces("details-plot")
     assert (
         page.choose("Computed on", "100 components").traces("details-plot")[0]["x"] != flat[0]["x"]
     )
@@ -106,7 +106,7 @@ def test_auto_tune_curves_and_heat_maps_are_clickable(page, tmp_path):
     page.choose("and", "Nothing else").choose("Vary", "Number of components").press("Auto-tune")
     curves = {trace["name"]: trace["y"] for trace in page.traces("details-plot")}
     assert all(len(curves[name]) == 9 for name in ("ARI", "NMI", "F1"))
-    page.click_at("details-plot", 3, curves["Held-out accuracy"][3])
+    page.click_at("details-plot", 3, curves["Test accuracy"][3])
     assert page.chosen("Computed on") == "10 components"
 
 

@@ -20,7 +20,7 @@ def test_the_opening_holds_up_and_one_click_shows_types_that_do_not(page):
     page.hold_slider("Label weight λ", 0).let_go()
     assert np.linalg.norm(page.points(0) - before, axis=1).mean() > 0.3
     page.press("Undo").press("Do finer types hold up?")
-    assert not page.all(".verdict .good") and "except for" in page.text("#verdict-0")
+    assert not page.all(".verdict .good") and "not every pair" in page.text("#labels-verdict")
     page.press("ssPCA", "#methods").press("HSS-LDA", "#methods").press("tPCA", "#methods")
     page.choose("Compare with", "PCA")
     assert "supCPM separates these best" in page.text("#best")
@@ -42,13 +42,13 @@ def test_one_switch_gives_the_published_methods(page):
 
 def test_one_switch_turns_the_clusters_of_noise_into_a_cloud(page):
     page.press("Lessons").press("Beautiful clusters from pure noise")
-    assert "Not supported, though drawn apart" in page.text("#verdict-1")
+    assert "Draws gaps that fail the test" in page.text("#verdict-1")
     apart = [np.std(trace["x"]) + np.std(trace["y"]) for trace in page.traces("plot-1")]
     page.press("Data").press("As published")
     mixed = [np.std(trace["x"]) + np.std(trace["y"]) for trace in page.traces("plot-1")]
     assert min(mixed) > 2 * max(apart)
-    assert "Not supported" in page.text("#verdict-1")
-    assert "drawn apart" not in page.text("#verdict-1")
+    assert "No evidence" in page.text("#labels-verdict")
+    assert "Draws gaps" not in page.text("#verdict-1")
 
 
 def test_markers_can_be_pinned_banned_and_read_in_full(page):
@@ -60,7 +60,7 @@ def test_markers_can_be_pinned_banned_and_read_in_full(page):
     page.type("Pinned markers", "nothing")
     assert "There is no feature" in page.text(".toast.error") and "MS4A1" in markers(page)
 
-    [curve, _] = page.choose("Curve", "Held-out accuracy").traces("elbow-2")
+    [curve, _] = page.choose("Curve", "Test accuracy").traces("elbow-2")
     assert curve["y"][0] < 0.9 < max(curve["y"]) <= 1
     page.click_at("elbow-2", curve["x"][-1], curve["y"][-1])
     assert len(page.all("#details-body tbody tr")) == len(markers(page)) == curve["x"][-1] > 30
@@ -93,4 +93,4 @@ def test_clusters_are_graded_by_how_well_each_picture_shows_them(page):
 def test_clustered_noise_is_not_ranked(page):
     page.choose("Examples", "Pure noise")
     page.press("Find clusters", "#labels").press("Find clusters", ".drawer")
-    assert "No picture" in page.text("#best") and len(page.all(".verdict .bad")) == 4
+    assert "No picture" in page.text("#best") and "No evidence" in page.text("#labels-verdict .bad")

@@ -43,8 +43,8 @@ def test_an_immunologist_gets_a_small_panel_and_a_figure(page, tmp_path):
     assert "each channel's own cofactor" in page.text("#features")
     panel = set(page.one("#panel-2 .markers").get_attribute("title").split(", "))
     assert {"CD25", "CD69", "Ki67"} <= panel and len(panel) <= 4
-    reasons = page.one("#verdict-2 .unsure").get_attribute("title")
-    assert "Cannot tell" in page.text("#verdict-2") and "cannot be told apart" in reasons
+    verdict = page.text("#labels-verdict .unsure")
+    assert "Cannot tell" in verdict and "cannot be told apart" in verdict
     figure = page.press("Export").download("SVG of HSS-LDA").read_text("utf-8")
     assert "<image" not in figure and figure.count("<use") >= 1600 and "CD3 beads" in figure
     assert page.download("PDF of HSS-LDA").read_bytes().startswith(b"%PDF")
@@ -62,7 +62,7 @@ def test_an_analyst_names_cell_types_and_gets_an_h5ad_back(page, tmp_path):
     for gene, name in [("MS4A1", "B"), ("GENE10", "NK"), ("GENE20", "T")]:
         shades = marked_cluster(page, gene)
         page.press(max(shades, key=shades.get), "#legend").type("Name the selection", name)
-    assert "Every split is supported" in page.text("#verdict-0")
+    assert "are distinct" in page.text("#labels-verdict .good")
     result = anndata.read_h5ad(page.press("Export").download("Everything as h5ad"))
     assert result.obs["Clusters (edited)"].tolist() == adata.obs["cell_type"].tolist()
     assert (result.X != adata.X).nnz == 0 and result.obsm["X_supcpm"].shape == (450, 2)
@@ -109,8 +109,8 @@ def test_real_blood_cells_from_clusters_to_supported_sub_clusters(shared, page):
     page.press("Re-embed").press("Find clusters", "#labels").press("Find clusters", ".drawer")
     assert len(page.points(0)) == pytest.approx(1450, abs=150)
     fine = page.press("Is it real?").text("#details-body table")
-    assert "Sub-cluster" in fine and "not supported" in fine
-    assert "holds up" in page.type("Resolution, typed", 0.2).text("#details-body table")
+    assert "Sub-cluster" in fine and "no clear gap" in fine
+    assert "clear gap" in page.type("Resolution, typed", 0.2).text("#details-body table .good")
     smaller = min(page.traces("plot-0"), key=lambda trace: len(trace["x"]))
     assert (truth[smaller["text"]] == "CD8 T").mean() > 0.75
 

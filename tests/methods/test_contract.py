@@ -164,7 +164,7 @@ def test_impossible_cells_are_refused_plainly(estimator, cells, message):
     ("labels", "message"),
     [
         (None, "needs a label"),
-        (np.zeros(120), "two classes"),
+        (np.zeros(120), "two groups"),
         (Y[:50], "one per cell"),
         (np.where(Y == 0, np.nan, Y), "missing"),
         (np.where(Y == 0, None, "T"), "missing"),

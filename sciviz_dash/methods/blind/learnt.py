@@ -74,7 +74,7 @@ def learn(X: np.ndarray, n_leading: int, labels: EncodedLabels, seed: int, run: 
     """Learn the classes, or recall them if the run's memory has them."""
 
     def compute() -> Learnt:
-        run.progress(0, "Learning the classes")
+        run.progress(0, "Learning the groups")
         classifier = Classifier.of(X, n_leading, labels, seed)
         blind = classifier.recognition.of_fitted_cells(classifier.describer(X), _sharpened)
         return Learnt(classifier, blind, column_means(blind))

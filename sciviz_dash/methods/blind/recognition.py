@@ -90,7 +90,7 @@ class Recognition:
         """Say so, if the classes were learnt from only some of the cells."""
         if len(self.rows) == len(self.parts):
             return []
-        return [f"The classes were learnt from {len(self.rows):,} cells."]
+        return [f"The groups were learnt from {len(self.rows):,} cells."]
 
     def of_fitted_cells(
         self, descriptions: Sequence[Description], finish: Callable[[np.ndarray], np.ndarray]

@@ -27,9 +27,9 @@ _NEAR_BEST = 0.005
 _LARGEST_DEFAULT = 20
 
 _SCORE_NAMES = {
-    "euclidean": "Least distance between classes",
+    "euclidean": "Least distance between groups",
     "silhouette": "Silhouette",
-    "pce": "1 − pixel class entropy",
+    "pce": "1 − pixel entropy",
     "pixel_density": "1 − pixel overlap",
     CONFUSION: "Expected accuracy",
 }

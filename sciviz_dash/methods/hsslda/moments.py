@@ -96,7 +96,7 @@ def _measure(
     k = len(labels.classes)
     notes = []
     if n == k:
-        raise UserError("Every class has only one cell: choose labels that group the cells.")
+        raise UserError("Every label has only one cell: choose labels that group the cells.")
     priors = labels.counts / n
     means = class_sums(X, labels.codes, k) / labels.counts[:, None]
     centre = priors @ means
@@ -107,7 +107,7 @@ def _measure(
     cells = loaded(X if size >= n else X[landmarks.rows])
     codes = labels.codes[landmarks.rows]
     if size < n:
-        notes.append(f"Variation within classes is estimated from {size:,} cells.")
+        notes.append(f"Variation within groups is estimated from {size:,} cells.")
 
     features = np.arange(p)
     if p > _MAX_FEATURES:
@@ -116,12 +116,12 @@ def _measure(
         separation[list(kept)] = np.inf
         features = np.sort(np.argsort(-separation)[:_MAX_FEATURES])
         cells = cells[:, features]
-        notes.append(f"Only the {_MAX_FEATURES:,} features that differ most by class are used.")
+        notes.append(f"Only the {_MAX_FEATURES:,} features that differ most by group are used.")
     own_means = means[:, features]
     weights = landmarks.weights * _evening(labels.counts)[codes] if evened else landmarks.weights
 
     def progress(done: float) -> None:
-        run.progress(0.2 * done, "Measuring the classes")
+        run.progress(0.2 * done, "Measuring the groups")
 
     within = scatter(cells, own_means, codes, weights, progress=progress) / (n - k)
     scale = np.sqrt(np.diag(within) + between[features])

@@ -68,7 +68,7 @@ class PanelSearch:
         notes = []
         if n_classes * (n_classes - 1) // 2 > MOST_PAIRS:
             notes.append(
-                f"Each marker was chosen for the {MOST_PAIRS:,} most confused pairs of classes."
+                f"Each marker was chosen for the {MOST_PAIRS:,} most confused pairs of groups."
             )
         return self._explore(ConfusionScorer(moments, self.seed), moments, tuple(notes), run)
 

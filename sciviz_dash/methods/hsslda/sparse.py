@@ -60,7 +60,7 @@ def _sparse_axes(moments: Moments, s: int, n_features: int, run: Run) -> Axes:
             scores = np.column_stack([scores, used])
             betas.append(beta)
     if not betas:
-        raise UserError("The classes have the same mean in every feature.")
+        raise UserError("The groups have the same mean in every feature.")
     B = np.column_stack(betas)
     chosen = np.flatnonzero(B.any(axis=1))
     moments = moments.subset(chosen)

@@ -99,7 +99,7 @@ class Stages:
         if self._needs_phase_one(corner):
             Y = phase(Y, 0.0, "Keeping the geometry", 0)
         if corner.w > 0:
-            Y = phase(Y, corner.w, "Separating the classes", 1)
+            Y = phase(Y, corner.w, "Separating the groups", 1)
         if self.blended and corner != self.home:
             # Pictures that face different ways would cancel out in a blend.
             Y = facing(Y, self._solved(self.home, at, of).Y, geometry.mass)

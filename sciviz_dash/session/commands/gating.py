@@ -120,7 +120,7 @@ def use_gates_as_labels(turn: Turn) -> State:
     if n_shared := np.count_nonzero(gating.in_overlaps(labels) & used):
         turn.tell_once_done(
             f"The gates overlap in {counted(int(n_shared), 'cell')}. "
-            "Each overlap is a class of its own, with “&” in its name."
+            "Each overlap has a label of its own, with “&” in its name."
         )
     return turn.state.with_labels(labels).but(colouring=BY_LABELS, labels_aside=None)
 

@@ -25,7 +25,7 @@ from sciviz_dash.session.turn import Turn, command
 
 PHASES_NAME = "Cycle phase"
 # The words that offer `predict_labels`.
-NEIGHBOURS_CLASS = "Give them their neighbours' class"
+NEIGHBOURS_CLASS = "Give them their neighbours' label"
 
 
 @command("work")
@@ -66,7 +66,7 @@ def unlabel_class(turn: Turn, class_id: str) -> State:
     """Make a class's cells unlabelled, as suits one such as “NA” that stands for having none."""
     labels = turn.state.required_labels()
     if len(labels.classes) == 1:
-        raise UserError("That is the only class. Choose “No labels” instead.")
+        raise UserError("That is the only group. Choose “No labels” instead.")
     codes = np.where(labels.codes == labels.code_of(class_id), UNLABELLED, labels.codes)
     return edits.with_edited_labels(turn, turn.state, labels.with_codes(codes))
 
@@ -96,7 +96,7 @@ def show_class(turn: Turn, class_id: str, shown: bool) -> State:
     code = labels.code_of(class_id)
     hidden = set(labels.hidden) - {code} if shown else {*labels.hidden, code}
     if np.count_nonzero(~np.isin(labels.codes, list(hidden))) < 3:
-        raise UserError("Hiding that class would leave nothing to draw.")
+        raise UserError("Hiding that group would leave nothing to draw.")
     return turn.state.with_labels(labels.but(hidden=sorted(hidden)))
 
 

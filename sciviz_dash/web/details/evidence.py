@@ -11,7 +11,7 @@ from sciviz_dash.analysis.verdict import Outcome
 from sciviz_dash.basis.judgement import judgement
 from sciviz_dash.charts.study import p_text
 from sciviz_dash.dataset.labels import Labels
-from sciviz_dash.queries.data import class_codes, dataset, features
+from sciviz_dash.queries.data import class_codes, dataset
 from sciviz_dash.queries.studies import study
 from sciviz_dash.queries.verdicts import cluster_splits, replication
 from sciviz_dash.session.command import Command, with_blank
@@ -39,10 +39,10 @@ def hold_out_tools(context: Context) -> list[Markup]:
     by_cells = check.cells or not (has_donors or check.groups)
     current = hold_out_cells() if by_cells else hold_out_whole(check.groups)
     groups = {"By a column": options(others, hold_out_whole)}
-    folds = {None: "A quarter at a time", 5: "5-fold", 10: "10-fold"}
+    folds = {None: "A quarter at a time", 5: "A fifth at a time", 10: "A tenth at a time"}
     return [
-        field("Hold out", command_menu("Hold out", hidden, current, groups)),
-        choice("Folds", folds, check.n_folds, set_folds),
+        field("Test on", command_menu("Test on", hidden, current, groups)),
+        choice("Hide", folds, check.n_folds, set_folds),
     ]
 
 
@@ -53,7 +53,7 @@ def pairs(context: Context) -> Content:
     most = significance.MAX_CELLS if labels.derived else validation.MAX_CELLS
     labelled = np.count_nonzero(context.need(class_codes(context.data, labels.packed)) >= 0)
     about_subset = f" Checked on {most:,} of {labelled:,} cells." if labelled > most else ""
-    words: list[Any] = [html.Strong(f"{judged.grade}. {judged.figures}. "), judged.words]
+    words: list[Any] = [html.Strong(f"{judged.figures}. "), judged.words]
     summary = html.P(words, className=f"summary {judged.tone}")
     return Content(caption + about_subset, body=[summary, listed])
 
@@ -61,48 +61,51 @@ def pairs(context: Context) -> Content:
 def _valleys(context: Context, labels: Labels) -> tuple[str, Markup]:
     rows = [
         [
-            *_pair(context, split.a, split.b, _outcome(split)),
+            *_pair(context, split.a, split.b, _gap_in_words(split), split.supported),
             f"{split.gap:.1f}",
-            "of single genes" if split.by_lone_genes else f"p {p_text(split.p_value)}",
+            "due to single genes" if split.by_lone_genes else p_text(split.p_value),
         ]
         for split in context.need(cluster_splits(context.data, labels.packed))
     ]
     caption = (
-        "Labels clustered or drawn from the features pass a held-out test by construction. "
-        "Instead, the cells must thin out between neighbours more than one population's can. "
-        "Gaps are in standard deviations."
+        f"These {labels.noun.plural} were made from the data, so they would look separate even in "
+        "noise. Separate populations have a gap between them, where the cells thin out. "
+        "The distance between two is in standard deviations. Click a pair to select its cells."
     )
-    headings = ["Neighbouring classes", "Verdict", "Gap", "Valley"]
+    headings = ["Neighbours", "Verdict", "Distance", "Adjusted p"]
     return caption, table(headings, rows)
 
 
-def _outcome(split: significance.Split) -> Outcome:
+def _gap_in_words(split: significance.Split) -> str:
     if split.too_small:
-        return Outcome.TOO_FEW
-    return Outcome.HOLDS if split.supported else Outcome.NOT_SUPPORTED
+        return Outcome.TOO_FEW.value
+    if split.shallow is not None:
+        return "differ only in sequencing depth"
+    return "clear gap" if split.supported else "no clear gap"
 
 
 def _held_out_pairs(context: Context, labels: Labels) -> tuple[str, Markup]:
     rows = [
-        [*_pair(context, p.a, p.b, p.outcome), _interval(p.in_picture), _interval(p.in_features)]
-        for p in context.need(context.state.verdict_on(context.focus)).pairs
+        [
+            *_pair(context, pair.a, pair.b, pair.outcome.value, pair.outcome is Outcome.HOLDS),
+            _interval(pair.in_picture),
+            _interval(pair.in_features),
+        ]
+        for pair in context.need(context.state.verdict_on(context.focus)).pairs
     ]
-    used = context.need(features(context.data))
+    measured = context.state.recipe.noun.plural
     caption = (
-        "Cells are hidden, the method is refitted, and they are placed without their labels. "
-        f"“All features” is the better of a vote of neighbours in the {used.space_name}, and a "
-        f"discriminant on {used.spaces.wide.shape[1]} {used.axis_name}. "
-        "A pair holds up if its whole interval is above 50%. If these labels were clustered "
-        "from these features, say so under Edit classes."
+        "The method learns from some cells, and must then recognise the others with their labels "
+        f"hidden. Test accuracy is how often it is right, averaged over the {labels.noun.plural}. "
+        "A pair holds up if its whole likely range (small figures) is above 50%. If these labels "
+        f"came from clustering these {measured}, say so under Edit labels."
     )
-    return caption, table(["Pair", "Verdict", "In this picture", "All features"], rows)
+    return caption, table(["Pair", "Verdict", "In this picture", f"From the {measured}"], rows)
 
 
-def _pair(context: Context, a: int, b: int, outcome: Outcome) -> list[Markup]:
+def _pair(context: Context, a: int, b: int, words: str, holds: bool) -> list[Markup]:
     labels = context.state.required_labels()
     design = context.need(replication(context.data, labels.packed, context.state.holding_out))
-    words = outcome.value
-    holds = outcome is Outcome.HOLDS
     if design.doubt and not labels.derived:
         words = "cannot tell"
         holds = False

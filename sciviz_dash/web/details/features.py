@@ -38,10 +38,13 @@ from sciviz_dash.web.tiles import Content, captioned, plot_of
 
 _LISTED = 40
 _COLUMNS: dict[MarkerOrder, tuple[str, str]] = {
-    "feature": ("Feature", "Click one to colour every plot by it"),
+    "feature": ("Name", "Click one to colour every plot by it"),
     "effect": ("Effect", "Cohen's d: the difference of means, in standard deviations"),
-    "difference": ("Difference", "Of the means, after normalising"),
-    "detected": ("Detected", "Share above zero: in the selection, and in the others"),
+    "difference": ("Difference", "The selection's mean less the others', after normalising"),
+    "detected": (
+        "Detected",
+        "Cells in which it is above zero: of the selection, and of the others",
+    ),
     "adjusted_p": ("Adjusted p", "Welch's t-test, adjusted by Benjamini–Hochberg"),
 }
 
@@ -72,7 +75,7 @@ def loadings(context: Context) -> Content:
         ]
         for feature in chosen
     ]
-    headings = ["Marker", *fitted.axis_names, "Most correlated with it (r)", "Keep?"]
+    headings = ["Marker", *fitted.axis_names, "Could stand in (correlation)", "Keep?"]
     return captioned(plot, table(headings, rows))
 
 
@@ -98,7 +101,10 @@ def markers_tools(context: Context) -> list[Markup]:
 
 def markers(context: Context) -> Content:
     ranked = selection_markers(context, context.screen.versus)
-    advice = f"The first {min(_LISTED, len(ranked))} of {len(ranked):,} features; Export has all."
+    advice = (
+        f"The top {min(_LISTED, len(ranked))} of {context.state.recipe.noun.counted(len(ranked))} "
+        "for the selected cells. Click one to colour the pictures by it; Export has them all."
+    )
     if "adjusted_p" not in ranked:
         advice += f" No p-values, because {_why_no_test(context)}."
     plot = plot_of(context, ask_for("selection_marker"))
@@ -108,8 +114,8 @@ def markers(context: Context) -> Content:
 def _why_no_test(context: Context) -> str:
     labels = context.state.labels
     if labels and not labels.derived and len(context.need(study(context.data)).table) > 1:
-        return "cells are not replicates of a sample or a lasso. Compare tests conditions"
-    return "this group was drawn from these same features"
+        return "cells are not independent replicates here. To test conditions, use Compare"
+    return f"these cells were picked by the same {context.state.recipe.noun.plural}"
 
 
 def _marker_table(context: Context, ranked: pd.DataFrame) -> html.Table:

@@ -22,11 +22,13 @@ from sciviz_dash.web.tiles import (
 def tools(context: Context) -> list[Markup]:
     if not context.state.gates:
         return [button("Plot two features", show_method("features", "gates"), kind="primary")]
-    help = "A class for each gate, so that HSS-LDA finds the markers that tell them apart"
+    help = "Label each cell by its gate, so that HSS-LDA finds the markers that tell them apart"
     return [
         button("Use as labels", commands.use_gates_as_labels(), help),
         button(
-            "Compare conditions", commands.compare_gates(), "Test each gate's share and markers"
+            "Compare conditions",
+            commands.compare_gates(),
+            "Test each gate's proportion and markers",
         ),
     ]
 
@@ -65,10 +67,10 @@ def _delete_link(context: Context, gate: Gate) -> Markup:
 
 def _drawn_on(context: Context, gate: Gate) -> str:
     data = gating.all_cells(context.data)
-    plane = " and ".join(gate.outline.features) if gate.outline else "no one outline"
+    plane = " and ".join(gate.outline.features) if gate.outline else "no single outline"
     remarks = []
     if gate.outline and not context.need(gating.still_fits(data, gate)):
         remarks.append("A step has changed since, and it keeps its cells.")
     if count := context.need(gating.left_out_of_shares(data, context.state.gates))[gate.id]:
-        remarks.append(f"Its share leaves out {counted(count, 'cell')} that came later.")
+        remarks.append(f"Its proportion leaves out {counted(count, 'cell')} that came later.")
     return " ".join([f"{plane}.", *remarks]) if remarks else plane

@@ -36,19 +36,19 @@ def _offering(extra: type[Extra]) -> Callable[[Context], None]:
 
 # Lessons and saved screens know a tile by its key.
 DETAILS: dict[str, Tile] = {
-    "rs": Tile("RS plot", structure.rs_plot, structure.rs_tools, of_picture=True),
+    "rs": Tile("Cell fit", structure.rs_plot, structure.rs_tools, of_picture=True),
     "scores": Tile("All scores", only("all_scores"), of_picture=True),
     "loadings": Tile(
         "Loadings", features.loadings, features.loadings_tools, _offering(Loadings), of_picture=True
     ),
     "curve": Tile("Curve", only("curve"), needs=_offering(Curve), of_picture=True),
-    "map": Tile("Class map", only("class_map")),
+    "map": Tile("Distance map", only("class_map")),
     "tuning": Tile("Tuning", tuning.sweep, tuning.tools),
     "markers": Tile("Markers", features.markers, features.markers_tools),
     "verdict": Tile("Is it real?", evidence.pairs, evidence.hold_out_tools, of_picture=True),
     "shuffled": Tile("Shuffled labels", only("shuffled"), of_picture=True),
-    "held_out": Tile("Held-out cells", evidence.held_out, evidence.hold_out_tools, of_picture=True),
-    "phases": Tile("Phase 1", only("phase_one"), needs=_offering(PhaseOne)),
+    "held_out": Tile("Test cells", evidence.held_out, evidence.hold_out_tools, of_picture=True),
+    "phases": Tile("First stage", only("phase_one"), needs=_offering(PhaseOne)),
     "graphs": Tile("Graphs", only("graph"), structure.graph_tools, _offering(Graphs)),
     "gates": Tile("Gates", gates.by_sample, gates.tools),
     "cycle": Tile("Cell cycle", only("cell_cycle"), cycle.tools),

@@ -32,7 +32,9 @@ def sweep(context: Context) -> Content:
     titles = parameter_titles(context.focus)
     started = tuning.current_sweep(context)
     if started is None or started.card != context.focus.id:
-        return Content("Tries a grid of settings, and scores each on cells that it held out.")
+        return Content(
+            "Auto-tune tries many settings, and scores each on cells whose labels it hid."
+        )
     plot = plot_of(context, ask_for("tuning"), on_click=with_blank(tuning.apply_candidate))
     tried = context.need(started.search)
     best = tried.candidates[tried.best]

@@ -71,7 +71,7 @@ def _plot(context: Context, card: Card) -> Markup:
         parts.append(tick("Loadings as arrows", card.arrows, arrows))
     if context.state.labels:
         path = partial(cards.set_card, card.id, "path")
-        parts.append(tick("Join the class centres in order", card.path, path))
+        parts.append(tick("Join the groups' centres in order", card.path, path))
     recolour = partial(cards.colour_card, card.id)
     general, columns = colouring_names(context, card.colouring)
     entries = {recolour(None): "The same as all plots", **options(general, recolour)}
@@ -79,7 +79,9 @@ def _plot(context: Context, card: Card) -> Markup:
     title = "Colour this card by"
     chooser = controls.command_menu(title, entries, recolour(card.colouring), groups)
     by_feature = partial(cards.colour_card_by_feature, card.id)
-    typed = controls.text_box(f"{title} a feature", None, by_feature, "…or type a feature")
+    typed = controls.text_box(
+        f"{title} a feature", None, by_feature, f"…or type a {context.state.recipe.noun}"
+    )
     return section("Plot", *parts, controls.field(title, chooser), typed)
 
 
@@ -89,7 +91,7 @@ def _fit(context: Context, card: Card) -> Markup:
     if card.fitted:
         entries[None] = card.fitted_name[:1].upper() + card.fitted_name[1:]
     if state.labels:
-        entries[cards.fit_on_balanced(card.id)] = "As many of each class"
+        entries[cards.fit_on_balanced(card.id)] = f"Equal numbers from each {state.noun}"
     if state.selection:
         entries[cards.fit_on_selection(card.id)] = "The selected cells"
     groups = {}
@@ -103,14 +105,14 @@ def _fit(context: Context, card: Card) -> Markup:
     return section(
         "Fit",
         controls.field("Fit on", chooser, "The other cells are then placed without their labels."),
-        controls.number("Seed", card.seed, reseed, "For whatever is chosen at random."),
+        controls.number("Seed", card.seed, reseed, "Change it to see how much is down to chance."),
     )
 
 
 def _chain(context: Context, card: Card) -> Markup:
     linear = {key: m.name for key, m in catalogue.available().items() if m.offers(Loadings)}
     first = card.links[0] if card.links else None
-    help = "It takes that method's settings from its card, and follows them."
+    help = "Run another method first, with the settings that its own card has."
     source = first.method if first else None
     chain = partial(cards.chain, card.id)
     parts = [choice("Components from", controls.or_none("None", linear), source, chain, help)]
@@ -137,10 +139,10 @@ def appearance(context: Context) -> Markup:
     return [
         controls.slider("Point size", sizes, style.size, partial(set_style, "size")),
         controls.slider("Opacity", opacities, style.opacity, partial(set_style, "opacity")),
-        tick("Class names on the clusters", style.names, partial(set_style, "names")),
+        tick("Names on the pictures", style.names, partial(set_style, "names")),
         choice(
-            "Split each plot by",
-            column_names(_small_columns(context), "Do not split"),
+            "A plot for each",
+            column_names(_small_columns(context), "All cells in one plot"),
             style.split_by,
             partial(set_style, "split_by"),
             f"A copy of the plot for each value of a column, up to {_MOST_FACETS}.",

@@ -27,7 +27,7 @@ _DRAWERS: dict[Drawer, tuple[str, str, Callable[[TabContext], Markup]]] = {
     "files": ("More files", "left", files.more_files),
     "library": ("Library", "left", library.library),
     "clusters": ("Find clusters", "left", labels.clusters),
-    "classes": ("Edit classes", "left", labels.classes),
+    "classes": ("Edit labels", "left", labels.classes),
     "markers": ("Columns of the marker list", "right", marker_columns.marker_columns),
     "appearance": ("Appearance", "left", cards.appearance),
     "card": ("Card settings", "right", cards.settings),

@@ -51,8 +51,8 @@ def clusters(context: Context) -> Markup:
         count,
         hint(
             "Clusters become a new set of labels; the file's own stay as they are. Clustering "
-            "splits even pure noise, so each card says at which splits the cells thin out. "
-            "Where they do not, ask for fewer clusters."
+            "divides even pure noise, so the verdict above the pictures says whether real gaps "
+            "lie between them. If not, ask for fewer clusters."
         ),
     ]
 
@@ -61,8 +61,8 @@ def classes(context: Context) -> Markup:
     labels = context.state.required_labels()
     parts: list[Markup] = [
         hint(
-            "Type to rename. Give two classes one name to merge them. Untick to hide. "
-            "Click a colour to change it."
+            f"Type to rename. Give two {labels.noun.plural} one name to merge them. Untick to "
+            "hide one. Click a colour to change it."
         )
     ]
     if context.state.subset:
@@ -74,7 +74,7 @@ def classes(context: Context) -> Markup:
             html.Span(f"Show {name}", className="unseen"),
             code not in labels.hidden,
             partial(commands.show_class, class_id),
-            "Hidden classes are left out of the pictures and scores",
+            f"Hidden {labels.noun.plural} are left out of the pictures and scores",
         )
         box = text_box(f"Rename {name}", name, partial(commands.rename_class, class_id))
         recolour = partial(commands.recolour_class, class_id)
@@ -90,7 +90,7 @@ def classes(context: Context) -> Markup:
     help = "For times, doses or stages"
     parts.append(tick("Colours follow the order", in_order, commands.colour_classes_in_order, help))
     if labels.column:
-        words = "These labels were clustered from these features"
-        help = "Such labels are tested for valleys between them, instead of on held-out cells"
+        words = f"These labels were clustered from these {context.state.recipe.noun.plural}"
+        help = "Such labels always predict well, so they are tested for gaps between them instead"
         parts.append(tick(words, labels.derived, commands.mark_as_clustered, help))
     return parts

@@ -113,7 +113,9 @@ def _guesses(context: Context) -> list[Markup]:
         columns = controls.column_names(loaded.label_columns, "No labels")
         parts.append(choice("Labels", columns, labels.column if labels else None, use_column))
     if len(inputs := matrices.matrix_choices(loaded.adata)) > 1:
-        help = "A layer, or a space that the file holds, such as a batch-corrected one."
+        help = (
+            "Which of the file's tables of values to use: raw, normalised or batch-corrected, say."
+        )
         parts.append(choice("Input", inputs, recipe.matrix, partial(override, "matrix"), help))
     modalities = matrices.modality_choices(loaded.adata, recipe.matrix)
     if {"rna", "protein"} <= set(modalities):
@@ -159,7 +161,7 @@ def _ticks(context: Context) -> Markup:
     ]
     example = "Use only: CD3E, MS4A1, …"
     return section(
-        "Features to use",
+        f"{context.state.recipe.noun.capitalize().plural} to use",
         block("ticks", *ticks) if ticks else None,
         controls.text_box("Use only these", None, commands.use_only_features, example),
         controls.link("Tick all", commands.tick_all_features()) if unticked else None,

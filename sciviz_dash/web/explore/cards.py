@@ -13,7 +13,7 @@ from sciviz_dash.exhibits.colourings import groups_for
 from sciviz_dash.exhibits.loadings import accuracy_by_size, chosen_markers
 from sciviz_dash.io.errors import counted
 from sciviz_dash.methods.extras import Elbow
-from sciviz_dash.methods.parameters import value_text
+from sciviz_dash.methods.parameters import Parameter, Weights, value_text
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.results import Ready, Result, outcome
 from sciviz_dash.session.command import with_blank
@@ -49,6 +49,7 @@ from sciviz_dash.web.tiles import add_button, plot_of
 
 # About as many letters of the markers' names as a small card, and a large one, has room for.
 _MARKER_LETTERS = {False: 34, True: 110}
+_CONTROLS_IN_A_ROW = 3
 
 
 def ready_plot(context: Context, card: Card) -> Result[CardPlot]:
@@ -67,11 +68,23 @@ def classes(context: Context, card: Card, preview: str | None) -> str:
         "card": True,
         "focused": card.id == context.focus.id,
         "with-elbow": card.entry.offers(Elbow),
+        "few-controls": _has_few_controls(card),
         "thumbnail": is_thumbnail(context, card),
         "previewed": preview,
         "stale": not isinstance(ready_plot(context, card), Ready),
     }
     return " ".join(filter(marks.get, marks))
+
+
+def _has_few_controls(card: Card) -> bool:
+    """Say whether a card's controls would fit in one row beneath its plot."""
+    shown = _unfolded(card)
+    is_tall = card.entry.offers(Elbow) or any(isinstance(p, Weights) for p in shown)
+    return len(shown) <= _CONTROLS_IN_A_ROW and not is_tall
+
+
+def _unfolded(card: Card) -> list[Parameter]:
+    return [parameter for parameter in card.entry.in_use(card.values) if not parameter.folded]
 
 
 def head(context: Context, card: Card) -> Markup:
@@ -83,14 +96,15 @@ def head(context: Context, card: Card) -> Markup:
     screen = context.screen
     change = partial(set_method, card.id)
     methods = method_groups(context, change)
+    purpose = card.entry.summary
     beside = icon("◫", enlarge(card.id, None), "Enlarge beside the details")
     return [
         colour,
-        command_menu(f"Method of card {position + 1}", {}, change(card.method), methods),
+        command_menu(f"Method of card {position + 1}", {}, change(card.method), methods, purpose),
         html.Span("extended", className="badge", title=card.extension)
         if card.extends_paper
         else None,
-        html.Span(className="gap"),
+        html.Span(html.Small(purpose), className="gap"),
         link("All cards", show_all_cards(), "Escape") if screen.singled_out else None,
         add_button(ask_for("picture", card=card.id)),
         None if screen.enlarged else beside,
@@ -136,16 +150,16 @@ def notes(context: Context, card: Card) -> Markup:
         unseen = context.get(context.state.verdict_on(card))
         if isinstance(unseen, Ready):
             count = len(unseen.value.picture.rows)
-            sentences.insert(0, f"Judged on the {count:,} cells that Auto-tune never saw.")
+            sentences.insert(0, f"Tested on the {count:,} cells that Auto-tune never saw.")
     if card.held_out_curve:
         curve = context.get(accuracy_by_size(context.state, card))
         sentences += curve.value.notes if isinstance(curve, Ready) else ()
-    mark = counted(len(sentences), "note")
+    mark = "Why rings?" if plot.value.denied_islands else counted(len(sentences), "note")
     return folded(mark, "Notes on this picture", sentences) if sentences else None
 
 
 def main_controls(context: Context, card: Card) -> Markup:
-    unfolded = [parameter for parameter in card.entry.in_use(card.values) if not parameter.folded]
+    unfolded = _unfolded(card)
     return [control(context, card, p, playable=p is unfolded[0]) for p in unfolded]
 
 
@@ -167,7 +181,7 @@ def elbow(context: Context, card: Card) -> Markup:
     if not card.entry.offers(Elbow):
         return None
     context.need(picture(context.views[card.id]))
-    names = {False: "Search score", True: "Held-out accuracy"}
+    names = {False: "Search score", True: "Test accuracy"}
     show = partial(set_card, card.id, "held_out_curve")
     resize = with_blank(partial(set_parameter, card.id, "size"))
     request = ask_for("elbow", card=card.id)

@@ -32,12 +32,14 @@ def tree(context: Context) -> list[Markup]:
             "Go back to its parent" if inside else "Show only its cells, to draw a gate within it"
         )
         go = enter_gate(gate.parent if inside else gate.id)
-        entries.append(toggle(parts, go, inside, f"Share of its parent. {help}.", "entry"))
-    more = link("By sample", enlarge(None, "gates"), "Each gate's share of its parent, and more")
+        entries.append(
+            toggle(parts, go, inside, f"Its percentage of its parent gate. {help}.", "entry")
+        )
+    more = link("By sample", enlarge(None, "gates"), "Each gate's proportion in each sample")
     labels = context.state.labels
     use = None
     if not (labels and are_gates(labels)):
-        use = link("Use as labels", use_gates_as_labels(), "A class for each gate")
+        use = link("Use as labels", use_gates_as_labels(), "Label each cell by its gate")
     return [
         block("row gates-top", html.H2("Gates", className="verbatim"), more),
         block("entries gates", *entries, use),

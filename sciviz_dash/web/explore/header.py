@@ -1,4 +1,4 @@
-"""The top bar, the lesson beneath it, and the messages over it."""
+"""The top bar, the lesson beneath it, and the messages at the page's foot."""
 
 import numpy as np
 from dash import html
@@ -33,13 +33,13 @@ def summary(context: Context, preview: str | None) -> Markup:
         n_features = matrices.modality_sizes(adata, "X").get("rna", n_features)
     n_used = len(used.value.rows)
     count = f"{n_cells:,}" if n_used == n_cells else f"{n_used:,} of {n_cells:,}"
-    facts = f"{count} cells × {n_features:,} {'genes' if state.recipe.of_genes else 'features'}"
+    facts = f"{count} cells × {n_features:,} {state.recipe.noun.plural}"
     if state.labels:
         n_classes = len(state.labels.classes)
         codes = context.need(class_codes(context.data, state.labels.packed))
         n_shown = np.count_nonzero(np.bincount(codes + 1)[1:])
         facts += " · " if n_shown == n_classes else f" · {n_shown} of "
-        facts += "1 class" if n_classes == 1 else f"{n_classes} classes"
+        facts += state.noun.counted(n_classes)
     back = link("Back to all cells", use_all_cells()) if state.subset else None
     # One at a time, in the order of an analysis.
     warning = quality.warning(context) or correction.warning(context)
@@ -110,7 +110,5 @@ def messages(context: TabContext, holdup: Holdup | None) -> list[Markup]:
         answers = [button(words, answer) for words, answer in notice.answers]
         body = html.Div([html.P(notice.text), row(*answers) if answers else None])
         close = icon("×", dismiss(), "Dismiss")
-        # With an id of its own, a new message does not inherit the fading of an old one.
-        toast_id = f"notice-{hash(notice)}"
-        toasts.append(block(f"toast notice {notice.tone}", body, close, id=toast_id))
+        toasts.append(block(f"toast notice {notice.tone}", body, close))
     return toasts

@@ -54,7 +54,7 @@ def legend(context: Context) -> Markup:
     if labels and labels.hidden:
         parts.append(link(f"{len(labels.hidden)} hidden: show all", show_all_classes()))
     if labels and class_groups(context).codes.min() < 0:
-        help = "Give each unlabelled cell the class of its neighbours, with a confidence"
+        help = "Give each unlabelled cell the label of the most similar cells, with a confidence"
         parts.append(link("Predict missing labels", predict_labels(), help))
     return parts
 
@@ -105,7 +105,7 @@ def _entry(groups: Groups, code: int, amount: str) -> list[html.Span]:
 def selection(context: Context) -> Markup:
     chosen = context.need(selected(context.data, context.state.selection))
     if chosen is None:
-        return hint("To select cells, draw around them in any plot, or click a class.")
+        return hint("Each dot is a cell. Draw around some, or click a name, to select.")
     count = np.count_nonzero(chosen)
     filtered = np.count_nonzero(edits.selected_cells(context, context.state)) - count
     makeup = []
@@ -126,12 +126,12 @@ def selection(context: Context) -> Markup:
     return block(
         "section",
         row(total, html.Span("selected"), link("Clear", clear_selection(), "Escape")),
-        hint(f"A name also goes to {filtered:,} that the filters leave out.") if filtered else None,
-        hint("A name makes them a gate.") if is_gate(context) else None,
+        hint(f"A new name also goes to {filtered:,} filtered-out cells.") if filtered else None,
+        hint("Name them to make a gate.") if is_gate(context) else None,
         html.Ul(makeup, className="makeup"),
         block("segments", *modes),
         row(
-            button("Markers", enlarge(None, "markers"), "What sets these apart", "primary"),
-            button("Re-embed", re_embed(), "Start again from only these cells"),
+            button("Markers", enlarge(None, "markers"), "What sets these cells apart", "primary"),
+            button("Re-embed", re_embed(), "Redraw the pictures from only these cells"),
         ),
     )

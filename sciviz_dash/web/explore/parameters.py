@@ -36,7 +36,7 @@ def control(context: Context, card: Card, parameter: Parameter, playable: bool =
     live = not card.entry.slow
     if isinstance(parameter, Slider):
         class_size = context.need(cells_per_class(context.data, context.state.packed_labels))
-        help = f"Play {parameter.label}, and plot the scores"
+        help = f"Play {parameter.label} from end to end, and plot the scores"
         player = icon("▸", play(card.id, parameter.name), help, data_play="")
         return slider(
             parameter.label,

@@ -1,13 +1,14 @@
-"""How good the pictures are: each card's verdict, and the bars that compare the cards."""
+"""The verdict on the labels, how each card shows them, and the bars that compare the cards."""
 
 from dash import html
 
 from sciviz_dash.basis.best import which_is_best
 from sciviz_dash.basis.cards import Card
-from sciviz_dash.basis.judgement import judgement
+from sciviz_dash.basis.judgement import judgement, verdict_on_labels
+from sciviz_dash.basis.remarks import Remark
 from sciviz_dash.charts.colours import CARD_COLOURS
 from sciviz_dash.exhibits.scores import about_scores
-from sciviz_dash.queries.results import Failed, Pending, Ready, outcome
+from sciviz_dash.queries.results import Failed, Pending, Ready, Result, outcome
 from sciviz_dash.session.commands.navigation import enlarge
 from sciviz_dash.session.commands.response import opened_response
 from sciviz_dash.session.context import Context
@@ -29,43 +30,72 @@ def best_picture(context: Context) -> Markup:
     return [html.Strong(headline), rest] if headline else rest
 
 
+def labels_verdict(context: Context) -> Markup:
+    """Give the verdict on the labels, once for all the cards."""
+    if context.state.labels is None:
+        advice = "Find clusters, or choose a column under Labels, for the methods to separate."
+        return _said(Remark(None, "These cells have no labels yet", advice=advice))
+    said = _on_labels(context)
+    if isinstance(said, Pending):
+        waiting = f"Checking whether these {context.state.noun.plural} really differ…"
+        return html.Span(waiting, className="waiting")
+    # Where there is no verdict, the details have the settings that may be the cause.
+    remark = said.value if isinstance(said, Ready) else Remark(evidence=said.message)
+    explain = button("Evidence", enlarge(None, "verdict"), "How this was tested, pair by pair")
+    return [_said(remark), explain]
+
+
+def _on_labels(context: Context) -> Result[Remark]:
+    # The card in focus comes first, since the details show its evidence.
+    cards = dict.fromkeys([context.focus, *context.state.cards])
+    testable_first = sorted(cards, key=lambda card: not card.entry.refittable)
+    return outcome(lambda: verdict_on_labels(context, testable_first))
+
+
+def _said(remark: Remark) -> html.Div:
+    headline = html.Strong(f"{remark.headline}. ") if remark.headline else None
+    words = html.P([headline, f"{remark.evidence} ", html.Span(remark.advice, className="advice")])
+    return block(f"said {remark.tone or ''}", _sign(remark), words)
+
+
+def _sign(remark: Remark) -> html.Span | None:
+    return html.Span(_SIGNS[remark.tone], className="sign") if remark.tone else None
+
+
 def verdict_line(context: Context, card: Card) -> Markup:
-    """Give a card's verdict. If its cells came from Response, say first what was found there."""
-    line = _own_verdict(context, card)
+    """Say how a card shows the labels. If its cells came from Response, first recall that."""
+    line = _on_picture(context, card)
     opened = opened_response(context)
     if line is None or opened is None or card.id != context.focus.id:
         return line
-    found = html.Strong(f"Response in “{opened.name}”: {opened.finding}. ")
+    finding = html.Strong(f"Response in “{opened.name}”: {opened.finding}. ")
     why = (
-        "Go by that. The test below can differ: it asks this flat picture to place single cells, "
-        "and does not allow for batch or depth."
+        "Go by that. The tests on this page can differ: they judge single cells, "
+        "and do not allow for batch or sequencing depth."
     )
-    return [
-        html.P([found, why], className="finding"),
-        *(line if isinstance(line, list) else [line]),
-    ]
+    return [html.P([finding, why], className="finding"), line]
 
 
-def _own_verdict(context: Context, card: Card) -> Markup:
+def _on_picture(context: Context, card: Card) -> Markup:
     if context.state.labels is None or not isinstance(ready_plot(context, card), Ready):
         return None
     judged = outcome(lambda: judgement(context, card))
     explain = enlarge(card.id, "verdict")
     if isinstance(judged, Pending):
-        return html.Span("Checking whether the separation is real…", className="waiting")
+        return html.Span("Testing this picture…", className="waiting")
     if isinstance(judged, Failed):
-        # The details have the settings that may be the cause.
+        if _on_labels(context) == judged:
+            return ""  # The reason stands above the cards.
         return button(judged.message, explain, judged.message, "waiting")
-    sign = html.Span(_SIGNS[judged.value.tone], className="sign")
-    lines = html.Span(
-        [html.Strong(judged.value.grade), html.Span(judged.value.figures)], className="lines"
-    )
-    evidence = block(
-        "evidence",
-        link("Shuffled", enlarge(card.id, "shuffled"), "The same picture from random labels"),
-        link("Held-out", enlarge(card.id, "held_out"), "Where the hidden cells landed"),
-    )
-    return [button([sign, lines], explain, judged.value.words, judged.value.tone), evidence]
+    remark = judged.value.on_picture
+    if remark.headline:
+        words = [html.Strong(remark.headline), html.Span(remark.evidence)]
+    elif remark.evidence:
+        words = [html.Span(remark.evidence.capitalize())]
+    else:
+        return ""
+    parts = [_sign(remark), html.Span(words, className="lines")]
+    return button(parts, explain, f"{judged.value.figures}. Click for more.", remark.tone or "")
 
 
 def caption(context: Context) -> Markup:

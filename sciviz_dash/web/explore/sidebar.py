@@ -8,6 +8,7 @@ from dash import html
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.examples import EXAMPLES
 from sciviz_dash.io.annotations import MAX_CLASSES
+from sciviz_dash.io.errors import counted
 from sciviz_dash.methods import catalogue
 from sciviz_dash.queries.data import dataset, features
 from sciviz_dash.queries.large import index_of_genes
@@ -30,6 +31,7 @@ from sciviz_dash.web.controls import (
     hint,
     link,
     menu,
+    note,
     options,
     or_none,
     row,
@@ -56,8 +58,8 @@ def data(context: TabContext) -> Markup:
         menu(
             "Examples", names, example, lambda key: open_source(Source(sample=key)) if key else None
         ),
-        hint(EXAMPLES[example].source) if example in EXAMPLES else None,
-        link("More files", toggle_drawer("files"), "A label table, a second file, a similarity"),
+        note(EXAMPLES[example].source) if example in EXAMPLES else None,
+        link("More files", toggle_drawer("files"), "Add labels, a sample sheet or a second file"),
     )
 
 
@@ -68,22 +70,24 @@ def labels(context: Context) -> Markup:
     finer = None
     if example and example.finer_labels and (current and current.column) != example.finer_labels:
         finer = link("Do finer types hold up?", use_column(example.finer_labels))
-    help = "The classes that the methods separate"
+    made_here = (
+        f"Made from these same {context.state.recipe.noun.plural}. Such labels always look "
+        "separate, so go by the verdict above the pictures."
+    )
+    help = "The groups of cells that the pictures colour and try to separate"
     return section(
         "Labels",
         label_menu(context, "Labels", help),
         finer,
         hint(current.note, "caution") if current and current.note else None,
-        hint("Made from these features, so they separate by construction.")
-        if current and current.derived
-        else None,
+        note(made_here) if current and current.derived else None,
         *(
-            hint(f"“{name}” has {count:,} classes; labels can have {MAX_CLASSES}.", "caution")
+            hint(f"“{name}” has {count:,} values; labels can have {MAX_CLASSES}.", "caution")
             for name, count in list(loaded.oversized_columns.items())[:_NOTES_SHOWN]
         ),
         row(
-            link("Find clusters", toggle_drawer("clusters"), "Leiden or k-means"),
-            link("Edit classes", toggle_drawer("classes"), "Rename, merge and hide")
+            link("Find clusters", toggle_drawer("clusters"), "Group similar cells"),
+            link("Edit labels", toggle_drawer("classes"), "Rename, merge and hide")
             if current
             else None,
         ),
@@ -98,13 +102,15 @@ def steps(context: Context) -> Markup:
     if recipe.matrix != "X":
         read_as += f" ({matrices.matrix_choices(loaded.adata)[recipe.matrix]})"
     more = len(loaded.notes) - _NOTES_SHOWN
-    help = "What was understood, the filters and the steps"
+    help = "See how the files were read, and change the filters and steps"
     return section(
-        "Features",
+        "Preparation",
         html.Ul([html.Li(step) for step in (read_as, *used.steps)], className="steps"),
-        *(hint(note, "caution") for note in used.left_out),
-        *map(hint, loaded.notes[-_NOTES_SHOWN:]),
-        hint(f"{more} more notes in the review.", "caution") if more > 0 else None,
+        *(note(words, "caution") for words in used.left_out),
+        *map(note, loaded.notes[-_NOTES_SHOWN:]),
+        hint(f"{counted(more, 'more note')} on how the files were read:", "caution")
+        if more > 0
+        else None,
         link("Review and change", toggle_drawer("review"), help),
     )
 
@@ -126,10 +132,10 @@ def methods(context: Context) -> Markup:
         tick(entry.name, key in shown, partial(tick_method, key), entry.summary)
         for key, entry in entries.items()
     ]
-    help = "Each paper's own method, without the extensions to ssPCA, supCPM and HSS-LDA"
+    help = "Use ssPCA, supCPM and HSS-LDA exactly as their papers describe them"
     published = tick("As published", context.state.as_published, use_published_methods, help)
     more = method_groups(context, compare_with)
-    help = "Adds a card, or takes the place of one"
+    help = "Show another method. With four pictures, it takes the place of one"
     return section(
         "Methods",
         block("ticks", *ticks),
@@ -150,7 +156,7 @@ def search_results(context: Context) -> Markup:
         return _indexing(context)
     matches = context.need(features(context.data)).search(context.screen.search)
     choices = [button(name, colour_by_feature(name)) for name in matches]
-    return choices or [hint("No feature has that in its name or id.")]
+    return choices or [hint(f"No {context.state.recipe.noun} has that in its name or id.")]
 
 
 def _indexing(context: Context) -> Markup:
