@@ -68,12 +68,22 @@ def test_a_link_keeps_its_labels_and_its_panel(user):
 
 # What release 0.2 wrote on these charts, and today's words for the same.
 REWORDED = {
-    "Top markers of each class": "Top markers of each group",
-    "Markers by class": "Markers by group",
-    "Classes in each sample": "Cell groups in each sample",
-    "Class": "Cell group",
-    "Share of each class": "Cell group proportions",
+    "Top markers of each class": "Top markers of each cell type",
+    "Markers by class": "Markers by cell type",
+    "Classes in each sample": "Cell types in each sample",
+    "Class": "Cell type",
+    "Share of each class": "Cell type proportions",
     "% of cells (root scale)": "% of cells (√ scale)",
+    "RS plot: ssPCA": "Cell fit: ssPCA",
+    "RS plot: supCPM": "Cell fit: supCPM",
+    "Far from others (R, 0.5 to 1)": "Farther from other groups →",
+    "Far from others (R, 0.6 to 1)": "Farther from other groups →",
+    "Near its own (S, 0.4 to 1)": "Closer to its own →",
+    "Near its own (S, 0.8 to 1)": "Closer to its own →",
+    "Class map: ssPCA": "Distance map: ssPCA",
+    "Held-out cells: ssPCA": "Test cells: ssPCA",
+    "Phase 1: supCPM": "First stage: supCPM",
+    "Score on held-out cells": "Score on test cells",
 }
 
 
@@ -88,6 +98,8 @@ def test_every_kind_of_panel_shows_the_chart_that_it_did(user):
             for own in panels
         ]
     assert panels[0].chart.x.span == (-1, 0) and panels[11].caption.count("ζ2 = ") == 1
+    assert "across from 0.5 to 1, and similarity up from 0.4 to 1" in panels[3].caption
+    assert "across from 0.6 to 1, and similarity up from 0.8 to 1" in panels[13].caption
     assert len(panels[5].chart.x.named) == 30 and panels[7].chart.x.named[0] == "Selected"
 
 

@@ -33,13 +33,14 @@ def summary(context: Context, preview: str | None) -> Markup:
         n_features = matrices.modality_sizes(adata, "X").get("rna", n_features)
     n_used = len(used.value.rows)
     count = f"{n_cells:,}" if n_used == n_cells else f"{n_used:,} of {n_cells:,}"
-    facts = f"{count} cells × {n_features:,} {state.recipe.noun.plural}"
+    width = html.Span(f" × {state.recipe.noun.counted(n_features)}", className="width")
+    facts: list[html.Span | str] = [f"{count} cells", width]
     if state.labels:
         n_classes = len(state.labels.classes)
         codes = context.need(class_codes(context.data, state.labels.packed))
         n_shown = np.count_nonzero(np.bincount(codes + 1)[1:])
-        facts += " · " if n_shown == n_classes else f" · {n_shown} of "
-        facts += state.noun.counted(n_classes)
+        some = "" if n_shown == n_classes else f"{n_shown} of "
+        facts.append(f" · {some}{state.noun.counted(n_classes)}")
     back = link("Back to all cells", use_all_cells()) if state.subset else None
     # One at a time, in the order of an analysis.
     warning = quality.warning(context) or correction.warning(context)
