@@ -120,5 +120,5 @@ def test_a_similarity_is_known_by_the_estimators_tag():
     ],
 )
 def test_labels_that_cannot_be_analysed_get_a_message_for_people(analyse):
-    with pytest.raises(UserError, match="two groups|only one (cell|sample)"):
+    with pytest.raises(UserError, match=r"two groups|only one (cell|sample)"):
         analyse(*far_apart([20]))
