@@ -1,16 +1,21 @@
 """The page says what it shows, as a key for each region, and gets only what differs."""
 
+import json
 import zlib
 from collections.abc import Callable
 from typing import TypedDict
 
-from plotly.io.json import to_json_plotly
+from dash import html
+from dash.development.base_component import Component
+from plotly.utils import PlotlyJSONEncoder
 
 from sciviz_dash.charts.spec import Chart
 from sciviz_dash.queries.results import Ready, outcome
 from sciviz_dash.web import figures
 
 Key = int | dict[str, int]
+# What Dash keeps in every component, beside the properties that it was given.
+_BOOKKEEPING = vars(html.Div()).keys() - {"children"}
 
 
 class Change(TypedDict):
@@ -70,4 +75,12 @@ class Updates:
 
 
 def _checksum(value: object) -> int:
-    return zlib.crc32(to_json_plotly(value).encode())
+    return zlib.crc32(json.dumps(value, default=_as_json).encode())
+
+
+def _as_json(part: object) -> object:
+    """Give all that tells one part from another, in a fraction of the time that Dash would take."""
+    if not isinstance(part, Component):
+        return PlotlyJSONEncoder().default(part)
+    held = vars(part)
+    return {type(part).__name__: {name: held[name] for name in sorted(held.keys() - _BOOKKEEPING)}}
