@@ -33,9 +33,8 @@ class OwnPicture:
 
 @dataclass(frozen=True)
 class FirstLook:
-    """A file's size, its `columns` of labels, the one that is shown, and its own picture."""
+    """A file's `columns` of labels, its cells' `groups` in one of those, and its own picture."""
 
-    shape: tuple[int, int]
     columns: list[str]
     groups: Groups
     picture: OwnPicture | None
@@ -66,7 +65,7 @@ def _first_look(solver: Solving, source: Source, chosen: str | None) -> FirstLoo
     if own := matrices.own_picture(adata):
         stored_as, kind = own
         picture = _drawn(kind, matrices.stored_picture(adata, stored_as)[:, :2], labels)
-    return FirstLook(adata.shape, columns, _groups(labels, np.arange(adata.n_obs)), picture)
+    return FirstLook(columns, _groups(labels, np.arange(adata.n_obs)), picture)
 
 
 def _drawn(kind: str, coordinates: np.ndarray, labels: Labels | None) -> OwnPicture | None:

@@ -42,7 +42,7 @@ def tiles(look: FirstLook | None, holdup: Holdup) -> dict[str, Markup]:
 
 
 def summary(title: str, look: FirstLook | None) -> Markup:
-    facts = f"{look.shape[0]:,} cells × {look.shape[1]:,} features" if look else None
+    facts = f"{len(look.groups.codes):,} cells" if look else None
     return [html.Strong(title), html.Span(facts)]
 
 
