@@ -9,6 +9,7 @@ import pandas as pd
 from anndata import AnnData, read_h5ad
 
 from sciviz_dash.dataset import simulations
+from sciviz_dash.dataset.raw_droplets import raw_blood
 
 _SHORT_NAMES = {
     "CD4+/CD25 T Reg": "Regulatory T",
@@ -95,5 +96,11 @@ EXAMPLES = {
         "Eight-donor study",
         "Simulated counts. Treatment doubles the B cells and raises eight genes in monocytes.",
         simulations.treated_and_control,
+    ),
+    "raw": Example(
+        "Raw blood sample",
+        "Simulated counts without labels: six cell types, dying cells, doublets and empty "
+        "droplets.",
+        raw_blood,
     ),
 }

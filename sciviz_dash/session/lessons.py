@@ -15,8 +15,9 @@ from sciviz_dash.queries.data import column
 from sciviz_dash.queries.query import Results
 from sciviz_dash.queries.views import Check, Source
 from sciviz_dash.records import Record, pack, refusal
-from sciviz_dash.session import edits, opening
+from sciviz_dash.session import opening
 from sciviz_dash.session.document import Document
+from sciviz_dash.session.lesson_actions import Action, after
 from sciviz_dash.session.screen import Screen, Task
 from sciviz_dash.session.state import MAX_CARDS, State, numbered
 
@@ -37,27 +38,38 @@ LessonTab = Literal[
     "curve",
     "cycle",
     "gates",
+    "class_quality",
 ]
 
 
 class Move(Record):
-    """The one move that a step invites: its words, and the settings of a card (from 1) it means."""
+    """The one move that a step invites, in words.
+
+    It may set a `card` (from 1) `to` some settings, or it `does` an action.
+    """
 
     text: str
     card: int = Field(default=1, ge=1, le=MAX_CARDS)
     to: dict[str, object] = Field(default_factory=dict)
+    does: Action | None = None
+
+    @property
+    def can_be_shown(self) -> bool:
+        return bool(self.to or self.does)
 
 
 class LessonStep(Record):
     """One step of a lesson: its text, and the work and screen that it shows.
 
-    `sample` is the key of an example, as lesson files spell it. `claims` restate the text as
-    comparisons of scores, which the tests check.
+    `sample` is the key of an example, as lesson files spell it. `done` are the actions that have
+    been taken on it, in order. Without `cards`, it has the dashboard's own. `claims` restate the
+    text as comparisons of scores, which the tests check.
     """
 
     text: str
     sample: str
-    cards: tuple[Card, ...] = Field(min_length=1, max_length=MAX_CARDS)
+    cards: tuple[Card, ...] = Field(default=(), max_length=MAX_CARDS)
+    done: tuple[Action, ...] = ()
     only: str | None = None
     labels: str | None = None
     hold_out: Literal["donors", "cells"] = "donors"
@@ -75,9 +87,12 @@ class LessonStep(Record):
             raise UserError(f"the sample must be one of the examples: {', '.join(EXAMPLES)}")
         return example
 
-    def moved(self, state: State) -> State:
+    def moved(self, results: Results, state: State) -> State:
+        """Give the work once the step's move has been made."""
         if self.move is None:
             return state
+        if self.move.does:
+            state = after(self.move.does, results, state)
         return state.with_card(state.card(self.move.card - 1).with_values(self.move.to))
 
 
@@ -104,21 +119,27 @@ class Lesson(Record):
     def document(self, results: Results, key: str, number: int) -> Document:
         step = self.steps[number]
         state = opening.first_state(results, Source(sample=step.sample))
-        state = state.but(cards=numbered(step.cards), check=Check(cells=step.hold_out == "cells"))
+        cards = numbered(step.cards) or state.cards
+        state = state.but(cards=cards, check=Check(cells=step.hold_out == "cells"))
         if step.only:
             types = state.required_labels()
             if step.only not in types.classes:
-                raise UserError(f"This lesson asks for “{step.only}”, which is not a class.")
+                raise UserError(
+                    f"This lesson asks for “{step.only}”, which is not among its labels."
+                )
             state = state.but(subset=pack(types.codes == types.classes.index(step.only)))
         if step.labels:
             state = state.but(labels=results.need(column(state.source, step.labels)))
+        for action in step.done:
+            state = after(action, results, state)
         if step.clustered:
-            state = edits.with_clusters(results, state, Screen().clustering, None)
+            state = after("clusters", results, state)
         screen = Screen(
             lesson=key,
             step=number,
             task=step.view,
             detail=step.tab,
+            opened_tabs=() if step.view == "explore" else (step.tab,),
             enlarged=step.enlarged,
             focus=step.move.card - 1 if step.move else 0,
         )

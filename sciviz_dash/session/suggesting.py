@@ -1,16 +1,19 @@
 """The names that a list of markers or a reference suggests for the classes."""
 
+import re
+
 from sciviz_dash.analysis.naming import Suggestion
+from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.errors import UserError
 from sciviz_dash.io.errors import counted, listed
 from sciviz_dash.io.marker_columns import Role
 from sciviz_dash.io.marker_table import MarkerTable
 from sciviz_dash.queries import cell_types as queries
 from sciviz_dash.queries.views import MarkerFile, Origin, Source, StarterList
-from sciviz_dash.session.commands.cell_types import is_free_to_name
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.state import State
 
+_NUMBERED = re.compile(r"((sub-)?cluster[ _]?|c)?[\d.]+", re.IGNORECASE)
 _USES: dict[Role, str] = {
     "types": "types from",
     "markers": "markers from",
@@ -43,6 +46,12 @@ def sure_offers(context: Context) -> tuple[tuple[str, str], ...]:
         for code, suggestion in suggestions(context).items()
         if suggestion.is_sure and is_free_to_name(labels, labels.ids[code], suggestion.name)
     )
+
+
+def is_free_to_name(labels: Labels, class_id: str, name: str) -> bool:
+    """Tell whether naming a class would neither replace a name nor add cells to a named class."""
+    is_numbered = _NUMBERED.fullmatch(labels.classes[labels.code_of(class_id)])
+    return bool(is_numbered) and name not in labels.classes
 
 
 def unsettled(context: Context) -> list[Role]:

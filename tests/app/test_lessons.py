@@ -13,11 +13,12 @@ from sciviz_dash.exhibits.loadings import chosen_markers
 from sciviz_dash.exhibits.structure import rs_scores_of
 from sciviz_dash.methods.extras import Elbow
 from sciviz_dash.queries import studies
-from sciviz_dash.queries.data import class_codes
+from sciviz_dash.queries.cell_types import profiles
+from sciviz_dash.queries.data import class_codes, dataset, features
 from sciviz_dash.queries.findings import scores
 from sciviz_dash.queries.pictures import graphs, picture
 from sciviz_dash.queries.verdicts import cluster_splits
-from sciviz_dash.session import lessons
+from sciviz_dash.session import lessons, suggesting
 from sciviz_dash.session.commands.works import make_lesson_move, start_lesson
 from tests.methods.helpers import movement
 
@@ -29,7 +30,32 @@ VISIBLE = 0.05
 SPARE = 0.015
 
 
+def truth_and_labels(context):
+    """What each simulated droplet holds, and its label; and which of them are in use."""
+    truth = context.need(dataset(context.state.source)).adata.uns["truth"]
+    rows = context.need(features(context.data)).rows
+    labels = context.state.labels
+    return truth, rows, labels and np.asarray(labels.as_categorical())[rows]
+
+
+def against_the_truth(context, name, kind):
+    truth, rows, labels = truth_and_labels(context)
+    if name == "in_use":
+        return np.sum(truth[rows] == kind) / np.sum(truth == kind)
+    if name == "named_rightly":
+        return np.mean(truth[rows] == labels)
+    if name == "purest":
+        return max(np.mean(truth[rows][labels == own] == kind) for own in set(labels))
+    gene, kind = kind.split(": ")
+    ranked = context.need(profiles(context.data, context.state.packed_labels)).ranked
+    genes = context.need(features(context.data)).expression.names
+    [marked] = [code for code, own in enumerate(ranked) if gene in genes[own[:8]]]
+    return np.mean(truth[rows][labels == context.state.labels.classes[marked]] == kind)
+
+
 def measure(context, position, name, of_class):
+    if name in ("in_use", "named_rightly", "purest", "marks"):
+        return against_the_truth(context, name, of_class)
     card, labels = context.state.cards[position], context.state.labels
     view = context.views[card.id]
     if name == "purity":
@@ -50,6 +76,8 @@ def measure(context, position, name, of_class):
 
     splits = cluster_splits(context.data, labels.packed)
     special = {
+        "groups": lambda: len(labels.classes),
+        "suggested": lambda: len(suggesting.sure_offers(context)),
         "held_out": lambda: verdict().accuracy.value,
         "drawn": lambda: verdict().drawn,
         "full": lambda: verdict().full_accuracy.value,
@@ -91,6 +119,10 @@ def test_a_promised_difference_is_large_enough_to_see(key, number):
         form = QUANTITY.sub("score", claim)
         if promise := re.fullmatch(r"score (?:> score(?: \+ (.+))?|< score(?: - (.+))?)", form):
             assert float(promise[1] or promise[2] or 0) >= VISIBLE, claim
+
+
+def test_every_lesson_is_titled_by_its_question():
+    assert all(lesson.title.endswith("?") for lesson in lessons.load().values())
 
 
 def test_a_teachers_lesson_is_loaded_or_its_fault_is_named(tmp_path):

@@ -11,7 +11,7 @@ try:
     assert [len(page.points(card)) for card in range(4)] == [700] * 4
     assert page.one("#page").value_of_css_property("display") == "grid"
     assert len(page.choose("Examples", "Cycling cells").points(0)) == 1000
-    assert "A first tour" in page.press("Lessons").text(".drawer")
+    assert "What am I looking at?" in page.press("Lessons").text(".drawer")
     assert page.errors() == []
     print("The installed app serves its styles, samples and lessons.")
 finally:

@@ -133,7 +133,7 @@ def test_ticks_and_values_entered_without_waiting_all_count(page, tmp_path):
 def test_a_lesson_leaves_the_users_file_alone_and_survives_a_reload(page, dashboard, tmp_path):
     page.upload(data.saved(data.table(), tmp_path / "mine.csv"))
     page.press("B", "#legend").type("Name the selection", "Before")
-    page.press("Lessons").press("Beautiful clusters")
+    page.press("Lessons").press("Can beautiful clusters")
     assert not page.button("Undo").is_enabled()
     assert "1 of 3" in undo_key(page).visit(dashboard.url).text("#lesson")
     page.press("Save").press("Open", ".stored")
@@ -230,6 +230,6 @@ def test_play_stops_at_a_second_press_and_quick_clicks_turn_a_lesson(page):
     page.button("Play Label weight λ").click()
     page.until(lambda: not page.all("[data-moving]"), 3)
     assert page.settle().input("Label weight λ, typed").get_attribute("value") == "0.9"
-    page.press("Lessons").press("Beautiful clusters")
+    page.press("Lessons").press("Can beautiful clusters")
     ActionChains(page.driver, duration=0).double_click(page.button("Next")).perform()
     assert "3 of 3" in page.settle().text("#lesson")

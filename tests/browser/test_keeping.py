@@ -140,7 +140,7 @@ def test_axe_finds_nothing_serious(page):
     for drawer in ("More settings", "Export", "Save", "Lessons"):
         page.press(drawer)
         assert serious() == [], drawer
-    page.press("A first tour")
+    page.press("What am I looking at?")
     assert serious() == []
     page.use_theme("dark").press("Next").press("Next")
     assert serious() == []

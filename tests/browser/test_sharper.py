@@ -41,7 +41,7 @@ def test_one_switch_gives_the_published_methods(page):
 
 
 def test_one_switch_turns_the_clusters_of_noise_into_a_cloud(page):
-    page.press("Lessons").press("Beautiful clusters from pure noise")
+    page.press("Lessons").press("Can beautiful clusters")
     assert "Draws gaps that fail the test" in page.text("#verdict-1")
     apart = [np.std(trace["x"]) + np.std(trace["y"]) for trace in page.traces("plot-1")]
     page.press("Data").press("As published")

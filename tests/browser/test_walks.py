@@ -73,7 +73,7 @@ def test_a_lecturer_gives_a_lesson_on_a_small_projector(page):
     page.resize(1024, 768)
     size = page.settle().traces("plot-0")[0]["size"]
     assert page.press("Present").traces("plot-0")[0]["size"] > size
-    page.press("Lessons").press("Beautiful clusters")
+    page.press("Lessons").press("Can beautiful clusters")
     for step in range(1, 4):
         assert f"{step} of 3" in page.text("#lesson")
         card = 1 if step == 1 else 0

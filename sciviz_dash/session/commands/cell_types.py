@@ -1,11 +1,9 @@
 """The Cell types view: splitting and naming classes, plotting genes, and what suggests names."""
 
-import re
 from collections.abc import Sequence
 
 from sciviz_dash.analysis.verdict import first_few
 from sciviz_dash.basis.looks import BY_LABELS, Colouring
-from sciviz_dash.dataset.labels import Labels
 from sciviz_dash.errors import UserError
 from sciviz_dash.io.gene_sets import is_gmt
 from sciviz_dash.io.marker_columns import Role, split_genes
@@ -18,10 +16,10 @@ from sciviz_dash.session import edits, restoring
 from sciviz_dash.session.command import Command
 from sciviz_dash.session.narrowing import narrowed
 from sciviz_dash.session.state import State
+from sciviz_dash.session.suggesting import is_free_to_name
 from sciviz_dash.session.tab import Notice
 from sciviz_dash.session.turn import Turn, command
 
-_NUMBERED = re.compile(r"((sub-)?cluster[ _]?|c)?[\d.]+", re.IGNORECASE)
 # Outside the Cell types view, fewer markers than this are more likely the names of classes.
 _FEWEST_IN_ANY_VIEW = 4
 
@@ -82,12 +80,6 @@ def accept_all(turn: Turn, offers: tuple[tuple[str, str], ...]) -> None:
     _name_classes(turn, names)
     if left := [name for key, name in offers if key not in names]:
         turn.tell(f"Names were typed meanwhile, so these were not used: {first_few(left)}.")
-
-
-def is_free_to_name(labels: Labels, class_id: str, name: str) -> bool:
-    """Tell whether naming a class would neither replace a name nor add cells to a named class."""
-    is_numbered = _NUMBERED.fullmatch(labels.classes[labels.code_of(class_id)])
-    return bool(is_numbered) and name not in labels.classes
 
 
 def _name_classes(turn: Turn, names: dict[str, str]) -> None:

@@ -63,19 +63,12 @@ def accept_other_donors(turn: Turn) -> State:
 
 @command("work", "Filtering")
 def apply_suggested_limits(turn: Turn) -> State:
-    """Give each sample its own limits on counts, genes and mitochondria. Typed limits stay."""
-    settings = [measure.setting for measure in study_settings.quick_measures(turn)]
-    untyped = [name for name in settings if study_settings.typed_limit(turn, name) is None]
-    return _with_limits(turn, {*turn.state.recipe.suggested_limits, *untyped})
+    return _offering_classes(turn, cleaning.with_suggested_limits(turn))
 
 
 @command("work", "Removing doublets")
 def remove_doublets(turn: Turn) -> State:
-    if study_settings.quick_measures(turn) and (
-        query := study_settings.doublet_query(turn, wanted=True)
-    ):
-        turn.need(query)  # This fails with the reason if they cannot be scored.
-    return _with_limits(turn, {*turn.state.recipe.suggested_limits, "max_doublet"}, max_doublet=1)
+    return _offering_classes(turn, cleaning.without_doublets(turn))
 
 
 @command("work", "Filtering")
@@ -168,23 +161,13 @@ def _with_design(turn: Turn, design: DesignEdits) -> State:
 
 
 def _with_limits(turn: Turn, suggested: set[str], **typed: object) -> State:
-    """The work with each sample's own limits on the `suggested` measures, and these others."""
-    recipe = turn.state.recipe.but(suggested_limits=sorted(suggested), **typed)
-    recipe = recipe.but(
-        limits_by=study_settings.limits_by(turn) if suggested else (),
-        doublets_by=study_settings.doublets_by(turn)
-        if study_settings.drops_doublets(recipe)
-        else "",
-    )
-    state = cleaning.with_recipe(turn, turn.state, recipe)
-    _offer_classes(turn, state)
-    return state
+    return _offering_classes(turn, cleaning.with_limits(turn, suggested, **typed))
 
 
-def _offer_classes(turn: Turn, state: State) -> None:
-    """Speak up if cells come back that were left out when the classes were made."""
+def _offering_classes(turn: Turn, state: State) -> State:
+    """Give the state, and speak up if it brings back cells that the classes were made without."""
     if state.labels is None or state.labels.column:
-        return
+        return state
     unlabelled = state.labels.codes == UNLABELLED
     before, after = (turn.need(features(own.data)).rows for own in (turn.state, state))
     if n_back := int(unlabelled[np.setdiff1d(after, before)].sum()):
@@ -192,3 +175,4 @@ def _offer_classes(turn: Turn, state: State) -> None:
         others = f" ({n_in_all:,} now have none)" if n_in_all > n_back else ""
         words = f"{counted(n_back, 'cell')} came back with no label{others}, so Compare omits them."
         turn.tab.notify(Notice(words, "question", ((NEIGHBOURS_CLASS, predict_labels()),)))
+    return state

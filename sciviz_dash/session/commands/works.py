@@ -243,7 +243,7 @@ def _start_lesson(turn: Turn, key: str, step: int) -> None:
 
 @command("work")
 def make_lesson_move(turn: Turn, key: str, step: int) -> State:
-    return turn.workspace.options.lessons[key].steps[step].moved(turn.state)
+    return turn.workspace.options.lessons[key].steps[step].moved(turn, turn.state)
 
 
 @command("nothing")

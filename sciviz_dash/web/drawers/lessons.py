@@ -10,9 +10,9 @@ from sciviz_dash.session.turn import TabContext
 from sciviz_dash.web.controls import Markup, button, hint, section
 
 _QUESTIONS: dict[str, tuple[str, str]] = {
-    "Which few markers tell my classes apart?": ("hsslda", "loadings"),
-    "How large are my classes, and how far apart?": ("supcpm", "map"),
-    "How do my classes connect along a trajectory?": ("sspca", "rs"),
+    "Which few markers tell my cell types apart?": ("hsslda", "loadings"),
+    "How varied are my clusters, and how far apart?": ("supcpm", "map"),
+    "How do my cell types connect along a trajectory?": ("sspca", "rs"),
     "What is there, before I trust any labels?": ("tpca", "graphs"),
     "Where would I draw a gate?": ("features", "rs"),
     "How does this compare with the usual picture?": ("umap", "rs"),
@@ -30,7 +30,11 @@ def lessons(context: TabContext) -> Markup:
         answer = f"{entry.name}: {entry.summary}"
         guide.append(_option(question, answer, show_method(method, detail)))
     return [
-        section("Guided lessons", hint("They run on examples. Your own work waits."), *entries),
+        section(
+            "Guided lessons",
+            hint("They run on examples, and leave your own work as it is."),
+            *entries,
+        ),
         section("Which method should I use?", *guide),
     ]
 

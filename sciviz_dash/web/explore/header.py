@@ -92,7 +92,11 @@ def lesson(context: TabContext) -> Markup:
     step = current.steps[number]
     words = [html.H2(current.title), html.P(step.text)]
     if step.move:
-        shortcut = link("Show me", works.make_lesson_move(key, number)) if step.move.to else None
+        shortcut = (
+            link(("Show me"), works.make_lesson_move(key, number))
+            if step.move.can_be_shown
+            else None
+        )
         words.append(html.P([html.Strong("Try: "), f"{step.move.text} ", shortcut]))
     back = button("Back", works.turn_lesson(-1), disabled=number == 0)
     onwards = button("Next", works.turn_lesson(1), kind="primary")
