@@ -42,7 +42,6 @@ def test_amounts_are_read_from_names_and_put_in_order(names, places, unit):
 @pytest.mark.parametrize(
     ("names", "column", "words"),
     [
-        (["3m", "18m", "24m"], "age", "month"),
         (["5m", "15m", "30m"], "time", "unit of time"),
         (["D1", "D3", "D7"], "time", "day"),
         (["2 hrs", "4 hrs", "8 hrs"], "time", "hour"),
@@ -51,6 +50,14 @@ def test_amounts_are_read_from_names_and_put_in_order(names, places, unit):
 )
 def test_a_slopes_unit_is_spelt_out_where_it_is_known(names, column, words):
     assert scale_of(names).unit_in_words(column) == words
+
+
+def test_an_m_is_a_month_only_in_ages():
+    mice = {"donor": "abcdef", "condition": ["3m", "3m", "18m", "18m", "24m", "24m"]}
+    of_ages = study_of(cells_of(**mice, age=[3, 3, 18, 18, 24, 24]))
+    assert contrast(of_ages, plan=Plan(test="trend")).per == " per month"
+    of_times = study_of(cells_of(**mice, age=[50, 61, 44, 58, 47, 52]))
+    assert contrast(of_times, plan=Plan(test="trend")).per == " per unit of condition"
 
 
 @pytest.mark.parametrize(

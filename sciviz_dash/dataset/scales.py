@@ -43,11 +43,8 @@ class Scale:
     unit: str
 
     def unit_in_words(self, column: str) -> str:
-        """Spell the unit out, to follow "per". The conditions' `column` may say what it is."""
+        """Spell the unit out, to follow "per". An unknown one is named after its `column`."""
         unit = self.unit.lower()
-        # An "m" may be minutes, but not in an age.
-        if unit == "m" and re.search(r"(^|_)age", plain(column)):
-            return "month"
         for pattern, word in _SPELT_OUT.items():
             if re.fullmatch(pattern, unit):
                 return word

@@ -1,6 +1,6 @@
 """A study's samples: which one each cell is from, and each one's donor, condition and batch."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -13,6 +13,7 @@ from sciviz_dash.dataset.traits import (
     CELLS_AT_A_GLANCE,
     as_covariate,
     columns_by_sample,
+    is_age,
     renames,
     traits_among,
 )
@@ -77,6 +78,9 @@ class Study:
         if design.condition is None:
             return cls(design, samples, table, sheet, (), assumption)
         in_order, scale = _in_order(sheet[design.condition], set(conditions.dropna()))
+        # An "m" may be minutes, but not in an age.
+        if scale and scale.unit.lower() == "m" and is_age(sheet, design.condition):
+            scale = replace(scale, unit="month")
         return cls(design, samples, table, sheet, in_order, assumption, scale)
 
     @property

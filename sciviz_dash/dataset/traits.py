@@ -70,6 +70,12 @@ def renames(column: pd.Series, conditions: pd.Series) -> bool:
     return bool(conditions.duplicated().any()) or _restates(column, conditions)
 
 
+def is_age(sheet: pd.DataFrame, name: str) -> bool:
+    """Tell whether a column of the sheet holds ages, by its own name or that of a copy of it."""
+    ages = [own for own in sheet if "age" in plain(own).split("_")]
+    return any(_restates(sheet[own], sheet[name]) for own in ages)
+
+
 def _restates(trait: pd.Series, conditions: pd.Series) -> bool:
     """Tell whether the conditions are the trait itself, as "18m" is an age of 18."""
     pairs = pd.DataFrame({"trait": trait, "condition": conditions}).drop_duplicates().dropna()

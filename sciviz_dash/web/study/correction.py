@@ -150,7 +150,7 @@ def _who_uses_it(context: Context, corrected: Input) -> Markup:
             "No picture uses this correction now, because it would remove what tells these labels "
             "apart."
         )
-    words += " Compare tests the uncorrected values, and allows for batch itself."
+    words += " Compare tests the uncorrected values, and allows for any Batch column itself."
     if len(used.rows) > MAX_CELLS:
         words += f" The percentages are from {MAX_CELLS:,} of the cells."
     notes = [f"{note}." for note in used.correction_notes]
