@@ -2,6 +2,7 @@
 // the two on either side of it. So the cells move at the display's rate, whatever a solve takes.
 import { all, byId } from "./dom.js";
 import { ask, exchange, orderFor, post } from "./exchange.js";
+import { between } from "./gliding.js";
 import { loadPicture } from "./layers.js";
 import { allRasters, GLIDE_MS } from "./raster.js";
 import { regions } from "./regions.js";
@@ -154,10 +155,7 @@ export class Drag {
 
   show() {
     if (!this.held || this.ended || !this.solved.size) return;
-    const stops = [...this.solved.keys()].sort((a, b) => a - b);
-    const lower = stops.findLast((stop) => stop <= this.hand) ?? stops[0];
-    const upper = stops.find((stop) => stop >= this.hand) ?? stops[stops.length - 1];
-    const along = upper === lower ? 0 : (this.hand - lower) / (upper - lower);
+    const { lower, upper, along } = between([...this.solved.keys()], this.hand);
     const [from, to] = [lower, upper].map((stop) => /** @type {Solved} */ (this.solved.get(stop)));
     this.showTheRest(along > 0.5 ? to : from);
     if (!this.raster) return;

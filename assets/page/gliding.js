@@ -1,5 +1,14 @@
 // Where cells are on screen, and their steps towards a blend of two pictures.
 
+/** The two stops on either side of a slider's handle, and how far it is `along` between them.
+ * @param {number[]} known the stops that have a picture @param {number} hand */
+export function between(known, hand) {
+  const stops = known.toSorted((a, b) => a - b);
+  const lower = stops.findLast((stop) => stop <= hand) ?? stops[0];
+  const upper = stops.find((stop) => stop >= hand) ?? stops[stops.length - 1];
+  return { lower, upper, along: upper === lower ? 0 : (hand - lower) / (upper - lower) };
+}
+
 /** From a plot's units to its pixels. @param {number[]} frame left, bottom, right, top
  * @param {number} width @param {number} height @returns {Transform} */
 export function filling([left, bottom, right, top], width, height) {

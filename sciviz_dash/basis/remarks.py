@@ -22,6 +22,10 @@ class Remark:
     evidence: str = ""
     advice: str = ""
 
+    @property
+    def sign(self) -> str:
+        return {"good": "✓", "mixed": "!", "bad": "✕", "unsure": "?", None: ""}[self.tone]
+
 
 def on_given_labels(verdict: Verdict, labels: Labels, feature: Noun, unit: str | None) -> Remark:
     """Say whether the features bear out labels that were not made from them.

@@ -2,7 +2,7 @@
 
 from sciviz_dash.basis.basis import Basis
 from sciviz_dash.methods.extras import Elbow
-from sciviz_dash.methods.parameters import Choice, value_text
+from sciviz_dash.methods.parameters import Choice, Parameter, value_text
 from sciviz_dash.queries.data import features
 from sciviz_dash.queries.pictures import Picture
 from sciviz_dash.queries.query import Results
@@ -10,6 +10,13 @@ from sciviz_dash.queries.views import Configured, View
 
 
 def parameters(step: Configured, *, every: bool = False) -> str:
+    """Write `each_parameter` in one line."""
+    return ", ".join(each_parameter(step, every=every))
+
+
+def each_parameter(
+    step: Configured, *, every: bool = False, without: Parameter | None = None
+) -> list[str]:
     """List a method's settings, as in "Label weight λ = 0.75".
 
     Folded parameters at their defaults are listed only with `every`.
@@ -17,12 +24,20 @@ def parameters(step: Configured, *, every: bool = False) -> str:
     parts = []
     for parameter in step.entry.in_use(step.values):
         value = step.values[parameter.name]
-        if value == ():
+        if value == () or parameter == without:
             continue
         if every or not parameter.folded or value != parameter.default:
             named = isinstance(parameter, Choice) and parameter.options[str(value)]
             parts.append(f"{parameter.label} = {named or value_text(value)}")
-    return ", ".join(parts)
+    return parts
+
+
+def equation(step: Configured) -> str:
+    """Write a method's equation, with its settings filled in."""
+    values = {name: value_text(value) for name, value in step.settings}
+    if step.entry.offers(Elbow) and not step.values["size"]:
+        values["size"] = "chosen"
+    return step.entry.equation_for(step.values).format(**values)
 
 
 def as_fitted(view: View, fitted: Picture) -> View:

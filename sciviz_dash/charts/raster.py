@@ -37,15 +37,18 @@ class Arrays(Protocol):
 
 def figure(chart: Chart, pixels: Pixels, arrays: Arrays) -> Json:
     """Translate a chart for Plotly, with any cells described in its `layout.meta`."""
-    width, height = pixels
-    chart = placing.for_screen(chart, (width, height // 2 if chart.below else height))
-    # The style sheet gives every note a halo instead of a backing.
-    notes = [replace(n, backed=False) if isinstance(n, Text) else n for n in chart.notes]
+    chart = _placed(chart, pixels)
     rastered = any(isinstance(mark, Cells) for mark in chart.marks)
-    drawn = plotly_json.figure(replace(chart, notes=notes), rastered=rastered)
+    drawn = plotly_json.figure(chart, rastered=rastered)
     if rastered:
         drawn["layout"]["meta"]["cells"] = _cells(chart, arrays)
     return drawn
+
+
+def notes(chart: Chart, pixels: Pixels) -> list[Json]:
+    """Give just the annotations of a chart of cells, as they would be placed at another size."""
+    drawn = plotly_json.figure(_placed(chart, pixels), rastered=True)
+    return list(drawn["layout"]["annotations"])
 
 
 def least_size(chart: Chart) -> dict[str, str]:
@@ -70,6 +73,14 @@ def inks(groups: Groups, opacity: float, arrays: Arrays) -> Json:
         "opacity": opacity,
         "dimming": asdict(groups.dimming(opacity)),
     }
+
+
+def _placed(chart: Chart, pixels: Pixels) -> Chart:
+    width, height = pixels
+    chart = placing.for_screen(chart, (width, height // 2 if chart.below else height))
+    # The style sheet gives every note a halo instead of a backing.
+    bare = [replace(n, backed=False) if isinstance(n, Text) else n for n in chart.notes]
+    return replace(chart, notes=bare)
 
 
 def _cells(chart: Chart, arrays: Arrays) -> Json:

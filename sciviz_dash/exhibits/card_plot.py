@@ -20,6 +20,7 @@ from sciviz_dash.dataset import gates as gating
 from sciviz_dash.exhibits import gates
 from sciviz_dash.exhibits.cells import SKETCHED, axis_titles, cell_names
 from sciviz_dash.exhibits.colourings import class_groups, groups_for
+from sciviz_dash.io.errors import counted
 from sciviz_dash.lazy import lazy
 from sciviz_dash.methods.extras import Loadings
 from sciviz_dash.queries.data import class_codes, dataset, drawn_rows, features, projected, selected
@@ -113,6 +114,21 @@ class CardPlot:
             notes.append(hidden if self._facets else "◆ marks the cells of the second file.")
         notes += filter(None, [wording.about_batches(self.scene, self.scene.basis, self._view)])
         return [*notes, *self.picture.notes]
+
+    def notes_on_card(self) -> list[str]:
+        """Give the `notes`, after any on which cells were tested, and on the rings."""
+        basis = self.scene.basis
+        notes = [scatter.RINGS] if self.denied_islands else []
+        if basis.labels and not basis.labels.derived and self.card.seen_in_tuning(basis.labels):
+            unseen = self.scene.get(basis.verdict_on(self.card))
+            if isinstance(unseen, Ready):
+                count = len(unseen.value.picture.rows)
+                notes.insert(0, f"Tested on the {count:,} cells that Auto-tune never saw.")
+        return [*notes, *self.notes()]
+
+    def mark_for(self, notes: list[str]) -> str:
+        """Give the few words that these notes are folded behind."""
+        return "Why rings?" if self.denied_islands else counted(len(notes), "note")
 
     def points(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Give the places of these cells in the plot."""

@@ -163,18 +163,22 @@ def deliver(
     ending: str,
     write: Callable[[Context, Path, *Options], Sequence[str] | None],
     *options: *Options,
+    stem: str = "",
 ) -> None:
     """Have a file written, and offer it. `write` may return sentences to tell the user."""
     path = turn.workspace.downloads.path_for(_ticket(turn))
     notes = turn.need(_written(turn.state.source, turn.state, turn.screen, write, (path, *options)))
-    offer(turn, ending, path)
+    offer(turn, ending, path, stem)
     if notes:
         turn.tell(" ".join(notes))
 
 
-def offer(turn: Turn, ending: str, content: Path | Callable[[], Iterable[bytes]]) -> None:
-    """Have the page download a file, which is named after the work."""
-    turn.workspace.downloads.offer(_ticket(turn), Download(stem_of(turn.state) + ending, content))
+def offer(
+    turn: Turn, ending: str, content: Path | Callable[[], Iterable[bytes]], stem: str = ""
+) -> None:
+    """Have the page download a file, which is named after the work unless it has a `stem`."""
+    name = (plain_name(stem[:80]) if stem else stem_of(turn.state)) + ending
+    turn.workspace.downloads.offer(_ticket(turn), Download(name, content))
     turn.tab.deliveries.append(Delivery(turn.order.number, "download", _ticket(turn)))
 
 

@@ -50,6 +50,13 @@ def as_page(title: str, shown: list[Exhibit]) -> str:
     )
 
 
+def plotly_script() -> str:
+    """Give the text of Plotly's script, for a file that must carry its own."""
+    from plotly.offline import get_plotlyjs
+
+    return str(get_plotlyjs())
+
+
 def _key(groups: Groups) -> str:
     """Write a key for marks that Plotly has no legend of, such as discs and squares."""
 

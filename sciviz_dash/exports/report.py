@@ -12,6 +12,7 @@ import pandas as pd
 
 from sciviz_dash import __version__
 from sciviz_dash.analysis import comparison, shares
+from sciviz_dash.analysis.contrast import Contrast
 from sciviz_dash.analysis.differences import SIGNIFICANT
 from sciviz_dash.analysis.pathways import caution as pathway_caution
 from sciviz_dash.basis import study_settings
@@ -232,7 +233,7 @@ def _comparison(alike: list[Context], whose: str) -> str:
     )
     parts = [_titled(title, f"Testing {contrast.in_words}.", direction, *contrast.notes)]
     asked = study_settings.question(context)
-    parts.append(_or_reason(lambda: _shares(context, asked, *contrast.conditions)))
+    parts.append(_or_reason(lambda: _table(proportions_table(context))))
     parts.append(_or_reason(lambda: _changes(context, asked)))
     with_sets = [then for then in alike if then.state.pathways]
     for number, then in enumerate(with_sets, 1):
@@ -263,10 +264,13 @@ def _responses(context: Context) -> str:
     return _or_reason(written)
 
 
-def _shares(context: Context, asked: studies.Question, first: str, second: str) -> str:
+def proportions_table(context: Context) -> pd.DataFrame:
+    """Write out the test of each group's proportion, as text."""
+    asked = study_settings.question(context)
+    first, second = study_settings.contrast(context).conditions
     tests = context.need(studies.abundance(context.data, asked)).tests
     if tests.empty:
-        return ""
+        return pd.DataFrame()
     share = "mean % of parent gate" if asked.gates else "mean % of cells"
     table = {
         context.state.compared_noun: tests.index,
@@ -279,32 +283,38 @@ def _shares(context: Context, asked: studies.Question, first: str, second: str) 
             for _, test in tests.iterrows()
         ],
     }
-    return _table(pd.DataFrame(table))
+    return pd.DataFrame(table)
+
+
+def genes_table(tests: pd.DataFrame, contrast: Contrast, *, of_counts: bool) -> pd.DataFrame:
+    """Write out some features' effects and tests, as text."""
+    effects = [effect_text(effect, contrast) for effect in tests["effect"]]
+    table = {
+        "gene" if of_counts else "marker": tests.index,
+        effect_title(contrast, of_counts=of_counts): effects,
+        "adjusted p": tests["p_adjusted"].map(p_text),
+    }
+    return pd.DataFrame(table)
 
 
 def _changes(context: Context, asked: studies.Question) -> str:
     changes = context.need(studies.changes(context.data, asked))
     contrast = study_settings.contrast(context)
     kind = "gene" if changes.of_counts else "marker"
-    heading = effect_title(contrast, of_counts=changes.of_counts)
     parts = []
     for name, own in changes.tested.items():
         changed = own.tests[own.tests["changed"]].sort_values("p_value")
         words = comparison.summary(own.tests, f"{kind}s", name, contrast)
         if len(changed) > _CHANGES_LISTED:
             words += f" These are the top {_CHANGES_LISTED}."
-        listed = changed[:_CHANGES_LISTED]
-        table = {
-            kind: listed.index,
-            heading: [effect_text(effect, contrast) for effect in listed["effect"]],
-            "adjusted p": listed["p_adjusted"].map(p_text),
-        }
-        parts += [_titled(name, words), _table(pd.DataFrame(table))]
+        table = genes_table(changed[:_CHANGES_LISTED], contrast, of_counts=changes.of_counts)
+        parts += [_titled(name, words), _table(table)]
     parts += [_titled(name, "Not tested.", reason) for name, reason in changes.skipped.items()]
     return "".join(parts)
 
 
-def _pathways(context: Context) -> str:
+def pathways_table(context: Context) -> pd.DataFrame:
+    """Write out the top tests of pathways, as text."""
     found = all_pathways(context)
     # Those that change come first, and the rest show how near any came.
     listed = found.tests[: max(_CHANGES_LISTED, found.tests["changed"].sum())][:_PATHWAYS_LISTED]
@@ -313,8 +323,13 @@ def _pathways(context: Context) -> str:
     table["changed"] = [
         "yes" if test["changed"] else pathway_caution(test) or "no" for _, test in listed.iterrows()
     ]
-    table = table.rename(columns={"class": context.state.compared_noun})
-    surest = f"These are the top {len(listed)} tests." if len(listed) < len(found.tests) else ""
+    return table.rename(columns={"class": context.state.compared_noun})
+
+
+def _pathways(context: Context) -> str:
+    found = all_pathways(context)
+    table = pathways_table(context)
+    surest = f"These are the top {len(table)} tests." if len(table) < len(found.tests) else ""
     return _paragraph(filter(None, [found.summary, surest])) + _table(table)
 
 

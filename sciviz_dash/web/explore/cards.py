@@ -4,16 +4,15 @@ from functools import partial
 
 from dash import html
 
+from sciviz_dash.basis import wording
 from sciviz_dash.basis.cards import Card
 from sciviz_dash.basis.looks import BY_DENSITY
 from sciviz_dash.charts.colours import CARD_COLOURS
-from sciviz_dash.charts.scatter import RINGS
 from sciviz_dash.exhibits.card_plot import CardPlot
 from sciviz_dash.exhibits.colourings import groups_for
 from sciviz_dash.exhibits.loadings import accuracy_by_size, chosen_markers
-from sciviz_dash.io.errors import counted
 from sciviz_dash.methods.extras import Elbow
-from sciviz_dash.methods.parameters import Parameter, Weights, value_text
+from sciviz_dash.methods.parameters import Parameter, Weights
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.results import Ready, Result, outcome
 from sciviz_dash.session.command import with_blank
@@ -143,18 +142,11 @@ def notes(context: Context, card: Card) -> Markup:
     plot = ready_plot(context, card)
     if not isinstance(plot, Ready):
         return None
-    sentences = [RINGS] if plot.value.denied_islands else []
-    sentences += plot.value.notes()
-    labels = context.state.labels
-    if labels and not labels.derived and card.seen_in_tuning(labels):
-        unseen = context.get(context.state.verdict_on(card))
-        if isinstance(unseen, Ready):
-            count = len(unseen.value.picture.rows)
-            sentences.insert(0, f"Tested on the {count:,} cells that Auto-tune never saw.")
+    sentences = plot.value.notes_on_card()
     if card.held_out_curve:
         curve = context.get(accuracy_by_size(context.state, card))
         sentences += curve.value.notes if isinstance(curve, Ready) else ()
-    mark = "Why rings?" if plot.value.denied_islands else counted(len(sentences), "note")
+    mark = plot.value.mark_for(sentences)
     return folded(mark, "Notes on this picture", sentences) if sentences else None
 
 
@@ -193,7 +185,4 @@ def elbow(context: Context, card: Card) -> Markup:
 
 
 def equation(context: Context, card: Card) -> Markup:
-    values = {name: value_text(value) for name, value in card.settings}
-    if card.entry.offers(Elbow) and not card.values["size"]:
-        values["size"] = "chosen"
-    return card.entry.equation_for(card.values).format(**values)
+    return wording.equation(card)

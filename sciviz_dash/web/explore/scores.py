@@ -19,8 +19,6 @@ from sciviz_dash.web.tiles import (
     add_button,
 )
 
-_SIGNS = {"good": "✓", "mixed": "!", "bad": "✕", "unsure": "?"}
-
 
 def best_picture(context: Context) -> Markup:
     advice = outcome(lambda: which_is_best(context, context.state.cards))
@@ -59,7 +57,7 @@ def _said(remark: Remark) -> html.Div:
 
 
 def _sign(remark: Remark) -> html.Span | None:
-    return html.Span(_SIGNS[remark.tone], className="sign") if remark.tone else None
+    return html.Span(remark.sign, className="sign") if remark.tone else None
 
 
 def verdict_line(context: Context, card: Card) -> Markup:
