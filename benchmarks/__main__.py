@@ -19,6 +19,7 @@ from benchmarks import (
     pitfalls,
     reading,
     response,
+    sharing,
     studies,
     verdicts,
     waiting,
@@ -31,7 +32,7 @@ def main():
     others |= cell_types.ROWS
     others |= accuracy.ROWS | waiting.ROWS | studies.ROWS | pitfalls.ROWS | memory.ROWS
     others |= driving.ROWS | designs.ROWS | pathways.ROWS
-    others |= response.ROWS
+    others |= response.ROWS | sharing.ROWS
     names = [*methods.ROWS, *others]
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("rows", nargs="*", help=f"any of {', '.join(names)}; by default all")

@@ -31,6 +31,7 @@ _HOMES = {
     "compare": "api.shortcuts",
     "tune": "analysis.tuning",
     "reproduce": "exports.scripts",
+    "share_lesson": "api.lessons",
     "show": "web.serving",
 }
 _MODULES = {"metrics": "metrics", "tl": "api.tl"}

@@ -183,7 +183,6 @@ interface Window {
   dash_clientside: { set_props(id: string, props: Record<string, unknown>): void };
   Plotly: {
     react(plot: HTMLElement, figure: object): Promise<Plot>;
-    Plots: { resize(plot: HTMLElement): Promise<void> };
     relayout(plot: Plot, changes: object): Promise<void>;
     Fx: { loneHover(label: object, where: object): void };
   };

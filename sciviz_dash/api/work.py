@@ -1,5 +1,6 @@
 """The whole analysis as one object, and the ways to take it away."""
 
+from collections.abc import Sequence
 from html import escape
 
 import pandas as pd
@@ -10,13 +11,18 @@ from sciviz_dash.api.analysis import Analysis
 from sciviz_dash.api.arguments import Destination, WhichCard
 from sciviz_dash.api.script.saving import save_script
 from sciviz_dash.dataset.gates import titles
+from sciviz_dash.errors import UserError
 from sciviz_dash.exports import annotated, exporting, saving, tables, writers
 from sciviz_dash.exports.report import write_report
+from sciviz_dash.exports.share import holdings
+from sciviz_dash.exports.share.work import write_work
 from sciviz_dash.io.errors import counted, listed
 from sciviz_dash.queries.data import dataset
+from sciviz_dash.records import user_values
 from sciviz_dash.session import archive
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.disk import atomically
+from sciviz_dash.session.share_wish import ShareWish
 
 
 class Work(Analysis):
@@ -131,6 +137,51 @@ class Work(Analysis):
         target = self._destination(path, ".html")
         with atomically(target) as temporary:
             write_report(self._seen_anywhere(), temporary)
+
+    def share(
+        self,
+        path: Destination,
+        *,
+        columns: Sequence[str] | None = None,
+        genes: Sequence[str] = (),
+        compare: bool = True,
+        cell_ids: bool = False,
+        sample_names: bool = False,
+    ) -> None:
+        """Write one page in which anyone can explore the cards, with no server and no network.
+
+        Parameters
+        ----------
+        path
+            A file that ends in .html.
+        columns
+            The columns to colour by, besides the labels in use. By default they are those that the
+            pictures are coloured or split by, and the condition that is compared.
+        genes
+            Up to 100 genes to colour by, besides the markers and the changed genes.
+        compare
+            Whether to include Compare's tables and charts, which name the conditions.
+        cell_ids
+            Whether to include the cells' ids.
+        sample_names
+            Whether charts and verdicts may name samples, donors and batches.
+        """
+        target = self._destination(path, ".html")
+        context = self._seen_anywhere()
+        known, unknown = holdings.genes_named(context, list(map(str, arguments.several(genes))))
+        if unknown:
+            raise UserError(f"Not in this data: {listed(unknown)}.")
+        if columns is not None:
+            labels = [context.state.labels.name] if context.state.labels else []
+            offered = [*labels, *holdings.offered_columns(context)]
+            columns = [arguments.one_of(at, offered, "column") for at in arguments.several(columns)]
+        with user_values():
+            wish = ShareWish(genes=known).but(
+                columns=columns, compare=compare, cell_ids=cell_ids, sample_names=sample_names
+            )
+        with atomically(target) as temporary:
+            said = write_work(context, temporary, wish)
+        self._driver.tell(" ".join(said))
 
     def script(self, path: Destination) -> None:
         """Write a Python script that repeats the analysis, from the files to the figure.
