@@ -8,6 +8,7 @@ from sciviz_dash.basis.sweep import Sweep
 from sciviz_dash.dataset.labels import Clustering
 from sciviz_dash.exhibits.cycle import CycleChart
 from sciviz_dash.records import Record
+from sciviz_dash.session.share_wish import ShareWish
 
 Task = Literal["samples", "explore", "types", "compare", "figure"]
 Combine = Literal["new", "add", "subtract"]
@@ -22,6 +23,7 @@ Drawer = Literal[
     "card",
     "lessons",
     "export",
+    "share",
     "save",
     "markers",
 ]
@@ -109,6 +111,7 @@ class Screen(Record):
     library: Browsing = Field(default=Browsing(), exclude=True)
     # The column that colours the first look at a file that is being opened.
     first_look_column: str | None = Field(default=None, exclude=True)
+    share: ShareWish = Field(default=ShareWish(), exclude=True)
     sweep: Sweep | None = Field(default=None, exclude=True)
     # The page is told only how its plots start, or a late reply would undo the user's next move.
     first_zooms: tuple[Zoom, ...] = Field(default=(), exclude=True)

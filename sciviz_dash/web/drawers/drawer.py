@@ -19,6 +19,7 @@ from sciviz_dash.web.drawers import (
     marker_columns,
     review,
     saved,
+    share,
 )
 from sciviz_dash.web.obstacles import or_obstacle
 
@@ -33,6 +34,7 @@ _DRAWERS: dict[Drawer, tuple[str, str, Callable[[TabContext], Markup]]] = {
     "card": ("Card settings", "right", cards.settings),
     "lessons": ("Lessons", "right", lessons.lessons),
     "export": ("Export", "right", export.export),
+    "share": ("Share", "right", share.share),
     "save": ("Save", "right", saved.saved_work),
 }
 
