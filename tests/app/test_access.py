@@ -95,4 +95,4 @@ def test_show_serves_a_notebooks_data(tmp_path):
                 break
         time.sleep(0.1)
     dashboard.stop()
-    assert b"notebook.h5ad" in reply and b"240 genes" in reply
+    assert b'"notebook"' in reply and b"240 genes" in reply

@@ -96,7 +96,7 @@ def test_a_request_takes_names_as_a_person_writes_them(counts):
     [
         ("volcano", {}, "no exhibit “volcano”. There are: picture"),
         ("changes", {"gene": "X"}, "no option “gene”. It takes: class_name, feature"),
-        ("changes", {"class_name": "Bee"}, "no class “Bee” here. There are: B, NK, T"),
+        ("changes", {"class_name": "Bee"}, "no group “Bee” here. There are: B, NK, T"),
         ("elbow", {"card": "tpca"}, "tPCA has no “elbow”"),
         ("picture", {"colouring": "MS4A"}, "Did you mean MS4A1"),
         ("picture", {"card": 9}, "no card 9"),

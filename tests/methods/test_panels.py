@@ -125,7 +125,7 @@ def test_hiding_whole_donors_exposes_labels_that_only_tell_donors_apart(monkeypa
     assert model.panel_accuracy().accuracy[12] > 0.95
     assert by_donor.accuracy[12] < 0.7
     assert "600 cells" in by_donor.notes[0]
-    with pytest.raises(UserError, match="one group"):
+    with pytest.raises(UserError, match="only one sample"):
         model.panel_accuracy(groups=donors % 2)
     with pytest.raises(UserError, match="a group for each"):
         model.panel_accuracy(groups=donors[:5])

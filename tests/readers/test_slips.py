@@ -11,6 +11,7 @@ from anndata.io import write_elem
 
 from sciviz_dash.io import ReadError, read
 from sciviz_dash.io.formats import FORMATS
+from tests.on_disk.layouts import LAYOUTS
 from tests.readers.test_r_files import dense, packed, rds
 
 
@@ -30,6 +31,7 @@ def good_files(cells, tmp_path, write, write_fcs, write_mtx, write_tenx_h5):
     return {
         "h5ad": tmp_path / "a.h5ad",
         "h5mu": tmp_path / "a.h5mu",
+        "zarr": LAYOUTS["zarr by cell"](cells, tmp_path),
         "loom": tmp_path / "a.loom",
         "excel": tmp_path / "a.xlsx",
         "rds": write(rds(packed(dense(cells.to_df().T))), "a.rds"),
