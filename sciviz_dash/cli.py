@@ -1,4 +1,4 @@
-"""`sciviz-dash` serves the dashboard. Its commands `embed` and `compare` work without it."""
+"""`sciviz-dash` serves the dashboard. `embed`, `compare` and `share` work without it."""
 
 import argparse
 import os
@@ -17,7 +17,7 @@ _ON_A_CLUSTER = "pass over a large file on this Dask cluster"
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    commands = {"embed": _embed_parser, "compare": _compare_parser}
+    commands = {"embed": _embed_parser, "compare": _compare_parser, "share": _share_parser}
     name = arguments.pop(0) if arguments and arguments[0] in commands else None
     options = (commands[name] if name else _serve_parser)().parse_args(arguments)
     try:
@@ -43,7 +43,7 @@ def _serve_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "sciviz-dash",
         description="Explore single-cell data in the browser.",
-        epilog="Without a browser: sciviz-dash embed --help, sciviz-dash compare --help",
+        epilog="Without a browser: sciviz-dash embed, compare or share, each with --help",
     )
     add = parser.add_argument
     add("files", nargs="*", type=Path, metavar="FILE", help="data or a saved workspace to open")
@@ -111,11 +111,27 @@ def _compare_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _share_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "sciviz-dash share",
+        description="Write data or a saved workspace as one page that anyone can explore offline.",
+    )
+    add = parser.add_argument
+    add("--out", type=Path, required=True, help="OUT.html")
+    _add_input_options(parser)
+    add("--column", action="append", metavar="NAME", help="to colour by (default: those in use)")
+    add("--gene", action="append", default=[], metavar="NAME", help="besides the top genes")
+    add("--no-compare", action="store_true", help="leave out the comparison of conditions")
+    add("--cell-ids", action="store_true", help="include the cells' ids")
+    add("--sample-names", action="store_true", help="name samples, donors and batches")
+    return parser
+
+
 def _add_input_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="+", type=Path, metavar="FILE", help="a file, a folder, or several")
     add("--sheet", type=Path, metavar="FILE", help="a table with a row for each sample")
-    add("--label", metavar="COLUMN", help="the column of classes (default: guessed)")
+    add("--label", metavar="COLUMN", help="the column of labels (default: guessed)")
     add("--label-table", type=Path, metavar="FILE", help="annotations to join by cell id")
     add("--scheduler", metavar="ADDRESS", help=_ON_A_CLUSTER)
     _add_settings(parser, "--step", "a preprocessing step, such as n_pcs=30 or kind=logged")
@@ -202,5 +218,6 @@ def _run_without_browser(name: str, options: argparse.Namespace) -> None:
             bar.set_description_str(message)
             bar.update(fraction - bar.n)
 
-        sentences = {"embed": batch.embed, "compare": batch.compare}[name](options, progress)
+        commands = {"embed": batch.embed, "compare": batch.compare, "share": batch.share}
+        sentences = commands[name](options, progress)
     print(*sentences, sep="\n", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""What `sciviz-dash embed` and `sciviz-dash compare` do, once their arguments are parsed."""
+"""What `sciviz-dash embed`, `compare` and `share` do, once their arguments are parsed."""
 
 import json
 from argparse import Namespace
@@ -79,7 +79,7 @@ def compare(options: Namespace, progress: Progress) -> list[str]:
     first, second = comparison.conditions
     is_pair = comparison.title == f"{second} against {first}"
     subject = f"From {first} to {second}" if is_pair else comparison.title
-    counts = [f"{comparison.abundance['changed'].sum()} of {len(comparison.abundance)} shares"]
+    counts = [f"{comparison.abundance['changed'].sum()} of {len(comparison.abundance)} proportions"]
     if comparison.has_features:
         counts.append(
             f"{comparison.features['changed'].sum():,} of {len(comparison.features):,} features"
@@ -90,6 +90,25 @@ def compare(options: Namespace, progress: Progress) -> list[str]:
         f"{subject}, these change: {' and '.join(counts)}.",
         f"Wrote {written} and report.html in {out}.",
     ]
+
+
+def share(options: Namespace, progress: Progress) -> list[str]:
+    """Write a page that can be explored offline, and return sentences on what it holds."""
+    out = options.out
+    if out.suffix.lower() != ".html":
+        raise UserError("The output must end in .html.")
+    if not out.parent.is_dir():
+        raise UserError(f"There is no folder {out.parent}.")
+    work = _opened(options, progress)
+    work.share(
+        out,
+        columns=options.column,
+        genes=options.gene,
+        compare=not options.no_compare,
+        cell_ids=options.cell_ids,
+        sample_names=options.sample_names,
+    )
+    return [*_remarks(work), work.messages[-1], f"Wrote {out}."]
 
 
 def _prepare(work: Work, options: Namespace) -> list[str]:
@@ -109,7 +128,7 @@ def _prepare(work: Work, options: Namespace) -> list[str]:
     n_earlier = len(work.messages)
     work.suggest_names(options.markers)
     work.accept_names()
-    return [*work.messages[n_earlier:], f"The classes are {listed(work.classes.index, 30)}."]
+    return [*work.messages[n_earlier:], f"The groups are {listed(work.classes.index, 30)}."]
 
 
 def _has_classes(work: Work) -> bool:

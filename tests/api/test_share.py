@@ -9,6 +9,7 @@ from scipy.spatial import procrustes
 from scipy.stats import spearmanr
 
 import sciviz_dash as sv
+from sciviz_dash.cli import main
 from sciviz_dash.exports.share import colourings, commands, parcel
 from sciviz_dash.exports.share.arrays import PackedArrays
 from sciviz_dash.exports.share.holdings import without_names
@@ -160,6 +161,25 @@ def test_without_room_only_the_users_own_genes_go_in(study, tmp_path, monkeypatc
     monkeypatch.setattr(colourings, "_MOST_PACKED_BYTES", 0)
     assert list(shared(study, tmp_path, genes=["Gene 7"]).colourings("gene")) == ["Gene 7"]
     assert "of lower rank stayed out" in study.messages[-1]
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize("columns", [["cell_type"], []])
+def test_counts_on_disk_are_shared_from_the_command_line(columns, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(parcel, "MOST_CELLS", 200)
+    adata = data.counts(genes=900)
+    adata.obs = adata.obs[columns]
+    source, out = data.saved(adata, tmp_path / "counts.h5ad"), tmp_path / "a.html"
+    gene = adata.var_names[800]
+    assert main(["share", str(source), "--gene", gene, "--cell-ids", "--out", str(out)]) == 0
+    assert "200 of 300 cells" in capsys.readouterr().err
+    file = SharedFile(out)
+    [layer] = home_pose(file.explore["cards"][0])["cells"]["layers"]
+    drawn = adata[json.loads(file.parts[layer["names"]])].to_df()
+    for name in (gene, adata.var_names[0]):
+        shades = file.array(file.colourings("gene")[name]["inks"]["codes"])
+        assert spearmanr(shades, drawn[name] / drawn.sum(axis=1)).statistic > 0.99
 
 
 def test_a_slip_in_the_options_is_refused_before_anything_is_written(study, tmp_path):

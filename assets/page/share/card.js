@@ -158,7 +158,6 @@ export class Card {
       fill(this.notes, notes.length > 0 && folded(mark, notes));
       fill(this.equation, equation);
       fill(this.markers, markers && part("strong", "", `${markers.length} markers: `), markers?.join(", "));
-      this.markers.title = markers?.join(", ") ?? "";
     }
     if (judged?.verdict) return void fill(this.verdict, verdictLine(judged.verdict));
     if (judged || !slider) return void fill(this.verdict);

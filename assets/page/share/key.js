@@ -97,7 +97,7 @@ export class Key {
   async select(selection) {
     this.selection = selection;
     this.onSelected(selection);
-    if (!selection) return void fill(this.summary, part("p", "hint", "To select cells, draw around them in any plot, or click in the legend."));
+    if (!selection) return void fill(this.summary, part("p", "hint", "Each dot is a cell. Draw around some, or click a name, to see them in every plot."));
     const [labels] = this.spec.colourings;
     const codes = await codesOf(labels);
     if (selection !== this.selection) return;

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import chain, zip_longest
 
 import numpy as np
-from scipy import sparse
 
 from sciviz_dash.basis.looks import BY_DENSITY, BY_LABELS, Colouring
 from sciviz_dash.charts import colours, raster
@@ -15,7 +14,7 @@ from sciviz_dash.exhibits.cells import SKETCHED
 from sciviz_dash.exhibits.changes import all_changes
 from sciviz_dash.exhibits.colourings import class_groups, groups_for
 from sciviz_dash.exhibits.loadings import chosen_markers
-from sciviz_dash.exports.share.holdings import MOST_SUGGESTED, ticked_features, whole_panel
+from sciviz_dash.exports.share.holdings import ticked_features, whole_panel
 from sciviz_dash.exports.share.parcel import Parcel
 from sciviz_dash.methods.extras import Elbow
 from sciviz_dash.queries.cell_types import profiles
@@ -26,6 +25,9 @@ from sciviz_dash.session.context import Context
 
 _FOR_EACH_GROUP = 20
 _COMPONENTS = 5
+_MOST_SUGGESTED = 1000
+# No more values than this are read, since no more would fit.
+_MOST_VALUES = 40_000_000
 # With Plotly, the script and the cards' words, the file then stays under 30 MB.
 _MOST_PACKED_BYTES = 22_500_000
 
@@ -47,11 +49,14 @@ def colourings(parcel: Parcel) -> Json:
         if isinstance(groups, Ready):
             described[shown] = _described(parcel, groups.value, "column")
     wanted = _wanted_genes(parcel)
-    crowded_out = 0
-    for name, values in _values(context, [*wanted, *_suggested_genes(parcel)]):
+    suggested = [name for name in _suggested_genes(parcel) if name not in wanted]
+    room = min(_MOST_SUGGESTED, _MOST_VALUES // len(parcel.rows))
+    crowded_out = len(suggested[room:])
+    for name, values in _values(parcel, [*wanted, *suggested[:room]]):
         if name in wanted or parcel.arrays.size < _MOST_PACKED_BYTES:
             gene = Colouring(kind="feature", name=name)
-            described[gene] = _described(parcel, colours.by_values(name, values), "gene")
+            shades = colours.by_values(name, values)
+            described[gene] = _inked(parcel, shades, "gene") | _legend(shades)
         else:
             crowded_out += 1
     return {
@@ -70,9 +75,12 @@ def _by_column(parcel: Parcel, colouring: Colouring) -> Groups:
 
 def _described(parcel: Parcel, groups: Groups, kind: str) -> Json:
     """Give a colouring's inks for the cells that are drawn, and its legend for all the cells."""
-    inks = raster.inks(groups.at(parcel.rows), parcel.opacity, parcel.arrays)
-    described = {"title": groups.title, "kind": kind, "inks": inks}
-    return described | _legend(groups)
+    return _inked(parcel, groups.at(parcel.rows), kind) | _legend(groups)
+
+
+def _inked(parcel: Parcel, drawn: Groups, kind: str) -> Json:
+    inks = raster.inks(drawn, parcel.opacity, parcel.arrays)
+    return {"title": drawn.title, "kind": kind, "inks": inks}
 
 
 def _legend(groups: Groups) -> Json:
@@ -111,10 +119,10 @@ def _suggested_genes(parcel: Parcel) -> list[str]:
     changes = outcome(lambda: all_changes(context)) if parcel.holdings.contrast else None
     for own in changes.value.tested.values() if isinstance(changes, Ready) else ():
         changed = own.tests[own.tests["changed"]].sort_values("p_value")
-        lists.append(list(changed.index[:_FOR_EACH_GROUP]))
+        lists.append(list(changed.index))
     ticked = ticked_features(context)
     in_turn = [name for name in chain(*zip_longest(*lists)) if name in ticked]
-    return list(dict.fromkeys([*in_turn, *whole_panel(context)]))[:MOST_SUGGESTED]
+    return list(dict.fromkeys([*in_turn, *whole_panel(context)]))
 
 
 def _along_components(context: Context) -> list[list[str]]:
@@ -122,19 +130,19 @@ def _along_components(context: Context) -> list[list[str]]:
     used = context.need(features(context.data))
     rows = context.need(drawn_rows(context.data, None, SKETCHED))
     components = used.spaces.reduced[rows, :_COMPONENTS]
-    weights = used.spaces.named[rows].T @ (components - components.mean(axis=0))
+    values = matrices.dense(used.spaces.named[rows])
+    weights = values.T @ (components - components.mean(axis=0))
     order = np.argsort(np.hstack([weights, -weights]), axis=0)[:_FOR_EACH_GROUP]
     return [list(used.names[end]) for end in order.T]
 
 
-def _values(context: Context, genes: list[str]) -> Iterator[tuple[str, np.ndarray]]:
-    """Give each gene's values in turn. They are read at once, since each reading costs a pass."""
-    expression = context.need(features(context.data)).expression
+def _values(parcel: Parcel, genes: list[str]) -> Iterator[tuple[str, np.ndarray]]:
+    """Give each gene's values in the drawn cells. One reading does for all: each costs a pass."""
+    expression = parcel.context.need(features(parcel.context.data)).expression
     column_of = {name: expression.names.get_loc(name) for name in genes if name in expression.names}
     if not column_of:
         return
     columns = np.sort(list(column_of.values()))
-    values = expression.values[:, columns]
-    values = sparse.csc_matrix(values) if sparse.issparse(values) else values
+    values = matrices.dense(expression.values[:, columns][parcel.rows])
     for name, column in column_of.items():
-        yield name, matrices.dense(values[:, [np.searchsorted(columns, column)]]).ravel()
+        yield name, values[:, np.searchsorted(columns, column)]

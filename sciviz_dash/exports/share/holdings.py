@@ -15,7 +15,7 @@ from sciviz_dash.queries.results import Failed, outcome, value_of
 from sciviz_dash.session.context import Context
 from sciviz_dash.session.share_wish import MOST_GENES, ShareWish
 
-MOST_SUGGESTED = 300
+_LARGEST_PANEL = 300
 _WITHHELD = "(name withheld)"
 
 
@@ -85,7 +85,7 @@ def ticked_features(context: Context) -> pd.Index:
 def whole_panel(context: Context) -> list[str]:
     """List the features if they are so few that all go in, or else none."""
     names = ticked_features(context)
-    return list(names) if len(names) <= MOST_SUGGESTED else []
+    return list(names) if len(names) <= _LARGEST_PANEL else []
 
 
 def genes_named(context: Context, words: list[str]) -> tuple[tuple[str, ...], list[str]]:

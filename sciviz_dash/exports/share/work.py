@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sciviz_dash import __version__
 from sciviz_dash.charts.plotly_json import Json
+from sciviz_dash.dataset.nouns import Noun
 from sciviz_dash.exports import comparisons, pathways, reports
 from sciviz_dash.exports.share.arrays import STEPS_ACROSS, PackedArrays
 from sciviz_dash.exports.share.cards import with_drawn_cards
@@ -32,7 +33,8 @@ def write_work(context: Context, path: Path, wish: ShareWish) -> list[str]:
     noun = context.state.recipe.noun
     genes = noun.counted(sum(own["kind"] == "gene" for own in cards["colourings"]))
     views: list[Json] = [{"name": "Explore", "explore": cards}, *compared]
-    views.append({"name": "About", "tiles": _about(parcel, genes), "prose": True})
+    unlisted = _about_unlisted(noun, cards["crowded_out"])
+    views.append({"name": "About", "tiles": _about(parcel, genes, unlisted), "prose": True})
     cells = counted(parcel.n_cells, "cell")
     if len(parcel.rows) < parcel.n_cells:
         cells = f"{len(parcel.rows):,} of {cells}"
@@ -41,25 +43,33 @@ def write_work(context: Context, path: Path, wish: ShareWish) -> list[str]:
     held = parcel.holdings.all_columns
     columns = counted(len(held), "column") + (f" ({listed(held)})" if held else "")
     said = [f"The file is {size / 1e6:.1f} MB, with {cells}, {genes} and {columns}."]
-    if crowded_out := cards["crowded_out"]:
-        said.append(f"To keep it small, {noun.counted(crowded_out)} of lower rank stayed out.")
+    if unlisted:
+        said.append(unlisted)
     if undrawn:
         said.append(f"Left out for want of a picture: {listed(undrawn)}.")
     return said
 
 
-def _about(parcel: Parcel, genes: str) -> list[Json]:
+def _about_unlisted(noun: Noun, n_genes: int) -> str:
+    if not n_genes:
+        return ""
+    return f"To keep the file small, {noun.counted(n_genes)} of lower rank stayed out."
+
+
+def _about(parcel: Parcel, genes: str, unlisted: str) -> list[Json]:
     context = parcel.context
     holdings = parcel.holdings
     columns = holdings.all_columns
     colours = f"{listed(columns, len(columns))}, or by {genes}" if columns else genes
+    today = date.today()
     tiles = [
         tile(
             parcel,
             "This file",
-            f"Made with SciViz Dash {__version__} on {date.today():%d %B %Y}. "
+            f"Made with SciViz Dash {__version__} on {today.day} {today:%B %Y}. "
             "It needs no server, and sends nothing anywhere.",
             f"The cells can be coloured by {colours}.",
+            unlisted,
             about_subset(parcel.n_cells),
             "A slider blends pictures that were stored along its track. Verdicts and scores are "
             "of the settings that were shared, and are hidden while a slider is elsewhere.",
