@@ -136,7 +136,7 @@ class Naming(Part):
                     f"with suggest_names({unsettled[0]}=…)."
                 )
             if not (offers := suggesting.sure_offers(turn)):
-                turn.tell("No numbered class clearly fits a type, so none was named.")
+                turn.tell("No numbered cluster clearly fits a type, so none was named.")
             return cell_types.accept_all(offers)
 
         self._driver.do(accept)

@@ -20,7 +20,7 @@ def which_is_best(scene: Scene, cards: Sequence[Card]) -> tuple[str, str]:
     answers = [outcome(partial(judgement, scene, card)) for card in cards]
     judgements = [value_of(answer) for answer in answers if not isinstance(answer, Failed)]
     if not any(judged.supported for judged in judgements):
-        return "", "No picture is best: none passes the test."
+        return "", "No picture is named best while the labels are in doubt."
     titles = [scene.view(card).title for card in cards]
     names = [f"{t} (card {at + 1})" if titles.count(t) > 1 else t for at, t in enumerate(titles)]
     verdicts = {

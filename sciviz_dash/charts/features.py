@@ -62,7 +62,7 @@ def elbow_curve(elbow: Elbow, scores: Mapping[int, float], title: str) -> Chart:
     landmarks = {
         "levels off": elbow.elbow,
         "best": max(sizes, key=scores.__getitem__),
-        "limit": elbow.cap,
+        "most tried": elbow.cap,
     }
     named = {
         size: ", ".join(word for word, at in landmarks.items() if at == size)

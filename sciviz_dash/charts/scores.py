@@ -104,6 +104,14 @@ def score_bars(cards: Sequence[CardScores], keys: Sequence[str], *, symbols: boo
     )
 
 
+def plain_name(key: str) -> str:
+    """Name a target of tuning in words and then by its symbol, as in "Distances kept (CPD)"."""
+    if key not in _PLAIN_WORDS:
+        return TARGETS[key]
+    words = _PLAIN_WORDS[key].replace("\n", " ")
+    return f"{words} ({TARGETS[key]})"
+
+
 def _row_name(key: str, symbols: bool) -> str:
     if key not in _PLAIN_WORDS:
         return SCORES[key].name

@@ -41,7 +41,7 @@ def methods_paragraph(results: Results, state: State, view: View) -> str:
     if view.axes != tuple(range(len(view.axes))):
         sentences.append(f"The axes shown are {', '.join(fitted.axis_names)}.")
     for link in view.links:
-        joined = f" on the classes of “{link.column}”" if link.column else ""
+        joined = f" on the labels “{link.column}”" if link.column else ""
         chosen = parameters(link, every=True) or "defaults"
         sentences.append(f"{link.entry.name}{joined}: {chosen}.")
     if gate := gate_of(state.gates, state.subset, state.gate_id):
@@ -51,7 +51,7 @@ def methods_paragraph(results: Results, state: State, view: View) -> str:
         sentences.append("Only a selection of the file's cells was used.")
     if labels and labels.hidden:
         hidden = ", ".join(labels.classes[code] for code in labels.hidden)
-        sentences.append(f"These classes were left out: {hidden}.")
+        sentences.append(f"These {labels.noun.plural} were left out: {hidden}.")
     steps = "; ".join(step[0].lower() + step[1:] for step in used.steps)
     sentences.append(f"Preprocessing: {steps}." if steps else "The values were used as stored.")
     sentences += [f"{note}." for note in used.left_out]

@@ -113,19 +113,19 @@ TABLES: dict[Table, tuple[str, Callable[[Context], pd.DataFrame]]] = {
     "cells": ("Coordinates and labels", cells),
     "selection": ("Selected cells", selection),
     "markers": ("Markers", markers),
-    "classes": ("Classes", cell_types.classes),
-    "class markers": ("Markers of every class", cell_types.all_markers),
+    "classes": ("Summary of each group", cell_types.classes),
+    "class markers": ("Markers of every group", cell_types.all_markers),
     "loadings": ("Loadings", loadings),
     "scores": ("Scores", scores),
     "second file": ("Second file's cells", second_file),
     "samples": ("Samples", comparisons.samples),
     "quality": ("Quality", comparisons.quality),
-    "abundance": ("Shares by condition", comparisons.abundance),
+    "abundance": ("Proportions by condition", comparisons.abundance),
     "changes": ("Changes by condition", comparisons.changes),
     "pathways": ("Pathways", pathways.table),
     "gates": ("Gates by sample", comparisons.gates),
     "panel": ("Panel of markers", marker_panel.table),
-    "response": ("Response by class", response.table),
+    "response": ("Response of each group", response.table),
 }
 
 

@@ -103,7 +103,8 @@ def markers(context: Context) -> Content:
     ranked = selection_markers(context, context.screen.versus)
     advice = (
         f"The top {min(_LISTED, len(ranked))} of {context.state.recipe.noun.counted(len(ranked))} "
-        "for the selected cells. Click one to colour the pictures by it; Export has them all."
+        "for the selected cells. Click one to colour the pictures by it; Export has them all. "
+        "“Detected” is in these cells, then in the others."
     )
     if "adjusted_p" not in ranked:
         advice += f" No p-values, because {_why_no_test(context)}."

@@ -6,6 +6,7 @@ from dash import html
 
 from sciviz_dash.analysis.tuning import TARGETS
 from sciviz_dash.basis.sweep import tunable
+from sciviz_dash.charts.scores import plain_name
 from sciviz_dash.exhibits.scores import parameter_titles
 from sciviz_dash.methods.parameters import value_text
 from sciviz_dash.session.command import with_blank
@@ -20,10 +21,11 @@ def tools(context: Context) -> list[Markup]:
     names = tunable(context.focus)
     first, *second = tuning.varied(context)
     others = or_none("Nothing else", {key: name for key, name in names.items() if key != first})
+    targets = {key: plain_name(key) for key in TARGETS}
     return [
         choice("Vary", names, first, partial(tuning.vary, 0)),
         choice("and", others, second[0] if second else None, partial(tuning.vary, 1)),
-        choice("For the best", TARGETS, context.screen.target, tuning.aim_for),
+        choice("For the best", targets, context.screen.target, tuning.aim_for),
         button("Auto-tune", tuning.auto_tune(), kind="primary"),
     ]
 
@@ -33,7 +35,8 @@ def sweep(context: Context) -> Content:
     started = tuning.current_sweep(context)
     if started is None or started.card != context.focus.id:
         return Content(
-            "Auto-tune tries many settings, and scores each on cells whose labels it hid."
+            "Auto-tune tries many settings, and scores each on cells whose labels it hid. "
+            "Choose what to vary, and press it. Your picture stays until you apply a result."
         )
     plot = plot_of(context, ask_for("tuning"), on_click=with_blank(tuning.apply_candidate))
     tried = context.need(started.search)

@@ -2,26 +2,19 @@
 
 from functools import partial
 
-from dash import html
-
 from sciviz_dash.api.script.download import export_script
 from sciviz_dash.basis.study_settings import has_quality
 from sciviz_dash.exports import exporting
 from sciviz_dash.exports.tables import TABLES
 from sciviz_dash.queries.data import dataset
-from sciviz_dash.session.commands.navigation import set_screen, toggle_drawer
+from sciviz_dash.session.commands.navigation import set_screen
 from sciviz_dash.session.context import Context
 from sciviz_dash.web.controls import Markup, button, choice, hint, row, section
 from sciviz_dash.web.figure.listing import charts_on_screen
 
 
 def export(context: Context) -> Markup:
-    return [_share(), charts_on_screen(context), _data(context), _reproduce(context)]
-
-
-def _share() -> Markup:
-    about = html.Small("One file that anyone can explore in a browser, with nothing to install.")
-    return button([html.Strong("Share…"), about], toggle_drawer("share"), kind="option")
+    return [charts_on_screen(context), _data(context), _reproduce(context)]
 
 
 def _data(context: Context) -> Markup:

@@ -36,8 +36,8 @@ def share(context: TabContext) -> Markup:
     holdings = holdings_of(context, context.screen.share)
     n_cells = len(context.need(cell_names(context.data)))
     sentences = [
-        f"One HTML file, titled “{context.state.title}”, with the cards, their verdicts and their "
-        "methods. Anyone who has it can explore it in a browser, without SciViz or a network.",
+        f"One HTML file, titled “{context.state.title}”, with your pictures, their verdicts and "
+        "their methods. Anyone can explore it in a browser, without SciViz or a network.",
         about_subset(n_cells),
         "The second file's cells are left out." if context.state.second_file else "",
     ]
@@ -57,9 +57,12 @@ def _columns(holdings: Holdings) -> Markup:
         for name in holdings.offered
     ]
     labels = holdings.labels and html.P(
-        [html.Strong(holdings.labels), " always goes in, since the pictures rest on it."]
+        ["The labels in use, ", html.Strong(holdings.labels), ", always go in."]
     )
-    advice = "Tick any other to colour by. The rest stay out, unless something below shows them."
+    advice = (
+        "The reader can colour the cells by the ticked columns. Leave any with patients' details "
+        "unticked: they then stay out, unless a tick below shows them."
+    )
     return section(
         "Columns",
         labels,
@@ -71,12 +74,15 @@ def _columns(holdings: Holdings) -> Markup:
 def _genes(context: Context, holdings: Holdings) -> Markup:
     plural = context.state.recipe.noun.plural
     added = ", ".join(holdings.genes)
-    usual = f"The top {plural} of each {context.state.noun} go in, and of each change in Compare."
+    usual = (
+        f"Each {context.state.noun}'s top markers go in, and the {plural} that change in Compare, "
+        "as far as there is room."
+    )
     if context.state.labels is None:
         usual = f"The {plural} that follow the main trends among the cells go in."
     listing: Markup = hint(usual)
     if panel := whole_panel(context):
-        summary = html.Summary(f"All {len(panel)} in use go in, room allowing.")
+        summary = html.Summary(f"All {len(panel)} {plural} go in, if there is room.")
         listing = html.Details([summary, f" {', '.join(panel)}."], className="hint")
     adding = text_box(f"More {plural}", added, commands.share_genes, "Add others by name…")
     return section(plural.capitalize(), listing, adding)
@@ -89,7 +95,10 @@ def _study(context: Context, holdings: Holdings) -> Markup:
         wanted = holdings.contrast is not None
         parts += [
             tick("Compare's tables and charts", wanted, partial(commands.share_part, "compare")),
-            hint(f"They show {conditions_named(contrast)}, and each donor as a point or a square."),
+            hint(
+                f"They show {conditions_named(contrast)}, and each donor as a point. They also "
+                "name any column that was allowed for, or that follows the condition."
+            ),
         ]
     if names := names_of_samples(context):
         change = partial(commands.share_part, "sample_names")
@@ -110,5 +119,5 @@ def _lessons(context: TabContext) -> Markup:
     open_first = sorted(lessons, key=lambda key: key != context.screen.lesson)
     keys = open_first[:1] if context.screen.lesson in lessons else open_first
     links = [link(lessons[key].title, commands.export_lesson(key)) for key in keys]
-    about = hint("A class then needs no set-up. It holds only the examples, and none of your data.")
+    about = hint("Students then need no set-up. The file holds an example, and none of your data.")
     return section("Share a lesson", about, *links)

@@ -73,6 +73,7 @@ def tools(context: TabContext) -> Markup:
             "quiet",
         ),
         button("Lessons", toggle_drawer("lessons"), kind="quiet"),
+        button("Share", toggle_drawer("share"), "One file that anyone can explore", "quiet"),
         button("Export", toggle_drawer("export"), kind="quiet"),
         button("Not saved", toggle_drawer("save"), problem, "unsaved")
         if problem

@@ -84,7 +84,7 @@ def by_sample(context: Context) -> Content:
         "Cells beyond a solid line are left out" if any(in_force) else "",
         ""
         if all(in_force)
-        else "Dotted lines are only suggested limits: apply them, or type your own",
+        else "Red dotted lines are only suggested limits: apply them, or type your own",
         how_drawn(len(study.table)),
     )
     if spared := spared_in_words(measures):
