@@ -121,7 +121,7 @@ class Scheduler:
         with self._lock:
             while (user := self._next_user(lane)) is None:
                 # Nothing announces the end of a drag, so a queue that waits is looked at again.
-                self._changed[lane].wait(0.1 if queues and lane == "scores" else None)
+                self._changed[lane].wait(0.1 if queues and lane in _YIELDING_LANES else None)
             queue = queues.pop(user)
             job = queue.popleft()
             if queue:
@@ -134,4 +134,5 @@ class Scheduler:
                 self.submit(job, lane, user, urgent=True)
             # This thread itself takes the place that it has left in its own lane.
             if lane == "pictures":
-                self._changed["scores"].notify_all()
+                for waiting in _YIELDING_LANES:
+                    self._changed[waiting].notify_all()
