@@ -194,7 +194,7 @@ def interactions(final):
         for name, action in {
             "Hover to the cell's name": hover,
             "Lasso to four lit plots": lasso,
-            "A class in the legend to four lit plots": highlight,
+            "A name in the legend to four lit plots": highlight,
             "A feature to four recoloured plots": recolour,
             "Zoom by the wheel": zoom,
         }.items():

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from sciviz_dash.analysis.mixing import mixing
+from sciviz_dash.analysis.mixing import MIXED, mixing
 from sciviz_dash.dataset.study import Study
 
-# Of the share of neighbours from other samples that there would be if they mixed fully.
-_MIXED = 0.8
 # Conditions that account for this much of the variance may be different cells altogether.
 _FAR_APART = 0.2
 
@@ -56,7 +54,7 @@ def _mix_within(Z: np.ndarray, groups: np.ndarray, strata: np.ndarray) -> bool:
             mixed = mixing(Z[rows], groups[rows], np.full(len(rows), -1))
             reached += mixed.other_batch * len(rows)
             possible += mixed.fully_mixed * len(rows)
-    return reached >= _MIXED * possible
+    return reached >= MIXED * possible
 
 
 def _explained(Z: np.ndarray, groups: np.ndarray) -> float:

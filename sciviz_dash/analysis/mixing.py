@@ -9,6 +9,9 @@ from sciviz_dash.methods.neighbours import nearest
 
 MAX_CELLS = 6000
 _NEIGHBOURS = 15
+# Of the proportion of neighbours from other batches that there would be if they mixed fully.
+MIXED = 0.8
+_PARTLY_MIXED = 0.4
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,13 @@ class Mixing:
     other_batch: float
     fully_mixed: float
     same_class: float | None
+
+    @property
+    def answer(self) -> str:
+        """Say in a word whether the batches mix."""
+        if self.other_batch >= MIXED * self.fully_mixed:
+            return "Yes"
+        return "Partly" if self.other_batch >= _PARTLY_MIXED * self.fully_mixed else "No"
 
 
 def mixing(Z: np.ndarray, batches: np.ndarray, y: np.ndarray) -> Mixing:

@@ -39,9 +39,9 @@ class Pathways:
         """Sentences on how many pathways change, and how many could be tested."""
         changed = self.tests[self.tests["changed"]]
         n_tested = self.tests["pathway"].nunique()
-        words = f"Pathways that change: {changed['pathway'].nunique():,} of {n_tested:,}."
+        words = f"Pathways that change: {changed['pathway'].nunique():,} of {n_tested:,} tested."
         if n_untested := len(self.sets.names) - n_tested:
-            words += f" Not tested, with too few or too many expressed genes: {n_untested:,}."
+            words += f" Another {n_untested:,} had too few or too many expressed genes to test."
         return f"{words} {self.sets.in_words}"
 
 

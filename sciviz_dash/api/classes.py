@@ -55,6 +55,9 @@ class Classes(Part):
         """
         context = self._driver.context
         own = [made.name for made in context.state.own_labels]
+        # Scripts of release 0.3 know the labels that were drawn by hand under another name.
+        if name == "My classes" and name not in own and "My labels" in own:
+            name = "My labels"
         if name in own:
             self._driver.do(labels.use_own_labels(str(name)))
             return
@@ -82,7 +85,7 @@ class Classes(Part):
             Whether they were clustered or drawn from these features. Such labels always pass a
             held-out test, so they are judged by the valleys between them.
         """
-        title = name or getattr(classes, "name", None) or "My classes"
+        title = name or getattr(classes, "name", None) or "My labels"
 
         def use(turn: Turn) -> State:
             names, codes = _as_codes(turn, classes)

@@ -55,7 +55,7 @@ class QualityBySample(Subject):
         limit = study_settings.typed_limit(scene, measure.setting)
         in_force = study_settings.is_in_force(scene, measure.setting)
         chart = charts.quality_by_sample(measure, samples, shades, limit, in_force=in_force)
-        caption = f"The line is each sample's {'limit' if in_force else 'suggested limit'}."
+        caption = f"The red line is each sample's {'limit' if in_force else 'suggested limit'}."
         if limit is not None:
             caption = f"The limit is {limit:g}."
         caption = wording.sentences(caption, how_drawn(len(study.table)))

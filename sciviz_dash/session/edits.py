@@ -60,7 +60,7 @@ def with_selection_named(results: Results, state: State, name: str) -> State:
     labels = state.labels
     if labels is None:
         nobody = np.full(len(cells), UNLABELLED)
-        labels = from_codes(_free_name(results, state, "My classes"), [], nobody).but(edited=True)
+        labels = from_codes(_free_name(results, state, "My labels"), [], nobody).but(edited=True)
     return with_edited_labels(results, state, labels.with_class(name, cells)).but(selection=None)
 
 

@@ -157,6 +157,15 @@ def test_cells_without_labels_share_the_cards_that_need_none_and_the_telling_gen
 
 
 @pytest.mark.slow
+def test_a_well_known_marker_goes_in_though_it_marks_nothing_here(tmp_path):
+    adata = data.counts(genes=400)
+    adata.var_names = [*adata.var_names[:-2], "Gfap", "Xyz1"]
+    work = sv.open(adata)
+    work.set_cards("pca")
+    assert {"Gfap", "Xyz1"} & set(shared(work, tmp_path).colourings("gene")) == {"Gfap"}
+
+
+@pytest.mark.slow
 def test_without_room_only_the_users_own_genes_go_in(study, tmp_path, monkeypatch):
     monkeypatch.setattr(colourings, "_MOST_PACKED_BYTES", 0)
     assert list(shared(study, tmp_path, genes=["Gene 7"]).colourings("gene")) == ["Gene 7"]

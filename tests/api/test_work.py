@@ -358,3 +358,11 @@ def test_a_small_gate_can_be_entered_while_batches_are_corrected(work):
     work.gate("Few", cells=["c0", "c1", "c3", "c4", "c6", "c7", "c9", "c10"])
     work.enter_gate("Few")
     assert len(work.labels) == 8 and "these cells are too few" in work.messages[-1]
+
+
+def test_labels_drawn_by_hand_answer_to_their_name_in_older_scripts_too(work):
+    work.use_labels(None)
+    work.name_cells(["c1", "c2"], "Mine")
+    work.use_labels(None)
+    work.use_labels("My classes")
+    assert work.labels.name == "My labels"

@@ -161,7 +161,7 @@ export class Card {
     }
     if (judged?.verdict) return void fill(this.verdict, verdictLine(judged.verdict));
     if (judged || !slider) return void fill(this.verdict);
-    const words = this.pose.judged?.verdict ? "A blend of stored pictures, which has no verdict." : "A blend of stored pictures.";
+    const words = this.pose.judged?.verdict ? "Blended from stored pictures, and not tested." : "Blended from stored pictures.";
     fill(this.verdict, part("span", "waiting", `${words} `, button("link", () => this.moveTo(home), `Back to ${slider.values[home]}`)));
   }
 }

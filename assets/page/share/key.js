@@ -57,7 +57,7 @@ export class Key {
     const place = (/** @type {Colouring} */ { title }) => title.toLowerCase().indexOf(text);
     const matching = this.genes.filter((gene) => text && place(gene) >= 0)
       .sort((a, b) => Math.sign(place(a)) - Math.sign(place(b)) || a.title.length - b.title.length);
-    const lacking = text && !matching.length && part("p", "hint", "That is not in this file. Its sender can add it.");
+    const lacking = text && !matching.length && part("p", "hint", `Only some ${this.spec.genes} are in this file. Ask its sender to add that one.`);
     fill(this.matches, lacking, ...matching.slice(0, MOST_MATCHES).map((gene) => button("", () => this.colour(gene), gene.title)));
   }
 

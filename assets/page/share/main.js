@@ -37,7 +37,7 @@ function lessonBar(held, step, view) {
   const card = shown instanceof Explore ? shown.cards.find(({ spec }) => typeof spec.slider?.invited === "number") : undefined;
   let shortcut = card && button("link", () => card.moveTo(card.spec.slider?.invited ?? 0), "Show me");
   if (step.moved) shortcut = button("link", () => show(held, step, view === step ? step.moved : step), view === step ? "Show me" : "Put it back");
-  const standIn = step.moved && part("small", "", " (this file lacks that control, so use the link)");
+  const standIn = step.moved && view === step && part("small", "", " (in this shared copy, the link does it for you)");
   /** @param {string} className @param {string} words @param {View | undefined} other */
   const turn = (className, words, other) => Object.assign(button(className, () => other && show(held, other), words), { disabled: !other });
   return part("section", "teaching",

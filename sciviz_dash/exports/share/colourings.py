@@ -10,6 +10,7 @@ from sciviz_dash.charts import colours, raster
 from sciviz_dash.charts.colours import Groups
 from sciviz_dash.charts.plotly_json import Json
 from sciviz_dash.dataset import matrices
+from sciviz_dash.dataset.starter_markers import species_by_case, starter_markers
 from sciviz_dash.exhibits.cells import SKETCHED
 from sciviz_dash.exhibits.changes import all_changes
 from sciviz_dash.exhibits.colourings import class_groups, groups_for
@@ -17,13 +18,13 @@ from sciviz_dash.exhibits.loadings import chosen_markers
 from sciviz_dash.exports.share.holdings import ticked_features, whole_panel
 from sciviz_dash.exports.share.parcel import Parcel
 from sciviz_dash.methods.extras import Elbow
-from sciviz_dash.queries.cell_types import profiles
+from sciviz_dash.queries.cell_types import feature_columns, profiles
 from sciviz_dash.queries.data import drawn_rows, features
 from sciviz_dash.queries.pictures import picture
 from sciviz_dash.queries.results import Ready, outcome
 from sciviz_dash.session.context import Context
 
-_FOR_EACH_GROUP = 20
+_FOR_EACH_GROUP = 50
 _COMPONENTS = 5
 _MOST_SUGGESTED = 1000
 # No more values than this are read, since no more would fit.
@@ -52,12 +53,14 @@ def colourings(parcel: Parcel) -> Json:
     suggested = [name for name in _suggested_genes(parcel) if name not in wanted]
     room = min(_MOST_SUGGESTED, _MOST_VALUES // len(parcel.rows))
     crowded_out = len(suggested[room:])
-    for name, values in _values(parcel, [*wanted, *suggested[:room]]):
+    familiar = [name for name in _textbook_markers(context) if name not in wanted]
+    candidates = list(dict.fromkeys([*suggested, *familiar]))[:room]
+    for name, values in _values(parcel, [*wanted, *candidates]):
         if name in wanted or parcel.arrays.size < _MOST_PACKED_BYTES:
             gene = Colouring(kind="feature", name=name)
             shades = colours.by_values(name, values)
             described[gene] = _inked(parcel, shades, "gene") | _legend(shades)
-        else:
+        elif name in suggested:
             crowded_out += 1
     return {
         "colourings": list(described.values()),
@@ -123,6 +126,16 @@ def _suggested_genes(parcel: Parcel) -> list[str]:
     ticked = ticked_features(context)
     in_turn = [name for name in chain(*zip_longest(*lists)) if name in ticked]
     return list(dict.fromkeys([*in_turn, *whole_panel(context)]))
+
+
+def _textbook_markers(context: Context) -> list[str]:
+    """List the starter list's genes that the data has: a reader searches for these first."""
+    names = context.need(features(context.data)).expression.names
+    listed = starter_markers(species_by_case(names)).values()
+    words = tuple(word for rank in zip_longest(*listed) for word in rank if word)
+    columns = context.need(feature_columns(context.data, words))
+    ticked = ticked_features(context)
+    return [name for name in names[columns[columns >= 0]] if name in ticked]
 
 
 def _along_components(context: Context) -> list[list[str]]:

@@ -50,7 +50,9 @@ def export_lesson(turn: Turn, key: str) -> None:
     lesson = turn.workspace.options.lessons.get(key)
     if lesson is None:
         raise UserError("That lesson is not on this server.")
-    deliver(turn, " lesson.html", _write_lesson, _Listed(key, lesson), stem=lesson.title)
+    # A file's name cannot have a question mark on Windows.
+    stem = lesson.title.rstrip("?")
+    deliver(turn, " (lesson).html", _write_lesson, _Listed(key, lesson), stem=stem)
 
 
 @dataclass(frozen=True)

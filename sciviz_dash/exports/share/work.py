@@ -71,8 +71,8 @@ def _about(parcel: Parcel, genes: str, unlisted: str) -> list[Json]:
             f"The cells can be coloured by {colours}.",
             unlisted,
             about_subset(parcel.n_cells),
-            "A slider blends pictures that were stored along its track. Verdicts and scores are "
-            "of the settings that were shared, and are hidden while a slider is elsewhere.",
+            "Moving a slider blends pictures that were worked out in advance. Only the sender's "
+            "settings were tested, so verdicts and scores are hidden until the slider is back.",
             f"The cells' places are rounded to about one part in {STEPS_ACROSS:,} of a plot.",
         )
     ]

@@ -41,12 +41,13 @@ def share(context: TabContext) -> Markup:
         about_subset(n_cells),
         "The second file's cells are left out." if context.state.second_file else "",
     ]
+    download = button("Download the file", commands.export_shared(), kind="primary")
     own = [
         block("section", *map(hint, filter(None, sentences))),
         _columns(holdings),
         _genes(context, holdings),
         _study(context, holdings),
-        block("section", row(button("Write the file", commands.export_shared(), kind="primary"))),
+        block("section", row(download)),
     ]
     return [_lessons(context), *own] if context.screen.lesson else [*own, _lessons(context)]
 
@@ -60,8 +61,8 @@ def _columns(holdings: Holdings) -> Markup:
         ["The labels in use, ", html.Strong(holdings.labels), ", always go in."]
     )
     advice = (
-        "The reader can colour the cells by the ticked columns. Leave any with patients' details "
-        "unticked: they then stay out, unless a tick below shows them."
+        "Tick the columns that the reader may colour the cells by. Leave patients' details "
+        "unticked, and check “Also include” below for anything else that could identify them."
     )
     return section(
         "Columns",
@@ -75,11 +76,11 @@ def _genes(context: Context, holdings: Holdings) -> Markup:
     plural = context.state.recipe.noun.plural
     added = ", ".join(holdings.genes)
     usual = (
-        f"Each {context.state.noun}'s top markers go in, and the {plural} that change in Compare, "
-        "as far as there is room."
+        f"The file holds each {context.state.noun}'s top markers, the {plural} that change in "
+        "Compare, and well-known markers, as far as there is room."
     )
     if context.state.labels is None:
-        usual = f"The {plural} that follow the main trends among the cells go in."
+        usual = f"The file holds the {plural} that follow the main trends, and well-known markers."
     listing: Markup = hint(usual)
     if panel := whole_panel(context):
         summary = html.Summary(f"All {len(panel)} {plural} go in, if there is room.")

@@ -115,9 +115,10 @@ def _mixing_scores(stages: list[Mixing], batch: Noun, label: Noun) -> list[Marku
         f"of a cell's neighbours are from another {batch}. "
         f"Perfect mixing would give {stages[0].fully_mixed:.0%}."
     )
-    scores = [_score(f"Do the {batch.plural} mix?", [own.other_batch for own in stages], about)]
+    question = f"Do the {batch.plural} mix{' now' if len(stages) > 1 else ''}? {stages[-1].answer}."
+    scores = [_score(question, [own.other_batch for own in stages], about)]
     if alike := [stage.same_class for stage in stages if stage.same_class is not None]:
-        about = f"of them are from its own {label}."
+        about = f"of its neighbours are of its own {label}."
         about += " A large drop would mean overcorrection." if len(alike) > 1 else ""
         scores.append(_score(f"Do {label.plural} stay apart?", alike, about))
     return scores
