@@ -25,6 +25,7 @@ _SLIDERS = [
     *((0, "Label weight λ"), (1, "Label weight w"), (1, "Near focus d"), (1, "Group gap C")),
     *((3, "ζ 2"), (3, "Graph weight γ"), (3, "Sparsity β")),
 ]
+MAIN_SLIDERS = [*_SLIDERS[:2], _SLIDERS[5]]
 _CARDS = [f"plot-{card}" for card in range(4)]
 
 
@@ -44,8 +45,12 @@ def watching(n, final):
     """The app with that many cells, drawn and scored, on a page that keeps a log."""
     with session() as (page, folder), files.app(folder, files.dense_file(folder, n, final)) as app:
         page.visit(app[1])
-        page.driver.execute_async_script(f"(async () => {{ {_WATCH} }})().then(arguments[0])")
+        keep_a_log(page)
         yield page
+
+
+def keep_a_log(page):
+    page.driver.execute_async_script(f"(async () => {{ {_WATCH} }})().then(arguments[0])")
 
 
 def log_of(page):
@@ -100,7 +105,7 @@ def motion_in(log, graph):
     )
 
 
-def _dragged(page, cells, sliders, least_frames):
+def dragged(page, cells, sliders, least_frames):
     for card, name in sliders:
         page.until(lambda: page.js("return sciviz.sliders.ready"), 60)
         log = drag(page, name)
@@ -118,14 +123,14 @@ def _dragged(page, cells, sliders, least_frames):
 
 def sliders(final):
     with watching(100_000, final) as page:
-        yield from _dragged(page, "100,000 cells", _SLIDERS, 50)
+        yield from dragged(page, "100,000 cells", _SLIDERS, 50)
         page.press("More settings", "#card-0").press("Three dimensions").press("Close")
-        yield from _dragged(page, "100,000 cells in 3-D", _SLIDERS[:1], 50)
+        yield from dragged(page, "100,000 cells in 3-D", _SLIDERS[:1], 50)
 
 
 def sliders_million(final):
     with watching(1_000_000, final) as page:
-        yield from _dragged(page, "1,000,000 cells", [*_SLIDERS[:2], _SLIDERS[5]], 30)
+        yield from dragged(page, "1,000,000 cells", MAIN_SLIDERS, 30)
 
 
 def launch(final):
@@ -159,6 +164,13 @@ def answered(page, kind, graphs):
     return (max(firsts) - asked) / 1000
 
 
+def recoloured(page, feature):
+    """Search for a feature, and give the seconds from its click to four plots in its colours."""
+    page.input("Find a gene or marker").send_keys(feature)
+    page.settle().press(feature, "#search-results")
+    return answered(page, "click", _CARDS)
+
+
 def interactions(final):
     """The median of five of each, at 100,000 cells."""
 
@@ -173,9 +185,7 @@ def interactions(final):
         return answered(page, "click", _CARDS)
 
     def recolour(turn):
-        page.input("Find a gene or marker").send_keys(str(10 + turn))
-        page.settle().press(str(10 + turn), "#search-results")
-        return answered(page, "click", _CARDS)
+        return recoloured(page, str(10 + turn))
 
     def hover(turn):
         page.mouse("Moved", 5, 5, button="none")

@@ -190,11 +190,11 @@ def orthonormal(V: np.ndarray, *, overwrite: bool = False) -> np.ndarray:
         lengths[lengths == 0] = 1
         values, vectors = np.linalg.eigh(G / np.outer(lengths, lengths))
         kept = values > 10 * np.finfo(V.dtype).eps * values.max(initial=0)
-        V = _multiplied(V, vectors[:, kept] / np.sqrt(values[kept]) / lengths[:, None])
+        V = multiplied(V, vectors[:, kept] / np.sqrt(values[kept]) / lengths[:, None])
     return np.ascontiguousarray(V)
 
 
-def _multiplied(V: np.ndarray, factor: np.ndarray) -> np.ndarray:
+def multiplied(V: np.ndarray, factor: np.ndarray) -> np.ndarray:
     """V·factor, written over V if it has as many columns."""
     if factor.shape[1] < V.shape[1]:
         return product(V, factor)

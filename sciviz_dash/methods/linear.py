@@ -7,13 +7,11 @@ import numpy as np
 
 from ..errors import UserError
 from .algebra import (
-    chunk_rows,
     column_means,
     gram,
+    multiplied,
     project,
     signed,
-    squared_norms,
-    stacked_blocks,
     top_eigenpairs,
     transposed_product,
 )
@@ -22,6 +20,7 @@ from .checks import ALL_ALIKE, Matrix, as_matrix, dense, loaded
 from .covariance import scatter
 from .landmarks import uniform_subset
 from .on_disk.folder import remembered
+from .rare_cells import worst_explained
 from .run import Run
 
 _WIDEST_GRAM = 4000
@@ -41,12 +40,15 @@ class PrincipalComponents:
 
     The shapes are: `scores` (n, k), `components` (k, p), `mean` (p,) and `variances` (k,).
     `further` (m, p) are the next components, up to 100 in all, or all those of a small panel.
+    `prominence` (k,) is the variance among the fitted cells. If those were a sample, it is high
+    for the component of a rare type too.
     """
 
     scores: np.ndarray
     components: np.ndarray
     mean: np.ndarray
     variances: np.ndarray
+    prominence: np.ndarray
     further: np.ndarray
     notes: tuple[str, ...] = ()
 
@@ -115,7 +117,7 @@ def _decompose(X: Matrix, k: int, centred: bool, *, run: Run) -> PrincipalCompon
     further = first[:, k:n_wanted]
     # Refining has turned the first axes a little towards these.
     further = further - axes @ (axes.T @ further)
-    return PrincipalComponents(scores, axes.T, mean, variances, further.T, notes)
+    return PrincipalComponents(scores, axes.T, mean, variances, variances, further.T, notes)
 
 
 def _from_a_sample(
@@ -131,27 +133,22 @@ def _from_a_sample(
     sample = loaded(X[usual])
     axes = _leading_axes(sample, mean, k)
     run.progress(0.3, "Looking for unusual cells")
-    unusual = _worst_explained(X, mean, axes, min(_UNUSUAL_CELLS, size // 10))
+    unusual = worst_explained(X, mean, axes, sample, min(_UNUSUAL_CELLS, size // 10))
     run.progress(0.6, "Finding principal components")
     sample = loaded(X[np.r_[usual, np.repeat(unusual, _UNUSUAL_WEIGHT)]])
-    axes = signed(_leading_axes(sample, mean, n_wanted))
-    variances = np.square(project(sample, mean, axes[:, :k]), dtype=float).mean(axis=0)
+    axes, further = np.hsplit(_leading_axes(sample, mean, n_wanted), [k])
+    scores = project(X, mean, axes).astype(np.float32, copy=False)
+    # The sample chooses the space, but all the cells choose and rank the axes within it.
+    variances, turn = top_eigenpairs(transposed_product(scores, scores) / (n - 1), k)
+    turn = axes.T @ signed(axes @ turn)
+    axes = axes @ turn
+    prominence = np.square(project(sample, mean, axes), dtype=float).mean(axis=0)
     note = (
         f"Principal components are fitted on {len(np.union1d(usual, unusual)):,} cells, the most "
         f"unusual included, and all {n:,} are placed by them."
     )
-    scores = project(X, mean, axes[:, :k]).astype(np.float32, copy=False)
-    return PrincipalComponents(scores, axes[:, :k].T, mean, variances, axes[:, k:].T, (note,))
-
-
-def _worst_explained(X: Matrix, mean: np.ndarray, axes: np.ndarray, count: int) -> np.ndarray:
-    """Find the rows that lie farthest from the space of some orthonormal axes."""
-
-    def left_out(block: Matrix, rows: slice) -> np.ndarray:
-        return squared_norms(block, mean) - np.square(project(block, mean, axes)).sum(axis=1)
-
-    squares = stacked_blocks(X, left_out, chunk_rows(X), "Looking for unusual cells")
-    return np.sort(np.argsort(-squares, kind="stable")[:count])
+    scores = multiplied(scores, turn)
+    return PrincipalComponents(scores, axes.T, mean, variances, prominence, further.T, (note,))
 
 
 def _centred_transpose_times(X: Matrix, mean: np.ndarray, V: np.ndarray) -> np.ndarray:

@@ -24,6 +24,9 @@ from sciviz_dash.steps.preprocess import preprocess
 from sciviz_dash.steps.projection import Projected, project
 from sciviz_dash.steps.recipe import Recipe, suggest
 
+# With more, a second set of features and fitted stages would cost a gigabyte.
+_CELLS_WORTH_MAKING_ROOM = 400_000
+
 
 @query("data", shelf="data")
 def dataset(solver: Solving, source: Source) -> Dataset:
@@ -113,13 +116,16 @@ def features(solver: Solving, data: Input) -> Features:
         data.recipe, loaded, solver.need(dataset(as_read))
     ):
         return solver.need(features(data.but(source=as_read)))
+    cells = None if data.cells is None else unpack_mask(data.cells)
+    if (loaded.adata.n_obs if cells is None else cells.sum()) > _CELLS_WORTH_MAKING_ROOM:
+        solver.make_room_for(data)
     if data.recipe != data.recipe.uncorrected:
         finished = solver.need(features(data.but(recipe=data.recipe.uncorrected)))
         return corrected(finished, loaded.adata, loaded.study, data.recipe, solver.run)
     return preprocess(
         loaded.adata,
         data.recipe,
-        cells=None if data.cells is None else unpack_mask(data.cells),
+        cells=cells,
         labels=None if data.labels is None else unpack(data.labels),
         # The same scope as a plain fit on the named features, so that PCs are found once.
         run=solver.staged(data.source, (data, "named", None)),

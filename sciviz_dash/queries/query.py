@@ -38,6 +38,9 @@ class Solving(Results, Protocol):
     def staged(self, source: Source, scope: Hashable) -> Run:
         """A run that remembers an estimator's stages for other fits within the same scope."""
 
+    def make_room_for(self, data: Input) -> None:
+        """Let go of the features and stages of the same files with other cells or steps."""
+
 
 @dataclass(frozen=True)
 class Query(Generic[T_co]):

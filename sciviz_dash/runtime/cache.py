@@ -5,13 +5,13 @@ import gc
 import platform
 import sys
 import threading
+from collections import Counter, OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 import numpy as np
 import pandas as pd
-from cachetools import LRUCache
 
 from sciviz_dash.memory import total_memory
 from sciviz_dash.queries.query import Shelf
@@ -20,26 +20,36 @@ from sciviz_dash.queries.views import Source
 
 T = TypeVar("T")
 CacheKey = tuple[Source, Hashable]
+# What a result keeps alive: each piece of memory as its identity and its size in bytes.
+Pieces = frozenset[tuple[int, int]]
 _ITEMS_MEASURED = 50
+_LARGE_ARRAY_BYTES = 2**16
+# The stages of four methods on an atlas are together about this many times the largest of them.
+_ROOM_FOR_THE_LARGEST = 4
 
 
 class Cache:
     """A store of results that drops the least recently used, and never passes its budget in bytes.
 
-    What it drops, or has no room for, can still be found for as long as someone else holds it.
+    It keeps to the `usual` size, unless single results are so large that only a few would fit.
+    An array that several results share counts once. What it drops, or has no room for, can still
+    be found for as long as someone else holds it.
     """
 
-    def __init__(self, budget: int) -> None:
-        self._kept: LRUCache[CacheKey, tuple[object, int]] = LRUCache(
-            budget, lambda entry: entry[1]
-        )
+    def __init__(self, budget: int, usual: int | None = None) -> None:
+        self._budget = budget
+        self._usual = usual or budget
+        self._kept: OrderedDict[CacheKey, tuple[object, Pieces]] = OrderedDict()
+        self._holders: Counter[tuple[int, int]] = Counter()
+        self._size = 0
         self._alive: WeakValueDictionary[CacheKey, Ready[Any]] = WeakValueDictionary()
         self._turns: WeakValueDictionary[CacheKey, threading.RLock] = WeakValueDictionary()
         self._lock = threading.Lock()
 
     def peek(self, key: CacheKey) -> Ready[Any] | None:
         with self._lock:
-            self._kept.get(key)  # This counts as a use.
+            if key in self._kept:
+                self._kept.move_to_end(key)
             return self._alive.get(key)
 
     def get(self, key: CacheKey, compute: Callable[[], T], waiting: Callable[[], None]) -> Ready[T]:
@@ -62,20 +72,39 @@ class Cache:
         with self._lock:
             return {source for source, _ in self._kept}
 
-    def forget(self, unwanted: Callable[[Source], bool], *, even_if_held: bool = False) -> None:
+    def forget(self, unwanted: Callable[[CacheKey], bool], *, even_if_held: bool = False) -> None:
         with self._lock:
-            for key in [key for key in self._kept if unwanted(key[0])]:
-                del self._kept[key]
-            for key in [key for key in self._alive if even_if_held and unwanted(key[0])]:
+            for key in [key for key in self._kept if unwanted(key)]:
+                self._drop(key)
+            for key in [key for key in self._alive if even_if_held and unwanted(key)]:
                 self._alive.pop(key, None)
 
     def _put(self, key: CacheKey, result: Ready[T]) -> Ready[T]:
-        size = size_of((key, result))
+        pieces = pieces_of(key, result)
         with self._lock:
             self._alive[key] = result
-            if size <= self._kept.maxsize:
-                self._kept[key] = (result, size)
+            if key not in self._kept and sum(size for _, size in pieces) <= self._budget:
+                self._kept[key] = (result, pieces)
+                self._size += sum(piece[1] for piece in pieces if piece not in self._holders)
+                self._holders.update(pieces)
+                while self._is_overfull():
+                    self._drop(next(iter(self._kept)))
         return result
+
+    def _is_overfull(self) -> bool:
+        if self._size > self._budget:
+            return True
+        if self._size <= self._usual:
+            return False
+        return self._size > _ROOM_FOR_THE_LARGEST * max(size for _, size in self._holders)
+
+    def _drop(self, key: CacheKey) -> None:
+        _, pieces = self._kept.pop(key)
+        for piece in pieces:
+            self._holders[piece] -= 1
+            if not self._holders[piece]:
+                del self._holders[piece]
+                self._size -= piece[1]
 
 
 Caches = dict[Shelf, Cache]
@@ -86,7 +115,7 @@ def new_caches() -> Caches:
     memory = total_memory()
     return {
         "data": Cache(int(0.35 * memory)),
-        "stages": Cache(int(min(0.15 * memory, 2**31))),
+        "stages": Cache(int(0.35 * memory), usual=int(min(0.15 * memory, 1.5 * 2**30))),
         "results": Cache(int(min(0.03 * memory, 2**28))),
     }
 
@@ -98,6 +127,20 @@ def give_back_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         # It would otherwise keep what each thread has freed, for that thread alone.
         ctypes.CDLL(None).malloc_trim(0)
+
+
+def pieces_of(key: Hashable, result: object) -> Pieces:
+    """Measure what a result keeps alive: each large array, and all the rest as one piece."""
+    seen: dict[int, object] = {}
+    total = size_of((key, result), seen)
+    arrays = {
+        (identity, value.nbytes)
+        for identity, value in seen.items()
+        if isinstance(value, np.ndarray)
+        and not isinstance(value.base, np.ndarray)
+        and value.nbytes >= _LARGE_ARRAY_BYTES
+    }
+    return frozenset({*arrays, (id(result), total - sum(size for _, size in arrays))})
 
 
 def size_of(value: object, seen: dict[int, object] | None = None) -> int:

@@ -1,6 +1,6 @@
 """Working a query out on this thread, with all that it needs."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -12,9 +12,9 @@ from sciviz_dash.methods.run import Run
 from sciviz_dash.metrics.blas import one_blas_thread
 from sciviz_dash.queries.query import Query
 from sciviz_dash.queries.results import Ready, Result, outcome
-from sciviz_dash.queries.views import File, Source
+from sciviz_dash.queries.views import File, Input, Source
 from sciviz_dash.records import records_in
-from sciviz_dash.runtime.cache import Caches, new_caches
+from sciviz_dash.runtime.cache import CacheKey, Caches, give_back_memory, new_caches
 
 T = TypeVar("T")
 
@@ -76,14 +76,29 @@ class Solver:
         of_file = partial(stage, source.as_read, "file")
         return replace(self.run, stage=partial(stage, source, scope), file_stage=of_file)
 
+    def make_room_for(self, data: Input) -> None:
+        def inputs_in(key: CacheKey) -> Iterable[Input]:
+            return records_in(key, Input) if key[0].files == data.source.files else ()
+
+        # Corrected features are made from the plain ones, and shown beside them.
+        self.caches["data"].forget(
+            lambda key: any(_plain(own) != _plain(data) for own in inputs_in(key))
+        )
+        self.caches["stages"].forget(lambda key: any(own != data for own in inputs_in(key)))
+        give_back_memory()
+
     def _forget(self, gone: Source) -> None:
         """Have a data set found and read afresh. It may have been read from another user's copy."""
         self.owned -= set(gone.files)
         for cache in self.caches.values():
-            cache.forget(lambda source: source.files == gone.files, even_if_held=True)
+            cache.forget(lambda key: key[0].files == gone.files, even_if_held=True)
 
     def _unproven_files(self, query: Query[T]) -> list[File]:
         return [file for file in records_in(query.arguments, File) if file not in self.owned]
 
     def _waiting(self) -> None:
         self.run.progress(0, "Working")
+
+
+def _plain(data: Input) -> Input:
+    return data.but(source=data.source.as_read, recipe=data.recipe.uncorrected)

@@ -110,7 +110,7 @@ class Registry:
             closed -= {source.files for source in workspace.open_sources()}
         if closed:
             for cache in caches:
-                cache.forget(lambda source: source.files in closed)
+                cache.forget(lambda key: key[0].files in closed)
             give_back_memory()
 
     def _evict_if_idle(self, inbox: Inbox) -> None:

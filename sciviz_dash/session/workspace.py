@@ -151,7 +151,7 @@ class Workspace:
         for tab in self.tabs.values():
             tab.jobs.forget(deleted)
         for cache in self.runtime.caches.values():
-            cache.forget(deleted)
+            cache.forget(lambda key: deleted(key[0]))
 
     def tidy(self) -> None:
         """Try an unsaved change again, and let go of what silent tabs were showing."""

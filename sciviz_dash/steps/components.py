@@ -49,13 +49,13 @@ class LeadingComponents(Step):
         return [f"Reduce to {self.kept.sum()} principal components{trimmed}"]
 
     def _worth_keeping(self, data: StepData) -> np.ndarray:
-        """The PCs that stand clear of the last one, and at least ten.
+        """The PCs that stand clear of the faintest, and at least ten.
 
         The rest add the same noise to every distance.
         """
-        variances = self.pcs.variances
-        least = 10 if self.trim_pcs else len(variances)
-        return (variances > 1.5 * variances[-1]) | (np.arange(len(variances)) < least)
+        prominence = self.pcs.prominence
+        least = 10 if self.trim_pcs else len(prominence)
+        return (prominence > 1.5 * prominence.min()) | (np.arange(len(prominence)) < least)
 
     def _with_scores(self, data: StepData, scores: np.ndarray) -> StepData:
         reduced = np.ascontiguousarray(scores[:, self.kept], dtype=np.float32)

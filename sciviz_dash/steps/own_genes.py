@@ -111,14 +111,42 @@ class _Counts:
         """A mask of the cells that show about as many genes as cells with these rates would."""
         # A gene that is barely rich enough is one that a commoner type shares: it counts little.
         weights = np.log(rates / (_RICHER * self.usual))
+        halfway = np.sqrt(rates * self.usual)
 
         def resembles(block: Matrix, rows: slice) -> np.ndarray:
-            halfway = np.outer(self.totals[rows], np.sqrt(rates * self.usual))
-            shown = matrices.dense(block) >= np.maximum(halfway, 1)
-            expected = -np.expm1(-np.outer(self.totals[rows], rates))
-            return (shown @ weights >= 0.4 * expected @ weights) & (shown.sum(axis=1) >= 2)
+            held = sparse.csr_matrix(block)
+            totals = self.totals[rows]
+            return _resembling(
+                held.data, held.indices, held.indptr, totals, rates, halfway, weights
+            )
 
         return stacked_blocks(loaded(self.values), resembles, chunk_rows(self.values))
+
+
+@njit(nogil=True, cache=True)
+def _resembling(
+    values: np.ndarray,
+    genes: np.ndarray,
+    starts: np.ndarray,
+    totals: np.ndarray,
+    rates: np.ndarray,
+    halfway: np.ndarray,
+    weights: np.ndarray,
+) -> np.ndarray:
+    resembles = np.zeros(len(totals), np.bool_)
+    for cell, total in enumerate(totals):
+        n_shown = 0
+        shown = 0.0
+        for entry in range(starts[cell], starts[cell + 1]):
+            if values[entry] >= total * halfway[genes[entry]] and values[entry] >= 1:
+                n_shown += 1
+                shown += weights[genes[entry]]
+        if n_shown >= 2:
+            expected = 0.0
+            for gene, rate in enumerate(rates):
+                expected -= weights[gene] * np.expm1(-total * rate)
+            resembles[cell] = shown >= 0.4 * expected
+    return resembles
 
 
 @njit(nogil=True, cache=True)

@@ -1,0 +1,1 @@
+"""A large file of counts, beside scanpy on Dask."""
