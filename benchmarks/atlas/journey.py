@@ -26,8 +26,9 @@ def journey(page, name):
             time.sleep(0.1)
 
     page.press("Open from the library")
+    entry = next(own for own in page.all(".shelved .entry") if own.text.startswith(name))
     yield None
-    page.button(name, ".shelf").click()
+    entry.click()
     shown(f"{_OWN_PICTURE} || document.querySelector('#summary').textContent.includes('{name}')")
     yield "The file's own picture"
     shown(_FOUR_PICTURES)

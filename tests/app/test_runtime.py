@@ -33,6 +33,25 @@ def test_the_cache_stays_within_its_budget_and_computes_once():
     assert made == [0, *range(1, 9), 0]
 
 
+def test_an_array_that_results_share_counts_once_and_until_the_last_of_them_goes():
+    cache, shared, made = Cache(250_000), np.zeros(12_500), []
+    for key in [*range(5), *range(5)]:
+        get(cache, key, lambda: made.append(key) or [key, shared[key:]])  # noqa: B023
+    assert made == [*range(5)]
+    cache.forget(lambda key: key[1] != 4)
+    for key in "first", "second":
+        get(cache, key, lambda: np.zeros(12_500))
+    assert [bool(cache.peek((Source(), key))) for key in (4, "first")] == [False, True]
+
+
+@pytest.mark.parametrize(("size", "n_kept"), [(80_000, 6), (400_000, 3), (900_000, 2)])
+def test_a_cache_passes_its_usual_size_only_to_hold_a_few_large_results(size, n_kept):
+    cache = Cache(2_000_000, usual=500_000)
+    for key in range(20):
+        get(cache, key, lambda: np.zeros(size, np.uint8))
+    assert sum(bool(cache.peek((Source(), key))) for key in range(20)) == n_kept
+
+
 def test_a_result_past_the_budget_lasts_only_while_it_is_held():
     cache = Cache(40_000)
     held = get(cache, "large", lambda: np.zeros(10**5))

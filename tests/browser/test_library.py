@@ -4,7 +4,10 @@ import threading
 
 import numpy as np
 import pytest
+from scipy import sparse
 
+from benchmarks.atlas.journey import journey
+from sciviz_dash.dataset.simulations import treated_and_control
 from sciviz_dash.queries import data as data_queries
 from sciviz_dash.session import first_look
 from sciviz_dash.session.registry import Registry
@@ -69,3 +72,15 @@ def test_the_files_own_umap_shows_while_its_counts_are_read(page, shelf, monkeyp
     finally:
         released.set()
     assert len(page.settle().points(0)) == 297 and not page.all(".own-picture")
+
+
+def test_counts_on_disk_lead_from_the_library_to_a_figure(
+    page, shelf, runtime, small_blocks, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(runtime, "computed", tmp_path / "computed")
+    adata = treated_and_control(1200)
+    adata.X = sparse.csr_matrix(adata.X, dtype=np.float32)
+    data.saved(adata, shelf / "atlas.h5ad")
+    assert [*journey(page, "atlas.h5ad")][-1] == "Back to all cells"
+    assert any((tmp_path / "computed").rglob("*.arrow"))
+    assert 1000 < len(page.points(0)) < 1200

@@ -42,3 +42,20 @@ def test_a_sampled_start_is_refined_to_the_exact_answer(monkeypatch):
     assert "4,500 cells" in sampled.notes[0]
     assert degrees_apart(sampled.scores[:, :5], exact.scores[:, :5]) < 2
     assert sampled.variances.sum() > 0.98 * exact.variances.sum()
+
+
+def test_a_sampled_fit_gives_a_rare_type_an_axis_although_another_type_is_noisier(monkeypatch):
+    rng = np.random.default_rng(0)
+    kinds = np.arange(20_000) % 5
+    X = rng.normal(size=(20_000, 100)) + 15 * np.eye(100)[kinds]
+    X[kinds == 0] += rng.normal(0, 1.2, (4000, 100))
+    rare = np.flatnonzero(kinds == 1)[::160]
+    X[rare, -1] += 9
+    monkeypatch.setattr(linear, "_MOST_CELLS_REFINED", 0)
+    monkeypatch.setattr(linear, "_affordable_cells", lambda n_features: 2000)
+    pcs = principal_components(X, 8)
+    assert np.linalg.norm(pcs.components[:, -1]) > 0.9
+    # Whatever the sample, the axes are uncorrelated and ranked over all the cells.
+    np.testing.assert_allclose(np.cov(pcs.scores.T), np.diag(pcs.variances), atol=0.01)
+    assert list(pcs.variances) == sorted(pcs.variances, reverse=True)
+    np.testing.assert_allclose(pcs.transform(X), pcs.scores, atol=1e-3)

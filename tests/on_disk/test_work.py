@@ -1,6 +1,8 @@
 """A whole analysis with the counts on disk, against the same analysis in memory."""
 
+import gc
 import os
+import weakref
 
 import anndata
 import numpy as np
@@ -15,6 +17,7 @@ from sciviz_dash.io import sizing
 from sciviz_dash.io.in_file import InFile
 from sciviz_dash.methods import linear
 from sciviz_dash.methods.on_disk.matrix import OnDisk
+from sciviz_dash.queries import data as data_queries
 from sciviz_dash.queries.data import features
 from tests.on_disk.layouts import LAYOUTS, write_tenx
 
@@ -159,6 +162,26 @@ def test_a_second_opening_reads_no_counts_and_fits_nothing(study, tmp_path, monk
     monkeypatch.setattr(sv.TopologicalPCA, "fit", None)
     for again, before in zip(analysed(), first, strict=True):
         pd.testing.assert_frame_equal(again, before)
+
+
+def test_new_cells_of_an_atlas_free_the_earlier_ones_and_undo_brings_those_back(
+    study, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(data_queries, "_CELLS_WORTH_MAKING_ROOM", 500)
+    work = sv.open(LAYOUTS["by cell"](study, tmp_path), quiet=True)
+    picture = work.embed("sspca")
+    context = work._driver.context
+    earlier = weakref.ref(context.need(features(context.data)).spaces.wide)
+    del context
+    work.re_embed(cells=study.obs_names[::4])
+    assert earlier() is not None
+    work.undo()
+    work.apply_suggested_limits()
+    work.embed("sspca")
+    gc.collect()
+    assert earlier() is None
+    work.undo()
+    pd.testing.assert_frame_equal(work.embed("sspca"), picture)
 
 
 def test_a_rare_type_is_found_although_the_fits_are_on_samples(tmp_path, monkeypatch):
