@@ -292,7 +292,8 @@ def exact_and_approximate(name, X, y):
 
 def _starting_from(memory):
     """Give ssPCA's next fit the arrangement of the classes in the fit that this memory holds."""
-    [layout] = [kept.solutions.layout for key, kept in memory.items() if "ssPCA subspace" in key]
+    fits = [getattr(kept, "reduction", kept) for kept in memory.values()]
+    [layout] = [fit.solutions.layout for fit in fits if hasattr(fit, "solutions")]
     return mock.patch.object(sspca, "blend", lambda *given: blend(*given[:-2], layout))
 
 

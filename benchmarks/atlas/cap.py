@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import suppress
+from itertools import count
 
 import psutil
 
@@ -30,10 +31,15 @@ class Watch:
         self._thread.join()
 
     def _watch(self):
-        while not self._finished.wait(0.05):
+        theirs = 0
+        for look in count():
+            if self._finished.wait(0.05):
+                return
             with suppress(psutil.NoSuchProcess):
-                children = self._process.children(recursive=True)
-                theirs = sum(child.memory_full_info().uss for child in children)
+                # Finding and measuring the children is slow enough to disturb the timings.
+                if look % 20 == 0:
+                    children = self._process.children(recursive=True)
+                    theirs = sum(child.memory_full_info().uss for child in children)
                 self.peak = max(self.peak, self._process.memory_info().rss + theirs)
                 if self._cap and self.peak > self._cap:
                     self._process.kill()

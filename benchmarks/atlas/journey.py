@@ -41,7 +41,9 @@ def journey(page, name):
     yield "Compare"
     page.press("Explore", "#views")
     yield "The verdicts, and the index of genes"
-    page.press("Samples", "#views").press("Apply suggested limits").press("Explore", "#views")
+    page.press("Samples", "#views")
+    yield "Samples: quality, and a Quick UMAP"
+    page.press("Apply suggested limits").press("Explore", "#views")
     yield "Limits on quality, to new pictures and verdicts"
     page.press("Add to figure", "#card-0")
     page.press("Cell types", "#views").press("Add to figure", ".tile.dots")

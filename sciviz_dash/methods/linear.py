@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from ..errors import UserError
 from .algebra import (
@@ -40,17 +41,22 @@ class PrincipalComponents:
 
     The shapes are: `scores` (n, k), `components` (k, p), `mean` (p,) and `variances` (k,).
     `further` (m, p) are the next components, up to 100 in all, or all those of a small panel.
-    `prominence` (k,) is the variance among the fitted cells. If those were a sample, it is high
-    for the component of a rare type too.
+    `known_scores` are the `scores`, followed by the further ones if the fit came by those too.
+    `prominent` (k,) marks those that stand clear of the faintest. In a fit on a sample, a rare
+    type's component does, and so comes before the noise however small it is.
     """
 
-    scores: np.ndarray
+    known_scores: np.ndarray
     components: np.ndarray
     mean: np.ndarray
     variances: np.ndarray
-    prominence: np.ndarray
+    prominent: np.ndarray
     further: np.ndarray
     notes: tuple[str, ...] = ()
+
+    @property
+    def scores(self) -> np.ndarray:
+        return self.known_scores[:, : len(self.components)]
 
     def transform(self, X: Matrix) -> np.ndarray:
         return _scores(as_matrix(X, keep_sparse=True), self.mean, self.components.T)
@@ -117,7 +123,12 @@ def _decompose(X: Matrix, k: int, centred: bool, *, run: Run) -> PrincipalCompon
     further = first[:, k:n_wanted]
     # Refining has turned the first axes a little towards these.
     further = further - axes @ (axes.T @ further)
-    return PrincipalComponents(scores, axes.T, mean, variances, variances, further.T, notes)
+    prominent = _above_the_noise(variances)
+    return PrincipalComponents(scores, axes.T, mean, variances, prominent, further.T, notes)
+
+
+def _above_the_noise(variances: np.ndarray) -> np.ndarray:
+    return variances > 1.5 * variances.min()
 
 
 def _from_a_sample(
@@ -137,18 +148,22 @@ def _from_a_sample(
     run.progress(0.6, "Finding principal components")
     sample = loaded(X[np.r_[usual, np.repeat(unusual, _UNUSUAL_WEIGHT)]])
     axes, further = np.hsplit(_leading_axes(sample, mean, n_wanted), [k])
-    scores = project(X, mean, axes).astype(np.float32, copy=False)
+    scores = project(X, mean, np.hstack([axes, further])).astype(np.float32, copy=False)
     # The sample chooses the space, but all the cells choose and rank the axes within it.
-    variances, turn = top_eigenpairs(transposed_product(scores, scores) / (n - 1), k)
+    leading = scores[:, :k]
+    variances, turn = top_eigenpairs(transposed_product(leading, leading) / (n - 1), k)
     turn = axes.T @ signed(axes @ turn)
-    axes = axes @ turn
-    prominence = np.square(project(sample, mean, axes), dtype=float).mean(axis=0)
+    prominent = _above_the_noise(project(sample, mean, axes @ turn).var(axis=0, dtype=float))
+    order = np.argsort(~prominent, kind="stable")
+    turn = turn[:, order]
     note = (
         f"Principal components are fitted on {len(np.union1d(usual, unusual)):,} cells, the most "
         f"unusual included, and all {n:,} are placed by them."
     )
-    scores = multiplied(scores, turn)
-    return PrincipalComponents(scores, axes.T, mean, variances, prominence, further.T, (note,))
+    scores = multiplied(scores, block_diag(turn, np.eye(further.shape[1])))
+    return PrincipalComponents(
+        scores, (axes @ turn).T, mean, variances[order], prominent[order], further.T, (note,)
+    )
 
 
 def _centred_transpose_times(X: Matrix, mean: np.ndarray, V: np.ndarray) -> np.ndarray:

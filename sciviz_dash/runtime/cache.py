@@ -124,6 +124,11 @@ def give_back_memory() -> None:
     """Return to the system the memory of results that were just forgotten."""
     # An AnnData refers to itself, so only the collector frees it.
     gc.collect()
+    give_back_freed_memory()
+
+
+def give_back_freed_memory() -> None:
+    """Return to the system what a long computation used and has freed."""
     if platform.libc_ver()[0] == "glibc":
         # It would otherwise keep what each thread has freed, for that thread alone.
         ctypes.CDLL(None).malloc_trim(0)

@@ -1,5 +1,6 @@
 """Working a query out on this thread, with all that it needs."""
 
+import time
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -14,9 +15,16 @@ from sciviz_dash.queries.query import Query
 from sciviz_dash.queries.results import Ready, Result, outcome
 from sciviz_dash.queries.views import File, Input, Source
 from sciviz_dash.records import records_in
-from sciviz_dash.runtime.cache import CacheKey, Caches, give_back_memory, new_caches
+from sciviz_dash.runtime.cache import (
+    CacheKey,
+    Caches,
+    give_back_freed_memory,
+    give_back_memory,
+    new_caches,
+)
 
 T = TypeVar("T")
+_LONG_SECONDS = 2
 
 
 @dataclass
@@ -41,12 +49,16 @@ class Solver:
     def solve(self, query: Query[T]) -> Ready[T]:
         @one_blas_thread()
         def compute() -> T:
+            start = time.monotonic()
             try:
                 with within(Surroundings(self.run.progress, self.dask_address)):
                     return query.function(self, *query.arguments)
             except FileGone:
                 self._forget(query.source)
                 raise
+            finally:
+                if time.monotonic() - start > _LONG_SECONDS:
+                    give_back_freed_memory()
 
         for file in self._unproven_files(query):
             self.locate(file)

@@ -47,6 +47,7 @@ class StepData:
     reduced: np.ndarray | None = None  # the space for distances, unless that is the block
     axis_name: str = "features"
     faint: np.ndarray | None = None  # the components that `reduced` leaves out
+    wide: np.ndarray | None = None  # both as one array, as they were first made
     labels: np.ndarray | None = None  # a class code for each row, in a step that sees labels
     conditions: np.ndarray | None = None  # a code for each row, in a step that corrects
     left_out: tuple[str, ...] = ()

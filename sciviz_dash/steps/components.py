@@ -39,7 +39,7 @@ class LeadingComponents(Step):
         )
         self.kept = self._worth_keeping(data)
         data = data.noting(*(note.rstrip(".") for note in self.pcs.notes))
-        return self._with_scores(data, self.pcs.scores)
+        return self._with_scores(data, self.pcs.known_scores)
 
     def apply(self, data: StepData) -> StepData:
         return self._with_scores(data, self.pcs.transform(data.block.values))
@@ -53,14 +53,18 @@ class LeadingComponents(Step):
 
         The rest add the same noise to every distance.
         """
-        prominence = self.pcs.prominence
-        least = 10 if self.trim_pcs else len(prominence)
-        return (prominence > 1.5 * prominence.min()) | (np.arange(len(prominence)) < least)
+        prominent = self.pcs.prominent
+        least = 10 if self.trim_pcs else len(prominent)
+        return prominent | (np.arange(len(prominent)) < least)
 
     def _with_scores(self, data: StepData, scores: np.ndarray) -> StepData:
-        reduced = np.ascontiguousarray(scores[:, self.kept], dtype=np.float32)
-        return replace(data, reduced=reduced, axis_name="PCs", faint=self._faint(data, scores))
+        wide = self._wide(data, scores)
+        reduced, faint = np.hsplit(wide, [self.kept.sum()])
+        reduced = np.ascontiguousarray(reduced, dtype=np.float32)
+        return replace(data, reduced=reduced, axis_name="PCs", faint=faint, wide=wide)
 
-    def _faint(self, data: StepData, scores: np.ndarray) -> np.ndarray:
-        """The components that distances do without, in which labels may yet find a subtype."""
-        return np.hstack([scores[:, ~self.kept], self.pcs.further_scores(data.block.values)])
+    def _wide(self, data: StepData, scores: np.ndarray) -> np.ndarray:
+        """Give the kept components, and then the rest, in which labels may yet find a subtype."""
+        if scores.shape[1] == len(self.kept) + len(self.pcs.further):
+            return scores
+        return np.hstack([scores, self.pcs.further_scores(data.block.values)])

@@ -31,7 +31,12 @@ class Spaces:
     def of(cls, data: StepData) -> "Spaces":
         named = data.block.values
         reduced = matrices.dense(named) if data.reduced is None else data.reduced
-        return cls(named, reduced, _widened(reduced, [] if data.faint is None else [data.faint]))
+        if data.faint is None or not data.faint.size:
+            return cls(named, reduced, reduced)
+        # For an atlas, a copy would take hundreds of megabytes.
+        if data.wide is not None and np.array_equal(data.wide[:, : reduced.shape[1]], reduced):
+            return cls(named, reduced, data.wide)
+        return cls(named, reduced, _widened(reduced, [data.faint]))
 
     @property
     def faint(self) -> np.ndarray:

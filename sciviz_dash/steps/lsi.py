@@ -64,6 +64,6 @@ class Lsi(LeadingComponents):
         block = Block(named, names, names)
         return replace(data, block=block, reduced=reduced, axis_name="LSI components")
 
-    def _faint(self, data: StepData, scores: np.ndarray) -> np.ndarray:
-        """None are kept, since those that are left out follow depth."""
-        return scores[:, :0]
+    def _wide(self, data: StepData, scores: np.ndarray) -> np.ndarray:
+        """Give only the kept components, since those that are left out follow depth."""
+        return scores[:, np.flatnonzero(self.kept)]

@@ -57,5 +57,8 @@ def test_a_sampled_fit_gives_a_rare_type_an_axis_although_another_type_is_noisie
     assert np.linalg.norm(pcs.components[:, -1]) > 0.9
     # Whatever the sample, the axes are uncorrelated and ranked over all the cells.
     np.testing.assert_allclose(np.cov(pcs.scores.T), np.diag(pcs.variances), atol=0.01)
-    assert list(pcs.variances) == sorted(pcs.variances, reverse=True)
+    assert list(pcs.variances[:4]) == sorted(pcs.variances, reverse=True)[:4]
+    assert list(pcs.prominent) == [True] * 5 + [False] * 3
+    further = pcs.known_scores[:, 8:]
+    np.testing.assert_allclose(pcs.further_scores(X), further, atol=1e-3)
     np.testing.assert_allclose(pcs.transform(X), pcs.scores, atol=1e-3)

@@ -1,7 +1,7 @@
 """The ssPCA estimator."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
@@ -53,6 +53,16 @@ class _Reduction:
     for_labels: slice
     solutions: AlignedSolutions | Blend
     notes: list[str]
+
+
+@dataclass(frozen=True)
+class _Ends:
+    """The blind pictures at λ = 0 and 1. Once they are made, the reduction's cells can go."""
+
+    reduction: _Reduction
+    learnt: Learnt
+    start: np.ndarray
+    end: BlindEnd
 
 
 @with_settings
@@ -111,51 +121,56 @@ class SSPCA(Embedder):
     def _fit(self, X: np.ndarray, labels: EncodedLabels, run: Run) -> np.ndarray:
         Range(10, whole=True).require("The number of landmarks", self.n_landmarks)
         leading = X if self.takes_similarity else self._leading(X, self.n_leading, run)
+        self._blind: _Ends | None = None
+        if self._is_blind:
+            return self._fit_blind(X, leading, labels, run)
         reduction = self._reduction(leading, labels, self.width, run)
         self.notes_ += reduction.notes
-        self._blind: tuple[Learnt, BlindEnd, slice] | None = None
-        if self._is_blind:
-            return self._fit_blind(X, leading.shape[1], labels, reduction, run)
         W = reduction.solutions.at(self.lam)
         self._features = _Features(reduction.features.kernel, reduction.features.basis @ W)
         self._centre = reduction.mean @ W
         return product(reduction.cells, W)
 
     def _fit_blind(
-        self, X: np.ndarray, n_leading: int, labels: EncodedLabels, reduction: _Reduction, run: Run
+        self, X: np.ndarray, leading: np.ndarray, labels: EncodedLabels, run: Run
     ) -> np.ndarray:
-        solutions = cast(Blend, reduction.solutions)
-        own = reduction.for_labels
-        components = reduction.cells[:, own]
-        if self.takes_similarity:  # which has no features to learn from
-            X = components
-            n_leading = X.shape[1]
-        learnt = learn(X, n_leading, labels, self._seed, run)
-        axes = solutions.label_axes[own]
-        end = run.stage(
-            ("ssPCA's blind end", *self._key(self.width)),
-            lambda: blind_end(components, axes, solutions.ridge, labels, learnt),
-        )
-        start = run.stage(
-            ("ssPCA's variance end", *self._key(self.width)),
-            lambda: product(reduction.cells, solutions.variance_axes),
-        )
-        self._blind = (learnt, end, own)
-        self._features = reduction.features
-        self._centre = reduction.mean
-        self._variance_axes = solutions.variance_axes
-        self.notes_ += learnt.classifier.recognition.notes
-        return (1 - self.lam) * start + self.lam * end.places
+        self._blind = ends = self._ends(X, leading, labels, self.width, run)
+        self._features = ends.reduction.features
+        self._centre = ends.reduction.mean
+        self.notes_ += [*ends.reduction.notes, *ends.learnt.classifier.recognition.notes]
+        return (1 - self.lam) * ends.start + self.lam * ends.end.places
+
+    def _ends(
+        self, X: np.ndarray, leading: np.ndarray, labels: EncodedLabels, width: float, run: Run
+    ) -> _Ends:
+        def compute() -> _Ends:
+            layout = None
+            if self._follows_the_usual_layout(width):
+                usual = self._ends(X, leading, labels, settings.WIDTH.default, run)
+                layout = cast(Blend, usual.reduction.solutions).layout
+            reduction = self._reduce(leading, labels, width, layout, run)
+            solutions = cast(Blend, reduction.solutions)
+            own = reduction.for_labels
+            components = reduction.cells[:, own]
+            if self.takes_similarity:  # which has no features to learn from
+                learnt = learn(components, components.shape[1], labels, self._seed, run)
+            else:
+                learnt = learn(X, leading.shape[1], labels, self._seed, run)
+            end = blind_end(components, solutions.label_axes[own], solutions.ridge, labels, learnt)
+            start = product(reduction.cells, solutions.variance_axes)
+            return _Ends(replace(reduction, cells=np.empty(0)), learnt, start, end)
+
+        return run.stage(("ssPCA's ends", labels.groups is None, *self._key(width)), compute)
 
     def _transform(self, X: np.ndarray) -> np.ndarray:
         leading = X if self.takes_similarity else X[:, : self.n_leading]
         cells = self._features(leading) - self._centre
-        if self._blind is None:
+        if (ends := self._blind) is None:
             return cells
-        learnt, end, own = self._blind
-        chances = learnt.chances_of(cells[:, own] if self.takes_similarity else X)
-        start = cells @ self._variance_axes
-        return (1 - self.lam) * start + self.lam * end.place(cells[:, own], chances)
+        own = cells[:, ends.reduction.for_labels]
+        chances = ends.learnt.chances_of(own if self.takes_similarity else X)
+        start = cells @ cast(Blend, ends.reduction.solutions).variance_axes
+        return (1 - self.lam) * start + self.lam * ends.end.place(own, chances)
 
     @property
     def _is_blind(self) -> bool:
@@ -171,14 +186,18 @@ class SSPCA(Embedder):
         kernel = (self.kernel, width, self.degree, self._n_columns, self.n_leading)
         return (self.n_components, self.label_term, self._is_blind, *kernel, self._seed)
 
+    def _follows_the_usual_layout(self, width: float) -> bool:
+        """Every width keeps the default's arrangement of the classes, or the slider would jump."""
+        is_usual = width == settings.WIDTH.default
+        return self.label_term == CONFUSION and self.kernel == "rbf" and not is_usual
+
     def _reduction(
         self, X: np.ndarray, labels: EncodedLabels, width: float, run: Run
     ) -> _Reduction:
-        # Every width keeps the default's arrangement of the classes, or the slider would jump.
-        usual = settings.WIDTH.default
         layout = None
-        if self.label_term == CONFUSION and self.kernel == "rbf" and width != usual:
-            layout = cast(Blend, self._reduction(X, labels, usual, run).solutions).layout
+        if self._follows_the_usual_layout(width):
+            usual = self._reduction(X, labels, settings.WIDTH.default, run)
+            layout = cast(Blend, usual.solutions).layout
         return run.stage(
             ("ssPCA subspace", *self._key(width)),
             lambda: self._reduce(X, labels, width, layout, run),

@@ -49,15 +49,14 @@ class RegularisedPCA(Embedder):
         s = min(self.n_components, len(pcs.variances))
         space_key = (n_pcs, self._space.far)
         data = run.stage(("tPCA data", space_key, self.robust), lambda: self._data(X))
-        neighbours = run.stage(
-            ("tPCA neighbours", space_key),
-            lambda: nearest(
+
+        def linked() -> Filtration:
+            neighbours = nearest(
                 pcs.scores, N_NEIGHBOURS, progress=lambda f: run.progress(f / 2, "Linking cells")
-            ),
-        )
-        filtration = run.stage(
-            ("tPCA graph", space_key, graph), lambda: Filtration(graph, *neighbours)
-        )
+            )
+            return Filtration(graph, *neighbours)
+
+        filtration = run.stage(("tPCA graph", space_key, graph), linked)
         subspace = run.stage(
             ("tPCA subspace", space_key, graph, s, self.robust),
             lambda: smoothed_subspace(

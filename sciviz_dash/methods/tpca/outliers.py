@@ -70,7 +70,7 @@ def without_far_cells(X: Matrix, n_pcs: int, s: int, run: Run) -> Space:
     reach = float(np.sqrt(squared_norms(X, pcs.mean)[kept].max()))
     space = Space(pcs, tuple(far.tolist()), reach)
     scores = space.drawn_in(X, pcs.transform(X))[0]
-    return replace(space, pcs=replace(pcs, scores=scores))
+    return replace(space, pcs=replace(pcs, known_scores=scores))
 
 
 def _all_alike(X: Matrix) -> bool:
