@@ -111,7 +111,7 @@ def test_pictures_genes_and_tables_are_the_works_own(study, tmp_path):
     rows = {row["group"]: row["cells"] for row in file.views[1]["tiles"][0]["table"]["rows"]}
     for name, share in shares["mean share in treated"].dropna().items():
         assert f"{share:.1%}" in rows[name]
-    assert "HALLMARK_INTERFERON_RESPONSE" in file.views[1]["tiles"][-1]["table"]["rows"][0]["cells"]
+    assert "INTERFERON RESPONSE" in file.views[1]["tiles"][-1]["table"]["rows"][0]["cells"]
 
 
 @pytest.mark.slow

@@ -7,6 +7,7 @@ import pandas as pd
 from sciviz_dash.analysis import comparison
 from sciviz_dash.analysis.contrast import Contrast
 from sciviz_dash.basis.response import summary
+from sciviz_dash.charts.pathways import readable
 from sciviz_dash.charts.plotly_json import Json
 from sciviz_dash.exhibits.changes import ChangesInClass, all_changes, compared_classes
 from sciviz_dash.exhibits.pathways import all_pathways
@@ -117,6 +118,7 @@ def _changes(parcel: Parcel, contrast: Contrast, name: str) -> list[Json]:
 def _pathways(parcel: Parcel) -> Json:
     tested = all_pathways(parcel.context)
     texts = report.pathways_table(parcel.context)
+    texts["pathway"] = texts["pathway"].map(readable)
 
     def marks(row: int) -> Json:
         return {"strong": bool(tested.tests["changed"].iloc[row])}
