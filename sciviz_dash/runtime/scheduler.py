@@ -23,7 +23,7 @@ _LANES: dict[Lane, tuple[int, int]] = {
     "sweeps": (4, 1),
     "chores": (1, 1),
 }
-_YIELDING_LANES = ("scores", "chores")
+_YIELDING_LANES: tuple[Lane, ...] = ("scores", "chores")
 CANCELLED = Failed("Cancelled.", worth_retrying=True)
 # A drag is over once it has sent no frame for this long.
 _DRAG_SECONDS = 0.4
