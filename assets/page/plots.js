@@ -11,6 +11,8 @@ const CAMERA_MS = [0, 150];
 let combine;
 /** Plotly gives a graph a new `on` whenever it drops the listeners. @type {WeakSet<object>} */
 const connected = new WeakSet();
+/** What has been put in place of Plotly's own `resize`. @type {WeakSet<object>} */
+const resizers = new WeakSet();
 
 /** @param {Corners | undefined} lasso @param {Corners | undefined} box */
 function outlineOf(lasso, box) {
@@ -74,6 +76,24 @@ function askForCameras() {
   }
 }
 
+/** Dash asks Plotly to resize each new graph, which would draw all of it again at the same size. */
+function skipNeedlessResizes() {
+  const { Plots } = window.Plotly;
+  if (resizers.has(Plots.resize)) return;
+  const { resize } = Plots;
+  Plots.resize = (plot) => (fillsItsRoom(plot) ? Promise.resolve(plot) : resize(plot));
+  resizers.add(Plots.resize);
+}
+
+/** @param {Plot} plot */
+function fillsItsRoom(plot) {
+  const [surface] = all(".svg-container > svg", plot);
+  const room = getComputedStyle(plot);
+  // Plotly ignores a change of up to a pixel.
+  return /** @type {const} */ (["width", "height"]).every((side) =>
+    Math.abs(Number(surface?.getAttribute(side)) - parseFloat(room[side])) <= 1);
+}
+
 export function listenToPlots() {
   listenToPointing();
   askForCameras();
@@ -86,6 +106,7 @@ export function listenToPlots() {
     for (const plot of /** @type {Plot[]} */ (all(".js-plotly-plot"))) {
       if (!plot.on || connected.has(plot.on)) continue;
       connected.add(plot.on);
+      skipNeedlessResizes();
       connectAxes(plot, plot.on);
     }
   }).observe(byId("app"), { childList: true, subtree: true });

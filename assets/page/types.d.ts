@@ -182,6 +182,7 @@ interface Plot extends HTMLElement {
 interface Window {
   dash_clientside: { set_props(id: string, props: Record<string, unknown>): void };
   Plotly: {
+    Plots: { resize(plot: Plot): Promise<unknown> };
     react(plot: HTMLElement, figure: object): Promise<Plot>;
     relayout(plot: Plot, changes: object): Promise<void>;
     Fx: { loneHover(label: object, where: object): void };

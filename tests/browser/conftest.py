@@ -6,12 +6,16 @@ A test runs in Chromium. One that is marked `every_engine` also runs in Firefox 
 import os
 import threading
 
+import flask
 import pytest
 
 from sciviz_dash.session.registry import Registry
-from sciviz_dash.web.serving import Dashboard
+from sciviz_dash.web import serving
+from sciviz_dash.web.app import create_app
 from tests.browser import engines
 from tests.browser.page import ECONOMIES, Page
+
+_LASTING_PATHS = ("/assets/", "/_dash-component-suites/")
 
 
 def pytest_generate_tests(metafunc):
@@ -37,9 +41,27 @@ def served(tmp_path_factory, runtime):
     return Registry(tmp_path_factory.mktemp("storage"), runtime=runtime)
 
 
+def _app_with_lasting_files(*arguments):
+    """Make the app, and let browsers keep its scripts and styles, which no test changes.
+
+    Asking whether each of them has changed takes a fifth of the time of a visit.
+    """
+    app = create_app(*arguments)
+
+    @app.server.after_request
+    def let_it_be_kept(response):
+        if response.status_code == 200 and flask.request.path.startswith(_LASTING_PATHS):
+            response.headers["Cache-Control"] = "max-age=86400"
+        return response
+
+    return app
+
+
 @pytest.fixture(scope="session")
 def dashboard(served):
-    dashboard = Dashboard(served, port=0)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(serving, "create_app", _app_with_lasting_files)
+        dashboard = serving.Dashboard(served, port=0)
     threading.Thread(target=dashboard.run, kwargs={"browser": False}, daemon=True).start()
     yield dashboard
     dashboard.stop()

@@ -49,8 +49,8 @@ function visibility(element, box) {
     const edge = outer.matches("html") ? new DOMRect(0, 0, innerWidth, innerHeight) : outer.getBoundingClientRect();
     if (box.left < edge.left - SLACK || box.right > edge.right + SLACK) return outer;
     if (whole === "scrolled" || (box.top > edge.top - SLACK && box.bottom < edge.bottom + SLACK)) continue;
-    // A list may leave out whole buttons for which it has no room.
-    if (element.matches("button") && box.top >= edge.bottom && !framed) return "scrolled";
+    // A list may leave out whole buttons or markers for which it has no room.
+    if (element.matches("button, .one-line > small") && box.top >= edge.bottom && !framed) return "scrolled";
     // A card's controls must all be in sight.
     if (style.overflowY !== "auto" || outer.matches(".side")) return outer;
     whole = "scrolled";

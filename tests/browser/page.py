@@ -118,6 +118,8 @@ class Page:
     def __init__(self, downloads, *flags):
         self.driver = Chrome(chrome_options(*flags))
         self.driver.set_script_timeout(PATIENCE)
+        # Selenium would give up on the driver before the driver gives up on a script.
+        self.driver.command_executor.client_config.timeout = 2 * PATIENCE
         self.download_to(downloads)
         self.resize(1440, 900)
 
@@ -362,6 +364,8 @@ class Page:
         self.go_offline(False).use_theme("light").resize(1440, 900)
         self.driver.execute_cdp_cmd("Page.setBypassCSP", {"enabled": False})
         self.driver.execute_cdp_cmd("Network.clearBrowserCookies", {})
+        # While this is on, the driver is told of every request.
+        self.driver.execute_cdp_cmd("Network.disable", {})
         self.errors()
 
     def errors(self):

@@ -114,7 +114,8 @@ def test_the_theme_follows_the_system_in_plots_and_legend_alike(page):
 
 
 def test_one_large_plot_keeps_the_others_as_live_thumbnails(page):
-    small = page.one("#plot-1").size["width"]
+    # The plot of a card that has its controls beside it.
+    small = page.one("#plot-3").size["width"]
     page.press("One large plot", "#card-1").press("NK", "#legend")
     assert page.one("#plot-1").size["width"] > 1.7 * small > 3 * page.one("#plot-3").size["width"]
     assert len(page.lit(3)) == 31 and page.annotations("plot-3") == []

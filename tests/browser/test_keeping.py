@@ -31,7 +31,7 @@ def test_work_survives_a_reload_and_a_killed_server(browser, tmp_path):
         page.until(lambda: "connection to the server is lost" in page.text("#connection"), 30)
     with server("--port", url.rstrip("/").rsplit(":", 1)[1], "--storage", tmp_path / "kept"):
         page.until(lambda: not page.text("#connection"), 60)
-        assert "panel.csv is back as you left it" in page.settle().text(".toast")
+        assert "Your work on panel is back as you left it" in page.settle().text(".toast")
         np.testing.assert_allclose(page.visit(url).points(1), picture, atol=1e-5)
         assert "Mine" in page.text("#legend")
         page.press("Save").button("Delete").click()

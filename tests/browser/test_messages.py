@@ -4,6 +4,8 @@ import pytest
 
 from sciviz_dash.session.commands import navigation
 
+# The next reply clears this, so it goes in one script with what looks at it.
+_LOSE_CONNECTION = "document.getElementById('connection').textContent = 'It is lost.';"
 # Names each control whose visible part lies beneath a message.
 _COVERED = """const messages = [...document.querySelectorAll(".toast, #connection:not(:empty)")];
 const boxes = messages.map((message) => message.getBoundingClientRect());
@@ -25,8 +27,7 @@ def test_messages_cover_no_control(page, size):
         if opening:
             page.press(opening, "header")
         page.js("sciviz.send(arguments[0])", navigation.announce("error", "Too long. " * 40).json)
-        page.settle().js("document.getElementById('connection').textContent = 'It is lost.'")
-        assert page.all(".toast") and page.js(_IN_SIGHT)
-        assert page.js(_COVERED) == []
+        assert page.settle().all(".toast") and page.js(_LOSE_CONNECTION + _IN_SIGHT)
+        assert page.js(_LOSE_CONNECTION + _COVERED) == []
     page.js("document.querySelector('.toasts').style = 'position: fixed; inset: 0 0 auto'")
     assert "Explore" in page.js(_COVERED)
