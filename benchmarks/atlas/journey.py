@@ -1,6 +1,7 @@
 """From an atlas in the library to a figure, by point and click, under a cap on memory."""
 
 import time
+from pathlib import Path
 
 import psutil
 
@@ -11,17 +12,20 @@ from benchmarks.timing import Row
 GENE_SECONDS = 0.5
 _FIRST_LOOK_SECONDS = 3
 _PATIENCE_SECONDS = 3600
-_OWN_PICTURE = 'return document.querySelector(".own-picture canvas.cells[width]")'
+_OWN_PICTURE_OR_STUDY = """return document.querySelector(".own-picture canvas.cells[width]")
+    || document.querySelector("#page").dataset.study == arguments[0]"""
 _FOUR_PICTURES = """return document.querySelectorAll("[id^=plot-] canvas.cells[width]").length == 4
     && !document.querySelector(".stale, .previewed, .own-picture")"""
 _DRAWN = 'return document.querySelector(arguments[0] + " .svg-container")'
 
 
-def journey(page, name):
+def journey(page, name, patience=_PATIENCE_SECONDS):
     """Do each step, and then yield its name. A step waits only for what the next one needs."""
 
     def shown(script, *arguments):
+        deadline = time.monotonic() + patience
         while not page.js(script, *arguments):
+            assert time.monotonic() < deadline, f"The page never showed: {script}"
             assert not page.text(".toast.error")
             time.sleep(0.1)
 
@@ -29,7 +33,7 @@ def journey(page, name):
     entry = next(own for own in page.all(".shelved .entry") if own.text.startswith(name))
     yield None
     entry.click()
-    shown(f"{_OWN_PICTURE} || document.querySelector('#summary').textContent.includes('{name}')")
+    shown(_OWN_PICTURE_OR_STUDY, Path(name).stem)
     yield "The file's own picture"
     shown(_FOUR_PICTURES)
     yield "Four pictures"

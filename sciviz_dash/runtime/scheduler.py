@@ -24,6 +24,8 @@ _LANES: dict[Lane, tuple[int, int]] = {
     "chores": (1, 1),
 }
 _YIELDING_LANES: tuple[Lane, ...] = ("scores", "chores")
+# The user is looking at an empty place until a job in these lanes ends.
+_AWAITED_LANES: tuple[Lane, ...] = ("data", "pictures")
 CANCELLED = Failed("Cancelled.", worth_retrying=True)
 # A drag is over once it has sent no frame for this long.
 _DRAG_SECONDS = 0.4
@@ -74,7 +76,8 @@ class Scheduler:
 
     While a user drags a slider their scores and chores give way. These return to the queue rather
     than pause, since a paused job would keep a thread, and perhaps a result that others wait for.
-    Nor does either start while one of that user's pictures is being fitted, which it would slow.
+    Nor does either start while that user waits for data or a picture, which it would slow. A chore
+    can go on from where it stopped, so it gives way to those too.
     """
 
     def __init__(self) -> None:
@@ -99,13 +102,18 @@ class Scheduler:
             self._changed[lane].notify_all()
 
     def _must_give_way(self, lane: Lane, user: str) -> bool:
+        if lane == "chores" and self._is_waiting(user):
+            return True
         since_frame = time.monotonic() - self._last_frame.get(user, -_DRAG_SECONDS)
         return lane in _YIELDING_LANES and since_frame < _DRAG_SECONDS
+
+    def _is_waiting(self, user: str) -> bool:
+        return any(self._running[lane, user] for lane in _AWAITED_LANES)
 
     def _next_user(self, lane: Lane) -> str | None:
         _, share = _LANES[lane]
         for user in self._queues[lane]:
-            if lane in _YIELDING_LANES and self._running["pictures", user]:
+            if lane in _YIELDING_LANES and self._is_waiting(user):
                 continue
             if self._running[lane, user] < share and not self._must_give_way(lane, user):
                 return user
@@ -133,6 +141,6 @@ class Scheduler:
             if not job.done:
                 self.submit(job, lane, user, urgent=True)
             # This thread itself takes the place that it has left in its own lane.
-            if lane == "pictures":
+            if lane in _AWAITED_LANES:
                 for waiting in _YIELDING_LANES:
                     self._changed[waiting].notify_all()

@@ -4,14 +4,14 @@ A dying cell or a doublet has only the genes of the healthy cells that it came f
 neutrophils and dendritic cells fail the same limits, but have genes that the other cells lack.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
 from scipy import sparse
 from scipy.special import bdtrc
 
-from sciviz_dash.dataset import matrices, passes
+from sciviz_dash.dataset import passes
 from sciviz_dash.dataset.matrices import Block, Matrix
 from sciviz_dash.dataset.mitochondria import mitochondrial
 from sciviz_dash.methods.algebra import chunk_rows, in_blocks, stacked_blocks, transposed_product
@@ -30,6 +30,7 @@ _LEAST_FAILING = 0.15
 _LEAST_RICH = 0.25
 _CHANCE = 1e-6
 _SAME_CELLS = 0.7
+_SAME_GENES = 0.8
 
 
 @dataclass(frozen=True)
@@ -63,10 +64,16 @@ def populations_among(
 
     populations: list[Population] = []
     explained = np.zeros(len(totals), dtype=bool)
+    tried: list[np.ndarray] = []
     for lead in _leads(counts, failing, is_cell, least_failing):
         if explained[lead].mean() > _SAME_CELLS:
             continue
-        genes, members = _population_of(counts, lead, background)
+        genes, rates = _own_genes(counts.of_cells(lead), background)
+        # Most leads point to the same few populations, and each search looks at every cell.
+        if len(genes) < _FEWEST_GENES or any(_are_among(genes, own) for own in tried):
+            continue
+        tried.append(genes)
+        genes, members = _population_of(counts, genes, rates, background)
         if members.sum() < FEWEST_CELLS or explained[members].mean() > _SAME_CELLS:
             continue
         is_known = any(block.names[genes[0]] in known.genes for known in populations)
@@ -95,17 +102,26 @@ class _Counts:
 
         def count(block: Matrix, rows: slice) -> np.ndarray:
             held = sparse.csr_matrix(block)
-            expected = (self.totals[rows], self.usual)
-            return _count_rich(held.data, held.indices, held.indptr, *expected, fewest)
+            is_rich = self._is_rich(held, rows, fewest)
+            return np.bincount(held.indices[is_rich], minlength=len(self.usual))
 
         return sum(in_blocks(self.values, count, chunk_rows(self.values)), np.zeros(1, int))
 
-    def rich_in(self, gene: int, fewest: int) -> np.ndarray:
-        """Give the rows that `n_rich` counts for one gene."""
-        values = matrices.dense(self.values[:, [gene]]).ravel()
-        return np.flatnonzero(
-            values >= np.maximum(_RICHER * self.totals * self.usual[gene], fewest)
-        )
+    def rich_rows(self, fewest: int) -> list[np.ndarray]:
+        """For each gene, give the rows that `n_rich` counts."""
+
+        def mark(block: Matrix, rows: slice) -> sparse.csr_matrix:
+            held = sparse.csr_matrix(block)
+            is_rich = self._is_rich(held, rows, fewest)
+            marks = sparse.csr_matrix((is_rich, held.indices, held.indptr), held.shape, copy=True)
+            marks.eliminate_zeros()
+            return marks.copy()  # which lets go of the room that the other values took
+
+        marks = sparse.vstack([*in_blocks(self.values, mark, chunk_rows(self.values))]).tocsc()
+        return np.split(marks.indices, marks.indptr[1:-1])
+
+    def _is_rich(self, held: sparse.csr_matrix, rows: slice, fewest: int) -> np.ndarray:
+        return _rich(held.data, held.indices, held.indptr, self.totals[rows], self.usual, fewest)
 
     def resembling(self, rates: np.ndarray) -> np.ndarray:
         """A mask of the cells that show about as many genes as cells with these rates would."""
@@ -150,7 +166,7 @@ def _resembling(
 
 
 @njit(nogil=True, cache=True)
-def _count_rich(
+def _rich(
     values: np.ndarray,
     genes: np.ndarray,
     starts: np.ndarray,
@@ -158,13 +174,12 @@ def _count_rich(
     usual: np.ndarray,
     fewest: int,
 ) -> np.ndarray:
-    n_rich = np.zeros(len(usual), np.int32)
+    is_rich = np.zeros(len(values), np.bool_)
     for cell in range(len(totals)):
-        for entry in range(starts[cell], starts[cell + 1]):
-            expected = totals[cell] * usual[genes[entry]]
-            is_rich = (values[entry] >= _RICHER * expected) & (values[entry] >= fewest)
-            n_rich[genes[entry]] += is_rich
-    return n_rich
+        for entry in range(np.uint64(starts[cell]), np.uint64(starts[cell + 1])):
+            expected = totals[cell] * usual[np.uint64(genes[entry])]
+            is_rich[entry] = (values[entry] >= _RICHER * expected) & (values[entry] >= fewest)
+    return is_rich
 
 
 def _leads(
@@ -178,27 +193,30 @@ def _leads(
     order = [gene for gene in np.argsort(-surprise, kind="stable") if shares[gene] >= least_failing]
     if not order:
         return []
-    # The leads' genes are looked up again and again, so on disk they must be quick to reach.
-    passes.build_index(counts.values)
-    best = counts.of_genes(candidates[order[:_MOST_LEADS]])
-    best = replace(best, values=sparse.csc_matrix(loaded(best.values)))
-    leads = [best.rich_in(gene, fewest=2) for gene in range(len(best.usual))]
-    return [rows[uniform_subset(len(rows), _MOST_CELLS_OF_A_LEAD)] for rows in leads]
+    leads = counts.of_genes(candidates[order[:_MOST_LEADS]]).rich_rows(fewest=2)
+    return [_some_of(rows) for rows in leads]
+
+
+def _are_among(genes: np.ndarray, others: np.ndarray) -> bool:
+    return bool(np.isin(genes, others).mean() >= _SAME_GENES)
+
+
+def _some_of(rows: np.ndarray) -> np.ndarray:
+    return rows[uniform_subset(len(rows), _MOST_CELLS_OF_A_LEAD)]
 
 
 def _population_of(
-    counts: _Counts, lead: np.ndarray, background: np.ndarray
+    counts: _Counts, genes: np.ndarray, rates: np.ndarray, background: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The own genes of some cells, and a mask of all the cells that have them."""
-    members = np.zeros(len(counts.totals), dtype=bool)
-    # The second round starts from the members, and so forgets which gene led to them.
-    for _ in range(2):
-        genes, rates = _own_genes(counts.of_cells(lead), background)
-        if len(genes) < _FEWEST_GENES:
-            return genes, np.zeros_like(members)
-        members = counts.of_genes(genes).resembling(rates)
-        lead = np.flatnonzero(members)[uniform_subset(int(members.sum()), _MOST_CELLS_OF_A_LEAD)]
-    return genes, members
+    """From a lead's own genes, find those of its whole population, and a mask of its cells."""
+    # A few genes are looked up in all cells again and again, so on disk they must be quick to read.
+    passes.build_index(counts.values)
+    members = counts.of_genes(genes).resembling(rates)
+    # Starting again from the members forgets which gene led to them.
+    genes, rates = _own_genes(counts.of_cells(_some_of(np.flatnonzero(members))), background)
+    if len(genes) < _FEWEST_GENES:
+        return genes, np.zeros_like(members)
+    return genes, counts.of_genes(genes).resembling(rates)
 
 
 def _own_genes(cells: _Counts, background: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -109,6 +109,27 @@ def test_a_score_waits_for_its_own_users_pictures_only():
     assert own.wait(30) and own.result.value
 
 
+def test_a_chore_stops_while_its_user_waits_for_data_and_then_goes_on():
+    scheduler, started, stopped = Scheduler(), threading.Event(), threading.Event()
+
+    def chore(run):
+        if started.is_set():
+            return "finished"
+        started.set()
+        try:
+            while True:
+                run.progress(0, "Sorting")
+                time.sleep(0.01)
+        finally:
+            stopped.set()
+
+    job = submit(scheduler, "chores", "a", chore)
+    assert started.wait(30)
+    data = submit(scheduler, "data", "a", lambda run: stopped.wait(30) and not job.wait(0.3))
+    assert data.wait(60) and data.result.value
+    assert job.wait(30) and job.result.value == "finished"
+
+
 def test_users_who_drag_do_not_hold_up_anothers_scores():
     scheduler, released = Scheduler(), threading.Event()
 

@@ -81,6 +81,6 @@ def test_counts_on_disk_lead_from_the_library_to_a_figure(
     adata = treated_and_control(1200)
     adata.X = sparse.csr_matrix(adata.X, dtype=np.float32)
     data.saved(adata, shelf / "atlas.h5ad")
-    assert [*journey(page, "atlas.h5ad")][-1] == "Back to all cells"
+    assert [*journey(page, "atlas.h5ad", patience=120)][-1] == "Back to all cells"
     assert any((tmp_path / "computed").rglob("*.arrow"))
     assert 1000 < len(page.points(0)) < 1200
