@@ -5,7 +5,6 @@ import pytest
 from scipy import sparse
 
 from sciviz_dash.dataset import passes
-from sciviz_dash.steps.normalise import _scaled_rows
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32, np.uint8])
@@ -15,11 +14,10 @@ def test_passes_in_many_chunks_equal_dense_arithmetic(monkeypatch, dtype):
     full = rng.poisson(0.4, (90, 12)).astype(dtype)
     full[10:30] = 0
     X = sparse.csr_matrix(full)
-    factors = rng.random(90)
 
     np.testing.assert_array_equal(passes.survey(X).totals, full.sum(axis=1))
-    scaled = passes.mapped(X, _scaled_rows, factors)
-    np.testing.assert_allclose(scaled.toarray(), full * factors[:, None], rtol=1e-6)
+    shares = full / np.maximum(full.sum(axis=1, keepdims=True), 1)
+    np.testing.assert_allclose(passes.normalised(X).toarray(), 10_000 * shares, rtol=1e-6)
     np.testing.assert_array_equal(passes.some_columns(X, [2, 9]).toarray(), full[:, [2, 9]])
     mean, variance, positives = passes.column_statistics(X, np.square)
     np.testing.assert_allclose(mean, (full**2).mean(axis=0, dtype=float))

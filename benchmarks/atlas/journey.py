@@ -13,7 +13,8 @@ GENE_SECONDS = 0.5
 _FIRST_LOOK_SECONDS = 3
 _PATIENCE_SECONDS = 3600
 _OWN_PICTURE_OR_STUDY = """return document.querySelector(".own-picture canvas.cells[width]")
-    || document.querySelector("#page").dataset.study == arguments[0]"""
+    || (document.querySelector("#page").dataset.study == arguments[0]
+        && document.querySelector("#views").checkVisibility({visibilityProperty: true}))"""
 _FOUR_PICTURES = """return document.querySelectorAll("[id^=plot-] canvas.cells[width]").length == 4
     && !document.querySelector(".stale, .previewed, .own-picture")"""
 _DRAWN = 'return document.querySelector(arguments[0] + " .svg-container")'

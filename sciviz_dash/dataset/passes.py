@@ -8,9 +8,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
+from sciviz_dash.dataset.tallies import (
+    add_to,
+    column_totals,
+    row_totals,
+    scaled_by_row,
+    totals_of_rows,
+)
 from sciviz_dash.methods.algebra import chunk_rows, in_blocks, stacked_blocks
 from sciviz_dash.methods.on_disk.copies import Copied
 from sciviz_dash.methods.on_disk.folder import remembered
@@ -18,6 +24,7 @@ from sciviz_dash.methods.on_disk.matrix import Mapped, Narrowed, NewValues, OnDi
 from sciviz_dash.methods.on_disk.rows import assembled, one_below_another, only_columns
 
 Sparse = Any  # CSR, or `OnDisk`
+COUNTS_PER_CELL = 10_000
 _CHUNKS_IN_A_BLOCK = 4
 _GLANCED_RUNS = 16
 _ROWS_IN_A_RUN = 25
@@ -46,15 +53,27 @@ def _surveyed(X: Sparse) -> np.ndarray:
     if isinstance(X, Narrowed) and X.columns is None:
         # The whole file is surveyed when it is opened.
         return _surveyed(X.whole)[slice(None) if X.rows is None else X.rows]
-    return _survey_all(X)
+    if isinstance(X, OnDisk):
+        return _first_pass(X)[0]
+    return stacked_blocks(X, lambda block, _: row_totals(block.data, block.indptr), _block_rows(X))
 
 
 @remembered
-def _survey_all(X: Sparse) -> np.ndarray:
-    def measure(block: Sparse, rows: slice) -> np.ndarray:
-        return _row_totals(block.data, block.indptr)
+def _first_pass(X: OnDisk) -> tuple[np.ndarray, np.ndarray]:
+    """Total each row, and each column of the `normalised` rows, which spares a second reading."""
+    p = X.shape[1]
 
-    return stacked_blocks(X, measure, _block_rows(X), "Measuring the cells")
+    def measure(block: Sparse, rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        of_rows = row_totals(block.data, block.indptr)
+        scaled = scaled_by_row(block.data, block.indptr, _depth_factors(of_rows[:, 0]))
+        return of_rows, column_totals(block.indices, scaled, p)
+
+    of_blocks = []
+    of_columns = np.zeros((p, 3))
+    for of_rows, own in X.blocks(measure, "Measuring the cells"):
+        of_blocks.append(of_rows)
+        of_columns += own
+    return np.concatenate(of_blocks), of_columns
 
 
 def glance(X: Any) -> Any:
@@ -86,6 +105,19 @@ def mapped(X: Sparse, function: NewValues, *arguments: object, in_place: bool = 
     for _ in in_blocks(X, fill, chunk_rows(X)):
         pass
     return assembled(values, X.indices, X.indptr, X.shape[1])
+
+
+def normalised(X: Sparse) -> Sparse:
+    """Scale each row to a total of `COUNTS_PER_CELL`, in float32."""
+    return mapped(X, _scaled_rows, _depth_factors(_surveyed(X)[:, 0]))
+
+
+def _depth_factors(totals: np.ndarray) -> np.ndarray:
+    return (COUNTS_PER_CELL / np.maximum(totals, 1e-9)).astype(np.float32)
+
+
+def _scaled_rows(block: Sparse, rows: Any, columns: Any, factors: np.ndarray) -> np.ndarray:
+    return scaled_by_row(block.data, block.indptr, factors[rows])
 
 
 def each_value(block: Sparse, rows: Any, columns: Any, function: Callable[[Any], Any]) -> Any:
@@ -124,17 +156,23 @@ def column_statistics(
 
     Stored values go `through` a function first, which must leave zero as it is.
     """
-    n, p = X.shape
-
-    def tally(block: Sparse, rows: slice) -> np.ndarray:
-        return _column_totals(block.indices, through(block.data).astype(np.float32, copy=False), p)
-
-    totals = sum(in_blocks(X, tally, _block_rows(X), "Measuring the genes"), np.zeros((p, 3)))
-    sums, squares, positives = totals.T
+    n = X.shape[0]
+    sums, squares, positives = _summed_by_column(X, through).T
     mean = sums / n
     spread = squares - sums * mean
     spread[spread < 1e-13 * squares] = 0  # what rounding leaves of a constant
     return mean, spread / max(n - 1, 1), positives.astype(int)
+
+
+def _summed_by_column(X: Sparse, through: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    if isinstance(X, Mapped) and X.function is _scaled_rows and through is np.asarray:
+        return _first_pass(X.sources[0])[1]
+    p = X.shape[1]
+
+    def tally(block: Sparse, rows: slice) -> np.ndarray:
+        return column_totals(block.indices, through(block.data).astype(np.float32, copy=False), p)
+
+    return sum(in_blocks(X, tally, _block_rows(X), "Measuring the genes"), np.zeros((p, 3)))
 
 
 def group_totals(X: Any, groups: Sequence[np.ndarray], dtype: Any = float) -> np.ndarray:
@@ -162,7 +200,7 @@ def _summed_by_group(X: Any, members: np.ndarray, starts: np.ndarray, dtype: Any
 
     for tallies in in_blocks(X, tally, _block_rows(X), "Summing the cells"):
         for group, columns, own in tallies:
-            _add_to(totals[group], columns, own)
+            add_to(totals[group], columns, own)
     return totals
 
 
@@ -176,78 +214,8 @@ def _tallies(block: Any, belongs: sparse.csc_matrix) -> Iterator[tuple[int, Any,
             totals = np.column_stack([term.sum(axis=0) for term in (own, own**2, own > 0)])
             yield group, np.arange(len(totals), dtype=np.int32), totals
         else:
-            yield group, *_totals_of_rows(block.data, block.indices, block.indptr, rows, scratch)
+            yield group, *totals_of_rows(block.data, block.indices, block.indptr, rows, scratch)
 
 
 def _block_rows(X: Any) -> int:
     return _CHUNKS_IN_A_BLOCK * chunk_rows(X)
-
-
-@njit(nogil=True, cache=True, fastmath={"reassoc"})
-def _row_totals(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    totals = np.empty((len(starts) - 1, 3))
-    for row in range(len(totals)):
-        total = 0.0
-        n_nonzero = 0
-        n_negative = 0
-        # Unsigned indices spare the check for a negative one.
-        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-            total += np.float64(values[entry])
-            n_nonzero += values[entry] != 0
-            n_negative += values[entry] < 0
-        totals[row, 0] = total
-        totals[row, 1] = n_nonzero
-        totals[row, 2] = n_negative
-    return totals
-
-
-@njit(nogil=True, cache=True)
-def _column_totals(columns: np.ndarray, values: np.ndarray, p: int) -> np.ndarray:
-    totals = np.zeros((p, 3))
-    for entry in range(np.uint64(len(values))):
-        column = np.uint64(columns[entry])
-        value = np.float64(values[entry])
-        totals[column, 0] += value
-        totals[column, 1] += value * value
-        totals[column, 2] += value > 0
-    return totals
-
-
-@njit(nogil=True, cache=True)
-def _totals_of_rows(
-    values: np.ndarray,
-    columns: np.ndarray,
-    starts: np.ndarray,
-    rows: np.ndarray,
-    scratch: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Sum some rows in `scratch`, which is left at zero. Give the columns filled, and their totals.
-
-    Listing those as they come spares a group of a few cells a look at every column.
-    """
-    filled = np.empty(len(scratch) + 1, np.int32)
-    n_filled = np.uint64(0)
-    for row in rows:
-        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-            column = np.uint64(columns[entry])
-            value = np.float64(values[entry])
-            filled[n_filled] = column
-            n_filled += np.uint64(scratch[column, 3] == 0)
-            scratch[column, 0] += value
-            scratch[column, 1] += value * value
-            scratch[column, 2] += value > 0
-            scratch[column, 3] = 1
-    totals = np.empty((np.int64(n_filled), 3))
-    for at in range(len(totals)):
-        for term in range(3):
-            totals[at, term] = scratch[filled[at], term]
-        for term in range(4):
-            scratch[filled[at], term] = 0
-    return filled[: len(totals)].copy(), totals
-
-
-@njit(nogil=True, cache=True)
-def _add_to(totals: np.ndarray, columns: np.ndarray, more: np.ndarray) -> None:
-    for at in range(len(columns)):
-        for term in range(3):
-            totals[columns[at], term] += more[at, term]

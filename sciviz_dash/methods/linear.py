@@ -142,7 +142,8 @@ def _from_a_sample(
     n = X.shape[0]
     usual = uniform_subset(n, size)
     sample = loaded(X[usual])
-    axes = _leading_axes(sample, mean, k)
+    # Rough axes are enough to tell which cells are unusual.
+    axes = _leading_axes(sample[::3], mean, k)
     run.progress(0.3, "Looking for unusual cells")
     unusual = worst_explained(X, mean, axes, sample, min(_UNUSUAL_CELLS, size // 10))
     run.progress(0.6, "Finding principal components")

@@ -9,13 +9,13 @@ from scipy import sparse
 
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Block
+from sciviz_dash.dataset.passes import COUNTS_PER_CELL
 from sciviz_dash.methods.checks import loaded
 from sciviz_dash.methods.run import Run
 from sciviz_dash.steps.base import Control, Setting, Stage, Step, StepData
 from sciviz_dash.steps.counts import gene_counts
 from sciviz_dash.steps.kinds import Kind
 from sciviz_dash.steps.limits import empty_droplet_cutoff, not_applied
-from sciviz_dash.steps.normalise import COUNTS_PER_CELL
 
 FEWEST_CELLS = 50
 FEWEST_GENES = 50

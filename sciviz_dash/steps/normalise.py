@@ -4,14 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from sciviz_dash.dataset import matrices, passes
+from sciviz_dash.dataset.passes import COUNTS_PER_CELL
 from sciviz_dash.errors import UserError
 from sciviz_dash.steps.base import Setting, Stage, Step, StepData
 from sciviz_dash.steps.kinds import COUNTED
-
-COUNTS_PER_CELL = 10_000
 
 
 class NormaliseDepth(Step):
@@ -38,24 +36,12 @@ class NormaliseDepth(Step):
             return data.with_values(matrices.dense(data.block.values).copy())
         counts = matrices.as_sparse(data.block.values)
         depth = matrices.total_counts(counts)
-        totals = depth if self.normalise else COUNTS_PER_CELL
-        factors = np.broadcast_to(COUNTS_PER_CELL / np.maximum(totals, 1e-9), counts.shape[0])
-        scaled = passes.mapped(counts, _scaled_rows, factors.astype(np.float32))
+        if self.normalise:
+            scaled = passes.normalised(counts)
+        else:
+            scaled = passes.mapped(counts, passes.each_value, np.array)
         return replace(data, depth=depth).with_values(scaled)
 
     def describe(self) -> list[str]:
         done = self.normalise and self.kind != "protein"
         return [f"Normalise to {COUNTS_PER_CELL:,} counts a cell"] if done else []
-
-
-def _scaled_rows(block: Any, rows: Any, columns: Any, factors: np.ndarray) -> np.ndarray:
-    return _times(block.data, block.indptr, factors[rows])
-
-
-@njit(nogil=True, cache=True)
-def _times(values: np.ndarray, starts: np.ndarray, factors: np.ndarray) -> np.ndarray:
-    scaled = np.empty(len(values), np.float32)
-    for row in range(len(factors)):
-        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-            scaled[entry] = factors[row] * values[entry]
-    return scaled

@@ -6,7 +6,8 @@ from sciviz_dash.dataset import matrices, passes
 from sciviz_dash.methods.algebra import transposed_product
 from sciviz_dash.steps.base import Setting, StepData
 from sciviz_dash.steps.log import Log
-from sciviz_dash.steps.normalise import COUNTS_PER_CELL, NormaliseDepth
+from sciviz_dash.dataset.passes import COUNTS_PER_CELL
+from sciviz_dash.steps.normalise import NormaliseDepth
 from sciviz_dash.steps.weighting import Weighting
 
 

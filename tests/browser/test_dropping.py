@@ -70,6 +70,8 @@ def test_a_sheet_does_not_join_earlier_data_when_its_own_upload_is_cancelled(pag
         for path in next_study:
             page.begin_drop(path)
         page.until(lambda: "Uploading next.h5ad" in page.text(".uploading"), 20)
+        # The toast unfolds only once the upload has lasted a moment.
+        page.until(page.button("Cancel", ".uploading").is_displayed)
         page.button("Cancel", ".uploading").click()
     assert "was not added" in page.settle().text(".toasts")
     assert "90 cells" in page.text("#summary") and "Matched" not in page.text(".toasts")

@@ -74,13 +74,11 @@ def test_the_files_own_umap_shows_while_its_counts_are_read(page, shelf, monkeyp
     assert len(page.settle().points(0)) == 297 and not page.all(".own-picture")
 
 
-def test_counts_on_disk_lead_from_the_library_to_a_figure(
-    page, shelf, runtime, small_blocks, monkeypatch, tmp_path
-):
-    monkeypatch.setattr(runtime, "computed", tmp_path / "computed")
+def test_counts_on_disk_lead_from_the_library_to_a_figure(page, shelf, runtime, small_blocks):
+    earlier = {*runtime.computed.rglob("*.arrow")}
     adata = treated_and_control(1200)
     adata.X = sparse.csr_matrix(adata.X, dtype=np.float32)
     data.saved(adata, shelf / "atlas.h5ad")
     assert [*journey(page, "atlas.h5ad", patience=120)][-1] == "Back to all cells"
-    assert any((tmp_path / "computed").rglob("*.arrow"))
+    assert {*runtime.computed.rglob("*.arrow")} - earlier
     assert 1000 < len(page.points(0)) < 1200

@@ -16,7 +16,7 @@ from sciviz_dash.io.in_file import InFile
 from sciviz_dash.methods import algebra
 from sciviz_dash.methods.on_disk import folder, matrix
 from sciviz_dash.methods.on_disk.joining import SideBySide, Stacked
-from sciviz_dash.methods.on_disk.matrix import OnDisk
+from sciviz_dash.methods.on_disk.matrix import Narrowed, OnDisk
 from sciviz_dash.methods.on_disk.surroundings import Surroundings, within
 from sciviz_dash.methods.run import Cancelled
 from tests.on_disk.layouts import LAYOUTS, write_tenx
@@ -90,6 +90,17 @@ def test_joined_matrices_are_those_of_numpy(full, read, path):
         assert_indexed_alike(below, np.vstack([full, full[:9], full[3:]]), rng)
         assert_indexed_alike(beside, np.hstack([full, full[:, 5:9] / 2]), rng)
         below.build_index()
+
+
+@pytest.mark.parametrize("first", [0, 10])
+def test_the_genes_of_normalised_cells_are_measured_as_in_dense_arithmetic(full, read, path, first):
+    X = passes.normalised(Narrowed(read(path).X, np.arange(first, len(full)), None))
+    expected = 10_000 * full[first:] / np.maximum(full[first:].sum(axis=1, keepdims=True), 1e-9)
+    mean, variance, positives = passes.column_statistics(X)
+    np.testing.assert_allclose(X.toarray(), expected, rtol=1e-5)
+    np.testing.assert_allclose(mean, expected.mean(axis=0), rtol=1e-4)
+    np.testing.assert_allclose(variance, expected.var(axis=0, ddof=1), rtol=1e-4)
+    np.testing.assert_array_equal(positives, (expected > 0).sum(axis=0))
 
 
 def test_passes_equal_dense_arithmetic(full, read, path):

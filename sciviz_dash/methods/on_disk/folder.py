@@ -95,8 +95,8 @@ def writing(path: Path) -> Iterator[Path]:
             partial.replace(path)
     except OSError as error:
         raise Interrupted(
-            "Working on a file of this size needs room on the disk of the storage folder, nearly as "
-            "much as the uncompressed file. Free some, or choose another with --storage."
+            "Working on a file of this size needs room on the disk of the storage folder, nearly "
+            "as much as the uncompressed file. Free some, or choose another with --storage."
         ) from error
     finally:
         with suppress(OSError):
