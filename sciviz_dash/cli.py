@@ -162,8 +162,10 @@ def _let_idle_threads_sleep() -> None:
 
 def _serve(options: argparse.Namespace) -> None:
     _let_idle_threads_sleep()
+    from sciviz_dash.memory import share_freed_memory
     from sciviz_dash.session.launches import Launches, storage_folder
 
+    share_freed_memory()
     launches = Launches(storage_folder(options.storage))
     while not launches.claim():
         if url := launches.address():

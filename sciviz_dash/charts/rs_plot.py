@@ -61,11 +61,11 @@ def layout(rs: ResidueSimilarity, y: np.ndarray, grid: Grid) -> tuple[np.ndarray
     present = np.bincount(codes) > 0
     rows, across = np.divmod(np.arange(present.sum()), grid.columns)
     corners = np.column_stack([across * _ACROSS, -rows * grid.step])
-    corner_of = corners[np.cumsum(present) - 1]
-    low = _floor(rs)
-    points = np.empty((len(codes), 2), dtype=np.float32)
+    corner_of = corners[np.cumsum(present) - 1].astype(np.float32)
+    low = _floor(rs).astype(np.float32)
+    points = corner_of.take(codes, axis=0)
     for axis, scores in enumerate((rs.residue, rs.similarity)):
-        points[:, axis] = (scores - low[axis]) / (1 - low[axis]) + corner_of[:, axis][codes]
+        points[:, axis] += (scores - low[axis]) / (1 - low[axis])
     return points, corners
 
 

@@ -40,8 +40,9 @@ def point_opacity(n: int, chosen: float = 0.8) -> float:
 
 def corners_of(points: np.ndarray) -> np.ndarray:
     """The lowest corner and the highest, of the points that have a place."""
-    # A column at a time is many times faster than along an axis.
-    ends = [(np.fmin.reduce(axis), np.fmax.reduce(axis)) for axis in points.T]
+    # Reducing is many times faster over values that lie side by side.
+    axes = map(np.ascontiguousarray, points.T)
+    ends = [(np.fmin.reduce(axis), np.fmax.reduce(axis)) for axis in axes]
     return np.array(ends, float).T
 
 

@@ -206,7 +206,7 @@ def _summed_by_group(X: Any, members: np.ndarray, starts: np.ndarray, dtype: Any
 
 def _tallies(block: Any, belongs: sparse.csc_matrix) -> Iterator[tuple[int, Any, np.ndarray]]:
     """Yield each group that has rows in a block, with the columns that those fill, and totals."""
-    scratch = np.zeros((block.shape[1], 4))
+    scratch = np.zeros((block.shape[1], 3))
     for group in np.flatnonzero(np.diff(belongs.indptr)).tolist():
         rows = belongs.indices[belongs.indptr[group] : belongs.indptr[group + 1]]
         if isinstance(block, np.ndarray):

@@ -25,13 +25,19 @@ def row_totals(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
 @njit(nogil=True, cache=True)
 def column_totals(columns: np.ndarray, values: np.ndarray, p: int) -> np.ndarray:
     totals = np.zeros((p, 3))
+    _add_by_column(totals, columns, values)
+    return totals
+
+
+@njit(nogil=True, cache=True)
+def _add_by_column(totals: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
+    """Add to each column's sum, its sum of squares, and its number of values above zero."""
     for entry in range(np.uint64(len(values))):
         column = np.uint64(columns[entry])
         value = np.float64(values[entry])
         totals[column, 0] += value
         totals[column, 1] += value * value
         totals[column, 2] += value > 0
-    return totals
 
 
 @njit(nogil=True, cache=True)
@@ -42,29 +48,40 @@ def totals_of_rows(
     rows: np.ndarray,
     scratch: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Sum some rows in `scratch`, which is left at zero. Give the columns filled, and their totals.
-
-    Listing those as they come spares a group of a few cells a look at every column.
-    """
-    filled = np.empty(len(scratch) + 1, np.int32)
-    n_filled = np.uint64(0)
+    """Sum some rows in `scratch`, which is left at zero. Give the filled columns and totals."""
+    n_entries = 0
     for row in rows:
-        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-            column = np.uint64(columns[entry])
-            value = np.float64(values[entry])
+        n_entries += starts[row + 1] - starts[row]
+        own = slice(starts[row], starts[row + 1])
+        _add_by_column(scratch, columns[own], values[own])
+
+    filled = np.empty(min(n_entries, len(scratch)), np.int32)
+    totals = np.empty((len(filled), 3))
+    n_filled = 0
+    if n_entries >= len(scratch):
+        n_filled = _move(scratch, np.arange(len(scratch)), filled, totals, n_filled)
+    else:
+        # A group of a few cells is spared a look at every column.
+        for row in rows:
+            n_filled = _move(
+                scratch, columns[starts[row] : starts[row + 1]], filled, totals, n_filled
+            )
+    return filled[:n_filled].copy(), totals[:n_filled].copy()
+
+
+@njit(nogil=True, cache=True)
+def _move(
+    scratch: np.ndarray, columns: np.ndarray, filled: np.ndarray, totals: np.ndarray, n_filled: int
+) -> int:
+    """Move those of these columns that hold anything out of `scratch`, and give the new count."""
+    for column in columns:
+        if scratch[column, 1] != 0:
             filled[n_filled] = column
-            n_filled += np.uint64(scratch[column, 3] == 0)
-            scratch[column, 0] += value
-            scratch[column, 1] += value * value
-            scratch[column, 2] += value > 0
-            scratch[column, 3] = 1
-    totals = np.empty((np.int64(n_filled), 3))
-    for at in range(len(totals)):
-        for term in range(3):
-            totals[at, term] = scratch[filled[at], term]
-        for term in range(4):
-            scratch[filled[at], term] = 0
-    return filled[: len(totals)].copy(), totals
+            for term in range(3):
+                totals[n_filled, term] = scratch[column, term]
+                scratch[column, term] = 0
+            n_filled += 1
+    return n_filled
 
 
 @njit(nogil=True, cache=True)

@@ -1,8 +1,5 @@
 """Results by what they were made from. All of it can be made again, so eviction loses nothing."""
 
-import ctypes
-import gc
-import platform
 import sys
 import threading
 from collections import Counter, OrderedDict
@@ -118,20 +115,6 @@ def new_caches() -> Caches:
         "stages": Cache(int(0.35 * memory), usual=int(min(0.15 * memory, 1.5 * 2**30))),
         "results": Cache(int(min(0.03 * memory, 2**28))),
     }
-
-
-def give_back_memory() -> None:
-    """Return to the system the memory of results that were just forgotten."""
-    # An AnnData refers to itself, so only the collector frees it.
-    gc.collect()
-    give_back_freed_memory()
-
-
-def give_back_freed_memory() -> None:
-    """Return to the system what a long computation used and has freed."""
-    if platform.libc_ver()[0] == "glibc":
-        # It would otherwise keep what each thread has freed, for that thread alone.
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def pieces_of(key: Hashable, result: object) -> Pieces:

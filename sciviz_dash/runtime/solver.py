@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from sciviz_dash.errors import FileGone
+from sciviz_dash.memory import give_back_freed_memory, give_back_memory
 from sciviz_dash.methods.on_disk.surroundings import Surroundings, within
 from sciviz_dash.methods.run import Run
 from sciviz_dash.metrics.blas import one_blas_thread
@@ -15,13 +16,7 @@ from sciviz_dash.queries.query import Query
 from sciviz_dash.queries.results import Ready, Result, outcome
 from sciviz_dash.queries.views import File, Input, Source
 from sciviz_dash.records import records_in
-from sciviz_dash.runtime.cache import (
-    CacheKey,
-    Caches,
-    give_back_freed_memory,
-    give_back_memory,
-    new_caches,
-)
+from sciviz_dash.runtime.cache import CacheKey, Caches, new_caches
 
 T = TypeVar("T")
 _LONG_SECONDS = 2

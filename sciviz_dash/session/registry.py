@@ -7,11 +7,11 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from sciviz_dash.memory import give_back_memory
 from sciviz_dash.methods.on_disk.folder import forget_lost_files
 from sciviz_dash.methods.run import Run
 from sciviz_dash.queries.pictures import Picture, picture
 from sciviz_dash.queries.results import Ready, outcome
-from sciviz_dash.runtime.cache import give_back_memory
 from sciviz_dash.runtime.jobs import Runtime
 from sciviz_dash.runtime.scheduler import Job
 from sciviz_dash.runtime.solver import Solver

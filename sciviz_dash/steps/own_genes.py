@@ -17,6 +17,7 @@ from sciviz_dash.dataset.mitochondria import mitochondrial
 from sciviz_dash.methods.algebra import chunk_rows, in_blocks, stacked_blocks, transposed_product
 from sciviz_dash.methods.checks import loaded
 from sciviz_dash.methods.landmarks import uniform_subset
+from sciviz_dash.methods.on_disk.folder import remembered
 
 FEWEST_CELLS = 5
 _FEWEST_GENES = 3
@@ -53,33 +54,46 @@ def populations_among(
     """
     if failing.sum() < FEWEST_CELLS - 1 or not passing.any():
         return []
+    populations = _search(block.values, mitochondrial(block), totals, failing, passing)
+    return [Population(rows, tuple(block.names[genes])) for rows, genes in populations]
+
+
+@remembered
+def _search(
+    values: Matrix,
+    is_mitochondrial: np.ndarray,
+    totals: np.ndarray,
+    failing: np.ndarray,
+    passing: np.ndarray,
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Give each population's rows, and the columns of its genes."""
     is_cell = failing | passing
-    usual = np.nan_to_num(transposed_product(block.values, passing) + 1) / totals[passing].sum()
+    usual = np.nan_to_num(transposed_product(values, passing) + 1) / totals[passing].sum()
     # Mitochondrial genes are what dying cells have most of, so no cell counts as rich in them.
-    usual[mitochondrial(block)] = 1
-    counts = _Counts(block.values, np.where(is_cell, totals, np.nan), usual)
+    usual[is_mitochondrial] = 1
+    counts = _Counts(values, np.where(is_cell, totals, np.nan), usual)
     some = np.flatnonzero(passing)[uniform_subset(int(passing.sum()), _CELLS_FOR_BACKGROUND)]
     background = counts.of_cells(some).n_rich() / len(some)
     least_failing = np.clip(2 * failing.sum() / is_cell.sum(), _LEAST_FAILING, 0.8)
 
-    populations: list[Population] = []
+    populations: list[tuple[np.ndarray, np.ndarray]] = []
     explained = np.zeros(len(totals), dtype=bool)
-    tried: list[np.ndarray] = []
+    tried = np.zeros(len(usual), dtype=bool)
     for lead in _leads(counts, failing, is_cell, least_failing):
         if explained[lead].mean() > _SAME_CELLS:
             continue
         genes, rates = _own_genes(counts.of_cells(lead), background)
         # Most leads point to the same few populations, and each search looks at every cell.
-        if len(genes) < _FEWEST_GENES or any(_are_among(genes, own) for own in tried):
+        if len(genes) < _FEWEST_GENES or tried[genes].mean() >= _SAME_GENES:
             continue
-        tried.append(genes)
+        tried[genes] = True
         genes, members = _population_of(counts, genes, rates, background)
         if members.sum() < FEWEST_CELLS or explained[members].mean() > _SAME_CELLS:
             continue
-        is_known = any(block.names[genes[0]] in known.genes for known in populations)
+        is_known = any(genes[0] in known for _, known in populations)
         if failing[members].mean() >= least_failing and not is_known:
             explained |= members
-            populations.append(Population(np.flatnonzero(members), tuple(block.names[genes])))
+            populations.append((np.flatnonzero(members), genes))
     return populations
 
 
@@ -101,9 +115,7 @@ class _Counts:
         """Count the cells that are rich in each gene, with at least the `fewest` counts of it."""
 
         def count(block: Matrix, rows: slice) -> np.ndarray:
-            held = sparse.csr_matrix(block)
-            is_rich = self._is_rich(held, rows, fewest)
-            return np.bincount(held.indices[is_rich], minlength=len(self.usual))
+            return self._marked(sparse.csr_matrix(block), rows, fewest)[1]
 
         return sum(in_blocks(self.values, count, chunk_rows(self.values)), np.zeros(1, int))
 
@@ -112,7 +124,7 @@ class _Counts:
 
         def mark(block: Matrix, rows: slice) -> sparse.csr_matrix:
             held = sparse.csr_matrix(block)
-            is_rich = self._is_rich(held, rows, fewest)
+            is_rich, _ = self._marked(held, rows, fewest)
             marks = sparse.csr_matrix((is_rich, held.indices, held.indptr), held.shape, copy=True)
             marks.eliminate_zeros()
             return marks.copy()  # which lets go of the room that the other values took
@@ -120,7 +132,9 @@ class _Counts:
         marks = sparse.vstack([*in_blocks(self.values, mark, chunk_rows(self.values))]).tocsc()
         return np.split(marks.indices, marks.indptr[1:-1])
 
-    def _is_rich(self, held: sparse.csr_matrix, rows: slice, fewest: int) -> np.ndarray:
+    def _marked(
+        self, held: sparse.csr_matrix, rows: slice, fewest: int
+    ) -> tuple[np.ndarray, np.ndarray]:
         return _rich(held.data, held.indices, held.indptr, self.totals[rows], self.usual, fewest)
 
     def resembling(self, rates: np.ndarray) -> np.ndarray:
@@ -173,13 +187,17 @@ def _rich(
     totals: np.ndarray,
     usual: np.ndarray,
     fewest: int,
-) -> np.ndarray:
+) -> tuple[np.ndarray, np.ndarray]:
+    """Mark the stored values that make their cell rich, and count those of each gene."""
     is_rich = np.zeros(len(values), np.bool_)
-    for cell in range(len(totals)):
+    n_rich = np.zeros(len(usual), np.int32)
+    for cell, total in enumerate(totals):
         for entry in range(np.uint64(starts[cell]), np.uint64(starts[cell + 1])):
-            expected = totals[cell] * usual[np.uint64(genes[entry])]
-            is_rich[entry] = (values[entry] >= _RICHER * expected) & (values[entry] >= fewest)
-    return is_rich
+            gene = np.uint64(genes[entry])
+            rich = (values[entry] >= _RICHER * total * usual[gene]) & (values[entry] >= fewest)
+            is_rich[entry] = rich
+            n_rich[gene] += rich
+    return is_rich, n_rich
 
 
 def _leads(
@@ -195,10 +213,6 @@ def _leads(
         return []
     leads = counts.of_genes(candidates[order[:_MOST_LEADS]]).rich_rows(fewest=2)
     return [_some_of(rows) for rows in leads]
-
-
-def _are_among(genes: np.ndarray, others: np.ndarray) -> bool:
-    return bool(np.isin(genes, others).mean() >= _SAME_GENES)
 
 
 def _some_of(rows: np.ndarray) -> np.ndarray:

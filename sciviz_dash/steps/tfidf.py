@@ -3,10 +3,10 @@
 import numpy as np
 
 from sciviz_dash.dataset import matrices, passes
+from sciviz_dash.dataset.passes import COUNTS_PER_CELL
 from sciviz_dash.methods.algebra import transposed_product
 from sciviz_dash.steps.base import Setting, StepData
 from sciviz_dash.steps.log import Log
-from sciviz_dash.dataset.passes import COUNTS_PER_CELL
 from sciviz_dash.steps.normalise import NormaliseDepth
 from sciviz_dash.steps.weighting import Weighting
 
