@@ -63,6 +63,12 @@ def journey(page, name, patience=_PATIENCE_SECONDS):
     yield "Back to all cells"
 
 
+def _until_idle(server):
+    """Wait for the work that the server does ahead, which the page does not show."""
+    while psutil.Process(server.pid).cpu_percent(interval=1) > 10:
+        pass
+
+
 def in_the_browser(path, storage, peer):
     with (
         browser.session() as (page, _),
@@ -81,6 +87,9 @@ def in_the_browser(path, storage, peer):
                 held = f"{psutil.Process(server.pid).memory_info().rss / 1e9:.1f} GB afterwards"
                 yield Row(f"Page: {step}", seconds, None, None, watch.peak, held, in_time)
             start = time.perf_counter()
+        _until_idle(server)
+        seconds = time.perf_counter() - start
+        yield Row("Page: making the sliders ready again", seconds, peak_memory=watch.peak)
         browser.keep_a_log(page)
         slowest = max(browser.recoloured(page, gene) for gene in ("MALAT1", "LYZ", "MS4A1"))
         yield Row("Page: a gene, to four recoloured plots", slowest, sound=slowest < GENE_SECONDS)
