@@ -147,7 +147,7 @@ def test_many_cells_become_an_image_and_the_user_is_told():
     assert b"<image" not in few.content and few.notes == []
     many = printed(cloud(n=100_000), shaded("LYZ"))
     assert many.content.count(b"<image") == 1 and len(many.content) < 1e6 and "NK" in texts(many)
-    assert "over 20,000 points in a," in many.notes[0]
+    assert "over 20,000 points in panel a," in many.notes[0]
 
 
 def test_other_scripts_use_the_systems_fonts_or_are_named(monkeypatch):
@@ -181,7 +181,7 @@ def test_a_panel_grows_rather_than_set_type_under_five_points():
     squares = Heatmap(np.eye(40), None, np.eye(40))
     heat = Exhibit("", "", Chart([squares], categories(genes), categories(genes)))
     made = printed(Part(lambda _: heat, 2, 25), cloud())
-    assert min(font_sizes(made)) >= 5 and "size of a was raised" in made.notes[0]
+    assert min(font_sizes(made)) >= 5 and "size of panel a was raised" in made.notes[0]
     assert [texts(made).count(gene) for gene in genes] == [2] * 40
 
     made = printed(heat, width=50)

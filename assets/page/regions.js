@@ -90,7 +90,7 @@ export function showProgress(progress) {
     const [fraction, message] = progress[working.dataset.job ?? ""] ?? [0, "Working"];
     const [words, bar] = all(".doing, progress", working);
     const title = words.dataset.title || message;
-    const vague = [title, "Working", "Waiting"].includes(message);
+    const vague = [title, "Working", "Next in line"].includes(message);
     const text = vague ? `${title}…` : `${title}: ${message.toLowerCase()}…`;
     // Writing the same again would repaint the page, and take a core from the job.
     if (words.textContent !== text) words.textContent = text;

@@ -42,10 +42,10 @@ def on_given_labels(verdict: Verdict, labels: Labels, feature: Noun, unit: str |
         if not verdict.pairs:
             advice = "Merge the smallest under Edit labels, or choose other labels."
             return Remark("bad", f"Too few {verdict.unit} to judge {these}", "", advice)
-        advice = "That could be luck, so do not trust any gaps in the pictures."
+        advice = "Luck alone could give that, so do not trust any gaps in the pictures."
         return Remark("bad", f"No evidence that {these} differ", evidence, advice)
     if not verdict.full_supported:
-        advice = "That could be luck, but a picture does better. Confirm it in new data."
+        advice = "Luck alone could give that, but a picture does better. Confirm it in new data."
         return Remark("mixed", f"Weak evidence that {these} differ", evidence, advice)
 
     doubted = (Outcome.NOT_SEPARABLE, Outcome.TOO_FEW)

@@ -37,7 +37,7 @@ class Job(Generic[T_co]):
         self.result: Result[T_co] = Pending(self.id)
         self.created = time.monotonic()
         self.fraction = 0.0
-        self.message = "Waiting"
+        self.message = "Next in line"
         self._compute = compute
         self._finished = threading.Event()
 

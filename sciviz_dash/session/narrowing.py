@@ -16,16 +16,17 @@ def narrowed(turn: Turn, state: State, cells: bytes | None, *, by_condition: boo
     state = state.but(selection=None) if cells else state.but(gate_id=None)
     if cells is None or state.labels is None or _n_classes(turn, state) > 1:
         return state
-    noun = state.noun
+    codes = turn.need(class_codes(state.data, state.packed_labels))
+    alike = f"“{state.labels.classes[codes.max()]}”" if codes.max() >= 0 else "unlabelled"
     if by_condition and (name := turn.need(dataset(state.source)).design.condition):
         conditions = turn.need(column(state.source, name))
         compared = state.but(labels=conditions, labels_aside=state.labels, colouring=BY_LABELS)
         if _n_classes(turn, compared) > 1:
             turn.tell_once_done(
-                f"These cells are all of one {noun}, so they are now labelled by “{name}”."
+                f"These cells are all {alike}, so they are now labelled by “{name}”."
             )
             return compared
-    turn.tell_once_done(f"These cells are all of one {noun}, so they were clustered afresh.")
+    turn.tell_once_done(f"These cells are all {alike}, so they were clustered afresh.")
     return edits.with_clusters(turn, state, Clustering(), None).but(labels_aside=state.labels)
 
 

@@ -121,7 +121,10 @@ def spared_in_words(measures: Sequence[Quality]) -> str | None:
     genes = "; ".join(", ".join(own[:3]) for own in largest)
     more = "…" if len(sizes) > len(largest) else ""
     cells = counted(int(spared.sum()), "cell")
-    return f"The limits spare {cells} whose own markers suggest a real type ({genes}{more})"
+    return (
+        f"Not counted as poor: {cells} beyond the limits, "
+        f"whose own markers suggest a real type ({genes}{more})"
+    )
 
 
 def not_applied(setting: str, *, has_counts: bool) -> str:

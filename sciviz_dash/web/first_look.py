@@ -21,7 +21,7 @@ def tiles(look: FirstLook | None, holdup: Holdup) -> dict[str, Markup]:
     names = {name: name for name in look.columns}
     key = [
         working,
-        hint("The counts are being read. Pictures by each method follow, and all the controls."),
+        hint("The counts are being read. The four methods' pictures and the tools follow."),
         choice(
             "Colour by" if look.picture else "Annotation", names, groups.title, colour_first_look
         )

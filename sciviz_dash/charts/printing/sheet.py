@@ -268,8 +268,8 @@ def _words(exhibit: Exhibit) -> Iterator[str]:
 
 def _notes(panels: list[Panel], sheet: Sheet, height: float, undrawable: list[str]) -> list[str]:
     def named(test: Callable[[Panel], bool]) -> str:
-        letters = [sheet.letter(at) for at, panel in enumerate(panels) if test(panel)]
-        return ", ".join(letters) if len(panels) > 1 else "this chart" * len(letters)
+        names = [f"panel {sheet.letter(at)}" for at, panel in enumerate(panels) if test(panel)]
+        return ", ".join(names) if len(panels) > 1 else "this chart" * len(names)
 
     notes = []
     if undrawable:

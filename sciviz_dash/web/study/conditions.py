@@ -84,7 +84,7 @@ def overview(context: Context, shown_class: str | None = None) -> Content:
     if testing.test == "any":
         share += ", highest and lowest"
     body = table(
-        [context.state.compared_noun.capitalize(), share, "Adjusted p", changed],
+        [context.state.compared_noun.capitalize(), share, "Adjusted p of the %", changed],
         rows,
         [*map(choose_class, shares.shares.index)],
     )
