@@ -42,4 +42,6 @@ class Watch:
                     theirs = sum(child.memory_full_info().uss for child in children)
                 self.peak = max(self.peak, self._process.memory_info().rss + theirs)
                 if self._cap and self.peak > self._cap:
+                    print(f"Ended at {self.peak / 1e9:.2f} GB, which is past the cap.", flush=True)
                     self._process.kill()
+                    return

@@ -63,12 +63,6 @@ def journey(page, name, patience=_PATIENCE_SECONDS):
     yield "Back to all cells"
 
 
-def _until_idle(server):
-    """Wait for the work that the server does ahead, which the page does not show."""
-    while psutil.Process(server.pid).cpu_percent(interval=1) > 10:
-        pass
-
-
 def in_the_browser(path, storage, peer):
     with (
         browser.session() as (page, _),
@@ -87,7 +81,7 @@ def in_the_browser(path, storage, peer):
                 held = f"{psutil.Process(server.pid).memory_info().rss / 1e9:.1f} GB afterwards"
                 yield Row(f"Page: {step}", seconds, None, None, watch.peak, held, in_time)
             start = time.perf_counter()
-        _until_idle(server)
+        page.until(lambda: page.js("return sciviz.sliders.ready"), _PATIENCE_SECONDS)
         seconds = time.perf_counter() - start
         yield Row("Page: making the sliders ready again", seconds, peak_memory=watch.peak)
         browser.keep_a_log(page)

@@ -23,6 +23,7 @@ from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from sciviz_dash.errors import Interrupted
+from sciviz_dash.memory import used_memory
 from sciviz_dash.methods.cluster import STOPPED, in_order_on_cluster
 from sciviz_dash.methods.run import Cancelled, Run
 
@@ -34,6 +35,8 @@ _POLL_SECONDS = 0.1
 # A new process spends many seconds compiling UMAP, so a cancelled fit may first try to finish.
 _GRACE_SECONDS = 3
 _IDLE_SECONDS = 1800
+# A warm worker saves a few seconds. Beside this much data, its own memory matters more.
+_CROWDED_BYTES = 2 * 10**9
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 _PR_SET_PDEATHSIG = 1
 
@@ -84,6 +87,8 @@ class _Pool:
         finally:
             for future, worker in busy.items():
                 self._take_back(worker, future)
+            if self._background and used_memory() > _CROWDED_BYTES:
+                self._dismiss_the_idle()
         return [future.result() for future in futures]
 
     def _start(self, task: Callable[[], T]) -> tuple[Future[T], ProcessPoolExecutor]:
@@ -99,6 +104,11 @@ class _Pool:
             env=_ONE_THREAD if self._background else None,
         )
         return worker.submit(task), worker
+
+    def _dismiss_the_idle(self) -> None:
+        with suppress(IndexError):  # Another caller may take the last one.
+            while True:
+                self._idle.pop().shutdown(kill_workers=True)
 
     def _take_back(self, worker: ProcessPoolExecutor, future: Future[T]) -> None:
         if future.done() and not isinstance(future.exception(), BrokenProcessPool):

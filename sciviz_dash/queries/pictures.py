@@ -31,6 +31,7 @@ from sciviz_dash.records import unpack_mask
 from sciviz_dash.steps.features import Features
 
 E = TypeVar("E", bound=Extra)
+_MOST_CELLS_QUICK_TO_FIT = 150_000
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,17 @@ def drags_prepared(solver: Solving, view: View) -> None:
     if entry.estimator and entry.estimator_class.prepare_drags is not Embedder.prepare_drags:
         model, _, run = fitted_model(solver, view)
         model.prepare_drags(run)
+
+
+@query("scores", shelf=None, after=picture)
+def stages_restored(solver: Solving, view: View) -> None:
+    """Make one frame of a drag, so that any stage that the cache has dropped is there again.
+
+    With very many cells, such a stage takes longer than a slider waits for a frame.
+    """
+    is_large = len(solver.need(features(view.data)).rows) > _MOST_CELLS_QUICK_TO_FIT
+    if is_large and not view.entry.slow:
+        _picture(solver, view, rough=True)
 
 
 @query("scores", after=picture)

@@ -22,7 +22,7 @@ Pieces = frozenset[tuple[int, int]]
 _ITEMS_MEASURED = 50
 _LARGE_ARRAY_BYTES = 2**16
 # The stages of four methods on an atlas are together about this many times the largest of them.
-_ROOM_FOR_THE_LARGEST = 4
+_ROOM_FOR_THE_LARGEST = 3.25
 
 
 class Cache:
@@ -112,7 +112,7 @@ def new_caches() -> Caches:
     memory = total_memory()
     return {
         "data": Cache(int(0.35 * memory)),
-        "stages": Cache(int(0.35 * memory), usual=int(min(0.15 * memory, 1.5 * 2**30))),
+        "stages": Cache(int(0.35 * memory), usual=int(min(0.15 * memory, 1.2 * 2**30))),
         "results": Cache(int(min(0.03 * memory, 2**28))),
     }
 

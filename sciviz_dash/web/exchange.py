@@ -11,7 +11,7 @@ from typing import TypedDict
 
 from pydantic import BaseModel, Field
 
-from sciviz_dash.queries.pictures import draft, drags_prepared, picture
+from sciviz_dash.queries.pictures import draft, drags_prepared, picture, stages_restored
 from sciviz_dash.queries.results import Pending, Ready, outcome, value_of
 from sciviz_dash.runtime.jobs import Round
 from sciviz_dash.runtime.scheduler import Job
@@ -168,6 +168,7 @@ def _refresh(inbox: Inbox, tab: Tab, updates: Updates) -> None:
         # Jobs done ahead, which the page does not wait for, and which any other job cancels.
         for view in views:
             asked.get(drags_prepared(view))
+            asked.get(stages_restored(view))
     tab.jobs.keep_only(asked.answers)
 
 

@@ -149,6 +149,21 @@ def test_users_who_drag_do_not_hold_up_anothers_scores():
     assert all(job.wait(30) and isinstance(job.result, Ready) for job in own)
 
 
+def test_an_idle_page_of_many_cells_gets_back_the_stages_that_were_dropped(
+    counts, runtime, monkeypatch
+):
+    from sciviz_dash.queries import pictures
+
+    stages = runtime.caches["stages"]
+    counts.settle()
+    stages.forget(lambda key: True, even_if_held=True)
+    monkeypatch.setattr(pictures, "_MOST_CELLS_QUICK_TO_FIT", 10)
+    view = counts.context.views[counts.state.cards[3].id]
+    job = counts.tab.jobs.start(pictures.stages_restored(view))
+    assert job.wait(60) and isinstance(job.result, Ready)
+    assert "tPCA graph" in {key[1][1][0] for key in stages._kept}
+
+
 @pytest.mark.slow
 def test_a_fit_whose_worker_is_killed_can_be_run_again(counts, monkeypatch, tmp_path):
     from sciviz_dash.queries import pictures

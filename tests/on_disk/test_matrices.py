@@ -14,6 +14,7 @@ from sciviz_dash.dataset import passes
 from sciviz_dash.errors import FileGone, Interrupted, UserError
 from sciviz_dash.io.in_file import InFile
 from sciviz_dash.methods import algebra
+from sciviz_dash.methods.linear import principal_components
 from sciviz_dash.methods.on_disk import folder, matrix
 from sciviz_dash.methods.on_disk.joining import SideBySide, Stacked
 from sciviz_dash.methods.on_disk.matrix import Narrowed, OnDisk
@@ -151,6 +152,11 @@ def test_a_gene_comes_from_the_index_and_a_second_opening_has_that(full, read, r
     np.testing.assert_array_equal(again[:, 7].toarray().ravel(), full[:, 7])
     np.testing.assert_array_equal(passes.survey(again).totals, totals)
     assert reads == []
+
+
+def test_components_that_are_in_use_are_not_loaded_a_second_time(read, path):
+    first = principal_components(read(path).X, 3)
+    assert principal_components(read(path).X, 3) is first
 
 
 def test_a_compressed_file_is_unpacked_once(full, read, reads, tmp_path):

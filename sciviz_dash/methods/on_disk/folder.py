@@ -7,11 +7,12 @@ import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, is_dataclass
 from functools import wraps
 from pathlib import Path
 from secrets import token_hex
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from weakref import WeakValueDictionary
 
 import joblib
 from filelock import FileLock, Timeout
@@ -30,6 +31,8 @@ _IN_USE_SECONDS = 3600
 _CROWDED_BYTES = 20 * 10**9
 # Saving the user's work must never fail for the sake of what can be computed again.
 _SPARE_BYTES = 2**28
+# Loading a result that is still in use would put a second copy of it in memory.
+_in_use: WeakValueDictionary[Path, Any] = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
@@ -135,11 +138,15 @@ def remembered(
         path = X.folder / f"{name}.result"
         with one_at_a_time(path):
             if path.exists():
-                return joblib.load(path)
-            result = function(X, *arguments, **extras)
-            with writing(path) as partial:
-                joblib.dump(result, partial)
-            return result
+                result = _in_use.get(path) or joblib.load(path)
+            else:
+                result = function(X, *arguments, **extras)
+                with writing(path) as partial:
+                    joblib.dump(result, partial)
+            # Callers may write over an array that they are given, but never change a record.
+            if is_dataclass(result):
+                _in_use[path] = result
+            return cast(T, result)
 
     return recall
 
