@@ -20,12 +20,9 @@ def total_memory() -> int:
     return total
 
 
-def used_memory() -> int:
-    return int(psutil.Process().memory_info().rss)
-
-
 def free_memory() -> int:
-    return min(psutil.virtual_memory().available, total_memory() - used_memory())
+    unused = total_memory() - psutil.Process().memory_info().rss
+    return min(psutil.virtual_memory().available, unused)
 
 
 def share_freed_memory() -> None:

@@ -17,13 +17,15 @@ from sciviz_dash.analysis.differences import SIGNIFICANT, Differences
 from sciviz_dash.analysis.model import Model
 from sciviz_dash.analysis.populations import Populations
 from sciviz_dash.analysis.pseudobulk import Pseudobulk
-from sciviz_dash.analysis.workers import in_background
+from sciviz_dash.analysis.workers import dismiss_idle_workers, in_background
 from sciviz_dash.dataset import matrices
 from sciviz_dash.dataset.matrices import Block
 from sciviz_dash.errors import Interrupted, UserError
 from sciviz_dash.methods.run import Run
 
 FEWEST_CELLS = 10
+# Warm workers save a few seconds. Beside more cells than this, their memory matters more.
+_MOST_CELLS_BESIDE_WORKERS = 400_000
 _COLUMNS = [*differences.COLUMNS, "contamination", "few_cells", "by_chance", "changed"]
 Problem = tuple[pd.DataFrame, Model]
 
@@ -70,6 +72,8 @@ def of_genes(contrast: Contrast, populations: Populations, counts: Pseudobulk, r
         )
 
     results = dict(zip(problems, in_background(tasks, report) if tasks else [], strict=True))
+    if len(contrast.cells) > _MOST_CELLS_BESIDE_WORKERS:
+        dismiss_idle_workers()
     tested, untested = _adjusted_together(results, "No gene has enough counts to test.")
     artefacts = Artefacts(contrast, populations, counts)
     for number, (name, own) in enumerate(tested.items()):

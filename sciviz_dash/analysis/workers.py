@@ -23,7 +23,6 @@ from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from sciviz_dash.errors import Interrupted
-from sciviz_dash.memory import used_memory
 from sciviz_dash.methods.cluster import STOPPED, in_order_on_cluster
 from sciviz_dash.methods.run import Cancelled, Run
 
@@ -35,8 +34,6 @@ _POLL_SECONDS = 0.1
 # A new process spends many seconds compiling UMAP, so a cancelled fit may first try to finish.
 _GRACE_SECONDS = 3
 _IDLE_SECONDS = 1800
-# A warm worker saves a few seconds. Beside this much data, its own memory matters more.
-_CROWDED_BYTES = 2 * 10**9
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 _PR_SET_PDEATHSIG = 1
 
@@ -55,6 +52,11 @@ def in_background(
     if scheduler is not None:
         return [*in_order_on_cluster(operator.call, tasks, scheduler, 1, report)]
     return _pool_of(os.getpid(), background=True).run(tasks, report)
+
+
+def dismiss_idle_workers() -> None:
+    """End the background workers that are being kept warm, which frees their memory."""
+    _pool_of(os.getpid(), background=True).dismiss_the_idle()
 
 
 class _Pool:
@@ -87,8 +89,6 @@ class _Pool:
         finally:
             for future, worker in busy.items():
                 self._take_back(worker, future)
-            if self._background and used_memory() > _CROWDED_BYTES:
-                self._dismiss_the_idle()
         return [future.result() for future in futures]
 
     def _start(self, task: Callable[[], T]) -> tuple[Future[T], ProcessPoolExecutor]:
@@ -105,7 +105,7 @@ class _Pool:
         )
         return worker.submit(task), worker
 
-    def _dismiss_the_idle(self) -> None:
+    def dismiss_the_idle(self) -> None:
         with suppress(IndexError):  # Another caller may take the last one.
             while True:
                 self._idle.pop().shutdown(kill_workers=True)

@@ -40,7 +40,7 @@ def which_is_best(scene: Scene, cards: Sequence[Card]) -> tuple[str, str]:
     if len(leaders) > 1:
         everyone = len(leaders) == len(names) > 2
         who = "All the pictures" if everyone else f"{', '.join(others)} and {last}"
-        return f"{who} tie", " on test accuracy."
+        return f"{who} tie", " for the best test accuracy."
     points = round(100 * ranked.margin)
     lead = "1 point" if points <= 1 else f"{points} points"
     return f"{last} separates these best", f", {lead} ahead of {rivals[ranked.runner_up]}."
