@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import unquote
 
+from PIL import ImageGrab
 from selenium.webdriver import ActionChains, FirefoxOptions, Remote, WebKitGTK, WebKitGTKOptions
 from selenium.webdriver.remote.file_detector import UselessFileDetector
 from selenium.webdriver.support.wait import WebDriverWait
@@ -119,6 +120,16 @@ class StandardPage(Page):
 
 
 class WebKitPage(StandardPage):
+    def __init__(self, driver, downloads, display):
+        super().__init__(driver, downloads)
+        self.display = display
+
+    def picture(self):
+        """WebKit's driver can wait for ever for a screenshot, so this is read off the display."""
+        self.driver.execute_async_script("setTimeout(arguments[0], 500)")
+        width, top, bottom = self.js("return [innerWidth, outerHeight - innerHeight, outerHeight]")
+        return ImageGrab.grab((0, top, width, bottom), xdisplay=self.display)
+
     def download(self, words, within=".drawer"):
         """WebKit's test browser saves only through a dialog, so the page fetches the file."""
         self.js("""window.offered = null;
@@ -153,7 +164,7 @@ def opened(engine, folder):
             environment["WEBKIT_DISABLE_COMPOSITING_MODE"] = "1"
             service = Service(shutil.which("WebKitWebDriver"), env=environment)
             driver = cleanup.enter_context(WebKitGTK(WebKitGTKOptions(), service))
-            yield WebKitPage(driver, downloads)
+            yield WebKitPage(driver, downloads, environment["DISPLAY"])
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Driving the dashboard as a user does, and reading back what is drawn."""
 
+import io
 import json
 import os
 import shutil
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver import ActionChains, Chrome, ChromeOptions, Keys
 from selenium.webdriver.support.select import Select
@@ -370,6 +372,10 @@ class Page:
 
     def errors(self):
         return [entry["message"] for entry in self.driver.get_log("browser")]
+
+    def picture(self):
+        """The pixels that the page shows."""
+        return Image.open(io.BytesIO(self.driver.get_screenshot_as_png()))
 
     def screenshot(self, path):
         self.driver.save_screenshot(str(path))

@@ -1,10 +1,7 @@
 """Controls that engines lay out differently, or that need what older browsers lack."""
 
-import io
-
 import numpy as np
 import pytest
-from PIL import Image
 
 pytestmark = pytest.mark.every_engine
 
@@ -19,7 +16,7 @@ return room - pen.measureText(control.selectedOptions?.[0].text ?? control.value
 
 def handle_heights(page):
     """How far up its track each ζ slider's handle is drawn, from 0 to 1."""
-    screen = np.array(Image.open(io.BytesIO(page.driver.get_screenshot_as_png())).convert("RGB"))
+    screen = np.array(page.picture().convert("RGB"))
     heights = []
     for track in page.all(".upright .track"):
         x, y, width, height = (round(track.rect[side]) for side in ("x", "y", "width", "height"))
