@@ -126,7 +126,9 @@ class WebKitPage(StandardPage):
 
     def picture(self):
         """WebKit's driver can wait for ever for a screenshot, so this is read off the display."""
-        self.driver.execute_async_script("setTimeout(arguments[0], 500)")
+        # The display would also show the tooltip of whatever the pointer rests on.
+        self.mouse("Moved", 1, 1)
+        self.driver.execute_async_script("setTimeout(arguments[0], 1000)")
         width, top, bottom = self.js("return [innerWidth, outerHeight - innerHeight, outerHeight]")
         return ImageGrab.grab((0, top, width, bottom), xdisplay=self.display)
 
